@@ -1,0 +1,16 @@
+"""R's linear modelling in Python: R's formulas, R's numbers and R's printout.
+
+>>> from rstyle import *
+>>> coef(lm("dist ~ speed", data("cars")))
+(Intercept)       speed
+ -17.579095    3.932409
+"""
+
+from rstyle.core.errors import RStyleError, RStyleWarning
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "RStyleError",
+    "RStyleWarning",
+]

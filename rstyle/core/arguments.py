@@ -1,0 +1,94 @@
+"""How exported functions take their arguments, and refuse the wrong ones."""
+
+import functools
+import inspect
+import keyword
+import math
+from collections.abc import Callable, Sequence
+from numbers import Real
+from typing import Any, ParamSpec, TypeVar
+
+from rstyle.core.errors import ArgumentError, RStyleError, listing, suggestion
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def public(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark an exported function. A call that misses its signature gets the Python spelling."""
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        except ArgumentError:
+            raise
+        except TypeError:
+            explain_mismatch(function.__name__, function, args, kwargs)
+            raise
+
+    return checked
+
+
+def explain_mismatch(
+    name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> None:
+    """Raise an `ArgumentError` if these arguments do not fit the function's signature."""
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError as error:
+        parameters = signature.parameters.values()
+        known = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+        unknown = [] if takes_any else [given for given in kwargs if given not in known]
+        if not unknown:
+            raise ArgumentError(f"{name}(): {error}.") from None
+        hint = _spelling_hint(unknown[0], known)
+        raise ArgumentError(f"{name}() has no argument '{unknown[0]}'.{hint}") from None
+
+
+def _spelling_hint(given: str, known: list[str]) -> str:
+    spelt = given.rstrip(".").replace(".", "_") + "_" * keyword.iskeyword(given)
+    # R completes abbreviations, so `new=` and `se=` are habits.
+    completions = [name for name in known if name.startswith(spelt)]
+    if completions:
+        return f" Did you mean '{completions[0]}'?"
+    return suggestion(given, known) or (f" It takes {listing(known, 20)}." if known else "")
+
+
+def choice(name: str, value: object, choices: Sequence[str]) -> str:
+    """The choice that `value` names or, as in R, abbreviates."""
+    if isinstance(value, str) and value:
+        matches = [value] if value in choices else [c for c in choices if c.startswith(value)]
+        if len(matches) == 1:
+            return matches[0]
+    raise RStyleError(f"{name}= must be one of {listing(choices, 20)}, not {value!r}.")
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """One number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise RStyleError(f"{name}= must be a number{_bounds(low, high)}, not {value!r}.")
+    return float(value)
+
+
+def whole_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
+    """One whole number from `low` to `high`; 3.0 counts, as in R."""
+    whole = isinstance(value, Real) and not isinstance(value, bool) and float(value).is_integer()
+    if not whole or not low <= value <= high:
+        raise RStyleError(f"{name}= must be a whole number{_bounds(low, high)}, not {value!r}.")
+    return int(value)
+
+
+def confidence_level(value: Any, name: str = "level") -> float:
+    """A probability strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise RStyleError(f"{name}= must lie between 0 and 1, such as 0.95, not {value!r}.")
+    return float(value)
+
+
+def _bounds(low: float, high: float) -> str:
+    if high < math.inf:
+        return f" from {low:.15g} to {high:.15g}"
+    return f" of at least {low:.15g}" if low > -math.inf else ""

@@ -1,0 +1,63 @@
+"""The user's variables, which stand in for R's calling environment."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+
+def _is_ours(frame: FrameType) -> bool:
+    # A docstring example runs with a module's globals, but not from that module's file.
+    module = frame.f_globals.get("__name__") or ""
+    return module.startswith("rstyle.") and not frame.f_code.co_filename.startswith("<doctest")
+
+
+def _find_caller(frame: FrameType) -> tuple[FrameType, int]:
+    depth = 1
+    # functools lies between two of our frames when a cached property is computed.
+    while frame.f_back and (_is_ours(frame) or frame.f_globals.get("__name__") == "functools"):
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def frames_to_caller() -> int:
+    """The `stacklevel` at which the function that calls this one reaches the user's code."""
+    return _find_caller(sys._getframe(1))[1]
+
+
+class Caller(Mapping[str, Any]):
+    """The names visible where the user called the package: locals, enclosing locals, globals."""
+
+    def __init__(self) -> None:
+        frame, _ = _find_caller(sys._getframe(1))
+        self.module: str | None = frame.f_globals.get("__name__")
+        self._scopes = [frame.f_locals]
+        # Python closes over only the names that code mentions, and a formula is a string; so a
+        # comprehension or an inner function also sees the locals of the function around it.
+        while frame.f_back and "<locals>" in frame.f_code.co_qualname:
+            if not any(code is frame.f_code for code in frame.f_back.f_code.co_consts):
+                break
+            frame = frame.f_back
+            self._scopes.append(frame.f_locals)
+        if frame.f_globals is not self._scopes[-1]:
+            self._scopes.append(frame.f_globals)
+
+    def __getitem__(self, name: str) -> Any:
+        for scope in self._scopes:
+            if name in scope:
+                return scope[name]
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({name: None for scope in self._scopes for name in list(scope)})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def name_of(self, value: object) -> str | None:
+        """The variable that holds this very object, as R would print an argument."""
+        for scope in self._scopes:
+            for name, candidate in list(scope.items()):
+                if candidate is value and not name.startswith("_"):
+                    return name
+        return None
