@@ -7,10 +7,12 @@
 """
 
 from rstyle.core.errors import RStyleError, RStyleWarning
+from rstyle.core.settings import options
 
 __version__ = "0.1.0"
 
 __all__ = [
     "RStyleError",
     "RStyleWarning",
+    "options",
 ]

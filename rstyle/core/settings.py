@@ -1,0 +1,126 @@
+"""R's `options()`: the settings that printing and factor coding read."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import public, whole_number
+from rstyle.core.errors import RStyleError, listing, suggestion
+
+_CONTRASTS = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """Every option, with R's defaults."""
+
+    digits: int = 7
+    width: int = 80
+    scipen: int = 0
+    show_signif_stars: bool = True
+    useFancyQuotes: bool = True
+    contrasts: tuple[str, str] = ("contr.treatment", "contr.poly")
+
+
+_settings = Settings()
+
+
+def current() -> Settings:
+    """The options in force."""
+    return _settings
+
+
+def _adopt(settings: Settings) -> None:
+    global _settings
+    _settings = settings
+
+
+class Options:
+    """What `options()` returns. Leaving its `with` block brings back the earlier options."""
+
+    def __init__(self, earlier: Settings, shown: bool) -> None:
+        self._earlier = earlier
+        self._shown = shown
+
+    def __enter__(self) -> Settings:
+        return current()
+
+    def __exit__(self, *exception: object) -> None:
+        _adopt(self._earlier)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._earlier, name)
+
+    def __repr__(self) -> str:
+        values = dataclasses.asdict(self._earlier) if self._shown else {}
+        return "\n".join(f"{name} = {value!r}" for name, value in values.items())
+
+    def _ipython_display_(self) -> None:
+        if self._shown:
+            print(self)
+
+
+@public
+def options(
+    *,
+    digits: int | None = None,
+    width: int | None = None,
+    scipen: int | None = None,
+    show_signif_stars: bool | None = None,
+    useFancyQuotes: bool | None = None,
+    contrasts: Sequence[str] | Mapping[str, str] | None = None,
+) -> Options:
+    """Change how results print and how factors are coded; with no arguments, show the options.
+
+    `contrasts` names the coding of unordered and of ordered factors. A `with` block restores
+    every option when it ends. As in R, the result holds the values from before the call.
+
+    >>> with options(digits=3):
+    ...     options().digits
+    3
+    >>> options().digits
+    7
+    """
+    changes: dict[str, Any] = {}
+    if digits is not None:
+        changes["digits"] = whole_number("digits", digits, 1, 22)
+    if width is not None:
+        changes["width"] = whole_number("width", width, 10, 10_000)
+    if scipen is not None:
+        changes["scipen"] = whole_number("scipen", scipen, -9, 9999)
+    if show_signif_stars is not None:
+        changes["show_signif_stars"] = _flag("show_signif_stars", show_signif_stars)
+    if useFancyQuotes is not None:
+        changes["useFancyQuotes"] = _flag("useFancyQuotes", useFancyQuotes)
+    if contrasts is not None:
+        changes["contrasts"] = _contrast_pair(contrasts)
+    earlier = current()
+    _adopt(dataclasses.replace(earlier, **changes))
+    return Options(earlier, shown=not changes)
+
+
+def _flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise RStyleError(f"{name}= must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def _contrast_pair(given: object) -> tuple[str, str]:
+    if isinstance(given, Mapping) and set(given) == {"unordered", "ordered"}:
+        given = (given["unordered"], given["ordered"])
+    if not isinstance(given, list | tuple) or len(given) != 2:
+        raise RStyleError(
+            "contrasts= must be two names, for unordered and for ordered factors, such as "
+            f"['contr.sum', 'contr.poly'], not {given!r}."
+        )
+    # A function such as contr_sum stands for its R name.
+    unordered, ordered = (str(getattr(c, "__name__", c)).replace("_", ".") for c in given)
+    for name in (unordered, ordered):
+        if name not in _CONTRASTS:
+            hint = suggestion(name, _CONTRASTS) or f" There are {listing(_CONTRASTS)}."
+            raise RStyleError(f"contrasts= names an unknown coding, '{name}'.{hint}")
+    return unordered, ordered

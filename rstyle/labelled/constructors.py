@@ -1,0 +1,48 @@
+"""Cheap ways to label an array. The result owns the array: it is not copied."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from rstyle.labelled.classes import Frame, Matrix, Vector
+
+Labels: TypeAlias = "pd.Index | Sequence[str]"
+
+_MOST_CACHED_LABELS = 1000
+
+
+def numbered(n: int) -> pd.Index:
+    """The labels 1..n."""
+    return pd.RangeIndex(1, n + 1)
+
+
+@functools.lru_cache(maxsize=256)
+def _cached_index(labels: tuple[str, ...]) -> pd.Index:
+    return pd.Index(labels)
+
+
+def as_index(labels: Labels) -> pd.Index:
+    """An index that shares its labels with others, but can be renamed alone."""
+    if isinstance(labels, pd.Index):
+        return labels.view()
+    if len(labels) > _MOST_CACHED_LABELS:
+        return pd.Index(labels)
+    return _cached_index(tuple(labels)).view()
+
+
+def vector(values: Any, index: Labels) -> Vector:
+    """A named vector."""
+    return Vector(values, as_index(index), copy=False)
+
+
+def matrix(values: Any, index: Labels, columns: Labels) -> Matrix:
+    """A matrix, from a two-dimensional array or a list of rows."""
+    return Matrix(np.asarray(values), as_index(index), as_index(columns), copy=False)
+
+
+def frame(columns: Mapping[str, Any], index: Labels) -> Frame:
+    """A data frame, from an array for each column."""
+    return Frame(columns, as_index(index), copy=False)

@@ -1,0 +1,61 @@
+"""Frames with a heading or a layout of their own, which an operation on them drops."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rstyle.labelled import layouts
+from rstyle.labelled.classes import Frame
+from rstyle.labelled.constructors import Labels, as_index
+from rstyle.rformat.coefficients import anova_lines
+
+Layout = Callable[[Any], list[str]]
+
+
+class Table(Frame):
+    """A frame that prints `heading`, then `body()`. What is computed from it is a plain `Frame`.
+
+    For another body, override `body` or set `layout`, a function of the table that can be pickled.
+    A subclass adds its own attributes to `_metadata`, so that they are pickled too.
+    """
+
+    _metadata = ["heading", "layout"]  # noqa: RUF012
+    heading: Sequence[str] = ()
+    layout: Layout | None = None
+
+    def body(self) -> list[str]:
+        """The lines under the heading."""
+        return self.layout(self) if self.layout else super().lines()
+
+    def lines(self) -> list[str]:
+        return [line for text in self.heading for line in text.split("\n")] + self.body()
+
+
+class AnovaTable(Table):
+    """An analysis of variance or of deviance."""
+
+    def body(self) -> list[str]:
+        return anova_lines(
+            self.to_numpy(), layouts.labels(self.index), layouts.labels(self.columns)
+        )
+
+
+def table(
+    columns: Mapping[str, Any],
+    rows: Labels,
+    heading: Sequence[str] = (),
+    layout: Layout | None = None,
+) -> Table:
+    """A table with a heading, a layout or both."""
+    result = Table(columns, as_index(rows), copy=False)
+    result.heading, result.layout = tuple(heading), layout
+    return result
+
+
+def anova_table(columns: Mapping[str, Any], rows: Labels, heading: Sequence[str]) -> AnovaTable:
+    """An ANOVA table. `heading` holds the strings of R's attribute of that name."""
+    values = np.array(list(columns.values()), dtype=float).T
+    result = AnovaTable(values, as_index(rows), as_index(list(columns)), copy=False)
+    result.heading = tuple(heading)
+    return result

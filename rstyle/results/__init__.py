@@ -1,0 +1,1 @@
+"""What verbs return, and each one's printed layout."""

@@ -1,0 +1,1 @@
+"""R's rules for turning numbers, vectors and matrices into lines of text."""

@@ -1,0 +1,127 @@
+"""R's rounding, and its choice of digits and notation for a set of numbers."""
+
+import builtins
+import math
+from collections.abc import Iterable
+from math import isfinite
+from typing import Any
+
+from rstyle.core.settings import current
+
+Numbers = Iterable[Any]
+
+_RELIABLE_DIGITS = 15
+_MOST_DECIMALS = 350
+
+
+def as_list(values: Numbers) -> list[Any]:
+    """Plain Python numbers, which format much faster than NumPy's."""
+    return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
+def format_numbers(
+    values: Numbers, digits: int | None = None, nsmall: int = 0, na: str = "NA"
+) -> list[str]:
+    """R's `format()`: one width and notation, in which every number shows `digits` digits.
+
+    Fixed notation has at least `nsmall` decimals. NaN is written as `na`.
+    """
+    numbers = as_list(values)
+    finite = [x for x in numbers if isfinite(x)]
+    width, style = _notation(finite, digits or current().digits, nsmall) if finite else (0, "f")
+    if len(finite) < len(numbers):
+        width = max(width, *(len(_word(x, na)) for x in numbers if not isfinite(x)))
+    template = f"%{width}{style}"
+    # Adding zero turns -0.0 into 0.0.
+    return [template % (x + 0.0) if isfinite(x) else _word(x, na).rjust(width) for x in numbers]
+
+
+def format_number(x: float, digits: int | None = None) -> str:
+    """One number, as R's `format()`, `print()` and `cat()` write it."""
+    return format_numbers((x,), digits)[0]
+
+
+def as_character(x: float) -> str:
+    """R's `as.character()` of a double, which labels factor levels."""
+    return format_number(x, _RELIABLE_DIGITS)
+
+
+def deparse_number(x: float) -> str:
+    """A double as R writes it in a call or a term label."""
+    return format_number(x, _RELIABLE_DIGITS)
+
+
+def _word(x: float, na: str) -> str:
+    return "Inf" if x > 0 else "-Inf" if x < 0 else na
+
+
+def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
+    """The width and the `%` style that suit all these numbers: fixed, unless that is wider."""
+    template = f"%.{digits - 1}e"
+    left, decimals, most_digits, exponent_width = 1, 0, 1, 4
+    for x in finite:
+        size = abs(x)
+        mantissa, _, exponent = (template % size).partition("e")
+        power = int(exponent)
+        needed = len(mantissa.rstrip("0")) - 1 or 1
+        if needed > most_digits:
+            most_digits = needed
+        if needed - power - 1 > decimals:
+            decimals = needed - power - 1
+        if len(exponent) > 3:
+            exponent_width = 5
+        whole = power + 1 if power > 0 else 1
+        # 9996 to three digits is 1e+04, but fixed notation does not round it up.
+        if needed == 1 and 0 < power <= 27 and digits <= _RELIABLE_DIGITS:
+            whole -= size < 10**power - 0.5 / 10 ** max(digits - power, 0)
+        if whole + (x < 0) > left:
+            left = whole + (x < 0)
+    decimals = min(decimals, _MOST_DECIMALS)
+    scientific = (min(finite) < 0) + most_digits + (most_digits > 1) + exponent_width
+    if left + decimals + (decimals > 0) > scientific + current().scipen:
+        return scientific, f".{most_digits - 1}e"
+    decimals = max(decimals, nsmall)
+    return left + decimals + (decimals > 0), f".{decimals}f"
+
+
+def round(x: float, digits: int = 0) -> float:
+    """R's `round()`: the nearer of the two neighbouring doubles with `digits` decimals, or the
+    even one. Python's goes by the exact binary value instead, so it differs at 0.15 and the like.
+    """
+    if not isfinite(x) or x == 0:
+        return x
+    size = abs(x)
+    if digits + (math.frexp(size)[1] - 0.5) * math.log10(2) > _RELIABLE_DIGITS:
+        return x
+    if not 0 < abs(digits) <= 308:
+        return builtins.round(float(x), digits)
+    scale = 10.0**digits
+    scaled = size * scale
+    below = math.floor(scaled)
+    down, up = below / scale, math.ceil(scaled) / scale
+    rounds_up = up - size < size - down or (up - size == size - down and below % 2)
+    return math.copysign(up if rounds_up else down, x)
+
+
+def signif(x: float, digits: int = 6) -> float:
+    """R's `signif()`: round to significant digits."""
+    if not isfinite(x) or x == 0 or digits > 22:
+        return x
+    digits = max(digits, 1)
+    decimals = digits - 1 - math.floor(math.log10(abs(x)))
+    if abs(decimals) > 308:
+        return float(f"{x:.{digits - 1}e}")
+    scale = float(10 ** abs(decimals))
+    if decimals > 0:
+        return builtins.round(x * scale) / scale
+    return builtins.round(x / scale) * scale
+
+
+def zapsmall(values: Numbers, digits: int | None = None) -> list[float]:
+    """R's `zapsmall()`: round away what is negligible beside the largest number."""
+    numbers = as_list(values)
+    decimals = current().digits if digits is None else digits
+    largest = max((abs(x) for x in numbers if x == x), default=0)
+    if largest > 0:
+        decimals = math.floor(max(0, decimals - math.log10(largest)) + 0.5)
+    return [round(x, decimals) for x in numbers]

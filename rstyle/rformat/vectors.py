@@ -1,0 +1,32 @@
+"""Vectors, wrapped at the console's width."""
+
+from collections.abc import Sequence
+
+from rstyle.core.settings import current
+from rstyle.rformat.text import justify, widest
+
+MAX_PRINT = 99_999
+
+
+def named_vector(cells: Sequence[str], names: Sequence[str], gap: int = 1) -> list[str]:
+    """Each formatted cell under its name, all in columns of one width."""
+    width = max(widest(cells), widest(names))
+    per_line = max(1, current().width // (width + gap))
+    space = " " * gap
+    rows = justify(names, True, width), justify(cells, True, width)
+    return [
+        space.join(row[start : start + per_line]) + space
+        for start in range(0, len(cells), per_line)
+        for row in rows
+    ]
+
+
+def plain_vector(cells: Sequence[str], right: bool = True) -> list[str]:
+    """Formatted cells, each line led by the position of its first, such as `[1]`."""
+    prefix = len(f"[{len(cells)}]")
+    per_line = max(1, (current().width - prefix) // (widest(cells) + 1))
+    padded = justify(cells, right)
+    return [
+        " ".join([f"[{start + 1}]".rjust(prefix), *padded[start : start + per_line]])
+        for start in range(0, len(cells), per_line)
+    ]
