@@ -1,0 +1,1 @@
+"""The bundled datasets. NOTICE.md credits their sources."""

@@ -1,0 +1,56 @@
+"""R's rules for names: which need no backticks, and how other text is made into one."""
+
+import unicodedata
+from collections.abc import Iterable
+
+RESERVED = frozenset(
+    {
+        *("if", "else", "repeat", "while", "function", "for", "in", "next", "break"),
+        *("TRUE", "FALSE", "NULL", "Inf", "NaN"),
+        *("NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_"),
+    }
+)
+
+
+def is_syntactic(name: str) -> bool:
+    """Whether R reads this name without backticks."""
+    return make_name(name) == name
+
+
+def make_name(text: str) -> str:
+    """R's `make.names` for one string: "Sale Price" becomes "Sale.Price" and "2nd" "X2nd"."""
+    starts_well = text[:1].isalpha() or (text[:1] == "." and not "0" <= text[1:2] <= "9")
+    name = "".join(c if _is_name_character(c) else "." for c in text)
+    name = name if starts_well else "X" + name
+    return name + "." if name in RESERVED else name
+
+
+def make_names(texts: Iterable[str]) -> list[str]:
+    """R's `make.names(unique = TRUE)`. A name that needed no repair has first claim to itself."""
+    given = list(texts)
+    names = [make_name(text) for text in given]
+    order = sorted(range(len(names)), key=lambda i: names[i] != given[i])
+    unique = dict(zip(order, make_unique(names[i] for i in order), strict=True))
+    return [unique[i] for i in range(len(names))]
+
+
+def make_unique(texts: Iterable[str]) -> list[str]:
+    """R's `make.unique`: the repeats of "a" become "a.1", "a.2" and so on."""
+    names = list(texts)
+    taken = set(names)
+    last_suffix: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if name not in last_suffix:
+            last_suffix[name] = 0
+            continue
+        while names[position] in taken:
+            last_suffix[name] += 1
+            names[position] = f"{name}.{last_suffix[name]}"
+        taken.add(names[position])
+    return names
+
+
+def _is_name_character(character: str) -> bool:
+    # Spacing marks are the vowel signs of Indic scripts.
+    category = unicodedata.category(character)
+    return character in "._" or category[0] == "L" or category in ("Nd", "Nl", "Mc")
