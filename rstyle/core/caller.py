@@ -1,9 +1,24 @@
 """The user's variables, which stand in for R's calling environment."""
 
+import contextlib
 import sys
 from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any
+
+
+_stand_in: ContextVar[Mapping[str, Any] | None] = ContextVar("stand_in", default=None)
+
+
+@contextlib.contextmanager
+def calling_with(names: Mapping[str, Any]) -> Iterator[None]:
+    """Inside the block, these names are all that the caller has."""
+    token = _stand_in.set(names)
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
 
 
 def _is_ours(frame: FrameType) -> bool:
@@ -30,8 +45,11 @@ class Caller(Mapping[str, Any]):
 
     def __init__(self) -> None:
         frame, _ = _find_caller(sys._getframe(1))
-        self.module: str | None = frame.f_globals.get("__name__")
-        self._scopes = [frame.f_locals]
+        self.globals = frame.f_globals
+        stand_in = _stand_in.get()
+        self._scopes: list[Mapping[str, Any]] = [frame.f_locals if stand_in is None else stand_in]
+        if stand_in is not None:
+            return
         # Python closes over only the names that code mentions, and a formula is a string; so a
         # comprehension or an inner function also sees the locals of the function around it.
         while frame.f_back and "<locals>" in frame.f_code.co_qualname:

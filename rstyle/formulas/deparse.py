@@ -1,0 +1,115 @@
+"""A tree to text, with R's spacing and line breaks."""
+
+import math
+
+from rstyle.formulas.tree import (
+    Apply,
+    Argument,
+    Chain,
+    Group,
+    Keyword,
+    Name,
+    Node,
+    Number,
+    String,
+    Subscript,
+    Unary,
+)
+from rstyle.rformat.names import is_syntactic
+from rstyle.rformat.numbers import deparse_number
+
+_UNSPACED = {"/", "^", ":", "%%", "%/%"}
+_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
+
+
+def deparse(node: Node) -> str:
+    """The expression on one line, as in the label of a term."""
+    return deparse_lines(node, math.inf)[0]
+
+
+def deparse_lines(node: Node, cutoff: float = 60) -> list[str]:
+    """The expression as R prints it: a line breaks at the first chance past `cutoff` bytes."""
+    writer = _Writer(cutoff)
+    writer.node(node)
+    return ["".join(line) for line in writer.lines]
+
+
+def backticked(name: str) -> str:
+    return name if is_syntactic(name) else _quoted(name, "`")
+
+
+def _quoted(text: str, mark: str) -> str:
+    return mark + text.translate(str.maketrans({**_ESCAPES, mark: "\\" + mark})) + mark
+
+
+class _Writer:
+    def __init__(self, cutoff: float) -> None:
+        self.cutoff = cutoff
+        self.lines: list[list[str]] = [[]]
+        self.length = 0
+        self.indent = 0
+
+    def write(self, text: str) -> None:
+        self.lines[-1].append(text)
+        self.length += len(text.encode(errors="replace"))
+
+    def break_if_long(self, indent: int) -> None:
+        if self.length > self.cutoff:
+            self.lines.append([])
+            self.length, self.indent = 0, indent
+            self.write("    " * min(indent, 4) + "  " * max(indent - 4, 0))
+
+    def node(self, node: Node) -> None:
+        match node:
+            case Name(name):
+                self.write(backticked(name))
+            case Number(value, integer):
+                self.write(f"{value:.0f}L" if integer else deparse_number(value))
+            case String(value):
+                self.write(_quoted(value, '"'))
+            case Keyword(word):
+                self.write(word)
+            case Group(inner):
+                self.arguments("(", (Argument(None, inner),), ")")
+            case Unary(operator, operand):
+                self.write(operator)
+                self.node(operand)
+            case Chain():
+                self.chain(node)
+            case Apply(function, arguments):
+                self.write("::".join(map(backticked, function.split("::"))))
+                self.arguments("(", arguments, ")")
+            case Subscript(target, "$", [(_, String(member))]):
+                self.node(target)
+                self.write("$" + backticked(member))
+            case Subscript(target, bracket, arguments):
+                self.node(target)
+                self.arguments(bracket, arguments, "]" * len(bracket))
+
+    def chain(self, chain: Chain) -> None:
+        indent = self.indent
+        self.node(chain.operands[0])
+        for operator, operand in chain.links():
+            if operator in _UNSPACED:
+                self.write(operator)
+            else:
+                self.write(f" {operator} ")
+                self.break_if_long(indent + 1)
+            self.node(operand)
+            self.indent = indent
+
+    def arguments(
+        self, opener: str, arguments: tuple[Argument, ...], closer: str
+    ) -> None:
+        indent = self.indent
+        self.write(opener)
+        for position, (name, value) in enumerate(arguments):
+            if position:
+                self.write(", ")
+                self.break_if_long(indent + 1)
+            if name is not None:
+                self.write(f"{backticked(name)} = ")
+            if value is not None:
+                self.node(value)
+        self.write(closer)
+        self.indent = indent

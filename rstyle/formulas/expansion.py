@@ -1,0 +1,147 @@
+"""The algebra of `+ - * : / ^ %in%` on sets of variables."""
+
+from collections.abc import Iterable
+
+from rstyle.core.errors import RStyleError
+from rstyle.formulas.deparse import deparse
+from rstyle.formulas.tree import Apply, Chain, Group, Keyword, Name, Node, Number, String, Unary
+
+MAX_TERMS = 50_000
+_MAX_PRODUCTS = 1_000_000
+_OPERATORS = {"+", "-", "*", ":", "/", "^", "%in%"}
+_INTERCEPT_MARKS: dict[Node, bool] = {
+    **{Number(value, integer): bool(value) for value in (0, 1) for integer in (False, True)},
+    Keyword("FALSE"): False,
+    Keyword("TRUE"): True,
+}
+
+Term = frozenset[int]  # positions among the variables
+TermSet = dict[Term, None]  # a set that keeps its order
+
+
+def is_offset(node: Node) -> bool:
+    return isinstance(node, Apply) and node.function in ("offset", "stats::offset")
+
+
+class Expansion:
+    """Expands a right-hand side, noting its variables and what it says of the intercept."""
+
+    def __init__(self) -> None:
+        self.variables: list[Node] = []
+        self._positions: dict[Node, int] = {}
+        self.intercept = True
+        self.cautions: list[str] = []
+        self._products = 0
+
+    def position(self, variable: Node) -> int:
+        position = self._positions.setdefault(variable, len(self.variables))
+        if position == len(self.variables):
+            self.variables.append(variable)
+        return position
+
+    def expand(self, node: Node, adding: bool = True) -> TermSet:
+        match node:
+            case Group(inner) | Unary("+", inner):
+                return self.expand(inner, adding)
+            case Unary("-", inner):
+                return self._remove({}, self.expand(inner, not adding))
+            case Chain([base, exponent], ["^"]):
+                return self._power(self.expand(base, adding), base, exponent)
+            case Chain(operands, operators) if _OPERATORS.issuperset(operators):
+                terms = self.expand(operands[0], adding)
+                for operator, operand in node.links():
+                    right = self.expand(operand, adding != (operator == "-"))
+                    terms = _within_limit(self._combine(terms, operator, right))
+                return terms
+            case Keyword("NULL"):
+                return {}
+            case Number() | Keyword() if node in _INTERCEPT_MARKS:
+                self.intercept = _INTERCEPT_MARKS[node] == adding
+                return {}
+        _require_variable(node)
+        return {frozenset([self.position(node)]): None}
+
+    def _combine(self, left: TermSet, operator: str, right: TermSet) -> TermSet:
+        if operator == "+":
+            left.update(right)
+            return left
+        if operator == "-":
+            return self._remove(left, right)
+        if right and not left and operator != "%in%":
+            self.cautions.append(f"No term stands left of '{operator}', so its right is dropped.")
+            return {}
+        if operator == ":":
+            return self._cross(left, right)
+        if operator == "*":
+            return left | right | self._cross(left, right)
+        if operator == "/":
+            return left | self._cross([frozenset[int]().union(*left)], right)
+        return self._cross(left, [frozenset[int]().union(*right)])
+
+    def _remove(self, terms: TermSet, unwanted: TermSet) -> TermSet:
+        for term in unwanted:
+            if term not in terms and len(term) == 1 and is_offset(self.variables[min(term)]):
+                raise RStyleError(
+                    f"There is no {deparse(self.variables[min(term)])} to remove. "
+                    "To subtract an offset, put the minus inside it: + offset(-x)."
+                )
+            terms.pop(term, None)
+        return terms
+
+    def _cross(self, left: Iterable[Term], right: TermSet | list[Term]) -> TermSet:
+        crossed: TermSet = {}
+        for first in left:
+            crossed.update({first | second: None for second in right})
+            self._products += len(right) * (1 + len(first) // 16)
+            if self._products > _MAX_PRODUCTS:
+                raise _too_many_terms()
+            _within_limit(crossed)
+        return crossed
+
+    def _power(self, terms: TermSet, base: Node, exponent: Node) -> TermSet:
+        if not isinstance(exponent, Number) or not exponent.value >= 2:
+            raise RStyleError(
+                "In a formula, '^' crosses terms, and takes a number from 2 up. "
+                f"For a power, write I({deparse(base)}^{deparse(exponent)})."
+            )
+        if len(terms) == 1 and not (isinstance(base, Group) and _is_algebra(base.inner)):
+            power = f"{deparse(base)}^{deparse(exponent)}"
+            self.cautions.append(
+                f"In a formula, {power} is just {deparse(base)}. For a power, write I({power})."
+            )
+        crossed = terms
+        for _ in range(int(min(exponent.value, len(terms) + 1)) - 1):
+            crossed = self._cross(terms, crossed)
+        return crossed
+
+
+def _is_algebra(node: Node) -> bool:
+    return isinstance(node, Chain) and _OPERATORS.issuperset(node.operators)
+
+
+def _require_variable(node: Node) -> None:
+    match node:
+        case String(name):
+            way_out = f"For a column, write {deparse(Name(name))}."
+        case Number() | Keyword():
+            way_out = "Only 0 and 1 stand alone; arithmetic goes inside I(), as in I(2 * x)."
+        case Chain(_, ["~", *_]) | Unary("~"):
+            way_out = "A formula has one '~'."
+        case Chain([Number(), *_], ["|" | "||", *_]) | Chain([Chain([Number(), *_]), _], ["|"]):
+            way_out = "Random effects are not supported; for fixed ones, add factor(group)."
+        case _:
+            return
+    raise RStyleError(f"{deparse(node)} can't be a term of a formula. {way_out}")
+
+
+def _within_limit(terms: TermSet) -> TermSet:
+    if len(terms) > MAX_TERMS:
+        raise _too_many_terms()
+    return terms
+
+
+def _too_many_terms() -> RStyleError:
+    return RStyleError(
+        f"The formula expands past the limit of {MAX_TERMS:,} terms, or of {_MAX_PRODUCTS:,} "
+        "products of terms on the way. Cross fewer variables, or use a lower power."
+    )

@@ -1,0 +1,122 @@
+"""A model formula: reading one, printing it, and filling in its dots."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rstyle.core.errors import RStyleError
+from rstyle.formulas import borrowed
+from rstyle.formulas.deparse import deparse, deparse_lines
+from rstyle.formulas.parser import parse
+from rstyle.formulas.tree import (
+    DOT,
+    Apply,
+    Argument,
+    Chain,
+    Group,
+    Name,
+    Node,
+    Number,
+    Unary,
+    joined,
+    names_in,
+    precedence,
+    tightness,
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formula:
+    """`response ~ predictors`. It prints as in R, and any fitter accepts it."""
+
+    response: Node | None
+    predictors: Node
+
+    @property
+    def tree(self) -> Node:
+        if self.response is None:
+            return Unary("~", self.predictors)
+        return Chain((self.response, self.predictors), ("~",))
+
+    @functools.cached_property
+    def text(self) -> str:
+        """The formula on one line."""
+        return deparse(self.tree)
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        return names_in(self.tree)
+
+    def __repr__(self) -> str:
+        return "\n".join(deparse_lines(self.tree))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and self.tree == other.tree
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def over(self, columns: Sequence[str]) -> "Formula":
+        """With `.` standing for every column that the response does not use."""
+        taken = set() if self.response is None else set(names_in(self.response))
+        others = [Name(column) for column in columns if column not in taken]
+        everything = joined("+", others) if others else Number(1)
+        return replace(self, predictors=_substitute(self.predictors, everything, in_calls=False))
+
+    def edited(self, edit: "Formula") -> "Formula":
+        """`edit`, with each `.` standing for the same side of this formula."""
+        response = edit.response or self.response
+        if edit.response and self.response:
+            response = _substitute(edit.response, self.response, in_calls=True)
+        return Formula(response, _substitute(edit.predictors, self.predictors, in_calls=True))
+
+
+def as_formula(given: object) -> Formula:
+    """A formula from text, or from rstyle's or formulaic's formula object."""
+    if isinstance(given, str):
+        return _read(given)
+    if isinstance(given, Formula):
+        return given
+    if borrowed.is_formula(given):
+        return _read(borrowed.formula_text(given))
+    raise RStyleError(
+        f'The formula comes first and is text, such as "y ~ x", not a {type(given).__name__}.'
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _read(text: str) -> Formula:
+    match parse(text):
+        case Unary("~", predictors):
+            return Formula(None, predictors)
+        case Chain([response, predictors], ["~"]):
+            return Formula(response, predictors)
+        case Chain(_, ["~", *_]) | Chain([Unary("~"), *_]):
+            raise RStyleError("A formula has one '~', between the response and the predictors.")
+    raise RStyleError(
+        f"The formula \"{text[:80]}\" has no '~'. Write it as \"response ~ predictors\"."
+    )
+
+
+def _substitute(node: Node, filling: Node, in_calls: bool, binds: int = 0) -> Node:
+    """Put `filling` for each dot, in parentheses if it is no tighter than `binds`."""
+    match node:
+        case Name() if node == DOT:
+            return Group(filling) if tightness(filling) <= binds else filling
+        case Group(inner):
+            return Group(_substitute(inner, filling, in_calls))
+        case Unary(operator, operand):
+            binds = precedence(operator, unary=True)
+            return Unary(operator, _substitute(operand, filling, in_calls, binds))
+        case Chain([first, *rest], operators):
+            binds = precedence(operators[0])
+            operands = [_substitute(first, filling, in_calls, binds - (operators[0] == "+"))]
+            operands += [_substitute(operand, filling, in_calls, binds) for operand in rest]
+            return Chain(tuple(operands), operators)
+        case Apply(function, arguments) if in_calls:
+            filled = (
+                Argument(name, value and _substitute(value, filling, in_calls))
+                for name, value in arguments
+            )
+            return Apply(function, tuple(filled))
+    return node
