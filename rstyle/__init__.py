@@ -6,6 +6,8 @@
  -17.579095    3.932409
 """
 
+from rstyle.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
+from rstyle.base.sequences import seq, which_max, which_min
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 
@@ -15,4 +17,14 @@ __all__ = [
     "RStyleError",
     "RStyleWarning",
     "options",
+    "rbinom",
+    "rexp",
+    "rnorm",
+    "rpois",
+    "runif",
+    "sample",
+    "seq",
+    "set_seed",
+    "which_max",
+    "which_min",
 ]

@@ -1,0 +1,119 @@
+"""Regular sequences, and where a vector has its extremes."""
+
+import math
+import sys
+from collections.abc import Callable, Hashable, Sized
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import number, public
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError
+
+_LONGEST = 2**31 - 1
+
+
+@public
+def seq(
+    from_: Any = None,
+    to: float | None = None,
+    by: float | None = None,
+    length_out: float | None = None,
+    along_with: Sized | None = None,
+) -> Ints | Floats:
+    """A regular sequence that includes both its ends. Whole steps from a whole start give integers.
+
+    >>> seq(2, 10, by=4)
+    array([ 2,  6, 10])
+    >>> seq(0, 1, length_out=3)
+    array([0. , 0.5, 1. ])
+    >>> seq(3)
+    array([1, 2, 3])
+    """
+    if from_ is not None and all(other is None for other in (to, by, length_out, along_with)):
+        from_, to, along_with = (None, None, from_) if np.ndim(from_) else (1, from_, None)
+    if along_with is not None:
+        length_out = np.size(along_with)  # type: ignore[arg-type]
+    start, end, step = _finite("from_", from_), _finite("to", to), _finite("by", by)
+    if length_out is None:
+        return _up_to(1 if start is None else start, 1 if end is None else end, step)
+    length = math.ceil(number("length_out", length_out, 0, _LONGEST))
+    if start is not None and end is not None:
+        if step is not None:
+            raise RStyleError("seq() has too many arguments: leave out to=, by= or length_out=.")
+        return np.linspace(start, end, length)
+    step = 1 if step is None else step
+    if end is not None:
+        return end - np.arange(length - 1, -1, -1) * step
+    return (1 if start is None else start) + np.arange(length) * step
+
+
+def _finite(name: str, value: Any) -> float | None:
+    """The number, as an int where it is whole and a double counts that far."""
+    if value is None:
+        return None
+    value = number(name, value)
+    if math.isinf(value):
+        raise RStyleError(f"{name}= must be finite, not {value}.")
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _up_to(start: float, end: float, step: float | None) -> Ints | Floats:
+    if abs(end - start) <= 100 * sys.float_info.epsilon * max(abs(start), abs(end)):
+        return np.array([start])
+    if step == 0 or (step is not None and (end - start) / step < 0):
+        raise RStyleError(f"by={step} never leads from {start} to {end}: it has the wrong sign.")
+    # R lets the last value pass the end by a rounding error, more so in `from:to`.
+    steps = abs(end - start) + 2**-23 if step is None else (end - start) / step + 1e-10
+    if steps >= _LONGEST:
+        raise RStyleError(f"The sequence would have more than {_LONGEST:,} values.")
+    if step is None:
+        return start + np.arange(int(steps) + 1) * (1 if end > start else -1)
+    values = start + np.arange(int(steps) + 1) * step
+    if values.dtype.kind == "f" and (values[-1] - end) * step > 0:
+        values[-1] = end
+    return values
+
+
+@public
+def which_min(x: Any) -> Any:
+    """The label of the first smallest value, ignoring missing ones.
+
+    A list or an array has no labels, so its values count from 1, as in R.
+
+    >>> which_min(pd.Series({"a": 3, "b": 1, "c": 2}))
+    'b'
+    >>> which_min([3, 1, 2])
+    2
+    """
+    return _label_of(np.argmin, x)
+
+
+@public
+def which_max(x: Any) -> Any:
+    """The label of the first largest value, ignoring missing ones.
+
+    A list or an array has no labels, so its values count from 1, as in R.
+
+    >>> which_max(pd.Series({"a": 3, "b": 1, "c": 2}))
+    'a'
+    """
+    return _label_of(np.argmax, x)
+
+
+def _label_of(extreme: Callable[[Floats], Any], x: Any) -> Hashable:
+    if np.ndim(x) > 1 and np.size(x) != max(np.shape(x)):
+        raise RStyleError("x= must be one vector, not a table: take one of its columns or rows.")
+    x = x.squeeze("columns" if x.shape[1] == 1 else "index") if isinstance(x, pd.DataFrame) else x
+    x = pd.Series(x) if isinstance(x, dict) else x
+    try:
+        values = np.asarray(x, dtype=float).ravel()
+    except (TypeError, ValueError):
+        raise RStyleError("x= must hold numbers.") from None
+    present = np.flatnonzero(~np.isnan(values))
+    if len(present) == 0:
+        raise RStyleError("x= is empty, or all its values are missing.")
+    at = int(present[extreme(values[present])])
+    return x.index[at : at + 1].tolist()[0] if isinstance(x, pd.Series) else at + 1

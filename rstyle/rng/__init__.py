@@ -1,0 +1,1 @@
+"""R's random streams, value for value: arrays in, arrays out."""

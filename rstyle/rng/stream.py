@@ -1,0 +1,112 @@
+"""The uniform stream that every draw comes from: R's seeding of the Mersenne Twister."""
+
+import os
+import threading
+
+import numpy as np
+
+from rstyle.core.arrays import Floats, Ints
+
+# Long jobs go in pieces of this many draws, which stay in the processor's cache.
+BLOCK = 1 << 14
+
+_WARM_UP = 51
+_STATE_WORDS = 624
+# R's stand-in for a word of zero, which keeps a uniform strictly inside (0, 1).
+_SMALLEST = 0.5 / (2**32 - 1)
+# Seeding steps x -> 69069 x + 1 (mod 2**32); step k of it is _POWERS[k] x + _SUMS[k].
+_POWERS = np.cumprod([1] + [69069] * (_WARM_UP + _STATE_WORDS), dtype=np.uint32)
+_SUMS = np.cumsum(_POWERS, dtype=np.uint32) - _POWERS
+
+
+class Stream:
+    """Uniforms on (0, 1). Hold `lock` throughout a job, so that its draws are consecutive.
+
+    A method that rejects candidates can't know how many uniforms it needs. It looks ahead with
+    `peek`, and then `skip`s those that it used.
+    """
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.rounding = False
+        self._twister = np.random.MT19937()
+        self.seed(None)
+
+    def seed(self, seed: int | None) -> None:
+        """Start where R's `set.seed(seed)` does, or somewhere unpredictable."""
+        self._repeatable = seed is not None
+        start = int.from_bytes(os.urandom(4)) if seed is None else seed % 2**32
+        key = (_POWERS * np.uint32(start) + _SUMS)[-_STATE_WORDS:]
+        self._twister.state = {
+            "bit_generator": "MT19937",
+            "state": {"key": key, "pos": _STATE_WORDS},
+        }
+        self._ahead: Floats = np.empty(0)
+        self._used = 0
+
+    def peek(self, count: int) -> Floats:
+        """The next uniforms, left in the stream. The caller must not write to them."""
+        if self._used + count > len(self._ahead):
+            left = self._ahead[self._used :]
+            words = self._twister.random_raw(max(count - len(left), _STATE_WORDS))
+            fresh = np.maximum(words.view(np.int64) * 2.0**-32, _SMALLEST)
+            self._ahead, self._used = np.concatenate([left, fresh]), 0
+        return self._ahead[self._used : self._used + count]
+
+    def skip(self, count: int) -> None:
+        """Use up uniforms that `peek` has shown."""
+        self._used += count
+
+    def take(self, count: int) -> Floats:
+        """The next uniforms. The caller must not write to them."""
+        uniforms = self.peek(count)
+        self._used += count
+        return uniforms
+
+    def uniform(self) -> float:
+        """The next uniform."""
+        if self._used == len(self._ahead):
+            self.peek(1)
+        self._used += 1
+        return self._ahead.item(self._used - 1)
+
+    def after_fork(self) -> None:
+        """Keep worker processes from repeating each other's draws, unless a seed asked for it."""
+        self.lock = threading.RLock()
+        if not self._repeatable:
+            self.seed(None)
+
+
+STREAM = Stream()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=STREAM.after_fork)
+
+
+def blocks(count: int) -> list[slice]:
+    """Slices that cover `count` draws in pieces that suit the cache."""
+    return [slice(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK)]
+
+
+def chain(lengths: Ints) -> Ints:
+    """The positions reached from 0, when a draw that begins at i takes `lengths[i]` uniforms."""
+    end = len(lengths)
+    following = np.append(np.minimum(np.arange(end) + lengths, end), end)
+    # Python walks in strides of 2**doublings draws, and NumPy fills in between.
+    jumps = [following]
+    for _ in range(min(4, end // 256)):
+        jumps.append(jumps[-1][jumps[-1]])
+    stride = jumps.pop().data
+    visited, at = [], 0
+    while at < end:
+        visited.append(at)
+        at = stride[at]
+    starts = np.array(visited)
+    for jump in reversed(jumps):
+        starts = np.column_stack([starts, jump[starts]]).ravel()
+    return starts[starts < end]
+
+
+def numpy_generator() -> np.random.Generator:
+    """A NumPy generator seeded from the stream, for draws that have no counterpart in R."""
+    with STREAM.lock:
+        return np.random.default_rng((STREAM.take(4) * 2**32).astype(np.uint32))
