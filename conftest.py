@@ -19,7 +19,7 @@ def notebook_names(doctest_namespace):
 
 @pytest.fixture(autouse=True)
 def clean_state():
-    with getattr(rstyle, "options", __import__("contextlib").nullcontext)():
+    with rstyle.options():
         yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")

@@ -1,0 +1,1 @@
+"""Time rstyle beside R and its Python peers. README.md says how."""

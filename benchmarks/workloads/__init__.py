@@ -1,0 +1,1 @@
+"""One module for each feature, each with a list named WORKLOADS."""
