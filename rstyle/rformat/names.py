@@ -19,7 +19,7 @@ def is_syntactic(name: str) -> bool:
 
 def make_name(text: str) -> str:
     """R's `make.names` for one string: "Sale Price" becomes "Sale.Price" and "2nd" "X2nd"."""
-    starts_well = text[:1].isalpha() or (text[:1] == "." and not "0" <= text[1:2] <= "9")
+    starts_well = text[:1].isalpha() or (text[:1] == "." and not text[1:2].isdecimal())
     name = "".join(c if _is_name_character(c) else "." for c in text)
     name = name if starts_well else "X" + name
     return name + "." if name in RESERVED else name
