@@ -1,0 +1,1 @@
+"""The parts of base R that modelling by hand needs."""
