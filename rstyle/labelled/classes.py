@@ -1,5 +1,9 @@
 """The three kinds of labelled values. Each is its pandas base in all but its printout."""
 
+import functools
+from collections.abc import Callable
+from typing import Any, Self
+
 import pandas as pd
 
 from rstyle.labelled import layouts
@@ -36,6 +40,35 @@ class Vector(Printed, pd.Series):
         return layouts.vector_lines(self)
 
 
+class Slice(Vector):
+    """A data frame's column, which R prints without names, or its row, which stays a frame.
+
+    With any other labels, as after `value_counts()` or `mean()`, it prints as a named vector.
+    """
+
+    _metadata = [*pd.Series._metadata, "_frame_axes"]  # noqa: RUF012
+    _frame_axes: list[pd.Index] | None = None
+
+    @property
+    def _constructor(self) -> type["Slice"]:
+        return Slice
+
+    def __finalize__(self, other: Any, method: str | None = None, **kwargs: Any) -> Self:
+        if isinstance(other, Frame):
+            object.__setattr__(self, "_frame_axes", other.axes)
+        return super().__finalize__(other, method, **kwargs)
+
+    def lines(self) -> list[str]:
+        if self._frame_axes and self.name is not None:
+            rows, columns = self._frame_axes
+            # An index with a name, such as the groups of a groupby, is more than row names.
+            if self.index.equals(rows) and not any(self.index.names):
+                return layouts.vector_lines(self, named=False)
+            if self.index.equals(columns) and self.name in rows:
+                return layouts.frame_lines(self.to_frame().T)
+        return super().lines()
+
+
 class Matrix(Printed, pd.DataFrame):
     """A DataFrame that prints as R's matrix."""
 
@@ -46,13 +79,29 @@ class Matrix(Printed, pd.DataFrame):
         return Matrix
 
     def lines(self) -> list[str]:
-        return layouts.frame_lines(self)
+        return layouts.matrix_frame_lines(self)
+
+
+def _giving_matrix(method: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def converted(*args: Any, **kwargs: Any) -> Any:
+        result = method(*args, **kwargs)
+        return Matrix(result) if isinstance(result, Frame) else result
+
+    return converted
 
 
 class Frame(Printed, pd.DataFrame):
     """A DataFrame that prints as R's data frame."""
 
-    _constructor_sliced = Vector
+    _constructor_sliced = Slice
+
+    # R's counterparts give matrices too, and a matrix's column keeps its names when printed.
+    agg = aggregate = _giving_matrix(pd.DataFrame.aggregate)
+    corr = _giving_matrix(pd.DataFrame.corr)
+    cov = _giving_matrix(pd.DataFrame.cov)
+    describe = _giving_matrix(pd.DataFrame.describe)
+    transpose = _giving_matrix(pd.DataFrame.transpose)
 
     @property
     def _constructor(self) -> type["Frame"]:

@@ -2,25 +2,91 @@
 
 import pandas as pd
 
+from rstyle.labelled.cells import as_durations, cells, labels, r_class
 from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.numbers import format_numbers
-from rstyle.rformat.vectors import named_vector
+from rstyle.rformat.text import escape_all
+from rstyle.rformat.vectors import levels_line, named_vector, plain_vector
+
+MAX_PRINT = 99_999
 
 
-def labels(index: pd.Index) -> list[str]:
-    return [str(label) for label in index]
+def vector_lines(column: pd.Series, named: bool = True) -> list[str]:
+    """A vector, with its labels as names or without them."""
+    # R prints one entry more rather than say that it omitted one.
+    shown = column.iloc[:MAX_PRINT] if len(column) > MAX_PRINT + 1 else column
+    kind = r_class(shown)
+    if shown.empty:
+        lines = [_empty_vector(kind, named)]
+    elif named:
+        lines = named_vector(cells(shown, kind, quoted=True), labels(shown.index))
+    else:
+        right = kind not in ("character", "factor", "Date", "POSIXct")
+        lines = plain_vector(cells(shown, kind, quoted=True), right)
+    if len(shown) < len(column):
+        lines += _omitted(f"{len(column) - len(shown)} entries")
+    if kind == "factor":
+        lines.append(levels_line(labels(column.cat.categories), column.cat.ordered))
+    if kind == "difftime" and len(shown):
+        lines.insert(0, f"Time differences in {as_durations(shown)[1]}")
+    return lines
 
 
-def _cells(column: pd.Series) -> list[str]:
-    if column.dtype.kind == "f":
-        return format_numbers(column.to_numpy(float, na_value=float("nan")))
-    return [str(value).upper() if isinstance(value, bool) else str(value) for value in column]
-
-
-def vector_lines(column: pd.Series) -> list[str]:
-    return named_vector(_cells(column), labels(column.index))
+def _empty_vector(kind: str, named: bool) -> str:
+    if kind in ("Date", "POSIXct", "difftime"):
+        return f"{kind} of length 0"
+    return "factor()" if kind == "factor" else "named " * named + f"{kind}(0)"
 
 
 def frame_lines(frame: pd.DataFrame) -> list[str]:
-    cells = [_cells(column) for _, column in frame.items()]
-    return matrix_lines(cells, labels(frame.index), labels(frame.columns))
+    """A data frame."""
+    if frame.shape[1] == 0:
+        return [f"data frame with 0 columns and {len(frame)} rows"]
+    if len(frame) == 0:
+        names = escape_all(labels(frame.columns))
+        return [*plain_vector(names, right=False), "<0 rows> (or 0-length row.names)"]
+    shown, omitted = _printable_part(frame)
+    columns, _ = _column_cells(shown, quoted=False)
+    return matrix_lines(columns, labels(shown.index), labels(shown.columns)) + omitted
+
+
+def matrix_frame_lines(matrix: pd.DataFrame) -> list[str]:
+    """A matrix. If both of its axes have names they are shown, as in R's two-way tables."""
+    if matrix.shape == (0, 0):
+        return ["<0 x 0 matrix>"]
+    shown, omitted = _printable_part(matrix)
+    columns, kinds = _column_cells(shown, quoted=True)
+    row_title, column_title = matrix.index.name, matrix.columns.name
+    return (
+        matrix_lines(
+            columns,
+            labels(shown.index),
+            labels(shown.columns),
+            right=kinds != {"character"},
+            titles=(str(row_title), str(column_title)) if row_title and column_title else None,
+        )
+        + omitted
+    )
+
+
+def _column_cells(frame: pd.DataFrame, quoted: bool) -> tuple[list[list[str]], set[str]]:
+    """Each column's cells, and the classes among the columns."""
+    columns, kinds = [], set()
+    for _, column in frame.items():
+        kind = r_class(column)
+        columns.append(cells(column, kind, quoted))
+        kinds.add(kind)
+    return columns, kinds
+
+
+def _printable_part(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows and columns within R's `max.print`, and the line that counts the rest."""
+    if frame.size <= MAX_PRINT:
+        return frame, []
+    shown = frame.iloc[: max(1, MAX_PRINT // frame.shape[1]), :MAX_PRINT]
+    counts = {"row": len(frame) - len(shown), "column": frame.shape[1] - shown.shape[1]}
+    rest = " and ".join(f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)
+    return shown, _omitted(rest)
+
+
+def _omitted(rest: str) -> list[str]:
+    return [f" [ reached 'max' / getOption(\"max.print\") -- omitted {rest} ]"]

@@ -51,7 +51,8 @@ def coefficient_table(
     estimate_decimals = _estimate_decimals([numbers[j] for j in estimate_columns], digits)
     groups = [(estimate_columns, estimate_decimals), (test_columns, test_digits)]
     cells = _format_in_groups(numbers, groups, digits)
-    _reveal_rounded_away(cells, numbers, max(1, digits - 1))
+    untested = {j: column for j, column in enumerate(numbers) if j not in test_columns}
+    _reveal_rounded_away(cells, untested, max(1, digits - 1))
     if has_pvalue:
         cells.append(format_pvalues(columns[-1], test_digits, eps))
 
@@ -88,14 +89,16 @@ def _format_in_groups(
     return [cells.get(j) or format_numbers(column, digits) for j, column in enumerate(columns)]
 
 
-def _reveal_rounded_away(cells: Cells, columns: Columns, digits: int) -> None:
+def _reveal_rounded_away(cells: Cells, columns: dict[int, list[float]], digits: int) -> None:
     """Rewrite the cells that read as zero though their number is not."""
     hidden = [
         (i, j)
-        for j, column in enumerate(columns)
+        for j, column in columns.items()
         for i, x in enumerate(column)
         if 0 < abs(x) < 1 and float(cells[j][i]) == 0
     ]
+    if not hidden:
+        return
     revealed = format_numbers([columns[j][i] for i, j in hidden], digits)
     for (i, j), cell in zip(hidden, revealed, strict=True):
         cells[j][i] = cell
@@ -115,6 +118,9 @@ def anova_lines(
     def named(pattern: str) -> list[int]:
         return [j for j, name in enumerate(column_names) if re.search(pattern, name)]
 
+    tests = named(r"^. value|^(F|Cp|Chisq)$")
+    has_pvalue = len(column_names) - 1 in named(r"^Pr?\(")
+    unzapped = tests + named("Df$")
     return coefficient_table(
         values,
         row_names,
@@ -122,9 +128,9 @@ def anova_lines(
         digits=digits,
         signif_stars=signif_stars,
         estimate_columns=(),
-        test_columns=named(r"^. value|^(F|Cp|Chisq)$"),
-        zap_columns=named(r"^(Sum |Mean |Deviance)|Df$"),
-        has_pvalue=len(column_names) - 1 in named(r"^Pr?\("),
+        test_columns=tests,
+        zap_columns=[j for j in range(len(column_names) - has_pvalue) if j not in unzapped],
+        has_pvalue=has_pvalue,
         na="",
         nan_cells=nan_cells,
     )

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from rstyle.core.settings import current
 from rstyle.rformat.numbers import format_numbers
-from rstyle.rformat.text import display_width, justify
+from rstyle.rformat.text import display_width, escape_all, justify, widest
 
 
 def matrix_lines(
@@ -17,22 +17,35 @@ def matrix_lines(
     *,
     right: bool = True,
     gap: int = 1,
-    corner: str = "",
+    titles: tuple[str, str] | None = None,
 ) -> list[str]:
-    """Lay out formatted cells, given column by column. `corner` heads the row names."""
-    margin = justify([corner, *row_names])
-    room = current().width - display_width(margin[0])
+    """Lay out formatted cells, given column by column. `titles` name the rows and the columns."""
+    margin = _margin(escape_all(row_names), titles[0] if titles else None)
+    margin_width = display_width(margin[0])
+    room = current().width - margin_width
     blocks, used = [[margin]], 0
-    for name, cells in zip(column_names, columns, strict=True):
+    for name, cells in zip(escape_all(column_names), columns, strict=True):
         column = justify([name, *cells], right)
         width = display_width(column[0]) + gap
-        if used and used + width > room:
+        if used and used + width >= room:
             blocks.append([margin])
             used = 0
         blocks[-1].append(column)
         used += width
-    space = " " * gap
-    return [space.join(row) for block in blocks for row in zip(*block, strict=True)]
+    lines = []
+    for block in blocks:
+        if titles:
+            lines.append(" " * margin_width + titles[1])
+        lines += map((" " * gap).join, zip(*block, strict=True))
+    return lines
+
+
+def _margin(row_names: Sequence[str], title: str | None) -> list[str]:
+    """The row names under their title, which indents them."""
+    if title is None:
+        return justify(["", *row_names])
+    indent = " " * max(2, display_width(title) - widest(row_names))
+    return justify([title, *(indent + name for name in row_names)])
 
 
 def numeric_matrix(

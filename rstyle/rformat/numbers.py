@@ -1,6 +1,7 @@
 """R's rounding, and its choice of digits and notation for a set of numbers."""
 
 import builtins
+import functools
 import math
 from collections.abc import Iterable
 from math import isfinite
@@ -12,6 +13,8 @@ Numbers = Iterable[Any]
 
 _RELIABLE_DIGITS = 15
 _MOST_DECIMALS = 350
+_LARGEST_EXPONENT = 308
+_DIGITS_PER_BIT = math.log10(2)
 
 
 def as_list(values: Numbers) -> list[Any]:
@@ -84,18 +87,29 @@ def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
     return left + decimals + (decimals > 0), f".{decimals}f"
 
 
+@functools.cache
+def _power_of_ten(exponent: int) -> float:
+    """By repeated squaring, whose rounding errors are R's; `10.0**exponent` has other ones."""
+    power, square = 1.0, 10.0
+    for bit in reversed(f"{abs(exponent):b}"):
+        if bit == "1":
+            power *= square
+        square *= square
+    return power if exponent >= 0 else 1 / power
+
+
 def round(x: float, digits: int = 0) -> float:
     """R's `round()`: the nearer of the two neighbouring doubles with `digits` decimals, or the
     even one. Python's goes by the exact binary value instead, so it differs at 0.15 and the like.
     """
     if not isfinite(x) or x == 0:
         return x
-    size = abs(x)
-    if digits + (math.frexp(size)[1] - 0.5) * math.log10(2) > _RELIABLE_DIGITS:
-        return x
-    if not 0 < abs(digits) <= 308:
+    if not 0 < abs(digits) <= _LARGEST_EXPONENT:
         return builtins.round(float(x), digits)
-    scale = 10.0**digits
+    size = abs(x)
+    if digits + (math.frexp(size)[1] - 0.5) * _DIGITS_PER_BIT > _RELIABLE_DIGITS:
+        return x
+    scale = _power_of_ten(digits)
     scaled = size * scale
     below = math.floor(scaled)
     down, up = below / scale, math.ceil(scaled) / scale
@@ -109,9 +123,9 @@ def signif(x: float, digits: int = 6) -> float:
         return x
     digits = max(digits, 1)
     decimals = digits - 1 - math.floor(math.log10(abs(x)))
-    if abs(decimals) > 308:
+    if abs(decimals) > _LARGEST_EXPONENT:
         return float(f"{x:.{digits - 1}e}")
-    scale = float(10 ** abs(decimals))
+    scale = _power_of_ten(abs(decimals))
     if decimals > 0:
         return builtins.round(x * scale) / scale
     return builtins.round(x / scale) * scale

@@ -39,6 +39,12 @@ def escape(text: str) -> str:
     return "".join(map(_escape_character, text))
 
 
+def escape_all(texts: Sequence[str]) -> Sequence[str]:
+    """Every text escaped, after one quick look for anything to escape."""
+    joined = "".join(texts)
+    return texts if escape(joined) == joined else [escape(text) for text in texts]
+
+
 def _escape_character(character: str) -> str:
     if character in _ESCAPES:
         return _ESCAPES[character]
