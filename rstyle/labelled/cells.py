@@ -30,7 +30,7 @@ _CLASS_OF_OBJECTS = {
     "datetime64": "POSIXct",
     "timedelta": "difftime",
     "string": "character",
-    "empty": "character",
+    "empty": "logical",
 }
 _SECONDS_IN = {"days": 86_400, "hours": 3600, "mins": 60, "secs": 1}
 
@@ -39,6 +39,8 @@ def r_class(column: pd.Series) -> str:
     """R's class for these values; "list" if they are of several kinds, or of one that R lacks."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "factor"
+    if column.dtype != object and pd.api.types.is_string_dtype(column.dtype):
+        return "character"
     found = _CLASS_OF_KIND.get(column.dtype.kind)
     if found is None:
         present = column.dropna().to_numpy(object)

@@ -15,8 +15,10 @@ def vector_lines(column: pd.Series, named: bool = True) -> list[str]:
     # R prints one entry more rather than say that it omitted one.
     shown = column.iloc[:MAX_PRINT] if len(column) > MAX_PRINT + 1 else column
     kind = r_class(shown)
+    if kind == "difftime" and len(shown) == 1:
+        return [f"Time difference of {cells(shown, kind, quoted=False)[0]}"]
     if shown.empty:
-        lines = [_empty_vector(kind, named)]
+        lines = [_empty_vector(column, kind, named)]
     elif named:
         lines = named_vector(cells(shown, kind, quoted=True), labels(shown.index))
     else:
@@ -31,10 +33,12 @@ def vector_lines(column: pd.Series, named: bool = True) -> list[str]:
     return lines
 
 
-def _empty_vector(kind: str, named: bool) -> str:
+def _empty_vector(column: pd.Series, kind: str, named: bool) -> str:
     if kind in ("Date", "POSIXct", "difftime"):
         return f"{kind} of length 0"
-    return "factor()" if kind == "factor" else "named " * named + f"{kind}(0)"
+    if kind == "factor":
+        return "ordered()" if column.cat.ordered else "factor()"
+    return "named " * named + f"{kind}(0)"
 
 
 def frame_lines(frame: pd.DataFrame) -> list[str]:

@@ -1,10 +1,11 @@
 """P-values, their stars, and the legend that explains the stars."""
 
+import functools
 import math
 import sys
 import textwrap
 
-from rstyle.core.settings import current
+from rstyle.core.settings import Settings, current
 from rstyle.rformat.numbers import Numbers, as_list, format_number, format_numbers
 
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."), (1, " "))
@@ -55,13 +56,22 @@ def stars(p: float) -> str:
 
 def legend() -> list[str]:
     """The lines that follow a table with stars."""
-    settings = current()
+    return list(_legend(current()))
+
+
+@functools.lru_cache(maxsize=8)
+def _legend(settings: Settings) -> list[str]:
     opening, closing = "‘’" if settings.useFancyQuotes else "''"
-    codes = "0 " + " ".join(f"{opening}{mark}{closing} {limit}" for limit, mark in _STARS)
-    title = "Signif. codes:  "
+    steps = (f"{opening}{mark}{closing} {format_number(limit)}" for limit, mark in _STARS)
+    codes = " ".join([format_number(0), *steps])
+    rule, pieces = "---\n", [codes]
     if len(codes) > settings.width:
-        lines = ["  " + line for line in textwrap.wrap(codes, settings.width - 3)]
-        return ["---", title, *lines]
-    if len(title + codes) > settings.width:
-        return ["---", title, codes]
-    return ["---", title + codes]
+        pieces = ["  " + line for line in textwrap.wrap(codes, settings.width - 5)]
+    # R fills the lines by bytes, with an allowance for the rule and for the quotes.
+    room = settings.width + len(rule) + max(len(piece.encode()) - len(piece) for piece in pieces)
+    lines = [rule + "Signif. codes:  "]
+    for piece in pieces:
+        if len((lines[-1] + piece).encode()) > room:
+            lines.append("")
+        lines[-1] += piece
+    return "\n".join(lines).split("\n")
