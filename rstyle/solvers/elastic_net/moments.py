@@ -1,0 +1,63 @@
+"""Weighted means and cross-products: all that a Gaussian elastic net needs of its rows."""
+
+import functools
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The moments of the columns of `[X y]`. Adding two gives those of both sets of rows.
+
+    A constant column has a scatter of exactly zero, however the rows were split.
+    """
+
+    rows: int
+    weight: float
+    mean: Floats
+    scatter: Floats  # the weighted cross-products about the mean
+
+    @staticmethod
+    def of(x: Floats, y: Floats, weights: Floats) -> "Moments":
+        """The moments of one block of rows."""
+        heaviest, weight = np.argmax(weights), float(weights.sum())
+        origin = np.append(x[heaviest], y[heaviest])
+        block = np.empty_like(x, shape=(len(y), len(origin)))
+        np.subtract(x, origin[:-1], out=block[:, :-1])
+        block[:, -1] = y - origin[-1]
+        shift = weights @ block / (weight or 1.0)
+        if (weights != 1).any():
+            block *= np.sqrt(weights)[:, None]
+        scatter = block.T @ block - np.outer(weight * shift, shift)
+        return Moments(len(y), weight, origin + shift, scatter)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        heavy, light = (self, other) if self.weight >= other.weight else (other, self)
+        weight = heavy.weight + light.weight
+        gap, share = light.mean - heavy.mean, light.weight / (weight or 1.0)
+        scatter = heavy.scatter + light.scatter + np.outer(heavy.weight * share * gap, gap)
+        return Moments(self.rows + other.rows, weight, heavy.mean + share * gap, scatter)
+
+    def mean_square(self, intercepts: Floats, slopes: Floats) -> Floats:
+        """The mean squared residual of each linear predictor, which is a row of `slopes`."""
+        contrasts = np.column_stack([-slopes, np.ones(len(slopes))])
+        spread = np.maximum(((contrasts @ self.scatter) * contrasts).sum(axis=1), 0)
+        return spread / self.weight + (contrasts @ self.mean - intercepts) ** 2
+
+
+def total(parts: Iterable[Moments]) -> Moments:
+    """The moments of all the parts together."""
+    return functools.reduce(operator.add, parts)
+
+
+def all_but_each(parts: Sequence[Moments]) -> list[Moments]:
+    """For each part, the moments of the others: sums, since an outlier would ruin a difference."""
+    before = list(accumulate(parts[:-1]))
+    after = list(accumulate(parts[:0:-1]))[::-1]
+    return [after[0], *map(operator.add, before, after[1:]), before[-1]]

@@ -1,0 +1,52 @@
+"""Run descents on other threads, so that this one can show progress and hear Ctrl-C."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.core.progress import Progress
+
+T = TypeVar("T")
+
+# Each thread may hold a copy of the data.
+MOST_THREADS = 4
+
+
+class Monitor:
+    """What jobs share with the thread that waits for them."""
+
+    def __init__(self) -> None:
+        self.cancelled = np.zeros(1, bool)
+        self._shares: list[Floats] = []
+
+    def track(self) -> Floats:
+        """A cell in which a job keeps the share of its work that is done."""
+        self._shares.append(share := np.zeros(1))
+        return share
+
+    def done(self) -> float:
+        """How many jobs' worth of work is done."""
+        return float(sum(share[0] for share in self._shares))
+
+
+def run_jobs(jobs: Sequence[Callable[[Monitor], T]], description: str) -> list[T]:
+    """The result of each job. An error or an interrupt stops them all."""
+    monitor, shown = Monitor(), 0.0
+    threads = min(os.cpu_count() or 1, MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool, Progress(description, len(jobs)) as bar:
+        try:
+            futures = [pool.submit(job, monitor) for job in jobs]
+            for future in futures:
+                while wait([future], timeout=0.1).not_done:
+                    done = monitor.done()
+                    bar.update(done - shown)
+                    shown = done
+                future.result()
+            return [future.result() for future in futures]
+        finally:
+            monitor.cancelled[0] = True
+            pool.shutdown(cancel_futures=True)
