@@ -143,14 +143,9 @@ def descend(problem: Problem, plan: Plan, state: State) -> tuple[bool, float]:
 
 @kernel
 def _sweep(problem: Problem, state: State, lam: float, cycling: bool) -> float:
-    """Update the active columns if `cycling`, or else the strong ones. Returns the largest change."""
-    x, beta, residual, weights, eta = (
-        problem.x,
-        state.beta,
-        state.residual,
-        state.weights,
-        state.eta,
-    )
+    """Update the active columns if `cycling`, else the strong. Returns the largest change."""
+    x, beta, residual = problem.x, state.beta, state.residual
+    weights, eta = state.weights, state.eta
     order = state.active if cycling else state.strong
     n, largest = len(residual), 0.0
     state.counts[PASSES] += 1

@@ -50,7 +50,7 @@ def optimum(data: Rows | Moments, settings: Settings, lam: float) -> tuple[float
             "rows. Choose a positive lambda."
         )
     lam /= scaling.y_scale
-    start = np.zeros(len(problem.x) + problem.intercept)
+    start: Floats = np.zeros(len(problem.x) + problem.intercept)
     if problem.alpha * lam > 0 or problem.family != GAUSSIAN:
         start = _warm_start(problem, settings, lam)
     beta = _newton(problem, lam, start)

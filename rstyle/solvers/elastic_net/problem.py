@@ -163,7 +163,7 @@ def _from_rows(rows: Rows, settings: Settings) -> tuple[Problem, Scaling]:
         y, y_centre = rows.y - rows.offset, 0.0
         if settings.intercept:
             (y,), (y_centre,) = _centred(y[None], weights)
-        y_scale = _response_scale(weights @ y**2)
+        y_scale = _response_scale(float(weights @ y**2))
         x *= np.sqrt(weights)
         problem = _gaussian(False, x, y * np.sqrt(weights) / y_scale, settings)
     else:

@@ -104,7 +104,8 @@ def _trace_without(fold: int, data: Rows | Moments, settings: Settings, monitor:
         return trace_path(data, settings, monitor)
     except RStyleError as error:
         raise RStyleError(
-            f"The rows outside fold {fold + 1} can't be fitted. {error} Choose other folds with foldid=."
+            f"The rows outside fold {fold + 1} can't be fitted. {error} "
+            "Choose other folds with foldid=."
         ) from None
 
 

@@ -1,9 +1,10 @@
 """Run descents on other threads, so that this one can show progress and hear Ctrl-C."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -33,11 +34,23 @@ class Monitor:
         return float(sum(share[0] for share in self._shares))
 
 
+@functools.cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def run_jobs(jobs: Sequence[Callable[[Monitor], T]], description: str) -> list[T]:
     """The result of each job. An error or an interrupt stops them all."""
     monitor, shown = Monitor(), 0.0
     threads = min(os.cpu_count() or 1, MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool, Progress(description, len(jobs)) as bar:
+    with (
+        # The jobs fill the cores, so BLAS's own threads would only spin in their way.
+        _libraries().limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(threads) as pool,
+        Progress(description, len(jobs)) as bar,
+    ):
         try:
             futures = [pool.submit(job, monitor) for job in jobs]
             for future in futures:
