@@ -123,8 +123,9 @@ def _ranks(n: int, shares: Floats, definition: int) -> Floats:
     position = n * shares - (0.5 if definition == 3 else 0)
     below = np.floor(position * (1 + _ROUNDING))
     # On a jump, type 1 takes the lower value, type 2 the mean of both, and type 3 the even rank.
-    on_jump = {1: 0, 2: 0.5, 3: below % 2}[definition]
-    return below + np.where(position > below, 1, on_jump)
+    if definition == 3:
+        return below + np.where(position == below, below % 2, 1)
+    return below + np.where(position > below, 1, 0.5 if definition == 2 else 0)
 
 
 def _at_ranks(values: Floats, ranks: Floats) -> Floats:
