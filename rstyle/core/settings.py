@@ -66,6 +66,8 @@ class Options:
 
 @public
 def options(
+    saved: Options | None = None,
+    /,
     *,
     digits: int | None = None,
     width: int | None = None,
@@ -77,7 +79,8 @@ def options(
     """Change how results print and how factors are coded; with no arguments, show the options.
 
     `contrasts` names the coding of unordered and of ordered factors. A `with` block restores
-    every option when it ends. As in R, the result holds the values from before the call.
+    every option when it ends. As in R, the result holds the values from before the call,
+    and passing it back, as `saved`, restores them.
 
     >>> with options(digits=3):
     ...     options().digits
@@ -85,7 +88,12 @@ def options(
     >>> options().digits
     7
     """
-    changes: dict[str, Any] = {}
+    if saved is not None and not isinstance(saved, Options):
+        raise RStyleError(
+            f"options() takes options by name, or its own earlier result, not {saved!r}. "
+            "Set one with options(digits=4), and read one with options().digits."
+        )
+    changes: dict[str, Any] = dataclasses.asdict(saved._earlier) if saved else {}
     if digits is not None:
         changes["digits"] = whole_number("digits", digits, 1, 22)
     if width is not None:

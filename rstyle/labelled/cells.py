@@ -1,5 +1,6 @@
 """What a pandas column is to R, and the text of each of its values."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,8 @@ def r_class(column: pd.Series) -> str:
 
 def as_floats(column: pd.Series) -> Floats:
     """Numbers of any dtype as doubles, with NaN for the missing."""
+    if column.dtype == np.float64:
+        return column.to_numpy()
     if column.dtype == object:
         column = column.where(column.notna(), np.nan)
     return column.to_numpy(float, na_value=np.nan)
@@ -84,6 +87,8 @@ def cells(column: pd.Series, kind: str, quoted: bool) -> list[str]:
     """The values as `print()` shows them: `quoted` in a vector or matrix, not in a data frame."""
     if kind == "numeric":
         return format_numbers(as_floats(column))
+    if kind == "integer" and not column.hasnans:
+        return list(map(str, column.tolist()))
     if kind == "difftime":
         durations, unit = as_durations(column)
         return [cell if quoted else f"{cell} {unit}" for cell in format_numbers(durations)]
@@ -115,11 +120,13 @@ def labels(index: pd.Index) -> list[str]:
     if isinstance(index, pd.MultiIndex):
         levels = [labels(index.get_level_values(level)) for level in range(index.nlevels)]
         return [":".join(filter(None, parts)) for parts in zip(*levels, strict=True)]
+    if isinstance(index.dtype, np.dtype) and index.dtype.kind in "iu":
+        return list(map(str, index.tolist()))
     values = time_texts(index) if isinstance(index, pd.DatetimeIndex) else index.tolist()
     return [value if type(value) is str else _text(value, as_character) for value in values]
 
 
-def _text(value: object, write_number: Any) -> str:
+def _text(value: object, write_number: Callable[[float], str]) -> str:
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating) and value == value:

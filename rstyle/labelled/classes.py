@@ -62,11 +62,16 @@ class Slice(Vector):
         if self._frame_axes and self.name is not None:
             rows, columns = self._frame_axes
             # An index with a name, such as the groups of a groupby, is more than row names.
-            if self.index.equals(rows) and not any(self.index.names):
+            if not any(self.index.names) and _is_part(self.index, rows):
                 return layouts.vector_lines(self, named=False)
             if self.index.equals(columns) and self.name in rows:
                 return layouts.frame_lines(self.to_frame().T)
         return super().lines()
+
+
+def _is_part(labels: pd.Index, rows: pd.Index) -> bool:
+    """Whether these are some of the rows, in their order."""
+    return labels.nlevels == rows.nlevels == 1 and rows[rows.isin(labels)].equals(labels)
 
 
 class Matrix(Printed, pd.DataFrame):
@@ -101,6 +106,7 @@ class Frame(Printed, pd.DataFrame):
     corr = _giving_matrix(pd.DataFrame.corr)
     cov = _giving_matrix(pd.DataFrame.cov)
     describe = _giving_matrix(pd.DataFrame.describe)
+    quantile = _giving_matrix(pd.DataFrame.quantile)
     transpose = _giving_matrix(pd.DataFrame.transpose)
 
     @property

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.labelled import layouts
+from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Frame
 from rstyle.labelled.constructors import Labels, as_index
 from rstyle.rformat.coefficients import anova_lines
@@ -36,9 +36,9 @@ class AnovaTable(Table):
     """An analysis of variance or of deviance."""
 
     def body(self) -> list[str]:
-        return anova_lines(
-            self.to_numpy(), layouts.labels(self.index), layouts.labels(self.columns)
-        )
+        if self.empty or any(dtype.kind not in "iuf" for dtype in self.dtypes):
+            return super().body()
+        return anova_lines(self.to_numpy(), labels(self.index), labels(self.columns))
 
 
 def table(

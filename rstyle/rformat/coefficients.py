@@ -4,6 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Collection, Sequence
+from itertools import product
 from math import isfinite
 
 import numpy as np
@@ -111,7 +112,6 @@ def anova_lines(
     *,
     digits: int | None = None,
     signif_stars: bool | None = None,
-    nan_cells: Collection[tuple[int, int]] = (),
 ) -> list[str]:
     """An analysis of variance or deviance, whose column names say how each is rounded."""
 
@@ -121,6 +121,11 @@ def anova_lines(
     tests = named(r"^. value|^(F|Cp|Chisq)$")
     has_pvalue = len(column_names) - 1 in named(r"^Pr?\(")
     unzapped = tests + named("Df$")
+    nan_cells = set()
+    # In a sequential table only the residuals' test is absent; any other NaN came from 0/0.
+    if "Mean Sq" in column_names and list(row_names[-1:]) == ["Residuals"]:
+        nan_cells = set(product(range(len(row_names) - 1), range(len(column_names))))
+        nan_cells.add((len(row_names) - 1, column_names.index("Mean Sq")))
     return coefficient_table(
         values,
         row_names,

@@ -43,7 +43,7 @@ def matrix_lines(
 def _margin(row_names: Sequence[str], title: str | None) -> list[str]:
     """The row names under their title, which indents them."""
     if title is None:
-        return justify(["", *row_names])
+        return justify(["", *row_names], width=0 if row_names else len("[1,]"))
     indent = " " * max(2, display_width(title) - widest(row_names))
     return justify([title, *(indent + name for name in row_names)])
 

@@ -14,6 +14,7 @@ Numbers = Iterable[Any]
 _RELIABLE_DIGITS = 15
 _MOST_DECIMALS = 350
 _LARGEST_EXPONENT = 308
+_LARGEST_EXACT_POWER = 27  # of ten, in the extended precision that R uses
 _DIGITS_PER_BIT = math.log10(2)
 
 
@@ -45,13 +46,12 @@ def format_number(x: float, digits: int | None = None) -> str:
 
 
 def as_character(x: float) -> str:
-    """R's `as.character()` of a double, which labels factor levels."""
+    """R's `as.character()` of a double, which labels a factor's levels."""
     return format_number(x, _RELIABLE_DIGITS)
 
 
-def deparse_number(x: float) -> str:
-    """A double as R writes it in a call or a term label."""
-    return format_number(x, _RELIABLE_DIGITS)
+# R writes a double the same way in a call or a term label.
+deparse_number = as_character
 
 
 def _word(x: float, na: str) -> str:
@@ -75,7 +75,7 @@ def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
             exponent_width = 5
         whole = power + 1 if power > 0 else 1
         # 9996 to three digits is 1e+04, but fixed notation does not round it up.
-        if needed == 1 and 0 < power <= 27 and digits <= _RELIABLE_DIGITS:
+        if needed == 1 and 0 < power <= _LARGEST_EXACT_POWER and digits <= _RELIABLE_DIGITS:
             whole -= size < 10**power - 0.5 / 10 ** max(digits - power, 0)
         if whole + (x < 0) > left:
             left = whole + (x < 0)

@@ -17,7 +17,9 @@ def format_pvalues(
     """R's `format.pval()`: large and small values formatted apart, and a bound below `eps`."""
     values = as_list(p)
     cells = [na] * len(values)
-    large, small, negligible = [], [], []
+    large: list[int] = []
+    small: list[int] = []
+    negligible = []
     for i, x in enumerate(values):
         if x < eps:
             negligible.append(i)
@@ -66,7 +68,10 @@ def _legend(settings: Settings) -> list[str]:
     codes = " ".join([format_number(0), *steps])
     rule, pieces = "---\n", [codes]
     if len(codes) > settings.width:
-        pieces = ["  " + line for line in textwrap.wrap(codes, settings.width - 5)]
+        wrapped = textwrap.wrap(
+            codes, settings.width - 5, break_long_words=False, break_on_hyphens=False
+        )
+        pieces = ["  " + line for line in wrapped]
     # R fills the lines by bytes, with an allowance for the rule and for the quotes.
     room = settings.width + len(rule) + max(len(piece.encode()) - len(piece) for piece in pieces)
     lines = [rule + "Signif. codes:  "]
