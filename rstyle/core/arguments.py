@@ -4,7 +4,7 @@ import functools
 import inspect
 import keyword
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
 from typing import Any, ParamSpec, TypeVar
 
@@ -92,3 +92,19 @@ def _bounds(low: float, high: float) -> str:
     if high < math.inf:
         return f" from {low:.15g} to {high:.15g}"
     return f" of at least {low:.15g}" if low > -math.inf else ""
+
+
+def positions_among(name: str, wanted: Any, known: Sequence[str]) -> list[int]:
+    """Where names, or R's positions from 1, stand among `known`. None means all."""
+    if wanted is None:
+        return list(range(len(known)))
+    positions = []
+    for item in [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted:
+        if not isinstance(item, str):
+            positions.append(whole_number(name, item, 1, len(known)) - 1)
+        elif item in known:
+            positions.append(known.index(item))
+        else:
+            hint = suggestion(item, known) or f" There are {listing(known)}."
+            raise RStyleError(f"{name}= names '{item}', which the model does not have.{hint}")
+    return positions

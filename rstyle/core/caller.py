@@ -7,7 +7,6 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
-
 _stand_in: ContextVar[Mapping[str, Any] | None] = ContextVar("stand_in", default=None)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from rstyle.core.arguments import public, whole_number
 from rstyle.core.errors import RStyleError, listing, suggestion
 
-_CONTRASTS = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
+CONTRAST_NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _contrast_pair(given: object) -> tuple[str, str]:
     # A function such as contr_sum stands for its R name.
     unordered, ordered = (str(getattr(c, "__name__", c)).replace("_", ".") for c in given)
     for name in (unordered, ordered):
-        if name not in _CONTRASTS:
-            hint = suggestion(name, _CONTRASTS) or f" There are {listing(_CONTRASTS)}."
+        if name not in CONTRAST_NAMES:
+            hint = suggestion(name, CONTRAST_NAMES) or f" There are {listing(CONTRAST_NAMES)}."
             raise RStyleError(f"contrasts= names an unknown coding, '{name}'.{hint}")
     return unordered, ordered

@@ -98,9 +98,7 @@ class _Writer:
             self.node(operand)
             self.indent = indent
 
-    def arguments(
-        self, opener: str, arguments: tuple[Argument, ...], closer: str
-    ) -> None:
+    def arguments(self, opener: str, arguments: tuple[Argument, ...], closer: str) -> None:
         indent = self.indent
         self.write(opener)
         for position, (name, value) in enumerate(arguments):

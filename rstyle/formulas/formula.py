@@ -18,6 +18,7 @@ from rstyle.formulas.tree import (
     Node,
     Number,
     Unary,
+    functions_in,
     joined,
     names_in,
     precedence,
@@ -46,6 +47,10 @@ class Formula:
     @functools.cached_property
     def names(self) -> list[str]:
         return names_in(self.tree)
+
+    @functools.cached_property
+    def functions(self) -> list[str]:
+        return functions_in(self.tree)
 
     def __repr__(self) -> str:
         return "\n".join(deparse_lines(self.tree))
@@ -94,7 +99,7 @@ def _read(text: str) -> Formula:
         case Chain(_, ["~", *_]) | Chain([Unary("~"), *_]):
             raise RStyleError("A formula has one '~', between the response and the predictors.")
     raise RStyleError(
-        f"The formula \"{text[:80]}\" has no '~'. Write it as \"response ~ predictors\"."
+        f'The formula "{text[:80]}" has no \'~\'. Write it as "response ~ predictors".'
     )
 
 

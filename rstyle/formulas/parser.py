@@ -23,7 +23,17 @@ from rstyle.formulas.tree import (
 MAX_LENGTH = 500_000
 MAX_DEPTH = 100
 
-_KEYWORDS = {"TRUE", "FALSE", "NULL", "NA", "NA_real_", "NA_integer_", "NA_character_", "Inf", "NaN"}
+_KEYWORDS = {
+    "TRUE",
+    "FALSE",
+    "NULL",
+    "NA",
+    "NA_real_",
+    "NA_integer_",
+    "NA_character_",
+    "Inf",
+    "NaN",
+}
 _PYTHON_OPERATORS = {"**": "^", "and": "&", "or": "|"}
 _HINTS = {
     "=": "a comparison is written ==",

@@ -131,3 +131,8 @@ def walk(node: Node) -> Iterator[Node]:
 def names_in(node: Node) -> list[str]:
     """The variables that an expression mentions, in order, as R's `all.vars`."""
     return list({found.name: None for found in walk(node) if isinstance(found, Name)})
+
+
+def functions_in(node: Node) -> list[str]:
+    """The functions that an expression calls."""
+    return list({found.function: None for found in walk(node) if isinstance(found, Apply)})

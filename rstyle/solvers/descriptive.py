@@ -40,3 +40,11 @@ def quantiles(x: Floats, probs: Sequence[float] = QUARTILES) -> list[float]:
         share = rank - math.floor(rank)
         found.append(low if low == high else (1 - share) * low + share * high)
     return found
+
+
+def trimmed_mean(x: Floats, trim: float) -> float:
+    """The mean without the share `trim` of the values at each end; from 0.5, the median."""
+    if trim >= 0.5:
+        return quantiles(x, [0.5])[0]
+    cut = math.floor(len(x) * trim)
+    return mean(np.sort(x)[cut : len(x) - cut] if cut > 0 else x)

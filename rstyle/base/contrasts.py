@@ -1,0 +1,69 @@
+"""Contrast matrices, to look at, edit or pass as `contrasts=`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import public, whole_number
+from rstyle.core.errors import RStyleError
+from rstyle.design.contrasts import Contrasts, coding_of
+from rstyle.design.conversion import is_scalar, to_value
+from rstyle.design.evaluate import about
+from rstyle.design.functions.registry import strings
+from rstyle.labelled import matrix, numbered
+
+
+def _contrast_matrix(scheme: Contrasts, n: Any) -> pd.DataFrame:
+    if is_scalar(n):
+        levels = tuple(map(str, numbered(whole_number("n", n, 2, 10_000))))
+    else:
+        levels = tuple(strings(to_value(n)))
+    try:
+        coding = coding_of(scheme, levels)
+    except RStyleError as error:
+        raise about(scheme.name, error) from None
+    return matrix(coding.columns(np.arange(len(levels))).T.astype(float), levels, coding.suffixes)
+
+
+@public
+def contr_treatment(n: Any, base: int = 1) -> pd.DataFrame:
+    """Contrasts with the level numbered `base`. `n` is the levels, or how many there are.
+
+    >>> contr_treatment(["a", "b", "c"], base=2)
+      a c
+    a 1 0
+    b 0 0
+    c 0 1
+    """
+    return _contrast_matrix(Contrasts("contr.treatment", whole_number("base", base, 1)), n)
+
+
+@public
+def contr_sum(n: Any) -> pd.DataFrame:
+    """Contrasts that sum to zero.
+
+    >>> contr_sum(3).to_numpy().tolist()
+    [[1.0, 0.0], [0.0, 1.0], [-1.0, -1.0]]
+    """
+    return _contrast_matrix(Contrasts("contr.sum"), n)
+
+
+@public
+def contr_helmert(n: Any) -> pd.DataFrame:
+    """Contrasts of each level with the mean of those before it.
+
+    >>> contr_helmert(3).to_numpy().tolist()
+    [[-1.0, -1.0], [1.0, -1.0], [0.0, 2.0]]
+    """
+    return _contrast_matrix(Contrasts("contr.helmert"), n)
+
+
+@public
+def contr_poly(n: Any) -> pd.DataFrame:
+    """Orthonormal polynomial contrasts, the default for an ordered factor.
+
+    >>> list(contr_poly(4).columns)
+    ['.L', '.Q', '.C']
+    """
+    return _contrast_matrix(Contrasts("contr.poly"), n)

@@ -1,0 +1,233 @@
+"""From a formula and training data to a model frame, in R's order of work.
+
+Variables are evaluated on all the rows. Then the subset is taken, incomplete rows are dropped, and
+last the levels that no longer occur.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import choice
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing, suggestion, warn
+from rstyle.core.settings import current
+from rstyle.design.contrasts import Contrasts, as_contrasts
+from rstyle.design.dataset import Dataset
+from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, label_of, numbers_in
+from rstyle.design.evaluate import Evaluated, about, evaluate
+from rstyle.design.frame import ModelFrame, Outcome
+from rstyle.design.layout import Shape, layout_of
+from rstyle.design.levels import TRUTH_LEVELS, as_coded, as_factor, refuse_misread_numbers
+from rstyle.design.rows import Rows, read_subset
+from rstyle.design.values import Coded, Columns, Factor, Logical, Opaque, Text, Value
+from rstyle.formulas.formula import Formula
+from rstyle.formulas.parser import parse
+from rstyle.formulas.terms import Terms, terms_of
+from rstyle.labelled import numbered
+
+OutcomeReader = Callable[[Value, str, Floats | None], Outcome]  # response, its label, weights
+Values = dict[int | str, Value]
+
+_PLAIN_NUMBERS = Shape()
+
+
+def numeric_outcome(response: Value, label: str, weights: Floats | None) -> Outcome:
+    if isinstance(response, Columns) and len(response.names) > 1:
+        raise RStyleError(
+            f"The response {label} is a matrix, which is not supported. Fit each column in turn."
+        )
+    if isinstance(response, Factor | Text):
+        if isinstance(response, Text):
+            _on_behalf_of(label, refuse_misread_numbers, response)
+        raise RStyleError(
+            f"The response {label} is {response.kind}, but must be numeric. For two categories use "
+            "glm(family=binomial); for numbers stored as text, as.numeric(as.character(...))."
+        )
+    return Outcome(numbers_in(response, label), weights)
+
+
+def build_frame(
+    formula: Formula,
+    data: Dataset,
+    *,
+    subset: Any = None,
+    weights: str | None = None,
+    offset: str | None = None,
+    na_action: str | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    default_contrasts: tuple[str, str] | None = None,
+    read_outcome: OutcomeReader | None = numeric_outcome,
+) -> ModelFrame:
+    """`weights` and `offset` are expressions. With no `read_outcome`, this is R's bare
+    `model.frame`, which needs no response and keeps unused levels."""
+    terms = terms_of(formula, data.column_names)
+    if read_outcome is not None and not terms.has_response:
+        raise RStyleError(f'The formula "{formula.text}" has no response. Put one left of the ~.')
+    for caution in terms.cautions:
+        warn(caution)
+    found: dict[int | str, Evaluated] = {
+        v: evaluate(node, data) for v, node in enumerate(terms.variables)
+    }
+    for key, expression in ((WEIGHTS, weights), (OFFSET, offset)):
+        if expression is not None:
+            found[key] = evaluate(parse(expression), data)
+
+    values = {key: evaluated.value for key, evaluated in found.items()}
+    rows, values = _choose_rows(terms, values, data, subset, na_action)
+    schemes = _read_contrasts(contrasts, terms, values)
+    defaults = default_contrasts or current().contrasts
+    shapes = {}
+    for v in terms.predictors:
+        value = values[v]
+        if isinstance(value, Coded | Logical | Opaque):
+            label = terms.variable_labels[v]
+            values[v] = factor = _on_behalf_of(
+                label, _as_predictor, value, read_outcome is not None
+            )
+            scheme = schemes.get(v) or factor.contrasts or Contrasts(defaults[factor.ordered])
+            shapes[v] = Shape(factor.levels, scheme)
+        else:
+            wide = isinstance(value, Columns) and len(value.names) > 1
+            shapes[v] = (
+                Shape(value.names) if wide and isinstance(value, Columns) else _PLAIN_NUMBERS
+            )
+
+    prior = None if weights is None else _checked_weights(values[WEIGHTS], rows)
+    if read_outcome is None:
+        outcome = Outcome(np.broadcast_to(np.nan, len(rows)), prior)
+    else:
+        outcome = read_outcome(values[0], terms.variable_labels[0], prior)
+    recipes = {key: evaluated.recipe for key, evaluated in found.items()}
+    design = Design(layout_of(terms, tuple(shapes.values())), recipes, shapes)
+    return design.frame(rows, values, outcome)
+
+
+def _on_behalf_of(label: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except RStyleError as error:
+        raise about(label, error) from None
+
+
+def _choose_rows(
+    terms: Terms, values: Values, data: Dataset, subset: Any, na_action: str | None
+) -> tuple[Rows, Values]:
+    spelt = na_action.replace("_", ".") if isinstance(na_action, str) else na_action
+    action = (
+        "na.omit"
+        if spelt is None
+        else choice("na_action", spelt, ("na.omit", "na.exclude", "na.fail"))
+    )
+    size = _common_length(terms, values, data)
+    labels = data.labels if size == len(data) else numbered(size)
+    chosen, undecided = (None, None) if subset is None else read_subset(subset, data, labels)
+    if chosen is not None:
+        values = {key: value.take(chosen) for key, value in values.items()}
+    missing, doubtful = find_missing(values.items())
+    if undecided is not None:
+        missing = undecided if missing is None else missing | undecided
+    lacking = tuple(label_of(terms, key) for key, count in doubtful.items() if count)
+    if missing is None:
+        rows = Rows(labels, chosen)
+    else:
+        rows = Rows(labels, chosen, ~missing, lacking or ("subset",), action == "na.exclude")
+        if action == "na.fail":
+            raise RStyleError(
+                f"{listing(rows.incomplete_in)} has missing values, and na_action is 'na.fail'. "
+                "Fill them in, or use 'na.omit'."
+            )
+        values = {key: value.take(~missing) for key, value in values.items()}
+    if not len(rows):
+        raise RStyleError(f"There are no rows to fit: {_why_no_rows(rows)}")
+    for key in doubtful:
+        if key in (0, WEIGHTS, OFFSET) or key in terms.predictors or key in terms.offsets:
+            _refuse_infinite(values[key], label_of(terms, key), rows)
+    return rows, values
+
+
+def _common_length(terms: Terms, values: Values, data: Dataset) -> int:
+    lengths = {len(value): key for key, value in reversed(values.items())}
+    if len(lengths) > 1:
+        for key, value in values.items():
+            if isinstance(value, Opaque) and len(value) == 1:
+                raise about(label_of(terms, key), RStyleError(f"it is {value.kind}."))
+        told = ", ".join(
+            f"{label_of(terms, key)} has {size}" for size, key in reversed(lengths.items())
+        )
+        raise RStyleError(
+            f"The variables differ in length: {told}. Each needs one value for every row "
+            "(and a Series, every row's label)."
+        )
+    return next(iter(lengths), len(data))
+
+
+def _why_no_rows(rows: Rows) -> str:
+    if rows.omitted:
+        return (
+            f"every row has a missing value in {listing(rows.incomplete_in)}. "
+            "Take the empty variables out of the formula and, if it has a '.', out of the data."
+        )
+    return "the data is empty." if rows.chosen is None else "subset chooses none."
+
+
+def _refuse_infinite(value: Value, label: str, rows: Rows) -> None:
+    if value.values.dtype.kind == "f":
+        infinite = np.isinf(value.values).reshape(len(value), -1).any(axis=1)
+        if infinite.any():
+            raise RStyleError(
+                f"{label} is infinite in row {listing(rows.labels[infinite], 3)}. "
+                "Change the transformation, or leave those rows out with subset=."
+            )
+
+
+def _as_predictor(value: Value, drop_unused: bool) -> Factor:
+    if isinstance(value, Logical):
+        return Factor(as_coded(value).values, TRUTH_LEVELS)
+    if isinstance(value, Opaque):
+        example = type(value.values[0]).__name__
+        raise RStyleError(f"it is {value.kind} ({example}). Convert it to numbers, dates or text.")
+    factor = value if isinstance(value, Factor) and not drop_unused else as_factor(value)
+    if isinstance(value, Text):
+        refuse_misread_numbers(value)
+    if len(factor.levels) < 2:
+        raise RStyleError(
+            f"it has only one level, {listing(factor.levels)}, in the rows that are fitted, and a "
+            "factor needs two. Take it out of the formula."
+        )
+    return factor
+
+
+def _read_contrasts(given: Any, terms: Terms, values: Values) -> dict[int, Contrasts]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise RStyleError('contrasts= must be a dict, such as {"group": "contr.sum"}.')
+    factors = {
+        name: v
+        for v in range(len(terms.variables))
+        for name in (terms.variable_labels[v], terms.column_name(v))
+        if isinstance(values[v], Coded | Logical)
+    }
+    for name in given:
+        if name not in factors:
+            hint = (
+                suggestion(str(name), factors) or f" Its factors are {listing(factors) or 'none'}."
+            )
+            raise RStyleError(
+                f"contrasts= names '{name}', which is not a factor of the model.{hint}"
+            )
+    return {factors[name]: _on_behalf_of(name, as_contrasts, given[name]) for name in given}
+
+
+def _checked_weights(value: Value, rows: Rows) -> Floats:
+    weights = numbers_in(value, "weights")
+    if weights.min() < 0:
+        raise RStyleError(
+            f"weights is negative in row {listing(rows.labels[weights < 0], 3)}. "
+            "A weight is positive, or 0 to leave the row out."
+        )
+    if not weights.any():
+        raise RStyleError("weights is 0 in every row, so there is nothing to fit.")
+    return weights

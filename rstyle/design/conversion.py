@@ -1,0 +1,189 @@
+"""Python's and pandas' vectors to R's, and back."""
+
+import datetime
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.design.values import (
+    SECONDS_A_DAY,
+    Coded,
+    Columns,
+    Factor,
+    Logical,
+    Numeric,
+    Opaque,
+    Text,
+    Times,
+    Value,
+    numbered_columns,
+)
+from rstyle.rformat.numbers import as_character
+
+_NUMBER_TYPES = {"floating", "mixed-integer-float", "decimal"}
+
+
+def is_scalar(given: object) -> bool:
+    return given is None or pd.api.types.is_scalar(given)
+
+
+def to_value(given: Any) -> Value:
+    """Any scalar, sequence, array, Series or frame of numbers, as an R vector or matrix."""
+    if isinstance(given, pd.Series):
+        if isinstance(given.dtype, np.dtype) and given.dtype.kind in "fiub":
+            return _from_array(given.to_numpy())
+        return _from_series(given)
+    if isinstance(given, pd.DataFrame):
+        return _from_frame(given)
+    if is_scalar(given):
+        given = [given]
+    if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
+        return to_value(pd.Series(given))
+    if isinstance(given, np.ma.MaskedArray):
+        return to_value(pd.Series(given) if given.ndim == 1 else given.astype(float).filled(np.nan))
+    if hasattr(given, "__array__"):
+        return _from_array(np.atleast_1d(np.asarray(given)))
+    if isinstance(given, Iterable) and not isinstance(given, Mapping | set | frozenset):
+        return _from_list(list(given))
+    return Opaque(np.fromiter([given], dtype=object))
+
+
+def _from_list(items: list[Any]) -> Value:
+    types = set(map(type, items))
+    if types <= {int, float}:
+        return Numeric(np.array(items, dtype=float), integer=float not in types)
+    if types <= {list, tuple, np.ndarray} and len(set(map(len, items))) == 1:
+        return _from_array(np.array(items))
+    return _from_series(pd.Series(items, dtype=object))
+
+
+def _from_array(array: Any) -> Value:
+    if array.ndim == 1:
+        if array.dtype.kind == "b":
+            return Logical(array.astype(float))
+        if array.dtype.kind in "fiu":
+            return Numeric(array.astype(float, copy=False), integer=array.dtype.kind != "f")
+        return _from_series(pd.Series(array))
+    if array.ndim == 2 and array.dtype.kind in "fiub":
+        return numbered_columns(np.asfortranarray(array, dtype=float))
+    return Opaque(np.fromiter(array, dtype=object))
+
+
+def _from_frame(frame: pd.DataFrame) -> Value:
+    columns = [to_value(column) for _, column in frame.items()]
+    if not columns or not all(isinstance(column, Numeric | Logical) for column in columns):
+        return Opaque(np.fromiter([frame], dtype=object))
+    return Columns(np.array([c.values for c in columns]).T, tuple(map(str, frame.columns)))
+
+
+def _from_series(series: pd.Series) -> Value:
+    if isinstance(series.dtype, pd.ArrowDtype) and hasattr(series.dtype.pyarrow_dtype, "ordered"):
+        series = series.array.__arrow_array__().to_pandas()  # a dictionary is a categorical
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        array = series.array
+        levels = tuple(map(label_of, array.categories.tolist()))
+        if len(set(levels)) < len(levels):
+            levels = tuple(map(repr, array.categories.tolist()))
+        return Factor(array.codes.astype(np.intp), levels, array.ordered, None, array.categories)
+    inferred = pd.api.types.infer_dtype(series, skipna=True)
+    if series.dtype == object and inferred not in ("string", "integer", "boolean", "floating"):
+        inferred = pd.api.types.infer_dtype(series.dropna())  # None, NaN, NaT and NA together
+    if inferred in _NUMBER_TYPES or inferred == "integer":
+        return Numeric(_floats(series), integer=inferred == "integer")
+    if inferred in ("boolean", "empty"):
+        return Logical(_floats(series))
+    if inferred in ("datetime64", "datetime", "date", "timedelta64", "timedelta"):
+        return _from_times(series, span=inferred.startswith("timedelta"))
+    if inferred == "string" or (inferred.startswith("mixed") and _is_text_and_numbers(series)):
+        return _from_text(series)
+    return Opaque(series.to_numpy(dtype=object))
+
+
+def _floats(series: pd.Series) -> Any:
+    if series.dtype.kind == "O":
+        series = series.astype(object).where(series.notna(), np.nan)
+    return series.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _is_text_and_numbers(series: pd.Series) -> bool:
+    return all(issubclass(kind, str | Real) for kind in set(map(type, series.dropna())))
+
+
+def _from_text(series: pd.Series) -> Text:
+    codes, uniques = series.array.factorize()
+    return text_of(codes, [u if type(u) is str else label_of(u) for u in uniques.tolist()])
+
+
+def text_of(codes: Any, labels: list[str]) -> Text:
+    """Text from positions among labels, some of which may be the same."""
+    distinct = dict.fromkeys(labels)
+    if len(distinct) < len(labels):
+        position = {label: i for i, label in enumerate(distinct)}
+        codes = np.array([*(position[label] for label in labels), -1])[codes]
+    return Text(codes, tuple(distinct))
+
+
+def _from_times(series: pd.Series, span: bool) -> Value:
+    if span:
+        zone, elapsed = None, pd.TimedeltaIndex(series)
+    else:
+        zones = (
+            {getattr(t, "tzinfo", None) for t in series.dropna()} if series.dtype == object else {}
+        )
+        if len(zones) > 1 and None in zones:
+            return Opaque(series.to_numpy(dtype=object))
+        stamps = pd.DatetimeIndex(pd.to_datetime(series, utc=True) if len(zones) > 1 else series)
+        zone = stamps.tz
+        elapsed = (stamps.tz_convert(None) if zone else stamps).to_numpy() - np.datetime64(0, "s")
+    ticks = np.asarray(elapsed)
+    # Whole seconds are split off first: a count of nanoseconds does not fit in a double.
+    whole = ticks.astype("timedelta64[s]")
+    seconds = whole / np.timedelta64(1, "s") + (ticks - whole) / np.timedelta64(1, "s")
+    if zone is None and not (seconds % SECONDS_A_DAY > 0).any():
+        return Times(seconds / SECONDS_A_DAY, "days", span)
+    return Times(seconds, "seconds", span, zone)
+
+
+def label_of(item: Any) -> str:
+    """One value as R spells it in a level's name."""
+    if isinstance(item, str):
+        return str(item)
+    if isinstance(item, bool | np.bool_):
+        return "TRUE" if item else "FALSE"
+    if isinstance(item, Integral):
+        return str(item)
+    if isinstance(item, Real):
+        return as_character(float(item))
+    if isinstance(item, datetime.datetime):
+        return str(item.replace(tzinfo=None)).removesuffix(" 00:00:00")
+    return str(item)
+
+
+def to_array(value: Value) -> Any:
+    """A value as the array that a pandas column would hold."""
+    match value:
+        case Numeric(values, integer):
+            return values.astype(np.int64) if integer and _fits_int64(values) else values.copy()
+        case Logical(values):
+            return pd.array(values, "boolean") if value.missing().any() else values.astype(bool)
+        case Factor(codes, levels, ordered, _, categories):
+            kept = (
+                categories if categories is not None and len(categories) == len(levels) else levels
+            )
+            return pd.Categorical.from_codes(codes, kept, ordered)
+        case Coded():
+            return value.lookup(np.array(value.levels, dtype=object), None)
+        case Times(_, _, span, zone):
+            ticks = np.round(value.counted_in("seconds") * 1e6).astype("timedelta64[us]")
+            if span:
+                return ticks
+            stamps = pd.DatetimeIndex(np.datetime64(0, "us") + ticks)
+            return (stamps.tz_localize("UTC").tz_convert(zone) if zone else stamps).array
+    return value.values.copy()
+
+
+def _fits_int64(values: Any) -> bool:
+    return bool(((np.abs(values) < 2.0**63) & (values == np.floor(values))).all())

@@ -1,0 +1,184 @@
+"""A snapshot of everything that a formula can name: columns, and the caller's variables."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Ints
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.conversion import is_scalar, to_value
+from rstyle.design.tables import as_table
+from rstyle.design.values import Value
+from rstyle.labelled import numbered
+
+_COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
+
+
+def snapshot(given: Any) -> Any:
+    """A copy that later changes to the original can't reach."""
+    if isinstance(given, pd.Series | pd.DataFrame):
+        return given.copy(deep=not _COPIES_ON_WRITE)
+    if isinstance(given, Mapping):
+        return {key: snapshot(item) for key, item in given.items()}
+    if isinstance(given, list | np.ndarray | pd.api.extensions.ExtensionArray):
+        return copy.copy(given)
+    return given
+
+
+class Dataset:
+    """Columns by name, then captured variables, each converted to an R vector on first use."""
+
+    def __init__(self, data: Any = None, argument: str = "data") -> None:
+        self.argument = argument
+        self.table = None if data is None else snapshot(as_table(data, argument))
+        keys = [] if self.table is None else _keys(self.table)
+        self.column_names = None if self.table is None else list(map(str, keys))
+        self._keys = dict(zip(self.column_names or [], keys, strict=True))
+        self.variables: dict[str, Any] = {}
+        self.functions: dict[str, Callable[..., Any]] = {}
+        self.own_functions: set[str] = set()  # defined, not imported, by the caller's module
+        self.caller_names: Iterable[str] = ()
+        self._converted: dict[str, Value] = {}
+        self._chosen: Ints | None = None
+        self._size: int | None = None
+        self._labels: pd.Index | None = None
+        if isinstance(self.table, pd.DataFrame):
+            self._labels = self.table.index
+            self._size = len(self._labels)
+        elif self.table is not None:
+            self._find_rows(self.table.values())
+            self._size = 1 if self._size is None else self._size
+
+    def _find_rows(self, candidates: Iterable[Any]) -> None:
+        """The first vector sets the number of rows, and the first as long with labels those."""
+        for given in candidates:
+            if isinstance(given, Mapping):
+                self._find_rows(given.values())
+            elif hasattr(given, "__len__") and not is_scalar(given) and getattr(given, "ndim", 1):
+                self._size = len(given) if self._size is None else self._size
+                labelled = isinstance(given, pd.Series | pd.DataFrame)
+                if self._labels is None and labelled and len(given) == self._size:
+                    self._labels = given.index
+
+    def __len__(self) -> int:
+        return (self._size or 0) if self._chosen is None else len(self._chosen)
+
+    @property
+    def labels(self) -> pd.Index:
+        labels = numbered(self._size or 0) if self._labels is None else self._labels
+        return labels if self._chosen is None else labels.take(self._chosen)
+
+    def is_column(self, name: str) -> bool:
+        return name in self._keys
+
+    def capture(self, caller: Caller, names: Iterable[str], functions: Iterable[str] = ()) -> None:
+        """Keep the caller's variables and functions of these names, as they are now."""
+        for name in names:
+            if name not in self._keys and name in caller:
+                given = caller[name]
+                if not (callable(given) or isinstance(given, ModuleType)):
+                    self.bind(name, given)
+        for name in functions:
+            if callable(function := caller.get(name)):
+                self.functions[name] = function
+                if getattr(function, "__globals__", None) is caller.globals:
+                    self.own_functions.add(name)
+        if self.table is None and self._size is None:
+            self._find_rows(self.variables.values())
+            self.caller_names = tuple(caller)
+
+    def bind(self, name: str, given: Any) -> None:
+        self.variables[name] = snapshot(given)
+
+    def column(self, name: str) -> Value:
+        if name not in self._converted:
+            assert self.table is not None and self.column_names is not None
+            if len(self._keys) < len(self.column_names) and self.column_names.count(name) > 1:
+                raise RStyleError(
+                    f"{self.argument} has a duplicate column name: '{name}'. Rename or drop one."
+                )
+            given = self.table[self._keys[name]]
+            if isinstance(self.table, pd.DataFrame):
+                self._converted[name] = to_value(given)
+            elif is_scalar(given):
+                self._converted[name] = to_value(given).take(np.zeros(self._size or 0, np.intp))
+            else:
+                self._converted[name] = to_value(self.aligned(name, given, as_rows=False))
+        return self._chosen_rows(self._converted[name])
+
+    def vector(self, name: str, given: Any, as_rows: bool) -> Value:
+        """A vector from outside the data, in the order of its rows."""
+        value = to_value(self.aligned(name, given, as_rows))
+        return value if is_scalar(given) else self._chosen_rows(value)
+
+    def aligned(self, name: str, given: Any, as_rows: bool) -> Any:
+        """A Series matched to the rows by label; anything else as it is.
+
+        One of another length might be a parameter, such as knots, and is matched only where
+        `as_rows` asks for it and it has every label.
+        """
+        if not isinstance(given, pd.Series | pd.DataFrame):
+            return given
+        same_length = len(given) == self._size
+        if self._labels is None or not (same_length or as_rows) or given.index.equals(self._labels):
+            return given
+        if given.index.is_unique:
+            positions = given.index.get_indexer(self._labels)
+            if (positions >= 0).all():
+                return given.take(positions)
+            problem = f"lacks the row label {listing(self._labels[positions < 0], 3)}"
+        else:
+            problem = "has repeated row labels"
+        if same_length or name.startswith("("):
+            raise RStyleError(
+                f"{name.strip('()')} is matched to the rows by label, but it {problem}. "
+                "Give it the data's index, or pass .to_numpy() to match by position."
+            )
+        return given
+
+    def _chosen_rows(self, value: Value) -> Value:
+        per_row = self._chosen is not None and len(value) == self._size
+        return value.take(self._chosen) if per_row and self._chosen is not None else value
+
+    def copy(self) -> Self:
+        """The same data, free to capture other variables."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        twin.variables, twin.functions = dict(self.variables), dict(self.functions)
+        twin.own_functions = set(self.own_functions)
+        return twin
+
+    def around(self, data: Any) -> Self:
+        """Other data, with the same captured variables and functions."""
+        twin, captured = type(self)(data), self.copy()
+        twin.variables, twin.functions = captured.variables, captured.functions
+        twin.own_functions = captured.own_functions
+        return twin
+
+    def take(self, positions: Ints) -> Self:
+        """These rows, of the columns and of every captured vector that has one value a row."""
+        twin = self.copy()
+        twin._chosen = positions if self._chosen is None else self._chosen[positions]
+        return twin
+
+    def trimmed(self, names: Iterable[str]) -> Self:
+        """Only the columns and variables of these names, for a pickle to carry."""
+        twin, wanted = self.copy(), set(names)
+        twin._keys = {name: key for name, key in self._keys.items() if name in wanted}
+        twin._converted, twin.caller_names = {}, ()
+        twin.variables = {name: given for name, given in self.variables.items() if name in wanted}
+        if self.table is not None:
+            keys = list(twin._keys.values())
+            is_frame = isinstance(self.table, pd.DataFrame)
+            twin.table = self.table[keys] if is_frame else {key: self.table[key] for key in keys}
+            twin.column_names = list(twin._keys)
+        return twin
+
+
+def _keys(table: Any) -> list[Any]:
+    return table.columns.tolist() if isinstance(table, pd.DataFrame) else list(table)

@@ -1,0 +1,128 @@
+"""A design: the terms, and all that they learned from the training data."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arrays import Floats, Mask
+from rstyle.core.errors import RStyleError
+from rstyle.design.dataset import Dataset
+from rstyle.design.evaluate import about
+from rstyle.design.frame import ModelFrame, Outcome
+from rstyle.design.functions.registry import numbers
+from rstyle.design.layout import Layout, Shape
+from rstyle.design.levels import codes_among
+from rstyle.design.recipes import Recipe, inputs_of, replay
+from rstyle.design.rows import Rows
+from rstyle.design.values import Columns, Factor, Value
+from rstyle.formulas.terms import Terms
+
+WEIGHTS, OFFSET = "(weights)", "(offset)"
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    layout: Layout
+    recipes: Mapping[int | str, Recipe]  # by position among the variables, WEIGHTS or OFFSET
+    shapes: Mapping[int, Shape]  # of the predictors
+
+    @property
+    def terms(self) -> Terms:
+        return self.layout.terms
+
+    @property
+    def offset_keys(self) -> list[int | str]:
+        return [*self.terms.offsets, *([OFFSET] if OFFSET in self.recipes else [])]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that new data must have."""
+        keys = [*self.terms.predictors, *self.offset_keys]
+        return inputs_of(tuple(step for key in keys for step in self.recipes[key]))
+
+    def label(self, key: int | str) -> str:
+        return label_of(self.terms, key)
+
+    def value_on(self, key: int | str, data: Dataset) -> Value:
+        """One variable on new rows; a factor is coded by the training levels."""
+        if (
+            key == OFFSET
+            and inputs_of(self.recipes[key]) == [OFFSET]
+            and OFFSET not in data.variables
+        ):
+            raise RStyleError(
+                "The offset was given as an array, which has no values for new rows. "
+                'Fit with an expression of the columns, such as offset="log(exposure)".'
+            )
+        try:
+            value = replay(self.recipes[key], data)
+            if len(value) != len(data):
+                raise RStyleError(f"it has {len(value)} values for {len(data)} rows.")
+            shape = self.shapes.get(key) if isinstance(key, int) else None
+            if shape is None or shape.contrasts is None:
+                return value
+            return Factor(codes_among(value, shape.names, strict=True), shape.names)
+        except RStyleError as error:
+            raise about(self.label(key), error) from error.__cause__
+
+    def on(self, newdata: Any, weights: Value | None = None) -> ModelFrame:
+        """The model frame of new rows. Results for incomplete rows are padded with NaN."""
+        data = newdata if isinstance(newdata, Dataset) else Dataset(newdata, "newdata")
+        values = {
+            key: self.value_on(key, data) for key in (*self.terms.predictors, *self.offset_keys)
+        }
+        missing, _ = find_missing(values.items())
+        rows = Rows(data.labels, None, None if missing is None else ~missing, padded=True)
+        if weights is not None:
+            values[WEIGHTS] = weights
+        if rows.kept is not None:
+            values = {key: value.take(rows.kept) for key, value in values.items()}
+        unobserved = np.broadcast_to(np.nan, len(rows))
+        outcome = Outcome(unobserved, None if weights is None else values[WEIGHTS].values)
+        return self.frame(rows, values, outcome)
+
+    def frame(self, rows: Rows, values: Mapping[int | str, Value], outcome: Outcome) -> ModelFrame:
+        variables = {key: value for key, value in values.items() if isinstance(key, int)}
+        extras = {key: value for key, value in values.items() if isinstance(key, str)}
+        arrays = {variable: variables[variable].values for variable in self.terms.predictors}
+        offset = None
+        for key in self.offset_keys:
+            part = numbers_in(values[key], self.label(key))
+            offset = part if offset is None else offset + part
+        return ModelFrame(self, rows, variables, arrays, outcome, offset, extras)
+
+
+def label_of(terms: Terms, key: int | str) -> str:
+    return key.strip("()") if isinstance(key, str) else terms.variable_labels[key]
+
+
+def numbers_in(value: Value, label: str) -> Floats:
+    try:
+        return numbers(value)
+    except RStyleError as error:
+        raise about(label, error) from None
+
+
+def is_all_finite(value: Value) -> bool:
+    """One quick pass that may say False wrongly, when the squares overflow, but never True."""
+    values = value.values
+    if values.dtype.kind != "f":
+        return not value.missing().any()
+    flat = values.ravel("K") if isinstance(value, Columns) else values
+    return bool(np.vdot(flat, flat) < np.inf)
+
+
+def find_missing(
+    values: Iterable[tuple[int | str, Value]],
+) -> tuple[Mask | None, dict[int | str, int]]:
+    """The rows that lack a value, if any do; and how many each doubtful variable lacks."""
+    missing, counts = None, {}
+    for key, value in values:
+        if not is_all_finite(value):
+            own = value.missing()
+            counts[key] = int(np.count_nonzero(own))
+            if counts[key]:
+                missing = own if missing is None else missing | own
+    return missing, counts

@@ -1,0 +1,225 @@
+"""The model frame: the rows of a model, handed out in blocks.
+
+Fitters and verbs work block by block, so the whole design matrix never has to exist.
+"""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.design.conversion import to_array
+from rstyle.design.layout import Arrays, Layout, too_many_columns
+from rstyle.design.rows import Rows
+from rstyle.design.values import Columns, Value
+from rstyle.labelled import frame, matrix, vector
+from rstyle.solvers.descriptive import quantiles
+from rstyle.solvers.triangle import combine, reduce_rows
+
+if TYPE_CHECKING:
+    from rstyle.design.design import Design
+
+T = TypeVar("T")
+
+MAX_TRIANGLE = 6_000
+_BLOCK_CELLS = 200_000  # about the size of a core's cache
+_FEWEST_BLOCK_ROWS = 2048
+
+
+class Outcome(NamedTuple):
+    """What is observed on each row. A binomial `y` is a share, and its weights count the trials."""
+
+    y: Floats
+    weights: Floats | None = None
+    trials: Floats | None = None
+
+
+class Block:
+    """Consecutive rows of a model frame."""
+
+    def __init__(self, owner: "ModelFrame", rows: slice) -> None:
+        self.layout: Layout = owner.design.layout
+        self.rows, self.size = rows, rows.stop - rows.start
+        self._arrays = owner.arrays
+        self.y: Floats = owner.outcome.y[rows]
+        self.weights, self.trials, self.offset = (
+            None if column is None else column[rows]
+            for column in (*owner.outcome[1:], owner.offset)
+        )
+        self._remembered: tuple[Floats, Floats] | None = None
+
+    def _columns(self, spare: int = 0) -> Floats:
+        out = np.empty((len(self.layout.names) + spare, self.size))
+        self.layout.fill(out, self._arrays, self.rows)
+        return out
+
+    def x(self) -> Floats:
+        """These rows of the design matrix, as a new array."""
+        return self._columns().T
+
+    def or_ones(self, weights: Floats | None) -> Floats:
+        return np.ones(self.size) if weights is None else weights
+
+    def linear(self, beta: Floats) -> Floats:
+        """X times beta, plus the offset; an aliased (NaN) coefficient counts as 0. Read only."""
+        remembered = self._remembered
+        if remembered is None or remembered[0] is not beta:
+            eta = self.layout.times(np.where(beta == beta, beta, 0.0), self._arrays, self.rows)
+            if self.offset is not None:
+                eta += self.offset
+            remembered = self._remembered = beta, eta
+        return remembered[1]
+
+    def triangle(self, target: Floats, weights: Floats | None) -> Floats:
+        """The triangle for regressing `target`, less the offset, on the design."""
+        columns = self._columns(spare=1)
+        columns[-1] = target if self.offset is None else target - self.offset
+        return reduce_rows(columns, weights, self.layout.terms.intercept)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFrame:
+    design: "Design"
+    rows: Rows
+    variables: dict[int, Value]  # by position among the terms' variables
+    arrays: Arrays
+    outcome: Outcome
+    offset: Floats | None = None
+    extras: dict[str, Value] | None = None  # "(weights)" and "(offset)", as they were given
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_blocks"}
+
+    @functools.cached_property
+    def _blocks(self) -> list[Block]:
+        size, width = len(self), len(self.design.layout.names) + 1
+        step = max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS, 2 * width)
+        return [Block(self, slice(i, min(i + step, size))) for i in range(0, size or 1, step)]
+
+    def reduce(self, of_block: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
+        """One result for all the rows, merged from the result of each block."""
+        return functools.reduce(merge, map(of_block, self._blocks))
+
+    def total(self, of_block: Callable[[Block], Any]) -> Any:
+        """The sum over the blocks of a number or an array."""
+        return self.reduce(of_block, operator.add)
+
+    def collect(self, of_block: Callable[[Block], Floats]) -> Floats:
+        """A value, or a row of values, for each row that is used, as a new array."""
+        if len(self._blocks) == 1:
+            return of_block(self._blocks[0]).copy(order="K")
+        first = of_block(self._blocks[0])
+        out = np.empty((len(self), *first.shape[1:]), first.dtype, order="F")
+        for block in self._blocks:
+            out[block.rows] = first if block is self._blocks[0] else of_block(block)
+        return out
+
+    def per_row(
+        self,
+        of_block: Callable[[Block], Floats],
+        columns: Sequence[str] | None = None,
+        padded: bool = True,
+    ) -> Any:
+        """The same, labelled: a named vector, or with `columns` a matrix."""
+        return self.labelled(self.collect(of_block), columns, padded)
+
+    def labelled(
+        self, values: Floats, columns: Sequence[str] | None = None, padded: bool = True
+    ) -> Any:
+        """Label an array that has a row for each row used. `na.exclude` pads it with NaN."""
+        rows = self.rows
+        if padded and rows.padded and rows.complete is not None:
+            full = np.full((len(rows.complete), *values.shape[1:]), np.nan)
+            full[rows.complete] = values
+            values, labels = full, rows.chosen_labels
+        else:
+            labels = rows.labels
+        return vector(values, labels) if columns is None else matrix(values, labels, columns)
+
+    def triangle(
+        self, working: Callable[[Block], tuple[Floats, Floats | None]] | None = None
+    ) -> Floats:
+        """The triangle of [X y]; or of the target and the weights that `working` gives a block."""
+        self._refuse_if_too_wide()
+        if working is None:
+            return self.reduce(lambda block: block.triangle(block.y, block.weights), combine)
+        return self.reduce(lambda block: block.triangle(*working(block)), combine)
+
+    def _refuse_if_too_wide(self) -> None:
+        layout = self.design.layout
+        width = len(layout.names)
+        if width * min(width, len(self)) > MAX_TRIANGLE**2:
+            widths = np.bincount(layout.assign)[1:]
+            widest = int(widths.argmax())
+            raise too_many_columns(layout.terms.term_labels[widest], widths[widest], MAX_TRIANGLE)
+
+    @functools.cached_property
+    def nobs(self) -> int:
+        """The number of rows that count: one of weight zero does not."""
+        weights = self.outcome.weights
+        return len(self) if weights is None else int(np.count_nonzero(weights))
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.outcome.weights is not None
+
+    @property
+    def has_unequal_weights(self) -> bool:
+        weights = self.outcome.weights
+        return weights is not None and bool(weights.min() < weights.max())
+
+    def quartiles(self, of_block: Callable[[Block], Floats]) -> list[float] | None:
+        return quantiles(self.collect(of_block))
+
+    def has_rows_of(self, other: "ModelFrame") -> bool:
+        """False if the two were taken from data with the same labels, but are other rows of it."""
+        mine, theirs = self.rows, other.rows
+        if mine.kept is theirs.kept is None or not mine.data_labels.equals(theirs.data_labels):
+            return True
+        return np.array_equal(*(np.sort(f._counted(f.rows.positions)) for f in (self, other)))
+
+    def has_outcome_of(self, other: "ModelFrame") -> bool:
+        """Whether the responses and the weights are the same, in whatever order."""
+        pairs = [
+            (f.outcome.y, np.ones(len(f)) if f.outcome.weights is None else f.outcome.weights)
+            for f in (self, other)
+        ]
+        return all(
+            np.array_equal(a, b)
+            or np.allclose(np.sort(self._counted(a)), np.sort(other._counted(b)), 1e-9, 0)
+            for a, b in zip(*pairs, strict=True)
+        )
+
+    def _counted(self, values: Any) -> Any:
+        return values if self.outcome.weights is None else values[self.outcome.weights > 0]
+
+    def with_weights(self, weights: Floats) -> "ModelFrame":
+        return replace(self, outcome=self.outcome._replace(weights=weights))
+
+    def with_columns(self, columns: Sequence[int] | Ints) -> "ModelFrame":
+        """The same rows, with only these columns of the design matrix."""
+        layout = self.design.layout.with_columns(columns)
+        return replace(self, design=replace(self.design, layout=layout))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """R's `model.frame`. A matrix, such as `poly(x, 2)`, is spread over several columns."""
+        terms = self.design.terms
+        named = {terms.column_name(v): value for v, value in sorted(self.variables.items())}
+        columns = {}
+        for name, value in (named | (self.extras or {})).items():
+            if not isinstance(value, Columns):
+                columns[name] = to_array(value)
+            elif len(value.names) == 1:
+                columns[name] = value.values[:, 0].copy()
+            else:
+                for j, suffix in enumerate(value.names):
+                    columns[f"{name}.{suffix or j + 1}"] = value.values[:, j].copy()
+        return frame(columns, self.rows.labels)

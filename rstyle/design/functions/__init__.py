@@ -1,0 +1,13 @@
+"""The functions and operators that a formula may use. Importing a module registers its own."""
+
+from rstyle.design.functions import (  # noqa: F401
+    bases,
+    binning,
+    coercion,
+    factors,
+    maths,
+    operators,
+    splines,
+    summaries,
+    vectors,
+)

@@ -1,0 +1,159 @@
+"""Functions that make a matrix: `scale`, `poly` and `cbind`."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers
+from rstyle.design.values import Columns, Logical, Value
+from rstyle.solvers import descriptive
+
+MAX_DEGREE = 100
+_MOST_POLYNOMIALS = 5_000
+
+
+def _as_matrix(x: Value) -> Columns:
+    return x if isinstance(x, Columns) else Columns(numbers(x)[:, None], ("",))
+
+
+def _standardise(centre: Floats, spread: Floats, x: Value) -> Columns:
+    matrix = _as_matrix(x)
+    return Columns((matrix.values - centre) / spread, matrix.names)
+
+
+def _per_column(
+    given: Value | None,
+    name: str,
+    columns: Floats,
+    statistic: Callable[[Floats], float],
+    off: float,
+) -> Floats:
+    if given is not None and not isinstance(given, Logical):
+        if len(given) != columns.shape[1]:
+            raise RStyleError(f"{name}= must be TRUE, FALSE or one number for each column.")
+        return numbers(given)
+    if not flag(given, name, True):
+        return np.full(columns.shape[1], off)
+    return np.array([statistic(column[~np.isnan(column)]) for column in columns.T])
+
+
+def _root_mean_square(x: Floats) -> float:
+    return math.sqrt(float(x @ x) / max(len(x) - 1, 1))
+
+
+@builtin("scale")
+def scale(x: Value, center: Value | None = None, scale: Value | None = None) -> RowWise:
+    columns = _as_matrix(x).values
+    centre = _per_column(center, "center", columns, descriptive.mean, 0.0)
+    spread = _per_column(scale, "scale", columns - centre, _root_mean_square, 1.0)
+    return RowWise(functools.partial(_standardise, centre, spread), [x])
+
+
+def _powers(degree: int, x: Floats) -> Floats:
+    return np.array([x * x if power == 2 else x**power for power in range(1, degree + 1)])
+
+
+class _Orthonormal:
+    """Polynomials that are orthonormal on the training values.
+
+    Each is x times the one before, less its projections on all the earlier ones (Arnoldi's
+    process). The three-term recurrence alone loses orthogonality at high degree.
+    """
+
+    def __init__(self, degree: int, x: Floats) -> None:
+        if not np.isfinite(x).all():
+            raise RStyleError(
+                "orthogonal polynomials can't have missing or infinite values. "
+                "Drop those rows from the data first, or use raw = TRUE."
+            )
+        if not any(len(pd.unique(part)) > degree for part in (x[:1000], x)):
+            raise RStyleError(
+                f"degree {degree} needs more than {degree} distinct values. Lower it."
+            )
+        self.centre, self.constant = descriptive.mean(x), 1 / math.sqrt(len(x))
+        self.recurrence = np.zeros((degree, degree + 1))
+        self(x, learning=True)
+
+    def __call__(self, x: Floats, learning: bool = False) -> Floats:
+        centred = x - self.centre
+        basis = np.full((len(self.recurrence) + 1, len(x)), self.constant)
+        for k, weights in enumerate(self.recurrence, 1):
+            new = np.multiply(centred, basis[k - 1], out=basis[k])
+            if learning:
+                weights[:k] = basis[:k] @ new
+            new -= weights[:k] @ basis[:k]
+            if learning:
+                weights[k] = np.linalg.norm(new)
+            new /= weights[k]
+        return basis[1:]
+
+
+def _polynomials(
+    bases: Sequence[Callable[[Floats], Floats]],
+    degrees: Sequence[tuple[int, ...]],
+    *variables: Value,
+) -> Columns:
+    columns = [column for variable in variables for column in _as_matrix(variable).values.T]
+    powers = [basis(column) for basis, column in zip(bases, columns, strict=True)]
+    names = tuple(".".join(map(str, cell)) for cell in degrees)
+    if len(powers) == 1:
+        return Columns(powers[0].T, names)
+    products = [
+        math.prod(power[degree - 1] for power, degree in zip(powers, cell, strict=True) if degree)
+        for cell in degrees
+    ]
+    return Columns(np.array(products).T, names)
+
+
+@builtin("poly", "polym")
+def poly(
+    x: Value, *others: Value, degree: Value | None = None, raw: Value | None = None
+) -> RowWise:
+    if len(others) == 1 and len(others[0]) == 1 and degree is None:
+        degree, others = others[0], ()
+    variables = [x, *others]
+    if any(len(variable) != len(x) for variable in others):
+        raise RStyleError("name the arguments after the degree, as in poly(x, 2, raw = TRUE).")
+    highest = count(degree, "degree", 1, 1, MAX_DEGREE)
+    columns = [column for variable in variables for column in _as_matrix(variable).values.T]
+    if math.comb(highest + len(columns), highest) > _MOST_POLYNOMIALS:
+        raise RStyleError(f"it has more than the limit of {_MOST_POLYNOMIALS:,} columns.")
+    bases: list[Callable[[Floats], Floats]] = [
+        functools.partial(_powers, highest)
+        if flag(raw, "raw", False)
+        else _Orthonormal(highest, column)
+        for column in columns
+    ]
+    return RowWise(
+        functools.partial(_polynomials, bases, _degrees(len(columns), highest)), variables
+    )
+
+
+def _degrees(variables: int, highest: int) -> list[tuple[int, ...]]:
+    """Each variable's degree in each product, with the first variable varying fastest."""
+    choices = itertools.combinations_with_replacement(range(variables + 1), highest)
+    cells = [tuple(choice.count(variable) for variable in range(variables)) for choice in choices]
+    return sorted(filter(any, cells), key=lambda cell: cell[::-1])
+
+
+def _side_by_side(names: tuple[str, ...], *parts: Value) -> Columns:
+    columns = [column for part in parts for column in _as_matrix(part).values.T]
+    return Columns(np.array(np.broadcast_arrays(*columns)).T, names)
+
+
+def cbind(parts: Sequence[tuple[str, Value]]) -> RowWise:
+    """Columns side by side. Each part comes with the name that a vector would take."""
+    if not parts:
+        raise RStyleError("it needs at least one column.")
+    names = [
+        n for name, part in parts for n in (part.names if isinstance(part, Columns) else [name])
+    ]
+    if not any(names):
+        names = [str(j + 1) for j in range(len(names))]
+    return RowWise(functools.partial(_side_by_side, tuple(names)), [part for _, part in parts])

@@ -1,0 +1,187 @@
+"""Functions that make factors and set their contrasts."""
+
+import functools
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.contrasts import Contrasts, as_contrasts, coding_of
+from rstyle.design.conversion import text_of
+from rstyle.design.functions.registry import (
+    RowWise,
+    builtin,
+    count,
+    flag,
+    numbers,
+    strings,
+)
+from rstyle.design.levels import (
+    MAX_LEVELS,
+    as_factor,
+    codes_among,
+    with_levels,
+)
+from rstyle.design.values import Coded, Columns, Factor, Numeric, Text, Value, logical
+
+
+def _recode(known: tuple[str, ...], like: Factor, strict: bool, x: Value) -> Factor:
+    """Match labels against `known`, each of which has its new code in `like`."""
+    codes = codes_among(x, known, strict)
+    return replace(like, values=np.append(like.values, -1)[codes])
+
+
+def _learned(factor: Factor, x: Value) -> RowWise:
+    """`factor`, which holds the labels of `x`; new rows must have one of its levels."""
+    like = replace(factor, values=np.arange(len(factor.levels)))
+    return RowWise(functools.partial(_recode, factor.levels, like, True), [x], factor)
+
+
+def _keeping_levels(x: Value) -> Factor:
+    return x if isinstance(x, Factor) else as_factor(x)
+
+
+@builtin("factor")
+def factor(
+    x: Value,
+    levels: Value | None = None,
+    labels: Value | None = None,
+    *,
+    ordered: Value | None = None,
+) -> RowWise:
+    is_ordered = flag(ordered, "ordered", isinstance(x, Factor) and x.ordered)
+    if levels is None:
+        found = as_factor(x)
+        known = found.levels
+        if labels is None:
+            return _learned(Factor(found.values, known, is_ordered), x)
+    else:
+        if isinstance(x, Numeric) and isinstance(levels, Numeric):
+            levels = replace(levels, integer=x.integer)
+        known = tuple(strings(levels))
+        if len(set(known)) < len(known):
+            raise RStyleError("levels= names a level twice.")
+    named = level_names(known, labels)
+    like = Factor(named.values, named.levels, is_ordered)
+    return RowWise(functools.partial(_recode, known, like, levels is None), [x])
+
+
+def level_names(levels: tuple[str, ...], labels: Value | None) -> Text:
+    """The name of each level. Levels that are given the same name merge."""
+    names = list(levels) if labels is None else strings(labels)
+    if len(names) == 1 < len(levels):
+        names = [f"{names[0]}{i + 1}" for i in range(len(levels))]
+    if len(names) != len(levels):
+        raise RStyleError(
+            f"labels= has {len(names)} values for {len(levels)} levels: {listing(levels)}."
+        )
+    return text_of(np.arange(len(names)), names)
+
+
+@builtin("ordered", "as.ordered")
+def _ordered(x: Value, levels: Value | None = None, labels: Value | None = None) -> RowWise:
+    return factor(x, levels, labels, ordered=logical(True))
+
+
+@builtin("as.factor")
+def _as_factor(x: Value) -> RowWise:
+    return _learned(_keeping_levels(x), x)
+
+
+@builtin("droplevels")
+def _drop_levels(x: Value) -> RowWise:
+    return factor(x)
+
+
+@builtin("relevel")
+def relevel(x: Value, ref: Value) -> RowWise:
+    if not isinstance(x, Coded) or getattr(x, "ordered", False):
+        raise RStyleError(
+            "it works on an unordered factor. Make one with factor(x, ordered = FALSE)."
+        )
+    old = _keeping_levels(x)
+    if isinstance(ref, Coded):
+        if len(ref) != 1 or not set(strings(ref)) & set(old.levels):
+            raise RStyleError(
+                f"ref= is {listing(strings(ref))}, but the levels are {listing(old.levels)}."
+            )
+        first = old.levels.index(strings(ref)[0])
+    else:
+        first = count(ref, "ref", 1, 1, len(old.levels)) - 1
+    return _learned(
+        with_levels(old, [first, *(i for i in range(len(old.levels)) if i != first)]), x
+    )
+
+
+@builtin("C")
+def _with_contrasts(
+    object: Value,
+    contr: Value | None = None,
+    how_many: Value | None = None,
+    *,
+    base: Value | None = None,
+) -> RowWise:
+    coded = _keeping_levels(object)
+    if contr is None and how_many is None and base is None:
+        return _learned(coded, object)
+    if isinstance(contr, Text) and len(contr) == 1:
+        scheme = as_contrasts(strings(contr)[0])
+    elif contr is not None:
+        scheme = as_contrasts(numbers(contr, matrix=True))
+        if isinstance(contr, Columns):
+            scheme = replace(scheme, column_names=contr.names)
+    else:
+        scheme = Contrasts("contr.poly" if coded.ordered else "contr.treatment")
+    if base is not None and scheme.name != "contr.treatment":
+        raise RStyleError("base= goes with treatment contrasts only.")
+    size = len(coded.levels)
+    scheme = replace(
+        scheme,
+        base=count(base, "base", 1, 1, size),
+        how_many=count(how_many, "how.many", 0, 1, size) or None,
+    )
+    return _learned(replace(coded, contrasts=scheme), object)
+
+
+def _contrast_matrix(name: str, n: Value, *, base: Value | None = None) -> Columns:
+    size = count(n, "n", 0, 2, 1000)
+    if base is not None and name != "contr.treatment":
+        raise RStyleError("base= goes with treatment contrasts only.")
+    scheme = Contrasts(name, count(base, "base", 1, 1, size))
+    coding = coding_of(scheme, tuple(str(i + 1) for i in range(size)))
+    return Columns(coding.columns(np.arange(size)).T.astype(float), coding.suffixes)
+
+
+for _scheme in ("treatment", "sum", "helmert", "poly", "SAS"):
+    builtin(f"contr.{_scheme}")(functools.partial(_contrast_matrix, f"contr.{_scheme}"))
+
+
+def _cross(parts: list[tuple[str, ...]], names: Text, *factors: Value) -> Factor:
+    codes, stride, missing = 0, 1, False
+    for levels, value in zip(parts, factors, strict=True):
+        own = codes_among(value, levels, strict=True)
+        codes, stride, missing = codes + stride * own, stride * len(levels), missing | (own < 0)
+    return Factor(np.append(names.values, -1)[np.where(missing, -1, codes)], names.levels)
+
+
+@builtin("interaction")
+def _interaction(
+    first: Value, *others: Value, sep: Value | None = None, drop: Value | None = None
+) -> RowWise:
+    flag(drop, "drop", False)  # a fit drops unused levels either way
+    factors = [first, *others]
+    parts = [_keeping_levels(value).levels for value in factors]
+    if math.prod(map(len, parts)) > MAX_LEVELS:
+        raise RStyleError(
+            f"it has more than the limit of {MAX_LEVELS:,} levels. Cross fewer factors."
+        )
+    joiner = "." if sep is None else "".join(strings(sep))
+    labels = [joiner.join(cell[::-1]) for cell in itertools.product(*parts[::-1])]
+    if len(set(labels)) < len(labels):
+        raise RStyleError(
+            'two combinations get the same label. Choose another joiner, as in sep = "|".'
+        )
+    names = Text(np.arange(len(labels)), tuple(labels))
+    return RowWise(functools.partial(_cross, parts, names), factors)

@@ -1,0 +1,148 @@
+"""Arithmetic, comparison and logic, with R's missing values."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.design.conversion import to_array, to_value
+from rstyle.design.functions.registry import RowWise, builtin, numbers, row_by_row
+from rstyle.design.levels import as_coded, codes_among
+from rstyle.design.values import (
+    Coded,
+    Columns,
+    Factor,
+    Logical,
+    Numeric,
+    Text,
+    Times,
+    Value,
+    logical,
+)
+from rstyle.rformat.collation import collation_key
+
+
+def elementwise(function: Callable[..., Any], *operands: Value) -> Value:
+    """A NumPy function of numbers. As in R, a matrix stays one and a vector runs down it."""
+    arrays = [numbers(operand, matrix=True) for operand in operands]
+    matrices = [operand for operand in operands if isinstance(operand, Columns)]
+    if not matrices:
+        result = function(*arrays)
+        return (
+            logical(result) if result.dtype == bool else Numeric(result.astype(float, copy=False))
+        )
+    if len({len(matrix.names) for matrix in matrices}) > 1:
+        raise RStyleError("its matrices have different numbers of columns.")
+    result = function(*(array if array.ndim == 2 else array[:, None] for array in arrays))
+    return replace(matrices[0], values=result.astype(float, copy=False))
+
+
+def _power(base: Floats, exponent: Floats) -> Floats:
+    return base * base if exponent.size == 1 and exponent.item() == 2 else base**exponent
+
+
+def _arithmetic(function: Callable[..., Any], left: Value, right: Value) -> Value:
+    if isinstance(left, Times) and isinstance(right, Times):
+        if function is np.subtract or left.span or right.span:
+            unit = left.unit if left.unit == right.unit else "seconds"
+            result = function(left.counted_in(unit), right.counted_in(unit))
+            if function not in (np.add, np.subtract):
+                return Numeric(result)
+            return Times(
+                result, unit, left.span == right.span, None if not right.span else left.zone
+            )
+    elif isinstance(left, Times) and function in (np.add, np.subtract):
+        return replace(left, values=function(left.values, numbers(right)))
+    result = elementwise(function, left, right)
+    whole = all(getattr(side, "integer", isinstance(side, Logical)) for side in (left, right))
+    return Numeric(result.values, True) if whole and function not in (np.divide, _power) else result
+
+
+def times_like(like: Times, value: Value) -> Floats:
+    """Dates, or text that spells them, in the unit of `like`."""
+    if isinstance(value, Text):
+        stamps = pd.to_datetime(to_array(value), format="ISO8601", errors="coerce")
+        if (stamps.isna() != value.missing()).any():
+            raise RStyleError('a date is written year first, as in "2020-01-31".')
+        value = to_value(stamps.tz_localize(like.zone) if stamps.tz is None else stamps)
+    return value.counted_in(like.unit) if isinstance(value, Times) else numbers(value)
+
+
+def _comparable(left: Value, right: Value, by_order: bool) -> tuple[Floats, Floats]:
+    """Two arrays of numbers that compare as the values do."""
+    sides = (left, right)
+    for like in sides:
+        if isinstance(like, Times):
+            return times_like(like, left), times_like(like, right)
+    if not any(isinstance(side, Coded) for side in sides):
+        return numbers(left), numbers(right)
+    factors = [side for side in sides if isinstance(side, Factor)]
+    if by_order and factors:
+        if not all(factor.ordered and factor.levels == factors[0].levels for factor in factors):
+            raise RStyleError("only an ordered factor can be compared with < or >. Use ordered().")
+        levels = factors[0].levels
+    else:
+        if by_order and not all(isinstance(side, Text) for side in sides):
+            raise RStyleError("it compares text with a number. Convert it with as.numeric().")
+        levels = tuple(dict.fromkeys(as_coded(left).levels + as_coded(right).levels))
+        levels = tuple(sorted(levels, key=collation_key)) if by_order else levels
+    first, second = (codes_among(side, levels, strict=True) for side in sides)
+    return np.where(first < 0, np.nan, first), np.where(second < 0, np.nan, second)
+
+
+def _comparison(function: np.ufunc, left: Value, right: Value) -> Logical:
+    first, second = _comparable(left, right, by_order=function not in (np.equal, np.not_equal))
+    return logical(function(first, second), np.isnan(first) | np.isnan(second))
+
+
+def _either(left: Value, right: Value) -> Logical:
+    first, second = numbers(left), numbers(right)
+    true = (np.abs(first) > 0) | (np.abs(second) > 0)
+    return logical(true, ~true & (np.isnan(first) | np.isnan(second)))
+
+
+def _both(left: Value, right: Value) -> Logical:
+    return negation(_either(negation(left), negation(right)))
+
+
+@row_by_row("!")
+def negation(x: Value) -> Logical:
+    return logical(numbers(x) == 0, x.missing())
+
+
+@row_by_row("xor")
+def _exclusive_or(x: Value, y: Value) -> Logical:
+    return _comparison(np.not_equal, negation(x), negation(y))
+
+
+@row_by_row("negative")
+def _negative(x: Value) -> Value:
+    return _arithmetic(np.multiply, Numeric(np.array([-1.0]), integer=True), x)
+
+
+def _is_among(table: Value, x: Value) -> Logical:
+    first, second = _comparable(x, table, by_order=False)
+    return logical(np.isin(first, second) | (np.isnan(first) & np.isnan(second).any()))
+
+
+@builtin("%in%")
+def _membership(x: Value, table: Value) -> RowWise:
+    return RowWise(functools.partial(_is_among, table), [x])
+
+
+def _register(kind: Callable[..., Value], functions: dict[str, Callable[..., Any]]) -> None:
+    for operator, function in functions.items():
+        row_by_row(operator)(functools.partial(kind, function))
+
+
+_register(_arithmetic, {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide})
+_register(_arithmetic, {"^": _power, "%%": np.mod, "%/%": np.floor_divide})
+_register(_comparison, {"==": np.equal, "!=": np.not_equal, "<": np.less, ">": np.greater})
+_register(_comparison, {"<=": np.less_equal, ">=": np.greater_equal})
+row_by_row("&")(_both)
+row_by_row("|")(_either)

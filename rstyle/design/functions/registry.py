@@ -1,0 +1,145 @@
+"""The table of R's functions, R's way of matching their arguments, and argument readers."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from rstyle.core.arguments import whole_number
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.levels import as_coded, refuse_misread_numbers
+from rstyle.design.values import Coded, Columns, Logical, Numeric, Text, Times, Value
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class RowWise(NamedTuple):
+    """A result that `transform(*operands)` computes for any rows. It must pickle.
+
+    A function returns this, with what it learned held in `transform`, or else a plain value,
+    which stays as it is for new rows. `value` saves computing the training rows a second time.
+    """
+
+    transform: Callable[..., Value]
+    operands: Sequence[Value]
+    value: Value | None = None
+
+    def result(self) -> Value:
+        return self.transform(*self.operands) if self.value is None else self.value
+
+
+@dataclass(frozen=True)
+class Builtin:
+    function: Callable[..., Value | RowWise]
+    whole_column: bool  # it summarises or reorders its arguments, so they need not match the rows
+
+    @functools.cached_property
+    def _parameters(self) -> dict[Any, list[str]]:
+        by_kind: dict[Any, list[str]] = {kind: [] for kind in type(inspect.Parameter.KEYWORD_ONLY)}
+        for parameter in inspect.signature(self.function).parameters.values():
+            by_kind[parameter.kind].append(parameter.name)
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+                by_kind.setdefault(parameter.default is parameter.empty, []).append(parameter.name)
+        return by_kind
+
+    def __call__(self, arguments: Sequence[tuple[str | None, Value | None]]) -> Value | RowWise:
+        """Match names, then abbreviations, then positions, as R does. NULL takes the default."""
+        kinds = inspect.Parameter
+        leading = self._parameters[kinds.POSITIONAL_OR_KEYWORD]
+        known = leading + self._parameters[kinds.KEYWORD_ONLY]
+        named: dict[str, Value | None] = {}
+        for name, value in arguments:
+            if name is not None:
+                parameter = _parameter(name, known)
+                if parameter in named:
+                    raise RStyleError(f"the argument '{name}' is given twice.")
+                named[parameter] = value
+        rest = [value for name, value in arguments if name is None]
+        first = [
+            named.pop(name) if name in named else rest.pop(0) if rest else None for name in leading
+        ]
+        for name, value in zip(self._parameters.get(True, []), first, strict=False):
+            if value is None:
+                raise RStyleError(f"the argument '{name}' is missing.")
+        if rest and not self._parameters[kinds.VAR_POSITIONAL]:
+            raise RStyleError(f"there are too many arguments; it takes {listing(_spelt(known))}.")
+        return self.function(*first, *(value for value in rest if value is not None), **named)
+
+
+def _parameter(name: str, known: list[str]) -> str:
+    spelt = name.replace(".", "_")
+    matches = [spelt] if spelt in known else [k for k in known if k.startswith(spelt)]
+    if len(matches) != 1:
+        takes = f"; it takes {listing(_spelt(known))}" if known else ""
+        raise RStyleError(f"there is no argument '{name}'{takes}.")
+    return matches[0]
+
+
+def _spelt(parameters: list[str]) -> list[str]:
+    return [name.replace("_", ".") for name in parameters]
+
+
+BUILTINS: dict[str, Builtin] = {}
+
+
+def builtin(*names: str, whole_column: bool = False) -> Callable[[F], F]:
+    """Register a function under R's names. Its optional parameters default to None."""
+
+    def register(function: F) -> F:
+        BUILTINS.update(dict.fromkeys(names, Builtin(function, whole_column)))
+        return function
+
+    return register
+
+
+def row_by_row(*names: str) -> Callable[[F], F]:
+    """Register a function that learns nothing and takes only vectors."""
+
+    def register(function: F) -> F:
+        @functools.wraps(function)
+        def describe(*operands: Value | None) -> RowWise:
+            return RowWise(function, [operand for operand in operands if operand is not None])
+
+        builtin(*names)(describe)
+        return function
+
+    return register
+
+
+def numbers(value: Value, matrix: bool = False) -> Floats:
+    """The numbers in a vector; or in a matrix, if one is allowed."""
+    if isinstance(value, Numeric | Logical | Times) or (matrix and isinstance(value, Columns)):
+        return value.values
+    if isinstance(value, Columns) and len(value.names) == 1:
+        return value.values[:, 0]
+    if isinstance(value, Text):
+        refuse_misread_numbers(value)
+    raise RStyleError(f"it needs a numeric vector, but was given {value.kind}.")
+
+
+def scalar(value: Value, name: str) -> float:
+    if not isinstance(value, Numeric | Logical) or len(value) != 1 or np.isnan(value.values[0]):
+        raise RStyleError(f"{name}= must be one number.")
+    return float(value.values[0])
+
+
+def count(value: Value | None, name: str, default: int, low: int, high: int) -> int:
+    return default if value is None else whole_number(name, scalar(value, name), low, high)
+
+
+def flag(value: Value | None, name: str, default: bool) -> bool:
+    if value is None:
+        return default
+    if not isinstance(value, Numeric | Logical) or value.values.tolist() not in ([0], [1]):
+        raise RStyleError(f"{name}= must be TRUE or FALSE.")
+    return bool(value.values[0])
+
+
+def strings(value: Value) -> list[str]:
+    """The labels of a short vector, without its missing values."""
+    coded: Coded = as_coded(value)
+    return [coded.levels[code] for code in coded.values.tolist() if code >= 0]

@@ -1,0 +1,95 @@
+"""Functions of a whole column. New rows get the training data's value."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.design.functions.registry import builtin, flag, numbers, scalar
+from rstyle.design.functions.vectors import combine
+from rstyle.design.values import Numeric, Times, Value, number
+from rstyle.solvers import descriptive
+
+Statistic = Callable[[Floats], float | list[float]]
+
+_NORMAL_MAD = 1.4826
+
+
+def _median(x: Floats) -> float:
+    return descriptive.quantiles(x, [0.5])[0]
+
+
+def _summarise(statistic: Statistic, x: Value, na_rm: Value | None, located: bool) -> Value:
+    """`located` statistics lie on the scale of the data, so that of dates is a date."""
+    values = numbers(x, matrix=True).ravel()
+    missing = np.isnan(values)
+    if missing.any() and not flag(na_rm, "na.rm", False):
+        raise RStyleError(
+            "a summary of a column with missing values is missing, and every row would be "
+            "dropped. Add na.rm = TRUE to it."
+        )
+    result = np.array(statistic(values[~missing]), dtype=float, ndmin=1)
+    return replace(x, values=result) if located and isinstance(x, Times) else Numeric(result)
+
+
+def _of_one(statistic: Statistic, located: bool, x: Value, na_rm: Value | None = None) -> Value:
+    return _summarise(statistic, x, na_rm, located)
+
+
+def _of_all(statistic: Statistic, x: Value, *others: Value, na_rm: Value | None = None) -> Value:
+    return _summarise(statistic, combine(x, *others) if others else x, na_rm, located=True)
+
+
+_SPREADS: dict[str, Statistic] = {
+    "var": descriptive.variance,
+    "sd": lambda x: math.sqrt(descriptive.variance(x)),
+    "IQR": lambda x: float(np.diff(descriptive.quantiles(x, [0.25, 0.75]))[0]),
+}
+_TOTALS: dict[str, Statistic] = {
+    "sum": lambda x: float(x.sum()),
+    "prod": lambda x: float(x.prod()),
+    "min": lambda x: float(x.min(initial=math.inf)),
+    "max": lambda x: float(x.max(initial=-math.inf)),
+    "range": lambda x: [x.min(initial=math.inf), x.max(initial=-math.inf)],
+}
+builtin("median", whole_column=True)(functools.partial(_of_one, _median, True))
+for _name, _statistic in _SPREADS.items():
+    builtin(_name, whole_column=True)(functools.partial(_of_one, _statistic, False))
+for _name, _statistic in _TOTALS.items():
+    builtin(_name, whole_column=True)(functools.partial(_of_all, _statistic))
+
+
+@builtin("mean", whole_column=True)
+def _mean(x: Value, trim: Value | None = None, na_rm: Value | None = None) -> Value:
+    share = 0.0 if trim is None else scalar(trim, "trim")
+    return _summarise(lambda values: descriptive.trimmed_mean(values, share), x, na_rm, True)
+
+
+@builtin("mad", whole_column=True)
+def _mad(x: Value, *, na_rm: Value | None = None) -> Value:
+    return _summarise(lambda v: _NORMAL_MAD * _median(np.abs(v - _median(v))), x, na_rm, False)
+
+
+@builtin("quantile", whole_column=True)
+def _quantile(x: Value, probs: Value | None = None, na_rm: Value | None = None) -> Value:
+    wanted = descriptive.QUARTILES if probs is None else numbers(probs).tolist()
+    if not all(0 <= prob <= 1 for prob in wanted):
+        raise RStyleError("probs= must lie from 0 to 1.")
+    return _summarise(lambda values: descriptive.quantiles(values, wanted), x, na_rm, True)
+
+
+@builtin("weighted.mean", whole_column=True)
+def _weighted_mean(x: Value, w: Value, *, na_rm: Value | None = None) -> Value:
+    if len(x) != len(w):
+        raise RStyleError("x and w differ in length.")
+    weights = numbers(w)[~x.missing()]
+    return _summarise(lambda values: float(values @ weights / weights.sum()), x, na_rm, True)
+
+
+@builtin("length", "nrow", "NROW", whole_column=True)
+def _length(x: Value) -> Value:
+    return number(len(x), integer=True)

@@ -1,0 +1,164 @@
+"""Which columns each term gets, what they are called, and how to compute them."""
+
+import functools
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError
+from rstyle.design.contrasts import Coding, Contrasts, coding_of, dummies
+from rstyle.design.evaluate import about
+from rstyle.formulas.terms import Term, Terms
+
+MAX_COLUMNS = 50_000
+
+Arrays = Mapping[int, Any]  # for each predictor: its numbers, its matrix or its level codes
+
+
+class Shape(NamedTuple):
+    """What a predictor brings: a factor's levels and contrasts, or the names of numeric columns."""
+
+    names: tuple[str, ...] = ("",)
+    contrasts: Contrasts | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class TermColumns:
+    """The products of one column from each of a term's variables, the first varying fastest."""
+
+    parts: tuple[tuple[int, Coding | None], ...]
+    span: slice  # where they stand in the design matrix
+    chosen: Ints | None = None  # after a search, only these of them
+
+    def compute(self, arrays: Arrays, rows: slice) -> Any:
+        """The columns for these rows, transposed. One numeric column stays a vector."""
+        product = None
+        for variable, coding in self.parts:
+            columns = (
+                arrays[variable][rows].T
+                if coding is None
+                else coding.columns(arrays[variable][rows])
+            )
+            if product is None:
+                product = columns
+            elif product.ndim == 1 or columns.ndim == 1:
+                product = product * columns
+            else:
+                product = (columns[:, None] * product).reshape(len(columns) * len(product), -1)
+        assert product is not None
+        return product if self.chosen is None else product[self.chosen]
+
+    def times(self, beta: Floats, arrays: Arrays, rows: slice) -> Floats:
+        """What the term adds to the linear predictor."""
+        variable, coding = self.parts[0]
+        if coding is not None and len(self.parts) == 1 and self.chosen is None:
+            return coding.effects(beta[self.span])[arrays[variable][rows]]
+        columns = self.compute(arrays, rows)
+        return columns * beta[self.span.start] if columns.ndim == 1 else beta[self.span] @ columns
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    terms: Terms
+    blocks: tuple[TermColumns, ...]  # one for each term
+    names: tuple[str, ...]
+
+    @functools.cached_property
+    def assign(self) -> Ints:
+        """Each column's term, counted from 1; 0 is the intercept."""
+        widths = [block.span.stop - block.span.start for block in self.blocks]
+        return np.repeat(np.arange(len(widths) + 1), [self.terms.intercept, *widths])
+
+    def fill(self, out: Floats, arrays: Arrays, rows: slice) -> None:
+        """Write these rows of the design matrix, transposed, to the top of `out`."""
+        if self.terms.intercept:
+            out[0] = 1.0
+        for block in self.blocks:
+            out[block.span] = block.compute(arrays, rows)
+
+    def times(self, beta: Floats, arrays: Arrays, rows: slice) -> Floats:
+        """X times beta, without X."""
+        total = np.full(rows.stop - rows.start, beta[0] if self.terms.intercept else 0.0)
+        for block in self.blocks:
+            total += block.times(beta, arrays, rows)
+        return total
+
+    def with_columns(self, columns: Sequence[int] | Ints) -> "Layout":
+        """Only these columns, in the formula's order. A term keeps its label if it keeps any."""
+        wanted = np.unique(np.asarray(columns, dtype=np.intp))
+        intercept = self.terms.intercept and 0 in wanted
+        blocks, positions, start = [], [], int(intercept)
+        for position, block in enumerate(self.blocks):
+            own = wanted[slice(*wanted.searchsorted([block.span.start, block.span.stop]))]
+            if len(own):
+                chosen = block.chosen
+                if len(own) < block.span.stop - block.span.start:
+                    own = own - block.span.start
+                    chosen = own if chosen is None else chosen[own]
+                blocks.append(TermColumns(block.parts, slice(start, start + len(own)), chosen))
+                positions.append(position)
+                start += len(own)
+        terms = replace(self.terms, intercept=intercept).keeping(positions)
+        return Layout(terms, tuple(blocks), tuple(self.names[j] for j in wanted))
+
+
+@functools.lru_cache(maxsize=64)
+def layout_of(terms: Terms, shapes: tuple[Shape, ...]) -> Layout:
+    """`shapes` are those of `terms.predictors`."""
+    shape_of = dict(zip(terms.predictors, shapes, strict=True))
+    names = ["(Intercept)"] if terms.intercept else []
+    blocks = []
+    needs_constant = not terms.intercept
+    earlier = _EarlierTerms()
+    for term, label in zip(terms.members, terms.term_labels, strict=True):
+        parts, suffixes = [], []
+        for variable in term:
+            levels, contrasts = shape_of[variable]
+            coding = None
+            if contrasts is not None:
+                if needs_constant or not earlier.span(set(term) - {variable}):
+                    coding, needs_constant = dummies(levels), False
+                else:
+                    try:
+                        coding = coding_of(contrasts, levels)
+                    except RStyleError as error:
+                        raise about(terms.variable_labels[variable], error) from None
+            parts.append((variable, coding))
+            own = coding.suffixes if coding else levels
+            suffixes.append([terms.variable_labels[variable] + suffix for suffix in own])
+        width = math.prod(map(len, suffixes))
+        if len(names) + width > MAX_COLUMNS:
+            raise too_many_columns(label, width, MAX_COLUMNS)
+        blocks.append(TermColumns(tuple(parts), slice(len(names), len(names) + width)))
+        names += [":".join(cell[::-1]) for cell in itertools.product(*suffixes[::-1])]
+        earlier.add(term)
+    return Layout(terms, tuple(blocks), tuple(names))
+
+
+class _EarlierTerms:
+    """A factor gets contrasts, not dummies, if an earlier term holds the rest of its term."""
+
+    def __init__(self) -> None:
+        self.holding: dict[int, set[Term]] = {}
+
+    def add(self, term: Term) -> None:
+        for variable in term:
+            self.holding.setdefault(variable, set()).add(term)
+
+    def span(self, rest: set[int]) -> bool:
+        if not rest:
+            return True
+        candidates = min((self.holding.get(variable, set()) for variable in rest), key=len)
+        return tuple(sorted(rest)) in candidates or any(map(rest.issubset, candidates))
+
+
+def too_many_columns(term: str, width: int, limit: int) -> RStyleError:
+    return RStyleError(
+        f"The design's size is past the limit of {limit:,} columns: the term {term} brings "
+        f"{width:,}. If it identifies the rows or has too many levels, leave it out or group it."
+    )

@@ -1,0 +1,136 @@
+"""How a variable was computed, with all it learned, so that new rows are computed alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rstyle.core.errors import RStyleError, suggestion
+from rstyle.design.dataset import Dataset
+from rstyle.design.levels import as_coded, codes_among
+from rstyle.design.values import (
+    Coded,
+    Columns,
+    Factor,
+    Logical,
+    Numeric,
+    Opaque,
+    Text,
+    Times,
+    Value,
+)
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A number or a summary of the training data, such as `mean(x)`."""
+
+    value: Value
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column. `like` has no rows, but the kind, the levels and the unit it had in training."""
+
+    name: str
+    like: Value
+
+
+@dataclass(frozen=True)
+class Transform:
+    """A function, row by row, of the last `arity` results."""
+
+    function: Callable[..., Value]
+    arity: int
+
+
+@dataclass(frozen=True)
+class TrainingOnly:
+    """Values that belong to the training rows, such as those of `1:n` or `rank(x)`."""
+
+    text: str
+
+
+Step = Constant | Input | Transform | TrainingOnly
+Recipe = tuple[Step, ...]  # in postfix order, so that no depth of expression can overflow
+
+
+def inputs_of(recipe: Recipe) -> list[str]:
+    """The columns that a recipe needs."""
+    return list({step.name: None for step in recipe if isinstance(step, Input)})
+
+
+def replay(recipe: Recipe, data: Dataset) -> Value:
+    """Compute a variable on new rows."""
+    results: list[Value] = []
+    for step in recipe:
+        match step:
+            case Input(name, like):
+                results.append(_conform(_new_column(name, data), like, name))
+            case Constant(value):
+                results.append(value)
+            case Transform(function, arity):
+                with np.errstate(all="ignore"):
+                    results[-arity:] = [function(*results[-arity:])]
+            case TrainingOnly(text):
+                raise RStyleError(
+                    f"{text} has values for the training rows only. "
+                    "Make it a column of data=, name that column in the formula, and fit again."
+                )
+    return results[0]
+
+
+def _new_column(name: str, data: Dataset) -> Value:
+    if data.is_column(name):
+        return data.column(name)
+    if name in data.variables:  # only rows taken from the training data carry these
+        return data.vector(name, data.variables[name], as_rows=True)
+    way_out = suggestion(name, data.column_names or ()) or " Add it."
+    raise RStyleError(f"it needs the column '{name}', which {data.argument} lacks.{way_out}")
+
+
+def _conform(value: Value, like: Value, name: str) -> Value:
+    """New values in the training column's type, unit and levels."""
+    match like, value:
+        case Numeric(), Numeric():
+            return value if value.integer == like.integer else replace(like, values=value.values)
+        case (Logical(), Logical()) | (Opaque(), _):
+            return value
+        case Times(), Times() if like.span == value.span and bool(like.zone) == bool(value.zone):
+            return replace(like, values=value.counted_in(like.unit))
+        case Columns(), Columns() if sorted(like.names) == sorted(value.names):
+            return replace(like, values=value.values[:, list(map(value.names.index, like.names))])
+        case Text(), Coded():
+            return Text(value.values, value.levels)
+        case Factor(), _ if isinstance(value, Coded) or _spells_categories(value, like):
+            return _in_levels_of(like, value)
+    if value.missing().all() and not isinstance(like, Columns):
+        return replace(like, values=np.full(len(value), -1 if isinstance(like, Coded) else np.nan))
+    raise RStyleError(
+        f"'{name}' was {_described(like)} in the fit, but its type in the new data is "
+        f"{_described(value)}. Convert it to match."
+    )
+
+
+def _spells_categories(value: Value, like: Factor) -> bool:
+    """Whether these are numbers, dates or truth values, as the categories themselves were."""
+    kinds = {Numeric: "iuf", Logical: "b", Times: "M"}.get(type(value), "")
+    return like.categories is not None and like.categories.dtype.kind in kinds
+
+
+def _in_levels_of(like: Factor, value: Value) -> Factor:
+    if isinstance(value, Numeric) and like.categories is not None:
+        value = replace(value, integer=like.categories.dtype.kind != "f")
+    coded = as_coded(value)
+    # An unordered factor may gain levels, since `g == "a"` has an answer for them.
+    levels = like.levels if like.ordered else tuple(dict.fromkeys(like.levels + coded.levels))
+    return replace(like, values=codes_among(coded, levels, strict=True), levels=levels)
+
+
+def _described(value: Value) -> str:
+    if isinstance(value, Times):
+        zone = "with" if value.zone else "without"
+        return "a duration" if value.span else f"{value.kind} {zone} a time zone"
+    if isinstance(value, Columns):
+        return f"a matrix with the columns {', '.join(value.names[:8])}"
+    return value.kind

@@ -1,0 +1,127 @@
+"""Which of the data's rows a model uses: `subset`, then `na_action`."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Ints, Mask
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.conversion import to_value
+from rstyle.design.dataset import Dataset
+from rstyle.design.evaluate import about, evaluate
+from rstyle.design.functions.vectors import positions_of
+from rstyle.design.values import Logical, Numeric, Text, Value
+from rstyle.formulas.parser import parse
+from rstyle.formulas.tree import Name, names_in
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    data_labels: pd.Index
+    chosen: Ints | None = None  # by `subset`
+    complete: Mask | None = None  # among those
+    incomplete_in: tuple[str, ...] = ()  # the variables that have missing values
+    padded: bool = False  # whether results show the incomplete rows, as missing
+
+    @functools.cached_property
+    def kept(self) -> Ints | None:
+        """The positions in the data of the rows that are used; None if that is all of them."""
+        if self.complete is None:
+            return self.chosen
+        return self.complete.nonzero()[0] if self.chosen is None else self.chosen[self.complete]
+
+    @property
+    def positions(self) -> Ints:
+        return np.arange(len(self.data_labels)) if self.kept is None else self.kept
+
+    def __len__(self) -> int:
+        return len(self.data_labels if self.kept is None else self.kept)
+
+    @functools.cached_property
+    def labels(self) -> pd.Index:
+        return self.data_labels if self.kept is None else self.data_labels.take(self.kept)
+
+    @property
+    def chosen_labels(self) -> pd.Index:
+        return self.data_labels if self.chosen is None else self.data_labels.take(self.chosen)
+
+    @property
+    def omitted(self) -> int:
+        return 0 if self.complete is None else len(self.complete) - len(self)
+
+
+def read_subset(subset: Any, data: Dataset, labels: pd.Index) -> tuple[Ints, Mask | None]:
+    """The chosen positions and, among them, where the condition itself is missing."""
+    if isinstance(subset, str):
+        node = parse(subset)
+        if isinstance(node, Name) and node.name in data.variables:
+            return read_subset(data.variables[node.name], data, labels)
+        value = evaluate(node, data).value
+        if isinstance(value, Numeric):
+            from_python = any(name in data.variables for name in names_in(node))
+            if from_python and not _counts_from(labels, 1):
+                raise _ambiguous_integers()
+            _refuse_flags(value, labels)
+            try:
+                return positions_of(value, len(labels)), None
+            except RStyleError as error:
+                raise about("subset", error) from None
+    elif isinstance(subset, pd.Index) and subset.dtype != bool:
+        return _by_label(subset, labels), None
+    else:
+        value = to_value(subset)
+        if isinstance(value, Logical) and len(value):
+            value = data.vector("(subset)", subset, as_rows=True)
+        elif isinstance(value, Numeric):
+            _refuse_flags(value, labels)
+            if not (_counts_from(labels, 1) or _counts_from(labels, 0)):
+                raise _ambiguous_integers()
+        if isinstance(value, Numeric | Text) or not len(value):
+            return _by_label(pd.Index(np.atleast_1d(subset)), labels), None
+    if not isinstance(value, Logical) or len(value) not in (1, len(labels)):
+        raise RStyleError(
+            f"subset must be a condition, a mask of {len(labels)} values or an Index of row "
+            f"labels, but it is {value.kind} of length {len(value)}."
+        )
+    truth = np.broadcast_to(value.values, len(labels))
+    chosen = (truth != 0).nonzero()[0]
+    unknown = np.isnan(truth[chosen])
+    return chosen, unknown if unknown.any() else None
+
+
+def _counts_from(labels: pd.Index, first: int) -> bool:
+    return labels.equals(pd.RangeIndex(first, first + len(labels)))
+
+
+def _ambiguous_integers() -> RStyleError:
+    return RStyleError(
+        "subset holds integers, but the rows are not labelled 1..n or 0..n-1, so R would read "
+        "positions and pandas labels. For labels write subset=pd.Index(rows); for positions from 0 "
+        "write subset=d.index[rows]."
+    )
+
+
+def _refuse_flags(value: Value, labels: pd.Index) -> None:
+    if len(value) == len(labels) > 2 and np.isin(value.values[~value.missing()], (0, 1)).all():
+        raise RStyleError(
+            "subset holds a 0 or a 1 for each row, which would be read as row numbers. "
+            "Make it a condition, such as flag == 1."
+        )
+
+
+def _by_label(wanted: pd.Index, labels: pd.Index) -> Ints:
+    if not labels.is_unique:
+        raise RStyleError(
+            "subset names rows by label, but the data's labels repeat. "
+            "Use a condition, or call reset_index() on the data."
+        )
+    positions = labels.get_indexer(wanted)
+    if (positions < 0).any():
+        raise RStyleError(
+            f"subset has the label {listing(wanted[positions < 0], 3)}, which is not in the data's "
+            "index. To leave rows out, write subset=d.index.drop(rows)."
+        )
+    return positions

@@ -1,0 +1,55 @@
+"""The kinds of table that `data=` accepts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from rstyle.core.errors import RStyleError
+from rstyle.labelled import frame, numbered
+
+
+def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
+    """A pandas frame or a dict as it is, and a Polars frame or an Arrow table as a pandas frame."""
+    if isinstance(data, pd.DataFrame):
+        if isinstance(data.columns, pd.MultiIndex):
+            raise RStyleError(
+                f"{argument} has several levels of column names. Flatten them to one."
+            )
+        return data
+    if isinstance(data, Mapping):
+        return data
+    import narwhals
+
+    table = narwhals.from_native(data, eager_only=True, pass_through=True)
+    if not isinstance(table, narwhals.DataFrame):
+        raise RStyleError(
+            f"{argument} must be a frame (pandas, Polars or Arrow) or a dict of columns, "
+            f"not a {type(data).__name__}.{_way_out(data)}"
+        )
+    return frame({name: _array(table[name]) for name in table.columns}, numbered(len(table)))
+
+
+def _array(column: Any) -> Any:
+    import narwhals
+
+    if not column.implementation.is_polars():
+        return column.to_pandas().array
+    if isinstance(column.dtype, narwhals.Enum):
+        return pd.Categorical(column.to_list(), column.dtype.categories)
+    if isinstance(column.dtype, narwhals.Datetime) and column.dtype.time_zone:
+        return pd.DatetimeIndex(column.to_list()).array
+    # Polars gives its categories no order of their own, so they are sorted like any text.
+    return column.to_numpy()
+
+
+def _way_out(data: Any) -> str:
+    if isinstance(data, str):
+        return f' Load it first, with data("{data}") or read_csv("{data}").'
+    if isinstance(data, pd.Series):
+        return " For one row of a frame, write d.loc[[label]], with two brackets."
+    if hasattr(data, "collect"):
+        return " Call .collect() on it first."
+    if callable(data):
+        return " Is it rstyle's data() function, where a frame of that name was meant?"
+    return ""

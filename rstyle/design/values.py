@@ -1,0 +1,134 @@
+"""R's kinds of vector, as a formula computes with them."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rstyle.core.arrays import Floats, Ints, Mask
+
+if TYPE_CHECKING:
+    from rstyle.design.contrasts import Contrasts
+
+SECONDS_A_DAY = 86_400
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """A vector, which is never changed in place. One number is a vector of length one."""
+
+    kind: ClassVar[str]
+    values: NDArray[Any]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Ints | Mask | slice) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def missing(self) -> Mask:
+        return np.isnan(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Numeric(Value):
+    """Always doubles, so nothing overflows. R spells an `integer` 100000 and a double 1e+05."""
+
+    kind = "numeric"
+    integer: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Logical(Value):
+    """1.0, 0.0 or NaN."""
+
+    kind = "logical"
+
+
+@dataclass(frozen=True, eq=False)
+class Times(Value):
+    """Days or seconds: from 1970, or the length of a `span`."""
+
+    kind = "a date or time"
+    unit: str = "days"
+    span: bool = False
+    zone: Any = None
+
+    def counted_in(self, unit: str) -> Floats:
+        if unit == self.unit:
+            return self.values
+        return self.values / SECONDS_A_DAY if unit == "days" else self.values * SECONDS_A_DAY
+
+
+@dataclass(frozen=True, eq=False)
+class Columns(Value):
+    """A numeric matrix. `names` are what each column adds to the variable's label."""
+
+    kind = "a matrix"
+    names: tuple[str, ...] = ()
+
+    def missing(self) -> Mask:
+        return np.asarray(np.isnan(self.values).any(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Coded(Value):
+    """Positions among `levels`; -1 is missing."""
+
+    levels: tuple[str, ...] = ()
+
+    def missing(self) -> Mask:
+        return self.values < 0
+
+    def lookup(self, by_level: Any, missing: Any) -> NDArray[Any]:
+        """For each row, its level's entry in `by_level`."""
+        return np.append(by_level, missing)[self.values]
+
+    def counts(self) -> Ints:
+        return np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:]
+
+
+@dataclass(frozen=True, eq=False)
+class Text(Coded):
+    """Strings. Their levels are in no particular order."""
+
+    kind = "text"
+
+
+@dataclass(frozen=True, eq=False)
+class Factor(Coded):
+    kind = "a factor"
+    ordered: bool = False
+    contrasts: "Contrasts | None" = None
+    categories: pd.Index | None = None  # what the levels were in pandas, if they came from there
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque(Value):
+    """Python objects that R has no counterpart for. Only the caller's functions can use them."""
+
+    kind = "a mix of types, or a type that a model can't use"
+
+    def missing(self) -> Mask:
+        return pd.isna(self.values)
+
+
+def number(value: float, integer: bool = False) -> Numeric:
+    return Numeric(np.array([value], dtype=float), integer)
+
+
+def string(value: str) -> Text:
+    return Text(np.zeros(1, dtype=np.intp), (value,))
+
+
+def logical(truth: Any, missing: Mask | None = None) -> Logical:
+    values = np.array(truth, dtype=float, ndmin=1)
+    if missing is not None:
+        values[missing] = np.nan
+    return Logical(values)
+
+
+def numbered_columns(values: Floats) -> Columns:
+    return Columns(values, tuple(str(j + 1) for j in range(values.shape[1])))

@@ -1,0 +1,86 @@
+"""The one object that every fitter returns."""
+
+import functools
+from typing import Any
+
+import pandas as pd
+
+from rstyle.core.errors import suggestion
+from rstyle.formulas.terms import Terms
+from rstyle.model.model import Model
+from rstyle.verbs import components, printout, residual
+
+__all__ = ["Fit"]
+
+
+class Fit(Model):
+    """A fitted model. R's `$` components are its attributes, and the verbs are its methods.
+
+    >>> fit = lm("dist ~ speed", data("cars"))
+    >>> fit.df_residual, round(fit.summary().r_squared, 4)
+    (48, 0.6511)
+    """
+
+    @property
+    def coefficients(self) -> pd.Series:
+        return coef(self)
+
+    @property
+    def residuals(self) -> pd.Series:
+        """The working residuals: for a linear model, y - fitted."""
+        return self.frame.per_row(functools.partial(residual.working_residuals, self), padded=False)
+
+    @property
+    def fitted_values(self) -> pd.Series:
+        return self.frame.per_row(self.mu, padded=False)
+
+    @property
+    def weights(self) -> pd.Series | None:
+        """A linear model's weights, or None; a glm's working weights."""
+        if self.is_linear and not self.frame.is_weighted:
+            return None
+        return self.frame.per_row(
+            lambda block: block.or_ones(self.working_weights(block)), padded=False
+        )
+
+    @property
+    def offset(self) -> pd.Series | None:
+        if not self.frame.design.offset_keys:
+            return None
+        return self.frame.per_row(lambda block: block.or_ones(block.offset), padded=False)
+
+    @property
+    def model(self) -> pd.DataFrame:
+        return model_frame(self)
+
+    @property
+    def terms(self) -> Terms:
+        return self.layout.terms
+
+    @property
+    def assign(self) -> list[int]:
+        return self.layout.assign.tolist()
+
+    xlevels = property(components.factor_levels)
+    contrasts = property(components.factor_contrasts)
+    na_action = property(components.omitted_rows)
+    qr = property(components.decomposition)
+    effects = property(components.orthogonal_effects)
+
+    def __repr__(self) -> str:
+        return "\n".join(printout.printout(self.method, self))
+
+    def __getattr__(self, name: str) -> Any:
+        """The components that only some fitters give, such as a glm's `iter`."""
+        if name.startswith("_") or "method" not in vars(self):
+            raise AttributeError(name)
+        if name in (own := self.method.components(self)):
+            return own[name]()
+        known = [attribute for attribute in dir(self) if not attribute.startswith("_")]
+        hint = suggestion(name, known) or " Look in summary(fit), or in dir(fit)."
+        raise AttributeError(f"A fit has no '{name}'.{hint}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.method.components(self)]
+
+    # Each verb is a function of a fit, so naming it here makes it a method.

@@ -1,0 +1,1 @@
+"""The fitters: arguments in, a fit out."""

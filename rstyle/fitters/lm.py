@@ -1,0 +1,93 @@
+"""Linear models."""
+
+import functools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import number, public
+from rstyle.core.arrays import Floats
+from rstyle.design.frame import Block, ModelFrame
+from rstyle.fit import Fit
+from rstyle.model.call import Call
+from rstyle.model.family import Family
+from rstyle.model.model import Inference, LeastSquares
+from rstyle.solvers.least_squares import solve
+
+_GAUSSIAN = Family()
+_MOST_REFINED_CELLS = 20_000  # extended precision is slow, and only NumPy's plain loops have it
+
+
+@public
+def lm(
+    formula: Any,
+    data: Any = None,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    *,
+    contrasts: Mapping[str, Any] | None = None,
+    offset: Any = None,
+    tol: float = 1e-7,
+) -> Fit:
+    """Fit a linear model by least squares, as R's `lm` does.
+
+    formula: R's formula as text, such as "y ~ x * g + log(z)".
+    data: a frame or a dict. Names that it lacks are looked up among your variables.
+    subset: a condition such as "g != 'a'", a mask, or an Index of row labels.
+    weights, offset: an expression such as "1/x", an array (by position) or a Series (by label).
+    na_action: "na.omit" (the default), "na.exclude" (pads results with NA) or "na.fail".
+    contrasts: the coding of some factors, such as {"g": "contr.sum"}.
+    tol: a column is aliased, and NA, if the earlier ones leave less than this share of it.
+
+    >>> mtcars = data("mtcars")
+    >>> lm("mpg ~ wt + factor(cyl)", mtcars)
+    <BLANKLINE>
+    Call:
+    lm(formula = mpg ~ wt + factor(cyl), data = mtcars)
+    <BLANKLINE>
+    Coefficients:
+     (Intercept)            wt  factor(cyl)6  factor(cyl)8
+          33.991        -3.206        -4.256        -6.071
+    """
+    return Call.record(
+        lm,
+        _fit,
+        formula,
+        data=data,
+        subset=subset,
+        weights=weights,
+        na_action=na_action,
+        contrasts=contrasts,
+        offset=offset,
+        tol=tol,
+    ).run()
+
+
+def _fit(call: Call) -> Fit:
+    return least_squares_fit(call, call.model_frame(), number("tol", call.arguments["tol"], 0, 1))
+
+
+def least_squares_fit(
+    call: Call, frame: ModelFrame, tol: float = 1e-7, triangle: Floats | None = None
+) -> Fit:
+    """The linear model on a frame, whose triangle may be at hand already."""
+    triangle = frame.triangle() if triangle is None else triangle
+    solution = solve(triangle, tol, frame.design.terms.intercept)
+    df = frame.nobs - solution.rank
+    if len(frame) * triangle.shape[1] <= _MOST_REFINED_CELLS and solution.is_sensitive:
+        solution = solution.refined(
+            lambda beta: frame.total(functools.partial(_gradient_and_rss, beta))
+        )
+    rss = solution.rss if df else 0.0
+    inference = Inference(solution, rss / df if df else math.nan, df)
+    return Fit(call, frame, _GAUSSIAN, solution.coefficients, LeastSquares(rss), inference)
+
+
+def _gradient_and_rss(beta: Floats, block: Block) -> Floats:
+    x = block.x().astype(np.longdouble)
+    residuals = block.y - x @ beta if block.offset is None else block.y - (x @ beta + block.offset)
+    weighted = residuals if block.weights is None else residuals * block.weights
+    return np.append(weighted @ x, weighted @ residuals)

@@ -1,0 +1,1 @@
+"""What a fit is made of: its call, its family, its estimates and their inference."""

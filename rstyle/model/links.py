@@ -1,0 +1,99 @@
+"""Link functions. As in R, a mean is kept off the edge of its range by the machine's epsilon."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from rstyle.core.arrays import Floats
+
+EPSILON = sys.float_info.epsilon
+Curve = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Link:
+    name: str
+    of: Curve  # eta from mu
+    inverse: Curve
+    slope: Curve  # of the inverse, at eta
+    allows: Callable[[Floats], bool] = lambda eta: True
+
+    def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
+        return link_named, (self.name,)
+
+
+def _odds(eta: Floats) -> Floats:
+    odds = np.exp(np.clip(eta, -31, 31))
+    extreme = np.abs(eta) > 30
+    return np.where(extreme, EPSILON ** -np.sign(eta), odds) if extreme.any() else odds
+
+
+def _logistic(eta: Floats) -> Floats:
+    odds = _odds(eta)
+    return odds / (1 + odds)
+
+
+def _logistic_slope(eta: Floats) -> Floats:
+    odds = _odds(eta)
+    return odds / (1 + odds) ** 2
+
+
+def _exponential(eta: Floats) -> Floats:
+    return np.maximum(np.exp(eta), EPSILON)
+
+
+def _inside(probability: Floats) -> Floats:
+    return np.clip(probability, EPSILON, 1 - EPSILON)
+
+
+def _cloglog_slope(eta: Floats) -> Floats:
+    rate = np.exp(np.minimum(eta, 700))
+    return np.maximum(rate * np.exp(-rate), EPSILON)
+
+
+_ALL = [
+    Link("identity", lambda mu: mu, lambda eta: eta, np.ones_like),
+    Link("log", np.log, _exponential, _exponential),
+    Link("sqrt", np.sqrt, np.square, lambda eta: 2 * eta, lambda eta: bool((eta > 0).all())),
+    Link(
+        "inverse",
+        np.reciprocal,
+        np.reciprocal,
+        lambda eta: -1 / eta**2,
+        lambda eta: bool(eta.all()),
+    ),
+    Link(
+        "1/mu^2",
+        lambda mu: 1 / mu**2,
+        lambda eta: 1 / np.sqrt(eta),
+        lambda eta: -1 / (2 * eta**1.5),
+        lambda eta: bool((eta > 0).all()),
+    ),
+    Link("logit", special.logit, _logistic, _logistic_slope),
+    Link(
+        "probit",
+        special.ndtri,
+        lambda eta: _inside(special.ndtr(eta)),
+        lambda eta: np.maximum(np.exp(-(eta**2) / 2) / np.sqrt(2 * np.pi), EPSILON),
+    ),
+    Link(
+        "cauchit",
+        lambda mu: np.tan(np.pi * (mu - 0.5)),
+        lambda eta: _inside(np.arctan2(1, -eta) / np.pi),
+        lambda eta: np.maximum(1 / (np.pi * (1 + eta**2)), EPSILON),
+    ),
+    Link(
+        "cloglog",
+        lambda mu: np.log(-np.log1p(-mu)),
+        lambda eta: _inside(-np.expm1(-np.exp(np.minimum(eta, 700)))),
+        _cloglog_slope,
+    ),
+]
+LINKS = {link.name: link for link in _ALL}
+
+
+def link_named(name: str) -> Link:
+    return LINKS[name]

@@ -1,0 +1,51 @@
+"""Arguments as R would print them in a call."""
+
+from collections.abc import Mapping, Sized
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.caller import Caller
+from rstyle.formulas.tree import (
+    Apply,
+    Argument,
+    Keyword,
+    Name,
+    Node,
+    Number,
+    String,
+    Unary,
+)
+
+_MOST_SPELT_OUT = 30
+
+
+def r_name(name: str) -> str:
+    return name.rstrip("_").replace("_", ".")
+
+
+def spelling(value: Any, caller: Caller) -> Node:
+    """An argument as R would print it: a literal, the caller's name for it, or a placeholder."""
+    if isinstance(value, str):
+        return String(value)
+    if isinstance(value, bool | np.bool_):
+        return Keyword("TRUE" if value else "FALSE")
+    if isinstance(value, Real):
+        return Unary("-", Number(-float(value))) if value < 0 else Number(float(value))
+    if (name := caller.name_of(value)) is not None:
+        return Name(r_name(name) if callable(value) else name)
+    if isinstance(written := getattr(value, "as_written", None), Node):
+        return written
+    if callable(value) and hasattr(value, "__name__"):
+        return Name(r_name(value.__name__))
+    if isinstance(value, Mapping | list | tuple) and len(value) <= _MOST_SPELT_OUT:
+        if not isinstance(value, Mapping):
+            return Apply("c", tuple(Argument(None, spelling(item, caller)) for item in value))
+        return Apply("list", tuple(Argument(str(k), spelling(v, caller)) for k, v in value.items()))
+    if len(shape := getattr(value, "shape", ())) == 2:
+        kind = "matrix" if isinstance(value, np.ndarray) else "frame"
+        return Keyword(f"<{shape[0]} x {shape[1]} {kind}>")
+    return Keyword(
+        f"<{len(value)} values>" if isinstance(value, Sized) else f"<{type(value).__name__}>"
+    )

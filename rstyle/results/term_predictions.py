@@ -1,0 +1,22 @@
+"""The result of `predict(type="terms")`."""
+
+import pandas as pd
+
+from rstyle.labelled import Matrix, Table
+from rstyle.rformat.numbers import format_number
+
+
+class TermPredictions(Table):
+    """A column for each term. A row's sum, plus `constant`, is its linear predictor."""
+
+    _metadata = [*Table._metadata, "constant"]  # noqa: RUF012
+    constant: float
+
+    def body(self) -> list[str]:
+        return [*Matrix(self).lines(), 'attr(,"constant")', f"[1] {format_number(self.constant)}"]
+
+
+def with_constant(columns: pd.DataFrame, constant: float) -> TermPredictions:
+    result = TermPredictions(columns)
+    result.constant = constant
+    return result

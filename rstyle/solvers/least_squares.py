@@ -1,0 +1,115 @@
+"""The one least-squares solver: R's decision on rank, then the solution, from a triangle."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rstyle.core.arrays import Floats, Ints, Mask
+
+_ROUNDING = 1e-12  # a column that varies by less than this share of its size is constant
+_SENSITIVE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    triangle: Floats  # of [X y], with the columns in the formula's order
+    limits: Floats  # for each column, the norm under which it is aliased
+    kept: Ints  # the columns that are not aliased
+    reduced: Floats  # Q'[X y], in the rows of the kept columns
+    coefficients: Floats  # NaN where aliased
+    rss: float
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @property
+    def r(self) -> Floats:
+        """The triangle of the kept columns."""
+        return self.reduced[:, self.kept]
+
+    @property
+    def effects(self) -> Floats:
+        """Squared, each is the fall in RSS when its column joins those before it."""
+        return self.reduced[:, -1]
+
+    @functools.cached_property
+    def r_inverse(self) -> Floats:
+        return lapack.dtrtri(self.r)[0] if self.rank else np.zeros((0, 0))
+
+    @property
+    def unscaled_covariance(self) -> Floats:
+        """The inverse of X'WX, over the kept columns."""
+        return self.r_inverse @ self.r_inverse.T
+
+    def estimable(self, x: Floats, typical_weight: float = 1.0) -> Mask:
+        """Which rows of a design obey the dependencies among the training columns."""
+        aliased = np.isnan(self.coefficients).nonzero()[0]
+        mixtures = self.r_inverse @ self.reduced[:, aliased]
+        slack = self.limits[aliased] / typical_weight**0.5
+        slack = slack + 1e-9 * np.abs(x[:, self.kept]) @ np.abs(mixtures)
+        return np.asarray(~(np.abs(x[:, aliased] - x[:, self.kept] @ mixtures) > slack).any(axis=1))
+
+    @property
+    def is_sensitive(self) -> bool:
+        """Whether rounding is likely to have cost the coefficients or the RSS some digits."""
+        norms = _norms(self.reduced)
+        shares = np.abs(self.r.diagonal()) / norms[self.kept]
+        return bool(shares.min(initial=1) < _SENSITIVE or self.rss**0.5 < _SENSITIVE * norms[-1])
+
+    def refined(self, gradient_and_rss: Callable[[Floats], Floats]) -> "Solution":
+        """Iterative refinement. The function gives X'Wr, then r'Wr, in extended precision."""
+        coefficients = np.nan_to_num(self.coefficients).astype(np.longdouble)
+        for _ in range(2):
+            found = gradient_and_rss(coefficients).astype(float)
+            step = found[self.kept] @ self.r_inverse
+            coefficients[self.kept] += self.r_inverse @ step
+        rounded = np.where(np.isnan(self.coefficients), np.nan, coefficients.astype(float))
+        return replace(self, coefficients=rounded, rss=max(float(found[-1] - step @ step), 0.0))
+
+
+def _norms(columns: Floats) -> Floats:
+    return np.hypot.reduce(columns, axis=0, initial=0.0)
+
+
+def solve(triangle: Floats, tol: float, intercept: bool) -> Solution:
+    """Take the columns in order. One is aliased if those before it leave under `tol` of it."""
+    width = triangle.shape[1] - 1
+    norms = _norms(triangle[:, :width])
+    limits = tol * norms
+    if len(triangle) >= width and (np.abs(triangle.diagonal()[:width]) > limits).all():
+        kept, reduced = np.arange(width), triangle
+    else:
+        if intercept:
+            # A column such as a clock time is far from constant, though within `tol` of it.
+            spreads = _norms(triangle[1:, 1:width])
+            floor = np.maximum(tol * spreads, min(_ROUNDING, tol) * norms[1:])
+            limits[1:] = np.where(spreads <= limits[1:], floor, limits[1:])
+        kept, reduced = _skip_aliased(triangle, limits)
+    rank, coefficients = len(kept), np.full(width, np.nan)
+    if rank:
+        coefficients[kept] = lapack.dtrtrs(reduced[:rank, kept], reduced[:rank, -1])[0]
+    left_over = reduced[rank:, -1]
+    return Solution(
+        triangle, limits, kept, reduced[:rank], coefficients, float(left_over @ left_over)
+    )
+
+
+def _skip_aliased(triangle: Floats, limits: Floats) -> tuple[Ints, Floats]:
+    """Reflect each kept column's entries up into the next free row."""
+    work = triangle.copy(order="C")
+    kept: list[int] = []
+    for j, limit in enumerate(limits):
+        rest = work[len(kept) : j + 1, j:]
+        if not _norms(rest[:, 0]) > limit:
+            continue
+        if len(rest) > 1:
+            head, tail, tau = lapack.dlarfg(len(rest), rest[0, 0], rest[1:, 0].copy())
+            reflector = np.append(1.0, tail)
+            rest[:, 1:] -= np.outer(tau * reflector, reflector @ rest[:, 1:])
+            rest[0, 0], rest[1:, 0] = head, 0.0
+        kept.append(j)
+    return np.array(kept, dtype=np.intp), work

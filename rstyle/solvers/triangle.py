@@ -1,0 +1,82 @@
+"""Rows of [X y] reduced to the triangle R of their QR factorisation.
+
+R'R equals [X y]'[X y], so the triangle holds all that least squares needs, and the triangles of
+two sets of rows combine into that of both. With fewer rows than columns it is a trapezoid.
+"""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rstyle.core.arrays import Floats, Ints
+
+_PANEL = 16  # columns that LAPACK reflects at a time
+_TALL = 1000  # rows from which the Gram matrix is worth a try
+_MOST_INFLATION = 1000
+
+
+def reduce_rows(columns: Floats, weights: Floats | None = None, intercept: bool = False) -> Floats:
+    """The triangle of some rows. `columns` is [X y] transposed, and is overwritten.
+
+    With an `intercept` the first column is all ones, and the others are centred first. That only
+    changes the triangle's first row, which is put right afterwards, and it keeps the digits of a
+    column whose values are large beside their spread.
+    """
+    centre = None
+    if intercept:
+        mass = columns[0] if weights is None else weights
+        totals = columns @ mass
+        centre = totals[1:] / (totals[0] or 1)
+        columns[1:] -= centre[:, None]
+    if weights is not None:
+        columns *= np.sqrt(weights)
+    triangle = _by_cholesky(columns) if columns.shape[1] >= max(_TALL, len(columns)) else None
+    if triangle is None:
+        triangle = _by_householder(columns.T)
+    if centre is not None:
+        triangle[0, 1:] += triangle[0, 0] * centre
+    return triangle
+
+
+def _by_cholesky(columns: Floats) -> Floats | None:
+    """A shortcut that squares the condition number, so it is taken only where that is small."""
+    with np.errstate(all="ignore"):
+        gram = columns @ columns.T
+    squares = gram.diagonal()
+    if not 1e-200 < squares.min() <= squares.max() < 1e200:
+        return None
+    triangle, failed = lapack.dpotrf(gram)
+    if failed:
+        return None
+    inverse, _ = lapack.dtrtri(triangle / np.sqrt(squares))
+    # With unit columns, the squares in a row of the inverse sum to a variance inflation factor.
+    inflation = np.einsum("ij,ij->i", inverse, inverse).max()
+    return triangle if inflation < _MOST_INFLATION else None
+
+
+def _by_householder(rows: Floats) -> Floats:
+    height = min(rows.shape)
+    if not height:
+        return np.zeros((0, rows.shape[1]))
+    factored = lapack.dgeqrt(min(_PANEL, height), rows, overwrite_a=True)[0][:height]
+    return np.where(_upper(*factored.shape), factored, 0.0) if height < 64 else np.triu(factored)
+
+
+@functools.lru_cache(maxsize=64)
+def _upper(height: int, width: int) -> Floats:
+    return np.triu(np.ones((height, width), dtype=bool))
+
+
+def combine(first: Floats, second: Floats) -> Floats:
+    """The triangle of two sets of rows, from the triangle of each."""
+    size = first.shape[1]
+    if len(first) < size or len(second) < size:
+        return _by_householder(np.vstack([first, second]))
+    return lapack.dtpqrt(size, min(_PANEL, size), first, second)[0]
+
+
+def of_columns(triangle: Floats, columns: Sequence[int] | Ints) -> Floats:
+    """The triangle of these columns of X, in this order, and y."""
+    return _by_householder(triangle[:, [*columns, -1]])

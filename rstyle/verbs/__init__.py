@@ -1,0 +1,1 @@
+"""The verbs: plain functions of a fit, each also a method of `Fit`."""

@@ -1,0 +1,51 @@
+"""Confidence intervals for coefficients."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import confidence_level, positions_among
+from rstyle.core.arrays import Floats
+from rstyle.labelled import matrix
+from rstyle.model.model import Model
+from rstyle.rformat.numbers import signif
+from rstyle.solvers.significance import critical_value
+from rstyle.verbs.covariance import covariance_for
+from rstyle.verbs.verb import verb
+
+Parm = str | int | Sequence[str | int] | None
+
+
+def interval_table(bounds: Floats, names: Sequence[str], level: float) -> pd.DataFrame:
+    """Lower and upper bounds, under R's headings such as "2.5 %"."""
+    tail = 100 * (1 - level) / 2
+    needed = (np.format_float_positional(signif(x, 3), trim="-") for x in (tail, 100 - tail))
+    decimals = max(len(text.partition(".")[2]) for text in needed)
+    return matrix(bounds, names, [f"{x:.{decimals}f} %" for x in (tail, 100 - tail)])
+
+
+def wald_intervals(
+    verb: str, fit: Model, parm: Parm, level: float, vcov: Any, df: float | None = None
+) -> pd.DataFrame:
+    covariance = covariance_for(verb, fit, vcov)
+    chosen = positions_among("parm", parm, fit.layout.names)
+    critical = critical_value(confidence_level(level), covariance.df if df is None else df)
+    margins = critical * covariance.standard_errors(len(fit.beta))[chosen]
+    bounds = fit.beta[chosen, None] + np.outer(margins, [-1, 1])
+    return interval_table(bounds, [fit.layout.names[j] for j in chosen], level)
+
+
+@verb
+def confint(
+    fit: Model, parm: Parm = None, level: float = 0.95, *, vcov: Any = None
+) -> pd.DataFrame:
+    """Confidence intervals. `parm` picks coefficients by name, or by position from 1.
+
+    >>> confint(lm("dist ~ speed", data("cars")))
+                     2.5 %    97.5 %
+    (Intercept) -31.167850 -3.990340
+    speed         3.096964  4.767853
+    """
+    return wald_intervals("confint", fit, parm, level, vcov)

@@ -1,0 +1,198 @@
+"""Verbs that hand over a part of a fit."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice
+from rstyle.core.generic import extends
+from rstyle.design.frame import Block, ModelFrame
+from rstyle.formulas.formula import Formula
+from rstyle.labelled import matrix, vector
+from rstyle.model.call import Call
+from rstyle.model.model import Model
+from rstyle.results.linear_summary import Summary
+from rstyle.verbs.verb import verb
+
+M = TypeVar("M", bound=Model)
+
+
+@verb
+def coef(fit: Model, complete: bool = True) -> pd.Series:
+    """The coefficients. Aliased ones are NA, or left out if not `complete`.
+
+    >>> coef(lm("dist ~ speed", data("cars")))
+    (Intercept)       speed
+     -17.579095    3.932409
+    """
+    estimates = vector(fit.beta.copy(), fit.layout.names)
+    return estimates if complete else estimates.dropna()
+
+
+@extends(coef, Summary)
+def _coef_of_summary(summary: Summary) -> pd.DataFrame:
+    return summary.coefficients
+
+
+@verb
+def fitted(fit: Model) -> pd.Series:
+    """The fitted means, labelled as the data's rows are.
+
+    >>> fitted(lm("dist ~ speed", data("cars"))).head(3)
+            1         2         3
+    -1.849460 -1.849460  9.947766
+    """
+    return fit.frame.per_row(fit.mu)
+
+
+@verb
+def weights(fit: Model, type: str = "prior") -> pd.Series | None:
+    """The "prior" weights, or the "working" ones of a glm's last step. None if there are none.
+
+    >>> weights(lm("dist ~ speed", data("cars"), weights="1/speed")).head(2)
+       1    2
+    0.25 0.25
+    """
+    working = choice("type", type, ("prior", "working")) == "working"
+
+    def of_block(block: Block) -> Any:
+        return block.or_ones(fit.working_weights(block) if working else block.weights)
+
+    return fit.frame.per_row(of_block) if fit.frame.is_weighted or not fit.is_linear else None
+
+
+@verb
+def deviance(fit: Model) -> float:
+    """The residual deviance: for a linear model, the weighted residual sum of squares.
+
+    >>> round(deviance(lm("dist ~ speed", data("cars"))), 2)
+    11353.52
+    """
+    return fit.method.deviance
+
+
+@verb
+def nobs(fit: Model) -> int:
+    """The number of rows that were fitted, not counting those of weight zero.
+
+    >>> nobs(lm("Ozone ~ Wind", data("airquality")))
+    116
+    """
+    return fit.frame.nobs
+
+
+@verb
+def df_residual(fit: Model) -> int:
+    """The residual degrees of freedom.
+
+    >>> df_residual(lm("dist ~ speed", data("cars")))
+    48
+    """
+    return fit.df_residual
+
+
+@verb
+def sigma(fit: Model) -> float:
+    """The residual standard deviation.
+
+    >>> round(sigma(lm("dist ~ speed", data("cars"))), 4)
+    15.3796
+    """
+    fit.inference_for("sigma")
+    return math.sqrt(deviance(fit) / fit.df_residual) if fit.df_residual else math.nan
+
+
+@verb
+def vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
+    """The covariance of the coefficients. Aliased ones are NA, or left out if not `complete`.
+
+    >>> vcov(lm("dist ~ speed", data("cars")))
+                (Intercept)      speed
+    (Intercept)   45.676514 -2.6588234
+    speed         -2.658823  0.1726509
+    """
+    inference = fit.inference_for("vcov")
+    names, kept = fit.layout.names, inference.solution.kept
+    if not complete:
+        return matrix(inference.covariance, [names[j] for j in kept], [names[j] for j in kept])
+    full = np.full((len(names), len(names)), np.nan)
+    full[np.ix_(kept, kept)] = inference.covariance
+    return matrix(full, names, names)
+
+
+@verb
+def formula(fit: Model) -> Formula:
+    """The formula, with any `.` filled in.
+
+    >>> formula(lm("Volume ~ .", data("trees")))
+    Volume ~ Girth + Height
+    """
+    return fit.layout.terms.formula
+
+
+@verb
+def model_matrix(fit: Model) -> pd.DataFrame:
+    """The design matrix of a fit, or of `model_matrix(formula, data, contrasts=)`.
+
+    >>> model_matrix("~ wt + factor(am)", data("mtcars").head(4))
+                   (Intercept)    wt factor(am)1
+    Mazda RX4                1 2.620           1
+    Mazda RX4 Wag            1 2.875           1
+    Datsun 710               1 2.320           1
+    Hornet 4 Drive           1 3.215           0
+    """
+    return design_matrix(fit.frame)
+
+
+def design_matrix(frame: ModelFrame) -> pd.DataFrame:
+    return frame.per_row(Block.x, frame.design.layout.names, padded=False)
+
+
+@extends(model_matrix, object)
+def _model_matrix(
+    formula: Any, data: Any = None, contrasts: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
+    call = Call.record(_model_matrix, Call.run, formula, data=data, contrasts=contrasts)
+    return design_matrix(call.model_frame(read_outcome=None))
+
+
+@verb
+def model_frame(fit: Model) -> pd.DataFrame:
+    """The variables of a fit, or of `model_frame(formula, data, subset=, na_action=)`.
+
+    >>> model_frame(lm("log(dist) ~ speed", data("cars"))).head(2)
+      log(dist) speed
+    1 0.6931472     4
+    2 2.3025851     4
+    """
+    return fit.frame.to_pandas()
+
+
+@extends(model_frame, object)
+def _model_frame(
+    formula: Any, data: Any = None, subset: Any = None, na_action: str | None = None
+) -> pd.DataFrame:
+    call = Call.record(
+        _model_frame, Call.run, formula, data=data, subset=subset, na_action=na_action
+    )
+    return call.model_frame(read_outcome=None).to_pandas()
+
+
+@verb
+def update(fit: M, formula: Any = None, **changes: Any) -> M:
+    """Fit again with another formula, in which `.` is what was there, or other arguments.
+
+    The data is the fit's own snapshot, unless `data=` is among the changes.
+
+    >>> formula(update(lm("mpg ~ wt + hp", data("mtcars")), "log(.) ~ . - hp + qsec"))
+    log(mpg) ~ wt + qsec
+    """
+    return fit.call.changed(formula, **changes).run()
+
+
+coefficients, fitted_values = coef, fitted
+
+__all__ = ["coefficients", "fitted_values"]

@@ -1,0 +1,72 @@
+"""The log-likelihood, and the criteria built on it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import number
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError
+from rstyle.labelled import frame
+from rstyle.model.family import Scale, total_weight
+from rstyle.model.model import Model
+from rstyle.results.components import LogLikelihood
+from rstyle.rformat.names import make_unique
+from rstyle.verbs.comparable import require_same_rows
+from rstyle.verbs.verb import verb
+
+
+@verb
+def logLik(fit: Model, REML: bool = False) -> LogLikelihood:
+    """The maximised log-likelihood, a float with `df`. `REML` gives a linear model's restricted one.
+
+    >>> logLik(lm("dist ~ speed", data("cars")))
+    'log Lik.' -206.5784 (df=3)
+    """
+    solution, family, n = fit.inference_for("logLik").solution, fit.family, fit.frame.nobs
+    if REML and not fit.is_linear:
+        raise RStyleError("REML= is for linear models.")
+    value = math.nan
+    if family.has_likelihood:
+        scale = Scale(fit.method.deviance, n, fit.frame.total(total_weight))
+        value = fit.frame.total(lambda block: family.log_likelihood(block, fit.mu, scale))
+    if REML:
+        with np.errstate(all="ignore"):
+            df, log_rss = fit.df_residual, np.log(2 * math.pi * fit.method.deviance)
+            value += (n * (log_rss + 1 - math.log(n)) - df * (log_rss + 1 - np.log(df))) / 2
+        value -= np.log(np.abs(solution.r.diagonal())).sum()
+    return LogLikelihood(value, fit.rank + family.extra_parameters, n - fit.rank * REML)
+
+
+@verb
+def AIC(fit: Model, *others: Model, k: float = 2) -> Any:
+    """Akaike's criterion, with a penalty of `k` a parameter. Several fits give a table.
+
+    >>> round(AIC(lm("dist ~ speed", data("cars"))), 3)
+    419.157
+    """
+    penalty = number("k", k, 0)
+    return _criterion("AIC", [fit, *others], lambda _: penalty)
+
+
+@verb
+def BIC(fit: Model, *others: Model) -> Any:
+    """Schwarz's criterion. Several fits give a table.
+
+    >>> round(BIC(lm("dist ~ speed", data("cars"))), 3)
+    424.893
+    """
+    return _criterion("BIC", [fit, *others], math.log)
+
+
+def _criterion(name: str, fits: Sequence[Model], penalty: Callable[[int], float]) -> Any:
+    require_same_rows(name, fits)
+    found = [logLik(fit) for fit in fits]
+    values = [-2 * each + penalty(each.nobs) * each.df for each in found]
+    if len(fits) == 1:
+        return values[0]
+    caller = Caller()
+    rows = make_unique(caller.name_of(fit) or f"<fit {i}>" for i, fit in enumerate(fits, 1))
+    return frame({"df": np.array([each.df for each in found]), name: np.array(values)}, rows)

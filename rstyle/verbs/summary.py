@@ -1,0 +1,128 @@
+"""`summary` of a fit."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rstyle.core.arguments import whole_number
+from rstyle.core.errors import RStyleError, warn
+from rstyle.core.generic import generic
+from rstyle.model.model import LeastSquares, Method, Model
+from rstyle.results.coefficients import CoefficientTests
+from rstyle.results.linear_summary import LinearSummary
+from rstyle.solvers.significance import f_p, two_sided_p
+from rstyle.verbs.covariance import Covariance, covariance_for
+from rstyle.verbs.residual import pearson_residuals
+
+
+class Request(NamedTuple):
+    """The arguments of `summary`."""
+
+    correlation: bool
+    vcov: Any
+    dispersion: float | None
+    digits: int | None
+    signif_stars: bool | None
+
+
+@generic(Model, "a fit, a frame, a column or a result")
+def summary(
+    fit: Any,
+    correlation: bool = False,
+    *,
+    vcov: Any = None,
+    dispersion: float | None = None,
+    digits: int | None = None,
+    signif_stars: bool | None = None,
+) -> Any:
+    """R's summary of a fit, a frame or a column. Its values are attributes, such as `r_squared`.
+
+    `vcov` is another covariance for the tests: a matrix, a name such as "HC3", or "~ cluster".
+    `dispersion` fixes that of a glm. `digits` and `signif_stars` change the printout.
+
+    >>> summary(lm("dist ~ speed", data("cars"))).coefficients
+                  Estimate Std. Error   t value     Pr(>|t|)
+    (Intercept) -17.579095  6.7584402 -2.601058 1.231882e-02
+    speed         3.932409  0.4155128  9.463990 1.489836e-12
+    """
+    digits = None if digits is None else whole_number("digits", digits, 1, 22)
+    return summarise(fit.method, fit, Request(correlation, vcov, dispersion, digits, signif_stars))
+
+
+@functools.singledispatch
+def summarise(method: Method, fit: Model, request: Request) -> Any:
+    """Each method of fitting registers its own summary."""
+    raise NotImplementedError
+
+
+def coefficient_tests(fit: Model, covariance: Covariance) -> CoefficientTests:
+    values = np.empty((4, len(fit.beta)))
+    values[0], values[1] = fit.beta, covariance.standard_errors(len(fit.beta))
+    with np.errstate(all="ignore"):
+        values[2] = values[0] / values[1]
+    values[3] = two_sided_p(values[2], covariance.df)
+    letter = "z" if covariance.df == math.inf else "t"
+    return CoefficientTests(fit.layout.names, values.T, letter, covariance.root, covariance.note)
+
+
+def shared_fields(fit: Model, covariance: Covariance, request: Request) -> tuple[Any, ...]:
+    """The fields of every `Summary`."""
+    return (
+        fit.call,
+        fit.layout.terms,
+        (fit.rank, fit.df_residual, len(fit.beta)),
+        coefficient_tests(fit, covariance),
+        fit.inference_for("summary").solution.r_inverse,
+        fit.frame.rows.omitted,
+        request.correlation,
+        request.digits,
+        request.signif_stars,
+    )
+
+
+@summarise.register
+def _linear(method: LeastSquares, fit: Model, request: Request) -> LinearSummary:
+    if request.dispersion is not None:
+        raise RStyleError("dispersion= is for a glm; a linear model always estimates its own.")
+    inference, covariance = (
+        fit.inference_for("summary"),
+        covariance_for("summary", fit, request.vcov),
+    )
+    effects, intercept = inference.solution.effects, int(fit.layout.terms.intercept)
+    rss, explained = method.deviance, float(effects[intercept:] @ effects[intercept:])
+    if inference.dispersion < 1e-30 * float(effects @ effects) / fit.frame.nobs:
+        warn("The fit is essentially perfect, so its summary reflects only rounding error.")
+    slopes, df = fit.rank - intercept, fit.df_residual
+    r_squared, adjusted, f_test = 0.0, 0.0, None
+    if slopes:
+        r_squared = explained / (explained + rss) if explained + rss else math.nan
+        adjusted = 1 - (1 - r_squared) * (fit.frame.nobs - intercept) / df if df else math.nan
+        with np.errstate(all="ignore"):
+            if request.vcov is None:
+                f = float(np.float64(explained / slopes) / inference.dispersion)
+            else:
+                f = _wald_f(fit, covariance, intercept)
+        f_test = f, slopes, df, float(f_p(f, slopes, df))
+    residuals = functools.partial(pearson_residuals, fit)
+    return LinearSummary(
+        *shared_fields(fit, covariance, request),
+        math.sqrt(inference.dispersion),
+        r_squared,
+        adjusted,
+        f_test,
+        fit.frame.has_unequal_weights,
+        functools.partial(fit.frame.per_row, residuals, padded=False),
+        functools.partial(fit.frame.quartiles, residuals),
+    )
+
+
+def _wald_f(fit: Model, covariance: Covariance, first: int) -> float:
+    """The test that all the slopes are zero; NaN if the covariance is too poor to make it."""
+    errors = covariance.standard_errors(len(covariance.kept))[first:]
+    root, z = covariance.root[first:] / errors[:, None], fit.beta[covariance.kept][first:] / errors
+    if not np.isfinite(root).all():
+        return math.nan
+    whitened, _, rank, _ = np.linalg.lstsq(root, z, rcond=1e-7)
+    return float(whitened @ whitened) / len(z) if rank == len(z) else math.nan
