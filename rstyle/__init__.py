@@ -6,29 +6,81 @@
  -17.579095    3.932409
 """
 
+from rstyle.base.contrasts import contr_helmert, contr_poly, contr_sum, contr_treatment
 from rstyle.base.correlation import cor, var
 from rstyle.base.distributions import pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from rstyle.base.frames import data_frame
 from rstyle.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
 from rstyle.base.sequences import seq, which_max, which_min
 from rstyle.base.statistics import fivenum, mean, median, quantile, sd
+from rstyle.base.transforms import cut, factor, relevel, scale
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
+from rstyle.fit import Fit
+from rstyle.fitters.lm import lm
+from rstyle.verbs.anova import anova
+from rstyle.verbs.confint import confint
+from rstyle.verbs.extract import (
+    coef,
+    coefficients,
+    deviance,
+    df_residual,
+    fitted,
+    fitted_values,
+    formula,
+    model_frame,
+    model_matrix,
+    nobs,
+    sigma,
+    update,
+    vcov,
+    weights,
+)
+from rstyle.verbs.likelihood import AIC, BIC, logLik
+from rstyle.verbs.predict import predict
+from rstyle.verbs.residual import resid, residuals
+from rstyle.verbs.summary import summary
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AIC",
+    "BIC",
+    "Fit",
     "RStyleError",
     "RStyleWarning",
+    "anova",
+    "coef",
+    "coefficients",
+    "confint",
+    "contr_helmert",
+    "contr_poly",
+    "contr_sum",
+    "contr_treatment",
     "cor",
+    "cut",
     "data",
+    "data_frame",
+    "deviance",
+    "df_residual",
+    "factor",
+    "fitted",
+    "fitted_values",
     "fivenum",
+    "formula",
+    "lm",
+    "logLik",
     "mean",
     "median",
+    "model_frame",
+    "model_matrix",
+    "nobs",
     "options",
     "pchisq",
     "pf",
     "pnorm",
+    "predict",
     "pt",
     "qchisq",
     "qf",
@@ -36,15 +88,24 @@ __all__ = [
     "qt",
     "quantile",
     "rbinom",
+    "relevel",
+    "resid",
+    "residuals",
     "rexp",
     "rnorm",
     "rpois",
     "runif",
     "sample",
+    "scale",
     "sd",
     "seq",
     "set_seed",
+    "sigma",
+    "summary",
+    "update",
     "var",
+    "vcov",
+    "weights",
     "which_max",
     "which_min",
 ]

@@ -9,6 +9,24 @@ from rstyle.core.errors import suggestion
 from rstyle.formulas.terms import Terms
 from rstyle.model.model import Model
 from rstyle.verbs import components, printout, residual
+from rstyle.verbs.anova import anova
+from rstyle.verbs.confint import confint
+from rstyle.verbs.extract import (
+    coef,
+    deviance,
+    fitted,
+    formula,
+    model_frame,
+    model_matrix,
+    nobs,
+    sigma,
+    update,
+    vcov,
+)
+from rstyle.verbs.likelihood import AIC, BIC, logLik
+from rstyle.verbs.predict import predict
+from rstyle.verbs.residual import resid
+from rstyle.verbs.summary import summary
 
 __all__ = ["Fit"]
 
@@ -84,3 +102,21 @@ class Fit(Model):
         return [*super().__dir__(), *self.method.components(self)]
 
     # Each verb is a function of a fit, so naming it here makes it a method.
+    anova = anova
+    confint = confint
+    coef = coef
+    fitted = fitted
+    deviance = deviance
+    nobs = nobs
+    sigma = sigma
+    vcov = vcov
+    formula = formula
+    model_matrix = model_matrix
+    model_frame = model_frame
+    update = update
+    logLik = logLik
+    AIC = AIC
+    BIC = BIC
+    predict = predict
+    resid = resid
+    summary = summary

@@ -32,7 +32,7 @@ def data_frame(columns: Any = None, /, *, row_names: Any = None, **named: Any) -
     longest = sorted(given.values(), key=lambda column: 0 if is_scalar(column) else -len(column))
     data = Dataset(dict(enumerate(longest)))
     size = len(data) if given else 0
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, column in given.items():
         if getattr(column, "ndim", 1) == 2:
             parts = column.items() if isinstance(column, pd.DataFrame) else enumerate(column.T, 1)

@@ -94,7 +94,7 @@ def coding_of(contrasts: Contrasts, levels: tuple[str, ...]) -> Coding:
         if contrasts.name == "contr.poly":
             if size > _MOST_POLYNOMIAL_LEVELS:
                 raise RStyleError(
-                    f"polynomial contrasts are accurate for up to {_MOST_POLYNOMIAL_LEVELS} levels, "
+                    f"polynomial contrasts work for up to {_MOST_POLYNOMIAL_LEVELS} levels, "
                     f"not {size}. Make the factor unordered, or use as.numeric()."
                 )
             suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, size))]

@@ -27,7 +27,7 @@ _NUMBER_TYPES = {"floating", "mixed-integer-float", "decimal"}
 
 
 def is_scalar(given: object) -> bool:
-    return given is None or pd.api.types.is_scalar(given)
+    return given is None or pd.api.types.is_scalar(given) or getattr(given, "ndim", None) == 0
 
 
 def to_value(given: Any) -> Value:
@@ -39,11 +39,11 @@ def to_value(given: Any) -> Value:
     if isinstance(given, pd.DataFrame):
         return _from_frame(given)
     if is_scalar(given):
-        given = [given]
+        given = [given[()] if isinstance(given, np.ndarray) else given]
     if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
         return to_value(pd.Series(given))
     if isinstance(given, np.ma.MaskedArray):
-        return to_value(pd.Series(given) if given.ndim == 1 else given.astype(float).filled(np.nan))
+        return to_value(pd.Series(given) if given.ndim == 1 else np.ma.filled(given * 1.0, np.nan))
     if hasattr(given, "__array__"):
         return _from_array(np.atleast_1d(np.asarray(given)))
     if isinstance(given, Iterable) and not isinstance(given, Mapping | set | frozenset):

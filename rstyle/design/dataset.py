@@ -1,7 +1,7 @@
 """A snapshot of everything that a formula can name: columns, and the caller's variables."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from types import ModuleType
 from typing import Any, Self
 
@@ -59,7 +59,7 @@ class Dataset:
         for given in candidates:
             if isinstance(given, Mapping):
                 self._find_rows(given.values())
-            elif hasattr(given, "__len__") and not is_scalar(given) and getattr(given, "ndim", 1):
+            elif isinstance(given, Sized) and not is_scalar(given):
                 self._size = len(given) if self._size is None else self._size
                 labelled = isinstance(given, pd.Series | pd.DataFrame)
                 if self._labels is None and labelled and len(given) == self._size:

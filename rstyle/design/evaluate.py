@@ -118,8 +118,8 @@ class _Evaluator:
                 return _constant(_CONSTANTS[word])
             case Group(inner) | Unary("+", inner):
                 return self.node(inner)
-            case Unary("-" | "!" as operator, operand):
-                return self.operator("negative" if operator == "-" else "!", self.node(operand))
+            case Unary(sign, operand) if sign != "~":
+                return self.operator("negative" if sign == "-" else "!", self.node(operand))
             case Chain(operands):
                 result = self.node(operands[0])
                 for operator, operand in node.links():
@@ -164,7 +164,7 @@ class _Evaluator:
         own = name in self.data.own_functions
         plain = name.partition("::")[2] if name.startswith(_PACKAGES) else name
         builtin = None if own else BUILTINS.get(plain)
-        function = None if builtin or plain == "cbind" and not own else self.function(name)
+        function = None if builtin or (plain == "cbind" and not own) else self.function(name)
         if builtin and plain == "C":
             arguments = [
                 _spelling_out_contrasts(i, argument) for i, argument in enumerate(arguments)
@@ -186,7 +186,7 @@ class _Evaluator:
         columns = [part for part in parts if part and not part.is_constant]
         size = max((len(part.value) for part in columns), default=0)
         per_row = [bool(p and not p.is_constant and len(p.value) == size) for p in parts]
-        # Formula text can't choose a file or a command for a function that the caller only imported.
+        # So formula text can't hand a file name or a command to a function that is only imported.
         if not own and not (per_row and per_row[0] and arguments[0].name is None):
             raise RStyleError(f"{name}() is imported, so its first argument must be a column.")
         return _record(callers.call(name, function, named, per_row), parts)

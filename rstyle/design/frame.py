@@ -184,7 +184,8 @@ class ModelFrame:
         mine, theirs = self.rows, other.rows
         if mine.kept is theirs.kept is None or not mine.data_labels.equals(theirs.data_labels):
             return True
-        return np.array_equal(*(np.sort(f._counted(f.rows.positions)) for f in (self, other)))
+        first, second = (np.sort(each._counted(each.rows.positions)) for each in (self, other))
+        return np.array_equal(first, second)
 
     def has_outcome_of(self, other: "ModelFrame") -> bool:
         """Whether the responses and the weights are the same, in whatever order."""

@@ -90,7 +90,7 @@ def with_levels(coded: Coded, kept: list[int]) -> Factor:
 
 
 def codes_among(value: Value, levels: Sequence[str], strict: bool) -> Ints:
-    """Each row's position among `levels`, by label. Another label is missing, or if `strict` new."""
+    """Each row's position among `levels`. Another label is missing or, if `strict`, refused."""
     coded = as_coded(value)
     if coded.levels == levels:
         return coded.values

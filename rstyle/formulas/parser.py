@@ -155,7 +155,11 @@ class _Parser:
             return Keyword(token.text)
         if token.kind in ("name", "quoted"):
             name = token.text if token.kind == "name" else unquote(token.text)
-            return self.call(name) if self.ahead.text == "(" else Name(name)
+            if self.ahead.text != "(":
+                return Name(name)
+            if name.startswith("__"):
+                raise syntax_error(self.text, token, f"A formula is R, so it can't call {name}")
+            return self.call(name)
         if token.text == "(":
             inner = self.expression()
             self.expect(")", token)

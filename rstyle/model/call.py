@@ -83,7 +83,7 @@ class Call:
         )
 
     def changed(self, formula: Any = None, /, **changes: Any) -> "Call":
-        """R's `update`: `.` in the formula stands for what was there, and None removes an argument."""
+        """R's `update`: a `.` in the formula is what was there, and None removes an argument."""
         explain_mismatch(
             "update", self.function, (), {"formula": None, **self.arguments, **changes}
         )

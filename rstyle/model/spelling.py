@@ -43,9 +43,9 @@ def spelling(value: Any, caller: Caller) -> Node:
         if not isinstance(value, Mapping):
             return Apply("c", tuple(Argument(None, spelling(item, caller)) for item in value))
         return Apply("list", tuple(Argument(str(k), spelling(v, caller)) for k, v in value.items()))
-    if len(shape := getattr(value, "shape", ())) == 2:
+    if getattr(value, "ndim", 1) == 2 or hasattr(value, "columns"):
         kind = "matrix" if isinstance(value, np.ndarray) else "frame"
-        return Keyword(f"<{shape[0]} x {shape[1]} {kind}>")
+        return Keyword(f"<{value.shape[0]} x {value.shape[1]} {kind}>")
     return Keyword(
         f"<{len(value)} values>" if isinstance(value, Sized) else f"<{type(value).__name__}>"
     )

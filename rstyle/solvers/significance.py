@@ -8,7 +8,11 @@ from scipy import special
 
 
 def two_sided_p(statistic: Any, df: float) -> Any:
-    return 2 * (special.ndtr(-np.abs(statistic)) if df == math.inf else special.stdtr(df, -np.abs(statistic)))
+    return 2 * (
+        special.ndtr(-np.abs(statistic))
+        if df == math.inf
+        else special.stdtr(df, -np.abs(statistic))
+    )
 
 
 def critical_value(level: float, df: float) -> float:

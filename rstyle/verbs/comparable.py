@@ -11,7 +11,7 @@ def require_same_rows(verb: str, fits: Sequence[Model]) -> None:
     for fit in fits:
         if not isinstance(fit, Model):
             raise RStyleError(
-                f"{verb}() compares fits, but was given a {type(fit).__name__}. Name any other argument."
+                f"{verb}() compares fits, not a {type(fit).__name__}. Name any other argument."
             )
         fit.inference_for(verb)
     for other in fits[1:]:

@@ -20,7 +20,7 @@ from rstyle.verbs.verb import verb
 
 @verb
 def logLik(fit: Model, REML: bool = False) -> LogLikelihood:
-    """The maximised log-likelihood, a float with `df`. `REML` gives a linear model's restricted one.
+    """The log-likelihood, a float with `df`. `REML` gives a linear model's restricted one.
 
     >>> logLik(lm("dist ~ speed", data("cars")))
     'log Lik.' -206.5784 (df=3)

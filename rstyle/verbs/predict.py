@@ -46,7 +46,7 @@ def predict(
 
     `interval` is "confidence" or "prediction". `type` is "link" (a glm's default), "response" or
     "terms". With `se_fit`, the result has `fit`, `se_fit`, `df` and `residual_scale`. `weights` are
-    those of the new rows, for a prediction interval; by default the fit's own expression gives them.
+    the new rows', for a prediction interval; by default the fit's own expression gives them.
 
     >>> fit = lm("dist ~ speed", data("cars"))
     >>> predict(fit, data_frame(speed=[10, 20]), interval="confidence")

@@ -67,19 +67,19 @@ def coefficient_tests(fit: Model, covariance: Covariance) -> CoefficientTests:
     return CoefficientTests(fit.layout.names, values.T, letter, covariance.root, covariance.note)
 
 
-def shared_fields(fit: Model, covariance: Covariance, request: Request) -> tuple[Any, ...]:
+def shared_fields(fit: Model, covariance: Covariance, request: Request) -> dict[str, Any]:
     """The fields of every `Summary`."""
-    return (
-        fit.call,
-        fit.layout.terms,
-        (fit.rank, fit.df_residual, len(fit.beta)),
-        coefficient_tests(fit, covariance),
-        fit.inference_for("summary").solution.r_inverse,
-        fit.frame.rows.omitted,
-        request.correlation,
-        request.digits,
-        request.signif_stars,
-    )
+    return {
+        "call": fit.call,
+        "terms": fit.layout.terms,
+        "df": (fit.rank, fit.df_residual, len(fit.beta)),
+        "_tests": coefficient_tests(fit, covariance),
+        "_unscaled_root": fit.inference_for("summary").solution.r_inverse,
+        "_omitted": fit.frame.rows.omitted,
+        "_shows_correlation": request.correlation,
+        "_digits": request.digits,
+        "_signif_stars": request.signif_stars,
+    }
 
 
 @summarise.register
@@ -107,14 +107,14 @@ def _linear(method: LeastSquares, fit: Model, request: Request) -> LinearSummary
         f_test = f, slopes, df, float(f_p(f, slopes, df))
     residuals = functools.partial(pearson_residuals, fit)
     return LinearSummary(
-        *shared_fields(fit, covariance, request),
-        math.sqrt(inference.dispersion),
-        r_squared,
-        adjusted,
-        f_test,
-        fit.frame.has_unequal_weights,
-        functools.partial(fit.frame.per_row, residuals, padded=False),
-        functools.partial(fit.frame.quartiles, residuals),
+        **shared_fields(fit, covariance, request),
+        sigma=math.sqrt(inference.dispersion),
+        r_squared=r_squared,
+        adj_r_squared=adjusted,
+        _f_test=f_test,
+        _unequal_weights=fit.frame.has_unequal_weights,
+        _residuals=functools.partial(fit.frame.per_row, residuals, padded=False),
+        _residual_quartiles=functools.partial(fit.frame.quartiles, residuals),
     )
 
 

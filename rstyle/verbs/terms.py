@@ -13,7 +13,7 @@ from rstyle.model.model import Model
 
 @dataclass(frozen=True, eq=False)
 class TermContributions:
-    """With an intercept, each column is centred on its training mean, and the rest is `constant`."""
+    """With an intercept, columns are centred on their training means; the rest is `constant`."""
 
     labels: list[str]
     spans: list[slice]

@@ -79,7 +79,6 @@ def _even_breaks(x: Floats, intervals: Value) -> Floats:
 def _interval_labels(edges: Floats, right: bool, closed: bool, digits: int) -> tuple[str, ...]:
     for precision in range(digits, max(digits, 12) + 1):
         texts = [f"{edge + 0:.{precision}g}".replace("inf", "Inf") for edge in edges.tolist()]
-        texts = [" Inf" if text == "Inf" else text for text in texts]
         if len(set(texts)) == len(texts):
             break
     else:

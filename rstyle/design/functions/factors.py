@@ -158,12 +158,10 @@ for _scheme in ("treatment", "sum", "helmert", "poly", "SAS"):
     builtin(f"contr.{_scheme}")(functools.partial(_contrast_matrix, f"contr.{_scheme}"))
 
 
-def _cross(parts: list[tuple[str, ...]], names: Text, *factors: Value) -> Factor:
-    codes, stride, missing = 0, 1, False
-    for levels, value in zip(parts, factors, strict=True):
-        own = codes_among(value, levels, strict=True)
-        codes, stride, missing = codes + stride * own, stride * len(levels), missing | (own < 0)
-    return Factor(np.append(names.values, -1)[np.where(missing, -1, codes)], names.levels)
+def _cross(parts: list[tuple[str, ...]], labels: tuple[str, ...], *factors: Value) -> Factor:
+    codes = np.array([codes_among(x, own, True) for own, x in zip(parts, factors, strict=True)])
+    strides = np.cumprod([1, *map(len, parts[:-1])])
+    return Factor(np.where((codes < 0).any(axis=0), -1, strides @ codes), labels)
 
 
 @builtin("interaction")
@@ -183,5 +181,4 @@ def _interaction(
         raise RStyleError(
             'two combinations get the same label. Choose another joiner, as in sep = "|".'
         )
-    names = Text(np.arange(len(labels)), tuple(labels))
-    return RowWise(functools.partial(_cross, parts, names), factors)
+    return RowWise(functools.partial(_cross, parts, tuple(labels)), factors)

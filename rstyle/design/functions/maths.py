@@ -24,14 +24,18 @@ _OF_ONE_NUMBER: dict[str, Callable[..., Any]] = {
         f"a{name}": getattr(np, f"arc{name}")
         for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
     },
-    **{"abs": np.abs, "sign": np.sign, "floor": np.floor, "ceiling": np.ceil, "trunc": np.trunc},
-    **{"gamma": special.gamma, "lgamma": special.gammaln, "digamma": special.digamma},
-    **{
-        "qlogis": special.logit,
-        "plogis": special.expit,
-        "qnorm": special.ndtri,
-        "pnorm": special.ndtr,
-    },
+    "abs": np.abs,
+    "sign": np.sign,
+    "floor": np.floor,
+    "ceiling": np.ceil,
+    "trunc": np.trunc,
+    "gamma": special.gamma,
+    "lgamma": special.gammaln,
+    "digamma": special.digamma,
+    "qlogis": special.logit,
+    "plogis": special.expit,
+    "qnorm": special.ndtri,
+    "pnorm": special.ndtr,
 }
 
 

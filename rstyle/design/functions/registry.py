@@ -38,19 +38,13 @@ class Builtin:
     whole_column: bool  # it summarises or reorders its arguments, so they need not match the rows
 
     @functools.cached_property
-    def _parameters(self) -> dict[Any, list[str]]:
-        by_kind: dict[Any, list[str]] = {kind: [] for kind in type(inspect.Parameter.KEYWORD_ONLY)}
-        for parameter in inspect.signature(self.function).parameters.values():
-            by_kind[parameter.kind].append(parameter.name)
-            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
-                by_kind.setdefault(parameter.default is parameter.empty, []).append(parameter.name)
-        return by_kind
+    def _signature(self) -> inspect.FullArgSpec:
+        return inspect.getfullargspec(getattr(self.function, "__wrapped__", self.function))
 
     def __call__(self, arguments: Sequence[tuple[str | None, Value | None]]) -> Value | RowWise:
         """Match names, then abbreviations, then positions, as R does. NULL takes the default."""
-        kinds = inspect.Parameter
-        leading = self._parameters[kinds.POSITIONAL_OR_KEYWORD]
-        known = leading + self._parameters[kinds.KEYWORD_ONLY]
+        signature = self._signature
+        known = signature.args + signature.kwonlyargs
         named: dict[str, Value | None] = {}
         for name, value in arguments:
             if name is not None:
@@ -58,16 +52,16 @@ class Builtin:
                 if parameter in named:
                     raise RStyleError(f"the argument '{name}' is given twice.")
                 named[parameter] = value
-        rest = [value for name, value in arguments if name is None]
-        first = [
-            named.pop(name) if name in named else rest.pop(0) if rest else None for name in leading
-        ]
-        for name, value in zip(self._parameters.get(True, []), first, strict=False):
+        unnamed = (value for name, value in arguments if name is None)
+        leading = [named.pop(n) if n in named else next(unnamed, None) for n in signature.args]
+        required = len(leading) - len(signature.defaults or ())
+        for name, value in zip(signature.args[:required], leading, strict=False):
             if value is None:
                 raise RStyleError(f"the argument '{name}' is missing.")
-        if rest and not self._parameters[kinds.VAR_POSITIONAL]:
+        rest = [value for value in unnamed if value is not None]
+        if rest and not signature.varargs:
             raise RStyleError(f"there are too many arguments; it takes {listing(_spelt(known))}.")
-        return self.function(*first, *(value for value in rest if value is not None), **named)
+        return self.function(*leading, *rest, **named)
 
 
 def _parameter(name: str, known: list[str]) -> str:
