@@ -42,6 +42,10 @@ from rstyle.verbs.predict import predict
 from rstyle.verbs.residual import resid, residuals
 from rstyle.verbs.summary import summary
 
+# isort: split
+# These modules export nothing: they teach the verbs above other kinds of object.
+from rstyle.verbs import describe as _verbs_describe  # noqa: F401
+
 __version__ = "0.1.0"
 
 __all__ = [
