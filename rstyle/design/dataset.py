@@ -61,8 +61,8 @@ class Dataset:
                 self._find_rows(given.values())
             elif isinstance(given, Sized) and not is_scalar(given):
                 self._size = len(given) if self._size is None else self._size
-                labelled = isinstance(given, pd.Series | pd.DataFrame)
-                if self._labels is None and labelled and len(given) == self._size:
+                wanted = self._labels is None and len(given) == self._size
+                if wanted and isinstance(given, pd.Series | pd.DataFrame):
                     self._labels = given.index
 
     def __len__(self) -> int:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats
 from rstyle.labelled import vector
+from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
-from rstyle.labelled.layouts import labels
 from rstyle.results.coefficients import (
     CoefficientTests,
     model_digits,
