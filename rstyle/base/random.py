@@ -245,8 +245,8 @@ def _scaled(standard: Callable[[int], Floats], n: int, location: Any, scale: Any
     with STREAM.lock:
         if _has_missing(location + scale) or _anywhere(scale == 0):
             random = np.broadcast_to((scale > 0) & (location == location), n)
-            draws = np.zeros(n)
-            draws[random] = standard(np.count_nonzero(random))
+            draws: Floats = np.zeros(n)
+            draws[random] = standard(int(random.sum()))
         else:
             draws = standard(n)
     draws *= scale
@@ -258,8 +258,9 @@ def _counts(
     draw: Callable[..., Ints], n: int, mean: Any, random: bool | Mask, *parameters: Any
 ) -> Ints | Floats:
     """Draws where `random` holds; elsewhere the count is its mean, certain or missing."""
-    counts = np.full(n, mean)
-    where = np.full(n, random)
     with STREAM.lock:
-        counts[where] = draw(*(np.full(n, values)[where] for values in parameters))
+        if np.all(random):
+            return draw(n, *map(np.atleast_1d, parameters))
+        counts, where = np.full(n, mean), np.full(n, random)
+        counts[where] = draw(int(where.sum()), *(np.full(n, p)[where] for p in parameters))
     return counts if _has_missing(mean) else counts.astype(np.int64)

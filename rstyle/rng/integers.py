@@ -4,12 +4,14 @@ R builds a candidate from 16 bits of each uniform, and rejects it if it reaches 
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
+from rstyle.rng.attempts import Attempts, repeat
 from rstyle.rng.continuous import uniforms
-from rstyle.rng.stream import BLOCK, STREAM, chain
+from rstyle.rng.stream import BLOCK, STREAM
 
 # Up to this many draws, a Python loop is quicker than setting up arrays.
 _FEW = 48
@@ -66,23 +68,18 @@ def below(n: int, size: int) -> Ints:
     return positions
 
 
-def below_with_fraction(n: int, size: int) -> tuple[Ints, Floats]:
-    """Independent positions below n, each followed by a uniform."""
+def below_then(choose: Callable[[Ints, Floats], Ints], n: int, size: int) -> Ints:
+    """What `choose` makes of independent positions below n, each followed by a uniform."""
     if STREAM.rounding:
         fractions, wholes = np.modf(uniforms(size) * n)
-        return wholes.astype(np.int64), fractions
-    positions, fractions = np.empty(size, dtype=np.int64), np.empty(size)
-    done = 0
-    while done < size:
-        candidates, width = _candidates(n, min(5 * (size - done), BLOCK), overlapping=True)
-        lengths = width + (candidates < n)
-        starts = chain(lengths)
-        kept = starts[candidates[starts] < n][: size - done]
-        last = kept[-1] if done + len(kept) == size else starts[-1]
-        positions[done : done + len(kept)] = candidates[kept]
-        fractions[done : done + len(kept)] = STREAM.take(int(last + lengths[last]))[kept + width]
-        done += len(kept)
-    return positions, fractions
+        return choose(wholes.astype(np.int64), fractions)
+
+    def attempt(places: int) -> Attempts:
+        candidates, width = _candidates(n, places, overlapping=True)
+        chosen = choose(np.minimum(candidates, n - 1), STREAM.peek(places + width)[width:])
+        return Attempts(np.where(candidates < n, chosen, np.nan), width + (candidates < n))
+
+    return repeat(attempt, size).astype(np.int64)
 
 
 def below_shrinking(n: int, size: int) -> Ints:

@@ -44,13 +44,28 @@ def _shuffled(n: int, slots: Ints) -> Ints:
 
 
 def _without_repeats(n: int, size: int) -> Ints:
+    """Independent positions below n, skipping any that have come up before."""
     positions = np.empty(0, dtype=np.int64)
+    # n is never drawn, and keeps each search inside the array.
     seen = np.array([n])
     while len(positions) < size:
         draws = below(n, size - len(positions))
-        distinct, first = np.unique(draws, return_index=True)
+        distinct, first = _first_of_each(draws, n)
         places = np.searchsorted(seen, distinct)
         new = seen[places] != distinct
         seen = np.insert(seen, places[new], distinct[new])
-        positions = np.concatenate([positions, draws[np.sort(first[new])]])
+        keep = np.zeros(len(draws), dtype=bool)
+        keep[first[new]] = True
+        positions = np.concatenate([positions, draws[keep]])
     return positions
+
+
+def _first_of_each(draws: Ints, n: int) -> tuple[Ints, Ints]:
+    """The distinct draws below n in ascending order, and where each first appears."""
+    bits = len(draws).bit_length()
+    if n << bits >= 2**63:
+        return np.unique(draws, return_index=True)
+    # Sorting each draw packed with its place is several times quicker than a stable argsort.
+    packed = np.sort(draws << bits | np.arange(len(draws)))
+    packed = packed[np.diff(packed >> bits, prepend=-1) > 0]
+    return packed >> bits, packed & (1 << bits) - 1

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats
 
 # Long jobs go in pieces of this many draws, which stay in the processor's cache.
 BLOCK = 1 << 14
@@ -85,25 +85,6 @@ if hasattr(os, "register_at_fork"):
 def blocks(count: int) -> list[slice]:
     """Slices that cover `count` draws in pieces that suit the cache."""
     return [slice(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK)]
-
-
-def chain(lengths: Ints) -> Ints:
-    """The positions reached from 0, when a draw that begins at i takes `lengths[i]` uniforms."""
-    end = len(lengths)
-    following = np.append(np.minimum(np.arange(end) + lengths, end), end)
-    # Python walks in strides of 2**doublings draws, and NumPy fills in between.
-    jumps = [following]
-    for _ in range(min(4, end // 256)):
-        jumps.append(jumps[-1][jumps[-1]])
-    stride = jumps.pop().data
-    visited, at = [], 0
-    while at < end:
-        visited.append(at)
-        at = stride[at]
-    starts = np.array(visited)
-    for jump in reversed(jumps):
-        starts = np.column_stack([starts, jump[starts]]).ravel()
-    return starts[starts < end]
 
 
 def numpy_generator() -> np.random.Generator:

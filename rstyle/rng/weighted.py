@@ -4,7 +4,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.rng.continuous import uniforms
-from rstyle.rng.integers import below_with_fraction
+from rstyle.rng.integers import below_then
 
 # R changes to the alias method when more values than this are reasonably probable.
 _ALIAS_FROM = 200
@@ -34,8 +34,8 @@ def _by_alias(prob: Floats, size: int) -> Ints:
         shares[donor] += shares[cell] - 1
         if shares[donor] < 1:
             poor.append(rich.pop())
-    cells, fractions = below_with_fraction(n, size)
-    return np.where(fractions < np.array(shares)[cells], cells, np.array(aliases)[cells])
+    share, alias = np.array(shares), np.array(aliases)
+    return below_then(lambda cells, u: np.where(u < share[cells], cells, alias[cells]), n, size)
 
 
 def _in_turn(prob: Floats, draws: Floats) -> list[int]:
