@@ -7,41 +7,21 @@ from rstyle import summary
 from rstyle.labelled import Frame
 
 
-def _numbers(rows):
-    return lambda rng: {"d": pd.DataFrame(rng.normal(size=(rows, 10)), columns=list("abcdefghij"))}
-
-
-def _line_count(value):
-    return repr(value).count("\n") + 1
-
-
-def _r_line_count(code):
-    # capture.output() would add time that grows with the square of the lines.
-    return (
-        f'out <- rawConnection(raw(), "w"); sink(out); print({code}); sink()\n'
-        "n <- sum(rawConnectionValue(out) == as.raw(10)); close(out); n"
+def _printing(what, rows, rstyle, r):
+    return Workload(
+        f"print {what} of {rows:,} x 10",
+        data=lambda rng: {"d": pd.DataFrame(rng.normal(size=(rows, 10)), columns=[*"abcdefghij"])},
+        rstyle=lambda d: repr(rstyle(d)).count("\n") + 1,
+        # capture.output() would add time that grows with the square of the lines.
+        r=f"""out <- rawConnection(raw(), "w"); sink(out); print({r}); sink()
+            n <- sum(rawConnectionValue(out) == as.raw(10)); close(out); n""",
+        target=2,
     )
 
 
 WORKLOADS = [
-    *(
-        Workload(
-            f"print a frame of {rows:,} x 10",
-            data=_numbers(rows),
-            rstyle=lambda d: _line_count(Frame(d)),
-            r=_r_line_count("d"),
-            target=2,
-        )
-        for rows in (30, 5000)
-    ),
-    *(
-        Workload(
-            f"print the summary of {rows:,} x 10",
-            data=_numbers(rows),
-            rstyle=lambda d: _line_count(summary(d)),
-            r=_r_line_count("summary(d)"),
-            target=2,
-        )
-        for rows in (150, 1_000_000)
-    ),
+    _printing("a frame", 30, Frame, "d"),
+    _printing("a frame", 5000, Frame, "d"),
+    _printing("the summary", 150, summary, "summary(d)"),
+    _printing("the summary", 1_000_000, summary, "summary(d)"),
 ]

@@ -38,12 +38,13 @@ _SECONDS_IN = {"days": 86_400, "hours": 3600, "mins": 60, "secs": 1}
 
 def r_class(column: pd.Series) -> str:
     """R's class for these values; "list" if they are of several kinds, or of one that R lacks."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return "factor"
-    if column.dtype != object and pd.api.types.is_string_dtype(column.dtype):
-        return "character"
-    found = _CLASS_OF_KIND.get(column.dtype.kind)
+    dtype = column.dtype
+    found = _CLASS_OF_KIND.get(dtype.kind)
     if found is None:
+        if isinstance(dtype, pd.CategoricalDtype):
+            return "factor"
+        if not isinstance(dtype, np.dtype) and pd.api.types.is_string_dtype(dtype):
+            return "character"
         present = column.dropna().to_numpy(object)
         found = _CLASS_OF_OBJECTS.get(pd.api.types.infer_dtype(present), "list")
     if found != "POSIXct":

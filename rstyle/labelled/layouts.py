@@ -75,7 +75,7 @@ def matrix_frame_lines(matrix: pd.DataFrame) -> list[str]:
 def _column_cells(frame: pd.DataFrame, quoted: bool) -> tuple[list[list[str]], set[str]]:
     """Each column's cells, and the classes among the columns."""
     columns, kinds = [], set()
-    for _, column in frame.items():
+    for _, column in pd.DataFrame(frame).items():  # Plain columns are quicker to make.
         kind = r_class(column)
         columns.append(cells(column, kind, quoted))
         kinds.add(kind)

@@ -4,6 +4,7 @@ import builtins
 import functools
 import math
 from collections.abc import Iterable
+from itertools import groupby
 from math import isfinite
 from typing import Any
 
@@ -31,7 +32,7 @@ def format_numbers(
     Fixed notation has at least `nsmall` decimals. NaN is written as `na`.
     """
     numbers = as_list(values)
-    finite = [x for x in numbers if isfinite(x)]
+    finite = list(filter(isfinite, numbers))
     width, style = _notation(finite, digits or current().digits, nsmall) if finite else (0, "f")
     if len(finite) < len(numbers):
         width = max(width, *(len(_word(x, na)) for x in numbers if not isfinite(x)))
@@ -60,31 +61,46 @@ def _word(x: float, na: str) -> str:
 
 def _notation(finite: list[float], digits: int, nsmall: int) -> tuple[int, str]:
     """The width and the `%` style that suit all these numbers: fixed, unless that is wider."""
-    template = f"%.{digits - 1}e"
-    left, decimals, most_digits, exponent_width = 1, 0, 1, 4
-    for x in finite:
-        size = abs(x)
-        mantissa, _, exponent = (template % size).partition("e")
-        power = int(exponent)
-        needed = len(mantissa.rstrip("0")) - 1 or 1
+    sizes = sorted(map(abs, finite))
+    decimals, most_digits, farthest_power = 0, 1, 0
+    for size, _ in groupby(sizes):
+        needed, power = _significant(size, digits)
         if needed > most_digits:
             most_digits = needed
         if needed - power - 1 > decimals:
             decimals = needed - power - 1
-        if len(exponent) > 3:
-            exponent_width = 5
-        whole = power + 1 if power > 0 else 1
-        # 9996 to three digits is 1e+04, but fixed notation does not round it up.
-        if needed == 1 and 0 < power <= _LARGEST_EXACT_POWER and digits <= _RELIABLE_DIGITS:
-            whole -= size < 10**power - 0.5 / 10 ** max(digits - power, 0)
-        if whole + (x < 0) > left:
-            left = whole + (x < 0)
+        if -power > farthest_power:
+            farthest_power = -power
+        # From here up, no number can need more digits or more decimals.
+        if most_digits == digits and digits - power - 1 <= decimals and size:
+            break
     decimals = min(decimals, _MOST_DECIMALS)
-    scientific = (min(finite) < 0) + most_digits + (most_digits > 1) + exponent_width
+    lowest, highest = min(finite), max(finite)
+    left = max(_width_before_point(x, digits) for x in {lowest, highest})
+    if sizes[-1] > 1e99:
+        farthest_power = max(farthest_power, _significant(sizes[-1], digits)[1])
+    exponent_width = len("e+100" if farthest_power >= 100 else "e+10")
+    scientific = (lowest < 0) + most_digits + (most_digits > 1) + exponent_width
     if left + decimals + (decimals > 0) > scientific + current().scipen:
         return scientific, f".{most_digits - 1}e"
     decimals = max(decimals, nsmall)
     return left + decimals + (decimals > 0), f".{decimals}f"
+
+
+def _significant(size: float, digits: int) -> tuple[int, int]:
+    """Rounded to `digits`: how many are left without trailing zeros, and the power of ten."""
+    mantissa, _, exponent = ("%.*e" % (digits - 1, size)).partition("e")  # noqa: UP031 (faster)
+    return len(mantissa.rstrip("0")) - 1 or 1, int(exponent)
+
+
+def _width_before_point(x: float, digits: int) -> int:
+    """The sign and the whole part, in fixed notation."""
+    size = abs(x)
+    power = _significant(size, digits)[1] if size > 9 else 0
+    # 9996 to three digits is 1e+04, but fixed notation does not round it up.
+    if 0 < power <= _LARGEST_EXACT_POWER and digits <= _RELIABLE_DIGITS:
+        power -= size < 10**power - 0.5 / 10 ** max(digits - power, 0)
+    return (x < 0) + power + 1
 
 
 @functools.cache

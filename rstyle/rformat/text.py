@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from itertools import repeat
 
 _ESCAPES = dict(zip("\\\a\b\f\n\r\t\v\0", ("\\" + letter for letter in "\\abfnrtv0"), strict=True))
 
@@ -26,8 +27,7 @@ def justify(texts: Sequence[str], right: bool = False, width: int = 0) -> list[s
     """Pad every text to the width of the widest, and to at least `width`."""
     pad = str.rjust if right else str.ljust
     if "".join(texts).isascii():
-        width = max(width, max(map(len, texts), default=0))
-        return [pad(text, width) for text in texts]
+        return list(map(pad, texts, repeat(max(width, max(map(len, texts), default=0)))))
     width = max(width, widest(texts))
     return [pad(text, width + len(text) - display_width(text)) for text in texts]
 
