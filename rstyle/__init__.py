@@ -19,6 +19,9 @@ from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
 from rstyle.fit import Fit
 from rstyle.fitters.lm import lm
+from rstyle.io.delimited import read_csv
+from rstyle.io.rfiles import load, read_rds
+from rstyle.io.stata import read_dta
 from rstyle.verbs.anova import anova
 from rstyle.verbs.confint import confint
 from rstyle.verbs.extract import (
@@ -74,6 +77,7 @@ __all__ = [
     "fivenum",
     "formula",
     "lm",
+    "load",
     "logLik",
     "mean",
     "median",
@@ -92,6 +96,9 @@ __all__ = [
     "qt",
     "quantile",
     "rbinom",
+    "read_csv",
+    "read_dta",
+    "read_rds",
     "relevel",
     "resid",
     "residuals",

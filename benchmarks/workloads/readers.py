@@ -1,0 +1,49 @@
+"""Reading files. Each side's answer is the sum of one column."""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.workload import Workload, rscript
+from rstyle import read_csv, read_rds
+
+
+def survey(rng: np.random.Generator, rows: int) -> pd.DataFrame:
+    table = pd.DataFrame(rng.normal(size=(rows, 8)).round(6)).add_prefix("x")
+    return table.assign(n=rng.integers(1000, size=rows), g=rng.choice(["lo", "mid", "hi"], rows))
+
+
+def csv_workload(name: str, rows: int, r_reader: str, **dialect: str) -> Workload:
+    def save(rng: np.random.Generator) -> dict[str, str]:
+        survey(rng, rows).to_csv("d.csv", index=False, **dialect)
+        return {"path": "d.csv"}
+
+    return Workload(
+        name,
+        data=save,
+        rstyle=lambda path: read_csv(path).x0.sum(),
+        r=f"sum({r_reader}(path)$x0)",
+        peers={"pandas": lambda path: pd.read_csv(path, **dialect).x0.sum()},
+        target=2,
+        against="R",
+    )
+
+
+def save_rds(rng: np.random.Generator) -> dict[str, str]:
+    survey(rng, 200_000).to_csv("d.csv", index=False)
+    rscript("saveRDS(read.csv('d.csv', stringsAsFactors = TRUE), 'd.rds')")()
+    return {"path": "d.rds"}
+
+
+WORKLOADS = [
+    csv_workload("read_csv, 1,000 x 10", 1000, "read.csv"),
+    csv_workload("read_csv, 200,000 x 10", 200_000, "read.csv"),
+    csv_workload(
+        "read_csv, 200,000 x 10, decimal commas", 200_000, "read.csv2", sep=";", decimal=","
+    ),
+    Workload(
+        "read_rds, 200,000 x 10",
+        data=save_rds,
+        rstyle=lambda path: read_rds(path).x0.sum(),
+        r="sum(readRDS(path)$x0)",
+    ),
+]

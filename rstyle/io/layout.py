@@ -1,0 +1,143 @@
+"""Read a table's layout from its first lines, and refuse one that could be read two ways."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from rstyle.core.errors import RStyleError, warn
+from rstyle.io.cells import GROUPED_BY_COMMAS, GROUPED_BY_POINTS, POINT
+
+PREVIEW_RECORDS = 100
+_SNIFFED_CHARACTERS = 2000
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_GROUP_OF_THREE = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A row that is not blank: its cells, and the number of the line that it ends on."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def has_number(self) -> bool:
+        return any(map(_is_any_number, self.cells))
+
+
+def _is_any_number(text: str) -> bool:
+    return GROUPED_BY_COMMAS.is_number(text) or GROUPED_BY_POINTS.is_number(text)
+
+
+def sniff_separator(lines: Iterable[str]) -> str:
+    """The separator that `csv.Sniffer` finds in the first line. For one column, any will do."""
+    first = next(filter(str.strip, lines), "")
+    try:
+        return csv.Sniffer().sniff(first[:_SNIFFED_CHARACTERS], "".join(_SEPARATORS)).delimiter
+    except csv.Error:
+        return ","
+
+
+def preview(lines: Iterable[str], skipped: int, sep: str, quote: str) -> list[Record]:
+    """The first records. As in R, an empty `sep` means any run of white space."""
+    reader = csv.reader(
+        lines if sep else (line.replace("\t", " ").strip() + "\n" for line in lines),
+        delimiter=sep or " ",
+        quotechar=quote or None,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+        skipinitialspace=sep != " ",
+    )
+    records = (Record(skipped + reader.line_num, [cell.strip() for cell in row]) for row in reader)
+    return list(itertools.islice((record for record in records if record.filled), PREVIEW_RECORDS))
+
+
+def check_separator(records: list[Record], sep: str) -> None:
+    """Refuse a guessed separator if the rows could as well be split at another."""
+    unsplit = len(records[0].cells) == 1 or all(len(row.cells) == 1 for row in records[1:])
+    for other in [mark for mark in _SEPARATORS if mark != sep and (unsplit or mark != ",")]:
+        holds = [any(other in cell for cell in record.cells) for record in records]
+        if sum(holds) > len(holds) / 2 and (holds[0] or unsplit):
+            raise RStyleError(
+                f"The rows hold {_SEPARATORS[other]}, but the separator is unclear. Pass "
+                f"sep={other!r} or sep={sep!r}, and skip= if there is a title above the header."
+            )
+    words = [record.cells[0].split() for record in records]
+    if unsplit and all(len(row) > 1 for row in words) and any(map(_is_any_number, words[-1])):
+        raise RStyleError("The columns seem to be separated by spaces. If so, pass sep=''.")
+
+
+def check_for_title(records: list[Record]) -> None:
+    """Refuse a sparse first line if a fuller line of words comes before any complete row."""
+    first, fullest = records[0].filled, max(record.filled for record in records)
+    for position, record in enumerate(records):
+        # A header may leave out one name, that of the row names.
+        is_fuller = record.filled > first and record.filled >= fullest - 1
+        if (
+            is_fuller
+            and not record.has_number
+            and (first < fullest - 1 or any(later.has_number for later in records[position:]))
+        ):
+            raise RStyleError(
+                f"Line {records[0].line} looks like a title, and line {record.line} like the "
+                f"header. Pass skip={record.line - 1} to start there, or skip=0 if it is not."
+            )
+        if record.filled == fullest:
+            return
+
+
+def column_names(records: list[Record], header: bool, has_row_names: bool) -> list[str]:
+    """A name for each field of the rows; an empty one where the header gives none."""
+    width = max(len(record.cells) for record in records)
+    if not header:
+        return [f"V{number}" for number in range(1, width + 1)]
+    first, *rows = records
+    names = first.cells
+    if all(map(_is_any_number, names)):
+        warn(f"Line {first.line} has only numbers. If it is not the header, pass header=False.")
+    overlong = [row for row in rows if any(row.cells[len(names) :])]
+    if not overlong:
+        return names + [""] * (width - len(names))
+    # R's write.table() leaves the row names out of the header.
+    one_longer = all(len(row.cells) == len(names) + 1 for row in rows)
+    look_like_names = len(names) > 1 and len({row.cells[0] for row in rows}) == len(rows)
+    if one_longer and (has_row_names or look_like_names):
+        return ["", *names]
+    raise too_many_fields(overlong[0].line, len(overlong[0].cells), len(names))
+
+
+def too_many_fields(line: int, found: int, expected: int) -> RStyleError:
+    return RStyleError(
+        f"Line {line} has {found} fields, where the table has {expected}. Check sep=, quote the "
+        "cells that hold the separator, or pass skip= if there is a title above the header."
+    )
+
+
+def decimal_mark(rows: list[Record], sep: str) -> str:
+    """A comma where the numbers can mean nothing else; otherwise a point."""
+    if sep == ",":
+        return "."
+    cells = {cell for row in rows for cell in row.cells}
+    commas = [cell for cell in cells if "," in cell and GROUPED_BY_POINTS.is_number(cell)]
+    points = [cell for cell in cells if "." in cell and POINT.is_number(cell)]
+    # In "1,234" or "1.234", the mark could equally group thousands.
+    sure_commas, sure_points = (
+        [cell for cell in found if not _GROUP_OF_THREE.fullmatch(cell)]
+        for found in (commas, points)
+    )
+    if sure_commas and sure_points:
+        raise RStyleError(
+            f"The file has both '{min(sure_commas)}' and '{min(sure_points)}'. "
+            "Say which mark is the decimal one, with dec=',' or dec='.'."
+        )
+    if sep == ";" and points and not sure_points and not sure_commas:
+        raise RStyleError(
+            f"Between semicolons, '{min(points)}' could be a decimal or a number of thousands. "
+            "Pass dec='.' for the first, or dec=',' and thousands='.' for the second."
+        )
+    return "," if sure_commas or (sep == ";" and commas and not points) else "."
