@@ -18,12 +18,23 @@ from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
 from rstyle.fit import Fit
+from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
+from rstyle.fitters.negative_binomial import glm_nb
 from rstyle.io.delimited import read_csv
 from rstyle.io.rfiles import load, read_rds
 from rstyle.io.stata import read_dta
+from rstyle.model.family_names import (
+    Gamma,
+    binomial,
+    gaussian,
+    inverse_gaussian,
+    poisson,
+    quasibinomial,
+    quasipoisson,
+)
 from rstyle.verbs.anova import anova
-from rstyle.verbs.confint import confint
+from rstyle.verbs.confint import confint, confint_default
 from rstyle.verbs.extract import (
     coef,
     coefficients,
@@ -55,12 +66,15 @@ __all__ = [
     "AIC",
     "BIC",
     "Fit",
+    "Gamma",
     "RStyleError",
     "RStyleWarning",
     "anova",
+    "binomial",
     "coef",
     "coefficients",
     "confint",
+    "confint_default",
     "contr_helmert",
     "contr_poly",
     "contr_sum",
@@ -76,6 +90,10 @@ __all__ = [
     "fitted_values",
     "fivenum",
     "formula",
+    "gaussian",
+    "glm",
+    "glm_nb",
+    "inverse_gaussian",
     "lm",
     "load",
     "logLik",
@@ -88,6 +106,7 @@ __all__ = [
     "pchisq",
     "pf",
     "pnorm",
+    "poisson",
     "predict",
     "pt",
     "qchisq",
@@ -95,6 +114,8 @@ __all__ = [
     "qnorm",
     "qt",
     "quantile",
+    "quasibinomial",
+    "quasipoisson",
     "rbinom",
     "read_csv",
     "read_dta",

@@ -10,7 +10,7 @@ from rstyle.formulas.terms import Terms
 from rstyle.model.model import Model
 from rstyle.verbs import components, printout, residual
 from rstyle.verbs.anova import anova
-from rstyle.verbs.confint import confint
+from rstyle.verbs.confint import confint, confint_default
 from rstyle.verbs.extract import (
     coef,
     deviance,
@@ -92,18 +92,19 @@ class Fit(Model):
         """The components that only some fitters give, such as a glm's `iter`."""
         if name.startswith("_") or "method" not in vars(self):
             raise AttributeError(name)
-        if name in (own := self.method.components(self)):
+        if name in (own := components.own_components(self.method, self)):
             return own[name]()
         known = [attribute for attribute in dir(self) if not attribute.startswith("_")]
         hint = suggestion(name, known) or " Look in summary(fit), or in dir(fit)."
         raise AttributeError(f"A fit has no '{name}'.{hint}")
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.method.components(self)]
+        return [*super().__dir__(), *components.own_components(self.method, self)]
 
     # Each verb is a function of a fit, so naming it here makes it a method.
     anova = anova
     confint = confint
+    confint_default = confint_default
     coef = coef
     fitted = fitted
     deviance = deviance

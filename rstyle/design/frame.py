@@ -65,11 +65,15 @@ class Block:
     def or_ones(self, weights: Floats | None) -> Floats:
         return np.ones(self.size) if weights is None else weights
 
+    def times(self, beta: Floats) -> Floats:
+        """X times beta."""
+        return self.layout.times(beta, self._arrays, self.rows)
+
     def linear(self, beta: Floats) -> Floats:
         """X times beta, plus the offset; an aliased (NaN) coefficient counts as 0. Read only."""
         remembered = self._remembered
         if remembered is None or remembered[0] is not beta:
-            eta = self.layout.times(np.where(beta == beta, beta, 0.0), self._arrays, self.rows)
+            eta = self.times(np.where(beta == beta, beta, 0.0))
             if self.offset is not None:
                 eta += self.offset
             remembered = self._remembered = beta, eta

@@ -24,6 +24,7 @@ class Family(Printed):
     has_dispersion: ClassVar[bool] = True  # whether it is estimated, not fixed at 1
     has_likelihood: ClassVar[bool] = True
     extra_parameters: ClassVar[int] = 1  # beside the coefficients, as AIC counts them
+    edges: ClassVar[tuple[float, ...]] = ()  # values that y can take but its mean only approach
 
     linking: Link = LINKS["identity"]
     as_written: Node | None = field(default=None, compare=False)  # for a call to print

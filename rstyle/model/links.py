@@ -21,14 +21,24 @@ class Link:
     slope: Curve  # of the inverse, at eta
     allows: Callable[[Floats], bool] = lambda eta: True
 
+    def mean_and_slope(self, eta: Floats) -> tuple[Floats, Floats]:
+        """Both at once: for the common links, the one follows cheaply from the other."""
+        if self.name == "logit":
+            odds = _odds(eta)
+            failure = 1 / (1 + odds)
+            mu: Floats = odds * failure
+            return mu, mu * failure
+        mu = self.inverse(eta)
+        return mu, mu if self.slope is self.inverse else self.slope(eta)
+
     def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
         return link_named, (self.name,)
 
 
 def _odds(eta: Floats) -> Floats:
-    odds = np.exp(np.clip(eta, -31, 31))
-    extreme = np.abs(eta) > 30
-    return np.where(extreme, EPSILON ** -np.sign(eta), odds) if extreme.any() else odds
+    if np.vdot(eta, eta) < 30**2 or np.abs(eta).max() <= 30:
+        return np.exp(eta)
+    return np.where(np.abs(eta) > 30, EPSILON ** -np.sign(eta), np.exp(np.clip(eta, -30, 30)))
 
 
 def _logistic(eta: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,10 +24,6 @@ class Method:
     why_no_inference: ClassVar[str] = ""
 
     deviance: float
-
-    def components(self, fit: "Model") -> dict[str, Any]:
-        """Functions of no arguments, for the attributes that only such a fit has."""
-        return {}
 
     def working_weights(self, fit: "Model", block: Block) -> Floats | None:
         """The weights of the last least-squares solve."""

@@ -34,7 +34,7 @@ def spelling(value: Any, caller: Caller) -> Node:
     if isinstance(value, Real):
         return Unary("-", Number(-float(value))) if value < 0 else Number(float(value))
     if (name := caller.name_of(value)) is not None:
-        return Name(r_name(name) if callable(value) else name)
+        return Name(r_name(name) if getattr(value, "__name__", None) == name else name)
     if isinstance(written := getattr(value, "as_written", None), Node):
         return written
     if callable(value) and hasattr(value, "__name__"):

@@ -8,23 +8,27 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice, number
-from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
-from rstyle.formulas.deparse import deparse_lines
 from rstyle.labelled import anova_table, numbered
 from rstyle.model.model import Model
-from rstyle.solvers.significance import chisq_p, f_p
-from rstyle.verbs.comparable import require_same_outcome
+from rstyle.solvers.significance import f_p
+from rstyle.verbs.comparable import deviance_tests, falls, model_list, require_same_outcome
+from rstyle.verbs.deviance_analysis import analyse_deviance
 from rstyle.verbs.verb import verb
 
 
 @verb
 def anova(
-    fit: Model, *others: Model, test: str | None = None, scale: float | None = None
+    fit: Model,
+    *others: Model,
+    test: Any = None,
+    scale: float | None = None,
+    dispersion: float | None = None,
 ) -> pd.DataFrame:
-    """Sequential sums of squares for one fit, or tests between nested fits.
+    """Sequential sums of squares, or deviances, for one fit; or tests between nested fits.
 
-    Between fits, `test` is "F", "Chisq" or "Cp", and `scale` a known residual variance.
+    `test` is "F", "Chisq" or "Cp"; for a glm also "LRT", "Rao" or False. `scale` (for a linear
+    model) or `dispersion` (for a glm) gives a known variance.
 
     >>> anova(lm("dist ~ speed", data("cars")))
     Analysis of Variance Table
@@ -37,6 +41,12 @@ def anova(
     Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1
     """
     require_same_outcome("anova", [fit, *others])
+    if (dispersion if fit.is_linear else scale) is not None:
+        raise RStyleError(
+            "A known variance is scale= for a linear model, and dispersion= for a glm."
+        )
+    if not fit.is_linear:
+        return analyse_deviance([fit, *others], test, dispersion)
     if others:
         return _between([fit, *others], test or "F", scale)
     if scale is not None or test not in (None, "F"):
@@ -75,33 +85,9 @@ def _between(fits: Sequence[Model], test: str, scale: float | None) -> pd.DataFr
     variance = largest.inference_for("anova").dispersion if not scale else number("scale", scale, 0)
     columns = {"Res.Df": df, "RSS": rss, "Df": falls(df), "Sum of Sq": falls(rss)}
     test = choice("test", test, ("F", "Chisq", "LRT", "Cp"))
-    columns |= deviance_tests(test, df, rss, variance, largest.df_residual, largest.frame.nobs)
+    columns |= deviance_tests(
+        test, df, rss, falls(rss), variance, largest.df_residual, largest.frame.nobs
+    )
     return anova_table(
         columns, numbered(len(fits)), ["Analysis of Variance Table\n", model_list(fits)]
     )
-
-
-def falls(values: Floats) -> Floats:
-    """How far each value lies below the one before it."""
-    return np.append(np.nan, -np.diff(values))
-
-
-def model_list(fits: Sequence[Model]) -> str:
-    width = len(str(len(fits)))
-    formulas = ["\n".join(deparse_lines(fit.layout.terms.formula.tree)) for fit in fits]
-    return "\n".join(f"Model {i:{width}}: {text}" for i, text in enumerate(formulas, 1))
-
-
-def deviance_tests(
-    test: str, df: Floats, deviance: Floats, dispersion: float, dispersion_df: float, nobs: int
-) -> dict[str, Any]:
-    """The columns that test each model of a sequence against the one before it."""
-    if test == "Cp":
-        return {"Cp": deviance + 2 * dispersion * (nobs - df)}
-    steps = np.abs(falls(df))
-    with np.errstate(all="ignore"):
-        chisq = falls(deviance) * np.sign(falls(df)) / dispersion
-        chisq[(steps == 0) | (chisq < 0)] = np.nan
-        if test == "F":
-            return {"F": chisq / steps, "Pr(>F)": f_p(chisq / steps, steps, dispersion_df)}
-    return {"Pr(>Chi)": chisq_p(chisq, steps)}

@@ -1,9 +1,15 @@
-"""Whether several fits can be compared."""
+"""Comparing several fits: whether they can be, and the tests between them."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
+
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
+from rstyle.formulas.deparse import deparse_lines
 from rstyle.model.model import Model
+from rstyle.solvers.significance import chisq_p, f_p
 
 
 def require_same_rows(verb: str, fits: Sequence[Model]) -> None:
@@ -41,3 +47,35 @@ def require_same_outcome(verb: str, fits: Sequence[Model]) -> None:
                 f"{verb}() can't compare these models: their responses, {' and '.join(responses)}, "
                 "or their weights have different values. Fit each to the same rows and response."
             )
+
+
+def falls(values: Floats) -> Floats:
+    """How far each value lies below the one before it."""
+    return np.append(np.nan, -np.diff(values))
+
+
+def model_list(fits: Sequence[Model]) -> str:
+    width = len(str(len(fits)))
+    formulas = ["\n".join(deparse_lines(fit.layout.terms.formula.tree)) for fit in fits]
+    return "\n".join(f"Model {i:{width}}: {text}" for i, text in enumerate(formulas, 1))
+
+
+def deviance_tests(
+    test: str,
+    df: Floats,
+    deviance: Floats,
+    gains: Floats,
+    dispersion: float,
+    dispersion_df: float,
+    nobs: int,
+) -> dict[str, Any]:
+    """The columns that test each model of a sequence against the one before it."""
+    if test == "Cp":
+        return {"Cp": deviance + 2 * dispersion * (nobs - df)}
+    steps = np.abs(falls(df))
+    with np.errstate(all="ignore"):
+        chisq = gains * np.sign(falls(df)) / dispersion
+        chisq[(steps == 0) | (chisq < 0)] = np.nan
+        if test == "F":
+            return {"F": chisq / steps, "Pr(>F)": f_p(chisq / steps, steps, dispersion_df)}
+    return {"Pr(>Chi)": chisq_p(chisq, steps)}

@@ -1,5 +1,7 @@
 """R's `$` components of a fit that take some work to produce."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,14 @@ import scipy.linalg
 
 from rstyle.design.frame import Block
 from rstyle.labelled import matrix, vector
-from rstyle.model.model import Model
+from rstyle.model.model import Method, Model
 from rstyle.results.components import Components
+
+
+@functools.singledispatch
+def own_components(method: Method, fit: Model) -> dict[str, Callable[[], Any]]:
+    """How to compute each component that only this method's fits have. Methods register here."""
+    return {}
 
 
 def factor_levels(fit: Model) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """Confidence intervals for coefficients."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from rstyle.model.model import Model
 from rstyle.rformat.numbers import signif
 from rstyle.solvers.significance import critical_value
 from rstyle.verbs.covariance import covariance_for
+from rstyle.verbs.profile import profile_intervals
 from rstyle.verbs.verb import verb
 
 Parm = str | int | Sequence[str | int] | None
@@ -43,9 +45,28 @@ def confint(
 ) -> pd.DataFrame:
     """Confidence intervals. `parm` picks coefficients by name, or by position from 1.
 
+    A glm's come from the profile likelihood, unless `vcov` asks for Wald intervals.
+
     >>> confint(lm("dist ~ speed", data("cars")))
                      2.5 %    97.5 %
     (Intercept) -31.167850 -3.990340
     speed         3.096964  4.767853
     """
-    return wald_intervals("confint", fit, parm, level, vcov)
+    if fit.is_linear or vcov is not None:
+        return wald_intervals("confint", fit, parm, level, vcov)
+    chosen = positions_among("parm", parm, fit.layout.names)
+    bounds = profile_intervals(fit, chosen, confidence_level(level))
+    return interval_table(bounds, [fit.layout.names[j] for j in chosen], level)
+
+
+@verb
+def confint_default(
+    fit: Model, parm: Parm = None, level: float = 0.95, *, vcov: Any = None
+) -> pd.DataFrame:
+    """Wald intervals on the normal distribution, for any fit.
+
+    >>> confint_default(glm("am ~ wt", binomial, data("mtcars")), "wt")
+           2.5 %    97.5 %
+    wt -6.839294 -1.208646
+    """
+    return wald_intervals("confint_default", fit, parm, level, vcov, df=math.inf)

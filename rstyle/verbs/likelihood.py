@@ -31,7 +31,8 @@ def logLik(fit: Model, REML: bool = False) -> LogLikelihood:
     value = math.nan
     if family.has_likelihood:
         scale = Scale(fit.method.deviance, n, fit.frame.total(total_weight))
-        value = fit.frame.total(lambda block: family.log_likelihood(block, fit.mu, scale))
+        with np.errstate(all="ignore"):
+            value = fit.frame.total(lambda block: family.log_likelihood(block, fit.mu, scale))
     if REML:
         with np.errstate(all="ignore"):
             df, log_rss = fit.df_residual, np.log(2 * math.pi * fit.method.deviance)

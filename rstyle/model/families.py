@@ -1,0 +1,228 @@
+"""The families beyond the Gaussian."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.design.frame import Block, Outcome
+from rstyle.design.levels import as_factor
+from rstyle.design.values import Coded, Columns, Factor, Value
+from rstyle.model.family import Family, Scale, weighted_sum
+from rstyle.rformat import numbers
+
+Mean = Callable[[Block], Floats]
+
+
+def _y_log_ratio(y: Floats, mu: Floats) -> Floats:
+    """y log(y / mu), which is 0 where y is."""
+    return y * np.log(np.maximum(y / mu, 1e-300))
+
+
+def _is_fractional(counts: Floats, slack: float) -> bool:
+    return bool((np.abs(counts - np.rint(counts)) > slack).any())
+
+
+class Binomial(Family):
+    name = "binomial"
+    has_dispersion = False
+    extra_parameters = 0
+    edges = (0.0, 1.0)
+
+    def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
+        if isinstance(response, Coded):
+            return Outcome(self._second_level(response, label), weights)
+        if isinstance(response, Columns) and len(response.names) > 1:
+            if len(response.names) > 2 or response.values.min() < 0:
+                raise RStyleError(
+                    f"The response {label} must be cbind(successes, failures), none negative."
+                )
+            counts, trials = response.values, response.values.sum(axis=1)
+            share = counts[:, 0] / np.where(trials > 0, trials, 1)
+            outcome = Outcome(share, trials if weights is None else weights * trials, trials)
+        else:
+            outcome = super().read_outcome(response, label, weights)
+            if weights is not None:
+                outcome = outcome._replace(
+                    y=np.where(weights > 0, outcome.y, np.clip(outcome.y, 0, 1))
+                )
+            if not 0 <= outcome.y.min() <= outcome.y.max() <= 1:
+                raise RStyleError(
+                    f"A {self.name} response lies from 0 to 1, but {label} runs from "
+                    f"{outcome.y.min():g} to {outcome.y.max():g}. Write a condition such as "
+                    f"I({label} == {outcome.y.max():g}), or cbind(successes, failures)."
+                )
+            counts = outcome.y if weights is None else outcome.y * weights
+        if self.has_likelihood and _is_fractional(counts, 1e-3):
+            warn(
+                f"The response {label} gives non-integer numbers of successes. Pass the numbers of "
+                "trials as weights=, or use quasibinomial."
+            )
+        return outcome
+
+    def _second_level(self, response: Coded, label: str) -> Floats:
+        two = isinstance(response, Factor) and len(response.levels) == 2
+        factor = response if two else as_factor(response)
+        if len(factor.levels) != 2:
+            raise RStyleError(
+                f"A {self.name} response has two levels, but {label} has {listing(factor.levels)}. "
+                f"For the first against the rest, write I({label} != '{factor.levels[0]}')."
+            )
+        return factor.values.astype(float)
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu * (1 - mu)
+
+    def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
+        if not (y * (1 - y)).any():
+            return -2 * np.log(np.abs(mu - (1 - y)))
+        return 2 * (_y_log_ratio(y, mu) + _y_log_ratio(1 - y, 1 - mu))
+
+    def first_guess(self, block: Block) -> Floats:
+        trials = block.or_ones(block.weights if block.trials is None else block.trials)
+        return (trials * block.y + 0.5) / (trials + 1)
+
+    def allows(self, mu: Floats) -> bool:
+        return bool(mu.min(initial=0.5) > 0 and mu.max(initial=0.5) < 1)
+
+    def log_likelihood(self, block: Block, mean: Mean, scale: Scale) -> float:
+        mu, weights = mean(block), block.weights
+        if weights is None:
+            return -float(self.unit_deviance(np.rint(block.y), mu).sum()) / 2
+        # Weights count trials, unless cbind() gave those and the weights repeat whole rows.
+        size = weights if block.trials is None else block.trials
+        n, k = np.rint(size), np.rint(size * block.y)
+        ways = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+        each = ways + special.xlogy(k, mu) + special.xlog1py(n - k, -mu)
+        return weighted_sum(block, each / np.where(size > 0, size, 1))
+
+
+class QuasiBinomial(Binomial):
+    name = "quasibinomial"
+    has_dispersion = True
+    has_likelihood = False
+
+
+class _Positive(Family):
+    """A family whose mean is positive."""
+
+    def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
+        outcome = super().read_outcome(response, label, weights)
+        least = (outcome.y if weights is None else outcome.y[weights > 0]).min()
+        if least < 0 or (least == 0 and not self.edges):
+            raise RStyleError(
+                f"A {self.name} response can't be negative{'' if self.edges else ' or zero'}, but "
+                f"{label} has {least:g}. Choose another family, or leave those rows out."
+            )
+        return outcome
+
+    def allows(self, mu: Floats) -> bool:
+        return bool(mu.min(initial=1) > 0 and mu.max(initial=1) < math.inf)
+
+
+class Poisson(_Positive):
+    name = "poisson"
+    has_dispersion = False
+    extra_parameters = 0
+    edges = (0.0,)
+
+    def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
+        outcome = super().read_outcome(response, label, weights)
+        if self.has_likelihood and _is_fractional(outcome.y, 1e-7):
+            warn(
+                f"The response {label} has non-integer values, so it is not a count. Use "
+                "quasipoisson; or, for a rate, the count with offset(log(exposure))."
+            )
+        return outcome
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu
+
+    def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
+        return 2 * (_y_log_ratio(y, mu) - (y - mu))
+
+    def first_guess(self, block: Block) -> Floats:
+        return block.y + 0.1
+
+    def log_likelihood(self, block: Block, mean: Mean, scale: Scale) -> float:
+        y, mu = block.y, mean(block)
+        each = y * np.log(mu) - mu - special.gammaln(y + 1)
+        return weighted_sum(block, np.where(np.abs(y - np.rint(y)) > 1e-7, -math.inf, each))
+
+
+class QuasiPoisson(Poisson):
+    name = "quasipoisson"
+    has_dispersion = True
+    has_likelihood = False
+
+
+@dataclass(frozen=True, repr=False)
+class NegativeBinomial(Poisson):
+    name = "negative binomial"
+    extra_parameters = 1
+
+    theta: float = 1.0
+
+    @property
+    def family(self) -> str:
+        return f"Negative Binomial({numbers.format_number(numbers.round(self.theta, 4))})"
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu + mu**2 / self.theta
+
+    def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
+        return 2 * (_y_log_ratio(y, mu) - (y + self.theta) * np.log1p((y - mu) / (mu + self.theta)))
+
+    def first_guess(self, block: Block) -> Floats:
+        return block.y + (block.y == 0) / 6
+
+    def log_likelihood(self, block: Block, mean: Mean, scale: Scale) -> float:
+        y, mu, theta = block.y, mean(block), self.theta
+        ways = special.gammaln(theta + y) - special.gammaln(theta) - special.gammaln(y + 1)
+        return weighted_sum(
+            block, ways + y * np.log(mu / (theta + mu)) - theta * np.log1p(mu / theta)
+        )
+
+    def theta_derivatives(self, block: Block, mu: Floats) -> Floats:
+        """This block's share of the score and the observed information for theta."""
+        y, theta = block.y, self.theta
+        excess = (y - mu) / (mu + theta)
+        score = special.digamma(theta + y) - special.digamma(theta) - np.log1p(mu / theta) - excess
+        bend = special.zeta(2, theta) - special.zeta(2, theta + y)
+        information = bend - mu / (theta * (mu + theta)) - excess / (mu + theta)
+        return np.array([weighted_sum(block, score), weighted_sum(block, information)])
+
+
+class GammaFamily(_Positive):
+    name = "Gamma"
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu**2
+
+    def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
+        return 2 * ((y - mu) / mu - np.log(y / mu))
+
+    def log_likelihood(self, block: Block, mean: Mean, scale: Scale) -> float:
+        shape = scale.total_weight / np.float64(scale.deviance)
+        scaled = block.y * shape / mean(block)
+        return weighted_sum(
+            block, shape * np.log(scaled) - scaled - np.log(block.y) - special.gammaln(shape)
+        )
+
+
+class InverseGaussian(_Positive):
+    name = "inverse.gaussian"
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu**3
+
+    def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
+        return (y - mu) ** 2 / (y * mu**2)
+
+    def log_likelihood(self, block: Block, mean: Mean, scale: Scale) -> float:
+        dispersion = scale.deviance / scale.total_weight
+        return -weighted_sum(block, np.log(2 * math.pi * dispersion * block.y**3) + 1) / 2
