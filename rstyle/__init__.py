@@ -21,6 +21,7 @@ from rstyle.fit import Fit
 from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
 from rstyle.fitters.negative_binomial import glm_nb
+from rstyle.fitters.subsets.entry import regsubsets
 from rstyle.io.delimited import read_csv
 from rstyle.io.rfiles import load, read_rds
 from rstyle.io.stata import read_dta
@@ -59,6 +60,7 @@ from rstyle.verbs.summary import summary
 # isort: split
 # These modules export nothing: they teach the verbs above other kinds of object.
 from rstyle.verbs import describe as _verbs_describe  # noqa: F401
+from rstyle.verbs import subsets as _verbs_subsets  # noqa: F401
 
 __version__ = "0.1.0"
 
@@ -120,6 +122,7 @@ __all__ = [
     "read_csv",
     "read_dta",
     "read_rds",
+    "regsubsets",
     "relevel",
     "resid",
     "residuals",

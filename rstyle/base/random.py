@@ -133,7 +133,7 @@ def sample(x: Any, size: int | None = None, replace: bool = False, prob: Any = N
     >>> sample(5)
     array([1, 4, 3, 5, 2])
     >>> sample(pd.Index([10, 20, 30]), 2)
-    Index([30, 20], dtype='int64')
+    Index([10, 30], dtype='int64')
     """
     items = None if isinstance(x, Real) else _items(x)
     n = int(number("x", x, 0, _LARGEST_COUNT)) if items is None else len(items)

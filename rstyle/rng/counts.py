@@ -6,6 +6,7 @@ array with one value for each draw, or with just one for them all.
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def _draw(
     # Each draw has its own method, and where it ends decides where the next begins.
     small, *columns = (np.broadcast_to(values, count) for values in (small, *parameters))
     draws = np.empty(count)
-    cached: Callable[..., Binomial | Poisson] = functools.lru_cache(maxsize=256)(method)
+    cached: Callable[..., Any] = functools.lru_cache(maxsize=256)(method)
     for block in blocks(count):
         rows = zip(*(values[block].tolist() for values in (small, *columns)), strict=True)
         draws[block] = [STREAM.uniform() if row[0] else cached(*row[1:]).draw() for row in rows]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.core.arrays import Floats
+from rstyle.solvers.triangle import of_columns
 
 # A column with less than this share of its norm left depends on those before it, as in `lm`.
 TOLERANCE = 1e-7
@@ -35,7 +36,7 @@ def project_out(matrix: Floats, column: int) -> bool:
 
 def triangle_of(matrix: Floats, columns: Sequence[int]) -> Floats:
     """The square triangle of these columns and the response."""
-    rows = np.linalg.qr(matrix[:, [*columns, -1]], mode="r")
+    rows = of_columns(matrix, columns)
     return np.vstack([rows, np.zeros((len(columns) + 1 - len(rows), len(columns) + 1))])
 
 

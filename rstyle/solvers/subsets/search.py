@@ -6,9 +6,11 @@ from itertools import chain
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.solvers.least_squares import Solution
 from rstyle.solvers.subsets.columns import (
     EXACT,
+    TOLERANCE,
     Subset,
     best_of_each_size,
     independent_columns,
@@ -37,22 +39,29 @@ class Search:
     really_big: bool = False
 
 
-def search_subsets(triangle: Floats, search: Search) -> list[Subset]:
+def search_subsets(full: Solution, search: Search) -> list[Subset]:
     """The best subsets that add to the forced columns, in order of size and then of fit.
 
-    `triangle` is any matrix with the cross products of [X y], so it may have fewer rows than
-    columns. No subset holds a free column that depends on its other columns.
+    `full` is the solution with every column, of which there may be more than rows. No subset
+    holds a free column that depends on its other columns.
     """
-    norms = np.linalg.norm(triangle, axis=0)
+    triangle = full.triangle
+    # On this scale, every column is aliased under the same tolerance.
+    norms = np.append(full.limits / TOLERANCE, np.hypot.reduce(triangle[:, -1]))
     scaled = triangle / np.where(norms > 0, norms, 1)
     for column in search.force_in:
         project_out(scaled, column)
     forced = {*search.force_in, *search.force_out}
     free = [column for column in range(len(norms) - 1) if column not in forced]
     matrix = scaled[:, [*free, -1]]
-    largest = min(search.nvmax - len(search.force_in), len(free), len(triangle))
+    largest = min(search.nvmax - len(search.force_in), len(free), full.rank)
     if largest < 1:
         return []
+    if search.method == "backward" and len(triangle) < len(free) + len(search.force_in):
+        raise RStyleError(
+            "Backward selection starts from the model with every column, which needs as many "
+            'rows as columns. Use method="forward".'
+        )
     if search.method == "exhaustive":
         found = exhaustive(matrix, largest, search.nbest, search.really_big)
     else:

@@ -1,0 +1,1 @@
+"""`regsubsets`, and the fits that are chosen from its result."""
