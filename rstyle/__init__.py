@@ -52,9 +52,20 @@ from rstyle.verbs.extract import (
     vcov,
     weights,
 )
+from rstyle.verbs.influence import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    rstandard,
+    rstudent,
+)
 from rstyle.verbs.likelihood import AIC, BIC, logLik
 from rstyle.verbs.predict import predict
 from rstyle.verbs.residual import resid, residuals
+from rstyle.verbs.sandwich import vcovCL, vcovHC
 from rstyle.verbs.summary import summary
 
 # isort: split
@@ -81,12 +92,17 @@ __all__ = [
     "contr_poly",
     "contr_sum",
     "contr_treatment",
+    "cooks_distance",
     "cor",
+    "covratio",
     "cut",
     "data",
     "data_frame",
     "deviance",
     "df_residual",
+    "dfbeta",
+    "dfbetas",
+    "dffits",
     "factor",
     "fitted",
     "fitted_values",
@@ -95,6 +111,7 @@ __all__ = [
     "gaussian",
     "glm",
     "glm_nb",
+    "hatvalues",
     "inverse_gaussian",
     "lm",
     "load",
@@ -129,6 +146,8 @@ __all__ = [
     "rexp",
     "rnorm",
     "rpois",
+    "rstandard",
+    "rstudent",
     "runif",
     "sample",
     "scale",
@@ -140,6 +159,8 @@ __all__ = [
     "update",
     "var",
     "vcov",
+    "vcovCL",
+    "vcovHC",
     "weights",
     "which_max",
     "which_min",

@@ -23,9 +23,20 @@ from rstyle.verbs.extract import (
     update,
     vcov,
 )
+from rstyle.verbs.influence import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    rstandard,
+    rstudent,
+)
 from rstyle.verbs.likelihood import AIC, BIC, logLik
 from rstyle.verbs.predict import predict
 from rstyle.verbs.residual import resid
+from rstyle.verbs.sandwich import vcovCL, vcovHC
 from rstyle.verbs.summary import summary
 
 __all__ = ["Fit"]
@@ -115,9 +126,19 @@ class Fit(Model):
     model_matrix = model_matrix
     model_frame = model_frame
     update = update
+    hatvalues = hatvalues
+    rstandard = rstandard
+    rstudent = rstudent
+    cooks_distance = cooks_distance
+    dffits = dffits
+    covratio = covratio
+    dfbeta = dfbeta
+    dfbetas = dfbetas
     logLik = logLik
     AIC = AIC
     BIC = BIC
     predict = predict
     resid = resid
+    vcovHC = vcovHC
+    vcovCL = vcovCL
     summary = summary

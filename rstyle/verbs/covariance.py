@@ -1,26 +1,47 @@
 """The covariance that a verb works with: the model's own, or the one that `vcov=` asks for."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.formulas.formula import Formula
 from rstyle.model.model import Model
+from rstyle.verbs.clusters import read_clusters
+from rstyle.verbs.leverage import Basis
+from rstyle.verbs.sandwich import HC_TYPES, cluster_meat, repaired_root, row_meat
+
+_NEGLIGIBLE = 1e-12  # an eigenvalue this small beside the largest is rounding error
+_INDEFINITE = "The covariance is not positive semi-definite, as multi-way clustering allows"
 
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
+    """S S' - D D'. Only a matrix that is not positive semi-definite has a `deficit`, D."""
+
     kept: Ints  # the coefficients that it covers: those that are not aliased
-    root: Floats  # S, with S S' the covariance
+    factor: Floats  # S
     df: float  # for t tests and intervals; infinite for normal ones
     note: str | None = None  # what a printout says was used, if not the model's own
+    deficit: Floats | None = None
 
     @property
     def matrix(self) -> Floats:
-        return self.root @ self.root.T
+        positive = self.factor @ self.factor.T
+        return positive if self.deficit is None else positive - self.deficit @ self.deficit.T
+
+    @functools.cached_property
+    def root(self) -> Floats:
+        """A square root to draw from. An indefinite matrix has none until it is repaired."""
+        if self.deficit is None:
+            return self.factor
+        warn(f"{_INDEFINITE}, so its negative eigenvalues are set to zero.")
+        return repaired_root(self.matrix)
 
     def spread(self, values: Floats, size: int, fill: float = np.nan) -> Floats:
         """Rows for the kept coefficients, placed among `size` rows."""
@@ -31,17 +52,86 @@ class Covariance:
         return full
 
     def standard_errors(self, size: int) -> Floats:
-        return self.spread(np.hypot.reduce(self.root, axis=1, initial=0.0), size)
+        if self.deficit is None:
+            return self.spread(np.hypot.reduce(self.factor, axis=1, initial=0.0), size)
+        return self.spread(_square_roots(self.matrix.diagonal()), size)
+
+    def errors_of(self, combinations: Floats) -> Floats:
+        """The standard error of each row times the coefficients, aliased ones counting as 0."""
+
+        def variances(factor: Floats) -> Floats:
+            whitened = self.spread(factor, combinations.shape[1], fill=0.0).T @ combinations.T
+            return np.einsum("ij,ij->j", whitened, whitened)
+
+        if self.deficit is None:
+            return np.sqrt(variances(self.factor))
+        return _square_roots(variances(self.factor) - variances(self.deficit))
+
+    def wald_shares(self, combinations: Floats, distances: Floats) -> Floats | None:
+        """What each combination of the kept coefficients adds to the Wald statistic of those
+        before it. None if their own covariance is singular or indefinite, and allows no test."""
+        factor = combinations @ self.factor
+        if factor.shape[1] < len(factor) or not np.isfinite(factor).all():
+            return None
+        triangle = np.linalg.qr(factor.T, mode="r")
+        if not (np.abs(triangle.diagonal()) > 1e-12 * np.hypot.reduce(factor, axis=1)).all():
+            return None
+        whitened = linalg.solve_triangular(triangle, distances, trans="T")
+        if self.deficit is not None:
+            lost = linalg.solve_triangular(triangle, combinations @ self.deficit, trans="T")
+            rest, failed = linalg.lapack.dpotrf(np.eye(len(lost)) - lost @ lost.T)
+            if failed:
+                return None
+            whitened = linalg.solve_triangular(rest, whitened, trans="T")
+        return whitened**2
+
+
+def _square_roots(variances: Floats) -> Floats:
+    if (variances < 0).any():
+        warn(
+            f"{_INDEFINITE}: some variances are negative, and their standard errors NaN. "
+            "Cluster one way, or pass vcov=vcovCL(fit, cluster, fix=True)."
+        )
+    return np.sqrt(np.where(variances < 0, np.nan, variances))
 
 
 def covariance_for(verb: str, fit: Model, vcov: Any = None) -> Covariance:
+    """`vcov` is a matrix, a name such as "HC3", "~ cluster", or a function of the fit."""
     inference = fit.inference_for(verb)
     kept = inference.solution.kept
     if vcov is None:
         return Covariance(kept, inference.root, inference.df)
-    given = _over_kept(vcov, fit.layout.names, kept)
-    return Covariance(
-        kept, _square_root(given), inference.df, "from the covariance matrix supplied"
+    if isinstance(vcov, str | Formula):
+        basis = Basis(verb, fit)
+        meat, note = _named_meat(basis, vcov)
+        bread = basis.r_inverse
+    else:
+        note = "from the covariance matrix supplied"
+        if callable(vcov):
+            name = getattr(vcov, "__name__", "")
+            note = f"from {name}()" if name.isidentifier() else "from the function supplied"
+            vcov = vcov(fit)
+        bread, meat = _as_correlation(_over_kept(vcov, fit.layout.names, kept))
+    if not np.isfinite(meat).all():
+        return Covariance(kept, np.full_like(meat, np.nan), inference.df, note)
+    values, vectors = np.linalg.eigh(meat)
+    values[np.abs(values) < _NEGLIGIBLE * values.max(initial=0)] = 0
+    factor, negative = bread @ vectors * np.sqrt(np.abs(values)), values < 0
+    deficit = factor[:, negative] if negative.any() else None
+    return Covariance(kept, factor * ~negative, inference.df, note, deficit)
+
+
+def _named_meat(basis: Basis, vcov: str | Formula) -> tuple[Floats, str]:
+    if isinstance(vcov, Formula) or "~" in vcov:
+        ways = read_clusters(basis.fit, vcov)
+        counts = " and ".join(f"{way.name} ({way.size} clusters)" for way in ways)
+        return cluster_meat(basis, ways), f"clustered by {counts}"
+    for type in HC_TYPES:
+        if type.casefold() == vcov.strip().casefold():
+            return row_meat(basis, type), f"heteroskedasticity-consistent ({type})"
+    raise RStyleError(
+        f"vcov= must be one of {listing(HC_TYPES)} or a formula of clusters, not {vcov!r}. "
+        'To cluster by a column, write vcov="~ column".'
     )
 
 
@@ -64,15 +154,18 @@ def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
         or given.dtype.kind not in "fiu"
         or not np.isfinite(given).all()
     ):
-        raise RStyleError(f"vcov= must be a finite {len(kept)} x {len(kept)} covariance matrix.")
+        raise RStyleError(
+            f"vcov= must be a finite {len(kept)} x {len(kept)} covariance matrix, a name such as "
+            '"HC3", a formula such as "~ cluster", or a function of the fit.'
+        )
     return given.astype(float)
 
 
-def _square_root(covariance: Floats) -> Floats:
+def _as_correlation(covariance: Floats) -> tuple[Floats, Floats]:
+    """D and C, with D C D the covariance and C free of the coefficients' units."""
     scale = np.sqrt(np.abs(covariance.diagonal()))
     scale[scale == 0] = 1
     correlation = covariance / np.outer(scale, scale)
-    values, vectors = np.linalg.eigh(correlation)
-    if values.min(initial=0) < -1e-8 or not np.allclose(correlation, correlation.T, atol=1e-6):
-        raise RStyleError("vcov= is not a covariance matrix: it is not positive semi-definite.")
-    return scale[:, None] * vectors * np.sqrt(np.maximum(values, 0))
+    if not np.allclose(correlation, correlation.T, atol=1e-6):
+        raise RStyleError("vcov= is not a covariance matrix: it is not symmetric.")
+    return np.diag(scale), correlation

@@ -1,0 +1,214 @@
+"""Covariances that are robust to unequal variances and to clustering (Zeileis 2006, 2020).
+
+Each is S M S', with S the inverse of the fit's triangle and M a "meat" in the coordinates of Q.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.design.frame import Block
+from rstyle.labelled import matrix
+from rstyle.model.model import Model
+from rstyle.verbs.clusters import Clusters, crossed, read_clusters
+from rstyle.verbs.influence import hatvalues
+from rstyle.verbs.leverage import Basis
+from rstyle.verbs.residual import working_residuals
+from rstyle.verbs.verb import verb
+
+
+def _over_slack(power: Callable[[Floats], Any]) -> Callable[[Floats, float], Floats]:
+    return lambda hat, mean: np.where(hat < 1, 1 - hat, np.nan) ** -power(hat / mean)
+
+
+# What multiplies a squared residual, given the leverages and their mean. A power is a function of
+# their ratio.
+_INFLATIONS: dict[str, Callable[[Floats, float], Any]] = {
+    "HC0": lambda hat, mean: 1.0,
+    "HC1": lambda hat, mean: 1 / (1 - mean) if mean < 1 else math.nan,
+    "HC2": _over_slack(lambda ratio: 1),
+    "HC3": _over_slack(lambda ratio: 2),
+    "HC4": _over_slack(lambda ratio: np.minimum(ratio, 4)),
+    "HC4m": _over_slack(lambda ratio: np.minimum(ratio, 1) + np.minimum(ratio, 1.5)),
+}
+HC_TYPES = tuple(_INFLATIONS)
+_CLUSTER_POWERS = {"HC0": 0, "HC1": 0, "HC2": 0.5, "HC3": 1}  # of a cluster's inverse of I - H
+
+
+@verb
+def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
+    """The coefficients' covariance, whatever the variance of each row.
+
+    `type` is "HC0" (White's) to "HC4", "HC4m", or "const" for a constant variance.
+
+    >>> vcovHC(lm("dist ~ speed", data("cars")))
+                (Intercept)      speed
+    (Intercept)   35.186291 -2.3898767
+    speed         -2.389877  0.1827881
+    """
+    basis = Basis("vcovHC", fit)
+    chosen = choice("type", "HC0" if type == "HC" else type, (*HC_TYPES, "const"))
+    if chosen == "const":
+        return matrix(basis.inference.covariance, basis.names, basis.names)
+    return matrix(_with_bread(basis, row_meat(basis, chosen)), basis.names, basis.names)
+
+
+@verb
+def vcovCL(
+    fit: Model,
+    cluster: Any = None,
+    type: str | None = None,
+    *,
+    fix: bool = False,
+    cadjust: bool = True,
+    multi0: bool = False,
+) -> pd.DataFrame:
+    """The coefficients' covariance, when rows are independent only between clusters.
+
+    cluster: "~ firm", "~ firm + year", a vector, or a frame of them. By default, each row.
+    type: "HC0" to "HC3". The default is "HC1" for a linear model and "HC0" for a glm.
+    fix: set negative eigenvalues, which several ways of clustering can give, to zero.
+    cadjust: multiply by G / (G - 1), for G clusters.
+    multi0: with several ways, let single rows stand for the intersection of them all.
+
+    >>> vcovCL(lm("Ozone ~ Wind", data("airquality")), "~ Month").shape
+    (2, 2)
+    """
+    basis = Basis("vcovCL", fit)
+    ways = read_clusters(fit, cluster)
+    covariance = _with_bread(basis, cluster_meat(basis, ways, type, cadjust, multi0))
+    if fix:
+        root = repaired_root(covariance)
+        covariance = root @ root.T
+    return matrix(covariance, basis.names, basis.names)
+
+
+def repaired_root(covariance: Floats) -> Floats:
+    """A root of the matrix with its negative eigenvalues set to zero (Cameron et al. 2011)."""
+    values, vectors = np.linalg.eigh(covariance)
+    return vectors * np.sqrt(np.maximum(values, 0))
+
+
+def _with_bread(basis: Basis, meat: Floats) -> Floats:
+    product = basis.r_inverse @ meat @ basis.r_inverse.T
+    return (product + product.T) / 2
+
+
+def _residuals(fit: Model, block: Block, power: float) -> Floats:
+    """The working residuals, times a power of their weights."""
+    residuals, weights = working_residuals(fit, block), fit.working_weights(block)
+    return residuals if weights is None else np.where(weights > 0, residuals, 0) * weights**power
+
+
+def row_meat(basis: Basis, type: str) -> Floats:
+    """The meat for independent rows. From HC2 on, a row of leverage 1 makes it NaN."""
+    fit = basis.fit
+
+    def of_block(block: Block) -> tuple[Floats, float]:
+        scores = basis.q(block)
+        hat = basis.leverage(scores)
+        inflation = _INFLATIONS[type](hat, max(fit.rank, 1) / fit.frame.nobs)
+        scores *= _residuals(fit, block, 0.5) * np.sqrt(inflation)
+        return scores @ scores.T, hat.max()
+
+    meat, highest = fit.frame.reduce(of_block, lambda a, b: (a[0] + b[0], max(a[1], b[1])))
+    if highest == 1:
+        hat = hatvalues(fit)
+        effect = "leaves out its variance" if np.isfinite(meat).all() else "is undefined"
+        warn(
+            f"Row {listing(hat.index[hat == 1], 3)} has leverage 1, so the {type} covariance "
+            f"{effect}. Such a row alone determines a coefficient: refit without it."
+        )
+    return meat
+
+
+def cluster_meat(
+    basis: Basis,
+    ways: Sequence[Clusters],
+    type: str | None = None,
+    cadjust: bool = True,
+    multi0: bool = False,
+) -> Floats:
+    """The meats of the ways and of their intersections, by inclusion and exclusion."""
+    fit, n = basis.fit, basis.fit.frame.nobs
+    if not fit.df_residual:
+        raise RStyleError("The fit has no residual degrees of freedom, so no clustered covariance.")
+    default = "HC1" if fit.is_linear else "HC0"
+    type = choice("type", default if type is None else type, tuple(_CLUSTER_POWERS))
+    power, by_rows = _CLUSTER_POWERS[type], multi0 and len(ways) > 1
+    meat = np.zeros((fit.rank, fit.rank))
+    for count in range(1, len(ways) + 1 - by_rows):
+        for chosen in itertools.combinations(ways, count):
+            clusters = functools.reduce(functools.partial(crossed, fit), chosen)
+            scores = _adjusted_scores(basis, clusters, power) if power else _scores(basis, clusters)
+            # HC2 and HC3 bring a factor of (G - 1) / G, which `cadjust` cancels.
+            factor = (clusters.size / (clusters.size - 1)) ** (bool(cadjust) - bool(power))
+            meat -= (-1) ** count * factor * (scores @ scores.T)
+    if type == "HC1":
+        meat *= (n - 1) / fit.df_residual
+    if by_rows:
+        last = row_meat(basis, type) * (n - 1) / n if power else row_meat(basis, "HC0")
+        meat -= (-1) ** len(ways) * last
+    return meat
+
+
+_Part = tuple[Floats, Ints | None]  # a column for each row, with its cluster; or for each cluster
+
+
+def _scores(basis: Basis, clusters: Clusters) -> Floats:
+    """A column for each cluster: the sum of its rows' scores."""
+
+    def of_block(block: Block) -> _Part:
+        scores = basis.columns(block)
+        scores *= _residuals(basis.fit, block, 1)
+        return scores, clusters.codes[block.rows]
+
+    def summed(part: _Part, onto: Floats | None = None) -> Floats:
+        scores, codes = part
+        if codes is None:
+            return scores if onto is None else onto + scores
+        sums = np.zeros((len(scores), clusters.size)) if onto is None else onto
+        for total, values in zip(sums, scores, strict=True):
+            np.add.at(total, codes, values)
+        return sums
+
+    whole = basis.fit.frame.reduce(of_block, lambda a, b: (summed(b, summed(a)), None))
+    return basis.r_inverse.T @ summed(whole)
+
+
+def _adjusted_scores(basis: Basis, clusters: Clusters, power: float) -> Floats:
+    """The same, with each cluster's weighted residuals multiplied by (I - H) to the -`power`.
+
+    A cluster's block of H has the squared singular values of its rows of Q as its eigenvalues, so
+    the block is never formed. Clusters of one size are decomposed together.
+    """
+    fit, frame = basis.fit, basis.fit.frame
+    weights = frame.collect(lambda block: block.or_ones(fit.working_weights(block)))
+    residuals = frame.collect(lambda block: _residuals(fit, block, 1))
+    design = frame.collect(lambda block: basis.columns(block).T @ basis.r_inverse)
+    used = weights.nonzero()[0]
+    sizes = np.bincount(clusters.codes[used])[clusters.codes[used]]
+    order = np.lexsort((clusters.codes[used], sizes))
+    distinct, starts = np.unique(sizes[order], return_index=True)
+    scores = []
+    for size, members in zip(distinct, np.split(used[order], starts[1:]), strict=True):
+        rows = members.reshape(-1, size)
+        x, w, e = design[rows], weights[rows, None], residuals[rows, None]
+        u, singular, _ = np.linalg.svd(x * np.sqrt(w), full_matrices=False)
+        if singular.max(initial=0) ** 2 > basis.nearly_one:
+            raise RStyleError(
+                f"One cluster of {clusters.name} alone determines a coefficient, as with a dummy "
+                "for it, so HC2 and HC3 are undefined. Use type='HC1'."
+            )
+        gain = (1 - singular[..., None] ** 2) ** -power - 1
+        e = e + u @ (gain * (u.swapaxes(1, 2) @ (e * np.sqrt(w)))) / np.sqrt(w)
+        scores.append((x * e).sum(axis=1))
+    return np.concatenate(scores).T
