@@ -14,7 +14,7 @@ from rstyle.formulas.tree import Apply, Argument
 from rstyle.labelled import matrix
 from rstyle.labelled.classes import Printed
 from rstyle.model.call import Call
-from rstyle.model.model import LeastSquares, Model
+from rstyle.model.model import LeastSquares
 from rstyle.results.subsets import ErrorBySize, search_lines
 from rstyle.solvers.least_squares import Solution, solve
 from rstyle.solvers.subsets.columns import TOLERANCE, Subset
@@ -90,6 +90,3 @@ class ChosenByCV(LeastSquares):
     """Least squares on a subset whose size was cross-validated."""
 
     cv: ErrorBySize
-
-    def components(self, fit: Model) -> dict[str, Any]:
-        return {"cv": lambda: self.cv}

@@ -11,9 +11,11 @@ from rstyle.core.arguments import number
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
 from rstyle.labelled import constructors as labelled
-from rstyle.model.subsets import SubsetSearch
+from rstyle.model.model import Model
+from rstyle.model.subsets import ChosenByCV, SubsetSearch
 from rstyle.results.subsets import SubsetsSummary
 from rstyle.solvers.least_squares import Solution
+from rstyle.verbs.components import own_components
 from rstyle.verbs.extract import coef, vcov
 from rstyle.verbs.predict import predict
 from rstyle.verbs.summary import summary
@@ -90,3 +92,8 @@ def _predict(fit: SubsetSearch, *args: Any, **kwargs: Any) -> NoReturn:
         "A subset search holds many models. Choose one to predict from, as in "
         'predict(fit.select(3), newdata) or fit.select("bic").'
     )
+
+
+@own_components.register
+def _chosen_by_cv(method: ChosenByCV, fit: Model) -> dict[str, Callable[[], Any]]:
+    return {"cv": lambda: method.cv}
