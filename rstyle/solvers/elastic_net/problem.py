@@ -168,7 +168,7 @@ def _from_rows(rows: Rows, settings: Settings) -> tuple[Problem, Scaling]:
         problem = _gaussian(False, x, y * np.sqrt(weights) / y_scale, settings)
     else:
         y = np.array(rows.y)
-        y_centre = _null_intercept(rows, weights, settings)
+        y_centre = null_intercept(rows, settings)
         entropy = xlogy(1 - y, 1 - y) if settings.family == BINOMIAL else -y
         problem = Problem(
             family=settings.family,
@@ -230,7 +230,11 @@ def _constant_response() -> RStyleError:
     )
 
 
-def _null_intercept(rows: Rows, weights: Floats, settings: Settings) -> float:
+def null_intercept(rows: Rows, settings: Settings) -> float:
+    """The intercept of the model with no predictors."""
+    weights = rows.weights / rows.weights.sum()
+    if settings.family == GAUSSIAN:
+        return float(weights @ (rows.y - rows.offset)) * settings.intercept
     mean = float(weights @ rows.y)
     seen = rows.y[weights > 0]
     # Equal counts still differ in their rates, where the offsets do.

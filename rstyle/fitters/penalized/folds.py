@@ -1,0 +1,84 @@
+"""The folds and the measure of a cross-validation."""
+
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import choice, whole_number
+from rstyle.core.arrays import Ints
+from rstyle.core.errors import RStyleError, warn
+from rstyle.fitters.penalized.training import class_sizes, require_both_classes
+from rstyle.model.penalized import Training
+from rstyle.rng.sampling import sample_positions
+from rstyle.solvers.elastic_net.measures import MEASURES
+from rstyle.solvers.elastic_net.problem import BINOMIAL
+from rstyle.solvers.elastic_net.validation import Validation, validate
+
+_FEWEST_FOLDS = 3
+_FEWEST_ROWS_TO_GROUP = 3
+_FEWEST_ROWS_FOR_AUC = 10
+
+
+def cross_validated(training: Training, quiet: bool = False) -> tuple[Validation, str, Ints]:
+    """The cross-validation that the call asks for, with its measure and each row's fold."""
+    given, settings = training.call.arguments, training.settings
+    if settings.lambdas is not None and len(settings.lambdas) < 2:
+        raise RStyleError("Cross-validation needs more than one value in lambda_=.")
+    measures = list(MEASURES[settings.family])
+    measure = choice("type_measure", given.get("type_measure") or "default", ["default", *measures])
+    measure = measures[0] if measure == "default" else measure
+    folds = _read_folds(training, given.get("foldid"), given.get("nfolds"))
+    size, grouped = len(folds) / (folds.max() + 1), given.get("grouped") is not False
+    if measure == "auc" and size < _FEWEST_ROWS_FOR_AUC:
+        measure = "deviance"
+        warn(
+            f"type_measure='auc' needs {_FEWEST_ROWS_FOR_AUC} observations per fold, so 'deviance' "
+            "is used. Choose a smaller nfolds."
+        )
+    _require_usable(training, folds, measure)
+    require_both_classes(training)
+    if grouped and size < _FEWEST_ROWS_TO_GROUP:
+        grouped = False
+        if not quiet:
+            warn(f"With under {_FEWEST_ROWS_TO_GROUP} observations per fold, grouped=False is used.")
+    keep = bool(given.get("keep"))
+    return validate(training.rows, settings, folds, measure, grouped, keep), measure, folds
+
+
+def _read_folds(training: Training, foldid: Any, nfolds: Any) -> Ints:
+    n, data = len(training.frame), training.call.data
+    if n < _FEWEST_FOLDS:
+        raise RStyleError(f"Cross-validation needs at least {_FEWEST_FOLDS} rows, but there are {n}.")
+    if foldid is None:
+        count = 10 if nfolds is None else whole_number("nfolds", nfolds, _FEWEST_FOLDS, n)
+        return sample_positions(n) % count
+    value = data.vector("(foldid)", foldid, as_rows=True)
+    if value.values.shape != (len(data),):
+        raise RStyleError(f"foldid= needs one value for each of the {len(data)} rows of the data.")
+    used = value.take(training.frame.rows.positions)
+    if used.missing().any():
+        raise RStyleError("foldid= has missing values. Give every row a fold.")
+    folds = np.unique(used.values, return_inverse=True)[1]
+    if folds.max() + 1 < _FEWEST_FOLDS:
+        raise RStyleError(f"foldid= must name at least {_FEWEST_FOLDS} folds.")
+    return folds
+
+
+def _require_usable(training: Training, folds: Ints, measure: str) -> None:
+    way_out = "Choose folds that share them out with foldid=, or another nfolds."
+    if not (weights := np.bincount(folds, training.rows.weights)).all():
+        raise RStyleError(f"Fold {weights.argmin() + 1} has no rows of positive weight. {way_out}")
+    if training.settings.family != BINOMIAL:
+        return
+    inside = np.array([np.bincount(folds, sizes) for sizes in class_sizes(training.rows)])
+    outside = (inside.sum(axis=1, keepdims=True) - inside).min(axis=0)
+    if outside.min() <= 1:
+        raise RStyleError(
+            f"A class is missing, or has one observation, once fold {outside.argmin() + 1} is "
+            f"left out: it has too few rows. {way_out}"
+        )
+    if measure == "auc" and not inside.all():
+        raise RStyleError(
+            f"A class is missing from fold {inside.min(axis=0).argmin() + 1}, so that fold has no "
+            f"AUC: the class has too few rows. {way_out}"
+        )

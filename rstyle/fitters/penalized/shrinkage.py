@@ -1,0 +1,80 @@
+"""`ridge` and `lasso`: from a formula straight to a fit."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import explain_mismatch, public
+from rstyle.core.errors import ArgumentError
+from rstyle.design.conversion import is_scalar
+from rstyle.fit import Fit
+from rstyle.fitters.penalized.glmnet import glmnet
+from rstyle.fitters.penalized.paths import penalized_fit, validated
+from rstyle.fitters.penalized.training import read_training, require_both_classes
+from rstyle.model.call import Call
+from rstyle.solvers.elastic_net.optimum import optimum
+from rstyle.verbs.penalized import read_rule
+
+_OF_THE_FOLDS = ("type_measure", "nfolds", "foldid", "grouped")
+_OF_THE_PATH = ("nlambda", "lambda_min_ratio", "thresh", "maxit", "control")
+
+
+@public
+def lasso(formula: Any, data: Any = None, lambda_: Any = None, **options: Any) -> Fit:
+    """Fit the lasso, which sets some coefficients to zero, to full precision.
+
+    lambda_: the penalty, on glmnet's scale. By default it is `cv_glmnet`'s "lambda.1se"; name
+        "lambda.min" for that instead, or give several values to choose among.
+    The other arguments, such as `family`, `weights` and `nfolds`, are those of `cv_glmnet`.
+
+    >>> coef(lasso("mpg ~ wt + hp + qsec", data("mtcars"), lambda_=1)).round(4)
+    (Intercept)          wt          hp        qsec
+        33.9043     -3.2524     -0.0228      0.0000
+    """
+    fitter = functools.partial(_fit, 1.0)
+    return Call.record(lasso, fitter, formula, data=data, lambda_=lambda_, **options).run()
+
+
+@public
+def ridge(formula: Any, data: Any = None, lambda_: Any = None, **options: Any) -> Fit:
+    """Fit ridge regression, which shrinks every coefficient, to full precision.
+
+    The arguments are those of `lasso`. On the standardized columns, a textbook's
+    RSS + λ Σ β² has λ = n * lambda_ / sd(y), where the standard deviation divides by n.
+
+    >>> coef(ridge("mpg ~ wt + hp", data("mtcars"), lambda_=2)).round(4)
+    (Intercept)          wt          hp
+        34.1838     -3.0266     -0.0297
+    """
+    fitter = functools.partial(_fit, 0.0)
+    return Call.record(ridge, fitter, formula, data=data, lambda_=lambda_, **options).run()
+
+
+def _fit(alpha: float, call: Call) -> Fit:
+    given = call.arguments["lambda_"]
+    is_rule = given is None or isinstance(given, str)
+    is_tuned = is_rule or not (is_scalar(given) or np.size(given) == 1)
+    _check_options(call, is_tuned)
+    rule = read_rule("lambda_", given if is_rule else None)
+    training = read_training(call, alpha=alpha, lambda_=None if is_rule else given)
+    if is_tuned:
+        tuning = validated(training, quiet=True).tuning(rule)
+        lam = tuning.lambda_
+    else:
+        require_both_classes(training)
+        assert training.settings.lambdas is not None
+        tuning, lam = None, training.settings.lambdas[0]
+    beta = np.append(*optimum(training.rows, training.settings, lam))
+    return penalized_fit(training, lam, beta, tuning)
+
+
+def _check_options(call: Call, is_tuned: bool) -> None:
+    name = call.function.__name__
+    given = {option: value for option, value in call.arguments.items() if value is not None}
+    for option in given:
+        if option in ("alpha", "x", "y"):
+            raise ArgumentError(f"{name}() has no argument '{option}'. Use glmnet() and .select().")
+        if option in (*_OF_THE_FOLDS, *_OF_THE_PATH) and not is_tuned:
+            raise ArgumentError(f"{option}= is for choosing the penalty, but lambda_= gives it.")
+    explain_mismatch(name, glmnet, (), {k: v for k, v in given.items() if k not in _OF_THE_FOLDS})

@@ -1,0 +1,177 @@
+"""From a call to the rows and settings that the solver takes."""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice, number, positions_among, whole_number
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.design.frame import Block, ModelFrame, Outcome
+from rstyle.design.levels import as_factor
+from rstyle.design.matrices import numbers_of
+from rstyle.design.values import Numeric, Value
+from rstyle.fitters.penalized.calls import PathCall
+from rstyle.formulas.tree import Number
+from rstyle.model.call import Call
+from rstyle.model.family import Family
+from rstyle.model.penalized import Training
+from rstyle.solvers.elastic_net.problem import BINOMIAL, FAMILIES, Rows, Settings
+from rstyle.verbs.penalized import read_lambdas
+
+MOST_LAMBDAS = 10_000
+_FEW_IN_A_CLASS = 8
+
+
+def _flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise RStyleError(f"{name}= must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def _share(name: str, value: Any) -> float:
+    return number(name, value, 0, 1)
+
+
+def _count(name: str, value: Any) -> int:
+    return whole_number(name, value, 1, 2**53)
+
+
+_CONTROLS = {"thresh": _share, "maxit": _count, "fdev": _share, "devmax": _share, "mnlam": _count}
+_READERS = {
+    "alpha": _share,
+    "nlambda": functools.partial(whole_number, low=1, high=MOST_LAMBDAS),
+    "lambda_min_ratio": _share,
+    "standardize": _flag,
+    "intercept": _flag,
+    **_CONTROLS,
+}
+
+
+def read_training(call: Call, **fixed: Any) -> Training:
+    """Read the data and check the arguments. `fixed` arguments stand in for the call's."""
+    given = {name: value for name, value in {**call.arguments, **fixed}.items() if value is not None}
+    family = _read_family(given.get("family", "gaussian"))
+    # Rows taken from `x`, for a refit, go by way of its formula.
+    from_matrix = isinstance(call, PathCall) and call.from_matrix and call.is_whole
+    if from_matrix:
+        frame, names, x = _read_matrix(call, family)
+    else:
+        frame = read_frame(call, family)
+        layout = frame.design.layout
+        first = int(layout.terms.intercept)
+        names, x = pd.Index(layout.names[first:]), frame.collect(Block.x)[:, first:]
+        if not first and given.setdefault("intercept", False):
+            raise RStyleError("intercept=True, but the formula removes the intercept.")
+    if not len(names):
+        raise RStyleError("A penalized fit needs at least one predictor.")
+    y, weights, _ = frame.outcome
+    offset = np.zeros(len(y)) if frame.offset is None else frame.offset
+    rows = Rows(x, y, np.ones(len(y)) if weights is None else weights, offset)
+    settings = _read_settings(given, FAMILIES.index(family.name), names)
+    if not settings.intercept and (constant := (np.ptp(x, axis=0) == 0) & (x[0] != 0)).any():
+        warn(
+            f"The column {listing(names[constant], 3)} is constant, so its coefficient is 0 even "
+            "with no intercept. To estimate it, use intercept=True."
+        )
+    by_name = isinstance(call, PathCall) and call.by_name
+    return Training(call, frame, family, names, rows, settings, from_matrix, by_name)
+
+
+def read_frame(call: Call, family: Family) -> ModelFrame:
+    """The call's model frame. As in glmnet, any two numbers may stand for two classes."""
+
+    def read_outcome(response: Value, label: str, weights: Floats | None) -> Outcome:
+        if family.name == "binomial" and isinstance(response, Numeric):
+            values = response.values
+            if (values.min() < 0 or values.max() > 1) and len(np.unique(values)) == 2:
+                response = as_factor(response)
+        return family.read_outcome(response, label, weights)
+
+    return call.model_frame(read_outcome)
+
+
+def class_sizes(rows: Rows) -> Floats:
+    """For each of the two classes, how many observations each row holds."""
+    counted = rows.weights > 0 if np.isin(rows.y, (0, 1)).all() else rows.weights
+    return np.array([1 - rows.y, rows.y]) * counted
+
+
+def require_both_classes(training: Training) -> None:
+    if training.settings.family == BINOMIAL:
+        fewest = class_sizes(training.rows).sum(axis=1).min()
+        if fewest <= 1:
+            raise RStyleError(
+                f"One class of the response has {fewest:g} observations, so the response is "
+                "constant or nearly so. A binomial fit needs at least 2 in each class."
+            )
+        if fewest < _FEW_IN_A_CLASS:
+            warn(f"One class has fewer than {_FEW_IN_A_CLASS} observations, so the fit is fragile.")
+
+
+def _read_family(given: Any) -> Family:
+    return Family()
+
+
+def _read_matrix(call: Call, family: Family) -> tuple[ModelFrame, pd.Index, Floats]:
+    """`x` skips the formula's machinery, which works column by column."""
+    table = call.data.table
+    assert isinstance(table, pd.DataFrame)
+    x = numbers_of(table, "x")
+    with np.errstate(all="ignore"):
+        doubtful = np.flatnonzero(~np.isfinite(x.sum(axis=0)))
+    for test, what in ((np.isnan, "missing"), (np.isinf, "infinite")):
+        if len(columns := doubtful[test(x[:, doubtful]).any(axis=0)]):
+            raise RStyleError(
+                f"x has {what} values, in the column {listing(table.columns[columns], 3)}. Drop "
+                "those rows from x and y, or use a formula and data=, which omits incomplete rows."
+            )
+    frame = read_frame(call.with_formula(replace(call.formula, predictors=Number(1))), family)
+    if frame.rows.omitted:
+        raise RStyleError(
+            f"{listing(frame.rows.incomplete_in)} has missing values. Drop those rows from x and y, "
+            "or use a formula and data=, which omits incomplete rows."
+        )
+    return frame, table.columns, x
+
+
+def _read_settings(given: Mapping[str, Any], family: int, names: pd.Index) -> Settings:
+    control = given.get("control", {})
+    if not isinstance(control, Mapping):
+        raise RStyleError('control= must be a dict, such as {"thresh": 1e-12}.')
+    for name in control:
+        if name not in _CONTROLS:
+            raise RStyleError(f"control= has no '{name}'. It takes {listing(_CONTROLS)}.")
+        if name in given:
+            raise RStyleError(f"{name} is given twice, as an argument and in control=.")
+    given = {"alpha": 1.0, **given, **control}
+    values: dict[str, Any] = {
+        name: read(name, given[name]) for name, read in _READERS.items() if name in given
+    }
+    if values.get("thresh") == 0 or values.get("lambda_min_ratio") == 1:
+        raise RStyleError("thresh= must be above 0, and lambda_min_ratio= below 1.")
+    if "lambda_" in given:
+        values["lambdas"] = -np.sort(-read_lambdas("lambda_", given["lambda_"]))
+    factors = _read_penalty_factor(given.get("penalty_factor", {}), names)
+    return Settings(family, penalty_factor=factors, **values)
+
+
+def _read_penalty_factor(given: Any, names: pd.Index) -> Floats:
+    factors, where = np.ones(len(names)), list(range(len(names)))
+    if isinstance(given, Mapping) or (isinstance(given, pd.Series) and given.index.dtype.kind == "O"):
+        given = dict(given)
+        where, given = positions_among("penalty_factor", list(given), list(names)), list(given.values())
+    elif np.shape(given) != (len(names),):
+        raise RStyleError(
+            f"penalty_factor= needs one number for each of the {len(names)} columns "
+            f"({listing(names, 4)}), or a dict of some of them."
+        )
+    factors[where] = [number("penalty_factor", factor, 0) for factor in given]
+    if not ((factors > 0) & (factors < math.inf)).any():
+        raise RStyleError("penalty_factor= leaves no column penalized. Use lm() or glm() for that.")
+    return factors

@@ -1,0 +1,152 @@
+"""The printouts of penalized fits, of their paths and of their coefficients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.labelled import Matrix, Vector, matrix
+from rstyle.labelled.classes import Printed
+from rstyle.labelled.constructors import Labels, as_index
+from rstyle.labelled.layouts import MAX_PRINT, labels
+from rstyle.results.coefficients import model_digits, omitted_note, statistic
+from rstyle.rformat import numbers
+from rstyle.rformat.matrices import matrix_lines
+from rstyle.rformat.numbers import format_number, format_numbers, signif, zapsmall
+
+
+class Tuning(NamedTuple):
+    """A penalty that cross-validation chose."""
+
+    rule: str
+    lambda_: float
+    step: int  # from 1
+    nonzero: int
+    nfolds: int
+    measure: str
+    cvm: float
+    cvsd: float
+
+
+class SparseMatrix(Matrix):
+    """Prints as R's sparse matrix, with a dot for zero. What is computed from it does not."""
+
+    def lines(self) -> list[str]:
+        if self.size > MAX_PRINT:
+            return super().lines()
+        heading = f'{self.shape[0]} x {self.shape[1]} sparse Matrix of class "dgCMatrix"'
+        columns = [_dotted(column) for column in self.to_numpy().T]
+        return [heading, *matrix_lines(columns, labels(self.index), labels(self.columns))]
+
+
+class Column(Vector):
+    """A Series to compute with, where R has and prints a matrix of one column."""
+
+    kind: type[Matrix] = Matrix
+
+    def lines(self) -> list[str]:
+        return self.kind({self.name: self}).lines()
+
+
+class SparseColumn(Column):
+    kind = SparseMatrix
+
+
+def sparse_matrix(values: Floats, rows: Labels, columns: Labels) -> SparseMatrix:
+    return SparseMatrix(values, as_index(rows), as_index(columns), copy=False)
+
+
+def only_column(table: pd.DataFrame) -> Column:
+    """The one column of a matrix, which prints as the matrix does."""
+    return (SparseColumn if isinstance(table, SparseMatrix) else Column)(table.iloc[:, 0])
+
+
+def _dotted(values: Floats, digits: int | None = None) -> list[str]:
+    cells = format_numbers(values, digits)
+    width = len(cells[0])
+    point = cells[0].partition("e")[0].find(".") % (len(cells[0].partition("e")[0]))
+    dot = (" " * point + ".").ljust(width)
+    return [cell if value else dot for cell, value in zip(cells, values.tolist(), strict=True)]
+
+
+def _call_lines(call: Any) -> list[str]:
+    return ["", f"Call:  {' '.join(call.lines())} ", ""]
+
+
+def path_lines(call: Any, df: Ints, dev_ratio: Floats, lambdas: Floats) -> list[str]:
+    """R's printout of a path."""
+    digits = model_digits()
+    explained = [numbers.round(100 * ratio, 2) for ratio in dev_ratio.tolist()]
+    columns = [df, explained, [signif(value, digits) for value in lambdas.tolist()]]
+    cells = [format_numbers(zapsmall(column, digits + 1), digits + 1) for column in columns]
+    steps = [str(step + 1) for step in range(len(df))]
+    return [*_call_lines(call), *matrix_lines(cells, steps, ("Df", "%Dev", "Lambda"))]
+
+
+def validation_lines(call: Any, choices: Sequence[Tuning]) -> list[str]:
+    """R's printout of a cross-validated path."""
+    rows = [(each.lambda_, each.step, each.cvm, each.cvsd, each.nonzero) for each in choices]
+    cells = [format_numbers(column, model_digits()) for column in zip(*rows, strict=True)]
+    table = matrix_lines(cells, ("min", "1se"), ("Lambda", "Index", "Measure", "SE", "Nonzero"))
+    return [*_call_lines(call), f"Measure: {choices[0].measure} ", "", *table]
+
+
+def penalty_line(alpha: float, lambda_: float, tuning: Tuning | None, digits: int) -> str:
+    kind = {0: "ridge", 1: "lasso"}.get(alpha) or f"elastic net, alpha = {format_number(alpha)}"
+    chosen = f" ({tuning.rule} of {tuning.nfolds}-fold cross-validation)" if tuning else ""
+    return f"Penalty: {kind}, lambda = {format_number(lambda_, digits)}{chosen}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PenalizedSummary(Printed):
+    """The coefficients, the penalty and the fit. There are no tests."""
+
+    call: Any
+    family: str
+    alpha: float
+    lambda_: float
+    tuning: Tuning | None
+    deviance: float
+    null_deviance: float
+    nobs: int
+    _estimates: pd.Series
+    _has_intercept: bool
+    _omitted: int
+    _digits: int | None
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        return matrix(np.array(self._estimates)[:, None], self._estimates.index, ("Estimate",))
+
+    @property
+    def nonzero(self) -> int:
+        """The number of nonzero coefficients, apart from the intercept."""
+        return int(np.count_nonzero(self._estimates.to_numpy()[self._has_intercept :]))
+
+    @property
+    def dev_ratio(self) -> float:
+        """The share of the null deviance that the fit explains."""
+        return 1 - self.deviance / self.null_deviance
+
+    r_squared = dev_ratio
+
+    def lines(self) -> list[str]:
+        digits, estimates = model_digits(self._digits), self._estimates
+        cells = _dotted(estimates.to_numpy(), digits)
+        explained = "R-squared" if self.family == "gaussian" else f"{self.family.title()} deviance explained"
+        lines = [
+            *("", "Call:", *self.call.lines(), ""),
+            f"Coefficients: ({self.nonzero} of {len(estimates) - self._has_intercept} slopes nonzero)",
+            *matrix_lines([cells], labels(estimates.index), ("Estimate",)),
+            "",
+            penalty_line(self.alpha, self.lambda_, self.tuning, digits),
+            f"{explained}: {statistic(self.dev_ratio, digits)} on {self.nobs} observations",
+            *omitted_note(self._omitted),
+        ]
+        if self.tuning:
+            error, spread = (format_number(x, digits) for x in (self.tuning.cvm, self.tuning.cvsd))
+            lines.append(f"Cross-validated {self.tuning.measure}: {error} (SE {spread})")
+        return [*lines, ""]
