@@ -21,6 +21,8 @@ from rstyle.fit import Fit
 from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
 from rstyle.fitters.negative_binomial import glm_nb
+from rstyle.fitters.penalized.glmnet import cv_glmnet, glmnet
+from rstyle.fitters.penalized.shrinkage import lasso, ridge
 from rstyle.fitters.subsets.entry import regsubsets
 from rstyle.io.delimited import read_csv
 from rstyle.io.rfiles import load, read_rds
@@ -71,6 +73,8 @@ from rstyle.verbs.summary import summary
 # isort: split
 # These modules export nothing: they teach the verbs above other kinds of object.
 from rstyle.verbs import describe as _verbs_describe  # noqa: F401
+from rstyle.verbs import penalized as _verbs_penalized  # noqa: F401
+from rstyle.verbs import penalized_path as _verbs_penalized_path  # noqa: F401
 from rstyle.verbs import subsets as _verbs_subsets  # noqa: F401
 
 __version__ = "0.1.0"
@@ -96,6 +100,7 @@ __all__ = [
     "cor",
     "covratio",
     "cut",
+    "cv_glmnet",
     "data",
     "data_frame",
     "deviance",
@@ -111,8 +116,10 @@ __all__ = [
     "gaussian",
     "glm",
     "glm_nb",
+    "glmnet",
     "hatvalues",
     "inverse_gaussian",
+    "lasso",
     "lm",
     "load",
     "logLik",
@@ -144,6 +151,7 @@ __all__ = [
     "resid",
     "residuals",
     "rexp",
+    "ridge",
     "rnorm",
     "rpois",
     "rstandard",

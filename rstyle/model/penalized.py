@@ -39,13 +39,6 @@ class Penalized(Method):
     alpha: float
     tuning: Tuning | None
 
-    def components(self, fit: Model) -> dict[str, Any]:
-        return {
-            "lambda_": lambda: self.lambda_,
-            "alpha": lambda: self.alpha,
-            "null_deviance": lambda: self.null_deviance,
-        }
-
 
 @dataclass(frozen=True, eq=False)
 class PenalizedLikelihood(Penalized):
@@ -140,7 +133,9 @@ class PathModel:
         # The first fit of an automatic path holds for every larger penalty, unless it is ridge.
         is_null = settings.lambdas is None and settings.alpha >= 1e-3
         highest = np.inf if is_null else path.lambdas[0] * (1 + _ROUNDING)
-        for k in np.flatnonzero((lambdas < path.lambdas[-1] * (1 - _ROUNDING)) | (lambdas > highest)):
+        for k in np.flatnonzero(
+            (lambdas < path.lambdas[-1] * (1 - _ROUNDING)) | (lambdas > highest)
+        ):
             table[k] = np.append(*optimum(rows, settings, lambdas[k]))
         return table
 
@@ -202,7 +197,7 @@ class ValidatedPathModel:
 
     @property
     def foldid(self) -> pd.Series:
-        return self.glmnet_fit.training.frame.labelled(self.folds + 1, padded=False)
+        return vector(self.folds + 1, self.glmnet_fit.training.frame.rows.labels)
 
     @property
     def fit_preval(self) -> pd.DataFrame | None:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.labelled import Matrix, Vector, matrix
+from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import Labels, as_index
-from rstyle.labelled.layouts import MAX_PRINT, labels
+from rstyle.labelled.layouts import MAX_PRINT
 from rstyle.results.coefficients import model_digits, omitted_note, statistic
 from rstyle.rformat import numbers
 from rstyle.rformat.matrices import matrix_lines
@@ -66,9 +67,8 @@ def only_column(table: pd.DataFrame) -> Column:
 
 def _dotted(values: Floats, digits: int | None = None) -> list[str]:
     cells = format_numbers(values, digits)
-    width = len(cells[0])
-    point = cells[0].partition("e")[0].find(".") % (len(cells[0].partition("e")[0]))
-    dot = (" " * point + ".").ljust(width)
+    units = len(cells[0].partition("e")[0].partition(".")[0])
+    dot = ".".rjust(units).ljust(len(cells[0]))
     return [cell if value else dot for cell, value in zip(cells, values.tolist(), strict=True)]
 
 
@@ -80,7 +80,7 @@ def path_lines(call: Any, df: Ints, dev_ratio: Floats, lambdas: Floats) -> list[
     """R's printout of a path."""
     digits = model_digits()
     explained = [numbers.round(100 * ratio, 2) for ratio in dev_ratio.tolist()]
-    columns = [df, explained, [signif(value, digits) for value in lambdas.tolist()]]
+    columns = [df.tolist(), explained, [signif(value, digits) for value in lambdas.tolist()]]
     cells = [format_numbers(zapsmall(column, digits + 1), digits + 1) for column in columns]
     steps = [str(step + 1) for step in range(len(df))]
     return [*_call_lines(call), *matrix_lines(cells, steps, ("Df", "%Dev", "Lambda"))]
@@ -95,7 +95,7 @@ def validation_lines(call: Any, choices: Sequence[Tuning]) -> list[str]:
 
 
 def penalty_line(alpha: float, lambda_: float, tuning: Tuning | None, digits: int) -> str:
-    kind = {0: "ridge", 1: "lasso"}.get(alpha) or f"elastic net, alpha = {format_number(alpha)}"
+    kind = {0.0: "ridge", 1.0: "lasso"}.get(alpha) or f"elastic net, alpha = {format_number(alpha)}"
     chosen = f" ({tuning.rule} of {tuning.nfolds}-fold cross-validation)" if tuning else ""
     return f"Penalty: {kind}, lambda = {format_number(lambda_, digits)}{chosen}"
 
@@ -135,11 +135,15 @@ class PenalizedSummary(Printed):
 
     def lines(self) -> list[str]:
         digits, estimates = model_digits(self._digits), self._estimates
-        cells = _dotted(estimates.to_numpy(), digits)
-        explained = "R-squared" if self.family == "gaussian" else f"{self.family.title()} deviance explained"
+        cells, slopes = _dotted(estimates.to_numpy(), digits), len(estimates) - self._has_intercept
+        explained = (
+            "R-squared"
+            if self.family == "gaussian"
+            else f"{self.family.title()} deviance explained"
+        )
         lines = [
             *("", "Call:", *self.call.lines(), ""),
-            f"Coefficients: ({self.nonzero} of {len(estimates) - self._has_intercept} slopes nonzero)",
+            f"Coefficients: ({self.nonzero} of {slopes} slopes nonzero)",
             *matrix_lines([cells], labels(estimates.index), ("Estimate",)),
             "",
             penalty_line(self.alpha, self.lambda_, self.tuning, digits),

@@ -27,14 +27,14 @@ _FIRST = ("formula", "data", "x", "y")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PathCall(Call):
-    """With `x` and `y`, the data is `x` and the formula `y ~ .`, so a chosen fit is like any other."""
+    """With `x` and `y`, the data is `x` and the formula `y ~ .`, as in any other fit."""
 
     from_matrix: bool = False
     by_name: bool = True  # whether such a matrix had column names
     is_whole: bool = True  # False once rows are taken from the data
 
     def on_rows(self, positions: Ints) -> "PathCall":
-        return replace(self, **vars(super().on_rows(positions)) | {"is_whole": False})
+        return replace(replace(self, **vars(super().on_rows(positions))), is_whole=False)
 
     def changed(self, formula: Any = None, /, **changes: Any) -> "PathCall":
         if {"x", "y"} & set(changes):
@@ -70,7 +70,7 @@ def record(
     data: Any = None,
     **arguments: Any,
 ) -> PathCall:
-    """The call that the user is making. A formula and its data may stand in the place of x and y."""
+    """The call that the user is making. A formula and its data may stand for x and y."""
     if formula is None and (isinstance(x, str | Formula) or borrowed.is_formula(x)):
         formula, x = x, None
         if data is None:
@@ -98,4 +98,4 @@ def record(
     caller = Caller()
     shown = {"x": spelling(x, caller), "y": spelling(y, caller), **call.shown}
     del shown["data"]
-    return PathCall(**vars(call) | {"shown": shown}, from_matrix=True, by_name=has_names(x))
+    return PathCall(**vars(replace(call, shown=shown)), from_matrix=True, by_name=has_names(x))

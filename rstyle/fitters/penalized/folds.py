@@ -40,7 +40,9 @@ def cross_validated(training: Training, quiet: bool = False) -> tuple[Validation
     if grouped and size < _FEWEST_ROWS_TO_GROUP:
         grouped = False
         if not quiet:
-            warn(f"With under {_FEWEST_ROWS_TO_GROUP} observations per fold, grouped=False is used.")
+            warn(
+                f"With under {_FEWEST_ROWS_TO_GROUP} observations per fold, grouped=False is used."
+            )
     keep = bool(given.get("keep"))
     return validate(training.rows, settings, folds, measure, grouped, keep), measure, folds
 
@@ -48,7 +50,9 @@ def cross_validated(training: Training, quiet: bool = False) -> tuple[Validation
 def _read_folds(training: Training, foldid: Any, nfolds: Any) -> Ints:
     n, data = len(training.frame), training.call.data
     if n < _FEWEST_FOLDS:
-        raise RStyleError(f"Cross-validation needs at least {_FEWEST_FOLDS} rows, but there are {n}.")
+        raise RStyleError(
+            f"Cross-validation needs at least {_FEWEST_FOLDS} rows, but there are {n}."
+        )
     if foldid is None:
         count = 10 if nfolds is None else whole_number("nfolds", nfolds, _FEWEST_FOLDS, n)
         return sample_positions(n) % count

@@ -51,9 +51,9 @@ def glmnet(
     >>> coef(fit, s=1)
     4 x 1 sparse Matrix of class "dgCMatrix"
                         s=1
-    (Intercept) 33.90452894
-    wt          -3.25244120
-    hp          -0.02283461
+    (Intercept) 33.90372354
+    wt          -3.25231445
+    hp          -0.02283487
     qsec         .
     """
     return record(glmnet, fit_glmnet, **locals()).run()

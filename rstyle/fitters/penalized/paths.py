@@ -27,7 +27,7 @@ from rstyle.results.penalized import Tuning, path_lines, validation_lines
 from rstyle.solvers.elastic_net.path import fit_path
 from rstyle.solvers.elastic_net.problem import GAUSSIAN, null_intercept
 from rstyle.verbs.extract import coef, deviance, update
-from rstyle.verbs.penalized import read_penalties
+from rstyle.verbs.penalized_path import read_penalties
 from rstyle.verbs.predict import predict
 
 
@@ -106,10 +106,11 @@ def penalized_fit(training: Training, lam: float, beta: Floats, tuning: Tuning |
     beta = beta[not frame.design.terms.intercept :]
     null = np.zeros_like(beta)
     null[0] = null_intercept(training.rows, settings)
-    deviances = [
-        frame.total(lambda block, b=b: family.deviance(block, family.linking.inverse(block.linear(b))))
-        for b in (beta, null)
-    ]
+
+    def deviance_at(values: Floats) -> float:
+        mean = family.linking.inverse
+        return frame.total(lambda block: family.deviance(block, mean(block.linear(values))))
+
     kind = Penalized if settings.family == GAUSSIAN else PenalizedLikelihood
-    method = kind(deviances[0], deviances[1], float(lam), settings.alpha, tuning)
+    method = kind(deviance_at(beta), deviance_at(null), float(lam), settings.alpha, tuning)
     return Fit(training.call, frame, family, beta, method, None)

@@ -14,7 +14,7 @@ from rstyle.fitters.penalized.paths import penalized_fit, validated
 from rstyle.fitters.penalized.training import read_training, require_both_classes
 from rstyle.model.call import Call
 from rstyle.solvers.elastic_net.optimum import optimum
-from rstyle.verbs.penalized import read_rule
+from rstyle.verbs.penalized_path import read_rule
 
 _OF_THE_FOLDS = ("type_measure", "nfolds", "foldid", "grouped")
 _OF_THE_PATH = ("nlambda", "lambda_min_ratio", "thresh", "maxit", "control")
@@ -30,7 +30,7 @@ def lasso(formula: Any, data: Any = None, lambda_: Any = None, **options: Any) -
 
     >>> coef(lasso("mpg ~ wt + hp + qsec", data("mtcars"), lambda_=1)).round(4)
     (Intercept)          wt          hp        qsec
-        33.9043     -3.2524     -0.0228      0.0000
+        33.9028     -3.2518     -0.0228      0.0000
     """
     fitter = functools.partial(_fit, 1.0)
     return Call.record(lasso, fitter, formula, data=data, lambda_=lambda_, **options).run()
@@ -45,7 +45,7 @@ def ridge(formula: Any, data: Any = None, lambda_: Any = None, **options: Any) -
 
     >>> coef(ridge("mpg ~ wt + hp", data("mtcars"), lambda_=2)).round(4)
     (Intercept)          wt          hp
-        34.1838     -3.0266     -0.0297
+        34.0281     -2.9519     -0.0303
     """
     fitter = functools.partial(_fit, 0.0)
     return Call.record(ridge, fitter, formula, data=data, lambda_=lambda_, **options).run()

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,13 +19,27 @@ from rstyle.design.values import Numeric, Value
 from rstyle.fitters.penalized.calls import PathCall
 from rstyle.formulas.tree import Number
 from rstyle.model.call import Call
+from rstyle.model.families import Binomial, Poisson
 from rstyle.model.family import Family
+from rstyle.model.family_names import as_family
 from rstyle.model.penalized import Training
 from rstyle.solvers.elastic_net.problem import BINOMIAL, FAMILIES, Rows, Settings
-from rstyle.verbs.penalized import read_lambdas
+from rstyle.verbs.penalized_path import read_lambdas
 
 MOST_LAMBDAS = 10_000
 _FEW_IN_A_CLASS = 8
+
+
+class _Shares(Binomial):
+    has_likelihood = False
+
+
+class _Rates(Poisson):
+    has_likelihood = False
+
+
+# No likelihood is reported, so successes and counts need not be whole, as they must in a glm.
+_READ_AS: dict[str, Family] = {"binomial": _Shares(), "poisson": _Rates()}
 
 
 def _flag(name: str, value: Any) -> bool:
@@ -43,7 +57,7 @@ def _count(name: str, value: Any) -> int:
 
 
 _CONTROLS = {"thresh": _share, "maxit": _count, "fdev": _share, "devmax": _share, "mnlam": _count}
-_READERS = {
+_READERS: dict[str, Callable[[str, Any], Any]] = {
     "alpha": _share,
     "nlambda": functools.partial(whole_number, low=1, high=MOST_LAMBDAS),
     "lambda_min_ratio": _share,
@@ -55,7 +69,9 @@ _READERS = {
 
 def read_training(call: Call, **fixed: Any) -> Training:
     """Read the data and check the arguments. `fixed` arguments stand in for the call's."""
-    given = {name: value for name, value in {**call.arguments, **fixed}.items() if value is not None}
+    given = {
+        name: value for name, value in {**call.arguments, **fixed}.items() if value is not None
+    }
     family = _read_family(given.get("family", "gaussian"))
     # Rows taken from `x`, for a refit, go by way of its formula.
     from_matrix = isinstance(call, PathCall) and call.from_matrix and call.is_whole
@@ -91,14 +107,14 @@ def read_frame(call: Call, family: Family) -> ModelFrame:
             values = response.values
             if (values.min() < 0 or values.max() > 1) and len(np.unique(values)) == 2:
                 response = as_factor(response)
-        return family.read_outcome(response, label, weights)
+        return _READ_AS.get(family.name, family).read_outcome(response, label, weights)
 
     return call.model_frame(read_outcome)
 
 
 def class_sizes(rows: Rows) -> Floats:
     """For each of the two classes, how many observations each row holds."""
-    counted = rows.weights > 0 if np.isin(rows.y, (0, 1)).all() else rows.weights
+    counted = np.sign(rows.weights) if np.isin(rows.y, (0, 1)).all() else rows.weights
     return np.array([1 - rows.y, rows.y]) * counted
 
 
@@ -115,7 +131,15 @@ def require_both_classes(training: Training) -> None:
 
 
 def _read_family(given: Any) -> Family:
-    return Family()
+    if isinstance(given, str):
+        given = choice("family", given, FAMILIES)
+    family = as_family(given)
+    if family.name not in FAMILIES or family.link != as_family(family.name).link:
+        raise RStyleError(
+            f"A penalized fit takes the family {listing(FAMILIES)}, each with its default link, "
+            f"not {family.name} with the link {family.link}."
+        )
+    return family
 
 
 def _read_matrix(call: Call, family: Family) -> tuple[ModelFrame, pd.Index, Floats]:
@@ -134,8 +158,8 @@ def _read_matrix(call: Call, family: Family) -> tuple[ModelFrame, pd.Index, Floa
     frame = read_frame(call.with_formula(replace(call.formula, predictors=Number(1))), family)
     if frame.rows.omitted:
         raise RStyleError(
-            f"{listing(frame.rows.incomplete_in)} has missing values. Drop those rows from x and y, "
-            "or use a formula and data=, which omits incomplete rows."
+            f"{listing(frame.rows.incomplete_in)} has missing values. Drop those rows from x and "
+            "y, or use a formula and data=, which omits incomplete rows."
         )
     return frame, table.columns, x
 
@@ -163,9 +187,14 @@ def _read_settings(given: Mapping[str, Any], family: int, names: pd.Index) -> Se
 
 def _read_penalty_factor(given: Any, names: pd.Index) -> Floats:
     factors, where = np.ones(len(names)), list(range(len(names)))
-    if isinstance(given, Mapping) or (isinstance(given, pd.Series) and given.index.dtype.kind == "O"):
+    if isinstance(given, Mapping) or (
+        isinstance(given, pd.Series) and given.index.dtype.kind == "O"
+    ):
         given = dict(given)
-        where, given = positions_among("penalty_factor", list(given), list(names)), list(given.values())
+        where, given = (
+            positions_among("penalty_factor", list(given), list(names)),
+            list(given.values()),
+        )
     elif np.shape(given) != (len(names),):
         raise RStyleError(
             f"penalty_factor= needs one number for each of the {len(names)} columns "

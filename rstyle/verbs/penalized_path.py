@@ -1,0 +1,178 @@
+"""`coef` and `predict` along a path of penalties."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice, number
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.core.generic import extends
+from rstyle.design.conversion import is_scalar, to_array, to_value
+from rstyle.design.dataset import Dataset
+from rstyle.design.design import OFFSET, numbers_in
+from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.matrices import as_matrix, has_names, matching_columns, numbers_of
+from rstyle.labelled import matrix, vector
+from rstyle.model.penalized import CHOICES, PathModel, Training, ValidatedPathModel
+from rstyle.results.penalized import only_column, sparse_matrix
+from rstyle.rformat.numbers import format_numbers
+from rstyle.solvers.elastic_net.measures import is_success
+from rstyle.solvers.elastic_net.problem import BINOMIAL, inverse_link
+from rstyle.verbs.extract import coef, deviance, update
+from rstyle.verbs.predict import predict
+
+AnyPath = PathModel | ValidatedPathModel
+
+
+class Penalties(NamedTuple):
+    """What `s=` asks for."""
+
+    path: PathModel
+    lambdas: Floats
+    names: list[str]
+    is_single: bool
+    rule: str | None = None
+
+    def shaped(self, table: pd.DataFrame) -> Any:
+        return only_column(table) if self.is_single else table
+
+
+def read_penalties(fit: AnyPath, s: Any) -> Penalties:
+    """By default: the whole path, or the choice of a cross-validated one."""
+    path = fit if isinstance(fit, PathModel) else fit.glmnet_fit
+    if isinstance(fit, ValidatedPathModel) and (s is None or isinstance(s, str)):
+        rule = read_rule("s", s)
+        return Penalties(path, np.array([fit.tuning(rule).lambda_]), [rule], True, rule)
+    if s is None:
+        return Penalties(path, path.solved.lambdas, path.step_names, len(path.step_names) == 1)
+    if isinstance(s, str):
+        raise RStyleError(f"s= must be a number here. For {s!r}, cross-validate with cv_glmnet().")
+    lambdas = read_lambdas("s", s.values() if isinstance(s, Mapping) else s)
+    names = list(s) if isinstance(s, Mapping) else [f"s={text}" for text in format_numbers(lambdas)]
+    return Penalties(path, lambdas, names, is_scalar(s))
+
+
+def read_rule(name: str, given: str | None) -> str:
+    return "lambda.1se" if given is None else choice(name, given.replace("_", "."), CHOICES)
+
+
+def read_lambdas(name: str, given: Any) -> Floats:
+    """One penalty or several."""
+    items = (
+        given if isinstance(given, Iterable) and not is_scalar(given) else np.ravel(given).tolist()
+    )
+    lambdas = np.array([number(name, item, 0) for item in items])
+    if not len(lambdas) or np.isinf(lambdas).any():
+        raise RStyleError(f"{name}= must hold at least one number, and none that is infinite.")
+    return lambdas
+
+
+@extends(coef, AnyPath)
+def _coef(fit: AnyPath, s: Any = None, exact: bool = False, *, x: Any = None, y: Any = None) -> Any:
+    return _predict(fit, s=s, type="coefficients", exact=exact, x=x, y=y)
+
+
+@extends(predict, AnyPath)
+def _predict(
+    fit: AnyPath,
+    newx: Any = None,
+    s: Any = None,
+    type: str = "link",
+    exact: bool = False,
+    newoffset: Any = None,
+    *,
+    newdata: Any = None,
+    x: Any = None,
+    y: Any = None,
+) -> Any:
+    kind = choice("type", type, ("link", "response", "coefficients", "nonzero", "class"))
+    if newx is not None and newdata is not None:
+        raise RStyleError("Give the new rows once, as newx= or as newdata=.")
+    wanted = read_penalties(fit, s)
+    training = wanted.path.training
+    _require_training_data(training, x, y)
+    table = wanted.path.coefficients_at(wanted.lambdas, exact)
+    if kind == "coefficients":
+        names = training.names.insert(0, "(Intercept)")
+        return wanted.shaped(sparse_matrix(table.T, names, wanted.names))
+    if kind == "nonzero":
+        found = [vector(j + 1, training.names[j]) for j in map(np.flatnonzero, table[:, 1:])]
+        return found[0] if wanted.is_single else dict(zip(wanted.names, found, strict=True))
+
+    frame, columns, offset = _new_rows(training, newdata if newx is None else newx, newoffset)
+    with np.errstate(invalid="ignore"):
+        eta = columns @ table[:, 1:].T + table[:, 0] + offset[:, None]
+    result = frame.labelled(
+        eta if kind == "link" else inverse_link(training.settings.family, eta), wanted.names
+    )
+    if kind == "class":
+        eta = frame.labelled(eta, wanted.names).to_numpy()
+        classes = _classes(training)[is_success(eta).astype(int)]
+        result = matrix(classes, result.index, wanted.names).where(~np.isnan(eta))
+    return wanted.shaped(result)
+
+
+def _require_training_data(training: Training, x: Any, y: Any) -> None:
+    """R needs the data again for `exact=TRUE`. A path here has it, so it must be the same."""
+    same = x is None or np.array_equal(numbers_of(as_matrix(x, "x"), "x"), training.rows.x)
+    if y is not None:
+        given, own = (
+            np.sort(to_array(v), None) for v in (to_value(y), training.frame.variables[0])
+        )
+        same = same and np.array_equal(given, own)
+    if not same:
+        raise RStyleError("x= and y= must be the data of the fit, which it keeps: leave them out.")
+
+
+def _new_rows(training: Training, newx: Any, newoffset: Any) -> tuple[ModelFrame, Floats, Floats]:
+    """The frame that labels the predictions, with its rows of `x` and their offsets."""
+    design, rows = training.frame.design, training.rows
+    if newoffset is not None and (newx is None or OFFSET not in design.recipes):
+        raise RStyleError("newoffset= goes with new rows, and with a fit that was given offset=.")
+    if newx is None:
+        return training.frame, rows.x, rows.offset
+    if newoffset is not None:
+        design = replace(design, recipes={k: v for k, v in design.recipes.items() if k != OFFSET})
+    elif OFFSET in design.recipes and OFFSET in design.inputs:
+        raise RStyleError("The fit has an offset, so the new rows need theirs: pass newoffset=.")
+    if training.from_matrix:
+        table = matching_columns(newx, training.names, training.by_name, "newx")
+        data = Dataset(newx if has_names(newx) else table, "newx")
+    else:
+        data = Dataset(newx, "newdata")
+    frame = design.on(data)
+    if training.from_matrix:
+        x = numbers_of(table, "newx")[frame.rows.positions]
+    else:
+        x = frame.collect(Block.x)[:, design.terms.intercept :]
+    offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
+    if newoffset is not None:
+        extra = numbers_in(data.vector("(newoffset)", newoffset, as_rows=True), "newoffset")
+        if len(extra) not in (1, len(data)):
+            raise RStyleError(f"newoffset= has {len(extra)} values for {len(data)} rows.")
+        offset = offset + np.broadcast_to(extra, len(data))[frame.rows.positions]
+    return frame, x, offset
+
+
+def _classes(training: Training) -> Any:
+    """The two classes, as the response spelt them."""
+    if training.settings.family != BINOMIAL:
+        raise RStyleError("type='class' is for family='binomial'.")
+    response, y = training.frame.variables[0], training.rows.y
+    if response.values.ndim > 1 or not np.isin(y, (0, 1)).all():
+        return np.array([0, 1])
+    return np.asarray(to_array(response.take(np.array([y.argmin(), y.argmax()]))))
+
+
+@extends(deviance, PathModel)
+def _deviance(fit: PathModel) -> pd.Series:
+    return (1 - fit.dev_ratio) * fit.nulldev
+
+
+@extends(update, AnyPath)
+def _update(fit: AnyPath, formula: Any = None, **changes: Any) -> Any:
+    return fit.call.changed(formula, **changes).run()
