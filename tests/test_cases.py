@@ -60,8 +60,7 @@ def run_cell(code):
     scope = {"__name__": "__main__", "np": np, "pd": pd}
     scope |= {name: getattr(rstyle, name) for name in rstyle.__all__}
     scope |= {name: frame(name).copy() for name in mentioned}
-    if hasattr(rstyle, "set_seed"):
-        rstyle.set_seed(0, sample_kind="Rejection")
+    rstyle.set_seed(0, sample_kind="Rejection")
     cell = ast.parse(code)
     last = cell.body.pop()
     assert isinstance(last, ast.Expr), "a case ends in the expression to judge"

@@ -38,6 +38,8 @@ SAME_TABLE = {
     "spaces": CLEAN.replace(",", " , ").replace("\n", " \n "),
     "no-break spaces": CLEAN.replace(",", "\xa0,"),
     "quotes": '"y","n","g"\n"1.5", "1","a"\n"2.25", "2","None"\n"-4", "3000","c"\n',
+    "full-width digits": CLEAN.replace("2.25", "２．２５"),
+    "spaces between thousands": EUROPEAN.replace("3000", "3\u202f000"),
     "minus sign": CLEAN.replace("-", "−"),
     "empty columns": ",,y,n,g,\n,,1.5,1,a,\n,,2.25,2,None,\n,,-4,3000,c,\n",
     "separator after each row": "y,n,g\n1.5,1,a,\n2.25,2,None,\n-4,3000,c,\n",
@@ -103,7 +105,7 @@ def test_an_ambiguous_file_names_the_argument_that_reads_it(content, message, wa
 )
 def test_refusals(text, options, message):
     with pytest.raises(RStyleError, match=message):
-        read_csv(text=text, **options)
+        read_csv(io.StringIO(text), **options)
 
 
 @pytest.mark.parametrize("rows_before", [0, 300])

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,14 @@ CLASSES = ("character", "factor", "numeric", "integer", "logical", "Date", "POSI
 _TRUTHS = dict.fromkeys(("T", "TRUE", "True", "true"), True)
 _TRUTHS |= dict.fromkeys(("F", "FALSE", "False", "false"), False)
 
+# Full-width forms, the minus sign, and the spaces that spreadsheets put between digits.
+_TO_ASCII = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
+_TO_ASCII |= {ord("−"): "-"} | dict.fromkeys(map(ord, "\xa0\u2009\u202f"), " ")
+
+
+def _plain(text: str) -> str:
+    return text if text.isascii() else text.translate(_TO_ASCII)
+
 
 @dataclass(frozen=True)
 class Notation:
@@ -29,25 +37,33 @@ class Notation:
 
     @functools.cached_property
     def _number(self) -> re.Pattern[str]:
-        dec, whole = re.escape(self.dec), "[0-9]+"
-        if self.thousands:
-            whole = rf"(?:[0-9]{{1,3}}(?:{re.escape(self.thousands)}[0-9]{{3}})+|[0-9]+)"
+        dec, marks = re.escape(self.dec), re.escape(self._group_marks)
+        whole = rf"(?:[0-9]+|[0-9]{{1,3}}(?:[{marks}][0-9]{{3}})+)"
         digits = rf"(?:{whole}(?:{dec}[0-9]*)?|{dec}[0-9]+)(?:e[-+]?[0-9]+)?"
         return re.compile(
-            rf"[-+−]?(?:{digits}|inf|infinity)|(?-i:NaN|nan)", re.IGNORECASE | re.ASCII
+            rf"[-+]?(?:{digits}|inf|infinity)|(?-i:NaN|nan)", re.IGNORECASE | re.ASCII
         )
 
+    @property
+    def _group_marks(self) -> str:
+        # A space between groups of three digits can mean nothing else.
+        return " " + (self.thousands or "")
+
     def is_number(self, text: str) -> bool:
-        return self._number.fullmatch(text) is not None
+        return self._number.fullmatch(_plain(text)) is not None
 
     def is_gap(self, text: str) -> bool:
         """Whether the cell is missing, in a column that is not text."""
         return not text or text in self.missing
 
+    def fits(self, texts: Iterable[str]) -> bool:
+        """Whether the cells could be a column of numbers."""
+        return all(self.is_gap(text) or self.is_number(text) for text in texts)
+
     def numbers(self, texts: Sequence[str]) -> Any:
         """Integers if all are written as such and fit, else doubles."""
-        plain = str.maketrans({self.thousands or " ": None, self.dec: ".", "−": "-"})
-        spelt = ["nan" if self.is_gap(text) else text.translate(plain) for text in texts]
+        to_python = str.maketrans(self.dec, ".", self._group_marks)
+        spelt = ["nan" if self.is_gap(t) else _plain(t).translate(to_python) for t in texts]
         try:
             return np.array(list(map(int, spelt)), dtype=np.int64)
         except (ValueError, OverflowError):

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,11 @@ def read_csv(
     _check_marks(sep=sep, quote=quote, dec=dec, thousands=thousands)
     if not isinstance(header, bool | np.bool_):
         raise RStyleError(f"header= must be True or False, not {header!r}; skip= skips lines.")
-    source = Text.decode(str(text).encode() if file is None else read_bytes(file), encoding)
+    source = (
+        Text.decode(read_bytes(file), encoding)
+        if file is not None
+        else Text.decode(str(text).encode(), "UTF-8")
+    )
     skipped = whole_number("skip", skip or 0, 0)
 
     separator = layout.sniff_separator(source.lines(skipped)) if sep is None else sep
@@ -89,12 +94,8 @@ def read_csv(
         written = _one_each("col_names", col_names, written)
     names = make_names(written) if check_names else written
     classes = _classes(colClasses, written, names)
-    wordy = {
-        position
-        for row in rows
-        for position, cell in enumerate(row.cells)
-        if not (notation.is_gap(cell) or notation.is_number(cell))
-    }
+    sampled = enumerate(zip_longest(*(row.cells for row in rows), fillvalue=""))
+    wordy = {position for position, cells in sampled if not notation.fits(set(cells))}
     start, most = records[0].line if header else skipped, limit if limit >= 0 else None
     body = Body(source, start, len(names), separator, quote, notation, strip_white, most)
     columns = {

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rstyle.core.errors import RStyleError, warn
 from rstyle.io.cells import GROUPED_BY_COMMAS, GROUPED_BY_POINTS, POINT
 
-PREVIEW_RECORDS = 100
+_PREVIEWED_RECORDS = 50
 _SNIFFED_CHARACTERS = 2000
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _GROUP_OF_THREE = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -54,7 +54,9 @@ def preview(lines: Iterable[str], skipped: int, sep: str, quote: str) -> list[Re
         skipinitialspace=sep != " ",
     )
     records = (Record(skipped + reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    return list(itertools.islice((record for record in records if record.filled), PREVIEW_RECORDS))
+    return list(
+        itertools.islice((record for record in records if record.filled), _PREVIEWED_RECORDS)
+    )
 
 
 def check_separator(records: list[Record], sep: str) -> None:

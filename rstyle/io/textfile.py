@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import islice
 
@@ -42,14 +42,19 @@ class Text:
                 f"The file is not {encoding} text. If it is text, name its encoding: Excel on "
                 "Windows often saves encoding='cp1252' or encoding='utf-16'."
             )
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
         return cls(text.removeprefix("\ufeff").encode())
 
-    def lines(self, skip: int) -> io.TextIOWrapper:
-        """The lines after the first `skip`, each ending in a plain line feed."""
-        stream = io.TextIOWrapper(io.BytesIO(self.content), "utf-8")
+    def after(self, skip: int) -> io.BytesIO:
+        """A stream of what follows the first `skip` lines."""
+        stream = io.BytesIO(self.content)
         for _ in islice(stream, skip):
             pass
         return stream
+
+    def lines(self, skip: int) -> Iterator[str]:
+        return map(bytes.decode, self.after(skip))
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,7 @@ class Body:
             # A column of mixed types is read again as text, so pandas need not warn of it.
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 return pd.read_csv(
-                    self.text.lines(self.skip),
+                    self.text.after(self.skip),
                     sep=self.sep or r"\s+",
                     quotechar=self.quote or '"',
                     quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,

@@ -1,0 +1,160 @@
+"""Fit a linear model and print R's summary of it."""
+
+import argparse
+import io
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from rstyle.core.caller import calling_with
+from rstyle.core.errors import RStyleError, suggestion
+from rstyle.core.settings import options
+from rstyle.datasets.catalogue import DESCRIPTIONS, data
+from rstyle.fitters.lm import lm
+from rstyle.io.tables import read_table, refuse_options
+from rstyle.rformat.names import make_name
+
+
+def _column_class(text: str) -> tuple[str, str]:
+    column, _, kind = text.rpartition("=")
+    return column, kind
+
+
+# Each reader argument's flag, and how argparse reads it.
+_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+    "sep": (
+        "--sep",
+        {
+            "type": lambda text: text.replace(r"\t", "\t"),
+            "help": r"the separator: \t is a tab, '' any white space",
+        },
+    ),
+    "dec": ("--dec", {"help": "the decimal mark"}),
+    "thousands": ("--thousands", {"metavar": "MARK", "help": "the mark that groups digits"}),
+    "quote": ("--quote", {"help": "the quotation mark, or '' for none"}),
+    "encoding": ("--encoding", {"help": "such as cp1252 or utf-16 (default: UTF-8)"}),
+    "skip": ("--skip", {"type": int, "metavar": "N", "help": "lines to skip above the header"}),
+    "nrows": ("--nrows", {"type": int, "metavar": "N", "help": "the most rows to read"}),
+    "header": ("--no-header", {"action": "store_false", "help": "name the columns V1, V2, ..."}),
+    "na_strings": (
+        "--na-strings",
+        {
+            "nargs": "+",
+            "action": "extend",
+            "metavar": "TEXT",
+            "help": "what marks a missing value (default: NA)",
+        },
+    ),
+    "row_names": (
+        "--row-names",
+        {
+            "type": lambda text: int(text) if text.isdecimal() else text,
+            "metavar": "COLUMN",
+            "help": "the name or number of the column of row names",
+        },
+    ),
+    "colClasses": (
+        "--col-classes",
+        {
+            "nargs": "+",
+            "action": "extend",
+            "type": _column_class,
+            "metavar": "COLUMN=CLASS",
+            "help": "such as zip=factor",
+        },
+    ),
+    "sheet": ("--sheet", {"help": "the name of the Excel sheet (default: the first)"}),
+}
+_ARGUMENT = re.compile(
+    rf"""\b({"|".join(_FLAGS)})=(?!=)(False|\[.*?\](?=\.(?: |$))|\{{.*?\}}|(?=['"\d]))?"""
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"rstyle: error: {message}. See rstyle --help.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="rstyle",
+        description=__doc__,
+        argument_default=argparse.SUPPRESS,
+        epilog=f"Bundled datasets: {', '.join(DESCRIPTIONS)}.",
+    )
+    parser.add_argument("formula", metavar="FORMULA", help='in quotes, such as "mpg ~ wt + hp"')
+    parser.add_argument(
+        "source",
+        metavar="DATA",
+        help="a bundled name, or a CSV, TSV, .dta, .rds, Parquet or Excel file (a path or a URL)",
+    )
+    reading = parser.add_argument_group("reading text and Excel files")
+    for name, (flag, settings) in _FLAGS.items():
+        reading.add_argument(flag, dest=name, **settings)
+    return parser
+
+
+def _table(source: str, flags: dict[str, Any]) -> Any:
+    if os.path.isfile(source) or not source.isidentifier():
+        if "colClasses" in flags:
+            flags["colClasses"] = dict(flags["colClasses"])
+        return read_table(source, **flags)
+    if source not in DESCRIPTIONS:
+        hint = suggestion(source, DESCRIPTIONS) or " --help lists the datasets."
+        raise RStyleError(f"'{source}' is neither a file nor a bundled dataset.{hint}")
+    refuse_options(flags, "a bundled dataset")
+    return data(source)
+
+
+def _summary(formula: str, source: str, **flags: Any) -> str:
+    table = _table(source, flags)
+    name = make_name(Path(source).name.partition(".")[0])
+    # As in R, the curly quotes under the coefficients need a UTF-8 console.
+    curly = str(getattr(sys.stdout, "encoding", "")).lower() in ("utf-8", "utf8")
+    with calling_with({name: table}), options(useFancyQuotes=curly):
+        return str(lm(formula, data=table).summary())
+
+
+def _as_flag(argument: re.Match[str]) -> str:
+    flag, value = _FLAGS[argument[1]][0], argument[2]
+    if value in (None, "False"):
+        return flag
+    return f"{flag} " + value.strip("[]{}").replace("', '", "' '").replace("': '", "=")
+
+
+def _tell(kind: str, message: object) -> None:
+    """One line on standard error, with the reader's arguments spelt as flags."""
+    text = re.sub(r"\n *\^+ *$", "", str(message), flags=re.MULTILINE)  # a caret needs its own line
+    line = " ".join(_ARGUMENT.sub(_as_flag, text).split())
+    print(f"rstyle: {kind}: {line}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    arguments = vars(_parser().parse_args(argv))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *where, **more: _tell("warning", message)
+            print(_summary(**arguments), flush=True)
+    except RStyleError as error:
+        _tell("error", error)
+        return 1
+    except OSError as error:
+        # Python flushes once more as it exits, so send that nowhere.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            _tell("error", f"Cannot write the summary: {error.strerror}.")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

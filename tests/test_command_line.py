@@ -1,0 +1,143 @@
+"""`python -m rstyle FORMULA DATA`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from rstyle import data, lm, summary
+from rstyle.__main__ import main
+
+pytestmark = pytest.mark.filterwarnings("default::rstyle.RStyleWarning")
+
+FILES = Path(__file__).with_name("files")
+FORMULA = "breaks ~ wool"
+COMMAND = [sys.executable, "-m", "rstyle", FORMULA, "warpbreaks"]
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            status = main(arguments)
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def expected_printout():
+    warpbreaks = data("warpbreaks")
+    return f"{summary(lm(FORMULA, data=warpbreaks))}\n"
+
+
+WRITERS = {
+    "csv": lambda d, name: d.to_csv(name),
+    "CSV.gz": lambda d, name: d.to_csv(name, index=False, sep=";", decimal=","),
+    "tsv": lambda d, name: d.to_csv(name, index=False, sep="\t"),
+    "dta": lambda d, name: d.to_stata(name),
+    "parquet": lambda d, name: d.to_parquet(name),
+    "xlsx": lambda d, name: d.to_excel(name, startrow=2, startcol=1),
+    "rds": lambda d, name: Path(name).write_bytes((FILES / "tibble.rds").read_bytes()),
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_each_kind_of_file(run, suffix):
+    WRITERS[suffix](data("warpbreaks"), f"warpbreaks.{suffix}")
+    assert run(FORMULA, f"warpbreaks.{suffix}") == (0, expected_printout(), "")
+
+
+def test_a_workspace_with_one_frame(run):
+    assert "data = workspace" in run("dist ~ 1", str(FILES / "workspace.RData"))[1]
+
+
+def test_excel_dates_sheets_and_numbers_typed_as_text(run):
+    days = pd.date_range("2024-01-01", periods=4)
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame({"note": ["see the next sheet"]}).to_excel(book, sheet_name="About")
+        pd.DataFrame({"y": [1.5, "2,5", 4, 4.5], "day": days}).to_excel(book, sheet_name="Data")
+    assert "'About', 'Data'; --sheet picks another" in run("y ~ day", "book.xlsx")[2]
+    printout = run("y ~ day", "book.xlsx", "--sheet", "Data", "--dec", ",")[1]
+    assert "day          1.050e+00" in printout
+    assert "must be one of 'About', 'Data'" in run("y ~ day", "book.xlsx", "--sheet", "D")[2]
+
+
+@pytest.mark.parametrize(
+    ("content", "advice", "flags"),
+    [
+        ("Title\ny,x\n1,1\n2,3\n4,4", "--skip 1", ["--skip", "1"]),
+        ("y,x\n1,1\n2,3\n4,4\n5,n/a", "--na-strings 'n/a'", ["--na-strings", "n/a"]),
+        ("y,x,é\n1,1\n2,3\n4,4", "--encoding 'cp1252'", ["--encoding", "cp1252"]),
+        ("y x\n1 1\n2 3\n4 4", "--sep ''", ["--sep", ""]),
+        ("y\tx\ta, b\n1\t1\n2\t3\n4\t4", r"--sep '\t'", ["--sep", r"\t"]),
+        ('y,x\n1,"1,0"\n2,3\n4,4', '--dec ","', ["--dec", ","]),
+        ("y;x;v\n1,0;1;1.2\n2;3;1\n4;4;1", "--dec ','", ["--dec", ",", "--col-classes", "v=NULL"]),
+    ],
+)
+def test_a_message_names_the_flag_that_works(run, content, advice, flags):
+    Path("d.csv").write_text("y,x\n1,1\n2,3\n4,4")
+    clean = run("y ~ x", "d.csv")[1]
+    Path("d.csv").write_text(content, encoding="cp1252")
+    assert advice in run("y ~ x", "d.csv")[2]
+    coefficients = clean[clean.index("Coefficients") : clean.index("Residual standard")]
+    assert coefficients in run("y ~ x", "d.csv", *flags)[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["mpg ~ wt"], "DATA"),
+        (["mpg ~ wt", "mtcars", "--skip", "x"], "--skip"),
+        (["mpg ~ wt", "mtcars", "--skip", "1"], "--skip does not apply to a bundled dataset"),
+        (["mpg ~ wt", "mtcar"], "Did you mean 'mtcars'"),
+        (["mpg ~ wt", "d.csv"], "no file 'd.csv'"),
+        (["mpg ~ wt", "."], "Cannot read"),
+        (["mpg ~ wt", "x" * 5000 + ".csv"], "Cannot read"),
+        (["mpg ~ wtt", "mtcars"], "'wt'"),
+        (["mpg ~ wt + * 3", "mtcars"], "character 12"),
+        (["mpg ~ FORMULA", "mtcars"], "FORMULA"),
+        (["mpg wt", "mtcars"], "wt"),
+        *[(["y ~ x", f"junk.{s}"], "Cannot read") for s in ("dta", "rds", "parquet", "xlsx", "gz")],
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_bad_input_gets_one_line(run, arguments, message):
+    if "junk" in arguments[-1]:
+        Path(arguments[-1]).write_bytes(b"junk")
+    status, out, err = run(*arguments)
+    assert status != 0
+    assert (out, err.count("\n")) == ("", 1)
+    assert err.startswith("rstyle: error: ")
+    assert message in err
+
+
+def test_a_warning_is_one_line(run):
+    status, _, err = run("mpg ~ wt + wt^2", "mtcars")
+    assert (status, err.count("\n")) == (0, 1)
+    assert err.startswith("rstyle: warning: ")
+
+
+@pytest.mark.parametrize(("package", "file"), [("pyarrow", "d.parquet"), ("openpyxl", "d.xlsx")])
+def test_a_missing_reader_is_named(run, monkeypatch, package, file):
+    monkeypatch.setitem(sys.modules, package, None)
+    assert f"pip install {package}" in run("y ~ x", file)[2]
+
+
+def test_a_console_that_is_not_utf8(tmp_path):
+    (tmp_path / "d.csv").write_text("y,é\n1,1\n2,2\n3.01,3\n4,4", encoding="utf-8")
+    command = [*COMMAND[:3], "y ~ .", tmp_path / "d.csv"]
+    out = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert b"0 '***' 0.001" in out
+
+
+def test_a_closed_pipe_is_quiet():
+    with subprocess.Popen(COMMAND, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
