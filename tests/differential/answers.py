@@ -1,0 +1,89 @@
+"""What either system says to one step, and where two answers part."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+TOLERANCE = 1e-7
+FLOOR = 0.01  # the share of a column's largest value below which errors count as absolute
+
+
+@dataclass(frozen=True)
+class Refusal:
+    message: str
+    crashed: bool = False  # an exception or a warning that is not rstyle's own
+
+
+@dataclass(frozen=True)
+class Text:
+    lines: tuple[str, ...]
+
+    @classmethod
+    def printed(cls, text: str) -> "Text":
+        lines = "\n".join(line.rstrip() for line in text.split("\n")).strip("\n").split("\n")
+        return cls(tuple(lines))
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray  # always a matrix
+    rows: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+
+
+Answer = Refusal | Text | Numbers
+
+
+def difference(ours: Answer, theirs: Answer) -> str | None:
+    """How rstyle's answer differs from R's, if it does. Two refusals agree."""
+    match ours, theirs:
+        case Refusal(message, crashed=True), _:
+            return f"rstyle crashes: {message}"
+        case Refusal(), Refusal():
+            return None
+        case Refusal(message), _:
+            return f"rstyle refuses: {message}"
+        case _, Refusal(message):
+            return f"R refuses: {message}"
+        case Text(), Text():
+            return _first_mismatch("line", ours.lines, theirs.lines)
+        case Numbers(), Numbers():
+            return _numeric_difference(ours, theirs)
+    return None if is_empty(ours) and is_empty(theirs) else "one is text, and the other numbers"
+
+
+def is_empty(answer: Text | Numbers) -> bool:
+    return not (answer.lines if isinstance(answer, Text) else answer.values.size)
+
+
+def _numeric_difference(ours: Numbers, theirs: Numbers) -> str | None:
+    if is_empty(ours) and is_empty(theirs):
+        return None
+    if ours.values.shape != theirs.values.shape:
+        return f"shape {ours.values.shape}, in R {theirs.values.shape}"
+    for axis in ("rows", "columns"):
+        wanted = getattr(theirs, axis)
+        if wanted and (found := _first_mismatch(f"{axis} label", getattr(ours, axis), wanted)):
+            return found
+    wrong = np.argwhere(apart(ours.values, theirs.values))
+    if not len(wrong):
+        return None
+    row, column = wrong[0]
+    return (
+        f"{len(wrong)} of {ours.values.size} values, first [{row + 1}, {column + 1}]: "
+        f"{ours.values[row, column]:.12g}, in R {theirs.values[row, column]:.12g}"
+    )
+
+
+def apart(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """The cells that differ by more than the tolerance."""
+    largest = np.abs(theirs).max(axis=0, where=np.isfinite(theirs), initial=0)
+    return ~np.isclose(ours, theirs, TOLERANCE, TOLERANCE * FLOOR * largest, equal_nan=True)
+
+
+def _first_mismatch(what: str, ours: tuple[str, ...], theirs: tuple[str, ...]) -> str | None:
+    for position, (first, second) in enumerate(itertools.zip_longest(ours, theirs), 1):
+        if first != second:
+            return f"{what} {position}\n    rstyle: {first!r}\n    R:      {second!r}"
+    return None

@@ -1,0 +1,81 @@
+"""The fitters under test: each one's share of the trials, its response and its own arguments."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .dice import Dice
+
+Arguments = dict[str, tuple[str, str]]  # by R's name: the value in R, and in Python
+
+
+class Outcome(NamedTuple):
+    response: str  # an expression of `y` and `columns`
+    columns: dict[str, np.ndarray]
+    arguments: Arguments
+
+
+class Fitter(NamedTuple):
+    name: str
+    share: float
+    outcome: Callable[[Dice, pd.Series], Outcome]  # from a measured response
+
+
+def _linear(dice: Dice, y: pd.Series) -> Outcome:
+    changed = ["log(abs(y) + 1)", "sqrt(abs(y))", "I(y * 2)", "y/10", "-y", "scale(y)"]
+    response = dice.pick([*changed, "y > median(y, na.rm = TRUE)"]) if dice.chance(0.15) else "y"
+    return Outcome(response, {}, {"tol": ("1e-4", "1e-4")} if dice.chance(0.03) else {})
+
+
+def _standing(y: pd.Series) -> np.ndarray:
+    """The response's ranks, from -1 to 1."""
+    return 2 * y.astype(float).rank(pct=True).fillna(0.5).to_numpy() - 1
+
+
+def _binomial(dice: Dice, y: pd.Series) -> tuple[str, dict]:
+    chance = 0.5 + 0.3 * _standing(y)
+    if dice.chance(0.3):
+        trials = dice.integers(dice.pick([0, 1, 1]), 20, len(y))
+        return "cbind(y, n. - y)", {"y": dice.binomial(trials, chance), "n.": trials}
+    response = dice.pick(["y", "y", "y == 1", "factor(y)", 'factor(ifelse(y > 0, "yes", "no"))'])
+    return response, {"y": dice.binomial(1, chance)}
+
+
+def _counts(dice: Dice, y: pd.Series) -> tuple[str, dict]:
+    mean = dice.pick([2, 8, 50]) * np.exp(0.7 * _standing(y))
+    return "y", {"y": dice.poisson(mean * dice.gamma(3, 1 / 3, len(y)))}
+
+
+def _amounts(dice: Dice, y: pd.Series) -> tuple[str, dict]:
+    return "y", {"y": dice.gamma(12, dice.pick([0.1, 1]) * np.exp(0.4 * _standing(y)))}
+
+
+_BINOMIAL_LINKS = ["logit", "probit", "cloglog", "cauchit", "log"]
+_COUNT_LINKS = ["log", "sqrt", "identity"]
+_FAMILIES = [
+    *[("binomial", _binomial, _BINOMIAL_LINKS), ("poisson", _counts, _COUNT_LINKS)] * 2,
+    ("quasibinomial", _binomial, _BINOMIAL_LINKS),
+    ("quasipoisson", _counts, _COUNT_LINKS),
+    ("gaussian", _amounts, ["identity", "log", "inverse"]),
+    ("Gamma", _amounts, ["inverse", "log", "identity"]),
+    ("inverse.gaussian", _amounts, ["1/mu^2", "inverse", "log", "identity"]),
+]
+
+
+def _generalized(dice: Dice, y: pd.Series) -> Outcome:
+    family, draw, links = dice.pick(_FAMILIES)
+    link = dice.pick(["", f'(link = "{dice.pick(links)}")'])
+    return Outcome(*draw(dice, y), {"family": (family + link, family.replace(".", "_") + link)})
+
+
+def _negative_binomial(dice: Dice, y: pd.Series) -> Outcome:
+    return Outcome(*_counts(dice, y), {})
+
+
+FITTERS = [
+    Fitter("lm", 0.6, _linear),
+    Fitter("glm", 0.35, _generalized),
+    Fitter("glm.nb", 0.05, _negative_binomial),
+]

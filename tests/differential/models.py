@@ -1,0 +1,101 @@
+"""Draws a whole trial: a frame, a fitter, a formula, arguments, printing options and verbs."""
+
+import re
+
+import pandas as pd
+
+from .dice import Dice
+from .expressions import PLAIN, ROW_BY_ROW, Vocabulary, lines
+from .fitters import Arguments, Fitter
+from .formulas import OFFSETS, random_predictors
+from .frames import new_rows, random_frame
+from .trial import Step, Trial
+from .verbs import steps_for
+
+_SUBSETS = lines("""
+{x} > {x.low} ; {g} != {g.level} ; {x} < {x.high} | {b} ; !is.na({x}) ; -1 ; -c(1, 3) ; -(1:2)
+{g} %in% c({g.level}, {g.level}, {g.level}) ; {x} >= {x.low} & {z} != {z.mid} ; seq_along({x}) %% 4 > 0
+""")
+_WEIGHTS = lines("{p}/{p.mid} ; {p.mid}/{p} ; 1 + {b} ; as.numeric({x} > {x.low}) ; rank({x}) %% 4")
+_SCHEMES = ["contr.sum", "contr.helmert", "contr.poly", "contr.treatment", "contr.SAS"]
+_OPTIONS = [
+    *((f"digits = {digits}",) * 2 for digits in (3, 4, 5, 10)),
+    *((f"width = {width}",) * 2 for width in (40, 60, 120)),
+    *((f"scipen = {scipen}",) * 2 for scipen in (-2, 5, 100)),
+    ("show.signif.stars = FALSE", "show_signif_stars=False"),
+    ("useFancyQuotes = FALSE", "useFancyQuotes=False"),
+    ('contrasts = c("contr.sum", "contr.poly")', 'contrasts=["contr.sum", "contr.poly"]'),
+]
+_EDITS = lines(
+    ". ~ . + @ ; . ~ . - @ ; ~ . + @ ; . ~ . - 1 ; . ~ @ ; . ~ . * @ ; . ~ @ + . ; . ~ 1"
+)
+
+
+def draw_trial(
+    seed: int, number: int, fitters: list[Fitter], datasets: dict[str, pd.DataFrame]
+) -> Trial:
+    """A trial on a random frame or, if there are any, on each of the datasets in turn."""
+    dice = Dice(seed, number)
+    source = list(datasets)[number % len(datasets)] if datasets else "random"
+    frame = _with_response(dice, datasets[source]) if datasets else random_frame(dice)
+    shares = pd.Series([fitter.share for fitter in fitters])
+    fitter = fitters[dice.choice(len(fitters), p=shares / shares.sum())]
+    response, columns, arguments = fitter.outcome(dice, frame["y"])
+    words = Vocabulary(dice, frame.drop(columns="y"))
+    frame = frame.assign(**columns)
+
+    predictors = random_predictors(dice, words)
+    if frame.shape[1] > 40 or frame.select_dtypes(exclude="number").nunique().max() > 60:
+        predictors = re.sub(r"(?<![\w.])\.(?![\w.])", "1", predictors)  # "." would take minutes
+    arguments = {"data": ("d", "d"), **arguments, **_frame_arguments(dice, words, predictors)}
+    fit = _fitting_step(dice, fitter.name, f"{response} ~ {predictors}", arguments)
+    edit = dice.pick(_EDITS).replace("@", words.fill(dice.pick([PLAIN, ROW_BY_ROW])))
+    blanks = {
+        "edit": (edit, repr(edit)),
+        "predictors": (f"~ {predictors}", repr(f"~ {predictors}")),
+        "level": (dice.pick(["0.95", "0.9", "0.995"]),) * 2,
+    }
+    frames = {"d": frame, "new": new_rows(dice, frame)}
+    return Trial(number, source, frames, (fit, *steps_for(fitter.name, blanks)))
+
+
+def _with_response(dice: Dice, frame: pd.DataFrame) -> pd.DataFrame:
+    """The dataset, with one of its numeric columns as `y`."""
+    frame = frame.rename(columns={"y": "y."})
+    if numeric := frame.select_dtypes("number").columns.tolist():
+        return frame.rename(columns={dice.pick(numeric): "y"})
+    return frame.assign(y=dice.normal(size=len(frame)))
+
+
+def _frame_arguments(dice: Dice, words: Vocabulary, predictors: str) -> Arguments:
+    arguments = {}
+    for name, templates, share in (
+        ("subset", _SUBSETS, 0.2),
+        ("weights", _WEIGHTS, 0.25),
+        ("offset", OFFSETS, 0.06),
+    ):
+        if dice.chance(share) and (expression := words.fill(templates, "")):
+            arguments[name] = (expression, repr(expression))
+    if dice.chance(0.2):
+        arguments["na.action"] = (
+            f'"{dice.pick(["na.exclude"] * 5 + ["na.omit", "na.fail"])}"',
+        ) * 2
+    factors = [c for c in words.by_slot.get("g", []) if str(c) in re.split(" [+*] ", predictors)]
+    if factors and dice.chance(0.4):
+        factor, scheme = dice.pick(factors), dice.pick(_SCHEMES)
+        arguments["contrasts"] = (f'list({factor} = "{scheme}")', repr({factor.name: scheme}))
+    return arguments
+
+
+def _fitting_step(dice: Dice, fitter: str, formula: str, arguments: Arguments) -> Step:
+    options = dice.some(_OPTIONS, 1, 1) if dice.chance(0.3) else []
+    in_r = [formula, *(f"{name} = {r}" for name, (r, _) in arguments.items())]
+    in_python = [repr(formula), *(f"{_python_name(k)}={v}" for k, (_, v) in arguments.items())]
+    r = [*(f"options({r})" for r, _ in options), f"fit <- {fitter}({', '.join(in_r)})"]
+    python = [f"options({python})" for _, python in options]
+    python.append(f"fit = {_python_name(fitter)}({', '.join(in_python)})")
+    return Step("fit", "\n".join([*r, "coef(fit)"]), "\n".join([*python, "coef(fit)"]))
+
+
+def _python_name(r_name: str) -> str:
+    return r_name.replace(".", "_")

@@ -1,0 +1,47 @@
+"""Runs a trial in rstyle, as a notebook would."""
+
+import traceback
+import warnings
+
+import numpy as np
+import pandas as pd
+
+import rstyle
+
+from .answers import Answer, Numbers, Refusal, Text
+from .trial import Step, Trial
+
+
+def run(trial: Trial) -> list[Answer]:
+    """Each step's answer; only the first, if the fit is refused."""
+    scope = {"__name__": "__main__", "np": np, "pd": pd, **trial.frames}
+    scope |= {name: getattr(rstyle, name) for name in rstyle.__all__}
+    rstyle.set_seed(0)
+    with rstyle.options(), warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.simplefilter("ignore", rstyle.RStyleWarning)
+        first = _answer(trial.steps[0], scope)
+        others = () if isinstance(first, Refusal) else trial.steps[1:]
+        return [first, *(_answer(step, scope) for step in others)]
+
+
+def _answer(step: Step, scope: dict) -> Answer:
+    statements, _, expression = step.python.rpartition("\n")
+    try:
+        exec(statements, scope)
+        value = eval(expression, scope)
+        return Text.printed(repr(value)) if step.prints else _described(value)
+    except rstyle.RStyleError as error:
+        return Refusal(str(error))
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return Refusal(f"{error!r} at {place.filename}:{place.lineno}", crashed=True)
+
+
+def _described(value: object) -> Answer:
+    if isinstance(value, list | tuple) and value and isinstance(value[0], str):
+        return Text(tuple(value))
+    values = np.array([] if value is None else value, dtype=float, ndmin=1)
+    labels = value.axes if isinstance(value, pd.Series | pd.DataFrame) else []
+    matrix = values if values.ndim == 2 else values[:, None]
+    return Numbers(matrix, *(tuple(map(str, axis)) for axis in labels))

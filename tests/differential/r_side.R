@@ -1,0 +1,101 @@
+# Answers one line of JSON with another, until its input ends. Doubles travel as their bytes.
+# Models run in the global environment, as at a console, so this script keeps out of it.
+local({
+  pack <- function(x) jsonlite::base64_enc(writeBin(as.double(x), raw()))
+  unpack <- function(text) {
+    bytes <- jsonlite::base64_dec(text)
+    x <- readBin(bytes, "double", length(bytes) / 8)
+    replace(x, is.na(x), NA)
+  }
+
+  read_column <- function(column) {
+    x <- unpack(column$values)
+    levels <- as.character(column$levels)
+    switch(column$type,
+      Date = as.Date(x),
+      character = levels[x],
+      factor = , ordered = factor(levels[x], levels, ordered = column$type == "ordered"),
+      as.vector(x, column$type)
+    )
+  }
+
+  read_frame <- function(frame) {
+    made <- list2DF(lapply(frame$columns, read_column))
+    if (!is.null(frame$rows)) rownames(made) <- unlist(frame$rows)
+    made
+  }
+
+  write_column <- function(x) {
+    type <- if (is.object(x) && !is.ts(x)) class(x)[1] else typeof(x)
+    if (is.character(x)) x <- factor(x)
+    list(type = type, values = pack(x), levels = I(as.character(levels(x))))
+  }
+
+  write_frame <- function(frame) {
+    usable <- function(x) is.null(dim(x)) && !inherits(x, "AsIs")
+    rows <- if (.row_names_info(frame) > 0) I(rownames(frame))
+    list(columns = lapply(Filter(usable, as.list(frame)), write_column), rows = rows)
+  }
+
+  datasets <- function() {
+    found <- c(as.list(as.environment("package:datasets")), as.list(asNamespace("MASS")$.__NAMESPACE__.$lazydata))
+    frames <- Filter(is.data.frame, found)
+    lapply(frames[sort(names(frames), method = "radix")], write_frame)
+  }
+
+  # A model frame as pandas can hold it: a matrix is several columns, and I() leaves no mark.
+  flat <- function(frame) {
+    columns <- lapply(frame, function(x) {
+      if (is.matrix(x)) return(if (ncol(x) == 1) c(x) else as.data.frame(unclass(x)[, , drop = FALSE]))
+      structure(x, class = setdiff(oldClass(x), "AsIs"))
+    })
+    do.call(data.frame, c(columns, list(row.names = rownames(frame), check.names = FALSE)))
+  }
+
+  describe <- function(value) {
+    if (is.data.frame(value)) value <- as.matrix(value, rownames.force = TRUE)
+    if (is.list(value)) value <- unlist(value, use.names = FALSE)
+    if (is.character(value)) return(list(text = I(unname(value))))
+    labels <- if (is.matrix(value)) dimnames(value) else list(names(value))
+    list(
+      numbers = pack(value), width = NCOL(value),
+      rows = I(as.character(labels[[1]])), columns = I(as.character(labels[2][[1]]))
+    )
+  }
+
+  answer <- function(step) {
+    run <- function() eval(parse(text = step$code, keep.source = FALSE), globalenv())
+    tryCatch(
+      suppressMessages(suppressWarnings(
+        if (step$prints) list(text = I(capture.output(print(run())))) else describe(run())
+      )),
+      error = function(error) list(refusal = conditionMessage(error))
+    )
+  }
+
+  # The first step fits the model, and the others are asked only if it succeeds.
+  trial <- function(job) {
+    before <- options()
+    on.exit({
+      options(before)
+      rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
+    })
+    list2env(lapply(job$frames, read_frame), globalenv())
+    set.seed(0)
+    first <- answer(job$steps[[1]])
+    c(list(first), if (is.null(first$refusal)) lapply(job$steps[-1], answer))
+  }
+
+  if (!l10n_info()$`UTF-8`) stop("run in a UTF-8 locale")
+  icuSetCollate(locale = "root")
+  options(width = 80, useFancyQuotes = TRUE, show.signif.stars = TRUE, scipen = 0)
+  library(splines)
+  attach(list(glm.nb = MASS::glm.nb, flat = flat), name = "borrowed")
+  input <- file("stdin", "r", encoding = "UTF-8")
+  while (length(line <- readLines(input, 1))) {
+    request <- jsonlite::parse_json(line)
+    reply <- if (identical(request, "datasets")) datasets() else lapply(request, trial)
+    cat(jsonlite::toJSON(reply, auto_unbox = TRUE, null = "null", na = "string"), "\n", sep = "")
+    flush(stdout())
+  }
+})
