@@ -15,8 +15,12 @@ from rstyle.labelled.constructors import Labels, as_index
 from rstyle.labelled.layouts import MAX_PRINT
 from rstyle.results.coefficients import model_digits, omitted_note, statistic
 from rstyle.rformat import numbers
+from rstyle.rformat.coefficients import anova_lines
 from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.numbers import format_number, format_numbers, signif, zapsmall
+from rstyle.rformat.numbers import format_number, format_numbers, signif
+
+_PATH_COLUMNS = ("Df", "%Dev", "Lambda")
+_VALIDATION_COLUMNS = ("Lambda", "Index", "Measure", "SE", "Nonzero")
 
 
 class Tuning(NamedTuple):
@@ -77,20 +81,18 @@ def _call_lines(call: Any) -> list[str]:
 
 
 def path_lines(call: Any, df: Ints, dev_ratio: Floats, lambdas: Floats) -> list[str]:
-    """R's printout of a path."""
-    digits = model_digits()
+    """R's printout of a path, which rounds as an analysis of variance does."""
     explained = [numbers.round(100 * ratio, 2) for ratio in dev_ratio.tolist()]
-    columns = [df.tolist(), explained, [signif(value, digits) for value in lambdas.tolist()]]
-    cells = [format_numbers(zapsmall(column, digits + 1), digits + 1) for column in columns]
+    penalties = [signif(value, model_digits()) for value in lambdas.tolist()]
     steps = [str(step + 1) for step in range(len(df))]
-    return [*_call_lines(call), *matrix_lines(cells, steps, ("Df", "%Dev", "Lambda"))]
+    table = anova_lines(np.column_stack([df, explained, penalties]), steps, _PATH_COLUMNS)
+    return [*_call_lines(call), *table]
 
 
 def validation_lines(call: Any, choices: Sequence[Tuning]) -> list[str]:
     """R's printout of a cross-validated path."""
     rows = [(each.lambda_, each.step, each.cvm, each.cvsd, each.nonzero) for each in choices]
-    cells = [format_numbers(column, model_digits()) for column in zip(*rows, strict=True)]
-    table = matrix_lines(cells, ("min", "1se"), ("Lambda", "Index", "Measure", "SE", "Nonzero"))
+    table = anova_lines(rows, ("min", "1se"), _VALIDATION_COLUMNS, digits=model_digits())
     return [*_call_lines(call), f"Measure: {choices[0].measure} ", "", *table]
 
 
