@@ -1,0 +1,137 @@
+"""Linear models: the headline workloads. Each answer includes a standard error where one is asked."""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.workload import Workload, python
+from rstyle import data, lm, predict, summary
+
+
+def numeric(rng: np.random.Generator, rows: int, columns: int) -> pd.DataFrame:
+    """Predictors x1, x2, ... that share a common part, and a response y."""
+    x = rng.normal(size=(columns, rows))
+    x += 0.5 * rng.normal(size=rows) + rng.uniform(0, 5, size=(columns, 1))
+    y = rng.normal(size=columns) @ x + 3 * rng.normal(size=rows)
+    return pd.DataFrame({"y": y, **{f"x{j}": column for j, column in enumerate(x, 1)}})
+
+
+def small_summary(mtcars: pd.DataFrame) -> float:
+    return summary(lm("mpg ~ wt * factor(cyl) + hp", mtcars)).sigma
+
+
+def small_printout(mtcars: pd.DataFrame) -> float:
+    result = summary(lm("mpg ~ wt * factor(cyl) + hp", mtcars))
+    str(result)
+    return result.sigma
+
+
+def statsmodels_summary(mtcars: pd.DataFrame) -> float:
+    from statsmodels.formula.api import ols
+
+    fit = ols("mpg ~ wt * C(cyl) + hp", mtcars).fit()
+    fit.summary()
+    return fit.scale**0.5
+
+
+SPLIT_FORMULAS = ["y ~ x1 + x2", "y ~ x3", "y ~ x1 + x2 + x3", "y ~ ."]
+
+
+def splits(rng: np.random.Generator) -> dict[str, object]:
+    d = numeric(rng, 2000, 5).set_axis(pd.RangeIndex(1, 2001))
+    return {"d": d, "train": np.array([rng.permutation(2000)[:1500] + 1 for _ in range(100)])}
+
+
+def split_errors(d: pd.DataFrame, train: np.ndarray) -> float:
+    """Each of the 400 fits takes its own rows out of the frame, on both sides."""
+    total = 0.0
+    for rows in train:
+        for formula in SPLIT_FORMULAS:
+            test = d.drop(rows)
+            errors = test["y"].to_numpy() - predict(lm(formula, d.loc[rows]), test).to_numpy()
+            total += np.sqrt(np.mean(errors**2))
+    return total
+
+
+def printed_summary(formula: str, d: pd.DataFrame) -> float:
+    """With the printout, since that is what needs the residuals."""
+    result = summary(lm(formula, d))
+    str(result)
+    return result.coefficients.iloc[-1, 0]
+
+
+def scikit_learn_fit(d: pd.DataFrame) -> float:
+    from sklearn.linear_model import LinearRegression
+
+    return LinearRegression().fit(d.iloc[:, 1:], d["y"]).coef_[-1]
+
+
+def many_levels(rng: np.random.Generator) -> dict[str, object]:
+    d, codes = numeric(rng, 200_000, 3), rng.integers(500, size=200_000)
+    d["y"] += rng.normal(size=500)[codes]
+    return {"d": d.assign(g=pd.Categorical.from_codes(codes, [f"g{i:03}" for i in range(500)]))}
+
+
+def trained(rng: np.random.Generator) -> dict[str, object]:
+    return {"d": numeric(rng, 1000, 10), "new": numeric(rng, 1_000_000, 10)}
+
+
+WORKLOADS = [
+    Workload(
+        "summary(lm), mtcars",
+        data=lambda rng: {"mtcars": data("mtcars")},
+        rstyle=small_summary,
+        r="summary(lm(mpg ~ wt * factor(cyl) + hp, mtcars))$sigma",
+        peers={"statsmodels": statsmodels_summary},
+        target=2,
+    ),
+    Workload(
+        "summary(lm), mtcars, printed",
+        data=lambda rng: {"mtcars": data("mtcars")},
+        rstyle=small_printout,
+        r="s <- summary(lm(mpg ~ wt * factor(cyl) + hp, mtcars)); capture.output(print(s)); s$sigma",
+        peers={"statsmodels": statsmodels_summary},
+        target=2,
+    ),
+    Workload(
+        "400 fits and predictions, 1,500 and 500 rows",
+        data=splits,
+        rstyle=split_errors,
+        r=f"""total <- 0
+        for (i in 1:100) for (f in list({", ".join(SPLIT_FORMULAS)})) {{
+          test <- d[-train[i, ], ]
+          total <- total + sqrt(mean((test$y - predict(lm(f, d[train[i, ], ]), test))^2))
+        }}
+        total""",
+        target=2,
+    ),
+    Workload(
+        "summary(lm), 1e6 x 50",
+        data=lambda rng: {"d": numeric(rng, 1_000_000, 50)},
+        rstyle=lambda d: printed_summary("y ~ .", d),
+        r="coef(summary(lm(y ~ ., d)))[51, 1]",
+        peers={"scikit-learn": scikit_learn_fit},
+        target=8,
+    ),
+    Workload(
+        "summary(lm), 2e5 rows and a 500-level factor",
+        data=many_levels,
+        rstyle=lambda d: printed_summary("y ~ .", d),
+        r_setup="library(fixest)",
+        r="tail(coeftable(feols(y ~ x1 + x2 + x3 + i(g), d, vcov = 'iid'))[, 1], 1)",
+        target=10,
+    ),
+    Workload(
+        "predict with intervals, 1e6 x 10",
+        data=trained,
+        rstyle=lambda d, new: predict(lm("y ~ .", d), new, interval="prediction").iloc[-1].tolist(),
+        r="unname(predict(lm(y ~ ., d), new, interval = 'prediction')[1e6, ])",
+        target=4,
+    ),
+    Workload(
+        "import rstyle",
+        data=lambda rng: {},
+        rstyle=python("-c", "import rstyle"),
+        peers={"pandas and scipy.linalg": python("-c", "import pandas, scipy.linalg")},
+        within=0.2,
+    ),
+]
