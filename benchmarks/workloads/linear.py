@@ -1,4 +1,4 @@
-"""Linear models: the headline workloads. Each answer includes a standard error where one is asked."""
+"""Linear models: the headline workloads."""
 
 import numpy as np
 import pandas as pd
@@ -88,7 +88,8 @@ WORKLOADS = [
         "summary(lm), mtcars, printed",
         data=lambda rng: {"mtcars": data("mtcars")},
         rstyle=small_printout,
-        r="s <- summary(lm(mpg ~ wt * factor(cyl) + hp, mtcars)); capture.output(print(s)); s$sigma",
+        r_setup="sink(nullfile())",
+        r="s <- summary(lm(mpg ~ wt * factor(cyl) + hp, mtcars)); print(s); s$sigma",
         peers={"statsmodels": statsmodels_summary},
         target=2,
     ),

@@ -87,7 +87,7 @@ def build_frame(
                 label, _as_predictor, value, read_outcome is not None
             )
             scheme = schemes.get(v) or factor.contrasts or Contrasts(defaults[factor.ordered])
-            shapes[v] = Shape(factor.levels, scheme)
+            shapes[v] = Shape(factor.levels, scheme, isinstance(value, Logical))
         else:
             wide = isinstance(value, Columns) and len(value.names) > 1
             shapes[v] = (

@@ -21,7 +21,9 @@ _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 
 def snapshot(given: Any) -> Any:
     """A copy that later changes to the original can't reach."""
-    if isinstance(given, pd.Series | pd.DataFrame):
+    if isinstance(given, pd.DataFrame):  # as a plain frame, which is the quickest to read
+        return pd.DataFrame(given, copy=not _COPIES_ON_WRITE)
+    if isinstance(given, pd.Series):
         return given.copy(deep=not _COPIES_ON_WRITE)
     if isinstance(given, Mapping):
         return {key: snapshot(item) for key, item in given.items()}

@@ -7,83 +7,31 @@ import functools
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
+from rstyle.core.threads import in_parallel, serial_blas
+from rstyle.design.block import Block as Block
+from rstyle.design.block import Outcome as Outcome
 from rstyle.design.conversion import to_array
-from rstyle.design.layout import Arrays, Layout, too_many_columns
+from rstyle.design.layout import Arrays
+from rstyle.design.reduction import Working, observed, triangle_of
 from rstyle.design.rows import Rows
 from rstyle.design.values import Columns, Value
 from rstyle.labelled import frame, matrix, vector
 from rstyle.solvers.descriptive import quantiles
-from rstyle.solvers.triangle import combine, reduce_rows
 
 if TYPE_CHECKING:
     from rstyle.design.design import Design
 
 T = TypeVar("T")
 
-MAX_TRIANGLE = 6_000
+_SHARES = 8
 _BLOCK_CELLS = 200_000  # about the size of a core's cache
 _FEWEST_BLOCK_ROWS = 2048
-
-
-class Outcome(NamedTuple):
-    """What is observed on each row. A binomial `y` is a share, and its weights count the trials."""
-
-    y: Floats
-    weights: Floats | None = None
-    trials: Floats | None = None
-
-
-class Block:
-    """Consecutive rows of a model frame."""
-
-    def __init__(self, owner: "ModelFrame", rows: slice) -> None:
-        self.layout: Layout = owner.design.layout
-        self.rows, self.size = rows, rows.stop - rows.start
-        self._arrays = owner.arrays
-        self.y: Floats = owner.outcome.y[rows]
-        self.weights, self.trials, self.offset = (
-            None if column is None else column[rows]
-            for column in (*owner.outcome[1:], owner.offset)
-        )
-        self._remembered: tuple[Floats, Floats] | None = None
-
-    def _columns(self, spare: int = 0) -> Floats:
-        out = np.empty((len(self.layout.names) + spare, self.size))
-        self.layout.fill(out, self._arrays, self.rows)
-        return out
-
-    def x(self) -> Floats:
-        """These rows of the design matrix, as a new array."""
-        return self._columns().T
-
-    def or_ones(self, weights: Floats | None) -> Floats:
-        return np.ones(self.size) if weights is None else weights
-
-    def times(self, beta: Floats) -> Floats:
-        """X times beta."""
-        return self.layout.times(beta, self._arrays, self.rows)
-
-    def linear(self, beta: Floats) -> Floats:
-        """X times beta, plus the offset; an aliased (NaN) coefficient counts as 0. Read only."""
-        remembered = self._remembered
-        if remembered is None or remembered[0] is not beta:
-            eta = self.times(np.where(beta == beta, beta, 0.0))
-            if self.offset is not None:
-                eta += self.offset
-            remembered = self._remembered = beta, eta
-        return remembered[1]
-
-    def triangle(self, target: Floats, weights: Floats | None) -> Floats:
-        """The triangle for regressing `target`, less the offset, on the design."""
-        columns = self._columns(spare=1)
-        columns[-1] = target if self.offset is None else target - self.offset
-        return reduce_rows(columns, weights, self.layout.terms.intercept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,11 +54,22 @@ class ModelFrame:
     def _blocks(self) -> list[Block]:
         size, width = len(self), len(self.design.layout.names) + 1
         step = max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS, 2 * width)
-        return [Block(self, slice(i, min(i + step, size))) for i in range(0, size or 1, step)]
+        parts = self.design.layout, self.arrays, self.outcome, self.offset
+        return [Block(*parts, slice(i, min(i + step, size))) for i in range(0, size or 1, step)]
 
     def reduce(self, of_block: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
-        """One result for all the rows, merged from the result of each block."""
-        return functools.reduce(merge, map(of_block, self._blocks))
+        """One result for all the rows, merged from the result of each block.
+
+        Blocks may run on other threads. They are merged in the same order on every machine.
+        """
+        blocks = self._blocks
+        if len(blocks) == 1:
+            return of_block(blocks[0])
+        step = max(-(-len(blocks) // _SHARES), 2)
+        shares = [blocks[i : i + step] for i in range(0, len(blocks), step)]
+        results = in_parallel(lambda share: functools.reduce(merge, map(of_block, share)), shares)
+        with serial_blas():
+            return functools.reduce(merge, results)
 
     def total(self, of_block: Callable[[Block], Any]) -> Any:
         """The sum over the blocks of a number or an array."""
@@ -118,12 +77,18 @@ class ModelFrame:
 
     def collect(self, of_block: Callable[[Block], Floats]) -> Floats:
         """A value, or a row of values, for each row that is used, as a new array."""
-        if len(self._blocks) == 1:
-            return of_block(self._blocks[0]).copy(order="K")
-        first = of_block(self._blocks[0])
+        leading = self._blocks[0]
+        if leading.size == len(self):
+            return of_block(leading).copy(order="K")
+        with serial_blas():
+            first = of_block(leading)
         out = np.empty((len(self), *first.shape[1:]), first.dtype, order="F")
-        for block in self._blocks:
-            out[block.rows] = first if block is self._blocks[0] else of_block(block)
+
+        def write(block: Block) -> int:
+            out[block.rows] = first if block is leading else of_block(block)
+            return 0
+
+        self.total(write)
         return out
 
     def per_row(
@@ -148,22 +113,9 @@ class ModelFrame:
             labels = rows.labels
         return vector(values, labels) if columns is None else matrix(values, labels, columns)
 
-    def triangle(
-        self, working: Callable[[Block], tuple[Floats, Floats | None]] | None = None
-    ) -> Floats:
+    def triangle(self, working: Working = observed) -> Floats:
         """The triangle of [X y]; or of the target and the weights that `working` gives a block."""
-        self._refuse_if_too_wide()
-        if working is None:
-            return self.reduce(lambda block: block.triangle(block.y, block.weights), combine)
-        return self.reduce(lambda block: block.triangle(*working(block)), combine)
-
-    def _refuse_if_too_wide(self) -> None:
-        layout = self.design.layout
-        width = len(layout.names)
-        if width * min(width, len(self)) > MAX_TRIANGLE**2:
-            widths = np.bincount(layout.assign)[1:]
-            widest = int(widths.argmax())
-            raise too_many_columns(layout.terms.term_labels[widest], widths[widest], MAX_TRIANGLE)
+        return triangle_of(self.design.layout, len(self), self.reduce, working)
 
     @functools.cached_property
     def nobs(self) -> int:

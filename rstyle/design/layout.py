@@ -25,6 +25,7 @@ class Shape(NamedTuple):
 
     names: tuple[str, ...] = ("",)
     contrasts: Contrasts | None = None
+    is_logical: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,11 @@ class TermColumns:
     parts: tuple[tuple[int, Coding | None], ...]
     span: slice  # where they stand in the design matrix
     chosen: Ints | None = None  # after a search, only these of them
+
+    @property
+    def is_factor(self) -> bool:
+        """Whether the term is one factor, and so constant within its levels."""
+        return len(self.parts) == 1 and self.parts[0][1] is not None
 
     def compute(self, arrays: Arrays, rows: slice) -> Any:
         """The columns for these rows, transposed. One numeric column stays a vector."""
@@ -118,7 +124,7 @@ def layout_of(terms: Terms, shapes: tuple[Shape, ...]) -> Layout:
     for term, label in zip(terms.members, terms.term_labels, strict=True):
         parts, suffixes = [], []
         for variable in term:
-            levels, contrasts = shape_of[variable]
+            levels, contrasts, _ = shape_of[variable]
             coding = None
             if contrasts is not None:
                 if needs_constant or not earlier.span(set(term) - {variable}):

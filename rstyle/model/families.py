@@ -32,6 +32,7 @@ class Binomial(Family):
     has_dispersion = False
     extra_parameters = 0
     edges = (0.0, 1.0)
+    safe_links = ("logit", "probit", "cloglog", "cauchit")
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         if isinstance(response, Coded):
@@ -78,9 +79,10 @@ class Binomial(Family):
         return mu * (1 - mu)
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
-        if not (y * (1 - y)).any():
-            return -2 * np.log(np.abs(mu - (1 - y)))
-        return 2 * (_y_log_ratio(y, mu) + _y_log_ratio(1 - y, 1 - mu))
+        failures = 1 - y
+        if not y.dot(failures):  # every y is 0 or 1, and one logarithm does
+            return -2 * np.log(abs(mu - failures))
+        return 2 * (_y_log_ratio(y, mu) + _y_log_ratio(failures, 1 - mu))
 
     def first_guess(self, block: Block) -> Floats:
         trials = block.or_ones(block.weights if block.trials is None else block.trials)
@@ -109,6 +111,8 @@ class QuasiBinomial(Binomial):
 
 class _Positive(Family):
     """A family whose mean is positive."""
+
+    safe_links = ("log",)
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         outcome = super().read_outcome(response, label, weights)

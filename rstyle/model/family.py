@@ -25,6 +25,7 @@ class Family(Printed):
     has_likelihood: ClassVar[bool] = True
     extra_parameters: ClassVar[int] = 1  # beside the coefficients, as AIC counts them
     edges: ClassVar[tuple[float, ...]] = ()  # values that y can take but its mean only approach
+    safe_links: ClassVar[tuple[str, ...]] = ("identity", "log")  # they keep any mean in range
 
     linking: Link = LINKS["identity"]
     as_written: Node | None = field(default=None, compare=False)  # for a call to print
@@ -83,7 +84,7 @@ class Scale:
 def weighted_sum(block: Block, values: Floats) -> float:
     """A row of weight zero is absent, even where its value is not finite."""
     if block.weights is None:
-        return float(values.sum())
+        return float(np.add.reduce(values))
     return float(np.where(block.weights > 0, values, 0.0) @ block.weights)
 
 

@@ -36,7 +36,7 @@ class Link:
 
 
 def _odds(eta: Floats) -> Floats:
-    if np.vdot(eta, eta) < 30**2 or np.abs(eta).max() <= 30:
+    if not np.count_nonzero(abs(eta) > 30):
         return np.exp(eta)
     return np.where(np.abs(eta) > 30, EPSILON ** -np.sign(eta), np.exp(np.clip(eta, -30, 30)))
 

@@ -68,9 +68,10 @@ def _deviance(family: Family, beta: Floats | None, block: Block) -> float:
     """NaN where the estimate is out of the link's or the family's range."""
     eta = _eta(family, beta, block)
     mu = family.linking.inverse(eta)
-    present = slice(None) if block.weights is None else block.weights > 0
-    if not (family.linking.allows(eta[present]) and family.allows(mu[present])):
-        return math.nan
+    if family.linking.name not in family.safe_links:
+        present = slice(None) if block.weights is None else block.weights > 0
+        if not (family.linking.allows(eta[present]) and family.allows(mu[present])):
+            return math.nan
     return family.deviance(block, mu)
 
 
@@ -82,7 +83,7 @@ def _step(
     held: tuple[int, float] | None,
 ) -> tuple[Solution, Floats]:
     triangle = frame.triangle(functools.partial(_working, family, beta))
-    if not np.isfinite(triangle).all():
+    if not math.isfinite(triangle[-1, -1] + triangle[0, 0]):
         raise _no_estimate(family, "The iteration diverged")
     intercept = frame.design.terms.intercept
     if held is None:

@@ -17,9 +17,9 @@ def separating_terms(fit: Model, previous: Floats | None) -> list[str]:
     towards their observed edge (0 or 1) and none away from it."""
     if not fit.family.edges or previous is None or fit.family.link in ("identity", "sqrt"):
         return []
-    beta = np.nan_to_num(fit.beta)
-    step = beta - np.nan_to_num(previous)
-    if not _moves(fit, step).max() > _STILL_MOVING:
+    beta, previous = (np.where(each == each, each, 0.0) for each in (fit.beta, previous))
+    step = beta - previous
+    if not fit.frame.reduce(lambda block: abs(block.times(step)).max(), max) > _STILL_MOVING:
         return []
     for direction in (step, beta):
         towards, away = _moves(fit, direction)

@@ -29,7 +29,8 @@ class Solution:
     @property
     def r(self) -> Floats:
         """The triangle of the kept columns."""
-        return self.reduced[:, self.kept]
+        every = self.rank == len(self.coefficients)
+        return self.reduced[:, :-1] if every else self.reduced[:, self.kept]
 
     @property
     def effects(self) -> Floats:
@@ -56,9 +57,9 @@ class Solution:
     @property
     def is_sensitive(self) -> bool:
         """Whether rounding is likely to have cost the coefficients or the RSS some digits."""
-        norms = _norms(self.reduced)
-        shares = np.abs(self.r.diagonal()) / norms[self.kept]
-        return bool(shares.min(initial=1) < _SENSITIVE or self.rss**0.5 < _SENSITIVE * norms[-1])
+        r, effects = self.r, self.effects
+        close_fit = self.rss < _SENSITIVE**2 * np.vdot(effects, effects)
+        return bool(close_fit or np.count_nonzero(abs(r.diagonal()) < _SENSITIVE * _norms(r)))
 
     def refined(self, gradient_and_rss: Callable[[Floats], Floats]) -> "Solution":
         """Iterative refinement. The function gives X'Wr, then r'Wr, in extended precision."""
@@ -80,8 +81,12 @@ def solve(triangle: Floats, tol: float, intercept: bool) -> Solution:
     width = triangle.shape[1] - 1
     norms = _norms(triangle[:, :width])
     limits = tol * norms
-    if len(triangle) >= width and (np.abs(triangle.diagonal()[:width]) > limits).all():
+    if (
+        0 < width <= len(triangle)
+        and np.count_nonzero(abs(triangle.diagonal()[:width]) > limits) == width
+    ):
         kept, reduced = np.arange(width), triangle
+        coefficients = lapack.dtrtrs(triangle[:width, :width], triangle[:width, width])[0]
     else:
         if intercept:
             # A column such as a clock time is far from constant, though within `tol` of it.
@@ -89,13 +94,12 @@ def solve(triangle: Floats, tol: float, intercept: bool) -> Solution:
             floor = np.maximum(tol * spreads, min(_ROUNDING, tol) * norms[1:])
             limits[1:] = np.where(spreads <= limits[1:], floor, limits[1:])
         kept, reduced = _skip_aliased(triangle, limits)
-    rank, coefficients = len(kept), np.full(width, np.nan)
-    if rank:
-        coefficients[kept] = lapack.dtrtrs(reduced[:rank, kept], reduced[:rank, -1])[0]
-    left_over = reduced[rank:, -1]
-    return Solution(
-        triangle, limits, kept, reduced[:rank], coefficients, float(left_over @ left_over)
-    )
+        coefficients = np.full(width, np.nan)
+        if rank := len(kept):
+            coefficients[kept] = lapack.dtrtrs(reduced[:rank, kept], reduced[:rank, -1])[0]
+    left_over = reduced[len(kept) :, -1]
+    rss = float(np.vdot(left_over, left_over))
+    return Solution(triangle, limits, kept, reduced[: len(kept)], coefficients, rss)
 
 
 def _skip_aliased(triangle: Floats, limits: Floats) -> tuple[Ints, Floats]:

@@ -27,7 +27,7 @@ def reduce_rows(columns: Floats, weights: Floats | None = None, intercept: bool 
     centre = None
     if intercept:
         mass = columns[0] if weights is None else weights
-        totals = columns @ mass
+        totals = columns.dot(mass)
         centre = totals[1:] / (totals[0] or 1)
         columns[1:] -= centre[:, None]
     if weights is not None:
@@ -61,12 +61,12 @@ def _by_householder(rows: Floats) -> Floats:
     if not height:
         return np.zeros((0, rows.shape[1]))
     factored = lapack.dgeqrt(min(_PANEL, height), rows, overwrite_a=True)[0][:height]
-    return np.where(_upper(*factored.shape), factored, 0.0) if height < 64 else np.triu(factored)
+    return factored * _upper(*factored.shape) if factored.size < 4096 else np.triu(factored)
 
 
 @functools.lru_cache(maxsize=64)
 def _upper(height: int, width: int) -> Floats:
-    return np.triu(np.ones((height, width), dtype=bool))
+    return np.asfortranarray(np.triu(np.ones((height, width))))
 
 
 def combine(first: Floats, second: Floats) -> Floats:

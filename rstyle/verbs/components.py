@@ -23,7 +23,9 @@ def own_components(method: Method, fit: Model) -> dict[str, Callable[[], Any]]:
 def factor_levels(fit: Model) -> dict[str, list[str]]:
     terms, shapes = fit.layout.terms, fit.frame.design.shapes
     return {
-        terms.column_name(v): list(shapes[v].names) for v in terms.predictors if shapes[v].contrasts
+        terms.column_name(v): list(shapes[v].names)
+        for v in terms.predictors
+        if shapes[v].contrasts and not shapes[v].is_logical
     }
 
 

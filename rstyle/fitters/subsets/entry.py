@@ -32,7 +32,7 @@ def _printed_as_typed(function: Callable[P, Subsets]) -> Callable[P, Subsets]:
         if np.ndim(first) == 2:
             return found
         shown = {**found.call.shown, "formula": formula, "x": formula}
-        given = dict.fromkeys(names[:len(args)]) | {k: r_name(k) for k in kwargs}
+        given = dict.fromkeys(names[: len(args)]) | {k: r_name(k) for k in kwargs}
         typed = tuple(Argument(label, shown[k]) for k, label in given.items() if k in shown)
         return replace(found, typed=typed)
 

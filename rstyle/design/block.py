@@ -1,0 +1,72 @@
+"""A block: consecutive rows of a model frame, few enough for their design to stay in cache."""
+
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.design.layout import Arrays, Layout
+
+_MOST_KEPT_CELLS = 20_000  # a design this small is built once and kept
+
+
+class Outcome(NamedTuple):
+    """What is observed on each row. A binomial `y` is a share, and its weights count the trials."""
+
+    y: Floats
+    weights: Floats | None = None
+    trials: Floats | None = None
+
+
+class Block:
+    def __init__(
+        self, layout: Layout, arrays: Arrays, outcome: Outcome, offset: Floats | None, rows: slice
+    ) -> None:
+        self.layout, self.arrays = layout, arrays
+        self.rows, self.size = rows, rows.stop - rows.start
+        self.y: Floats = outcome.y[rows]
+        self.weights = None if outcome.weights is None else outcome.weights[rows]
+        self.trials = None if outcome.trials is None else outcome.trials[rows]
+        self.offset = None if offset is None else offset[rows]
+        self._remembered: tuple[Floats, Floats] | None = None
+        self._kept: Floats | None = None
+        if len(outcome.y) * len(layout.names) <= _MOST_KEPT_CELLS:
+            self._kept = self.x().T
+
+    def x(self) -> Floats:
+        """These rows of the design matrix, as a new array."""
+        if self._kept is not None:
+            return self._kept.copy().T
+        out = np.empty((len(self.layout.names), self.size))
+        self.layout.fill(out, self.arrays, self.rows)
+        return out.T
+
+    def beside(self, target: Floats, layout: Layout) -> Floats:
+        """A layout's columns, then the target less the offset; transposed, as a new array."""
+        out = np.empty((len(layout.names) + 1, self.size))
+        if self._kept is not None and layout is self.layout:
+            out[:-1] = self._kept
+        else:
+            layout.fill(out, self.arrays, self.rows)
+        out[-1] = target if self.offset is None else target - self.offset
+        return out
+
+    def or_ones(self, weights: Floats | None) -> Floats:
+        return np.ones(self.size) if weights is None else weights
+
+    def times(self, beta: Floats) -> Floats:
+        """X times beta."""
+        if self._kept is not None:
+            return beta.dot(self._kept)
+        return self.layout.times(beta, self.arrays, self.rows)
+
+    def linear(self, beta: Floats) -> Floats:
+        """X times beta, plus the offset; an aliased (NaN) coefficient counts as 0. Read only."""
+        remembered = self._remembered
+        if remembered is None or remembered[0] is not beta:
+            eta = self.times(np.where(beta == beta, beta, 0.0) if isnan(beta.dot(beta)) else beta)
+            if self.offset is not None:
+                eta += self.offset
+            remembered = self._remembered = beta, eta
+        return remembered[1]

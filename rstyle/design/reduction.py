@@ -1,0 +1,61 @@
+"""How the blocks of a layout become one triangle."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.design.block import Block
+from rstyle.design.layout import Layout, TermColumns, too_many_columns
+from rstyle.solvers.grouped import Grouped, assemble, combine_groups, reduce_groups
+from rstyle.solvers.triangle import combine, reduce_rows
+
+MAX_TRIANGLE = 6_000
+_MANY_LEVELS = 24
+
+Working = Callable[[Block], tuple[Floats, Floats | None]]  # a block's target and weights
+Reduce = Callable[[Callable[[Block], Any], Callable[[Any, Any], Any]], Any]
+
+
+def observed(block: Block) -> tuple[Floats, Floats | None]:
+    return block.y, block.weights
+
+
+def triangle_of(layout: Layout, size: int, reduce: Reduce, working: Working) -> Floats:
+    """The triangle of `size` rows, which `reduce` goes through."""
+    width = len(layout.names)
+    if width > _MANY_LEVELS:
+        widest = max(layout.blocks, key=_width)
+        if width * min(width, size) > MAX_TRIANGLE**2:
+            label = layout.terms.term_labels[layout.blocks.index(widest)]
+            raise too_many_columns(label, _width(widest), MAX_TRIANGLE)
+        factor = max((term for term in layout.blocks if term.is_factor), key=_width, default=None)
+        if factor and _width(factor) >= _MANY_LEVELS and size > 4 * width:
+            return _by_groups(layout, factor, reduce, working)
+
+    def of_block(block: Block) -> Floats:
+        target, weights = working(block)
+        return reduce_rows(block.beside(target, layout), weights, layout.terms.intercept)
+
+    return reduce(of_block, combine)
+
+
+def _width(term: TermColumns) -> int:
+    return term.span.stop - term.span.start
+
+
+def _by_groups(layout: Layout, factor: TermColumns, reduce: Reduce, working: Working) -> Floats:
+    (variable, coding), intercept = factor.parts[0], layout.terms.intercept
+    assert coding is not None
+    others = layout.with_columns(
+        np.r_[int(intercept) : factor.span.start, factor.span.stop : len(layout.names)]
+    )
+
+    def of_block(block: Block) -> Grouped:
+        target, weights = working(block)
+        groups = block.arrays[variable][block.rows]
+        return reduce_groups(block.beside(target, others), weights, groups, coding.size)
+
+    by_level = factor.compute({variable: np.arange(coding.size)}, slice(None))
+    return assemble(reduce(of_block, combine_groups), by_level, factor.span, intercept)
