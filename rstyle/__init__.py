@@ -37,7 +37,10 @@ from rstyle.model.family_names import (
     quasipoisson,
 )
 from rstyle.verbs.anova import anova
+from rstyle.verbs.coefficient_tests import coefci, coeftest
+from rstyle.verbs.collinearity import vif
 from rstyle.verbs.confint import confint, confint_default
+from rstyle.verbs.delta_method import deltaMethod
 from rstyle.verbs.extract import (
     coef,
     coefficients,
@@ -54,6 +57,7 @@ from rstyle.verbs.extract import (
     vcov,
     weights,
 )
+from rstyle.verbs.heteroskedasticity import bptest
 from rstyle.verbs.influence import (
     cooks_distance,
     covratio,
@@ -64,7 +68,10 @@ from rstyle.verbs.influence import (
     rstandard,
     rstudent,
 )
+from rstyle.verbs.influence_measures import influence_measures
 from rstyle.verbs.likelihood import AIC, BIC, logLik
+from rstyle.verbs.linear_hypothesis import linearHypothesis
+from rstyle.verbs.marginal_tests import Anova
 from rstyle.verbs.predict import predict
 from rstyle.verbs.residual import resid, residuals
 from rstyle.verbs.sandwich import vcovCL, vcovHC
@@ -82,14 +89,18 @@ __version__ = "0.1.0"
 __all__ = [
     "AIC",
     "BIC",
+    "Anova",
     "Fit",
     "Gamma",
     "RStyleError",
     "RStyleWarning",
     "anova",
     "binomial",
+    "bptest",
     "coef",
+    "coefci",
     "coefficients",
+    "coeftest",
     "confint",
     "confint_default",
     "contr_helmert",
@@ -103,6 +114,7 @@ __all__ = [
     "cv_glmnet",
     "data",
     "data_frame",
+    "deltaMethod",
     "deviance",
     "df_residual",
     "dfbeta",
@@ -118,8 +130,10 @@ __all__ = [
     "glm_nb",
     "glmnet",
     "hatvalues",
+    "influence_measures",
     "inverse_gaussian",
     "lasso",
+    "linearHypothesis",
     "lm",
     "load",
     "logLik",
@@ -169,6 +183,7 @@ __all__ = [
     "vcov",
     "vcovCL",
     "vcovHC",
+    "vif",
     "weights",
     "which_max",
     "which_min",

@@ -10,7 +10,10 @@ from rstyle.formulas.terms import Terms
 from rstyle.model.model import Model
 from rstyle.verbs import components, printout, residual
 from rstyle.verbs.anova import anova
+from rstyle.verbs.coefficient_tests import coefci, coeftest
+from rstyle.verbs.collinearity import vif
 from rstyle.verbs.confint import confint, confint_default
+from rstyle.verbs.delta_method import deltaMethod
 from rstyle.verbs.extract import (
     coef,
     deviance,
@@ -23,6 +26,7 @@ from rstyle.verbs.extract import (
     update,
     vcov,
 )
+from rstyle.verbs.heteroskedasticity import bptest
 from rstyle.verbs.influence import (
     cooks_distance,
     covratio,
@@ -33,7 +37,10 @@ from rstyle.verbs.influence import (
     rstandard,
     rstudent,
 )
+from rstyle.verbs.influence_measures import influence_measures
 from rstyle.verbs.likelihood import AIC, BIC, logLik
+from rstyle.verbs.linear_hypothesis import linearHypothesis
+from rstyle.verbs.marginal_tests import Anova
 from rstyle.verbs.predict import predict
 from rstyle.verbs.residual import resid
 from rstyle.verbs.sandwich import vcovCL, vcovHC
@@ -114,8 +121,12 @@ class Fit(Model):
 
     # Each verb is a function of a fit, so naming it here makes it a method.
     anova = anova
+    coeftest = coeftest
+    coefci = coefci
+    vif = vif
     confint = confint
     confint_default = confint_default
+    deltaMethod = deltaMethod
     coef = coef
     fitted = fitted
     deviance = deviance
@@ -126,6 +137,7 @@ class Fit(Model):
     model_matrix = model_matrix
     model_frame = model_frame
     update = update
+    bptest = bptest
     hatvalues = hatvalues
     rstandard = rstandard
     rstudent = rstudent
@@ -134,9 +146,12 @@ class Fit(Model):
     covratio = covratio
     dfbeta = dfbeta
     dfbetas = dfbetas
+    influence_measures = influence_measures
     logLik = logLik
     AIC = AIC
     BIC = BIC
+    linearHypothesis = linearHypothesis
+    Anova = Anova
     predict = predict
     resid = resid
     vcovHC = vcovHC

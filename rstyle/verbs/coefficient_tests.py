@@ -1,0 +1,63 @@
+"""Wald tests and intervals for each coefficient, with any covariance, as lmtest gives them."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from rstyle.core.arguments import number
+from rstyle.model.model import Model
+from rstyle.results.hypothesis_tests import estimate_table
+from rstyle.verbs.confint import Parm, wald_intervals
+from rstyle.verbs.covariance import covariance_for
+from rstyle.verbs.summary import coefficient_tests
+from rstyle.verbs.verb import verb
+
+
+def _degrees_of_freedom(fit: Model, df: float | None) -> float:
+    """Unless told, t for a linear model and normal for any glm."""
+    if df is None:
+        return fit.df_residual if fit.is_linear else math.inf
+    return number("df", df, 0) or math.inf
+
+
+def _omits_aliased(vcov: Any, fit: Model) -> bool:
+    """As in R, a covariance without the aliased coefficients leaves them out of the result."""
+    return vcov is not None and getattr(vcov, "shape", None) != (len(fit.beta),) * 2
+
+
+@verb
+def coeftest(fit: Model, vcov: Any = None, df: float | None = None) -> pd.DataFrame:
+    """The table of coefficients, with standard errors from `vcov`.
+
+    `vcov` is a matrix, a function of the fit, a name such as "HC3", or "~ cluster". `df` is that of
+    the t tests; 0 or infinity gives z tests, the default for a glm.
+
+    >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"]
+    (Intercept)       speed
+      5.9318033   0.4275372
+    """
+    covariance = replace(covariance_for("coeftest", fit, vcov), df=_degrees_of_freedom(fit, df))
+    tests = coefficient_tests(fit, covariance)
+    values, names = tests.values, tests.names
+    if _omits_aliased(vcov, fit):
+        values, names = values[covariance.kept], tuple(tests.kept_names)
+    heading = [f"\n{tests.letter} test of coefficients:\n"]
+    return estimate_table(values, names, tests.columns, heading)
+
+
+@verb
+def coefci(
+    fit: Model, parm: Parm = None, level: float = 0.95, vcov: Any = None, df: float | None = None
+) -> pd.DataFrame:
+    """The confidence intervals that go with `coeftest`.
+
+    >>> coefci(lm("dist ~ speed", data("cars")), "speed", vcov="HC3")
+             2.5 %  97.5 %
+    speed 3.072788 4.79203
+    """
+    bounds = wald_intervals("coefci", fit, parm, level, vcov, _degrees_of_freedom(fit, df))
+    if parm is None and _omits_aliased(vcov, fit):
+        return bounds.iloc[fit.inference_for("coefci").solution.kept]
+    return bounds

@@ -1,0 +1,49 @@
+"""Variance inflation factors, and the refusal of fits whose collinearity is exact."""
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.labelled import matrix, vector
+from rstyle.model.model import Model
+from rstyle.verbs.verb import verb
+
+
+def refuse_aliased(verb: str, fit: Model, way_out: str = "") -> None:
+    if fit.rank < len(fit.beta):
+        aliased = (fit.layout.names[j] for j in np.isnan(fit.beta).nonzero()[0])
+        raise RStyleError(
+            f"{verb}() can't use a fit with aliased coefficients: {listing(aliased)}. "
+            f"Take what is redundant out of the formula{way_out}."
+        )
+
+
+@verb
+def vif(fit: Model) -> pd.Series | pd.DataFrame:
+    """How much collinearity inflates each term's variance.
+
+    If a term has several columns, the result is a table of Fox and Monette's generalized factors.
+
+    >>> vif(lm("mpg ~ wt + hp + qsec", data("mtcars")))
+          wt       hp     qsec
+    2.530443 4.921956 2.873804
+    """
+    solution, terms = fit.inference_for("vif").solution, fit.layout.terms
+    refuse_aliased("vif", fit)
+    if len(terms.members) < 2:
+        raise RStyleError("vif() needs a model with at least two terms.")
+    if not terms.intercept:
+        warn("The model has no intercept, so its variance inflation factors may mislead.")
+    # Without the intercept's row, the triangle is that of the centred columns.
+    centred = solution.r[int(terms.intercept) :]
+    spans = [block.span for block in fit.layout.blocks]
+    roots = [(centred[:, span], solution.r_inverse[span].T) for span in spans]
+    logs = [
+        sum(np.log(np.abs(np.linalg.qr(root, mode="r").diagonal())).sum() for root in pair)
+        for pair in roots
+    ]
+    factors, df = np.exp(2 * np.array(logs)), np.array([span.stop - span.start for span in spans])
+    if (df == 1).all():
+        return vector(factors, terms.term_labels)
+    values = np.column_stack([factors, df, factors ** (1 / (2 * df))])
+    return matrix(values, terms.term_labels, ("GVIF", "Df", "GVIF^(1/(2*Df))"))

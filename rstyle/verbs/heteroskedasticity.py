@@ -1,0 +1,129 @@
+"""The test of Breusch and Pagan (1979), with Koenker's (1981) studentized form."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError, listing
+from rstyle.core.generic import extends
+from rstyle.design.build import build_frame
+from rstyle.design.dataset import Dataset
+from rstyle.design.frame import Block, ModelFrame
+from rstyle.formulas.formula import Formula, as_formula
+from rstyle.model.call import Call
+from rstyle.model.family import weighted_sum
+from rstyle.model.model import Model
+from rstyle.results.hypothesis_tests import ChiSquaredTest
+from rstyle.solvers.least_squares import solve
+from rstyle.solvers.significance import chisq_p
+from rstyle.verbs.verb import verb
+
+_TOL = 1e-7  # as in `lm`
+
+
+@verb
+def bptest(
+    fit: Model,
+    varformula: Any = None,
+    studentize: bool = True,
+    data: Any = None,
+    *,
+    pearson: bool = False,
+) -> ChiSquaredTest:
+    """Test whether the variance of a linear model's errors depends on the predictors.
+
+    fit: a linear model, or a formula with `data`.
+    varformula: what the variance may depend on, such as "~ x + I(x^2)"; by default the predictors.
+    studentize: use Koenker's form, which does not need normal errors.
+    pearson: for a weighted fit, test the residuals times the roots of their weights. Prefer this
+        to lmtest's statistic, the default, which changes when the weights are rescaled.
+
+    >>> bptest(lm("dist ~ speed", data("cars"))).statistic
+         BP
+    3.21488
+    """
+    fit.inference_for("bptest")
+    if (fit.family.name, fit.family.link) != ("gaussian", "identity"):
+        raise RStyleError(
+            "bptest() is for linear models, and a glm's variance changes with its mean by design. "
+            "To test the least-squares fit of its formula, write bptest(formula, data=)."
+        )
+    if data is not None and varformula is None:
+        raise RStyleError("With a fit, data= goes with varformula=.")
+    source = fit.call.data.copy() if data is None else fit.call.data.around(data)
+    name = Caller().name_of(fit) or " ".join(fit.call.lines())
+    predictors = _predictors(fit.frame, varformula, source)
+    return _test(name, fit.frame, fit.beta, predictors, studentize, pearson)
+
+
+@extends(bptest, str | Formula)
+def _of_formula(
+    formula: Any,
+    varformula: Any = None,
+    studentize: bool = True,
+    data: Any = None,
+    weights: Any = None,
+    *,
+    pearson: bool = False,
+) -> ChiSquaredTest:
+    call = Call.record(_of_formula, Call.run, formula, data=data, weights=weights)
+    frame = call.model_frame()
+    beta = solve(frame.triangle(), _TOL, frame.design.terms.intercept).coefficients
+    predictors = _predictors(frame, varformula, call.data)
+    return _test(call.formula.text, frame, beta, predictors, studentize, pearson)
+
+
+def _predictors(frame: ModelFrame, varformula: Any, data: Dataset) -> ModelFrame:
+    """The design for the variance, on the rows of the fit."""
+    if varformula is None:
+        return replace(frame, offset=None)
+    formula, positions = as_formula(varformula), frame.rows.positions
+    data.capture(Caller(), formula.names, formula.functions)
+    if not data.labels.equals(frame.rows.data_labels):
+        if not data.labels.is_unique or not frame.rows.labels.isin(data.labels).all():
+            raise RStyleError("data= must have each row that was fitted, once, under its label.")
+        positions = data.labels.get_indexer(frame.rows.labels)
+    predictors = build_frame(formula, data.take(positions), read_outcome=None)
+    if predictors.rows.omitted:
+        raise RStyleError(
+            f"{listing(predictors.rows.incomplete_in)} has missing values in rows that were "
+            "fitted. Fit the model without those rows."
+        )
+    if len(predictors) != len(frame) or predictors.offset is not None:
+        raise RStyleError("varformula= needs one value for each row of the data, and no offset.")
+    return predictors
+
+
+def _test(
+    name: str,
+    frame: ModelFrame,
+    beta: Floats,
+    predictors: ModelFrame,
+    studentize: bool,
+    pearson: bool,
+) -> ChiSquaredTest:
+    def squared(block: Block) -> Floats:
+        return (block.y - block.linear(beta)) ** 2
+
+    squares, weights = frame.collect(squared), frame.outcome.weights
+    variance = frame.total(lambda block: weighted_sum(block, squared(block))) / frame.nobs
+    if pearson and weights is not None:
+        squares, weights = squares * weights, np.sign(weights)
+    excess = squares - variance
+    triangle = predictors.triangle(
+        lambda block: (excess[block.rows], None if weights is None else weights[block.rows])
+    )
+    solution = solve(triangle, _TOL, predictors.design.terms.intercept)
+    if solution.rank < 2:
+        raise RStyleError("bptest() needs an intercept and a predictor for the variance.")
+    if not variance or frame.nobs <= np.isfinite(beta).sum():
+        raise RStyleError("The fit is perfect, so bptest() has no residuals to test.")
+    counted = excess if weights is None else excess[weights > 0]
+    spread = counted @ counted / frame.nobs if studentize else 2 * variance**2
+    with np.errstate(all="ignore"):
+        value, df = float(solution.effects @ solution.effects / spread), solution.rank - 1
+    method = "studentized " * bool(studentize) + "Breusch-Pagan test"
+    return ChiSquaredTest(method, name, "BP", value, df, float(chisq_p(value, df)))

@@ -1,0 +1,59 @@
+"""Every influence measure in one table, with the large ones flagged."""
+
+import numpy as np
+from scipy import special
+
+from rstyle.core.arguments import whole_number
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.core.generic import extends
+from rstyle.labelled import matrix
+from rstyle.model.model import Model
+from rstyle.results.influence_table import InfluenceMeasures, InfluentialRows, abbreviate
+from rstyle.verbs.influence import Deletion, each_row
+from rstyle.verbs.leverage import Basis
+from rstyle.verbs.summary import summary
+from rstyle.verbs.verb import verb
+
+
+@verb
+def influence_measures(fit: Model) -> InfluenceMeasures:
+    """`dfbetas`, `dffits`, `covratio`, Cook's distance and leverage, for each row.
+
+    `infmat` holds them, and `is_inf` flags the large ones. `summary` keeps the flagged rows.
+
+    >>> summary(influence_measures(lm("dist ~ speed", data("cars")))).infmat.index.tolist()
+    [1, 2, 23, 49, 50]
+    """
+    basis, k = Basis("influence_measures", fit), fit.rank
+    if not fit.df_residual:
+        raise RStyleError("influence_measures() needs more rows than the fit has coefficients.")
+    short = abbreviate(["1_" if name == "(Intercept)" else name for name in basis.names])
+    columns = [*(f"dfb.{name}" for name in short), "dffit", "cov.r", "cook.d", "hat"]
+    table = each_row(basis, _measures, columns, excluded=[*[0] * k, np.nan, 1, np.nan, 0])
+    values = table.to_numpy()
+    dffit, ratio, cook, hat = values[:, k:].T
+    n = max(np.count_nonzero(hat), k + 1)
+    flags = np.empty(values.shape, dtype=bool, order="F")
+    flags[:, :k] = (values[:, :k] > 1) | (values[:, :k] < -1)
+    flags[:, k:].T[:] = (
+        np.abs(dffit) > 3 * np.sqrt(k / (n - k)),
+        np.abs(1 - ratio) > 3 * k / (n - k),
+        cook > special.fdtri(k, n - k, 0.5),
+        hat > 3 * k / n,
+    )
+    return InfluenceMeasures(table, matrix(flags, table.index, columns), fit.call)
+
+
+def _measures(rows: Deletion) -> Floats:
+    each = rows.dfbetas().T, rows.dffits(), rows.covratio(), rows.cooks_distance(), rows.hat
+    return np.vstack(each).T
+
+
+@extends(summary, InfluenceMeasures)
+def _influential(measures: InfluenceMeasures, digits: int | None = None) -> InfluentialRows:
+    flagged = measures.is_inf.to_numpy().any(axis=1)
+    decimals = None if digits is None else whole_number("digits", digits, 1, 22)
+    return InfluentialRows(
+        measures.infmat.loc[flagged], measures.is_inf.loc[flagged], measures.call, decimals
+    )

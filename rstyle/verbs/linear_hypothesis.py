@@ -1,0 +1,93 @@
+"""The Wald test of linear restrictions on the coefficients."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice
+from rstyle.core.errors import RStyleError
+from rstyle.formulas.deparse import deparse_lines
+from rstyle.labelled import anova_table, numbered
+from rstyle.model.model import Model
+from rstyle.solvers.significance import chisq_p, f_p
+from rstyle.verbs.collinearity import refuse_aliased
+from rstyle.verbs.covariance import covariance_for
+from rstyle.verbs.restrictions import equation_text, read_restrictions
+from rstyle.verbs.verb import verb
+
+UNTESTABLE = (
+    "the covariance of what is tested is undefined, singular or not positive definite. "
+    "A clustered covariance can test fewer restrictions than there are clusters; "
+    "if it is multi-way, cluster one way or use vcovCL(..., fix=True)."
+)
+
+
+def white_adjusted(vcov: Any, white_adjust: bool | str) -> Any:
+    """car's `white.adjust` is another way to name a covariance."""
+    if not white_adjust:
+        return vcov
+    if vcov is not None:
+        raise RStyleError("Give vcov= or white_adjust=, but not both.")
+    if white_adjust is True:
+        return "HC3"
+    return choice("white_adjust", white_adjust, ("hc0", "hc1", "hc2", "hc3", "hc4"))
+
+
+@verb
+def linearHypothesis(
+    fit: Model,
+    hypothesis_matrix: Any,
+    rhs: Any = None,
+    test: str | None = None,
+    vcov: Any = None,
+    *,
+    white_adjust: bool | str = False,
+    singular_ok: bool = False,
+) -> pd.DataFrame:
+    """Test linear restrictions on the coefficients, all at once.
+
+    hypothesis_matrix: equations such as ["a = b", "2*c = 1"], or a matrix with a row for each.
+    rhs: what the rows equal; 0 by default.
+    test: "F" (a linear model's default) or "Chisq" (a glm's).
+    vcov: a matrix, a function of the fit, a name such as "HC3", or "~ cluster".
+    white_adjust: True for HC3, or "hc0" to "hc4".
+    singular_ok: allow aliased coefficients, and leave them out.
+
+    >>> fit = lm("prestige ~ income + education", data("Duncan"))
+    >>> linearHypothesis(fit, "income = education")["Pr(>F)"].round(4)
+    [1]     NA 0.7952
+    """
+    vcov = white_adjusted(vcov, white_adjust)
+    covariance = covariance_for("linearHypothesis", fit, vcov)
+    test = choice("test", test or ("F" if fit.is_linear else "Chisq"), ("F", "Chisq"))
+    if not singular_ok:
+        refuse_aliased("linearHypothesis", fit, ", or pass singular_ok=True")
+    names = [fit.layout.names[j] for j in covariance.kept]
+    combinations, constants = read_restrictions(hypothesis_matrix, rhs, names)
+    q, df = len(constants), fit.df_residual
+    sizes = np.abs(combinations).max(axis=1, keepdims=True)
+    if not sizes.all() or np.linalg.matrix_rank(combinations / sizes) < q:
+        raise RStyleError("A hypothesis is empty, or follows from the others. Leave it out.")
+    distances = combinations @ fit.beta[covariance.kept] - constants
+    shares = covariance.wald_shares(combinations, distances)
+    if shares is None:
+        raise RStyleError(f"linearHypothesis() can't make this test: {UNTESTABLE}")
+    chisq = shares.sum()
+
+    columns: dict[str, Any] = {"Res.Df": [df + q, df], "Df": [math.nan, q]}
+    if fit.is_linear and vcov is None:
+        rss, rise = fit.method.deviance, chisq * fit.method.deviance / df
+        columns = {"Res.Df": None, "RSS": [rss + rise, rss]} | columns
+        columns["Sum of Sq"] = [math.nan, rise]
+    value, p = (chisq / q, f_p(chisq / q, q, df)) if test == "F" else (chisq, chisq_p(chisq, q))
+    columns |= {test: [math.nan, value], f"Pr(>{test})": [math.nan, p]}
+    model = "\n".join(deparse_lines(fit.layout.terms.formula.tree))
+    heading = [
+        "\nLinear hypothesis test:",
+        *(equation_text(*each, names) for each in zip(combinations, constants, strict=True)),
+        f"\nModel 1: restricted model\nModel 2: {model}\n",
+        *([] if vcov is None else ["Note: Coefficient covariance matrix supplied.\n"]),
+    ]
+    return anova_table(columns, numbered(2), heading)

@@ -1,0 +1,198 @@
+"""`Anova`: each term tested after the others, whatever their order in the formula."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice
+from rstyle.core.arrays import Floats, Mask
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.labelled import anova_table
+from rstyle.model.model import Model
+from rstyle.model.reweighting import submodel
+from rstyle.solvers.least_squares import solve
+from rstyle.solvers.significance import chisq_p, f_p
+from rstyle.solvers.triangle import of_columns
+from rstyle.verbs.collinearity import refuse_aliased
+from rstyle.verbs.covariance import Covariance, covariance_for
+from rstyle.verbs.linear_hypothesis import UNTESTABLE, white_adjusted
+from rstyle.verbs.residual import pearson_residuals
+from rstyle.verbs.verb import verb
+
+_TYPES = {"2": "II", "II": "II", "3": "III", "III": "III"}
+_ERROR_SOURCES = {
+    "pearson": "Pearson residuals ",
+    "dispersion": "estimated dispersion ",
+    "deviance": "deviance ",
+}
+
+
+class _Term(NamedTuple):
+    label: str
+    own: Mask  # among the columns of the design
+    ignored: Mask  # those of the terms that contain it, in a type II test
+
+
+@verb
+def Anova(
+    fit: Model,
+    type: int | str = 2,
+    test_statistic: str | None = None,
+    *,
+    vcov: Any = None,
+    white_adjust: bool | str = False,
+    error_estimate: str | None = None,
+    singular_ok: bool | None = None,
+) -> pd.DataFrame:
+    """Type II or type III tests of a model's terms.
+
+    type: 2 tests a term after all that don't contain it. 3 tests it after all the others, and
+        with interactions needs contrasts that sum to zero, such as "contr.sum".
+    test_statistic: for a glm, "LR" (the default), "Wald" or "F". With `vcov`, a linear model
+        takes "F" or "Chisq".
+    vcov, white_adjust: another covariance, as in `linearHypothesis`, for Wald tests.
+    error_estimate: for a glm's F tests, "pearson" (the default), "dispersion" or "deviance".
+    singular_ok: allow aliased coefficients. By default only type II's comparisons of models do.
+
+    >>> Anova(lm("mpg ~ wt + hp", data("mtcars")))["Sum Sq"].round(2)
+    [1] 252.63  83.27 195.05
+    """
+    inference, vcov = fit.inference_for("Anova"), white_adjusted(vcov, white_adjust)
+    numeral = _TYPES[choice("type", str(type), tuple(_TYPES))]
+    test = _chosen_test(fit, test_statistic, vcov is not None)
+    if error_estimate is not None and (test != "F" or fit.is_linear):
+        raise RStyleError("error_estimate= goes with a glm and test_statistic='F'.")
+    if not fit.df_residual and (fit.family.has_dispersion or test == "F"):
+        raise RStyleError("Anova() needs residual degrees of freedom, and the fit has none.")
+    if numeral == "II" and not fit.layout.terms.members:
+        warn("The model has only an intercept, so this is its type III test.")
+        numeral = "III"
+    is_wald = test == "Chisq" or vcov is not None
+    if not (numeral == "II" and not is_wald if singular_ok is None else singular_ok):
+        refuse_aliased("Anova", fit, ", or pass singular_ok=True")
+    # At full rank a sum of squares is a Wald statistic, and no submodel need be solved.
+    is_direct = fit.is_linear and fit.rank == len(fit.beta)
+    terms = _terms(fit, numeral, with_intercept=is_direct or is_wald)
+    title, notes = "Analysis of Deviance Table", []
+
+    if is_wald:
+        chisq, df = _wald(fit, covariance_for("Anova", fit, vcov), terms)
+        columns = {"Df": df, "Chisq": chisq, "Pr(>Chisq)": chisq_p(chisq, df)}
+        if test == "F":
+            columns = {"Df": np.append(df, fit.df_residual), **_f_tests(fit, "F", chisq, df)}
+    elif test == "LR":
+        falls, df = _compared(fit, terms)
+        chisq = falls / inference.dispersion
+        columns = {"LR Chisq": chisq, "Df": df, "Pr(>Chisq)": chisq_p(chisq, df)}
+    else:
+        if fit.is_linear:
+            title, error = "Anova Table", fit.method.deviance
+        else:
+            error, source = _error(fit, error_estimate or "pearson")
+            notes = [f"Error estimate based on {source}\n"]
+        name = "F value" if numeral == "II" or is_direct else "F values"  # as car heads it
+        if is_direct:
+            solution = inference.solution
+            falls, df = _wald(fit, Covariance(solution.kept, solution.r_inverse, math.inf), terms)
+        else:
+            falls, df = _compared(fit, terms)
+            if numeral == "III":
+                falls[df == 0] = 0
+        with np.errstate(all="ignore"):
+            tests = _f_tests(fit, name, falls * fit.df_residual / error, df)
+        columns = {"Sum Sq": np.append(falls, error), "Df": np.append(df, fit.df_residual), **tests}
+
+    rows = [term.label for term in terms] + ["Residuals"] * (test == "F")
+    response = f"Response: {fit.layout.terms.column_name(0)}"
+    return anova_table(columns, rows, [f"{title} (Type {numeral} tests)\n", response, *notes])
+
+
+def _chosen_test(fit: Model, given: str | None, has_vcov: bool) -> str:
+    """The statistic: "LR", "F", or "Chisq" for Wald's."""
+    if fit.is_linear:
+        allowed = ["F", "Chisq"] if has_vcov else ["F"]
+    else:
+        allowed = ["Wald"] if has_vcov else ["LR", "Wald", "F"]
+    name = "With vcov=, test_statistic" if has_vcov else "test_statistic"
+    return choice(name, given or allowed[0], allowed).replace("Wald", "Chisq")
+
+
+def _terms(fit: Model, numeral: str, with_intercept: bool) -> list[_Term]:
+    terms, assign = fit.layout.terms, fit.layout.assign
+    variables = [set(), *map(set, terms.members)]
+    labels = ["(Intercept)", *terms.term_labels]
+    first = 0 if numeral == "III" and with_intercept and terms.intercept else 1
+    if first == len(labels):
+        raise RStyleError("Anova() needs a model with a term to test.")
+    return [
+        _Term(
+            labels[i],
+            assign == i,
+            np.array([numeral == "II" and variables[i] < other for other in variables])[assign],
+        )
+        for i in range(first, len(labels))
+    ]
+
+
+def _wald(fit: Model, covariance: Covariance, terms: list[_Term]) -> tuple[Floats, Floats]:
+    """What each term adds to the Wald statistic of the columns that it ignores; and its df."""
+    kept, identity = covariance.kept, np.eye(fit.rank)
+    values, df, untested = np.full(len(terms), np.nan), np.zeros(len(terms)), []
+    for i, term in enumerate(terms):
+        own, ignored = term.own[kept].nonzero()[0], term.ignored[kept].nonzero()[0]
+        df[i], chosen = len(own), np.append(ignored, own)
+        if len(own):
+            shares = covariance.wald_shares(identity[chosen], fit.beta[kept][chosen])
+            if shares is None:
+                untested.append(term.label)
+            else:
+                values[i] = shares[len(ignored) :].sum()
+    if untested:
+        warn(f"Anova() can't test {listing(untested)}: {UNTESTABLE}")
+    return values, df
+
+
+def _compared(fit: Model, terms: list[_Term]) -> tuple[Floats, Floats]:
+    """How far each term lowers the deviance of the model without what it ignores; and its df."""
+    solution = fit.inference_for("Anova").solution
+
+    @functools.cache
+    def deviance_and_rank(columns: tuple[int, ...]) -> Floats:
+        if len(columns) == len(fit.beta):
+            return np.array([fit.method.deviance, fit.rank])
+        if not fit.is_linear:
+            smaller = submodel(fit, columns)
+            return np.array([smaller.method.deviance, smaller.rank])
+        tol = fit.call.arguments.get("tol", 1e-7)
+        part = solve(of_columns(solution.triangle, columns), tol, fit.layout.terms.intercept)
+        return np.array([part.rss, part.rank])
+
+    def without(dropped: Mask) -> Floats:
+        return deviance_and_rank(tuple((~dropped).nonzero()[0].tolist()))
+
+    falls, ranks = np.array([without(t.own | t.ignored) - without(t.ignored) for t in terms]).T
+    return np.where(ranks < 0, np.maximum(falls, 0), np.nan), np.abs(ranks)
+
+
+def _error(fit: Model, estimate: str) -> tuple[float, str]:
+    """The sum of squares that a glm's F tests divide by, and where it comes from."""
+    estimate = choice("error_estimate", estimate, tuple(_ERROR_SOURCES))
+    if estimate == "dispersion" and not fit.family.has_dispersion:
+        warn("The family fixes the dispersion, so the Pearson residuals estimate the error.")
+        estimate = "pearson"
+    if estimate == "pearson":
+        error = fit.frame.total(lambda block: np.square(pearson_residuals(fit, block)).sum())
+    elif estimate == "deviance":
+        error = fit.method.deviance
+    else:
+        error = fit.inference_for("Anova").dispersion * fit.df_residual
+    return error, _ERROR_SOURCES[estimate]
+
+
+def _f_tests(fit: Model, name: str, chisq: Floats, df: Floats) -> dict[str, Floats]:
+    """The last two columns, each with a blank for the row of residuals."""
+    f = chisq / np.where(df > 0, df, np.nan)
+    return {name: np.append(f, np.nan), "Pr(>F)": np.append(f_p(f, df, fit.df_residual), np.nan)}
