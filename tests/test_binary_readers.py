@@ -43,6 +43,12 @@ def test_stata_labels_make_a_factor_only_if_they_cover_the_values():
     assert through_stata(columns, labels, convert_factors=False).twice.tolist() == [1, 2, 3]
 
 
+def test_the_frames_can_be_edited():
+    for table in (through_stata({"x": [1.5, 2.5]}), read_rds(FILES / "kinds.rds")):
+        table.iloc[0, 0] = 7
+        assert table.iloc[0, 0] == 7
+
+
 def test_stata_dates():
     days = pd.to_datetime(["1960-01-02", "2024-02-29"])
     assert through_stata({"day": days}).day.tolist() == days.tolist()

@@ -113,6 +113,8 @@ def assert_same_values(value, case):
     assert actual.shape == expected.shape
     tolerance = case.get("tolerance", DEFAULT_TOLERANCE)
     largest = np.abs(expected).max(axis=0, where=np.isfinite(expected), initial=0)
-    slack = tolerance * case.get("floor", 0.01) * largest
-    wrong = ~np.isclose(actual, expected, rtol=tolerance, atol=slack, equal_nan=True)
+    allowed = tolerance * (np.abs(expected) + case.get("floor", 0.01) * largest)
+    identical = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
+    with np.errstate(invalid="ignore"):
+        wrong = ~(identical | (np.isfinite(expected) & (np.abs(actual - expected) <= allowed)))
     assert not wrong.any(), f"got {actual[wrong][:6].tolist()}, R {expected[wrong][:6].tolist()}"

@@ -118,7 +118,7 @@ def test_a_stray_cell_leaves_every_cell_as_written(stray, rows_before):
         "?",
         "1.50",
     ]
-    assert read_csv(text=text, na_strings=[stray, "NA"]).x.iloc[-1] == 1.5
+    assert read_csv(text=text, na_strings=stray).x.iloc[-1] == 1.5
 
 
 def test_a_row_of_missing_values_is_not_a_blank_row():
@@ -126,6 +126,17 @@ def test_a_row_of_missing_values_is_not_a_blank_row():
         read_csv(text="a,b\n1,2\nNA,NA\n,\n3"),
         pd.DataFrame({"a": [1, None, 3], "b": [2, None, None]}, [1, 2, 3]),
     )
+
+
+def test_an_accent_is_the_same_however_it_is_stored():
+    assert read_csv(text="cafe\u0301\nOrle\u0301ans\nOrléans")["café"].tolist() == ["Orléans"] * 2
+
+
+@pytest.mark.parametrize("text", [CLEAN, "y,n,g\n1,2,TRUE\n3,4,FALSE"])
+def test_the_frame_can_be_edited(text):
+    table = read_csv(text=text)
+    table.iloc[0] = table.iloc[1]
+    assert table.iloc[0].tolist() == table.iloc[1].tolist()
 
 
 def test_types():

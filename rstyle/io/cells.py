@@ -54,7 +54,7 @@ class Notation:
 
     def is_gap(self, text: str) -> bool:
         """Whether the cell is missing, in a column that is not text."""
-        return not text or text in self.missing
+        return text in ("", "NA") or text in self.missing
 
     def fits(self, texts: Iterable[str]) -> bool:
         """Whether the cells could be a column of numbers."""

@@ -1,6 +1,5 @@
 """`read_csv()`: delimited text as people save it, read by R's rules."""
 
-import csv
 import re
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -14,7 +13,7 @@ from rstyle.core.errors import RStyleError, suggestion, warn
 from rstyle.io import layout
 from rstyle.io.cells import CLASSES, Notation, convert
 from rstyle.io.sources import Source, read_bytes
-from rstyle.io.textfile import Body, Text, unclosed_quote
+from rstyle.io.textfile import Body, Text
 from rstyle.labelled import Frame, frame, numbered
 from rstyle.rformat.names import make_names
 
@@ -42,7 +41,7 @@ def read_csv(
 ) -> Frame:
     r"""Read a delimited file, from a path or a URL, as R's `read.csv` does.
 
-    The separator and the decimal mark are found unless given. Only `na_strings` are missing, and
+    The separator and the decimal mark are found unless given. `na_strings` are missing, and so are
     empty cells among numbers; "None" is a word. A first column without a name holds the row names,
     unless `row_names` names or numbers (from 1) another, or is False. `colClasses` fixes the R
     classes of columns, such as `{"zip": "character"}`. A file that could be read two ways is
@@ -58,23 +57,11 @@ def read_csv(
     _check_marks(sep=sep, quote=quote, dec=dec, thousands=thousands)
     if not isinstance(header, bool | np.bool_):
         raise RStyleError(f"header= must be True or False, not {header!r}; skip= skips lines.")
-    source = (
-        Text.decode(read_bytes(file), encoding)
-        if file is not None
-        else Text.decode(str(text).encode(), "UTF-8")
-    )
-    skipped = whole_number("skip", skip or 0, 0)
+    skipped, limit = whole_number("skip", skip or 0, 0), whole_number("nrows", nrows)
+    source = Text.decode(read_bytes(file), encoding) if file is not None else Text.of(str(text))
 
     separator = layout.sniff_separator(source.lines(skipped)) if sep is None else sep
-    try:
-        records = layout.preview(source.lines(skipped), skipped, separator, quote)
-    except csv.Error as error:
-        raise unclosed_quote() from error
-    if not records:
-        raise RStyleError(
-            "The file is empty" + (f" after skip={skipped} lines." if skipped else ".")
-        )
-    limit = whole_number("nrows", nrows)
+    records = layout.preview(source.lines(skipped), skipped, separator, quote)
     if limit >= 0:
         records = records[: max(limit, 1) + header]
     if header and skip is None:
@@ -85,10 +72,7 @@ def read_csv(
     rows = records[1:] if header else records
     if dec is None:
         dec = {".": ",", ",": "."}.get(thousands or "") or layout.decimal_mark(rows, separator)
-    if dec == thousands:
-        raise RStyleError(f"dec= and thousands= cannot both be {dec!r}.")
-    marks = [na_strings] if np.ndim(na_strings) == 0 else na_strings
-    notation = Notation(dec, thousands, frozenset(str(m).strip() for m in marks if m is not None))
+    notation = _notation(dec, thousands, na_strings)
 
     if col_names is not None:
         written = _one_each("col_names", col_names, written)
@@ -98,15 +82,13 @@ def read_csv(
     wordy = {position for position, cells in sampled if not notation.fits(set(cells))}
     start, most = records[0].line if header else skipped, limit if limit >= 0 else None
     body = Body(source, start, len(names), separator, quote, notation, strip_white, most)
-    columns = {
-        position: cells.to_numpy()
-        if cells.dtype != object
-        else convert(
-            names[position], cells, notation, classes.get(position), stringsAsFactors, strip_white
-        )
-        for position, cells in body.read(wordy | classes.keys()).items()
-        if classes.get(position) != "NULL"
-    }
+    columns = {}
+    for position, cells in body.read(as_text=wordy | classes.keys()).items():
+        name, kind = names[position], classes.get(position)
+        if cells.dtype != object:
+            columns[position] = cells.to_numpy(copy=True)
+        elif kind != "NULL":
+            columns[position] = convert(name, cells, notation, kind, stringsAsFactors, strip_white)
     return _labelled(columns, written, names, row_names)
 
 
@@ -115,6 +97,13 @@ def _check_marks(**marks: object) -> None:
         pattern = r"[^\r\n]?" if name in ("sep", "quote") else r"[^\w\r\n]"
         if mark is not None and not (isinstance(mark, str) and re.fullmatch(pattern, mark)):
             raise RStyleError(f"{name}= must be one character, not {mark!r}.")
+
+
+def _notation(dec: str, thousands: str | None, na_strings: Any) -> Notation:
+    if dec == thousands:
+        raise RStyleError(f"dec= and thousands= cannot both be {dec!r}.")
+    marks = na_strings if pd.api.types.is_list_like(na_strings) else [na_strings]
+    return Notation(dec, thousands, frozenset(str(m).strip() for m in marks if m is not None))
 
 
 def _one_each(argument: str, values: Sequence[Any], names: list[str]) -> list[Any]:

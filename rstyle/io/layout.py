@@ -54,9 +54,13 @@ def preview(lines: Iterable[str], skipped: int, sep: str, quote: str) -> list[Re
         skipinitialspace=sep != " ",
     )
     records = (Record(skipped + reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    return list(
-        itertools.islice((record for record in records if record.filled), _PREVIEWED_RECORDS)
-    )
+    try:
+        found = list(itertools.islice(filter(lambda r: r.filled, records), _PREVIEWED_RECORDS))
+    except csv.Error as error:
+        raise unclosed_quote() from error
+    if not found:
+        raise RStyleError(f"The file is empty{f' after skip={skipped} lines' if skipped else ''}.")
+    return found
 
 
 def check_separator(records: list[Record], sep: str) -> None:
@@ -117,6 +121,12 @@ def too_many_fields(line: int, found: int, expected: int) -> RStyleError:
     return RStyleError(
         f"Line {line} has {found} fields, where the table has {expected}. Check sep=, quote the "
         "cells that hold the separator, or pass skip= if there is a title above the header."
+    )
+
+
+def unclosed_quote() -> RStyleError:
+    return RStyleError(
+        "A quotation mark is never closed. Close it, or pass quote='' if cells are not quoted."
     )
 
 

@@ -45,4 +45,4 @@ def _column(column: pd.Series, labels: dict[int, str]) -> Any:
     labels = {code: labels[code] for code in sorted(labels) if code < _FIRST_MISSING_CODE}
     if labels and column.dropna().isin(labels).all():
         return pd.Categorical(column.map(labels), list(dict.fromkeys(labels.values())))
-    return column.to_numpy(np.int64 if column.dtype.kind == "i" else np.float64)
+    return column.to_numpy(np.int64 if column.dtype.kind == "i" else np.float64, copy=True)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import pandas as pd
 from rstyle.core.arrays import Mask
 from rstyle.core.errors import RStyleError
 from rstyle.io.cells import Notation
-from rstyle.io.layout import too_many_fields
+from rstyle.io.layout import too_many_fields, unclosed_quote
 
 # Before 3.1, pandas' default converter can be wrong in the last bit.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
@@ -42,9 +43,14 @@ class Text:
                 f"The file is not {encoding} text. If it is text, name its encoding: Excel on "
                 "Windows often saves encoding='cp1252' or encoding='utf-16'."
             )
+        return cls.of(text)
+
+    @classmethod
+    def of(cls, text: str) -> "Text":
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        return cls(text.removeprefix("\ufeff").encode())
+        # An accent stored apart from its letter would split a level in two, or hide a column.
+        return cls(unicodedata.normalize("NFC", text.removeprefix("\ufeff")).encode())
 
     def after(self, skip: int) -> io.BytesIO:
         """A stream of what follows the first `skip` lines."""
@@ -97,7 +103,9 @@ class Body:
                     nrows=self.nrows,
                     dtype=dict.fromkeys(as_text, object),
                     keep_default_na=False,
-                    na_values={position: ["", *self.notation.missing] for position in numeric},
+                    na_values={
+                        position: ["", "NA", *self.notation.missing] for position in numeric
+                    },
                     **_CORRECT_ROUNDING,
                 )
         except pd.errors.ParserError as error:
@@ -105,12 +113,6 @@ class Body:
                 expected, line, found = map(int, counts.groups())
                 raise too_many_fields(self.skip + line, found, expected) from None
             raise unclosed_quote() from error
-
-
-def unclosed_quote() -> RStyleError:
-    return RStyleError(
-        "A quotation mark is never closed. Close it, or pass quote='' if cells are not quoted."
-    )
 
 
 def _blank_rows(table: pd.DataFrame) -> Mask:

@@ -24,10 +24,11 @@ class Law(NamedTuple):
 
 
 def _f_cdf(x: Floats, df1: Floats, df2: Floats) -> Floats:
+    p = np.where(x == np.inf, 1, special.fdtr(df1, df2, x))  # SciPy 1.13 gives NaN there
     if np.isfinite(df1 + df2).all():
-        return special.fdtr(df1, df2, x)
+        return p
     limits = [special.chdtr(df1, x * df1), special.chdtrc(df2, df2 / x)]
-    return np.select([np.isinf(df2), np.isinf(df1)], limits, special.fdtr(df1, df2, x))
+    return np.select([np.isinf(df2), np.isinf(df1)], limits, p)
 
 
 def _f_ppf(p: Floats, df1: Floats, df2: Floats) -> Floats:
