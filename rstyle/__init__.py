@@ -18,11 +18,14 @@ from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
 from rstyle.fit import Fit
+from rstyle.fitters.bootstrap import boot
+from rstyle.fitters.cross_validation import cross_validate, cv_glm, rmse
 from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
 from rstyle.fitters.negative_binomial import glm_nb
 from rstyle.fitters.penalized.glmnet import cv_glmnet, glmnet
 from rstyle.fitters.penalized.shrinkage import lasso, ridge
+from rstyle.fitters.step import step
 from rstyle.fitters.subsets.entry import regsubsets
 from rstyle.io.delimited import read_csv
 from rstyle.io.rfiles import load, read_rds
@@ -75,6 +78,7 @@ from rstyle.verbs.marginal_tests import Anova
 from rstyle.verbs.predict import predict
 from rstyle.verbs.residual import resid, residuals
 from rstyle.verbs.sandwich import vcovCL, vcovHC
+from rstyle.verbs.single_terms import add1, drop1, extractAIC
 from rstyle.verbs.summary import summary
 
 # isort: split
@@ -94,8 +98,10 @@ __all__ = [
     "Gamma",
     "RStyleError",
     "RStyleWarning",
+    "add1",
     "anova",
     "binomial",
+    "boot",
     "bptest",
     "coef",
     "coefci",
@@ -110,7 +116,9 @@ __all__ = [
     "cooks_distance",
     "cor",
     "covratio",
+    "cross_validate",
     "cut",
+    "cv_glm",
     "cv_glmnet",
     "data",
     "data_frame",
@@ -120,6 +128,8 @@ __all__ = [
     "dfbeta",
     "dfbetas",
     "dffits",
+    "drop1",
+    "extractAIC",
     "factor",
     "fitted",
     "fitted_values",
@@ -166,6 +176,7 @@ __all__ = [
     "residuals",
     "rexp",
     "ridge",
+    "rmse",
     "rnorm",
     "rpois",
     "rstandard",
@@ -177,6 +188,7 @@ __all__ = [
     "seq",
     "set_seed",
     "sigma",
+    "step",
     "summary",
     "update",
     "var",

@@ -44,6 +44,7 @@ from rstyle.verbs.marginal_tests import Anova
 from rstyle.verbs.predict import predict
 from rstyle.verbs.residual import resid
 from rstyle.verbs.sandwich import vcovCL, vcovHC
+from rstyle.verbs.single_terms import add1, drop1, extractAIC
 from rstyle.verbs.summary import summary
 
 __all__ = ["Fit"]
@@ -156,4 +157,7 @@ class Fit(Model):
     resid = resid
     vcovHC = vcovHC
     vcovCL = vcovCL
+    extractAIC = extractAIC
+    drop1 = drop1
+    add1 = add1
     summary = summary

@@ -1,0 +1,181 @@
+"""The nonparametric bootstrap."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice, public, whole_number
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError, listing
+from rstyle.core.progress import progress
+from rstyle.design.dataset import Dataset
+from rstyle.design.levels import as_factor
+from rstyle.formulas.tree import Apply, Argument, Keyword
+from rstyle.labelled import matrix, numbered, vector
+from rstyle.model.spelling import r_name, spelling
+from rstyle.results.resampling import Bootstrap, WrittenCall
+from rstyle.results.unnamed import unnamed
+from rstyle.rng.sampling import sample_positions
+
+MAX_DRAWS = 1_000_000_000
+_DRAWS_AT_ONCE = 1_000_000
+_NOT_OFFERED = ("L", "m", "weights", "ran_gen", "mle", "simple", "parallel", "ncpus", "cl")
+
+
+@public
+def boot(
+    data: Any,
+    statistic: Callable[..., Any],
+    R: int,
+    sim: str = "ordinary",
+    stype: str = "i",
+    strata: Any = None,
+    **arguments: Any,
+) -> Bootstrap:
+    """`R` bootstrap replicates of a statistic, on the resamples that R's `boot` draws.
+
+    statistic: a function of the data and the row labels of a resample, for `data.loc[rows]`, that
+        returns one number or several. An array has positions from 0 for labels.
+    sim: only "ordinary" is offered.
+    stype: "f" gives the statistic each row's count in place of labels, and "w" its weight.
+    strata: a column's name, or a value for each row. Each stratum keeps its size.
+    Other named arguments go to the statistic.
+
+    >>> def slope(d, rows):
+    ...     return coef(lm("dist ~ speed", d.loc[rows]))["speed"]
+    >>> set_seed(1)
+    >>> result = boot(data("cars"), slope, R=20)
+    >>> round(result.t0, 4), round(sd(result.t[1]), 4)
+    (3.9324, 0.4343)
+    """
+    if unoffered := [name for name in arguments if name in _NOT_OFFERED]:
+        raise RStyleError(f"boot() does not offer R's argument {listing(unoffered)}.")
+    if not callable(statistic):
+        raise RStyleError("statistic= must be a function of the data and the rows of a resample.")
+    choice("sim", sim, ["ordinary"])
+    kind, count = choice("stype", stype, ("i", "f", "w")), whole_number("R", R, 1)
+    shown = {"stype": None if kind == "i" else kind, "strata": strata, **arguments}
+    call = written_call("boot", data=data, statistic=statistic, R=R, **shown)
+    data = np.asarray(data) if isinstance(data, list | tuple | range) else data
+    labels = _labels_of(data, by_label=kind == "i")
+    groups = _strata(data, strata)
+    sizes = np.bincount(groups)[groups]
+
+    def apply(rows: Ints) -> Any:
+        if kind == "i":
+            return statistic(data, rows if labels is None else labels.take(rows), **arguments)
+        counts = np.bincount(rows, minlength=len(rows))
+        return statistic(data, counts if kind == "f" else counts / sizes, **arguments)
+
+    resamples = _draw(groups, count)
+    first = apply(np.arange(len(data)))
+    original = _as_numbers(first)
+    names = first.index if isinstance(first, pd.Series) else numbered(len(original))
+    replicates = np.empty((count, len(original)))
+    for r in progress(range(count), "boot"):
+        replicates[r] = _like(apply(resamples[r].astype(np.intp)), first, len(original))
+    t0 = vector(original, names) if isinstance(first, pd.Series) else unnamed(original.tolist())
+    return Bootstrap(
+        float(original[0]) if isinstance(first, Real) else t0,
+        matrix(replicates, numbered(count), names),
+        count,
+        call,
+        stratified=bool(groups.any()),
+    )
+
+
+def written_call(function: str, /, **arguments: Any) -> WrittenCall:
+    """A call as R would print it, without the arguments that are None."""
+    caller, shown = Caller(), []
+    for name, value in arguments.items():
+        if getattr(value, "__name__", "") == "<lambda>" and caller.name_of(value) is None:
+            shown.append(Argument(r_name(name), Keyword("<function>")))
+        elif value is not None:
+            shown.append(Argument(r_name(name), spelling(value, caller)))
+    return WrittenCall(Apply(function, tuple(shown)))
+
+
+def _labels_of(data: Any, by_label: bool) -> pd.Index | None:
+    if not isinstance(data, pd.DataFrame | pd.Series | np.ndarray) or not data.ndim:
+        raise RStyleError(
+            f"boot() resamples a pandas frame, a Series or an array, not a {type(data).__name__}."
+        )
+    if not len(data):
+        raise RStyleError("The data is empty, so there is nothing to resample.")
+    if isinstance(data, np.ndarray):
+        return None
+    if by_label and not data.index.is_unique:
+        raise RStyleError(
+            "boot() names rows by label, but the data's labels repeat. "
+            "Call reset_index(drop=True) on the data."
+        )
+    return data.index
+
+
+def _strata(data: Any, strata: Any) -> Ints:
+    """Each row's stratum, numbered in the order of R's levels."""
+    if strata is None:
+        return np.zeros(len(data), dtype=np.intp)
+    rows = Dataset(data if isinstance(data, pd.DataFrame) else {"data": _any_column(data)})
+    if isinstance(strata, str) and not rows.is_column(strata):
+        raise RStyleError(f"strata= names '{strata}', which is not a column of the data.")
+    value = (
+        rows.column(strata) if isinstance(strata, str) else rows.vector("(strata)", strata, True)
+    )
+    if len(value) != len(data) or value.missing().any():
+        raise RStyleError(f"strata= needs a value, not missing, for each of the {len(data)} rows.")
+    return as_factor(value).values
+
+
+def _any_column(data: Any) -> Any:
+    return data if isinstance(data, pd.Series) else np.arange(len(data))
+
+
+def _draw(groups: Ints, count: int) -> Ints:
+    """A row for each resample. As in R, the draws fill one column after another."""
+    n = len(groups)
+    if n * count > MAX_DRAWS:
+        raise RStyleError(
+            f"{count:,} resamples of {n:,} rows are past the limit of {MAX_DRAWS:,} draws. "
+            "Lower R, or call boot() several times."
+        )
+    columns = np.empty((n, count), dtype=np.min_scalar_type(n))
+    by_group = np.argsort(groups, kind="stable")
+    chunk = max(_DRAWS_AT_ONCE // count, 1)
+    for members in np.split(by_group, np.bincount(groups).cumsum()[:-1]):
+        for start in range(0, len(members), chunk):
+            filled = members[start : start + chunk]
+            size = len(filled) * count
+            # R spends no random numbers on a stratum of one row.
+            draws = sample_positions(len(members), size, True) if len(members) > 1 else [0] * size
+            columns[filled] = members[draws].reshape(len(filled), count)
+    return columns.T
+
+
+def _as_numbers(result: Any) -> Floats:
+    try:
+        if result is not None:
+            return np.array(result, dtype=float).ravel(order="F")
+    except (TypeError, ValueError):
+        pass
+    raise RStyleError(f"The statistic must return numbers, not a {type(result).__name__}.")
+
+
+def _like(result: Any, first: Any, size: int) -> Floats:
+    """A replicate, with its values in the places that they have in the original."""
+    values = _as_numbers(result)
+    if len(values) != size:
+        raise RStyleError(
+            f"The statistic gave {size} values for the data but {len(values)} for a resample, "
+            "which may lack a level of a factor. Pass that factor as strata=, or return a fixed "
+            "set of values."
+        )
+    if isinstance(first, pd.Series) and isinstance(result, pd.Series):
+        reordered = not result.index.equals(first.index) and first.index.is_unique
+        if reordered and result.index.is_unique and first.index.isin(result.index).all():
+            return values[result.index.get_indexer(first.index)]
+    return values

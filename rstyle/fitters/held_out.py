@@ -1,0 +1,137 @@
+"""A fit's predictions for its own rows, when it is fitted again to only some of them."""
+
+import warnings
+
+import numpy as np
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError, RStyleWarning, listing
+from rstyle.fitters.glm import glm
+from rstyle.fitters.lm import lm
+from rstyle.formulas.parser import parse
+from rstyle.formulas.terms import Terms
+from rstyle.formulas.tree import Apply, Chain, Node, Subscript, walk
+from rstyle.model.call import Call
+from rstyle.model.model import Model
+from rstyle.model.reweighting import control_of, reweight
+from rstyle.solvers.least_squares import solve
+from rstyle.verbs.predict import predict
+
+_MATHS = {"abs", "cos", "exp", "log", "log10", "log1p", "log2", "sin", "sqrt"}
+_ROW_BY_ROW = {
+    *("I", "as.factor", "cbind", "factor", "ifelse", "offset", "pmax", "pmin", "relevel"),
+    *_MATHS,
+    *(f"np.{name}" for name in _MATHS),
+}
+_ACROSS_ROWS = {":", "%in%", "%*%"}
+_REBASING = {"poly", "scale"}  # what they learn changes their columns, but not the span of them
+
+
+class HeldOut:
+    """Rows are counted from 0 among those that the fit used, without those of weight zero."""
+
+    def __init__(self, fit: Model) -> None:
+        self.fit, frame = fit, fit.frame
+        self.weights = (
+            np.ones(len(frame)) if frame.outcome.weights is None else frame.outcome.weights
+        )
+        self.rows = np.flatnonzero(self.weights)
+        self.y = frame.outcome.y[self.rows]
+        self.has_fixed_design = _has_fixed_design(fit)
+        self.is_least_squares = (fit.family.name, fit.family.link) == ("gaussian", "identity")
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def fitted(self) -> Floats:
+        return self.fit.frame.collect(self.fit.mu)[self.rows]
+
+    def predictions(self, train: Ints, wanted: Ints) -> Floats:
+        """The means of the `wanted` rows, from a fit that sees only the `train` rows."""
+        if self.fit.family.name.endswith("binomial") and self.y[train].mean() in (0, 1):
+            raise RStyleError(
+                "One class of the response is missing from the training rows of a fold. "
+                "It is too rare for these splits: use larger training sets, or more data."
+            )
+        means = self._by_weights(self.rows[train]) if self.has_fixed_design else None
+        if means is None:
+            return self._by_call(self.rows[train], self.rows[wanted])
+        return means[self.rows[wanted]]
+
+    def _by_weights(self, train: Ints) -> Floats | None:
+        """Keep the design, and give the other rows no weight. None if that might not be exact."""
+        fit, weights = self.fit, np.zeros(len(self.weights))
+        weights[train] = self.weights[train]
+        frame = fit.frame.with_weights(weights)
+        if self.is_least_squares:
+            tol = fit.call.arguments.get("tol", 1e-11)
+            beta = solve(frame.triangle(), tol, fit.layout.terms.intercept).coefficients
+        else:
+            beta, method, _ = reweight(frame, fit.family, control_of(fit))
+            if not method.converged:
+                return None
+        if np.count_nonzero(beta == beta) != fit.rank:
+            return None
+        with np.errstate(all="ignore"):
+            means = frame.collect(lambda block: fit.family.linking.inverse(block.linear(beta)))
+        return means if np.isfinite(means).all() else None
+
+    def _by_call(self, train: Ints, wanted: Ints) -> Floats:
+        """Everything is learned again: levels, knots, and any search or tuning."""
+        call, rows = self.fit.call, self.fit.frame.rows
+        try:
+            refit = call.on_rows(rows.positions[train]).run()
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*can't be estimated", RStyleWarning)
+                found = predict(refit, call.data.take(rows.positions[wanted]), type="response")
+        except RStyleError as error:
+            raise RStyleError(
+                f"The model fails on one fold, whose training rows may lack a level. {error}"
+            ) from error
+        means = found.to_numpy()
+        if np.isnan(means).any():
+            raise RStyleError(
+                f"Row {listing(rows.labels[wanted[np.isnan(means)]], 3)} can't be predicted from "
+                "the training rows of a fold, which leave a coefficient undetermined or a variable "
+                "out of range. Merge rare levels, drop the term, or use larger training sets."
+            )
+        return means
+
+
+def _has_fixed_design(fit: Model) -> bool:
+    """Whether a plain lm or glm would span the same columns, whichever rows it learned from."""
+    call, terms = fit.call, fit.layout.terms
+    if type(call) is not Call or call.function not in (lm, glm):
+        return False
+    if call.arguments.get("start") is not None or call.data.own_functions:
+        return False
+    given = (call.arguments.get(name) for name in ("weights", "offset"))
+    others = [parse(expression) for expression in given if expression is not None]
+    return all(map(_is_row_by_row, others)) and all(
+        _is_row_by_row(node) or _only_rebases(terms, v) for v, node in enumerate(terms.variables)
+    )
+
+
+def _is_row_by_row(variable: Node) -> bool:
+    for node in walk(variable):
+        match node:
+            case Apply(function) if function not in _ROW_BY_ROW:
+                return False
+            case Chain(_, operators) if not _ACROSS_ROWS.isdisjoint(operators):
+                return False
+            case Subscript(_, bracket) if bracket != "$":
+                return False
+    return True
+
+
+def _only_rebases(terms: Terms, variable: int) -> bool:
+    """Centring shifts a term by its margin, so the model must have that too."""
+    node = terms.variables[variable]
+    if not isinstance(node, Apply) or node.function not in _REBASING or variable == 0:
+        return False
+    present = {*terms.members, *([()] if terms.intercept else [])}
+    return all(_is_row_by_row(value) for _, value in node.arguments if value) and all(
+        tuple(v for v in term if v != variable) in present
+        for term in terms.members
+        if variable in term
+    )
