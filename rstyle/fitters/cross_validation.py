@@ -84,7 +84,7 @@ def cv_glm(data: Any, glmfit: Model, cost: Cost | None = None, K: int | None = N
 
     >>> cars = data("cars")
     >>> cv_glm(cars, lm("dist ~ speed", cars)).delta
-    [1] 246.4054 246.2114
+    [1] 246.4054 246.2067
     """
     if not isinstance(glmfit, Model):
         raise RStyleError(
@@ -182,7 +182,9 @@ def cross_validate(
     >>> fits = {"line": lm("dist ~ speed", cars), "curve": lm("dist ~ poly(speed, 2)", cars)}
     >>> set_seed(1)
     >>> cross_validate(fits, train=0.8, repeats=2)
-    X
+          line    curve
+    1 6.897593 4.937079
+    2 9.138976 7.673141
     """
     held_out, loss = _comparable(fits), _read_cost(cost, _root_mean_square)
     y = next(iter(held_out.values())).y

@@ -12,6 +12,7 @@ from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import Terms
 from rstyle.formulas.tree import Apply, Chain, Node, Subscript, walk
 from rstyle.model.call import Call
+from rstyle.model.families import Binomial
 from rstyle.model.model import Model
 from rstyle.model.reweighting import control_of, reweight
 from rstyle.solvers.least_squares import solve
@@ -48,7 +49,7 @@ class HeldOut:
 
     def predictions(self, train: Ints, wanted: Ints) -> Floats:
         """The means of the `wanted` rows, from a fit that sees only the `train` rows."""
-        if self.fit.family.name.endswith("binomial") and self.y[train].mean() in (0, 1):
+        if isinstance(self.fit.family, Binomial) and self.y[train].mean() in (0, 1):
             raise RStyleError(
                 "One class of the response is missing from the training rows of a fold. "
                 "It is too rare for these splits: use larger training sets, or more data."

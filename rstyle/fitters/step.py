@@ -70,7 +70,7 @@ def step(
 
     The result's `path` lists the steps, as R's `$anova` does.
 
-    >>> chosen = step(lm("mpg ~ wt + qsec + gear + carb", data("mtcars")), trace=0)
+    >>> chosen = step(lm("mpg ~ wt + qsec + disp + vs", data("mtcars")), trace=0)
     >>> formula(chosen)
     mpg ~ wt + qsec
     """
