@@ -1,0 +1,152 @@
+"""Generalized linear models: identities, warnings and refusals."""
+
+import warnings
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from rstyle import (
+    AIC,
+    Gamma,
+    RStyleError,
+    RStyleWarning,
+    binomial,
+    coef,
+    data,
+    data_frame,
+    deviance,
+    fitted,
+    gaussian,
+    glm,
+    glm_nb,
+    lm,
+    logLik,
+    poisson,
+    predict,
+    quasipoisson,
+    resid,
+    vcov,
+)
+
+
+def test_the_gaussian_family_is_the_linear_model():
+    arguments = {"data": data("mtcars"), "weights": "am * hp", "offset": "qsec"}
+    general, linear = glm("mpg ~ wt", **arguments), lm("mpg ~ wt", **arguments)
+    for verb in (coef, vcov, deviance, AIC, fitted):
+        assert_allclose(verb(general), verb(linear))
+
+
+def test_every_way_to_write_a_binomial_response_agrees():
+    people = data("titanic").assign(yes=lambda d: d.survived == d.survived.max())
+    cells = people.groupby("class", observed=True).yes.agg(s="sum", n="size").reset_index()
+    expected = coef(glm("yes ~ class", binomial, people))
+    for response in ("as.numeric(yes)", "factor(yes)", "ifelse(yes, 'Yes', 'no')"):
+        assert_allclose(coef(glm(f"{response} ~ class", "binomial", people)), expected)
+    assert_allclose(coef(glm("cbind(s, n - s) ~ class", binomial(), cells)), expected, 1e-6)
+    assert_allclose(coef(glm("s/n ~ class", binomial, cells, "n")), expected, 1e-6)
+
+
+def test_a_factor_keeps_its_meaning_when_one_level_is_absent():
+    d = data("Carseats").query("US == 'Yes'")
+    with pytest.warns(RStyleWarning):
+        assert fitted(glm("US ~ 1", binomial, d)).min() > 0.99
+
+
+@pytest.mark.parametrize("family", [poisson, Gamma, gaussian("log")])
+def test_a_row_of_weight_zero_is_absent(family):
+    d = data("warpbreaks").assign(w=np.arange(54) % 3)
+    d.loc[d.w == 0, "breaks"] = -1
+    with_zeros, without = (glm("breaks ~ tension", family, rows, "w") for rows in (d, d[d.w > 0]))
+    for verb in (coef, vcov, AIC):
+        assert_allclose(verb(with_zeros), verb(without))
+    assert_allclose((resid(with_zeros) ** 2).sum(skipna=False), deviance(without))
+
+
+@pytest.mark.parametrize("family", [poisson, Gamma, quasipoisson("sqrt")])
+def test_a_confidence_interval_is_the_links_transformed_back(family):
+    fit = glm("breaks ~ tension", family, data("warpbreaks"))
+    link = predict(fit, interval="confidence").to_numpy()
+    response = predict(fit, interval="confidence", type="response")
+    back = {"log": np.exp, "inverse": np.reciprocal, "sqrt": np.square}[fit.family.link](link)
+    assert_allclose(response[["lwr", "fit", "upr"]], np.sort(back, axis=1))
+
+
+def test_an_interval_that_crosses_the_links_pole_is_unbounded():
+    fit = glm("mpg ~ wt", Gamma, data("mtcars").head(5))
+    row = predict(fit, {"wt": -2}, interval="confidence", type="response").iloc[0]
+    assert 0 < row.lwr < row.fit < row.upr == np.inf
+
+
+def test_negative_binomial_maximises_its_likelihood():
+    quine = data("quine")
+    fit = glm_nb("Days ~ Sex + Eth", quine)
+
+    def likelihood(theta):
+        return stats.nbinom.logpmf(quine.Days, theta, theta / (theta + fitted(fit))).sum()
+
+    assert_allclose(logLik(fit), likelihood(fit.theta))
+    assert likelihood(fit.theta) > max(likelihood(fit.theta * k) for k in (0.9999, 1.0001))
+
+
+def test_counts_with_no_extra_variation_have_no_theta():
+    d = data_frame(y=[3, 4, 3, 4, 5, 4, 5, 6], x=range(8))
+    with pytest.warns(RStyleWarning, match="poisson"):
+        assert_allclose(coef(glm_nb("y ~ x", d)), coef(glm("y ~ x", poisson, d)), 1e-5)
+
+
+@pytest.mark.parametrize("family", [binomial, binomial("probit"), binomial("cloglog"), poisson])
+@pytest.mark.parametrize("rows", [60, 20_000])
+def test_separation_names_only_its_terms(family, rows):
+    rng = np.random.default_rng(rows)
+    d = data_frame(y=rng.integers(2, size=rows), noise=rng.normal(size=rows), group="common")
+    d.loc[:4, ["y", "group"]] = 0, "rare"
+    with pytest.warns(RStyleWarning, match="separation by 'group':"):
+        glm("y ~ noise + group", family, d)
+
+
+def test_complete_separation_warns():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        glm("I(wt > 3) ~ wt", binomial, data("mtcars"))
+    assert "separation by 'wt'" in str(caught[0].message)
+
+
+def test_extreme_probabilities_alone_are_not_separation():
+    rng = np.random.default_rng(1)
+    x = rng.normal(scale=15, size=2000)
+    fit = glm("y ~ x", binomial, data_frame(x=x, y=x + rng.logistic(size=2000) > 0))
+    assert fitted(fit).min() < 1e-15
+
+
+def test_too_few_iterations_warn():
+    with pytest.warns(RStyleWarning, match="did not converge in 2"):
+        assert not glm("am ~ wt", binomial, data("mtcars"), control={"maxit": 2}).converged
+
+
+@pytest.mark.parametrize(
+    ("formula", "arguments", "words"),
+    [
+        ("am ~ wt", {"family": "binomal"}, "binomial"),
+        ("am ~ wt", {"family": data("cars")}, "data=d"),
+        ("gear ~ wt", {"family": binomial}, "from 0 to 1"),
+        ("am ~ wt", {"family": Gamma}, "zero"),
+        ("am ~ wt", {"family": gaussian("log")}, "start="),
+        ("am ~ wt", {"start": [1]}, "2 values"),
+        ("am ~ wt", {"control": {"trace": True}}, "maxit"),
+    ],
+)
+def test_bad_input_is_refused_by_name(formula, arguments, words):
+    with pytest.raises(RStyleError, match=words):
+        glm(formula, data=data("mtcars"), **arguments)
+
+
+def test_a_link_must_suit_its_family():
+    with pytest.raises(RStyleError, match="probit"):
+        binomial("sqrt")
+
+
+def test_a_glm_has_no_prediction_interval():
+    with pytest.raises(RStyleError, match="sim"):
+        predict(glm("am ~ wt", binomial, data("mtcars")), interval="prediction")
