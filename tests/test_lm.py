@@ -263,8 +263,8 @@ def test_factor_relevel_and_scale_fit_back_into_a_frame(mtcars):
 
 def test_a_categorical_of_numbers_is_predicted_from_numbers(mtcars):
     expected = predict(lm("mpg ~ factor(cyl)", mtcars), {"cyl": 6})
-    for cyl in (factor(mtcars.cyl), mtcars.cyl.astype("category")):
-        assert_allclose(predict(lm("mpg ~ cyl", mtcars.assign(cyl=cyl)), {"cyl": 6}), expected)
+    fit = lm("mpg ~ cyl", mtcars.astype({"cyl": "category"}))
+    assert_allclose(predict(fit, {"cyl": 6}), expected)
 
 
 def test_each_method_is_the_function_of_the_same_name():

@@ -73,7 +73,9 @@ def test_row_order_does_not_matter(fitter, formula, d):
 
 
 @quick
-@given(formulas(["x", "z", "g", "x:g", "x:z", "I(x^2)", "poly(z, 2)"]), frames, st.integers(-12, 12))
+@given(
+    formulas(["x", "z", "g", "x:g", "x:z", "I(x^2)", "poly(z, 2)"]), frames, st.integers(-12, 12)
+)
 def test_rescaling_does_not_change_the_tests(formula, d, power):
     scaled = d.assign(x=d.x * 10.0**power, y=d.y * 10.0**-power)
     first, second = (summary(lm(formula, each)).coefficients["t value"] for each in (d, scaled))
@@ -83,13 +85,18 @@ def test_rescaling_does_not_change_the_tests(formula, d, power):
 @quick
 @given(fitters, formulas(PLAIN), frames)
 def test_integer_weights_equal_repeated_rows(fitter, formula, d):
-    weighted, repeated = fitter(formula, d, weights="w"), fitter(formula, d.loc[d.index.repeat(d.w)])
+    weighted, repeated = (
+        fitter(formula, d, weights="w"),
+        fitter(formula, d.loc[d.index.repeat(d.w)]),
+    )
     assert_allclose(coef(weighted), coef(repeated), 1e-6, 1e-8)
     assert_allclose(deviance(weighted), deviance(repeated))
 
 
 @quick
-@given(fitters, formulas(PLAIN + LEARNED), frames, st.lists(st.integers(0, 89), min_size=1, max_size=9))
+@given(
+    fitters, formulas(PLAIN + LEARNED), frames, st.lists(st.integers(0, 89), min_size=1, max_size=9)
+)
 def test_predicting_any_training_rows_gives_their_fitted_values(fitter, formula, d, rows):
     fit = fitter(formula, d)
     assert_allclose(predict(fit, d.iloc[rows], type="response"), fitted(fit).iloc[rows], 1e-9)
@@ -121,8 +128,8 @@ def test_a_fit_survives_pickling_into_another_process():
 
 def test_fits_in_several_threads_do_not_disturb_each_other():
     def work(seed):
-        d, degree = sample(seed, 60_000 if seed % 8 == 0 else 90), seed % 3 + 1  # noqa: F841
-        return str(summary((lm, counts)[seed % 2]("y ~ poly(x, degree) * g", d)))
+        d = sample(seed, 60_000 if seed % 8 < 2 else 90)
+        return str(summary((lm, counts)[seed % 2](f"y ~ poly(x, {seed % 3 + 1}) * g", d)))
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(32))) == list(map(work, range(32)))

@@ -28,5 +28,7 @@ def test_a_vignette_runs_and_its_output_is_current(path, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
     stored, fresh = (nbformat.read(path, as_version=4) for _ in range(2))
     resources = {"metadata": {"path": tmp_path}}
-    nbclient.NotebookClient(fresh, timeout=300, resources=resources, coalesce_streams=True).execute()
+    nbclient.NotebookClient(
+        fresh, timeout=300, resources=resources, coalesce_streams=True
+    ).execute()
     assert shown(fresh) == shown(stored)

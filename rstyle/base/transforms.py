@@ -78,9 +78,9 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     """Each column centred and divided by its standard deviation, skipping missing values.
 
     >>> scale(data("cars")).head(2)
-         speed      dist
-    1 -2.15597 -1.590260
-    2 -2.15597 -1.279814
+          speed      dist
+    1 -2.155969 -1.590260
+    2 -2.155969 -1.279814
     """
     scaled = _apply("scale", bases.scale, x, center=center, scale=scale)
     assert isinstance(scaled, Columns)

@@ -53,8 +53,17 @@ class Rows:
         return 0 if self.complete is None else len(self.complete) - len(self)
 
 
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """Rows by position from 0, which only the package itself gives as a subset."""
+
+    values: Ints
+
+
 def read_subset(subset: Any, data: Dataset, labels: pd.Index) -> tuple[Ints, Mask | None]:
     """The chosen positions and, among them, where the condition itself is missing."""
+    if isinstance(subset, Positions):
+        return subset.values, None
     if isinstance(subset, str):
         node = parse(subset)
         if isinstance(node, Name) and node.name in data.variables:

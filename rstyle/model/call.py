@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from rstyle.core.arguments import explain_mismatch
 from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
@@ -13,6 +15,7 @@ from rstyle.core.settings import current
 from rstyle.design.build import OutcomeReader, build_frame, numeric_outcome
 from rstyle.design.dataset import Dataset, snapshot
 from rstyle.design.frame import ModelFrame
+from rstyle.design.rows import Positions
 from rstyle.formulas.deparse import deparse_lines
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.parser import parse
@@ -121,6 +124,11 @@ class Call:
             {**self.arguments, "subset": None} if "subset" in self.arguments else self.arguments
         )
         return replace(self, data=self.data.take(positions), arguments=arguments)
+
+    def resampled(self, positions: Ints) -> "Call":
+        """As `on_rows`, but variables are computed from all the rows, so a basis stays put."""
+        whole = self.on_rows(np.arange(len(self.data)))
+        return replace(whole, arguments={**whole.arguments, "subset": Positions(positions)})
 
     def run(self) -> Any:
         return self.fitter(self)

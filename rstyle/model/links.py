@@ -31,6 +31,15 @@ class Link:
         mu = self.inverse(eta)
         return mu, mu if self.slope is self.inverse else self.slope(eta)
 
+    def interval(self, eta: Floats, margin: Floats) -> tuple[Floats, Floats]:
+        """The least and the greatest mean within `margin` of eta."""
+        low, high = eta - margin, eta + margin
+        if not self.allows(np.zeros(1)):  # the inverse turns back, or jumps, at zero
+            low = np.where((eta > 0) & (low < 0), 0.0, low)
+            high = np.where((eta < 0) & (high > 0), -0.0, high)
+        low, high = self.inverse(low), self.inverse(high)
+        return np.minimum(low, high), np.maximum(low, high)
+
     def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
         return link_named, (self.name,)
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import RStyleError
 from rstyle.design.frame import Block, ModelFrame
 from rstyle.design.layout import Layout
@@ -97,3 +97,15 @@ class Model:
 
     def working_weights(self, block: Block) -> Floats | None:
         return self.method.working_weights(self, block)
+
+    def estimable(self, x: Floats) -> Mask:
+        """Which rows of a design have a prediction that aliasing does not leave open."""
+        if self.inference is None or self.rank == len(self.beta):
+            return np.ones(len(x), dtype=bool)
+        with np.errstate(all="ignore"):
+            return self.inference.solution.estimable(x, self._typical_weight)
+
+    @functools.cached_property
+    def _typical_weight(self) -> float:
+        total = self.frame.total(lambda block: block.or_ones(self.working_weights(block)).sum())
+        return total / self.frame.nobs

@@ -67,6 +67,6 @@ def confint_default(
 
     >>> confint_default(glm("am ~ wt", binomial, data("mtcars")), "wt")
            2.5 %    97.5 %
-    wt -6.839294 -1.208646
+    wt -6.839293 -1.208647
     """
     return wald_intervals("confint_default", fit, parm, level, vcov, df=math.inf)

@@ -37,7 +37,8 @@ def deviance_residuals(fit: Model, block: Block) -> Floats:
     if not fit.df_residual:
         return np.zeros(block.size)
     mu = fit.mu(block)
-    shares = np.maximum(fit.family.unit_deviance(block.y, mu), 0)
+    y = block.y if block.weights is None else np.where(block.weights > 0, block.y, mu)
+    shares = np.maximum(fit.family.unit_deviance(y, mu), 0)
     return np.copysign(
         np.sqrt(shares if block.weights is None else shares * block.weights), block.y - mu
     )
