@@ -10,6 +10,7 @@ import pandas as pd
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.settings import current
 from rstyle.labelled import matrix, vector
+from rstyle.results.noted import note_lines
 from rstyle.rformat import numbers
 from rstyle.rformat.coefficients import coefficient_table
 from rstyle.rformat.matrices import matrix_lines
@@ -47,7 +48,7 @@ class CoefficientTests:
     names: tuple[str, ...]
     values: Floats
     letter: str  # "t" or "z"
-    root: Floats  # of the covariance of those that are not aliased
+    covariance: Floats  # of those that are not aliased
     covariance_note: str | None = None
 
     @property
@@ -73,8 +74,8 @@ class CoefficientTests:
 
     def correlation(self) -> Floats:
         with np.errstate(all="ignore"):
-            unit = self.root / np.linalg.norm(self.root, axis=1, keepdims=True)
-        return unit @ unit.T
+            errors = np.sqrt(self.covariance.diagonal())
+            return self.covariance / errors / errors[:, None]
 
     def lines(self, digits: int, signif_stars: bool | None) -> list[str]:
         if not self.names:
@@ -84,8 +85,7 @@ class CoefficientTests:
         body = coefficient_table(
             self.values, self.names, self.columns, digits=digits, signif_stars=signif_stars
         )
-        used = [f"Standard errors: {self.covariance_note}"] if self.covariance_note else []
-        return [f"Coefficients:{note}", *body, *used]
+        return [f"Coefficients:{note}", *body, *note_lines(self.covariance_note)]
 
     def correlation_lines(self, digits: int) -> list[str]:
         names, size = self.kept_names, len(self.kept_names)

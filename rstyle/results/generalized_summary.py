@@ -34,7 +34,7 @@ class GeneralizedSummary(Summary):
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
-        return self._tests.square(self._tests.root @ self._tests.root.T)
+        return self._tests.square(self._tests.covariance.copy())
 
     def lines(self) -> list[str]:
         digits = model_digits(self._digits)

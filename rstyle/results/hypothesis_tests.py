@@ -48,10 +48,10 @@ class ChiSquaredTest(Printed):
 class EstimateTable(Table):
     """Estimates with their standard errors. What is computed from it is a plain `Matrix`."""
 
-    _constructor_sliced = Vector  # type: ignore[assignment]
+    _constructor_sliced = Vector
 
     @property
-    def _constructor(self) -> type[Matrix]:  # type: ignore[override]
+    def _constructor(self) -> type[Matrix]:
         return Matrix
 
     def body(self) -> list[str]:

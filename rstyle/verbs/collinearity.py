@@ -6,6 +6,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.labelled import matrix, vector
 from rstyle.model.model import Model
+from rstyle.solvers.triangle import reduce_rows
 from rstyle.verbs.verb import verb
 
 
@@ -39,7 +40,7 @@ def vif(fit: Model) -> pd.Series | pd.DataFrame:
     spans = [block.span for block in fit.layout.blocks]
     roots = [(centred[:, span], solution.r_inverse[span].T) for span in spans]
     logs = [
-        sum(np.log(np.abs(np.linalg.qr(root, mode="r").diagonal())).sum() for root in pair)
+        sum(np.log(np.abs(reduce_rows(root.T.copy()).diagonal())).sum() for root in pair)
         for pair in roots
     ]
     factors, df = np.exp(2 * np.array(logs)), np.array([span.stop - span.start for span in spans])

@@ -12,11 +12,12 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.formulas.formula import Formula
 from rstyle.model.model import Model
+from rstyle.solvers.triangle import reduce_rows
 from rstyle.verbs.clusters import read_clusters
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.sandwich import HC_TYPES, cluster_meat, repaired_root, row_meat
 
-_NEGLIGIBLE = 1e-12  # an eigenvalue this small beside the largest is rounding error
+_ROUNDING = (-1e-12, 1e-14)  # an eigenvalue between these shares of the largest is zero
 _INDEFINITE = "The covariance is not positive semi-definite, as multi-way clustering allows"
 
 
@@ -32,7 +33,8 @@ class Covariance:
 
     @property
     def matrix(self) -> Floats:
-        positive = self.factor @ self.factor.T
+        with np.errstate(over="ignore"):
+            positive = self.factor @ self.factor.T
         return positive if self.deficit is None else positive - self.deficit @ self.deficit.T
 
     @functools.cached_property
@@ -54,26 +56,28 @@ class Covariance:
     def standard_errors(self, size: int) -> Floats:
         if self.deficit is None:
             return self.spread(np.hypot.reduce(self.factor, axis=1, initial=0.0), size)
-        return self.spread(_square_roots(self.matrix.diagonal()), size)
+        return self.spread(checked_errors(self.matrix.diagonal()), size)
 
-    def errors_of(self, combinations: Floats) -> Floats:
-        """The standard error of each row times the coefficients, aliased ones counting as 0."""
+    def variances_of(self, x: Floats, first: int = 0) -> Floats:
+        """Of each row of `x` times the coefficients from `first` on; aliased ones count as 0."""
+        rows = slice(*self.kept.searchsorted([first, first + x.shape[1]]))
+        if len(own := self.kept[rows]) < x.shape[1]:
+            x = x[:, own - first]
 
-        def variances(factor: Floats) -> Floats:
-            whitened = self.spread(factor, combinations.shape[1], fill=0.0).T @ combinations.T
+        def squared_norms(factor: Floats) -> Floats:
+            whitened = factor[rows].T @ x.T
             return np.einsum("ij,ij->j", whitened, whitened)
 
-        if self.deficit is None:
-            return np.sqrt(variances(self.factor))
-        return _square_roots(variances(self.factor) - variances(self.deficit))
+        variances = squared_norms(self.factor)
+        return variances if self.deficit is None else variances - squared_norms(self.deficit)
 
     def wald_shares(self, combinations: Floats, distances: Floats) -> Floats | None:
         """What each combination of the kept coefficients adds to the Wald statistic of those
         before it. None if their own covariance is singular or indefinite, and allows no test."""
-        factor = combinations @ self.factor
+        factor = combinations @ self.factor[:, self.factor.any(axis=0)]
         if factor.shape[1] < len(factor) or not np.isfinite(factor).all():
             return None
-        triangle = np.linalg.qr(factor.T, mode="r")
+        triangle = reduce_rows(factor.copy())
         if not (np.abs(triangle.diagonal()) > 1e-12 * np.hypot.reduce(factor, axis=1)).all():
             return None
         whitened = linalg.solve_triangular(triangle, distances, trans="T")
@@ -86,12 +90,16 @@ class Covariance:
         return whitened**2
 
 
-def _square_roots(variances: Floats) -> Floats:
+def warn_of_negative_variances() -> None:
+    warn(
+        f"{_INDEFINITE}: some variances are negative, and their standard errors NaN. "
+        "Cluster one way, or pass vcov=vcovCL(fit, cluster, fix=True)."
+    )
+
+
+def checked_errors(variances: Floats) -> Floats:
     if (variances < 0).any():
-        warn(
-            f"{_INDEFINITE}: some variances are negative, and their standard errors NaN. "
-            "Cluster one way, or pass vcov=vcovCL(fit, cluster, fix=True)."
-        )
+        warn_of_negative_variances()
     return np.sqrt(np.where(variances < 0, np.nan, variances))
 
 
@@ -115,7 +123,8 @@ def covariance_for(verb: str, fit: Model, vcov: Any = None) -> Covariance:
     if not np.isfinite(meat).all():
         return Covariance(kept, np.full_like(meat, np.nan), inference.df, note)
     values, vectors = np.linalg.eigh(meat)
-    values[np.abs(values) < _NEGLIGIBLE * values.max(initial=0)] = 0
+    low, high = np.multiply(_ROUNDING, values.max(initial=0))
+    values[(low < values) & (values < high)] = 0
     factor, negative = bread @ vectors * np.sqrt(np.abs(values)), values < 0
     deficit = factor[:, negative] if negative.any() else None
     return Covariance(kept, factor * ~negative, inference.df, note, deficit)
@@ -152,7 +161,7 @@ def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
     if (
         given.shape != (len(kept),) * 2
         or given.dtype.kind not in "fiu"
-        or not np.isfinite(given).all()
+        or not (np.isfinite(given).all() or np.isnan(given).all())  # as HC3 is at leverage 1
     ):
         raise RStyleError(
             f"vcov= must be a finite {len(kept)} x {len(kept)} covariance matrix, a name such as "
@@ -166,6 +175,6 @@ def _as_correlation(covariance: Floats) -> tuple[Floats, Floats]:
     scale = np.sqrt(np.abs(covariance.diagonal()))
     scale[scale == 0] = 1
     correlation = covariance / np.outer(scale, scale)
-    if not np.allclose(correlation, correlation.T, atol=1e-6):
+    if not np.allclose(correlation, correlation.T, atol=1e-6, equal_nan=True):
         raise RStyleError("vcov= is not a covariance matrix: it is not symmetric.")
     return np.diag(scale), correlation

@@ -19,7 +19,7 @@ from rstyle.results.hypothesis_tests import estimate_table
 from rstyle.solvers.significance import critical_value, two_sided_p
 from rstyle.verbs.collinearity import refuse_aliased
 from rstyle.verbs.confint import interval_table
-from rstyle.verbs.covariance import covariance_for
+from rstyle.verbs.covariance import checked_errors, covariance_for
 from rstyle.verbs.derivatives import Tangent, coordinate, tangent, unknown_coefficient
 from rstyle.verbs.verb import verb
 
@@ -74,7 +74,7 @@ def deltaMethod(
     estimate, gradient, _ = tangent(tree, look_up)
     if not np.isfinite(np.append(gradient, estimate)).all():
         raise RStyleError(f"{deparse(tree)} or its derivative is not finite at the estimates.")
-    (error,) = covariance.errors_of(gradient + np.zeros((1, len(fit.beta))))
+    (error,) = checked_errors(covariance.variances_of(gradient + np.zeros((1, len(fit.beta)))))
     margin = critical_value(confidence_level(level), math.inf) * error
     label = [deparse(tree) if func is None else str(func)]
     bounds = interval_table(estimate + np.array([[-margin, margin]]), label, level)

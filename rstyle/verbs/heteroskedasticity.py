@@ -31,15 +31,15 @@ def bptest(
     studentize: bool = True,
     data: Any = None,
     *,
-    pearson: bool = False,
+    pearson: bool = True,
 ) -> ChiSquaredTest:
     """Test whether the variance of a linear model's errors depends on the predictors.
 
     fit: a linear model, or a formula with `data`.
     varformula: what the variance may depend on, such as "~ x + I(x^2)"; by default the predictors.
     studentize: use Koenker's form, which does not need normal errors.
-    pearson: for a weighted fit, test the residuals times the roots of their weights. Prefer this
-        to lmtest's statistic, the default, which changes when the weights are rescaled.
+    pearson: test a weighted fit's residuals times the roots of their weights. False reproduces
+        lmtest's statistic, which is no valid test: it changes when the weights are rescaled.
 
     >>> bptest(lm("dist ~ speed", data("cars"))).statistic
          BP
@@ -67,7 +67,7 @@ def _of_formula(
     data: Any = None,
     weights: Any = None,
     *,
-    pearson: bool = False,
+    pearson: bool = True,
 ) -> ChiSquaredTest:
     call = Call.record(_of_formula, Call.run, formula, data=data, weights=weights)
     frame = call.model_frame()

@@ -33,7 +33,7 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
     table = each_row(basis, _measures, columns, excluded=[*[0] * k, np.nan, 1, np.nan, 0])
     values = table.to_numpy()
     dffit, ratio, cook, hat = values[:, k:].T
-    n = max(np.count_nonzero(hat), k + 1)
+    n = max(int(np.count_nonzero(hat)), k + 1)
     flags = np.empty(values.shape, dtype=bool, order="F")
     flags[:, :k] = (values[:, :k] > 1) | (values[:, :k] < -1)
     flags[:, k:].T[:] = (

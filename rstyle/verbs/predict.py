@@ -1,6 +1,5 @@
 """`predict`."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,9 +19,10 @@ from rstyle.formulas.parser import parse
 from rstyle.formulas.tree import Name, functions_in, names_in
 from rstyle.model.model import Model
 from rstyle.results.components import Components
+from rstyle.results.noted import noted
 from rstyle.results.term_predictions import with_constant
 from rstyle.solvers.significance import critical_value
-from rstyle.verbs.covariance import Covariance, covariance_for
+from rstyle.verbs.covariance import Covariance, covariance_for, warn_of_negative_variances
 from rstyle.verbs.terms import term_contributions
 from rstyle.verbs.verb import verb
 
@@ -47,6 +47,7 @@ def predict(
     `interval` is "confidence" or "prediction". `type` is "link" (a glm's default), "response" or
     "terms". With `se_fit`, the result has `fit`, `se_fit`, `df` and `residual_scale`. `weights` are
     the new rows', for a prediction interval; by default the fit's own expression gives them.
+    `vcov` is another covariance: a matrix, a name such as "HC3", or "~ cluster".
 
     >>> fit = lm("dist ~ speed", data("cars"))
     >>> predict(fit, data_frame(speed=[10, 20]), interval="confidence")
@@ -70,12 +71,8 @@ def predict(
     if scale == "terms":
         return _by_term(fit, frame, eta, terms, covariance, interval, level)
     assert covariance is not None
-    root = covariance.spread(covariance.root, len(fit.beta), fill=0.0)
     half_width = _half_width(fit, covariance, interval, level)
-
-    def error(block: Block) -> Floats:
-        whitened = root.T @ block.x().T
-        return np.sqrt(np.einsum("ij,ij->j", whitened, whitened)) + 0 * eta(block)
+    error = _errors(frame, covariance, lambda b: covariance.variances_of(b.x()) + 0 * eta(b))
 
     def with_bounds(block: Block) -> Floats:
         centre, margin = eta(block), half_width(block, error(block))
@@ -91,11 +88,11 @@ def predict(
         else:
             values = frame.per_row(with_bounds, ("fit", "lwr", "upr"))
         if not se_fit:
-            return values
+            return noted(values, covariance.note)
         errors = frame.per_row(
             error if back is None else lambda b: error(b) * np.abs(link.slope(eta(b)))
         )
-    return _with_errors(fit, fit=values, se_fit=errors)
+    return _with_errors(fit, fit=values, se_fit=noted(errors, covariance.note))
 
 
 def _refuse_idle_arguments(
@@ -170,6 +167,18 @@ def estimable_only(fit: Model, frame: ModelFrame) -> PerRow:
     return eta
 
 
+def _errors(frame: ModelFrame, covariance: Covariance, variances: PerRow) -> PerRow:
+    """Standard errors; NaN, with a warning, where the covariance gives a negative variance."""
+    if covariance.deficit is not None and frame.total(lambda b: (variances(b) < 0).sum()):
+        warn_of_negative_variances()
+
+    def errors(block: Block) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return np.sqrt(variances(block))
+
+    return errors
+
+
 def _half_width(
     fit: Model, covariance: Covariance, interval: str, level: float
 ) -> Callable[[Block, Floats], Floats]:
@@ -204,10 +213,8 @@ def _by_term(
     values = with_constant(table(parts.of), parts.constant)
     if covariance is None:
         return values
-    error = functools.partial(
-        parts.standard_errors, root=covariance.spread(covariance.root, len(fit.beta), fill=0.0)
-    )
-    results = {"fit": values, "se_fit": table(error)}
+    error = _errors(frame, covariance, lambda b: parts.variances(b, covariance.variances_of))
+    results = {"fit": values, "se_fit": noted(table(error), covariance.note)}
     if interval != "none":
         half_width = _half_width(fit, covariance, interval, level)
         margins = table(lambda block: half_width(block, error(block)))

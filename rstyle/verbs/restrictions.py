@@ -103,7 +103,7 @@ def _equation(text: str, names: Sequence[str]) -> Floats:
 def equation_text(row: Floats, constant: float, names: Sequence[str]) -> str:
     """One restriction, spaced as car prints it."""
     text = ""
-    for j in row.nonzero()[0]:
+    for j in row.nonzero()[0].tolist():
         sign = " - " if row[j] < 0 else "  + " if text else ""
         size = as_character(abs(row[j]))
         text += sign + (names[j] if size == "1" else f"{size} {names[j]}")

@@ -64,7 +64,7 @@ def coefficient_tests(fit: Model, covariance: Covariance) -> CoefficientTests:
         values[2] = values[0] / values[1]
     values[3] = two_sided_p(values[2], covariance.df)
     letter = "z" if covariance.df == math.inf else "t"
-    return CoefficientTests(fit.layout.names, values.T, letter, covariance.root, covariance.note)
+    return CoefficientTests(fit.layout.names, values.T, letter, covariance.matrix, covariance.note)
 
 
 def shared_fields(fit: Model, covariance: Covariance, request: Request) -> dict[str, Any]:
@@ -120,9 +120,5 @@ def _linear(method: LeastSquares, fit: Model, request: Request) -> LinearSummary
 
 def _wald_f(fit: Model, covariance: Covariance, first: int) -> float:
     """The test that all the slopes are zero; NaN if the covariance is too poor to make it."""
-    errors = covariance.standard_errors(len(covariance.kept))[first:]
-    root, z = covariance.root[first:] / errors[:, None], fit.beta[covariance.kept][first:] / errors
-    if not np.isfinite(root).all():
-        return math.nan
-    whitened, _, rank, _ = np.linalg.lstsq(root, z, rcond=1e-7)
-    return float(whitened @ whitened) / len(z) if rank == len(z) else math.nan
+    shares = covariance.wald_shares(np.eye(fit.rank)[first:], fit.beta[covariance.kept][first:])
+    return math.nan if shares is None else float(shares.mean())

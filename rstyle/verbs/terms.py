@@ -1,6 +1,6 @@
 """The linear predictor split by term, for `predict(type="terms")` and partial residuals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,10 +29,10 @@ class TermContributions:
         parts = [x[:, span] @ self.beta[span] for span in self.spans]
         return np.array(parts).reshape(len(parts), block.size).T
 
-    def standard_errors(self, block: Block, root: Floats) -> Floats:
-        """`root` has a row for every column of the design."""
+    def variances(self, block: Block, variances_of: Callable[[Floats, int], Floats]) -> Floats:
+        """`variances_of` takes some columns of the design, and the position of the first."""
         x = block.x() - self.centre
-        parts = [np.linalg.norm(x[:, span] @ root[span], axis=1) for span in self.spans]
+        parts = [variances_of(x[:, span], span.start) for span in self.spans]
         return np.array(parts).reshape(len(parts), block.size).T
 
 

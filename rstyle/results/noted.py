@@ -1,0 +1,35 @@
+"""Vectors and matrices that say which covariance they came from. An operation drops the note."""
+
+from typing import Any
+
+import pandas as pd
+
+from rstyle.labelled import Matrix, Vector
+
+
+def note_lines(note: str | None) -> list[str]:
+    return [f"Standard errors: {note}"] if note else []
+
+
+class NotedVector(Vector):
+    _metadata = [*pd.Series._metadata, "_note"]  # noqa: RUF012
+    _note: str | None = None
+
+    def lines(self) -> list[str]:
+        return super().lines() + note_lines(self._note)
+
+
+class NotedMatrix(Matrix):
+    _metadata = ["_note"]  # noqa: RUF012
+    _note: str | None = None
+
+    def lines(self) -> list[str]:
+        return super().lines() + note_lines(self._note)
+
+
+def noted(values: Any, note: str | None) -> Any:
+    if note is None:
+        return values
+    result = (NotedVector if values.ndim == 1 else NotedMatrix)(values, copy=False)
+    result._note = note
+    return result
