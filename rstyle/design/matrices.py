@@ -22,7 +22,9 @@ def as_matrix(given: Any, argument: str) -> pd.DataFrame:
     """A frame of any kind, or a copy of an array with R's names V1, V2, ..."""
     if has_names(given) or isinstance(given, pd.Series):
         table = given if isinstance(given, pd.Series) else as_table(given, argument)
-        table = pd.DataFrame(table).rename(columns=str)
+        table = pd.DataFrame(table)
+        if not pd.api.types.is_string_dtype(table.columns):
+            table = table.rename(columns=str)
         if not table.columns.is_unique:
             repeated = listing(table.columns[table.columns.duplicated()], 3)
             raise RStyleError(f"{argument} has a duplicate column name: {repeated}. Rename it.")

@@ -21,7 +21,7 @@ LARGEST_LOGIT = math.log(1 / LEAST_PROBABILITY - 1)
 LARGEST_EXPONENT = 700.0
 
 # Where `State.counts` and `State.sums` keep each running figure.
-ACTIVE, STRONG, PASSES, SOLVED = range(4)
+ACTIVE, STRONG, PASSES, SOLVED, CYCLED = range(5)
 INTERCEPT, LAST_INTERCEPT, EXPLAINED, WEIGHT = range(4)
 
 
@@ -80,7 +80,7 @@ class State(NamedTuple):
             strong=np.arange(p, dtype=np.int64),
             is_active=np.zeros(p, bool),
             is_strong=np.full(p, not problem.screened),
-            counts=np.array([0, 0 if problem.screened else p, 0, 0], np.int64),
+            counts=np.array([0, 0 if problem.screened else p, 0, 0, 0], np.int64),
             sums=np.zeros(4),
             intercepts=np.zeros(steps),
             slopes=np.zeros((steps, p)),
@@ -99,7 +99,6 @@ def descend(problem: Problem, plan: Plan, state: State) -> tuple[bool, float]:
     tolerance = plan.thresh * (1.0 if gaussian else null_deviance / 2)
     # glmnet renews only the gradients that it has screened out, and ridge screens out none.
     anchor = 0 if problem.screened and problem.alpha == 0 else min(1, len(lambdas) - 1)
-    cycled = False
     for step in range(len(lambdas)):
         if plan.automatic and step == anchor:
             largest = _largest_lambda(problem, state)
@@ -107,18 +106,14 @@ def descend(problem: Problem, plan: Plan, state: State) -> tuple[bool, float]:
                 lambdas[k] *= largest
         lam = HUGE if plan.automatic and step == 0 else lambdas[step]
         _screen(problem, state, 2 * lam - (lambdas[step - 1] if step else 0.0))
-        cycling = gaussian and cycled
-
-        while True:
-            converged = _sweep(problem, state, lam, cycling) < tolerance
-            if state.counts[PASSES] > plan.maxit or plan.cancelled[0]:
+        # Once a Gaussian path has cycled its active set, each later penalty starts by doing so.
+        cycling, solved = gaussian and state.counts[CYCLED] > 0, False
+        while not solved:
+            if not _settle(problem, plan, state, lam, tolerance, cycling):
                 return False, null_deviance
-            if cycling or not converged:
-                cycling, cycled = not converged, True
-            elif (gaussian or _reweight(problem, state) < tolerance) and not _screen(
-                problem, state, lam
-            ):
-                break
+            cycling = False
+            solved = gaussian or _reweight(problem, state) < tolerance
+            solved = solved and not _screen(problem, state, lam)
 
         for k in range(state.counts[ACTIVE]):
             state.slopes[step, state.active[k]] = state.beta[state.active[k]]
@@ -142,55 +137,70 @@ def descend(problem: Problem, plan: Plan, state: State) -> tuple[bool, float]:
 
 
 @kernel
-def _sweep(problem: Problem, state: State, lam: float, cycling: bool) -> float:
-    """Update the active columns if `cycling`, else the strong. Returns the largest change."""
+def _settle(
+    problem: Problem, plan: Plan, state: State, lam: float, tolerance: float, cycling: bool
+) -> bool:
+    """Sweep the strong set until it is still, cycling the active set in between.
+
+    Returns False if stopped first. The sweep is written in line, since on a small problem a call
+    with all this state costs more than the sweep.
+    """
     x, beta, residual = problem.x, state.beta, state.residual
-    weights, eta = state.weights, state.eta
-    order = state.active if cycling else state.strong
-    n, largest = len(residual), 0.0
-    state.counts[PASSES] += 1
-    for k in range(state.counts[ACTIVE if cycling else STRONG]):
-        j = order[k]
-        gradient = residual[j] if problem.gram else _inner(x, j, residual)
-        threshold = lam * problem.alpha * problem.penalty[j]
-        if beta[j] == 0 and abs(gradient) <= threshold:
-            continue
-        curvature = state.curvature[j]
-        if curvature < 0:
-            curvature = 0.0
-            for i in range(n):
-                curvature += weights[i] * x[j, i] * x[j, i]
-            state.curvature[j] = curvature
-        target = gradient + curvature * beta[j]
-        ridge = lam * (1 - problem.alpha) * problem.penalty[j]
-        updated = math.copysign(max(abs(target) - threshold, 0.0), target) / (curvature + ridge)
-        change = updated - beta[j]
-        beta[j] = updated
-        if not state.is_active[j]:
-            state.is_active[j] = True
-            state.active[state.counts[ACTIVE]] = j
-            state.counts[ACTIVE] += 1
-        largest = max(largest, curvature * change * change)
-        if problem.family == GAUSSIAN:
-            state.sums[EXPLAINED] += change * (2 * gradient - change * curvature)
-            for i in range(n):
-                residual[i] -= change * x[j, i]
-        else:
-            for i in range(n):
-                moved = change * x[j, i]
-                residual[i] -= moved * weights[i]
-                eta[i] += moved
-    if problem.intercept:
-        change = 0.0
-        for i in range(n):
-            change += residual[i]
-        change /= state.sums[WEIGHT]
-        for i in range(n):
-            residual[i] -= change * weights[i]
-            eta[i] += change
-        state.sums[INTERCEPT] += change
-        largest = max(largest, state.sums[WEIGHT] * change * change)
-    return largest
+    weights, eta, counts, sums = state.weights, state.eta, state.counts, state.sums
+    n, lasso, ridge = len(residual), lam * problem.alpha, lam * (1 - problem.alpha)
+    while counts[PASSES] < plan.maxit and not plan.cancelled[0]:
+        counts[PASSES] += 1
+        largest = 0.0
+        for k in range(counts[ACTIVE if cycling else STRONG]):
+            j = state.active[k] if cycling else state.strong[k]
+            gradient = residual[j] if problem.gram else _inner(x, j, residual)
+            threshold = lasso * problem.penalty[j]
+            if beta[j] == 0 and abs(gradient) <= threshold:
+                continue
+            curvature = state.curvature[j]
+            if curvature < 0:
+                curvature = 0.0
+                for i in range(n):
+                    curvature += weights[i] * x[j, i] * x[j, i]
+                state.curvature[j] = curvature
+            target, shrink = (
+                gradient + curvature * beta[j],
+                1 / (curvature + ridge * problem.penalty[j]),
+            )
+            updated = math.copysign(max(abs(target) - threshold, 0.0), target) * shrink
+            change, beta[j] = updated - beta[j], updated
+            if not state.is_active[j]:
+                state.is_active[j], state.active[counts[ACTIVE]] = True, j
+                counts[ACTIVE] += 1
+            largest = max(largest, curvature * change * change)
+            if problem.family == GAUSSIAN:
+                sums[EXPLAINED] += change * (2 * gradient - change * curvature)
+                for i in range(n):
+                    residual[i] -= change * x[j, i]
+            else:
+                for i in range(n):
+                    moved = change * x[j, i]
+                    residual[i] -= moved * weights[i]
+                    eta[i] += moved
+        if problem.intercept:
+            largest = max(largest, _move_intercept(residual, weights, eta, sums))
+        if largest < tolerance and not cycling:
+            return True
+        cycling, counts[CYCLED] = largest >= tolerance, 1
+    return False
+
+
+@kernel
+def _move_intercept(residual: Floats, weights: Floats, eta: Floats, sums: Floats) -> float:
+    change = 0.0
+    for i in range(len(residual)):
+        change += residual[i]
+    change /= sums[WEIGHT]
+    for i in range(len(residual)):
+        residual[i] -= change * weights[i]
+        eta[i] += change
+    sums[INTERCEPT] += change
+    return sums[WEIGHT] * change * change
 
 
 @kernel

@@ -64,7 +64,8 @@ def _warm_start(problem: Problem, settings: Settings, lam: float) -> Floats:
     top = max(largest / max(problem.alpha, 0.01), lam, 1e-300)
     lambdas = np.append(np.geomspace(top, max(lam, top * 1e-4), WARM_STARTS), lam)
     warm = replace(settings, lambdas=lambdas, thresh=WARM_THRESH, maxit=Settings.maxit)
-    ((state, _, _),) = run_jobs([partial(descend_through, problem, lambdas, warm)], "glmnet")
+    job = partial(descend_through, problem, lambdas, warm)
+    ((state, _, _),) = run_jobs([job], "glmnet", problem.x.size * warm.maxit)
     last = state.counts[SOLVED] - 1
     slopes = state.slopes[last]
     return np.append(slopes, state.intercepts[last]) if problem.intercept else slopes

@@ -14,6 +14,7 @@ from rstyle.solvers.elastic_net.problem import (
     Rows,
     Scaling,
     Settings,
+    most_work,
     reduced,
     standardized,
 )
@@ -54,8 +55,8 @@ class Path:
 
 def fit_path(data: Rows | Moments, settings: Settings) -> Path:
     """The path of these rows or, for a Gaussian response, of their moments."""
-    # Reducing on this thread lets Ctrl-C in between the blocks.
-    return run_jobs([partial(trace_path, reduced(data, settings.family), settings)], "glmnet")[0]
+    data = reduced(data, settings.family)
+    return run_jobs([partial(trace_path, data, settings)], "glmnet", most_work(data, settings))[0]
 
 
 def trace_path(data: Rows | Moments, settings: Settings, monitor: Monitor) -> Path:

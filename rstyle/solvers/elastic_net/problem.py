@@ -1,6 +1,9 @@
 """What is to be solved, and its standardized form, on which the penalty acts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +11,8 @@ from scipy.special import expit, logit, logsumexp, xlogy
 
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError
-from rstyle.core.progress import progress
 from rstyle.solvers.elastic_net.moments import Moments, total
+from rstyle.solvers.elastic_net.workers import Monitor, run_jobs
 
 FAMILIES = ("gaussian", "binomial", "poisson")
 GAUSSIAN, BINOMIAL, POISSON = range(3)
@@ -60,11 +63,24 @@ class Rows:
         """The same rows with each column contiguous, as coordinate descent reads them."""
         return replace(self, x=np.asfortranarray(self.x))
 
-    def moments(self) -> Moments:
-        """The moments of the columns and of the response less its offset."""
-        starts = progress(range(0, len(self.y), BLOCK_ROWS), "Cross-products")
-        blocks = (self[start : start + BLOCK_ROWS] for start in starts)
-        return total(Moments.of(rows.x, rows.y - rows.offset, rows.weights) for rows in blocks)
+    def moments(self, groups: Sequence[Ints] | None = None) -> list[Moments]:
+        """The moments of all the rows, or of each group. The response is less its offset."""
+
+        def of_block(block: Ints | slice, monitor: Monitor) -> Moments:
+            rows = self[block]
+            moments = Moments.of(rows.x, rows.y - rows.offset, rows.weights)
+            monitor.track()[0] = 1
+            return moments
+
+        def blocks_of(group: Ints | None) -> list[Ints | slice]:
+            starts = range(0, len(self.y if group is None else group), BLOCK_ROWS)
+            spans = [slice(start, start + BLOCK_ROWS) for start in starts]
+            return [span if group is None else group[span] for span in spans]
+
+        split = [blocks_of(None)] if groups is None else list(map(blocks_of, groups))
+        jobs = [partial(of_block, block) for blocks in split for block in blocks]
+        parts = iter(run_jobs(jobs, "Cross-products", self.x.size * self.x.shape[1]))
+        return [total(islice(parts, len(blocks))) for blocks in split]
 
     def suits_moments(self, family: int) -> bool:
         """Whether the path is quicker from the moments than from the rows."""
@@ -116,7 +132,12 @@ class Scaling(NamedTuple):
 
 def reduced(data: Rows | Moments, family: int) -> Rows | Moments:
     """The data in the form from which the path is quickest."""
-    return data.moments() if isinstance(data, Rows) and data.suits_moments(family) else data
+    return data.moments()[0] if isinstance(data, Rows) and data.suits_moments(family) else data
+
+
+def most_work(data: Rows | Moments, settings: Settings) -> float:
+    """The multiplications in the longest descent that the settings allow."""
+    return (data.x if isinstance(data, Rows) else data.scatter).size * settings.maxit
 
 
 def standardized(data: Rows | Moments, settings: Settings) -> tuple[Problem, Scaling]:

@@ -9,11 +9,10 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.core.progress import progress
 from rstyle.solvers.elastic_net.measures import area_under_curve, losses
 from rstyle.solvers.elastic_net.moments import Moments, all_but_each, total
 from rstyle.solvers.elastic_net.path import Path, fit_path, trace_path
-from rstyle.solvers.elastic_net.problem import Rows, Settings
+from rstyle.solvers.elastic_net.problem import Rows, Settings, most_work
 from rstyle.solvers.elastic_net.workers import Monitor, run_jobs
 
 # The folds' moments are all kept at once only while they hold no more numbers than this.
@@ -58,7 +57,7 @@ def validate(
     training: Callable[[int], Rows | Moments]
     few = len(members) * rows.x.shape[1] ** 2 <= max(MOST_MOMENTS, rows.x.size)
     if few and rows.suits_moments(settings.family):
-        parts = [rows[fold].moments() for fold in progress(members, "Cross-products")]
+        parts = rows.moments(members)
         if grouped and not keep and measure != "mae":
             return validate_moments(parts, settings)
         path, training = fit_path(total(parts), settings), all_but_each(parts).__getitem__
@@ -76,7 +75,8 @@ def validate(
         scores, weights = _scores(test, eta, settings.family, measure, grouped)
         return Fold(scores, weights, trained.converged, eta if keep else None)
 
-    scored = run_jobs([partial(score, fold) for fold in range(len(members))], "Cross-validation")
+    jobs = [partial(score, fold) for fold in range(len(members))]
+    scored = run_jobs(jobs, "Cross-validation", most_work(rows, settings))
     validation = _pooled(path, scored, higher_is_better=measure == "auc")
     if not keep:
         return validation
@@ -95,7 +95,8 @@ def validate_moments(parts: Sequence[Moments], settings: Settings) -> Validation
         errors = parts[fold].mean_square(*trained.interpolate(path.lambdas))
         return Fold(errors[:, None], np.array([parts[fold].weight]), trained.converged)
 
-    scored = run_jobs([partial(score, fold) for fold in range(len(parts))], "Cross-validation")
+    jobs = [partial(score, fold) for fold in range(len(parts))]
+    scored = run_jobs(jobs, "Cross-validation", most_work(parts[0], settings))
     return _pooled(path, scored, higher_is_better=False)
 
 

@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.core.progress import Progress
+from rstyle.core.progress import Progress, progress
 
 T = TypeVar("T")
 
 # Each thread may hold a copy of the data.
 MOST_THREADS = 4
+# A job this brief ends before Ctrl-C is missed, and a thread would only slow it.
+BRIEF_WORK = 2e8
 
 
 class Monitor:
@@ -41,9 +43,14 @@ def _libraries() -> Any:
     return ThreadpoolController()
 
 
-def run_jobs(jobs: Sequence[Callable[[Monitor], T]], description: str) -> list[T]:
-    """The result of each job. An error or an interrupt stops them all."""
+def run_jobs(jobs: Sequence[Callable[[Monitor], T]], description: str, work: float) -> list[T]:
+    """The result of each job. An error or an interrupt stops them all.
+
+    `work` is the most multiplications that one job can take.
+    """
     monitor, shown = Monitor(), 0.0
+    if work <= BRIEF_WORK:
+        return [job(monitor) for job in progress(jobs, description)]
     threads = min(os.cpu_count() or 1, MOST_THREADS)
     with (
         # The jobs fill the cores, so BLAS's own threads would only spin in their way.
