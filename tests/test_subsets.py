@@ -10,7 +10,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rstyle import RStyleWarning, coef, data, lm, predict, regsubsets, seq, summary, update
+from rstyle import (
+    RStyleError,
+    RStyleWarning,
+    coef,
+    data,
+    lm,
+    predict,
+    regsubsets,
+    seq,
+    summary,
+    update,
+)
 from rstyle.core import progress
 from rstyle.solvers.subsets import exhaustive
 
@@ -75,6 +86,14 @@ def test_an_interrupted_search_resumes_and_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     assert summary(regsubsets("Salary ~ .", hitters, nvmax=19, nbest=2)).which.equals(expected)
     assert "exhaustive search" in capsys.readouterr().err
+
+
+def test_a_search_that_does_not_end_gives_up(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 50)) + rng.normal(size=(200, 1))
+    monkeypatch.setattr(exhaustive, "_MOST_EFFORT", 10**8)
+    with pytest.raises(RStyleError, match='method="forward"'):
+        regsubsets(x, x.sum(axis=1) + rng.normal(size=200), nvmax=None)
 
 
 def test_stepwise_searches_need_no_numba():

@@ -8,11 +8,11 @@ from rstyle import data, regsubsets, summary
 
 
 def _correlated(rows, columns, effects):
-    """Any two predictors correlate at 0.5, and `effects` of them matter equally."""
+    """Any two predictors correlate at 0.5, and the first `effects` of them matter equally."""
 
     def make(rng):
         x = rng.normal(size=(rows, columns)) + rng.normal(size=(rows, 1))
-        y = x @ rng.permutation(np.arange(columns) < effects) + 2 * rng.normal(size=rows)
+        y = x @ (np.arange(columns) < effects) + 2 * rng.normal(size=rows)
         return pd.DataFrame(x).add_prefix("x").assign(y=y)
 
     return make

@@ -23,7 +23,9 @@ def seq(
     length_out: float | None = None,
     along_with: Sized | None = None,
 ) -> Ints | Floats:
-    """A regular sequence that includes both its ends. Whole steps from a whole start give integers.
+    """A regular sequence that includes both its ends.
+
+    Whole steps give integers, unless one is negative: NumPy would refuse `10 ** seq(2, -2)`.
 
     >>> seq(2, 10, by=4)
     array([ 2,  6, 10])
@@ -38,8 +40,17 @@ def seq(
         length_out = np.size(along_with)  # type: ignore[arg-type]
     start, end, step = _finite("from_", from_), _finite("to", to), _finite("by", by)
     if length_out is None:
-        return _up_to(1 if start is None else start, 1 if end is None else end, step)
-    length = math.ceil(number("length_out", length_out, 0, _LONGEST))
+        values = _up_to(1 if start is None else start, 1 if end is None else end, step)
+    else:
+        values = _of_length(
+            start, end, step, math.ceil(number("length_out", length_out, 0, _LONGEST))
+        )
+    return values.astype(float) if values.min(initial=0) < 0 else values
+
+
+def _of_length(
+    start: float | None, end: float | None, step: float | None, length: int
+) -> Ints | Floats:
     if start is not None and end is not None:
         if step is not None:
             raise RStyleError("seq() has too many arguments: leave out to=, by= or length_out=.")

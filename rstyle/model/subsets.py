@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.arguments import whole_number
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Ints
 from rstyle.design.frame import ModelFrame
 from rstyle.formulas.deparse import deparse_lines
 from rstyle.formulas.tree import Apply, Argument
@@ -65,10 +65,6 @@ class SubsetSearch(Printed):
 
     def solution_of(self, columns: list[int]) -> Solution:
         return solve(of_columns(self.full.triangle, columns), TOLERANCE, self.intercept)
-
-    @property
-    def rss(self) -> Floats:
-        return np.array([model.rss for model in self.models])
 
     @property
     def nullrss(self) -> float:

@@ -47,7 +47,7 @@ def _summary(
 def criteria(fit: SubsetSearch, df: float | None = None) -> dict[str, Any]:
     """Each model's measures of fit, as leaps defines them."""
     n = fit.frame.nobs if df is None else number("df", df, 1) + fit.intercept
-    rss, p = fit.rss, fit.sizes + fit.intercept
+    rss, p = np.array([model.rss for model in fit.models]), fit.sizes + fit.intercept
     unexplained = rss / fit.nullrss
     # As in leaps, columns that are forced out help to estimate the variance, and cost no df.
     rank = fit.full.rank - int(np.isin(fit.full.kept, fit.search.force_out).sum())

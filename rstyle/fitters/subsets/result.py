@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice
+from rstyle.core.arguments import choice, public
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.dataset import snapshot
 from rstyle.fit import Fit
@@ -37,6 +37,7 @@ class Subsets(SubsetSearch):
 
     request: Request
 
+    @public
     def select(self, id: int | str, *, nfolds: int | None = None, foldid: Any = None) -> Fit:
         """The model in this row of the summary, or the best by "bic", "cp", "adjr2" or "cv".
 
@@ -63,6 +64,7 @@ class Subsets(SubsetSearch):
         fit = least_squares_fit(call, frame, call.arguments["tol"], triangle)
         return fit if cv is None else replace(fit, method=ChosenByCV(fit.method.deviance, cv))
 
+    @public
     def cv(self, nfolds: int | None = None, foldid: Any = None) -> ErrorBySize:
         """The test error of each size, with the search repeated on each fold's training rows.
 

@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 # Bounds prune well enough to search every size of this many columns; beyond, the number of
 # subsets counts. `really_big` chooses the second pair.
-_LIMITS = {False: (60, 1e11), True: (100, 1e14)}
+_LIMITS = {False: (50, 1e11), True: (100, 1e14)}
 _MOST_COLUMNS = 1000
 # About a twentieth of a second.
 _EFFORT_PER_CALL = 10**8
+# Where bounds fail, even 50 columns would take years. This is some minutes of work.
+_MOST_EFFORT = 10**12
 
 
 def exhaustive(matrix: Floats, largest: int, nbest: int, really_big: bool) -> Iterator[Subset]:
@@ -45,9 +47,16 @@ def exhaustive(matrix: Floats, largest: int, nbest: int, really_big: bool) -> It
     )
     nodes.triangle[0], nodes.child[0] = triangle_of(matrix, range(p)), p
     curvature = _curvature(nodes.triangle[0, :p, :p])
-    k, waiting = 0, _count(p, largest)
+    k, effort, waiting = 0, 0, _count(p, largest)
     with Progress("exhaustive search", waiting) as bar:
         while (k := explore(nodes, best, curvature, k, _EFFORT_PER_CALL)) >= 0:
+            effort += _EFFORT_PER_CALL
+            if effort > _MOST_EFFORT and not really_big:
+                raise RStyleError(
+                    f"The exhaustive search is too large to finish: after the limit of "
+                    f"{_MOST_EFFORT:.0e} operations, {waiting:.1e} subsets are left. Use "
+                    'method="forward" or a smaller nvmax, or lift the limit with really_big=True.'
+                )
             before, waiting = waiting, _waiting(nodes, k, largest)
             bar.update(before - waiting)
     for size, rank in np.argwhere(np.isfinite(best.scores)).tolist():
