@@ -1,0 +1,1 @@
+"""Quantities of interest: scenarios, draws of the parameters, and what follows from them."""

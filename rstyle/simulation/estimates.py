@@ -1,0 +1,127 @@
+"""`sim_apply`, and the result that it shares with `sim_ame`."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import confidence_level, positions_among
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.core.generic import extends
+from rstyle.core.progress import progress
+from rstyle.labelled import matrix, numbered, vector
+from rstyle.labelled.classes import Printed
+from rstyle.model.model import Model
+from rstyle.results.simulation import EstimatesSummary, described, percentiles
+from rstyle.rng.stream import numpy_generator
+from rstyle.simulation.parameters import draws_wanted, has_levels_of, simulate
+from rstyle.verbs.confint import Parm, confint, interval_table
+from rstyle.verbs.extract import coef
+from rstyle.verbs.summary import summary
+from rstyle.verbs.verb import verb
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimates(Printed):
+    """Functions of the coefficients: their `estimate` at the fit, and their `draws`."""
+
+    heading: str
+    estimate: pd.Series
+    draws: pd.DataFrame
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        heading: str,
+        names: Sequence[str],
+        estimate: Floats,
+        draws: Floats,
+        notes: tuple[str, ...],
+    ) -> "Estimates":
+        return cls(heading, vector(estimate, names), matrix(draws, numbered(len(draws)), names), notes)
+
+    def lines(self) -> list[str]:
+        return summary(self).lines()
+
+    coef = coef
+    confint = confint
+    summary = summary
+
+
+@extends(coef, Estimates)
+def _coef(estimates: Estimates) -> pd.Series:
+    return estimates.estimate.copy()
+
+
+@extends(confint, Estimates)
+def _confint(estimates: Estimates, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
+    names = list(estimates.estimate.index)
+    chosen = positions_among("parm", parm, names)
+    bounds = percentiles(estimates.draws.to_numpy()[:, chosen], confidence_level(level))
+    return interval_table(bounds, [names[j] for j in chosen], level)
+
+
+@extends(summary, Estimates)
+def _summary(estimates: Estimates, level: float = 0.95) -> EstimatesSummary:
+    table = described(estimates.draws, confidence_level(level))
+    table.insert(0, "estimate", estimates.estimate.to_numpy())
+    return EstimatesSummary(estimates.heading, table, estimates.notes)
+
+
+@verb
+def sim_apply(
+    fit: Model,
+    fn: Callable[[pd.Series], Any],
+    num: int = 1000,
+    vcov: Any = None,
+    bootstrap: bool = False,
+) -> Estimates:
+    """Simulate any function of the coefficients. The result has `coef`, `confint` and `summary`.
+
+    `fn` gets them as a named vector (NaN where aliased), and returns a number, several, or a dict
+    of named ones. The other arguments are those of `sim`.
+
+    >>> fit = glm("am ~ wt", binomial, data("mtcars"))
+    >>> coef(sim_apply(fit, lambda b: {"even odds at": -b["(Intercept)"] / b["wt"]}))
+    even odds at
+        2.992162
+    """
+    if not callable(fn):
+        raise RStyleError('fn must be a function of the coefficients, such as lambda b: b["x"]**2.')
+    first = fn(coef(fit))
+    estimate = _numbers(first)
+    named = isinstance(first, Mapping | pd.Series)
+    names = list(map(str, first.keys() if named else numbered(len(estimate))))
+    num = draws_wanted(fit, num, len(estimate))
+    quantity = functools.partial(_as_coefficients_of, fit)
+    draws = simulate("sim_apply", fit, quantity, num, vcov, bootstrap, numpy_generator())
+    draws.values[:, np.isnan(fit.beta)] = np.nan
+    values = np.empty((num, len(estimate)))
+    for row, beta in zip(values, progress(draws.values, "sim_apply"), strict=True):
+        if len(found := _numbers(fn(vector(beta, fit.layout.names)))) != len(row):
+            raise RStyleError(f"fn must always return {len(row)} values, but gave {len(found)}.")
+        row[:] = found
+    return Estimates.of("Functions of the Coefficients", names, estimate, values, draws.notes)
+
+
+def _numbers(result: Any) -> Floats:
+    values = np.asarray(list(result.values()) if isinstance(result, Mapping) else result)
+    if values.dtype.kind not in "fiub" or not 0 < values.size == max(values.shape, default=1):
+        raise RStyleError("fn must return a number, a sequence of numbers, or a dict of them.")
+    return values.astype(float).ravel()
+
+
+def _as_coefficients_of(fit: Model, model: Model, betas: Floats) -> Floats:
+    """In the fit's own columns. One that a refit's search has left out counts as 0."""
+    if model is fit:
+        return betas
+    aliased, known = (set(np.compress(np.isnan(m.beta), m.layout.names)) for m in (model, fit))
+    if aliased - known or not has_levels_of(model, fit):
+        raise RStyleError("A resample lost a level or a column, which changes its coefficients.")
+    by_name = dict(zip(model.layout.names, betas[0], strict=True))
+    return np.array([[by_name.get(name, 0.0) for name in fit.layout.names]])

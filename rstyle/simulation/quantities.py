@@ -1,0 +1,134 @@
+"""`sim`: expected values, predicted values and the contrasts between two scenarios."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import confidence_level
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing
+from rstyle.core.generic import extends
+from rstyle.design.design import WEIGHTS
+from rstyle.model.families import Binomial
+from rstyle.model.model import Model
+from rstyle.results.scenario import Scenario
+from rstyle.results.simulation import Quantities, SimulationSummary
+from rstyle.rng.stream import numpy_generator
+from rstyle.simulation.outcomes import means, outcomes
+from rstyle.simulation.parameters import at_estimate, draws_wanted, estimable, has_columns_of, simulate
+from rstyle.simulation.scenarios import read_scenario, setx, under
+from rstyle.simulation.variables import weights_scale_noise
+from rstyle.verbs.summary import summary
+from rstyle.verbs.verb import verb
+from dataclasses import dataclass
+from rstyle.labelled.classes import Printed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulation(Printed):
+    """What `sim` returns. The draws are in `qi`."""
+
+    fit: Model
+    x: Scenario
+    x1: Scenario | None
+    qi: Quantities
+    notes: tuple[str, ...]
+
+    def lines(self) -> list[str]:
+        return summary(self).lines()
+
+    summary = summary
+
+
+@verb
+def sim(
+    fit: Model,
+    x: Any = None,
+    x1: Any = None,
+    num: int = 1000,
+    vcov: Any = None,
+    bootstrap: bool = False,
+) -> Simulation:
+    """Simulate quantities of interest (King, Tomz and Wittenberg 2000).
+
+    x, x1: a scenario from `setx`, a frame of variables, or rows of the design matrix.
+    num: the number of draws of the parameters. The same draws serve every scenario.
+    vcov: another covariance to draw from: a matrix, a name such as "HC3", or "~ cluster".
+    bootstrap: refit on resampled rows instead, as a penalized fit must.
+
+    The result's `qi` has frames of draws x scenarios: expected values `ev` and `ev1`, predicted
+    values `pv` and `pv1`, first differences `fd` and, for a binary outcome, risk ratios `rr`.
+
+    >>> fit = glm("am ~ wt", binomial, data("mtcars"))
+    >>> set_seed(1)
+    >>> s = sim(fit, setx(fit, wt=3.2), setx(fit, wt=2.6))
+    >>> s.qi.fd.shape, round(mean(s.qi.fd), 1)
+    ((1000, 1), 0.5)
+    """
+    first = setx(fit) if x is None else read_scenario(fit, x, "x")
+    second = None if x1 is None else read_scenario(fit, x1, "x1")
+    scenarios = [first] if second is None else [first, second]
+    sizes = [len(scenario) for scenario in scenarios]
+    if len(set(sizes) - {1}) > 1:
+        raise RStyleError(
+            f"x has {sizes[0]} rows and x1 has {sizes[1]}, so they can't be paired. "
+            "Give them the same length, or give one of them a single row."
+        )
+    num = draws_wanted(fit, num, 2 * sum(sizes) + 2 * max(sizes))
+    quantity = functools.partial(_expected_values, fit, scenarios)
+    at_estimate(quantity, fit)
+    generator = numpy_generator()
+    draws = simulate("sim", fit, quantity, num, vcov, bootstrap, generator)
+
+    expected = np.split(draws.values, sizes[:-1], axis=1)
+    why_not = _why_no_outcomes(fit, scenarios)
+    predicted = [
+        outcomes(fit.family, mu, _row_dispersions(fit, scenario, draws.dispersion), generator)
+        for scenario, mu in zip(scenarios, expected, strict=True)
+        if why_not is None
+    ]
+    labels = [scenario.labels for scenario in scenarios]
+    qi = Quantities(expected, predicted, labels, isinstance(fit.family, Binomial), why_not)
+    return Simulation(fit, first, second, qi, draws.notes)
+
+
+def _expected_values(fit: Model, scenarios: list[Scenario], model: Model, betas: Floats) -> Floats:
+    if not has_columns_of(model, fit):
+        scenarios = [under(model.frame.design, scenario, fit) for scenario in scenarios]
+    for scenario in scenarios:
+        if not (known := estimable(model, scenario.x)).all():
+            aliased = np.compress(np.isnan(model.beta), model.layout.names)
+            raise RStyleError(
+                f"Scenario {listing(scenario.labels[~known], 3)} can't be estimated: the column "
+                f"{listing(aliased)} is aliased, and the scenario breaks the dependency that the "
+                "fitted rows obey. Set the variables so that it holds, or drop a redundant term."
+            )
+    eta = betas @ np.vstack([scenario.x for scenario in scenarios]).T
+    if model.frame.design.offset_keys:
+        eta += np.concatenate([scenario.offset for scenario in scenarios])
+    return means(model.family, eta)
+
+
+def _row_dispersions(fit: Model, scenario: Scenario, dispersion: Floats) -> Floats:
+    return dispersion[:, None] / (scenario.weights if weights_scale_noise(fit) else 1.0)
+
+
+def _why_no_outcomes(fit: Model, scenarios: list[Scenario]) -> str | None:
+    if not fit.family.has_likelihood:
+        return (
+            f"The {fit.family.name} family gives a mean and a variance but no distribution to draw "
+            "outcomes from, so it has expected values only."
+        )
+    unknown = (s.weights is None or not (s.weights > 0).all() for s in scenarios)
+    if weights_scale_noise(fit) and any(unknown):
+        return (
+            "A weighted fit's predicted values need a positive weight for each scenario. Give the "
+            f"variables that weights= names, or a column '{WEIGHTS}' beside design rows."
+        )
+    return None
+
+
+@extends(summary, Simulation)
+def _summary(s: Simulation, level: float = 0.95) -> SimulationSummary:
+    return SimulationSummary(s.x, s.x1, s.qi, confidence_level(level), s.notes)

@@ -1,0 +1,188 @@
+"""`setx`, and the other ways to tell `sim` which rows to simulate."""
+
+import contextlib
+import math
+from collections.abc import Mapping, Sized
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.statistics import mean
+from rstyle.core.errors import RStyleError, listing
+from rstyle.core.generic import extends
+from rstyle.design.conversion import is_scalar, to_value
+from rstyle.design.dataset import Dataset
+from rstyle.design.design import OFFSET, WEIGHTS, Design, numbers_in
+from rstyle.design.frame import Block
+from rstyle.design.values import Columns, Logical, Numeric, Value
+from rstyle.labelled import matrix, numbered
+from rstyle.model.model import Model
+from rstyle.results.scenario import Scenario
+from rstyle.simulation.limits import require_room
+from rstyle.simulation.variables import Average, Setting, Variables, weights_scale_noise
+from rstyle.verbs.extract import model_matrix
+from rstyle.verbs.verb import verb
+
+
+@verb
+def setx(fit: Model, values: Any = None, /, *, fn: Average = mean, **named: Any) -> Scenario:
+    """A scenario for `sim`: a value for each of the model's original variables.
+
+    Give values by keyword (`class_=` for `class`) or in a dict. A sequence makes a range, and
+    several make a grid in which the first varies fastest. The other variables take `fn` (numbers),
+    the mode (categories) or the median level (ordered ones) of the fitted rows.
+
+    >>> fit = lm("mpg ~ log(wt) + hp + factor(cyl)", data("mtcars"))
+    >>> setx(fit, wt=[2, 3])
+      (Intercept)   log(wt)       hp factor(cyl)6 factor(cyl)8
+    1           1 0.6931472 146.6875            0            1
+    2           1 1.0986123 146.6875            0            1
+    """
+    if values is not None and not isinstance(values, Mapping):
+        raise RStyleError(
+            'setx() takes its values by keyword or in a dict, such as {"wt": [2, 3]}. '
+            "For the rows of a frame as they are, give the frame to sim()."
+        )
+    if not callable(fn):
+        raise RStyleError(f"fn= must be a function, such as median, not {fn!r}.")
+    variables = Variables(fit)
+    given: dict[str, Any] = {}
+    for spelt, value in (*(values or {}).items(), *named.items()):
+        if (name := variables.named(spelt)) in given:
+            raise RStyleError(f"'{name}' is given twice. Give several values as one list.")
+        given[name] = value
+        if isinstance(value, Sized):  # such as a range, which is small until it is read
+            _require_room(fit, len(value))
+    axes = {name: variables.read(name, to_value(value)) for name, value in given.items()}
+    size, stride = math.prod(map(len, axes.values())), 1
+    _require_room(fit, size)
+    grid = {}
+    for name, axis in axes.items():
+        grid[name] = axis.take(np.arange(size) // stride % len(axis))
+        stride *= len(axis)
+    return _computed(fit, fit.frame.design, _filled(variables, grid, size, fn), numbered(size), fn)
+
+
+@extends(model_matrix, Scenario)
+def _rows_of_scenario(x: Scenario) -> pd.DataFrame:
+    return matrix(x.x.copy(), x.labels, x.names)
+
+
+def _require_room(fit: Model, size: int) -> None:
+    # A row is held as variables, as terms and as design columns.
+    require_room(3 * size * (len(fit.beta) + 1), f"{size:,} scenarios", "Give fewer values.")
+
+
+def _filled(
+    variables: Variables, given: Mapping[str, Value], size: int, fn: Average | None
+) -> dict[str, Value]:
+    filled, first = dict(given), np.zeros(size, np.intp)
+    for name in variables.names:
+        if fn is not None and name not in filled:
+            filled[name] = variables.typical(name, fn).take(first)
+    return filled
+
+
+def _computed(
+    fit: Model, design: Design, values: dict[str, Value], labels: pd.Index, fn: Average | None
+) -> Scenario:
+    """Pass the variables through the formula."""
+    setting, weights = Setting(values, len(labels)), None
+    frame = design.on(setting)
+    with np.errstate(all="ignore"):
+        x = frame.collect(Block.x)
+    offset = frame.offset
+    if frame.rows.omitted or not all(np.isfinite(a).all() for a in (x, offset) if a is not None):
+        raise _undefined(design, setting, labels)
+    if weights_scale_noise(fit):
+        with contextlib.suppress(RStyleError):  # only predicted values need them
+            weights = numbers_in(design.value_on(WEIGHTS, setting), "weights")
+    return Scenario(x, design.layout.names, labels, offset, weights, values, fn)
+
+
+def _undefined(design: Design, setting: Setting, labels: pd.Index) -> RStyleError:
+    for key in (*design.terms.predictors, *design.offset_keys):
+        value = design.value_on(key, setting)
+        undefined = value.missing() | np.isinf(value.values).reshape(len(value), -1).any(axis=1)
+        if undefined.any():
+            return RStyleError(
+                f"{design.label(key)} is missing or infinite in scenario "
+                f"{listing(labels[undefined], 3)}. Give values at which it is defined."
+            )
+    return RStyleError("A product of the scenario's values overflows. Give smaller ones.")
+
+
+def under(design: Design, scenario: Scenario, fit: Model) -> Scenario:
+    """The same values in another design, whose further variables are typical of the fit's rows."""
+    if scenario.variables is None:
+        if scenario.names != design.layout.names:
+            raise RStyleError(
+                "Design rows do not fit a model with other columns. Give the variables, with setx()."
+            )
+        return scenario
+    values = _filled(Variables(fit, design), scenario.variables, len(scenario), scenario.fn)
+    return _computed(fit, design, values, scenario.labels, scenario.fn)
+
+
+def read_scenario(fit: Model, x: Any, argument: str) -> Scenario:
+    """From what `setx` gave, a frame of variables, or rows of the design."""
+    design = fit.frame.design
+    if isinstance(x, Scenario):
+        return under(design, x, fit)
+    if isinstance(x, pd.Series) and pd.api.types.is_string_dtype(x.index):
+        x = x.to_dict()
+    unnamed = isinstance(x, pd.DataFrame) and isinstance(x.columns, pd.RangeIndex)
+    if unnamed or is_scalar(x) or isinstance(x, list | tuple | np.ndarray | pd.Series):
+        return _by_position(design, to_value(x), argument)
+    data, variables = Dataset(x, argument), Variables(fit)
+    if not len(data):
+        raise RStyleError(f"{argument}= has no rows.")
+    columns, names = set(data.column_names or ()), set(design.layout.names)
+    has_variables = {name.strip("()") for name in design.inputs} <= columns
+    # Where both readings are open, a column that only the design has decides.
+    own = names.difference(variables.names) & columns
+    if (own and (names <= columns or "(Intercept)" in own)) or (names <= columns and not has_variables):
+        return _by_column(design, {name: data.column(name) for name in columns}, data.labels)
+    values = {}
+    for name in variables.names:
+        if found := [spelt for spelt in (name, name.strip("()")) if spelt in columns]:
+            values[name] = variables.read(name, data.column(found[0]))
+        elif name in design.inputs:
+            raise RStyleError(
+                f"{argument}= lacks the variable '{name.strip('()')}'. Add it, or use setx(), "
+                "which fills in typical values."
+            )
+    return _computed(fit, design, values, data.labels, None)
+
+
+def _by_position(design: Design, value: Value, argument: str) -> Scenario:
+    names, rows = design.layout.names, np.atleast_2d(value.values)
+    if not isinstance(value, Numeric | Logical | Columns) or rows.shape[1] != len(names):
+        raise RStyleError(
+            f"{argument}= must be a scenario from setx(), a frame of variables, or design rows of "
+            f"{len(names)} numbers, for {listing(names)}."
+        )
+    return _by_column(design, dict(zip(names, map(Numeric, rows.T), strict=True)), numbered(len(rows)))
+
+
+def _by_column(design: Design, columns: Mapping[str, Value], labels: pd.Index) -> Scenario:
+    names = design.layout.names
+    if design.offset_keys and OFFSET not in columns:
+        raise RStyleError(
+            "The model has an offset, which design rows do not hold. Use setx(), or give the rows "
+            f"as a frame with a further column '{OFFSET}'."
+        )
+    if lacking := [name for name in names if name not in columns]:
+        raise RStyleError(f"The design rows lack the column {listing(lacking)}. Add it, or use setx().")
+    extras = [WEIGHTS, *([OFFSET] if design.offset_keys else [])]
+    if unknown := sorted(set(columns).difference(names, extras)):
+        raise RStyleError(
+            f"The design rows have the column {listing(unknown)}, which the model does not. "
+            f"Its columns are {listing(names, 20)}."
+        )
+    found = {name: numbers_in(column, name) for name, column in columns.items()}
+    if not len(labels) or not all(np.isfinite(column).all() for column in found.values()):
+        raise RStyleError("There must be at least one design row, and every value must be finite.")
+    x = np.array([found[name] for name in names]).reshape(len(names), len(labels)).T
+    return Scenario(x, names, labels, found.get(OFFSET), found.get(WEIGHTS))

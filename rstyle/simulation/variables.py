@@ -1,0 +1,171 @@
+"""A model's original variables: what was observed, what is typical, and what a user may give."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError, listing, suggestion
+from rstyle.design.dataset import Dataset
+from rstyle.design.design import WEIGHTS, Design
+from rstyle.design.functions.operators import times_like
+from rstyle.design.levels import as_coded, as_factor
+from rstyle.design.recipes import Input, inputs_of, replay
+from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Times, Value
+from rstyle.formulas.tree import names_in
+from rstyle.model.model import Model
+
+Average = Callable[[Floats], Any]
+
+_MOST_LISTED = 40
+
+
+class Setting(Dataset):
+    """Rows whose variables are R vectors already."""
+
+    def __init__(self, values: Mapping[str, Value], size: int) -> None:
+        super().__init__(None, "x")
+        self.variables, self._size = dict(values), size
+
+    def is_column(self, name: str) -> bool:
+        return name in self.variables
+
+    def column(self, name: str) -> Value:
+        return self.variables[name]
+
+
+def counted_positions(fit: Model) -> Ints:
+    """Where the fitted rows stand in the data. A row of weight zero is absent."""
+    positions, weights = fit.frame.rows.positions, fit.frame.outcome.weights
+    return positions if weights is None else positions[weights > 0]
+
+
+def weights_scale_noise(fit: Model) -> bool:
+    """Whether an outcome's spread depends on its row's weight."""
+    return fit.frame.is_weighted and fit.family.has_dispersion and fit.family.has_likelihood
+
+
+class Variables:
+    """The columns from which a design is computed, over the rows of a fit.
+
+    The design is the fit's own, unless a refit has chosen other terms.
+    """
+
+    def __init__(self, fit: Model, design: Design | None = None) -> None:
+        self._design = design = design or fit.frame.design
+        self._keys = [*design.terms.predictors, *design.offset_keys]
+        keys = [*self._keys, WEIGHTS] if weights_scale_noise(fit) else self._keys
+        self._inputs = {
+            step.name: step
+            for key in keys
+            for step in design.recipes[key]
+            if isinstance(step, Input)
+        }
+        self.names = list(self._inputs)
+        self._data = fit.call.data
+        if fit.frame.rows.kept is not None or fit.frame.is_weighted:
+            self._data = self._data.take(counted_positions(fit))
+
+    def named(self, given: Any) -> str:
+        """The variable that a name means: `class_` is `class`, and `Air_Flow` is `Air.Flow`."""
+        text = str(given)
+        if text in self._inputs:
+            return text
+        for name in self.names:
+            if text.strip("`").removesuffix("_") in (name, name.strip("()").replace(".", "_")):
+                return name
+        if text in names_in(self._design.terms.variables[0]):
+            raise RStyleError(f"'{text}' is the response, which is simulated. Name a predictor.")
+        known = [name.strip("()") for name in self.names]
+        raise RStyleError(
+            f"'{text}' is not a variable of the model.{suggestion(text, known)} "
+            f"Its variables are {listing(known, _MOST_LISTED) or 'none'}."
+        )
+
+    def observed(self, name: str) -> Value:
+        return replay((self._inputs[name],), self._data)
+
+    def present(self, name: str) -> Value:
+        """Without missing values, which a term such as `is.na(x)` lets into the fitted rows."""
+        value = self.observed(name)
+        missing = value.missing()
+        return value.take(~missing) if missing.any() else value
+
+    def as_levels(self, name: str) -> Factor | None:
+        """The level of each present value, if the model treats the variable as categories."""
+        value = self.present(name)
+        if isinstance(value, Coded | Logical):
+            return as_factor(value)
+        recipes, shapes = self._design.recipes, self._design.shapes
+        uses = [key for key in self._keys if name in inputs_of(recipes[key])]
+        factors = [key for key in uses if isinstance(key, int) and shapes[key].contrasts]
+        if not factors:
+            return None
+        alone = [key for key in factors if inputs_of(recipes[key]) == [name]]
+        if alone and factors == uses:
+            coded = (replay(recipes[key], Setting({name: value}, len(value))) for key in alone)
+            return max(map(as_factor, coded), key=lambda factor: len(factor.levels))
+        # Beside other uses, as in `factor(cyl) + cyl:wt`, a mean would be no level at all.
+        most = max(len(shapes[key].names) for key in factors)
+        few = isinstance(value, Numeric | Times) and len(pd.unique(value.values)) <= most
+        return as_factor(value) if few else None
+
+    def at_level(self, name: str, levels: Factor, level: int) -> Value:
+        """One observed value of this level: the middle one, if the level is an interval."""
+        members = self.present(name).take(levels.values == level)
+        return members.take(members.values.argsort(kind="stable")[[len(members) // 2]])
+
+    def typical(self, name: str, fn: Average) -> Value:
+        """The mode of categories (the last, in a tie), the median level, or `fn` of numbers."""
+        if (levels := self.as_levels(name)) is not None:
+            counts = levels.counts()
+            median = counts.cumsum().searchsorted(counts.sum() // 2, "right")
+            mode = len(counts) - 1 - counts[::-1].argmax()
+            return self.at_level(name, levels, int(median if levels.ordered else mode))
+        value = self.present(name)
+        if not isinstance(value, Numeric | Times | Columns):
+            raise RStyleError(f"'{name}' has no typical value: it is {value.kind}. Give it one.")
+        averages = [_average(fn, name, x) for x in value.values.reshape(len(value), -1).T]
+        return replace(value, values=np.reshape(averages, (1, *value.values.shape[1:])))
+
+    def read(self, name: str, value: Value) -> Value:
+        """A user's value, or sequence of values, in the type that the variable has."""
+        like = self._inputs[name].like
+        if not len(value) or value.missing().any():
+            raise RStyleError(
+                f"'{name}' is given {'a missing value' if len(value) else 'no values'}. "
+                "Give it a value, or let setx() fill in a typical one."
+            )
+        match like, value:
+            case Coded(), Coded() | Numeric() | Logical() | Times():
+                return self._known_levels(name, as_coded(value))
+            case Numeric(), Logical():
+                return Numeric(value.values)
+            case Logical(), Numeric() if np.isin(value.values, (0, 1)).all():
+                return Logical(value.values)
+            case Times(), Text():
+                return replace(like, values=times_like(like, value))
+            case Columns(), Numeric() if len(value) == len(like.names):
+                return replace(like, values=value.values[None])
+        return value
+
+    def _known_levels(self, name: str, value: Coded) -> Coded:
+        known = as_factor(self.observed(name)).levels
+        for code in value.counts().nonzero()[0]:
+            if (level := value.levels[code]) not in known:
+                raise RStyleError(
+                    f"'{name}' has no level '{level}' in the fitted rows.{suggestion(level, known)} "
+                    f"Its levels are {listing(known, _MOST_LISTED)}."
+                )
+        return value
+
+
+def _average(fn: Average, name: str, values: Floats) -> float:
+    result = fn(values.copy())  # it may sort in place
+    if np.size(result) != 1 or not isinstance(number := np.asarray(result).item(), Real):
+        raise RStyleError(f"fn= must return one number, but for '{name}' it did not.")
+    return float(number)
