@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rstyle.base.statistics import mean
 from rstyle.core.arrays import Floats
 from rstyle.design.design import OFFSET
 from rstyle.design.values import Value
@@ -24,7 +25,7 @@ class Scenario(Printed):
     offset: Floats | None = None
     weights: Floats | None = None  # where they are known, and scale an outcome's noise
     variables: Mapping[str, Value] | None = None  # None if design rows were given
-    fn: Callable[[Floats], Any] | None = None  # fills in other variables
+    fn: Callable[[Floats], Any] = mean  # fills in further variables that another design needs
 
     def __len__(self) -> int:
         return len(self.x)

@@ -105,15 +105,21 @@ class _Observed:
 
 def _with_offset(block: Block) -> Floats:
     """The design rows, and last the offset, whose coefficient is 1."""
-    return np.column_stack([block.x(), np.zeros(block.size) if block.offset is None else block.offset])
+    return np.column_stack(
+        [block.x(), np.zeros(block.size) if block.offset is None else block.offset]
+    )
 
 
-def _contrasts(name: str, weighted: bool, settings: list[Value], model: Model, betas: Floats) -> Floats:
+def _contrasts(
+    name: str, weighted: bool, settings: list[Value], model: Model, betas: Floats
+) -> Floats:
     observed = _Observed(model, name, weighted)
     betas = np.column_stack([betas, np.ones(len(betas))])
     frames = (observed.frame_with(s.take(np.zeros(observed.size, np.intp))) for s in settings)
     if model.family.link == "identity":
-        first, *others = (f.total(lambda b: observed.shares[b.rows] @ _with_offset(b)) for f in frames)
+        first, *others = (
+            f.total(lambda b: observed.shares[b.rows] @ _with_offset(b)) for f in frames
+        )
         changes = np.array(others) - first
         observed.require_estimable(changes)
         return betas @ changes.T

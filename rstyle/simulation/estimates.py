@@ -43,7 +43,9 @@ class Estimates(Printed):
         draws: Floats,
         notes: tuple[str, ...],
     ) -> "Estimates":
-        return cls(heading, vector(estimate, names), matrix(draws, numbered(len(draws)), names), notes)
+        return cls(
+            heading, vector(estimate, names), matrix(draws, numbered(len(draws)), names), notes
+        )
 
     def lines(self) -> list[str]:
         return summary(self).lines()

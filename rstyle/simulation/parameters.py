@@ -29,6 +29,10 @@ _NOTABLE_SHARE = 0.05  # of draws replaced, or of refits that warned
 _FEWEST_TRIES = 50  # before giving up on draws that mostly fail
 
 
+class CannotBootstrap(RStyleError):
+    """A failure that must end the bootstrap, since replacing those resamples would bias it."""
+
+
 class Draws(NamedTuple):
     values: Floats  # draws x quantities
     dispersion: Floats  # one for each draw; 1/theta for a negative binomial
@@ -83,9 +87,16 @@ def simulate(
 ) -> Draws:
     """`num` draws of a quantity. Those for which it has no value are replaced."""
     if not isinstance(bootstrap, bool | np.bool_):
-        raise RStyleError(f"bootstrap= is True or False, not {bootstrap!r}. num= counts the refits.")
+        raise RStyleError(
+            f"bootstrap= is True or False, not {bootstrap!r}. num= counts the refits."
+        )
     if bootstrap and vcov is not None:
         raise RStyleError("vcov= and bootstrap=True are two ways to draw. Give one of them.")
+    if fit.inference is not None and not fit.inference.df:
+        raise RStyleError(
+            "The fit has no residual degrees of freedom, so its uncertainty is unknown. "
+            "Fit a smaller model."
+        )
     if bootstrap:
         return _from_refits(fit, quantity, num, generator)
     return _from_covariance(verb, fit, quantity, num, vcov, generator)
@@ -96,11 +107,6 @@ def _from_covariance(
 ) -> Draws:
     """The dispersion first, then the coefficients given it, so that together they follow a t."""
     inference, covariance = fit.inference_for(verb), covariance_for(verb, fit, vcov)
-    if not inference.df:
-        raise RStyleError(
-            "The fit has no residual degrees of freedom, so its uncertainty is unknown. "
-            "Fit a smaller model."
-        )
     root = covariance.spread(covariance.root, len(fit.beta), fill=0.0)
 
     def inflation(df: float, size: int) -> Floats:
@@ -149,6 +155,8 @@ def _from_refits(fit: Model, quantity: Quantity, num: int, generator: np.random.
                     warnings.simplefilter("always", RStyleWarning)
                     refit = fit.call.resampled(generator.choice(positions, len(positions))).run()
                     found = at_estimate(quantity, refit), dispersion_of(refit)
+            except CannotBootstrap:
+                raise
             except RStyleError as error:
                 replaced, why = replaced + 1, str(error)
                 if replaced > max(4 * len(values), _FEWEST_TRIES):
@@ -177,7 +185,9 @@ def _dispersion_reader(fit: Model) -> Callable[[Model], float]:
         # A penalized fit has no residual degrees of freedom to divide by. What fitting took from
         # the residual sum of squares is about the squared distance from the fit to a refit.
         original = fitted[refit.frame.rows.positions]
-        moved = refit.frame.total(lambda b: b.or_ones(b.weights) @ (refit.mu(b) - original[b.rows]) ** 2)
+        moved = refit.frame.total(
+            lambda b: b.or_ones(b.weights) @ (refit.mu(b) - original[b.rows]) ** 2
+        )
         return (fit.method.deviance + moved) / fit.frame.nobs
 
     return dispersion_of

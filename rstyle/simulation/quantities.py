@@ -1,6 +1,7 @@
 """`sim`: expected values, predicted values and the contrasts between two scenarios."""
 
 import functools
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,24 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.generic import extends
 from rstyle.design.design import WEIGHTS
+from rstyle.labelled.classes import Printed
 from rstyle.model.families import Binomial
 from rstyle.model.model import Model
 from rstyle.results.scenario import Scenario
 from rstyle.results.simulation import Quantities, SimulationSummary
 from rstyle.rng.stream import numpy_generator
 from rstyle.simulation.outcomes import means, outcomes
-from rstyle.simulation.parameters import at_estimate, draws_wanted, estimable, has_columns_of, simulate
+from rstyle.simulation.parameters import (
+    at_estimate,
+    draws_wanted,
+    estimable,
+    has_columns_of, has_levels_of, CannotBootstrap,
+    simulate,
+)
 from rstyle.simulation.scenarios import read_scenario, setx, under
 from rstyle.simulation.variables import weights_scale_noise
 from rstyle.verbs.summary import summary
 from rstyle.verbs.verb import verb
-from dataclasses import dataclass
-from rstyle.labelled.classes import Printed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +81,7 @@ def sim(
             f"x has {sizes[0]} rows and x1 has {sizes[1]}, so they can't be paired. "
             "Give them the same length, or give one of them a single row."
         )
-    num = draws_wanted(fit, num, 2 * sum(sizes) + 2 * max(sizes))
+    num = draws_wanted(fit, num, 4 * sum(sizes) + 2 * max(sizes))
     quantity = functools.partial(_expected_values, fit, scenarios)
     at_estimate(quantity, fit)
     generator = numpy_generator()
@@ -95,6 +101,11 @@ def sim(
 
 def _expected_values(fit: Model, scenarios: list[Scenario], model: Model, betas: Floats) -> Floats:
     if not has_columns_of(model, fit):
+        if has_levels_of(model, fit) and any(s.variables is None for s in scenarios):
+            raise CannotBootstrap(
+                "Each refit repeats the fit's search and may choose other columns, which design "
+                "rows do not hold. Give the variables, with setx()."
+            )
         scenarios = [under(model.frame.design, scenario, fit) for scenario in scenarios]
     for scenario in scenarios:
         if not (known := estimable(model, scenario.x)).all():

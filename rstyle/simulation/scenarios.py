@@ -75,17 +75,17 @@ def _require_room(fit: Model, size: int) -> None:
 
 
 def _filled(
-    variables: Variables, given: Mapping[str, Value], size: int, fn: Average | None
+    variables: Variables, given: Mapping[str, Value], size: int, fn: Average
 ) -> dict[str, Value]:
     filled, first = dict(given), np.zeros(size, np.intp)
     for name in variables.names:
-        if fn is not None and name not in filled:
+        if name not in filled:
             filled[name] = variables.typical(name, fn).take(first)
     return filled
 
 
 def _computed(
-    fit: Model, design: Design, values: dict[str, Value], labels: pd.Index, fn: Average | None
+    fit: Model, design: Design, values: dict[str, Value], labels: pd.Index, fn: Average
 ) -> Scenario:
     """Pass the variables through the formula."""
     setting, weights = Setting(values, len(labels)), None
@@ -142,9 +142,12 @@ def read_scenario(fit: Model, x: Any, argument: str) -> Scenario:
     has_variables = {name.strip("()") for name in design.inputs} <= columns
     # Where both readings are open, a column that only the design has decides.
     own = names.difference(variables.names) & columns
-    if (own and (names <= columns or "(Intercept)" in own)) or (names <= columns and not has_variables):
+    if (own and (names <= columns or "(Intercept)" in own)) or (
+        names <= columns and not has_variables
+    ):
         return _by_column(design, {name: data.column(name) for name in columns}, data.labels)
-    values = {}
+    # A bootstrap refit may choose any of the data's columns.
+    values = {name: data.column(name) for name in columns if fit.call.data.is_column(name)}
     for name in variables.names:
         if found := [spelt for spelt in (name, name.strip("()")) if spelt in columns]:
             values[name] = variables.read(name, data.column(found[0]))
@@ -153,7 +156,7 @@ def read_scenario(fit: Model, x: Any, argument: str) -> Scenario:
                 f"{argument}= lacks the variable '{name.strip('()')}'. Add it, or use setx(), "
                 "which fills in typical values."
             )
-    return _computed(fit, design, values, data.labels, None)
+    return _computed(fit, design, values, data.labels, mean)
 
 
 def _by_position(design: Design, value: Value, argument: str) -> Scenario:
@@ -163,7 +166,9 @@ def _by_position(design: Design, value: Value, argument: str) -> Scenario:
             f"{argument}= must be a scenario from setx(), a frame of variables, or design rows of "
             f"{len(names)} numbers, for {listing(names)}."
         )
-    return _by_column(design, dict(zip(names, map(Numeric, rows.T), strict=True)), numbered(len(rows)))
+    return _by_column(
+        design, dict(zip(names, map(Numeric, rows.T), strict=True)), numbered(len(rows))
+    )
 
 
 def _by_column(design: Design, columns: Mapping[str, Value], labels: pd.Index) -> Scenario:
@@ -174,7 +179,9 @@ def _by_column(design: Design, columns: Mapping[str, Value], labels: pd.Index) -
             f"as a frame with a further column '{OFFSET}'."
         )
     if lacking := [name for name in names if name not in columns]:
-        raise RStyleError(f"The design rows lack the column {listing(lacking)}. Add it, or use setx().")
+        raise RStyleError(
+            f"The design rows lack the column {listing(lacking)}. Add it, or use setx()."
+        )
     extras = [WEIGHTS, *([OFFSET] if design.offset_keys else [])]
     if unknown := sorted(set(columns).difference(names, extras)):
         raise RStyleError(
