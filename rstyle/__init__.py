@@ -27,6 +27,7 @@ from rstyle.fitters.penalized.glmnet import cv_glmnet, glmnet
 from rstyle.fitters.penalized.shrinkage import lasso, ridge
 from rstyle.fitters.step import step
 from rstyle.fitters.subsets.entry import regsubsets
+from rstyle.fitters.zelig import zelig
 from rstyle.io.delimited import read_csv
 from rstyle.io.rfiles import load, read_rds
 from rstyle.io.stata import read_dta
@@ -39,6 +40,10 @@ from rstyle.model.family_names import (
     quasibinomial,
     quasipoisson,
 )
+from rstyle.simulation.effects import sim_ame
+from rstyle.simulation.estimates import sim_apply
+from rstyle.simulation.quantities import sim
+from rstyle.simulation.scenarios import setx
 from rstyle.verbs.anova import anova
 from rstyle.verbs.coefficient_tests import coefci, coeftest
 from rstyle.verbs.collinearity import vif
@@ -187,7 +192,11 @@ __all__ = [
     "sd",
     "seq",
     "set_seed",
+    "setx",
     "sigma",
+    "sim",
+    "sim_ame",
+    "sim_apply",
     "step",
     "summary",
     "update",
@@ -199,4 +208,5 @@ __all__ = [
     "weights",
     "which_max",
     "which_min",
+    "zelig",
 ]

@@ -8,6 +8,10 @@ import pandas as pd
 from rstyle.core.errors import suggestion
 from rstyle.formulas.terms import Terms
 from rstyle.model.model import Model
+from rstyle.simulation.effects import sim_ame
+from rstyle.simulation.estimates import sim_apply
+from rstyle.simulation.quantities import sim
+from rstyle.simulation.scenarios import setx
 from rstyle.verbs import components, printout, residual
 from rstyle.verbs.anova import anova
 from rstyle.verbs.coefficient_tests import coefci, coeftest
@@ -121,6 +125,10 @@ class Fit(Model):
         return [*super().__dir__(), *components.own_components(self.method, self)]
 
     # Each verb is a function of a fit, so naming it here makes it a method.
+    sim_ame = sim_ame
+    sim_apply = sim_apply
+    sim = sim
+    setx = setx
     anova = anova
     coeftest = coeftest
     coefci = coefci

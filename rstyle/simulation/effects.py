@@ -10,15 +10,15 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, RStyleWarning
-from rstyle.design.conversion import label_of
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
 from rstyle.design.levels import as_factor
 from rstyle.design.values import Numeric, Times, Value
 from rstyle.model.model import Model
 from rstyle.rng.stream import numpy_generator
 from rstyle.simulation.estimates import Estimates
 from rstyle.simulation.outcomes import means
-from rstyle.simulation.parameters import at_estimate, draws_wanted, estimable, simulate
+from rstyle.simulation.parameters import at_estimate, draws_wanted, simulate
 from rstyle.simulation.variables import Setting, Variables
 from rstyle.verbs.verb import verb
 
@@ -93,7 +93,7 @@ class _Observed:
         return frame
 
     def require_estimable(self, rows: Floats) -> None:
-        if not estimable(self.model, rows[:, :-1]).all():
+        if not self.model.estimable(rows[:, :-1]).all():
             raise _no_effect(self.name, "the fit has aliased columns that leave it open")
 
     def average(self, block: Block, betas: Floats, of_draws: Callable[[Floats], Floats]) -> Floats:
@@ -146,7 +146,8 @@ def _slope(name: str, weighted: bool, step: float, model: Model, betas: Floats) 
     widths = np.nan_to_num(ends[1] - ends[0], nan=1.0)
 
     def slope(block: Block) -> Floats:
-        low, high = _with_offset(block), _with_offset(Block(above, block.rows))
+        twin = Block(block.layout, above.arrays, above.outcome, above.offset, block.rows)
+        low, high = _with_offset(block), _with_offset(twin)
         x, rates = (low + high) / 2, (high - low) / widths[block.rows, None]
         observed.require_estimable(rates)
         if link.name == "identity":
@@ -163,8 +164,9 @@ def _slope(name: str, weighted: bool, step: float, model: Model, betas: Floats) 
 def _scales(x: Floats) -> Floats:
     """For each value, a distance within which a term bends little: `log(x)` bends within x."""
     spread = float(np.nanstd(x)) or 1.0
+    least = spread * (1e-3 if np.nanmin(x) < 0 else 1e-7)  # shorter steps drown in rounding
     sizes = np.where(x == 0, 1.0, np.abs(x))
-    return np.maximum(np.clip(sizes, 1e-7 * spread, spread), 1e-9 * np.abs(x))
+    return np.maximum(np.clip(sizes, least, spread), 1e-9 * np.abs(x))
 
 
 def _require_smooth(fit: Model, name: str, weighted: bool, estimate: Floats) -> None:

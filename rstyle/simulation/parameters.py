@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rstyle.core.arguments import whole_number
-from rstyle.core.arrays import Floats, Mask
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, RStyleWarning, warn
 from rstyle.core.progress import Progress
 from rstyle.model.families import NegativeBinomial
@@ -44,14 +44,6 @@ def draws_wanted(fit: Model, num: Any, numbers_each: int) -> int:
     way_out = "Lower num=, or ask for fewer scenarios."
     require_room(num * (numbers_each + 2 * len(fit.beta) + 1), f"{num:,} draws", way_out)
     return num
-
-
-def estimable(fit: Model, x: Floats) -> Mask:
-    """Which design rows have one value, whatever the aliased coefficients are taken to be."""
-    if fit.inference is None or fit.rank == len(fit.beta):
-        return np.ones(len(x), bool)
-    typical = fit.frame.total(lambda b: b.or_ones(fit.working_weights(b)).sum()) / fit.frame.nobs
-    return fit.inference.solution.estimable(x, typical)
 
 
 def has_levels_of(refit: Model, fit: Model) -> bool:

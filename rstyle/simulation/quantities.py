@@ -19,10 +19,11 @@ from rstyle.results.simulation import Quantities, SimulationSummary
 from rstyle.rng.stream import numpy_generator
 from rstyle.simulation.outcomes import means, outcomes
 from rstyle.simulation.parameters import (
+    CannotBootstrap,
     at_estimate,
     draws_wanted,
-    estimable,
-    has_columns_of, has_levels_of, CannotBootstrap,
+    has_columns_of,
+    has_levels_of,
     simulate,
 )
 from rstyle.simulation.scenarios import read_scenario, setx, under
@@ -108,7 +109,7 @@ def _expected_values(fit: Model, scenarios: list[Scenario], model: Model, betas:
             )
         scenarios = [under(model.frame.design, scenario, fit) for scenario in scenarios]
     for scenario in scenarios:
-        if not (known := estimable(model, scenario.x)).all():
+        if not (known := model.estimable(scenario.x)).all():
             aliased = np.compress(np.isnan(model.beta), model.layout.names)
             raise RStyleError(
                 f"Scenario {listing(scenario.labels[~known], 3)} can't be estimated: the column "

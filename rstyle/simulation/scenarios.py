@@ -11,10 +11,10 @@ import pandas as pd
 from rstyle.base.statistics import mean
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.generic import extends
+from rstyle.design.block import Block
 from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design, numbers_in
-from rstyle.design.frame import Block
 from rstyle.design.values import Columns, Logical, Numeric, Value
 from rstyle.labelled import matrix, numbered
 from rstyle.model.model import Model

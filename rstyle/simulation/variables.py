@@ -102,7 +102,7 @@ class Variables:
             return as_factor(value)
         recipes, shapes = self._design.recipes, self._design.shapes
         uses = [key for key in self._keys if name in inputs_of(recipes[key])]
-        factors = [key for key in uses if isinstance(key, int) and shapes[key].contrasts]
+        factors = [key for key, shape in shapes.items() if key in uses and shape.contrasts]
         if not factors:
             return None
         alone = [key for key in factors if inputs_of(recipes[key]) == [name]]
