@@ -7,7 +7,7 @@ import numpy as np
 from rstyle.core.arguments import choice, whole_number
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, warn
-from rstyle.fitters.penalized.training import class_sizes, require_both_classes
+from rstyle.fitters.penalized.training import class_sizes, flag, require_both_classes
 from rstyle.model.penalized import Training
 from rstyle.rng.sampling import sample_positions
 from rstyle.solvers.elastic_net.measures import MEASURES
@@ -21,14 +21,15 @@ _FEWEST_ROWS_FOR_AUC = 10
 
 def cross_validated(training: Training, quiet: bool = False) -> tuple[Validation, str, Ints]:
     """The cross-validation that the call asks for, with its measure and each row's fold."""
-    given, settings = training.call.arguments, training.settings
+    given = {name: value for name, value in training.call.arguments.items() if value is not None}
+    settings = training.settings
     if settings.lambdas is not None and len(settings.lambdas) < 2:
         raise RStyleError("Cross-validation needs more than one value in lambda_=.")
     measures = list(MEASURES[settings.family])
-    measure = choice("type_measure", given.get("type_measure") or "default", ["default", *measures])
+    measure = choice("type_measure", given.get("type_measure", "default"), ["default", *measures])
     measure = measures[0] if measure == "default" else measure
     folds = _read_folds(training, given.get("foldid"), given.get("nfolds"))
-    size, grouped = len(folds) / (folds.max() + 1), given.get("grouped") is not False
+    size, grouped = len(folds) / (folds.max() + 1), flag("grouped", given.get("grouped", True))
     if measure == "auc" and size < _FEWEST_ROWS_FOR_AUC:
         measure = "deviance"
         warn(
@@ -43,7 +44,7 @@ def cross_validated(training: Training, quiet: bool = False) -> tuple[Validation
             warn(
                 f"With under {_FEWEST_ROWS_TO_GROUP} observations per fold, grouped=False is used."
             )
-    keep = bool(given.get("keep"))
+    keep = flag("keep", given.get("keep", False))
     return validate(training.rows, settings, folds, measure, grouped, keep), measure, folds
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rstyle.core.arguments import explain_mismatch, public
+from rstyle.core.arguments import public
 from rstyle.fitters.penalized.calls import record
 from rstyle.fitters.penalized.paths import CvGlmnet, Glmnet, fit_cv_glmnet, fit_glmnet
 
@@ -91,5 +91,5 @@ def cv_glmnet(
     (0.5519, 1.3993)
     """
     arguments = dict(locals())
-    explain_mismatch("cv_glmnet", glmnet, (), arguments.pop("options"))
+    del arguments["options"]
     return record(cv_glmnet, fit_cv_glmnet, **arguments, **options).run()

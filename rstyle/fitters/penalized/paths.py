@@ -12,7 +12,12 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.fit import Fit
 from rstyle.fitters.penalized.folds import cross_validated
-from rstyle.fitters.penalized.training import read_frame, read_training, require_both_classes
+from rstyle.fitters.penalized.training import (
+    read_frame,
+    read_training,
+    require_both_classes,
+    require_known,
+)
 from rstyle.labelled.classes import Printed
 from rstyle.model.call import Call
 from rstyle.model.penalized import (
@@ -78,6 +83,7 @@ def fit_glmnet(call: Call) -> Glmnet:
 
 
 def fit_cv_glmnet(call: Call) -> CvGlmnet:
+    require_known(call, "alpha", "keep")
     return validated(read_training(call))
 
 

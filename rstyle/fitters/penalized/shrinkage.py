@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import explain_mismatch, public
+from rstyle.core.arguments import public
 from rstyle.core.errors import ArgumentError
-from rstyle.design.conversion import is_scalar
 from rstyle.fit import Fit
-from rstyle.fitters.penalized.glmnet import glmnet
 from rstyle.fitters.penalized.paths import penalized_fit, validated
-from rstyle.fitters.penalized.training import read_training, require_both_classes
+from rstyle.fitters.penalized.training import (
+    FOLD_ARGUMENTS,
+    PATH_ARGUMENTS,
+    read_training,
+    require_both_classes,
+    require_known,
+)
 from rstyle.model.call import Call
 from rstyle.solvers.elastic_net.optimum import optimum
 from rstyle.verbs.penalized_path import read_rule
-
-_OF_THE_FOLDS = ("type_measure", "nfolds", "foldid", "grouped")
-_OF_THE_PATH = ("nlambda", "lambda_min_ratio", "thresh", "maxit", "control")
 
 
 @public
@@ -54,7 +55,7 @@ def ridge(formula: Any, data: Any = None, lambda_: Any = None, **options: Any) -
 def _fit(alpha: float, call: Call) -> Fit:
     given = call.arguments["lambda_"]
     is_rule = given is None or isinstance(given, str)
-    is_tuned = is_rule or not (is_scalar(given) or np.size(given) == 1)
+    is_tuned = is_rule or np.size(given) != 1
     _check_options(call, is_tuned)
     rule = read_rule("lambda_", given if is_rule else None)
     training = read_training(call, alpha=alpha, lambda_=None if is_rule else given)
@@ -70,11 +71,11 @@ def _fit(alpha: float, call: Call) -> Fit:
 
 
 def _check_options(call: Call, is_tuned: bool) -> None:
-    name = call.function.__name__
-    given = {option: value for option, value in call.arguments.items() if value is not None}
-    for option in given:
-        if option in ("alpha", "x", "y"):
-            raise ArgumentError(f"{name}() has no argument '{option}'. Use glmnet() and .select().")
-        if option in (*_OF_THE_FOLDS, *_OF_THE_PATH) and not is_tuned:
-            raise ArgumentError(f"{option}= is for choosing the penalty, but lambda_= gives it.")
-    explain_mismatch(name, glmnet, (), {k: v for k, v in given.items() if k not in _OF_THE_FOLDS})
+    if "alpha" in call.arguments:
+        raise ArgumentError(
+            f"{call.function.__name__}() fixes alpha. Use cv_glmnet() and .select()."
+        )
+    require_known(call)
+    for name in (*PATH_ARGUMENTS, *FOLD_ARGUMENTS):
+        if call.arguments.get(name) is not None and not is_tuned:
+            raise ArgumentError(f"{name}= is for choosing the penalty, but lambda_= gives it.")

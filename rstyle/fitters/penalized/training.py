@@ -11,7 +11,7 @@ import pandas as pd
 
 from rstyle.core.arguments import choice, number, positions_among, whole_number
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.errors import ArgumentError, RStyleError, listing, suggestion, warn
 from rstyle.design.frame import Block, ModelFrame, Outcome
 from rstyle.design.levels import as_factor
 from rstyle.design.matrices import numbers_of
@@ -42,7 +42,7 @@ class _Rates(Poisson):
 _READ_AS: dict[str, Family] = {"binomial": _Shares(), "poisson": _Rates()}
 
 
-def _flag(name: str, value: Any) -> bool:
+def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise RStyleError(f"{name}= must be True or False, not {value!r}.")
     return bool(value)
@@ -61,10 +61,27 @@ _READERS: dict[str, Callable[[str, Any], Any]] = {
     "alpha": _share,
     "nlambda": functools.partial(whole_number, low=1, high=MOST_LAMBDAS),
     "lambda_min_ratio": _share,
-    "standardize": _flag,
-    "intercept": _flag,
+    "standardize": flag,
+    "intercept": flag,
     **_CONTROLS,
 }
+
+# What a call may hold: the arguments that describe the model, its path, and its folds.
+_MODEL_ARGUMENTS = (
+    *("family", "weights", "offset", "lambda_", "standardize", "intercept", "penalty_factor"),
+    *("subset", "na_action", "contrasts"),
+)
+PATH_ARGUMENTS = ("nlambda", "lambda_min_ratio", "thresh", "maxit", "control")
+FOLD_ARGUMENTS = ("type_measure", "nfolds", "foldid", "grouped")
+
+
+def require_known(call: Call, *others: str) -> None:
+    """Refuse a misspelt option. A function that passes on R's `...` has no signature to do so."""
+    known = (*_MODEL_ARGUMENTS, *PATH_ARGUMENTS, *FOLD_ARGUMENTS, *others)
+    for name in call.arguments:
+        if name not in known:
+            hint = suggestion(name, known) or f" It takes {listing(known, 30)}."
+            raise ArgumentError(f"{call.function.__name__}() has no argument '{name}'.{hint}")
 
 
 def read_training(call: Call, **fixed: Any) -> Training:

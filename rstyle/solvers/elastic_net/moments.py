@@ -34,7 +34,8 @@ class Moments:
         shift = weights @ block / (weight or 1.0)
         if (weights != 1).any():
             block *= np.sqrt(weights)[:, None]
-        scatter = block.T @ block - np.outer(weight * shift, shift)
+        with np.errstate(over="ignore", invalid="ignore"):  # refused once it is standardized
+            scatter = block.T @ block - np.outer(weight * shift, shift)
         return Moments(len(y), weight, origin + shift, scatter)
 
     def __add__(self, other: "Moments") -> "Moments":

@@ -55,7 +55,7 @@ def run_jobs(jobs: Sequence[Callable[[Monitor], T]], description: str, work: flo
     with (
         # The jobs fill the cores, so BLAS's own threads would only spin in their way.
         _libraries().limit(limits=1, user_api="blas"),
-        ThreadPoolExecutor(threads) as pool,
+        ThreadPoolExecutor(threads, "glmnet") as pool,
         Progress(description, len(jobs)) as bar,
     ):
         try:
