@@ -10,9 +10,12 @@ import pandas as pd
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.core.settings import CONTRAST_NAMES
+from rstyle.design.conversion import to_value
+from rstyle.design.values import Columns, Logical, Numeric
 from rstyle.formulas.borrowed import contrast_matrix
 
 _MOST_POLYNOMIAL_LEVELS = 95
+_MOST_DENSE_LEVELS = 5_000
 
 
 @dataclass(frozen=True)
@@ -60,16 +63,16 @@ def as_contrasts(given: Any) -> Contrasts:
             hint = suggestion(name, CONTRAST_NAMES) or f" There are {listing(CONTRAST_NAMES)}."
             raise RStyleError(f"there are no contrasts called '{name}'.{hint}")
         return Contrasts(name)
-    table = pd.DataFrame(given) if np.ndim(given) in (1, 2) else None
-    numeric = table is not None and all(dtype.kind in "fiub" for dtype in table.dtypes)
-    if table is None or not numeric or not np.isfinite(table.to_numpy(float)).all():
+    table = to_value(given)
+    if not isinstance(table, Numeric | Logical | Columns) or not np.isfinite(table.values).all():
         raise RStyleError('contrasts are a name, such as "contr.sum", or a matrix of numbers.')
+    labelled = pd.DataFrame(given)
 
     def names(labels: pd.Index) -> tuple[str, ...] | None:
         return tuple(labels) if all(isinstance(label, str) for label in labels) else None
 
-    rows = tuple(map(tuple, table.to_numpy(float).tolist()))
-    return Contrasts("a matrix", 1, rows, names(table.columns), names(table.index))
+    rows = tuple(map(tuple, labelled.to_numpy(float).tolist()))
+    return Contrasts("a matrix", 1, rows, names(labelled.columns), names(labelled.index))
 
 
 def dummies(levels: tuple[str, ...]) -> Coding:
@@ -78,29 +81,38 @@ def dummies(levels: tuple[str, ...]) -> Coding:
 
 @functools.lru_cache(maxsize=128)
 def coding_of(contrasts: Contrasts, levels: tuple[str, ...]) -> Coding:
-    size = len(levels)
     if contrasts.name in ("contr.treatment", "contr.SAS"):
-        base = size if contrasts.name == "contr.SAS" else contrasts.base
-        if not 1 <= base <= size:
-            raise RStyleError(f"base= must be from 1 to the number of levels, {size}.")
-        kept = [level for level in range(size) if level != base - 1][: contrasts.how_many]
-        return Coding(size, tuple(levels[level] for level in kept), indicated=np.array(kept))
-    suffixes = [str(j) for j in range(1, size)]
-    if contrasts.rows is not None:
-        matrix = _completed(_own_matrix(contrasts, levels), contrasts.how_many or size - 1)
-        if contrasts.column_names:
-            suffixes = [*contrasts.column_names, *[""] * size]
-    else:
-        if contrasts.name == "contr.poly":
-            if size > _MOST_POLYNOMIAL_LEVELS:
-                raise RStyleError(
-                    f"polynomial contrasts work for up to {_MOST_POLYNOMIAL_LEVELS} levels, "
-                    f"not {size}. Make the factor unordered, or use as.numeric()."
-                )
-            suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, size))]
+        return _against_base(contrasts, levels)
+    size = len(levels)
+    most = _MOST_POLYNOMIAL_LEVELS if contrasts.name == "contr.poly" else _MOST_DENSE_LEVELS
+    if size > most:
+        raise RStyleError(
+            f"it has {size:,} levels, past the limit of {most:,} for {contrasts.name}. "
+            "Use treatment contrasts on an unordered factor, or as.numeric()."
+        )
+    if contrasts.rows is None:
         matrix = contrast_matrix(contrasts.name.removeprefix("contr."), size)
+    else:
+        matrix = _completed(_own_matrix(contrasts, levels), contrasts.how_many or size - 1)
     matrix = matrix[:, : contrasts.how_many]
-    return Coding(size, tuple(suffixes[: matrix.shape[1]]), matrix=matrix)
+    return Coding(size, _suffixes(contrasts, matrix.shape[1]), matrix=matrix)
+
+
+def _against_base(contrasts: Contrasts, levels: tuple[str, ...]) -> Coding:
+    size = len(levels)
+    base = size if contrasts.name == "contr.SAS" else contrasts.base
+    if not 1 <= base <= size:
+        raise RStyleError(f"base= must be from 1 to the number of levels, {size}.")
+    kept = np.delete(np.arange(size), base - 1)[: contrasts.how_many]
+    return Coding(size, tuple(levels[level] for level in kept), indicated=kept)
+
+
+def _suffixes(contrasts: Contrasts, width: int) -> tuple[str, ...]:
+    if contrasts.name == "contr.poly":
+        return (".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, width + 1)))[:width]
+    if contrasts.column_names:
+        return (*contrasts.column_names, *[""] * width)[:width]
+    return tuple(str(j + 1) for j in range(width))
 
 
 def _own_matrix(contrasts: Contrasts, levels: tuple[str, ...]) -> Floats:

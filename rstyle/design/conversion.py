@@ -1,13 +1,14 @@
 """Python's and pandas' vectors to R's, and back."""
 
 import datetime
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rstyle.core.errors import RStyleError
 from rstyle.design.values import (
     SECONDS_A_DAY,
     Coded,
@@ -23,6 +24,7 @@ from rstyle.design.values import (
 )
 from rstyle.rformat.numbers import as_character
 
+_MOST_SECONDS = 6e10  # Python's calendar starts this long before 1970
 _NUMBER_TYPES = {"floating", "mixed-integer-float", "decimal"}
 
 
@@ -46,7 +48,7 @@ def to_value(given: Any) -> Value:
         return to_value(pd.Series(given) if given.ndim == 1 else np.ma.filled(given * 1.0, np.nan))
     if hasattr(given, "__array__"):
         return _from_array(np.atleast_1d(np.asarray(given)))
-    if isinstance(given, Iterable) and not isinstance(given, Mapping | set | frozenset):
+    if isinstance(given, Collection) and not isinstance(given, Mapping | set | frozenset):
         return _from_list(list(given))
     return Opaque(np.fromiter([given], dtype=object))
 
@@ -170,13 +172,13 @@ def to_array(value: Value) -> Any:
         case Logical(values):
             return pd.array(values, "boolean") if value.missing().any() else values.astype(bool)
         case Factor(codes, levels, ordered, _, categories):
-            kept = (
-                categories if categories is not None and len(categories) == len(levels) else levels
-            )
-            return pd.Categorical.from_codes(codes, kept, ordered)
+            in_step = categories is not None and len(categories) == len(levels)
+            return pd.Categorical.from_codes(codes, categories if in_step else levels, ordered)
         case Coded():
             return value.lookup(np.array(value.levels, dtype=object), None)
         case Times(_, _, span, zone):
+            if (np.abs(value.counted_in("seconds")) > _MOST_SECONDS).any():
+                raise RStyleError("it has a date or a duration past the range of the calendar.")
             ticks = np.round(value.counted_in("seconds") * 1e6).astype("timedelta64[us]")
             if span:
                 return ticks

@@ -2,19 +2,19 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from rstyle.core.errors import RStyleError, listing, suggestion, warn
 from rstyle.core.settings import CONTRAST_NAMES
+from rstyle.design import members
 from rstyle.design.conversion import is_scalar
 from rstyle.design.dataset import Dataset
-from rstyle.design.functions import bases, callers, operators, vectors
+from rstyle.design.functions import bases, callers, operators, subscripts
 from rstyle.design.functions.registry import BUILTINS, RowWise
-from rstyle.design.recipes import Constant, Input, Recipe, TrainingOnly, Transform
+from rstyle.design.recipes import Constant, Input, Recipe, Step, TrainingOnly, Transform
 from rstyle.design.values import Columns, Numeric, Value, logical, number, string
 from rstyle.formulas.deparse import deparse
 from rstyle.formulas.tree import (
@@ -35,35 +35,35 @@ _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(["TRUE", "T", "True"], logical(True)),
     **dict.fromkeys(["FALSE", "F", "False"], logical(False)),
     **dict.fromkeys(["NA", "NA_character_"], logical(math.nan)),
-    **dict.fromkeys(["NA_real_", "NA_integer_", "NaN", "np.nan"], number(math.nan)),
+    "NA_integer_": number(math.nan, integer=True),
+    **dict.fromkeys(["NA_real_", "NaN", "np.nan"], number(math.nan)),
     **dict.fromkeys(["Inf", "np.inf"], number(math.inf)),
     **dict.fromkeys(["pi", "np.pi"], number(math.pi)),
     **{name: string(name) for name in CONTRAST_NAMES},
 }
 _NULLS = (Keyword("NULL"), Name("None"))
 _CONTRAST_ABBREVIATIONS = {name.removeprefix("contr.").lower(): name for name in CONTRAST_NAMES}
-_PACKAGES = ("base::", "stats::", "splines::")
-_NUMPY_FUNCTIONS = {
-    "clip",
-    "max",
-    "mean",
-    "median",
-    "min",
-    "quantile",
-    "round",
-    "std",
-    "sum",
-    "var",
+_PACKAGES = ("base::", "stats::", "splines::", "utils::")
+_ELSEWHERE = {
+    "lag": 'Make the lagged column first, as in d["before"] = d["x"].shift(1).',
+    "Error": "Error strata are not supported; add the blocks as a factor.",
+    **dict.fromkeys(["s", "lo", "te"], "Smoothers are not supported; use ns(x, df) or bs(x, df)."),
 }
+
+# Nested, so that a long sum does not copy all its earlier steps for each term.
+Steps = tuple["Step | Steps", ...]
 
 
 class Evaluated(NamedTuple):
     value: Value
     recipe: Recipe
 
-    @property
-    def is_constant(self) -> bool:
-        return len(self.recipe) == 1 and isinstance(self.recipe[0], Constant)
+
+class _Part(NamedTuple):
+    """Part of an expression. It has no steps if it does not follow from new rows."""
+
+    value: Value
+    steps: Steps = ()
 
 
 class UnknownName(RStyleError):
@@ -72,20 +72,9 @@ class UnknownName(RStyleError):
 
 def evaluate(node: Node, data: Dataset) -> Evaluated:
     """The value of a variable of a formula, or of an argument such as `weights`."""
-    evaluator = _Evaluator(data)
-    if isinstance(node, Name):
-        return evaluator.name(node.name)
-    invalid: list[str] = []
-    try:
-        with np.errstate(all="ignore", invalid="call", call=lambda kind, _: invalid.append(kind)):
-            result = evaluator.node(node)
-    except UnknownName:
-        raise
-    except RStyleError as error:
-        raise about(deparse(node), error) from error.__cause__
-    if invalid and isinstance(result.value, Numeric | Columns) and result.value.missing().any():
-        warn(f"{deparse(node)} produced NaN, so those rows count as missing.")
-    return Evaluated(result.value, (TrainingOnly(deparse(node)),)) if result.is_constant else result
+    evaluator = _Evaluator(data, as_rows=True)
+    value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
+    return Evaluated(value, tuple(_flattened(steps)) or (TrainingOnly(deparse(node)),))
 
 
 def about(label: str, error: RStyleError) -> RStyleError:
@@ -93,37 +82,61 @@ def about(label: str, error: RStyleError) -> RStyleError:
     return RStyleError(f"Can't use {label[:200]}: {error}")
 
 
-def _constant(value: Value) -> Evaluated:
-    return Evaluated(value, (Constant(value),))
+def _flattened(steps: Steps) -> Iterator[Step]:
+    pending: list[Step | Steps] = [steps]
+    while pending:
+        if isinstance(item := pending.pop(), tuple):
+            pending.extend(reversed(item))
+        else:
+            yield item
 
 
-def _input(name: str, value: Value) -> Evaluated:
-    return Evaluated(value, (Input(name, value.take(np.empty(0, np.intp))),))
+def _input(name: str, value: Value) -> _Part:
+    return _Part(value, (Input(name, value.take(np.empty(0, np.intp))),))
 
 
-class _Evaluator:
-    def __init__(self, data: Dataset) -> None:
-        self.data = data
-        self.as_rows = True  # False within a summary, which takes a longer Series whole
+class _Evaluator(NamedTuple):
+    data: Dataset
+    as_rows: bool  # False within a summary or a subscript, which takes a longer Series whole
 
-    def node(self, node: Node) -> Evaluated:
+    @property
+    def whole(self) -> "_Evaluator":
+        return _Evaluator(self.data, as_rows=False)
+
+    def checked(self, node: Node) -> _Part:
+        """A whole variable, which an error or a warning names."""
+        invalid: list[str] = []
+        try:
+            with np.errstate(
+                all="ignore", invalid="call", call=lambda kind, _: invalid.append(kind)
+            ):
+                part = self.node(node)
+        except UnknownName:
+            raise
+        except RStyleError as error:
+            raise about(deparse(node), error) from error.__cause__
+        if invalid and isinstance(part.value, Numeric | Columns) and part.value.missing().any():
+            warn(f"{deparse(node)} produced NaN, so those rows count as missing.")
+        return part
+
+    def node(self, node: Node) -> _Part:
         match node:
             case Name(name):
                 return self.name(name)
             case Number(value, integer):
-                return _constant(number(value, integer))
+                return _Part(number(value, integer))
             case String(text):
-                return _constant(string(text))
+                return _Part(string(text))
             case Keyword(word) if word in _CONSTANTS:
-                return _constant(_CONSTANTS[word])
+                return _Part(_CONSTANTS[word])
             case Group(inner) | Unary("+", inner):
                 return self.node(inner)
             case Unary(sign, operand) if sign != "~":
-                return self.operator("negative" if sign == "-" else "!", self.node(operand))
+                return _operate("unary -" if sign == "-" else sign, self.node(operand))
             case Chain(operands):
                 result = self.node(operands[0])
                 for operator, operand in node.links():
-                    result = self.operator(operator, result, self.node(operand))
+                    result = _operate(operator, result, self.node(operand))
                 return result
             case Apply(function, arguments):
                 return self.call(function, arguments)
@@ -131,106 +144,112 @@ class _Evaluator:
                 return self.subscript(node)
         raise RStyleError(f"{deparse(node)} has no value.")
 
-    def name(self, name: str) -> Evaluated:
+    def name(self, name: str) -> _Part:
         if self.data.is_column(name):
             return _input(name, self.data.column(name))
         if name in self.data.variables:
             given = self.data.variables[name]
             value = self.data.vector(name, given, self.as_rows)
-            return _constant(value) if is_scalar(given) else _input(name, value)
+            return _Part(value) if is_scalar(given) else _input(name, value)
         if name in _CONSTANTS:
-            return _constant(_CONSTANTS[name])
-        raise self.unknown(name)
-
-    def unknown(self, name: str) -> UnknownName:
+            return _Part(_CONSTANTS[name])
         columns = self.data.column_names
         if columns is None:
             hint = suggestion(name, self.data.caller_names) or " If it is a column, pass data=."
-            return UnknownName(f"There is no variable '{name}'.{hint}")
+            raise UnknownName(f"There is no variable '{name}'.{hint}")
         hint = suggestion(name, columns) or f" The columns are {listing(columns, 20)}."
-        return UnknownName(f"'{name}' is neither a column of the data nor a variable.{hint}")
+        raise UnknownName(f"'{name}' is neither a column of the data nor a variable.{hint}")
 
-    def optional(self, node: Node | None) -> Evaluated | None:
-        is_none = isinstance(node, Name) and self.data.variables.get(node.name, True) is None
-        return None if node is None or node in _NULLS or is_none else self.node(node)
+    def held_by(self, node: Node | None) -> object:
+        """The caller's object that a bare name stands for; otherwise the node."""
+        if not isinstance(node, Name) or self.data.is_column(node.name):
+            return node
+        return self.data.variables.get(node.name, node)
 
-    def operator(self, operator: str, *operands: Evaluated) -> Evaluated:
-        if operator not in BUILTINS:
-            single = f" For columns, write {operator[0]}." if operator in ("&&", "||") else ""
-            raise RStyleError(f"the operator {operator} is not available here.{single}")
-        return _record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
+    def parts(self, arguments: Sequence[Argument]) -> list[_Part | None]:
+        """Each argument's value; None for a blank, a NULL or a None."""
+        return [
+            None
+            if node is None or node in _NULLS or self.held_by(node) is None
+            else self.node(node)
+            for _, node in arguments
+        ]
 
-    def call(self, name: str, arguments: Sequence[Argument]) -> Evaluated:
-        own = name in self.data.own_functions
+    def call(self, name: str, arguments: Sequence[Argument]) -> _Part:
+        """The caller's own function, else R's, else one that the caller imported."""
+        if name in self.data.own_functions:
+            return self.python_call(name, arguments)
         plain = name.partition("::")[2] if name.startswith(_PACKAGES) else name
-        builtin = None if own else BUILTINS.get(plain)
-        function = None if builtin or (plain == "cbind" and not own) else self.function(name)
-        if builtin and plain == "C":
-            arguments = [
-                _spelling_out_contrasts(i, argument) for i, argument in enumerate(arguments)
-            ]
-        outer = self.as_rows
-        self.as_rows = outer and not (builtin and builtin.whole_column)
-        parts = [self.optional(value) for _, value in arguments]
-        self.as_rows = outer
-        named = [(a.name, part and part.value) for a, part in zip(arguments, parts, strict=True)]
-        if builtin:
-            return _record(builtin(named), parts)
-        if function is None:
+        if len(arguments) == 1 and members.answers(
+            holder := self.held_by(arguments[0].value), plain
+        ):
+            return self.outside(f"{name}()", members.result_of(plain, holder))
+        if plain == "cbind":
+            parts = self.parts(arguments)
             return _record(bases.cbind(_named_columns(arguments, parts)), parts)
-        if isinstance(function, np.ufunc) and function.nout == 1 and not function.signature:
-            if [name for name, value in named if value is not None] != [None] * function.nin:
+        if plain not in BUILTINS:
+            return self.python_call(name, arguments)
+        if plain == "C":
+            arguments = [_spelling_out_contrasts(*each) for each in enumerate(arguments)]
+        builtin = BUILTINS[plain]
+        parts = (self.whole if builtin.whole_column else self).parts(arguments)
+        return _record(builtin(_named(arguments, parts)), parts)
+
+    def python_call(self, name: str, arguments: Sequence[Argument]) -> _Part:
+        function = self.data.functions.get(name) or callers.numpy_function(name)
+        if function is None:
+            raise _unknown_function(name)
+        parts = self.parts(arguments)
+        named = _named(arguments, parts)
+        if callers.is_elementwise(function):
+            if [keyword for keyword, value in named if value is not None] != [None] * function.nin:
                 raise RStyleError(f"{name}() takes {function.nin} unnamed argument(s).")
             transform = functools.partial(operators.elementwise, function)
             return _record(RowWise(transform, [part.value for part in parts if part]), parts)
-        columns = [part for part in parts if part and not part.is_constant]
-        size = max((len(part.value) for part in columns), default=0)
-        per_row = [bool(p and not p.is_constant and len(p.value) == size) for p in parts]
-        # So formula text can't hand a file name or a command to a function that is only imported.
-        if not own and not (per_row and per_row[0] and arguments[0].name is None):
-            raise RStyleError(f"{name}() is imported, so its first argument must be a column.")
-        return _record(callers.call(name, function, named, per_row), parts)
+        size = max((len(part.value) for part in parts if part and part.steps), default=0)
+        per_row = [bool(part and part.steps and len(part.value) == size) for part in parts]
+        if name not in self.data.own_functions:
+            callers.require_harmless(name, named, per_row)
+        return _record(callers.call(name, function, named, per_row, self.data.labels), parts)
 
-    def function(self, name: str) -> Callable[..., Any]:
-        if name in self.data.functions:
-            return self.data.functions[name]
-        package, _, member = name.partition(".")
-        found = vars(np).get(member) if package in ("np", "numpy") else None
-        if found is not None and (isinstance(found, np.ufunc) or member in _NUMPY_FUNCTIONS):
-            return found
-        hint = suggestion(member or name, BUILTINS) or " Define it in Python, or compute a column."
-        raise UnknownName(f"There is no function '{name}' in formulas.{hint}")
-
-    def subscript(self, node: Subscript) -> Evaluated:
-        outer, self.as_rows = self.as_rows, False
-        indices = [part and part.value for part in (self.optional(i) for _, i in node.arguments)]
-        table = self.data.variables.get(node.target.name) if isinstance(node.target, Name) else None
-        if isinstance(table, pd.DataFrame | Mapping):
-            self.as_rows = outer
-            return self.from_table(node, table, indices)
+    def subscript(self, node: Subscript) -> _Part:
+        indices = [value for _, value in _named(node.arguments, self.whole.parts(node.arguments))]
+        holder = self.held_by(node.target)
+        if members.has_members(holder):
+            if len(indices) not in (1, 2):
+                raise RStyleError("a frame takes one or two subscripts.")
+            picked = members.member(holder, indices[-1])
+            if len(indices) == 1 or indices[0] is None:
+                return self.outside(deparse(node), picked)
+            return _Part(
+                subscripts.rows_of(self.whole.outside(deparse(node), picked).value, indices[0])
+            )
+        target = (self if indices[:1] == [None] else self.whole).node(node.target)
         if node.bracket == "$":
-            raise RStyleError("'$' picks a column of a frame or a dict.")
-        self.as_rows = outer and indices[:1] == [None]
-        target = self.node(node.target)
-        self.as_rows = outer
-        return _record(vectors.subscript(target.value, indices), [target])
+            raise RStyleError("'$' picks from a frame, a dict or a fit.")
+        return _record(subscripts.subscript(target.value, indices), [target])
 
-    def from_table(self, node: Subscript, table: Any, indices: list[Value | None]) -> Evaluated:
-        """`d$x`, `d[["x"]]` and `d[rows, columns]`, for one of the caller's frames."""
-        if len(indices) not in (1, 2):
-            raise RStyleError("a frame takes one or two subscripts.")
-        keys = list(table)
-        chosen = [
-            keys[j] for j in vectors.positions_of(indices[-1], len(keys), list(map(str, keys)))
-        ]
-        given = (
-            table[chosen[0]] if len(chosen) == 1 else pd.DataFrame({k: table[k] for k in chosen})
-        )
-        rows = indices[0] if len(indices) == 2 else None
-        value = self.data.vector(deparse(node), given, self.as_rows and rows is None)
-        return _constant(
-            value if rows is None else value.take(vectors.positions_of(rows, len(value)))
-        )
+    def outside(self, name: str, given: object) -> _Part:
+        """Values from one of the caller's objects, which new rows can't supply."""
+        return _Part(self.data.vector(name, given, self.as_rows))
+
+
+def _unknown_function(name: str) -> UnknownName:
+    if name in _ELSEWHERE:
+        hint = f" {_ELSEWHERE[name]}"
+    else:
+        hint = suggestion(name.removeprefix("np."), BUILTINS)
+    return UnknownName(
+        f"There is no function '{name}' in formulas."
+        + (hint or " Define it in Python, or compute a column.")
+    )
+
+
+def _operate(operator: str, *operands: _Part) -> _Part:
+    if operator not in BUILTINS:
+        single = f" For columns, write {operator[0]}." if operator in ("&&", "||") else ""
+        raise RStyleError(f"the operator {operator} is not available here.{single}")
+    return _record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
 
 
 def _spelling_out_contrasts(position: int, argument: Argument) -> Argument:
@@ -242,31 +261,33 @@ def _spelling_out_contrasts(position: int, argument: Argument) -> Argument:
     return argument
 
 
+def _named(
+    arguments: Sequence[Argument], parts: Sequence[_Part | None]
+) -> list[tuple[str | None, Value | None]]:
+    return [
+        (a.name, part.value if part else None) for a, part in zip(arguments, parts, strict=True)
+    ]
+
+
 def _named_columns(
-    arguments: Sequence[Argument], parts: Sequence[Evaluated | None]
+    arguments: Sequence[Argument], parts: Sequence[_Part | None]
 ) -> list[tuple[str, Value]]:
     names = [name or (node.name if isinstance(node, Name) else "") for name, node in arguments]
     return [(name, part.value) for name, part in zip(names, parts, strict=True) if part]
 
 
-def _record(outcome: Value | RowWise, parts: Sequence[Evaluated | None]) -> Evaluated:
-    """Finish a function's work, and add it to the recipes of the arguments that it keeps."""
+def _record(outcome: Value | RowWise, parts: Sequence[_Part | None]) -> _Part:
+    """Finish a function's work, and add it to the steps of the arguments that it keeps."""
     if isinstance(outcome, Value):
-        return _constant(outcome)
-    sizes = {len(operand) for operand in outcome.operands}
-    if len(sizes - {1}) > 1:
-        raise RStyleError(f"its vectors have different lengths: {sorted(sizes - {1})}.")
+        return _Part(outcome)
     value = outcome.result()
-    by_identity = {id(part.value): part for part in parts if part}
-    operands = [by_identity[id(operand)] for operand in outcome.operands]
-    if all(part.is_constant or len(part.value) != len(value) for part in operands):
-        return _constant(value)
-    recipe: Recipe = ()
-    for part in operands:
-        if len(part.value) != len(value):
-            recipe += (Constant(part.value),)
-        elif part.is_constant and len(value) != 1:
-            recipe += (TrainingOnly("a part of it"),)
+    steps_of = {id(part.value): part.steps for part in parts if part}
+    steps: list[Step | Steps] = []
+    for operand in outcome.operands:
+        if len(operand) == len(value) and steps_of[id(operand)]:
+            steps.append(steps_of[id(operand)])
         else:
-            recipe += part.recipe
-    return Evaluated(value, (*recipe, Transform(outcome.transform, len(operands))))
+            steps.append(Constant(operand) if len(operand) == 1 else TrainingOnly("a part of it"))
+    if not any(isinstance(step, tuple) for step in steps):
+        return _Part(value)
+    return _Part(value, (*steps, Transform(outcome.transform, len(steps))))

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Ints
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.conversion import label_of, text_of, to_array
-from rstyle.design.values import Coded, Factor, Logical, Numeric, Text, Times, Value
+from rstyle.design.values import Coded, Factor, Logical, Numeric, Text, Times, Value, all_integers
 from rstyle.rformat.collation import collation_key
 from rstyle.rformat.numbers import as_character
 
 MAX_LEVELS = 50_000
 TRUTH_LEVELS = ("FALSE", "TRUE")
 
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 _NUMBER_WITH_COMMA = re.compile(r"\s*[-+]?\d[\d.]*(,\d+)+(\.\d+)?\s*")
 _MISSING_MARKS = {
     *("", ".", "..", "...", "-", "--", "–", "—", "?", "*"),
@@ -39,11 +39,10 @@ def as_coded(value: Value) -> Coded:
         distinct = distinct[:-1]
         codes[codes == len(distinct)] = -1
     _require_few(len(distinct))
-    if isinstance(value, Times):
-        return text_of(
-            codes, list(map(label_of, pd.Index(to_array(replace(value, values=distinct)))))
-        )
-    return text_of(codes, [_spelling(x, value.integer) for x in distinct.tolist()])
+    if isinstance(value, Times) and not value.span:
+        stamps = pd.Index(to_array(replace(value, values=distinct)))
+        return text_of(codes, list(map(label_of, stamps)))
+    return text_of(codes, [_spelling(x, all_integers(value)) for x in distinct.tolist()])
 
 
 def _spelling(x: float, integer: bool) -> str:
@@ -71,11 +70,14 @@ def as_factor(value: Value) -> Factor:
     _require_few(len(present))
     if isinstance(value, Text):
         present.sort(key=lambda level: collation_key(coded.levels[level]))
+    if isinstance(value, Factor) and value.contrasts and len(present) < len(value.levels):
+        absent = (value.levels[level] for level in (value.counts() == 0).nonzero()[0])
+        warn(f"No row has the level {listing(absent)}, so C()'s contrasts give way to the default.")
     return with_levels(coded, present)
 
 
 def with_levels(coded: Coded, kept: list[int]) -> Factor:
-    """Only these levels, in this order. Rows of any other level become missing."""
+    """Only these levels, in this order. Other rows become missing, and contrasts lapse."""
     factor = coded if isinstance(coded, Factor) else Factor(coded.values, coded.levels)
     if kept == list(range(len(coded.levels))):
         return factor
@@ -85,6 +87,7 @@ def with_levels(coded: Coded, kept: list[int]) -> Factor:
         factor,
         values=coded.lookup(positions, -1),
         levels=tuple(coded.levels[level] for level in kept),
+        contrasts=None,
         categories=None if factor.categories is None else factor.categories[kept],
     )
 

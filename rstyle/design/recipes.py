@@ -93,7 +93,7 @@ def _conform(value: Value, like: Value, name: str) -> Value:
     """New values in the training column's type, unit and levels."""
     match like, value:
         case Numeric(), Numeric():
-            return value if value.integer == like.integer else replace(like, values=value.values)
+            return Numeric(value.values, like.integer)
         case (Logical(), Logical()) | (Opaque(), _):
             return value
         case Times(), Times() if like.span == value.span and bool(like.zone) == bool(value.zone):
@@ -105,7 +105,7 @@ def _conform(value: Value, like: Value, name: str) -> Value:
         case Factor(), _ if isinstance(value, Coded) or _spells_categories(value, like):
             return _in_levels_of(like, value)
     if value.missing().all() and not isinstance(like, Columns):
-        return replace(like, values=np.full(len(value), -1 if isinstance(like, Coded) else np.nan))
+        return like.pick(np.full(len(value), -1))
     raise RStyleError(
         f"'{name}' was {_described(like)} in the fit, but its type in the new data is "
         f"{_described(value)}. Convert it to match."

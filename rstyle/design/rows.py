@@ -12,7 +12,7 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.design.conversion import to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import about, evaluate
-from rstyle.design.functions.vectors import positions_of
+from rstyle.design.functions.subscripts import positions_of
 from rstyle.design.values import Logical, Numeric, Text, Value
 from rstyle.formulas.parser import parse
 from rstyle.formulas.tree import Name, names_in

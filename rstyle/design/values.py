@@ -20,6 +20,7 @@ class Value:
     """A vector, which is never changed in place. One number is a vector of length one."""
 
     kind: ClassVar[str]
+    gap: ClassVar[float] = np.nan  # what stands for a missing value
     values: NDArray[Any]
 
     def __len__(self) -> int:
@@ -30,6 +31,11 @@ class Value:
 
     def missing(self) -> Mask:
         return np.isnan(self.values)
+
+    def pick(self, positions: Ints) -> Self:
+        """Like `take`, but the position -1 gives a missing value."""
+        gap = np.full((1, *self.values.shape[1:]), self.gap)
+        return replace(self, values=np.concatenate([self.values, gap])[positions])
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +83,7 @@ class Columns(Value):
 class Coded(Value):
     """Positions among `levels`; -1 is missing."""
 
+    gap = -1
     levels: tuple[str, ...] = ()
 
     def missing(self) -> Mask:
@@ -128,6 +135,11 @@ def logical(truth: Any, missing: Mask | None = None) -> Logical:
     if missing is not None:
         values[missing] = np.nan
     return Logical(values)
+
+
+def all_integers(*values: Value) -> bool:
+    """Whether R would keep a sum of these, or a choice among them, as an integer."""
+    return all(isinstance(v, Logical) or (isinstance(v, Numeric) and v.integer) for v in values)
 
 
 def numbered_columns(values: Floats) -> Columns:

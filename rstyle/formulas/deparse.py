@@ -17,14 +17,21 @@ from rstyle.formulas.tree import (
 )
 from rstyle.rformat.names import is_syntactic
 from rstyle.rformat.numbers import deparse_number
+from rstyle.rformat.text import escape, quote
 
 _UNSPACED = {"/", "^", ":", "%%", "%/%"}
-_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 
 
 def deparse(node: Node) -> str:
-    """The expression on one line, as in the label of a term."""
+    """The expression on one line."""
     return deparse_lines(node, math.inf)[0]
+
+
+def label(node: Node) -> str:
+    """The expression as it labels a term, where R writes `2L` as 2 and `NA_real_` as NA."""
+    writer = _Writer(math.inf, typed=False)
+    writer.node(node)
+    return "".join(writer.lines[0])
 
 
 def deparse_lines(node: Node, cutoff: float = 60) -> list[str]:
@@ -35,16 +42,12 @@ def deparse_lines(node: Node, cutoff: float = 60) -> list[str]:
 
 
 def backticked(name: str) -> str:
-    return name if is_syntactic(name) else _quoted(name, "`")
-
-
-def _quoted(text: str, mark: str) -> str:
-    return mark + text.translate(str.maketrans({**_ESCAPES, mark: "\\" + mark})) + mark
+    return name if is_syntactic(name) else "`" + escape(name).replace("`", "\\`") + "`"
 
 
 class _Writer:
-    def __init__(self, cutoff: float) -> None:
-        self.cutoff = cutoff
+    def __init__(self, cutoff: float, typed: bool = True) -> None:
+        self.cutoff, self.typed = cutoff, typed
         self.lines: list[list[str]] = [[]]
         self.length = 0
         self.indent = 0
@@ -64,11 +67,11 @@ class _Writer:
             case Name(name):
                 self.write(backticked(name))
             case Number(value, integer):
-                self.write(f"{value:.0f}L" if integer else deparse_number(value))
+                self.write(f"{value:.0f}{'L' * self.typed}" if integer else deparse_number(value))
             case String(value):
-                self.write(_quoted(value, '"'))
+                self.write(quote(value))
             case Keyword(word):
-                self.write(word)
+                self.write(word if self.typed else word.partition("_")[0])
             case Group(inner):
                 self.arguments("(", (Argument(None, inner),), ")")
             case Unary(operator, operand):
@@ -77,7 +80,8 @@ class _Writer:
             case Chain():
                 self.chain(node)
             case Apply(function, arguments):
-                self.write("::".join(map(backticked, function.split("::"))))
+                plain = all(map(is_syntactic, function.split("::", 1)))
+                self.write(function if plain else backticked(function))
                 self.arguments("(", arguments, ")")
             case Subscript(target, "$", [(_, String(member))]):
                 self.node(target)

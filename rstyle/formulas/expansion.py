@@ -7,7 +7,8 @@ from rstyle.formulas.deparse import deparse
 from rstyle.formulas.tree import Apply, Chain, Group, Keyword, Name, Node, Number, String, Unary
 
 MAX_TERMS = 50_000
-_MAX_PRODUCTS = 1_000_000
+_MAX_STEPS = 1_000_000
+_STEPS_A_VARIABLE = 8
 _OPERATORS = {"+", "-", "*", ":", "/", "^", "%in%"}
 _INTERCEPT_MARKS: dict[Node, bool] = {
     **{Number(value, integer): bool(value) for value in (0, 1) for integer in (False, True)},
@@ -31,13 +32,19 @@ class Expansion:
         self._positions: dict[Node, int] = {}
         self.intercept = True
         self.cautions: list[str] = []
-        self._products = 0
+        self._steps = 0
 
     def position(self, variable: Node) -> int:
         position = self._positions.setdefault(variable, len(self.variables))
         if position == len(self.variables):
             self.variables.append(variable)
         return position
+
+    def _spend(self, steps: int) -> None:
+        """Terms that merge or cancel take time too, however few are left in the end."""
+        self._steps += steps
+        if self._steps > _MAX_STEPS:
+            raise _too_many_terms()
 
     def expand(self, node: Node, adding: bool = True) -> TermSet:
         match node:
@@ -59,6 +66,7 @@ class Expansion:
                 self.intercept = _INTERCEPT_MARKS[node] == adding
                 return {}
         _require_variable(node)
+        self._spend(_STEPS_A_VARIABLE)
         return {frozenset([self.position(node)]): None}
 
     def _combine(self, left: TermSet, operator: str, right: TermSet) -> TermSet:
@@ -67,6 +75,7 @@ class Expansion:
             return left
         if operator == "-":
             return self._remove(left, right)
+        self._spend(len(left))
         if right and not left and operator != "%in%":
             self.cautions.append(f"No term stands left of '{operator}', so its right is dropped.")
             return {}
@@ -90,11 +99,10 @@ class Expansion:
 
     def _cross(self, left: Iterable[Term], right: TermSet | list[Term]) -> TermSet:
         crossed: TermSet = {}
+        longest = max(map(len, right), default=0)
         for first in left:
+            self._spend(1 + len(right) * (1 + (len(first) + longest) // 16))
             crossed.update({first | second: None for second in right})
-            self._products += len(right) * (1 + len(first) // 16)
-            if self._products > _MAX_PRODUCTS:
-                raise _too_many_terms()
             _within_limit(crossed)
         return crossed
 
@@ -142,6 +150,6 @@ def _within_limit(terms: TermSet) -> TermSet:
 
 def _too_many_terms() -> RStyleError:
     return RStyleError(
-        f"The formula expands past the limit of {MAX_TERMS:,} terms, or of {_MAX_PRODUCTS:,} "
-        "products of terms on the way. Cross fewer variables, or use a lower power."
+        f"The formula expands past the limit of {MAX_TERMS:,} terms, or of {_MAX_STEPS:,} "
+        "steps on the way. Cross fewer variables, or use a lower power."
     )

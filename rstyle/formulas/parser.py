@@ -24,21 +24,16 @@ MAX_LENGTH = 500_000
 MAX_DEPTH = 100
 
 _KEYWORDS = {
-    "TRUE",
-    "FALSE",
-    "NULL",
-    "NA",
-    "NA_real_",
-    "NA_integer_",
-    "NA_character_",
-    "Inf",
-    "NaN",
+    *("TRUE", "FALSE", "NULL", "Inf", "NaN"),
+    *("NA", "NA_real_", "NA_integer_", "NA_character_"),
 }
 _PYTHON_OPERATORS = {"**": "^", "and": "&", "or": "|"}
 _HINTS = {
     "=": "a comparison is written ==",
     "<-": "a formula can't assign, and 'less than minus' needs a space: < -",
     "in": "membership is written %in%",
+    "/": "whole division is written %/%",
+    "if": "a choice is written ifelse(test, yes, no)",
 }
 
 
@@ -53,12 +48,17 @@ def parse(text: str) -> Node:
     parser = _Parser(text)
     tree = parser.expression()
     parser.expect("")
-    level = [tree]
-    for _ in range(MAX_DEPTH):
-        level = [child for node in level for child in children(node)]
-    if level:
+    if _depth(tree) > MAX_DEPTH:
         raise _too_deep()
     return tree
+
+
+def _depth(tree: Node) -> int:
+    """Subscripts and looser operators deepen a tree without deepening the parser's stack."""
+    level, depth = [tree], 0
+    while level:
+        level, depth = [child for node in level for child in children(node)], depth + 1
+    return depth
 
 
 def _too_deep() -> RStyleError:
@@ -102,7 +102,7 @@ class _Parser:
 
     def operator_ahead(self) -> str:
         operator = _PYTHON_OPERATORS.get(self.ahead.text, self.ahead.text)
-        return "" if operator == "!" else operator
+        return "" if operator in ("!", "±") else operator
 
     def expression(self, loosest: int = 1) -> Node:
         """Read on while operators bind at least as tightly as `loosest`."""
@@ -171,7 +171,7 @@ class _Parser:
     def call(self, function: str) -> Node:
         arguments = self.arguments(self.tokens.pop(), ")")
         match function, arguments:
-            case "Q", [(None, String(name))]:  # how Python's formula packages quote a name
+            case "Q", [(None, String(name))] if name:  # how Python's formula packages quote a name
                 return Name(name)
         return Apply(function, arguments)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
-from rstyle.formulas.deparse import deparse
+from rstyle.formulas.deparse import deparse, label
 from rstyle.formulas.expansion import Expansion, is_offset
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.tree import Chain, Group, Name, Node, Number, joined, precedence, tightness
@@ -45,7 +45,7 @@ class Terms:
     def column_name(self, variable: int) -> str:
         """A variable's name in the model frame, where a plain name has no backticks."""
         node = self.variables[variable]
-        return node.name if isinstance(node, Name) else self.variable_labels[variable]
+        return node.name if isinstance(node, Name) else deparse(node)
 
     def term_tree(self, term: Term) -> Node:
         return joined(":", [self.variables[variable] for variable in term])
@@ -91,13 +91,13 @@ def _expand(formula: Formula, columns: tuple[str, ...] | None, scipen: int) -> T
     offsets = {v for term in found for v in term if is_offset(expansion.variables[v])}
     for offset in offsets:
         if frozenset([offset]) not in found:
-            label = deparse(expansion.variables[offset])
-            raise RStyleError(f"{label} can't be part of an interaction. Add it with '+'.")
+            written = deparse(expansion.variables[offset])
+            raise RStyleError(f"{written} can't be part of an interaction. Add it with '+'.")
     members = sorted((tuple(sorted(term)) for term in found if not term & offsets), key=len)
     return Terms(
         formula,
         tuple(expansion.variables),
-        tuple(map(deparse, expansion.variables)),
+        tuple(deparse(v) if v is formula.response else label(v) for v in expansion.variables),
         tuple(members),
         tuple(sorted(offsets)),
         expansion.intercept,

@@ -21,7 +21,13 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
+_ESCAPE = re.compile(
+    r"""\\(?: (?P<octal>[0-7]{1,3})
+           | (?P<hex>x[0-9a-fA-F]{1,2} | u[0-9a-fA-F]{1,4} | U000[0-9a-fA-F]{5})
+           | (?P<other>.))""",
+    re.VERBOSE | re.DOTALL,
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}
 
 
@@ -37,9 +43,16 @@ def tokenize(text: str) -> list[Token]:
         token = Token(match.lastgroup or "", match.group(), match.start())
         if token.kind == "stray":
             raise syntax_error(text, token, _stray_problem(token.text))
+        if not token.text.isascii() or "\\u" in token.text.lower():
+            _require_characters(text, token)
         if token.kind != "space":
             tokens.append(token)
     return [*tokens, Token("end", "", len(text))]
+
+
+def _require_characters(text: str, token: Token) -> None:
+    if _SURROGATE.search(_ESCAPE.sub(_unescaped, token.text)):
+        raise syntax_error(text, token, "This holds half of a UTF-16 pair, which is no character")
 
 
 def _stray_problem(character: str) -> str:
@@ -54,12 +67,13 @@ def _stray_problem(character: str) -> str:
 
 def unquote(text: str) -> str:
     """The contents of a string or a backticked name."""
+    return _ESCAPE.sub(_unescaped, text[1:-1])
 
-    def unescape(match: re.Match[str]) -> str:
-        code = match.group(1)
-        return chr(int(code[1:], 16)) if len(code) > 1 else _CONTROLS.get(code, code)
 
-    return _ESCAPE.sub(unescape, text[1:-1])
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape["other"]:
+        return _CONTROLS.get(escape["other"], escape["other"])
+    return chr(int(escape["octal"], 8) if escape["octal"] else int(escape["hex"][1:], 16))
 
 
 def syntax_error(text: str, token: Token, problem: str) -> RStyleError:

@@ -78,7 +78,8 @@ Node = Name | Number | String | Keyword | Group | Unary | Chain | Apply | Subscr
 
 DOT = Name(".")
 
-_LOOSEST_FIRST = ["~", "| ||", "& &&", "!", "== != < > <= >=", "+ -", "* /", "%", ":", "sign", "^"]
+# `%` stands for every `%op%`, and `±` for a sign.
+_LOOSEST_FIRST = ["~", "| ||", "& &&", "!", "== != < > <= >=", "+ -", "* /", "%", ":", "±", "^"]
 _PRECEDENCE = {op: rank for rank, ops in enumerate(_LOOSEST_FIRST, 1) for op in ops.split()}
 TIGHTEST = len(_LOOSEST_FIRST) + 1
 
@@ -86,7 +87,7 @@ TIGHTEST = len(_LOOSEST_FIRST) + 1
 def precedence(operator: str, unary: bool = False) -> int:
     """How tightly an operator binds; 0 for anything that is not one."""
     if unary and operator in ("+", "-"):
-        return _PRECEDENCE["sign"]
+        return _PRECEDENCE["±"]
     return _PRECEDENCE.get("%" if operator.startswith("%") else operator, 0)
 
 

@@ -1,6 +1,7 @@
 """Templates of R expressions, and filling them in from a frame's columns.
 
-A slot names a kind of column: {x} and {z} numbers, {p} positive numbers, {k} a few distinct
+A slot names a kind of column: {x} and {z} numbers, {c} numbers with none missing, {p} positive numbers,
+ {k} a few distinct
 numbers, {f} an unordered factor, {o} an ordered one, {s} text, {g} and {h} any of those three,
 {b} a logical and {t} a date. {x.low}, {x.mid} and {x.high} lie within the column's range;
 {g.level} is one of its values, {g.levels} all of them shuffled, and {g.count} how many.
@@ -44,7 +45,7 @@ signif({x}, 2) ; plogis({x}/{x.high}) ; qlogis({p}/({p} + {p.mid})) ; pnorm({x}/
 qnorm({p}/({p} + {p.mid})) ; pmin({x}, {x.mid}) ; pmax({x} - {x.mid}, 0) ; pmax({x}, {z}, na.rm = T)
 ifelse({b}, {x}, 0) ; ifelse({x} > {x.mid}, "high", 'low') ; ifelse({g} == {g.level}, 1, -1)
 ifelse(is.na({x}), 0, {x}) ; is.na({x}) ; is.finite({x}) ; ifelse({b}, {s}, "other")
-ifelse({x} < {x.low}, "a", ifelse({x} < {x.high}, "b", NA)) ; ifelse({b}, {f}, 0)
+ifelse({x} < {x.low}, "a", ifelse({x} < {x.high}, "b", NA))
 as.numeric({b}) ; as.numeric({t}) ; as.integer({b}) ; as.integer({k}) ; as.logical({k})
 as.character({k}) ; as.character({g}) ; as.numeric(as.character({k})) ; as.numeric({f})
 I({t} - as.Date("2020-06-01")) ; I({t} > "2021-01-01") ; as.numeric({t} - 30) ; as.integer({o})
@@ -64,9 +65,9 @@ cut({x}, c(-Inf, {x.low}, {x.high}, Inf)) ; cut({x}, breaks = c({x.low}, {x.mid}
 cut({x}, c(-Inf, {x.mid}, Inf), labels = c("lo", "hi")) ; cut({k}, 0:5, include.lowest = TRUE)
 cut({x}, c(-Inf, {x.mid}, Inf), right = FALSE, dig.lab = 1) ; cut({k}, seq(-1, 30, by = 2))
 cut({x}, c(-Inf, {x.low}, {x.high}, Inf), ordered_result = TRUE) ; cut({k}, -1:6, labels = FALSE)
-cbind({x}, {z}) ; cbind(a = {x}, b = {x}^2) ; cbind({x}, {x}^2) ; cbind(log({p}), {z} + 1)
+cbind({x}, {z} * 2) ; cbind({x}, {b}) ; cbind(a = {x}, b = {x}^2) ; cbind({x}, {x}^2) ; cbind(log({p}), {z} + 1)
 scale({x}) ; scale({x}, scale = FALSE) ; scale({x}, center = FALSE) ; scale({x}, {x.mid}, 2)
-scale(cbind({x}, {z})) ; poly({x}, 2) ; poly({x}, 3) ; poly({x}, degree = 4) ; poly({k}, 2)
+scale(cbind({x}, {b})) ; poly({x}, 2) ; poly({x}, 3) ; poly({x}, degree = 4) ; poly({k}, 2)
 poly({x}, 1) ; poly({x}, 2, raw = TRUE) ; poly({x}, {z}, degree = 2) ; poly(log({p}), 2)
 poly({x}, {z}, degree = 2, raw = TRUE) ; polym({x}, {z}, degree = 2) ; poly({t}, 2)
 bs({x}) ; bs({x}, df = 5) ; bs({x}, knots = c({x.low}, {x.high})) ; bs({x}, degree = 1, df = 3)
@@ -74,7 +75,16 @@ bs({x}, 4, degree = 2, intercept = TRUE) ; bs({k}, df = 5) ; splines::bs({p}, 4)
 bs({x}, df = 4, Boundary.knots = c({x.low}, {x.high})) ; ns({x}) ; ns({x}, 3) ; ns({p}, df = 4)
 ns({x}, knots = {x.mid}) ; ns({x}, df = 3, intercept = TRUE) ; ns({k}, 3) ; ns({t}, 2)
 ns({x}, df = 2, Boundary.knots = c({x.low}, {x.high})) ; splines::ns({x}, 2)
-ns({x}, knots = quantile({x}, c(0.3, 0.6), na.rm = TRUE))
+ns({x}, knots = quantile({x}, c(0.3, 0.6), na.rm = TRUE)) ; factor(round({x}/{x.high}))
+findInterval({x}, c({x.low}, {x.high})) ; addNA({f}) ; addNA({s}) ; factor({f}:{o}) ; unclass({f})
+interaction({g}, {h}, lex.order = TRUE) ; paste({s}, {b}) ; paste0({g}, "-", {k}) ; toupper({g})
+substr({s}, 1, 1) ; nchar({s}) ; startsWith({s}, "a") ; tolower({s}) ; as.vector({f}) ; drop({x})
+format({t}, "%Y") ; months({t}) ; weekdays({t}) ; as.numeric(format({t}, "%m")) ; I(7 + {t} - {t})
+difftime({t}, as.Date("2020-01-01"), units = "weeks") ; rowMeans(cbind({x}, {z}), na.rm = TRUE)
+rowSums(cbind({x}, {p})) ; complete.cases({x}, {g}) ; lfactorial({p}) ; choose({b} + 4, 2)
+dnorm({x}, sd = {p}) ; pnorm({x}, {x.mid}, {p.mid}) ; factorial({b} + 2) ; is.infinite(1/{k})
+C(factor({b}), matrix(c(-0.5, 0.5), 2)) ; C(ordered({k} > {k.mid}), cbind(up = 0:1))
+C({f}, contr.treatment(levels({f}), base = 2)) ; C({o}, seq_len(nlevels({o}))) ; I({x} + NA_real_^0)
 """)
 
 # R computes these afresh from new rows, where rstyle replays what it learned.
@@ -88,8 +98,12 @@ I({x} > quantile({x}, 0.3, na.rm = TRUE)) ; I({t} - min({t}, na.rm = TRUE)) ; cu
 cut({x}, quantile({x}, na.rm = TRUE), include.lowest = TRUE) ; cut({p}, 4, labels = FALSE)
 as.numeric(factor({s})) ; as.integer(cut({x}, 3)) ; factor({k}, labels = "L") ; poly({x}, 3)[, 2]
 scale({x})[, 1] ; poly(scale({x}), 2) ; as.numeric(scale({x})) ; as.numeric(interaction({g}, {b}))
-rank({x}) ; cumsum({p}) ; rev({x}) ; seq_along({x}) ; I(1:length({x})) ; c(NA, diff({x}))
+rank({c}) ; cumsum({p}) ; rev({x}) ; seq_along({x}) ; I(1:length({x})) ; c(NA, diff({x}))
 c(NA, {x}[-length({x})]) ; I({x} - {x}[1]) ; I({x} - mean({x}[{g} == {g.level}], na.rm = TRUE))
+ave({x}, {g}) ; I({x} - ave({x}, {g}, {h})) ; reorder({g}, {x}) ; cummax({x}) ; cumprod({p}/{p.mid})
+gl(2, 3, length({x})) ; rep(1:3, length.out = nrow(d)) ; c(NA, head({x}, -1)) ; d${x} ; d[, 2]
+c(tail({x}, -1), 0) ; c(0, 0, diff({x}, 2)) ; factor({s}, levels = rev(sort(unique({s}))))
+I({x} - {x}[which({b})[1]]) ; factor({f}, rev(levels({f}))) ; as.numeric(reorder({s}, {p}))
 """)
 
 
@@ -119,11 +133,11 @@ class Column:
     levels = property(lambda self: f"c({', '.join(self.dice.permutation(self._distinct()))})")
 
 
-def _slots(values: pd.Series) -> str:
+def _slots(values: pd.Series, complete: bool) -> str:
     """The slots that a column can fill."""
     kind, few = r_type(values), values.nunique() <= _MOST_LEVELS
     if kind in ("double", "integer"):
-        return "xz" + "p" * bool((values > 0).all()) + "k" * few
+        return "xz" + "c" * complete + "p" * bool((values > 0).all()) + "k" * few
     if kind in ("logical", "Date"):
         return "b" if kind == "logical" else "t"
     return {"factor": "fgh", "ordered": "ogh", "character": "sgh"}[kind] * few
@@ -137,7 +151,7 @@ class Vocabulary:
         self.by_slot: dict[str, list[Column]] = {}
         for name, column in frame.items():
             if len(values := column.dropna()):
-                for slot in _slots(values):
+                for slot in _slots(values, len(values) == len(column)):
                     self.by_slot.setdefault(slot, []).append(Column(name, values, dice))
 
     def fill(self, templates: list[str], otherwise: str = "1") -> str:

@@ -40,6 +40,7 @@ VERBS = [
     value('attr(terms(fit), "term.labels")', "fit.terms.term_labels"),
     value('attr(model.matrix(fit), "assign")', "fit.assign"),
     value("names(flat(model.frame(fit)))", "list(model_frame(fit))"),
+    value("fit$xlevels", "[level for levels in fit.xlevels.values() for level in levels]"),
     value("unname(fit$na.action)", "fit.na_action"),
     value("model.matrix(<predictors>, d)", only=LM),
     printout(

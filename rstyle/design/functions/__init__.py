@@ -4,10 +4,12 @@ from rstyle.design.functions import (  # noqa: F401
     bases,
     binning,
     coercion,
+    dates,
     factors,
     maths,
     operators,
     splines,
     summaries,
+    text,
     vectors,
 )

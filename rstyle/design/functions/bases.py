@@ -1,4 +1,4 @@
-"""Functions that make a matrix: `scale`, `poly` and `cbind`."""
+"""Functions that make a matrix, such as `scale`, `poly` and `cbind`, or sum across one."""
 
 import functools
 import itertools
@@ -11,7 +11,7 @@ import pandas as pd
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers
-from rstyle.design.values import Columns, Logical, Value
+from rstyle.design.values import Columns, Logical, Numeric, Value, numbered_columns
 from rstyle.solvers import descriptive
 
 MAX_DEGREE = 100
@@ -35,7 +35,7 @@ def _per_column(
     off: float,
 ) -> Floats:
     if given is not None and not isinstance(given, Logical):
-        if len(given) != columns.shape[1]:
+        if numbers(given).shape != columns.shape[1:]:
             raise RStyleError(f"{name}= must be TRUE, FALSE or one number for each column.")
         return numbers(given)
     if not flag(given, name, True):
@@ -157,3 +157,32 @@ def cbind(parts: Sequence[tuple[str, Value]]) -> RowWise:
     if not any(names):
         names = [str(j + 1) for j in range(len(names))]
     return RowWise(functools.partial(_side_by_side, tuple(names)), [part for _, part in parts])
+
+
+@builtin("matrix", whole_column=True)
+def _matrix(
+    data: Value, nrow: Value | None = None, ncol: Value | None = None, byrow: Value | None = None
+) -> Value:
+    cells = numbers(data)
+    width = count(ncol, "ncol", 0, 1, len(cells))
+    height = count(nrow, "nrow", len(cells) // (width or 1), 1, len(cells))
+    if not height or len(cells) != height * (width or len(cells) // height):
+        raise RStyleError(f"its {len(cells)} values don't fill a matrix of that shape.")
+    return numbered_columns(
+        cells.reshape(height, -1, order="C" if flag(byrow, "byrow", False) else "F")
+    )
+
+
+def _across(averaged: bool, skip_missing: bool, x: Value) -> Value:
+    cells = _as_matrix(x).values
+    counted = ~(np.isnan(cells) & skip_missing)
+    totals = cells.sum(axis=1, where=counted)
+    return Numeric(totals / counted.sum(axis=1) if averaged else totals)
+
+
+def _row_summary(averaged: bool, x: Value, na_rm: Value | None = None) -> RowWise:
+    return RowWise(functools.partial(_across, averaged, flag(na_rm, "na.rm", False)), [x])
+
+
+builtin("rowSums")(functools.partial(_row_summary, False))
+builtin("rowMeans")(functools.partial(_row_summary, True))

@@ -1,26 +1,16 @@
-"""`cut`: numbers to intervals."""
+"""`cut` and `findInterval`: numbers to intervals."""
 
 import functools
 import itertools
-from dataclasses import replace
 
 import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.functions.factors import level_names
-from rstyle.design.functions.registry import (
-    RowWise,
-    builtin,
-    count,
-    flag,
-    numbers,
-    scalar,
-)
-from rstyle.design.levels import (
-    MAX_LEVELS,
-)
-from rstyle.design.values import Factor, Numeric, Times, Value
+from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers, scalar
+from rstyle.design.levels import MAX_LEVELS
+from rstyle.design.values import Factor, Logical, Numeric, Times, Value
 
 
 def _bin(breaks: Floats, right: bool, closed: bool, like: Factor | None, x: Value) -> Value:
@@ -31,7 +21,7 @@ def _bin(breaks: Floats, right: bool, closed: bool, like: Factor | None, x: Valu
     codes[(codes >= len(breaks) - 1) | np.isnan(values)] = -1
     if like is None:
         return Numeric(np.where(codes < 0, np.nan, codes + 1.0), integer=True)
-    return replace(like, values=np.append(like.values, -1)[codes])
+    return like.pick(codes)
 
 
 @builtin("cut")
@@ -51,7 +41,7 @@ def cut(
         raise RStyleError("its breaks must be distinct and not missing.")
     on_right, closed = flag(right, "right", True), flag(include_lowest, "include.lowest", False)
     like = None
-    if labels is None or labels.kind != "logical":
+    if not isinstance(labels, Logical) or flag(labels, "labels", False):
         intervals = _interval_labels(edges, on_right, closed, count(dig_lab, "dig.lab", 3, 1, 22))
         if labels is not None and len(labels) != len(intervals):
             raise RStyleError(f"labels= has {len(labels)} values for {len(intervals)} intervals.")
@@ -83,9 +73,24 @@ def _interval_labels(edges: Floats, right: bool, closed: bool, digits: int) -> t
             break
     else:
         return tuple(f"Range_{i}" for i in range(1, len(edges)))
+    if texts[0] == "-Inf" and texts[-1] == "Inf":
+        texts[-1] = " Inf"  # R pads the two to one width
     labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in itertools.pairwise(texts)]
     if closed and right:
         labels[0] = "[" + labels[0][1:]
     elif closed:
         labels[-1] = labels[-1][:-1] + "]"
     return tuple(labels)
+
+
+def _edges_passed(edges: Floats, x: Value) -> Value:
+    passed = edges.searchsorted(numbers(x), "right")
+    return Numeric(np.where(x.missing(), np.nan, passed), integer=True)
+
+
+@builtin("findInterval")
+def _find_interval(x: Value, vec: Value) -> RowWise:
+    edges = numbers(vec)
+    if vec.missing().any() or (edges[1:] < edges[:-1]).any():
+        raise RStyleError("its edges must be in increasing order, and not missing.")
+    return RowWise(functools.partial(_edges_passed, edges), [x])

@@ -1,7 +1,7 @@
 """The caller's own functions, which see pandas objects and may do anything with them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,21 @@ from rstyle.design.levels import as_coded
 from rstyle.design.values import Coded, Columns, Numeric, Opaque, Value
 
 _SPREAD_ROWS = 4
+_OTHER_NUMPY = {"clip", "round", "max", "mean", "median", "min", "quantile", "std", "sum", "var"}
 
 
-def _as_column(value: Value) -> Any:
+def _as_column(value: Value, labels: pd.Index) -> Any:
     if isinstance(value, Columns):
-        return pd.DataFrame(value.values, columns=value.names, copy=True)
-    return pd.Series(to_array(value))
+        return pd.DataFrame(value.values, labels, value.names, copy=True)
+    return pd.Series(to_array(value), labels)
+
+
+def _in_order_of(labels: pd.Index, result: Any) -> Any:
+    """A result that has the rows' labels goes by them, as after a sort or a groupby."""
+    if not isinstance(result, pd.Series | pd.DataFrame) or result.index.equals(labels):
+        return result
+    shuffled = len(result) == len(labels) and labels.is_unique and labels.isin(result.index).all()
+    return result.loc[labels] if shuffled else result
 
 
 def _as_parameter(value: Value | None) -> Any:
@@ -48,12 +57,15 @@ class _CallerFunction:
         ]
         self.sample: list[Value] = []
 
-    def compute(self, *columns: Value) -> Value:
-        remaining = iter(columns)
-        given = [(k, _as_column(next(remaining)) if row else fixed) for k, row, fixed in self.slots]
+    def compute(self, *columns: Value, labels: pd.Index | None = None) -> Value:
+        if labels is None:
+            labels = pd.RangeIndex(len(columns[0]))
+        remaining = (_as_column(column, labels) for column in columns)
+        given = [(k, next(remaining) if row else fixed) for k, row, fixed in self.slots]
         positional = [value for keyword, value in given if keyword is None]
+        named = {keyword: value for keyword, value in given if keyword is not None}
         try:
-            return to_value(self.function(*positional, **{k: v for k, v in given if k is not None}))
+            return to_value(_in_order_of(labels, self.function(*positional, **named)))
         except Exception as error:
             raise RStyleError(f"{self.name}() raised {type(error).__name__}: {error}") from error
 
@@ -95,12 +107,43 @@ def call(
     function: Callable[..., Any],
     arguments: Sequence[tuple[str | None, Value | None]],
     per_row: Sequence[bool],
+    labels: pd.Index,
 ) -> Value | RowWise:
     """Call a function on whole columns. A result of another length is a summary."""
     columns = [v for (_, v), row in zip(arguments, per_row, strict=True) if row and v is not None]
     transform = _CallerFunction(name, function, arguments, per_row)
-    result = transform.compute(*columns)
+    whole = not columns or len(columns[0]) == len(labels)
+    result = transform.compute(*columns, labels=labels if whole else None)
     if not columns or len(result) != len(columns[0]):
         return result
     transform.remember(columns, result)
     return RowWise(transform, columns, result)
+
+
+def require_harmless(
+    name: str, arguments: Sequence[tuple[str | None, Value | None]], per_row: Sequence[bool]
+) -> None:
+    """Formula text must not hand a file's name or a command to a function that is only imported."""
+    takes_text = any(
+        isinstance(v, Coded) and not row for (_, v), row in zip(arguments, per_row, strict=True)
+    )
+    if takes_text or not (arguments and per_row[0] and arguments[0][0] is None):
+        raise RStyleError(
+            f"{name}() is imported, so its first argument must be a column, and no other may be a "
+            "string. Call it from a function of your own."
+        )
+
+
+def numpy_function(name: str) -> Callable[..., Any] | None:
+    """What `np.log` and the like stand for: NumPy's ufuncs, and a few other functions."""
+    package, _, member = name.partition(".")
+    found = vars(np).get(member) if package in ("np", "numpy") else None
+    return found if member in _OTHER_NUMPY or is_elementwise(found) else None
+
+
+def is_elementwise(function: object) -> TypeGuard[np.ufunc]:
+    """Whether this is a ufunc that takes doubles, and gives one double or truth value."""
+    if not isinstance(function, np.ufunc) or function.signature:
+        return False
+    takes = "d" * function.nin
+    return f"{takes}->d" in function.types or f"{takes}->?" in function.types

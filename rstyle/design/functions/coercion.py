@@ -1,24 +1,18 @@
 """`as.numeric` and its kin."""
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 
 from rstyle.core.errors import listing, warn
-from rstyle.design.functions.operators import times_like
-from rstyle.design.functions.registry import (
-    RowWise,
-    builtin,
-    numbers,
-    row_by_row,
-)
-from rstyle.design.levels import (
-    as_coded,
-    as_number,
-    codes_among,
-)
-from rstyle.design.values import Factor, Numeric, Text, Times, Value, logical
+from rstyle.design.functions.registry import RowWise, builtin, numbers, row_by_row
+from rstyle.design.levels import as_coded, as_number, codes_among
+from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Value, logical
+
+_TRUTH = {
+    **dict.fromkeys(["TRUE", "true", "True", "T"], 1.0),
+    **dict.fromkeys(["FALSE", "false", "False", "F"], 0.0),
+}
 
 
 def _level_numbers(levels: tuple[str, ...], x: Value) -> Numeric:
@@ -42,13 +36,13 @@ def _as_numeric(x: Value) -> RowWise:
     )
 
 
-def _truncated(to_numbers: Callable[[Value], Value], x: Value) -> Numeric:
-    return Numeric(np.trunc(to_numbers(x).values), integer=True)
+def _truncated(x: Value) -> Numeric:
+    return Numeric(np.trunc(x.values), integer=True)
 
 
 @builtin("as.integer")
 def _as_integer(x: Value) -> RowWise:
-    return RowWise(functools.partial(_truncated, _as_numeric(x).transform), [x])
+    return _as_numeric(x).then(_truncated)
 
 
 @row_by_row("as.character")
@@ -59,10 +53,23 @@ def _as_character(x: Value) -> Text:
 
 @row_by_row("as.logical")
 def _as_logical(x: Value) -> Value:
+    if isinstance(x, Coded):
+        return Logical(x.lookup([_TRUTH.get(level, np.nan) for level in x.levels], np.nan))
     return logical(numbers(x) != 0, x.missing())
 
 
-@row_by_row("as.Date")
-def _as_date(x: Value) -> Times:
-    text = _as_character(x) if isinstance(x, Factor) else x
-    return Times(np.floor(times_like(Times(np.empty(0)), text)))
+@row_by_row("as.vector", "drop")
+def _as_vector(x: Value) -> Value:
+    if isinstance(x, Factor):
+        return _as_character(x)
+    return Numeric(numbers(x)) if isinstance(x, Columns) else x
+
+
+@builtin("unclass")
+def _unclass(x: Value) -> RowWise:
+    return _as_integer(x) if isinstance(x, Factor) else _as_numeric(x)
+
+
+@row_by_row("I", "offset", "identity", "as.matrix")
+def _itself(x: Value) -> Value:
+    return x

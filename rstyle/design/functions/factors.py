@@ -7,30 +7,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.contrasts import Contrasts, as_contrasts, coding_of
 from rstyle.design.conversion import text_of
-from rstyle.design.functions.registry import (
-    RowWise,
-    builtin,
-    count,
-    flag,
-    numbers,
-    strings,
-)
-from rstyle.design.levels import (
-    MAX_LEVELS,
-    as_factor,
-    codes_among,
-    with_levels,
-)
-from rstyle.design.values import Coded, Columns, Factor, Numeric, Text, Value, logical
+from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers, strings, word
+from rstyle.design.levels import MAX_LEVELS, as_factor, codes_among, with_levels
+from rstyle.design.values import Coded, Columns, Factor, Numeric, Text, Value, logical, number
+
+_MOST_WRITTEN_LEVELS = 1_000
 
 
 def _recode(known: tuple[str, ...], like: Factor, strict: bool, x: Value) -> Factor:
     """Match labels against `known`, each of which has its new code in `like`."""
-    codes = codes_among(x, known, strict)
-    return replace(like, values=np.append(like.values, -1)[codes])
+    return like.pick(codes_among(x, known, strict))
 
 
 def _learned(factor: Factor, x: Value) -> RowWise:
@@ -53,7 +43,7 @@ def factor(
 ) -> RowWise:
     is_ordered = flag(ordered, "ordered", isinstance(x, Factor) and x.ordered)
     if levels is None:
-        found = as_factor(x)
+        found = as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
         known = found.levels
         if labels is None:
             return _learned(Factor(found.values, known, is_ordered), x)
@@ -101,7 +91,7 @@ def relevel(x: Value, ref: Value) -> RowWise:
         raise RStyleError(
             "it works on an unordered factor. Make one with factor(x, ordered = FALSE)."
         )
-    old = _keeping_levels(x)
+    old = replace(_keeping_levels(x), contrasts=None)
     if isinstance(ref, Coded):
         if len(ref) != 1 or not set(strings(ref)) & set(old.levels):
             raise RStyleError(
@@ -113,6 +103,45 @@ def relevel(x: Value, ref: Value) -> RowWise:
     return _learned(
         with_levels(old, [first, *(i for i in range(len(old.levels)) if i != first)]), x
     )
+
+
+@builtin("reorder")
+def _reorder(x: Value, X: Value, *, decreasing: Value | None = None) -> RowWise:
+    """The levels in the order of their means of `X`."""
+    old = _keeping_levels(x)
+    means = group_means(X, old) * (-1 if flag(decreasing, "decreasing", False) else 1)
+    return _learned(with_levels(old, np.argsort(means, kind="stable").tolist()), x)
+
+
+def group_means(x: Value, groups: Coded) -> Floats:
+    if len(x) != len(groups):
+        raise RStyleError("the values and their groups differ in length.")
+    totals = np.bincount(groups.values + 1, numbers(x), len(groups.levels) + 1)[1:]
+    return totals / groups.counts()
+
+
+def _missing_as_level(like: Factor, x: Value) -> Factor:
+    return replace(like, values=codes_among(x, like.levels[:-1], strict=True) % len(like.levels))
+
+
+@builtin("addNA")
+def _add_missing_level(x: Value) -> RowWise:
+    old = _keeping_levels(x)
+    if "NA" in old.levels:
+        raise RStyleError("it has a level called 'NA' already. Rename that level.")
+    like = Factor(old.values[:0], (*old.levels, "NA"), old.ordered)
+    return RowWise(functools.partial(_missing_as_level, like), [x])
+
+
+@builtin("levels", whole_column=True)
+def _levels(x: Value) -> Value:
+    levels = _keeping_levels(x).levels
+    return Text(np.arange(len(levels)), levels)
+
+
+@builtin("nlevels", whole_column=True)
+def _level_count(x: Value) -> Value:
+    return number(len(_levels(x)), integer=True)
 
 
 @builtin("C")
@@ -146,11 +175,16 @@ def _with_contrasts(
 
 
 def _contrast_matrix(name: str, n: Value, *, base: Value | None = None) -> Columns:
-    size = count(n, "n", 0, 2, 1000)
+    levels = (
+        strings(n) if len(n) > 1 else [str(i + 1) for i in range(count(n, "n", 0, 2, MAX_LEVELS))]
+    )
+    size = len(levels)
+    if not 2 <= size <= _MOST_WRITTEN_LEVELS:
+        raise RStyleError(f"it takes from 2 to {_MOST_WRITTEN_LEVELS:,} levels.")
     if base is not None and name != "contr.treatment":
         raise RStyleError("base= goes with treatment contrasts only.")
     scheme = Contrasts(name, count(base, "base", 1, 1, size))
-    coding = coding_of(scheme, tuple(str(i + 1) for i in range(size)))
+    coding = coding_of(scheme, tuple(levels))
     return Columns(coding.columns(np.arange(size)).T.astype(float), coding.suffixes)
 
 
@@ -159,26 +193,35 @@ for _scheme in ("treatment", "sum", "helmert", "poly", "SAS"):
 
 
 def _cross(parts: list[tuple[str, ...]], labels: tuple[str, ...], *factors: Value) -> Factor:
-    codes = np.array([codes_among(x, own, True) for own, x in zip(parts, factors, strict=True)])
+    each = (codes_among(x, own, strict=True) for own, x in zip(parts, factors, strict=True))
+    codes = np.array(np.broadcast_arrays(*each))
     strides = np.cumprod([1, *map(len, parts[:-1])])
     return Factor(np.where((codes < 0).any(axis=0), -1, strides @ codes), labels)
 
 
 @builtin("interaction")
-def _interaction(
-    first: Value, *others: Value, sep: Value | None = None, drop: Value | None = None
+def interaction(
+    first: Value,
+    *others: Value,
+    sep: Value | None = None,
+    drop: Value | None = None,
+    lex_order: Value | None = None,
 ) -> RowWise:
-    flag(drop, "drop", False)  # a fit drops unused levels either way
-    factors = [first, *others]
+    """The first factor varies fastest or, in lexical order, slowest."""
+    direction = -1 if flag(lex_order, "lex.order", False) else 1
+    factors = [first, *others][::direction]
     parts = [_keeping_levels(value).levels for value in factors]
     if math.prod(map(len, parts)) > MAX_LEVELS:
         raise RStyleError(
             f"it has more than the limit of {MAX_LEVELS:,} levels. Cross fewer factors."
         )
-    joiner = "." if sep is None else "".join(strings(sep))
-    labels = [joiner.join(cell[::-1]) for cell in itertools.product(*parts[::-1])]
+    joiner = word(sep, "sep", ".")
+    labels = tuple(joiner.join(cell[::-direction]) for cell in itertools.product(*parts[::-1]))
     if len(set(labels)) < len(labels):
         raise RStyleError(
             'two combinations get the same label. Choose another joiner, as in sep = "|".'
         )
-    return RowWise(functools.partial(_cross, parts, tuple(labels)), factors)
+    crossed = RowWise(functools.partial(_cross, parts, labels), factors)
+    if not flag(drop, "drop", False):
+        return crossed
+    return crossed.then(factor(crossed.result()).transform)

@@ -11,31 +11,34 @@ from scipy import special
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import text_of
-from rstyle.design.functions.operators import elementwise, times_like
+from rstyle.design.functions.dates import times_like
+from rstyle.design.functions.operators import elementwise
 from rstyle.design.functions.registry import RowWise, builtin, flag, numbers, row_by_row
 from rstyle.design.levels import as_coded
-from rstyle.design.values import Coded, Logical, Numeric, Times, Value, logical
+from rstyle.design.values import (
+    Coded,
+    Logical,
+    Numeric,
+    Times,
+    Value,
+    all_integers,
+    logical,
+    number,
+)
 from rstyle.rformat import numbers as scalar_rules
 
+_TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _OF_ONE_NUMBER: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in ("exp", "expm1", "log2", "log10", "log1p", "sqrt")},
-    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{
-        f"a{name}": getattr(np, f"arc{name}")
-        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
-    },
-    "abs": np.abs,
-    "sign": np.sign,
-    "floor": np.floor,
+    **{name: getattr(np, name) for name in ("sign", "floor", "trunc", *_TRIGONOMETRIC)},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in _TRIGONOMETRIC},
     "ceiling": np.ceil,
-    "trunc": np.trunc,
     "gamma": special.gamma,
     "lgamma": special.gammaln,
     "digamma": special.digamma,
     "qlogis": special.logit,
     "plogis": special.expit,
-    "qnorm": special.ndtri,
-    "pnorm": special.ndtr,
+    "is.infinite": np.isinf,
 }
 
 
@@ -47,13 +50,51 @@ for _name, _function in _OF_ONE_NUMBER.items():
     row_by_row(_name)(functools.partial(_of_one, _function))
 
 
-@builtin("I", "offset", "identity", "as.matrix")
-def _itself(x: Value) -> RowWise:
-    return RowWise(_unchanged, [x])
+def _as_whole_as(result: Value, *operands: Value) -> Value:
+    return Numeric(result.values, integer=True) if all_integers(*operands) else result
 
 
-def _unchanged(x: Value) -> Value:
-    return x
+@row_by_row("abs")
+def _absolute(x: Value) -> Value:
+    return _as_whole_as(elementwise(np.abs, x), x)
+
+
+@row_by_row("factorial")
+def _factorial(x: Value) -> Value:
+    return elementwise(lambda values: special.gamma(values + 1), x)
+
+
+@row_by_row("lfactorial")
+def _log_factorial(x: Value) -> Value:
+    return elementwise(lambda values: special.gammaln(values + 1), x)
+
+
+@row_by_row("choose")
+def _choose(n: Value, k: Value) -> Value:
+    return elementwise(special.binom, n, k)
+
+
+def _or(value: Value | None, default: float) -> Value:
+    return number(default) if value is None else value
+
+
+@row_by_row("pnorm")
+def _normal_probability(q: Value, mean: Value | None = None, sd: Value | None = None) -> Value:
+    return elementwise(lambda x, m, s: special.ndtr((x - m) / s), q, _or(mean, 0), _or(sd, 1))
+
+
+@row_by_row("qnorm")
+def _normal_quantile(p: Value, mean: Value | None = None, sd: Value | None = None) -> Value:
+    return elementwise(lambda x, m, s: m + s * special.ndtri(x), p, _or(mean, 0), _or(sd, 1))
+
+
+def _density(x: Floats, mean: Floats, sd: Floats) -> Floats:
+    return np.exp(-0.5 * ((x - mean) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
+
+
+@row_by_row("dnorm")
+def _normal_density(x: Value, mean: Value | None = None, sd: Value | None = None) -> Value:
+    return elementwise(_density, x, _or(mean, 0), _or(sd, 1))
 
 
 def _log_to_base(x: Floats, base: Floats) -> Floats:
@@ -97,7 +138,7 @@ def _round(x: Value, digits: Value | None = None) -> Value:
 @row_by_row("signif")
 def _signif(x: Value, digits: Value | None = None) -> Value:
     rule = functools.partial(_by_rule, scalar_rules.signif)
-    return elementwise(rule, x, Numeric(np.array([6.0])) if digits is None else digits)
+    return elementwise(rule, x, _or(digits, 6))
 
 
 def _extreme(function: np.ufunc, *operands: Value) -> Value:
@@ -105,7 +146,8 @@ def _extreme(function: np.ufunc, *operands: Value) -> Value:
     if isinstance(like, Times):
         arrays = [times_like(like, operand) for operand in operands]
         return replace(like, values=functools.reduce(function, arrays))
-    return functools.reduce(functools.partial(elementwise, function), operands)
+    result = functools.reduce(functools.partial(elementwise, function), operands)
+    return _as_whole_as(result, *operands)
 
 
 @builtin("pmin")
@@ -134,7 +176,7 @@ def _ifelse(test: Value, yes: Value, no: Value) -> Value:
         no = Numeric(times_like(yes, no))
     values = np.where(unknown, np.nan, np.where(chosen, numbers(yes), numbers(no)))
     both_logical = isinstance(yes, Logical) and isinstance(no, Logical)
-    return Logical(values) if both_logical else Numeric(values)
+    return Logical(values) if both_logical else Numeric(values, all_integers(yes, no))
 
 
 @row_by_row("is.na")
@@ -145,3 +187,8 @@ def _is_missing(x: Value) -> Logical:
 @row_by_row("is.finite")
 def _is_finite(x: Value) -> Logical:
     return logical(np.isfinite(numbers(x)))
+
+
+@row_by_row("complete.cases")
+def _complete_cases(x: Value, *others: Value) -> Value:
+    return logical(~functools.reduce(np.logical_or, (part.missing() for part in (x, *others))))

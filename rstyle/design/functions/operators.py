@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.design.conversion import to_array, to_value
+from rstyle.design.functions import dates
 from rstyle.design.functions.registry import RowWise, builtin, numbers, row_by_row
 from rstyle.design.levels import as_coded, codes_among
 from rstyle.design.values import (
@@ -22,7 +21,9 @@ from rstyle.design.values import (
     Text,
     Times,
     Value,
+    all_integers,
     logical,
+    number,
 )
 from rstyle.rformat.collation import collation_key
 
@@ -47,30 +48,11 @@ def _power(base: Floats, exponent: Floats) -> Floats:
 
 
 def _arithmetic(function: Callable[..., Any], left: Value, right: Value) -> Value:
-    if isinstance(left, Times) and isinstance(right, Times):
-        if function is np.subtract or left.span or right.span:
-            unit = left.unit if left.unit == right.unit else "seconds"
-            result = function(left.counted_in(unit), right.counted_in(unit))
-            if function not in (np.add, np.subtract):
-                return Numeric(result)
-            return Times(
-                result, unit, left.span == right.span, None if not right.span else left.zone
-            )
-    elif isinstance(left, Times) and function in (np.add, np.subtract):
-        return replace(left, values=function(left.values, numbers(right)))
+    if (moved := dates.arithmetic(function, left, right)) is not None:
+        return moved
     result = elementwise(function, left, right)
-    whole = all(getattr(side, "integer", isinstance(side, Logical)) for side in (left, right))
-    return Numeric(result.values, True) if whole and function not in (np.divide, _power) else result
-
-
-def times_like(like: Times, value: Value) -> Floats:
-    """Dates, or text that spells them, in the unit of `like`."""
-    if isinstance(value, Text):
-        stamps = pd.to_datetime(to_array(value), format="ISO8601", errors="coerce")
-        if (stamps.isna() != value.missing()).any():
-            raise RStyleError('a date is written year first, as in "2020-01-31".')
-        value = to_value(stamps.tz_localize(like.zone) if stamps.tz is None else stamps)
-    return value.counted_in(like.unit) if isinstance(value, Times) else numbers(value)
+    whole = all_integers(left, right) and function not in (np.divide, _power)
+    return Numeric(result.values, integer=True) if whole else result
 
 
 def _comparable(left: Value, right: Value, by_order: bool) -> tuple[Floats, Floats]:
@@ -78,7 +60,7 @@ def _comparable(left: Value, right: Value, by_order: bool) -> tuple[Floats, Floa
     sides = (left, right)
     for like in sides:
         if isinstance(like, Times):
-            return times_like(like, left), times_like(like, right)
+            return dates.times_like(like, left), dates.times_like(like, right)
     if not any(isinstance(side, Coded) for side in sides):
         return numbers(left), numbers(right)
     factors = [side for side in sides if isinstance(side, Factor)]
@@ -120,9 +102,9 @@ def _exclusive_or(x: Value, y: Value) -> Logical:
     return _comparison(np.not_equal, negation(x), negation(y))
 
 
-@row_by_row("negative")
+@row_by_row("unary -")
 def _negative(x: Value) -> Value:
-    return _arithmetic(np.multiply, Numeric(np.array([-1.0]), integer=True), x)
+    return _arithmetic(np.multiply, number(-1, integer=True), x)
 
 
 def _is_among(table: Value, x: Value) -> Logical:
@@ -130,7 +112,7 @@ def _is_among(table: Value, x: Value) -> Logical:
     return logical(np.isin(first, second) | (np.isnan(first) & np.isnan(second).any()))
 
 
-@builtin("%in%")
+@builtin("%in%", "is.element")
 def _membership(x: Value, table: Value) -> RowWise:
     return RowWise(functools.partial(_is_among, table), [x])
 

@@ -12,7 +12,7 @@ from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.levels import as_coded, refuse_misread_numbers
-from rstyle.design.values import Coded, Columns, Logical, Numeric, Text, Times, Value
+from rstyle.design.values import Columns, Logical, Numeric, Text, Times, Value
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,7 +29,18 @@ class RowWise(NamedTuple):
     value: Value | None = None
 
     def result(self) -> Value:
+        if len(sizes := {len(operand) for operand in self.operands} - {1}) > 1:
+            raise RStyleError(f"its vectors have different lengths: {sorted(sizes)}.")
         return self.transform(*self.operands) if self.value is None else self.value
+
+    def then(self, outer: Callable[[Value], Value]) -> "RowWise":
+        return RowWise(functools.partial(_composed, outer, self.transform), self.operands)
+
+
+def _composed(
+    outer: Callable[[Value], Value], inner: Callable[..., Value], *operands: Value
+) -> Value:
+    return outer(inner(*operands))
 
 
 @dataclass(frozen=True)
@@ -74,7 +85,7 @@ def _parameter(name: str, known: list[str]) -> str:
 
 
 def _spelt(parameters: list[str]) -> list[str]:
-    return [name.replace("_", ".") for name in parameters]
+    return [name.rstrip("_").replace("_", ".") for name in parameters]
 
 
 BUILTINS: dict[str, Builtin] = {}
@@ -96,12 +107,20 @@ def row_by_row(*names: str) -> Callable[[F], F]:
     def register(function: F) -> F:
         @functools.wraps(function)
         def describe(*operands: Value | None) -> RowWise:
-            return RowWise(function, [operand for operand in operands if operand is not None])
+            given = tuple(operand is not None for operand in operands)
+            transform = function if all(given) else functools.partial(_spread, function, given)
+            return RowWise(transform, [operand for operand in operands if operand is not None])
 
         builtin(*names)(describe)
         return function
 
     return register
+
+
+def _spread(function: Callable[..., Value], given: tuple[bool, ...], *operands: Value) -> Value:
+    """Call the function with None in the places of the arguments that were left out."""
+    remaining = iter(operands)
+    return function(*(next(remaining) if present else None for present in given))
 
 
 def numbers(value: Value, matrix: bool = False) -> Floats:
@@ -133,7 +152,15 @@ def flag(value: Value | None, name: str, default: bool) -> bool:
     return bool(value.values[0])
 
 
+def word(value: Value | None, name: str, default: str) -> str:
+    if value is None:
+        return default
+    if not isinstance(value, Text) or len(value) != 1 or value.missing().any():
+        raise RStyleError(f"{name}= must be one string, in quotes.")
+    return strings(value)[0]
+
+
 def strings(value: Value) -> list[str]:
     """The labels of a short vector, without its missing values."""
-    coded: Coded = as_coded(value)
+    coded = as_coded(value)
     return [coded.levels[code] for code in coded.values.tolist() if code >= 0]

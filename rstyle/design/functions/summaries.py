@@ -9,9 +9,11 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.design.functions.registry import builtin, flag, numbers, scalar
+from rstyle.design.functions.factors import group_means, interaction
+from rstyle.design.functions.registry import RowWise, builtin, flag, numbers, scalar
 from rstyle.design.functions.vectors import combine
-from rstyle.design.values import Numeric, Times, Value, number
+from rstyle.design.levels import as_coded
+from rstyle.design.values import Numeric, Times, Value, all_integers, logical, number, string
 from rstyle.solvers import descriptive
 
 Statistic = Callable[[Floats], float | list[float]]
@@ -41,7 +43,8 @@ def _of_one(statistic: Statistic, located: bool, x: Value, na_rm: Value | None =
 
 
 def _of_all(statistic: Statistic, x: Value, *others: Value, na_rm: Value | None = None) -> Value:
-    return _summarise(statistic, combine(x, *others) if others else x, na_rm, located=True)
+    result = _summarise(statistic, combine(x, *others) if others else x, na_rm, located=True)
+    return Numeric(result.values, integer=True) if all_integers(x, *others) else result
 
 
 _SPREADS: dict[str, Statistic] = {
@@ -75,7 +78,10 @@ def _mad(x: Value, *, na_rm: Value | None = None) -> Value:
 
 
 @builtin("quantile", whole_column=True)
-def _quantile(x: Value, probs: Value | None = None, na_rm: Value | None = None) -> Value:
+def _quantile(
+    x: Value, probs: Value | None = None, na_rm: Value | None = None, names: Value | None = None
+) -> Value:
+    flag(names, "names", True)  # a vector in a formula has no names either way
     wanted = descriptive.QUARTILES if probs is None else numbers(probs).tolist()
     if not all(0 <= prob <= 1 for prob in wanted):
         raise RStyleError("probs= must lie from 0 to 1.")
@@ -90,6 +96,23 @@ def _weighted_mean(x: Value, w: Value, *, na_rm: Value | None = None) -> Value:
     return _summarise(lambda values: float(values @ weights / weights.sum()), x, na_rm, True)
 
 
-@builtin("length", "nrow", "NROW", whole_column=True)
+def _mean_of_group(means: Value, groups: Value) -> Value:
+    return means.pick(groups.values)
+
+
+@builtin("ave")
+def _group_mean(x: Value, group: Value, *others: Value) -> RowWise:
+    """New rows get the training mean of their group."""
+    groups = interaction(group, *others, sep=string("\0"), drop=logical(True))
+    means = Numeric(group_means(x, as_coded(groups.result())))
+    return groups.then(functools.partial(_mean_of_group, means))
+
+
+@builtin("length", whole_column=True)
 def _length(x: Value) -> Value:
+    return number(x.values.size, integer=True)
+
+
+@builtin("nrow", "NROW", whole_column=True)
+def _row_count(x: Value) -> Value:
     return number(len(x), integer=True)

@@ -1,19 +1,30 @@
 """Functions that make, reorder or pick from a vector. What they give can't reach new rows."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Ints
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import text_of
-from rstyle.design.functions.operators import times_like
-from rstyle.design.functions.registry import RowWise, builtin, count, numbers, scalar, strings
-from rstyle.design.levels import as_coded
-from rstyle.design.values import Coded, Columns, Logical, Numeric, Text, Times, Value
+from rstyle.design.functions.dates import times_like
+from rstyle.design.functions.factors import factor, interaction
+from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers, scalar
+from rstyle.design.levels import MAX_LEVELS, as_coded, as_factor
+from rstyle.design.values import (
+    Coded,
+    Logical,
+    Numeric,
+    Times,
+    Value,
+    all_integers,
+    logical,
+    number,
+    string,
+)
 
 MAX_GENERATED = 20_000_000
 
@@ -43,11 +54,17 @@ def combine(first: Value, *others: Value) -> Value:
     values = np.concatenate([numbers(part, matrix=True).ravel("F") for part in parts])
     if all(isinstance(part, Logical) for part in parts):
         return Logical(values)
-    return Numeric(values, all(getattr(part, "integer", True) for part in parts))
+    return Numeric(values, all_integers(*parts))
 
 
 @builtin(":", whole_column=True)
-def _colon(start: Value, stop: Value) -> Value:
+def _colon(start: Value, stop: Value) -> Value | RowWise:
+    if isinstance(start, Coded) and isinstance(stop, Coded):
+        return interaction(start, stop, sep=string(":"), lex_order=logical(True))
+    return _steps(start, stop)
+
+
+def _steps(start: Value, stop: Value) -> Value:
     first, last = scalar(start, "from"), scalar(stop, "to")
     steps = np.arange(_within_limit(abs(last - first) + 1 + 1e-10))
     return Numeric(first + steps if last >= first else first - steps, first.is_integer())
@@ -58,7 +75,7 @@ def _sequence(
     from_: Value, to: Value | None = None, by: Value | None = None, length_out: Value | None = None
 ) -> Value:
     if to is None and by is None and length_out is None:
-        return _along(from_) if len(from_) > 1 else _colon(Numeric(np.ones(1)), from_)
+        return _along(from_) if len(from_) > 1 else _steps(number(1), from_)
     first = scalar(from_, "from")
     if length_out is not None and (to is None or by is None):
         length = count(length_out, "length.out", 0, 0, MAX_GENERATED)
@@ -68,10 +85,16 @@ def _sequence(
     if to is None or length_out is not None:
         raise RStyleError("it takes from= and at most two of to=, by= and length.out=.")
     if by is None:
-        return _colon(from_, to)
+        return _steps(from_, to)
     last, step = scalar(to, "to"), np.float64(scalar(by, "by"))
     values = first + np.arange(_within_limit(np.floor((last - first) / step + 1e-10) + 1)) * step
-    return Numeric(np.clip(values, min(first, last), max(first, last)))
+    return Numeric(np.clip(values, min(first, last), max(first, last)), all_integers(from_, by))
+
+
+@builtin("seq_len", whole_column=True)
+def _counting(length_out: Value) -> Value:
+    length = count(length_out, "length.out", 0, 0, MAX_GENERATED)
+    return Numeric(np.arange(1.0, length + 1), integer=True)
 
 
 @builtin("seq_along", whole_column=True)
@@ -80,10 +103,14 @@ def _along(x: Value) -> Value:
 
 
 @builtin("rep", whole_column=True)
-def _repeat(x: Value, times: Value | None = None, *, each: Value | None = None) -> Value:
+def _repeat(
+    x: Value, times: Value | None = None, length_out: Value | None = None, each: Value | None = None
+) -> Value:
     repeats = count(each, "each", 1, 0, MAX_GENERATED)
     _within_limit(len(x) * repeats)
     positions = np.repeat(np.arange(len(x)), repeats)
+    if length_out is not None and len(positions):
+        return x.take(np.resize(positions, count(length_out, "length.out", 0, 0, MAX_GENERATED)))
     if times is None:
         return x.take(positions)
     counts = numbers(times)
@@ -94,14 +121,31 @@ def _repeat(x: Value, times: Value | None = None, *, each: Value | None = None) 
     return x.take(np.tile(positions, whole[0]) if len(whole) == 1 else np.repeat(positions, whole))
 
 
-@builtin("cumsum", whole_column=True)
-def _cumulative_sum(x: Value) -> Value:
-    return Numeric(np.cumsum(numbers(x)))
+@builtin("gl", whole_column=True)
+def _generated_levels(
+    n: Value,
+    k: Value,
+    length: Value | None = None,
+    labels: Value | None = None,
+    ordered: Value | None = None,
+) -> Value:
+    levels = _counting(number(count(n, "n", 0, 1, MAX_LEVELS)))
+    return factor(_repeat(levels, None, length, k), levels, labels, ordered=ordered).result()
+
+
+def _running(function: Callable[[Floats], Floats], x: Value) -> Value:
+    return Numeric(function(numbers(x)), all_integers(x))
+
+
+_RUNNING = {"cumsum": np.add, "cumprod": np.multiply, "cummax": np.maximum, "cummin": np.minimum}
+for _name, _operation in _RUNNING.items():
+    builtin(_name, whole_column=True)(functools.partial(_running, _operation.accumulate))
 
 
 @builtin("diff", whole_column=True)
-def _differences(x: Value) -> Value:
-    return Numeric(np.diff(numbers(x)))
+def _differences(x: Value, lag: Value | None = None) -> Value:
+    gap = count(lag, "lag", 1, 1, MAX_GENERATED)
+    return _running(lambda values: values[gap:] - values[:-gap], x)
 
 
 @builtin("rev", whole_column=True)
@@ -109,47 +153,41 @@ def _reversed(x: Value) -> Value:
     return x.take(slice(None, None, -1))
 
 
+@builtin("head", whole_column=True)
+def _head(x: Value, n: Value | None = None) -> Value:
+    return x.take(slice(count(n, "n", 6, -MAX_GENERATED, MAX_GENERATED)))
+
+
+@builtin("tail", whole_column=True)
+def _tail(x: Value, n: Value | None = None) -> Value:
+    return _reversed(_head(_reversed(x), n))
+
+
+def _sort_keys(x: Value) -> Floats:
+    if not isinstance(x, Coded):
+        return numbers(x)
+    return np.where(x.missing(), np.nan, as_factor(x).values)
+
+
+@builtin("sort", whole_column=True)
+def _sorted(x: Value, decreasing: Value | None = None) -> Value:
+    keys = _sort_keys(x) * (-1 if flag(decreasing, "decreasing", False) else 1)
+    return x.take(np.argsort(keys)[: np.count_nonzero(~x.missing())])
+
+
+@builtin("unique", whole_column=True)
+def _unique(x: Value) -> Value:
+    return x.take(~pd.Series(_sort_keys(x)).duplicated().to_numpy())
+
+
 @builtin("rank", whole_column=True)
 def _rank(x: Value) -> Value:
-    return Numeric(pd.Series(numbers(x)).rank().to_numpy())
+    """A missing value stays missing, where R would rank it last."""
+    return Numeric(pd.Series(_sort_keys(x)).rank().to_numpy())
 
 
-def positions_of(index: Value | None, size: int, names: Sequence[str] = ()) -> Ints:
-    """What an R subscript picks, counted from 0: by position, by exclusion, by mask or by name."""
-    if index is None:
-        return np.arange(size)
-    if isinstance(index, Text):
-        if unknown := [name for name in strings(index) if name not in names]:
-            raise RStyleError(f"there is no column {listing(unknown)}.")
-        return np.array([names.index(name) for name in strings(index)], dtype=np.intp)
-    values = numbers(index)
-    if isinstance(index, Logical):
-        if len(index) != size or index.missing().any():
-            raise RStyleError(f"a logical subscript needs {size} values, none of them missing.")
-        return values.nonzero()[0]
-    if ((values >= 1) & (values < size + 1)).all():
-        return values.astype(np.intp) - 1
-    if ((values <= -1) & (values > -size - 1)).all():
-        return np.setdiff1d(np.arange(size), -values.astype(np.intp) - 1)
-    raise RStyleError(
-        f"R's positions run from 1 to {size}, or are all negative to leave those out."
-    )
-
-
-def _pick_columns(chosen: Ints, matrix: Columns) -> Value:
-    if len(chosen) == 1:
-        return Numeric(matrix.values[:, chosen[0]])
-    return Columns(matrix.values[:, chosen], tuple(matrix.names[j] for j in chosen))
-
-
-def subscript(target: Value, indices: Sequence[Value | None]) -> Value | RowWise:
-    if len(indices) != (2 if isinstance(target, Columns) else 1):
-        raise RStyleError("a vector takes one subscript, and a matrix two, as in m[, 1].")
-    if not isinstance(target, Columns):
-        return target.take(positions_of(indices[0], len(target)))
-    pick = functools.partial(
-        _pick_columns, positions_of(indices[1], len(target.names), target.names)
-    )
-    if indices[0] is None:
-        return RowWise(pick, [target])
-    return pick(target.take(positions_of(indices[0], len(target))))
+@builtin("which", whole_column=True)
+def _which(x: Value) -> Value:
+    if not isinstance(x, Logical):
+        raise RStyleError(f"it needs a condition, but was given {x.kind}.")
+    return _along(x).take(x.values == 1)

@@ -1,0 +1,68 @@
+"""What a formula may take from the caller's frames, dicts and fits, as in `d$x` and `resid(m)`.
+
+A fit belongs to a higher layer, so it is known here only by the names in these two tables. They
+are also all that formula text can reach on it.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.functions.registry import strings
+from rstyle.design.functions.subscripts import positions_of
+from rstyle.design.values import Text, Value
+
+_COMPONENTS = ("coefficients", "residuals", "fitted_values", "linear_predictors")
+_METHODS = {
+    **{name: name for name in ("predict", "hatvalues", "rstandard", "rstudent", "cooks_distance")},
+    **dict.fromkeys(["resid", "residuals"], "resid"),
+    **dict.fromkeys(["fitted", "fitted_values"], "fitted"),
+    **dict.fromkeys(["coef", "coefficients"], "coef"),
+}
+
+
+def _is_fit(holder: object) -> bool:
+    return type(holder).__module__ == "rstyle.fit"
+
+
+def answers(holder: object, function: str) -> bool:
+    """Whether `function(holder)` is a verb of a fit, or the number of a frame's rows."""
+    if isinstance(holder, pd.DataFrame):
+        return function in ("nrow", "NROW")
+    return _is_fit(holder) and function.replace(".", "_") in _METHODS
+
+
+def result_of(function: str, holder: Any) -> Any:
+    if isinstance(holder, pd.DataFrame):
+        return len(holder)
+    return getattr(holder, _METHODS[function.replace(".", "_")])()
+
+
+def has_members(holder: object) -> bool:
+    return isinstance(holder, pd.DataFrame | Mapping) or _is_fit(holder)
+
+
+def member(holder: Any, index: Value | None) -> Any:
+    """A component of a fit, or one or more columns of a frame or a dict."""
+    if _is_fit(holder):
+        return _component(holder, index)
+    keys = list(holder)
+    chosen = [keys[j] for j in positions_of(index, len(keys), list(map(str, keys)))]
+    if len(chosen) == 1:
+        return holder[chosen[0]]
+    if not isinstance(holder, pd.DataFrame):
+        raise RStyleError("a dict gives one column at a time.")
+    return holder[chosen]
+
+
+def _component(fit: object, index: Value | None) -> Any:
+    """R completes `m$res` and `m$fitted`, and teaching material relies on it."""
+    start = "".join(strings(index)).replace(".", "_") if isinstance(index, Text) else ""
+    offered = [name for name in _COMPONENTS if name in dir(fit)]
+    matches = [name for name in offered if name.startswith(start)]
+    if len(matches) != 1:
+        spelt = (name.replace("_", ".") for name in offered)
+        raise RStyleError(f"a formula can take {listing(spelt)} from this fit.")
+    return getattr(fit, matches[0])
