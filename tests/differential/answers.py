@@ -53,7 +53,9 @@ def difference(ours: Answer, theirs: Answer) -> str | None:
     return None if is_empty(ours) and is_empty(theirs) else "one is text, and the other numbers"
 
 
-def is_empty(answer: Text | Numbers) -> bool:
+def is_empty(answer: Answer) -> bool:
+    if isinstance(answer, Refusal):
+        return False
     return not (answer.lines if isinstance(answer, Text) else answer.values.size)
 
 

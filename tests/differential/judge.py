@@ -24,7 +24,7 @@ def judge(r: R, trials: Sequence[Trial]) -> Iterator[Verdict]:
     for trial, theirs in zip(trials, r.run(trials), strict=True):
         ours = python_side.run(trial)
         findings = [
-            Finding(trial, step, mine, other, found, theirs[0])
+            Finding(trial, step, mine, other, found, ours[0], theirs[0])
             for step, mine, other in zip(trial.steps, ours, theirs, strict=False)
             if (found := difference(mine, other))
         ]

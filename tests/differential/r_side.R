@@ -49,7 +49,7 @@ local({
       if (!is.matrix(x)) return(structure(x, class = setdiff(oldClass(x), "AsIs")))
       if (ncol(x) == 1) return(c(x))
       named <- if (is.null(colnames(x))) character(ncol(x)) else colnames(x)
-      matrix(x, nrow(x), dimnames = list(NULL, ifelse(nzchar(named), named, seq_along(named))))
+      matrix(as.double(x), nrow(x), dimnames = list(NULL, ifelse(nzchar(named), named, seq_along(named))))
     })
     do.call(data.frame, c(columns, list(row.names = rownames(frame), check.names = FALSE)))
   }

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from .answers import Answer, Numbers
+from .answers import Answer
 
 
 class Step(NamedTuple):
@@ -33,8 +32,5 @@ class Finding:
     ours: Answer
     theirs: Answer
     difference: str
-    their_fit: Answer  # R's coefficients
-
-    @property
-    def is_rank_deficient(self) -> bool:
-        return isinstance(self.their_fit, Numbers) and bool(np.isnan(self.their_fit.values).any())
+    our_fit: Answer  # the coefficients
+    their_fit: Answer
