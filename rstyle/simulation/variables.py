@@ -12,7 +12,7 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design
-from rstyle.design.functions.operators import times_like
+from rstyle.design.functions.dates import times_like
 from rstyle.design.levels import as_coded, as_factor
 from rstyle.design.recipes import Input, inputs_of, replay
 from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Times, Value
