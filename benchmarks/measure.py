@@ -18,6 +18,7 @@ from benchmarks.workload import Process, Side, Workload
 
 # After a warm-up, a side repeats until it has met one of these (runs, seconds) pairs in full.
 ENOUGH = ((3, 1.0), (1, 5.0))
+BATCH = 0.1  # seconds for which a quick job is repeated, to count as one run
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,11 @@ def measure(workload: Workload) -> Result:
         ours = with_data(workload.rstyle, data)
         seconds, answer = best_time(ours)
         peak = None if isinstance(workload.rstyle, Process) else peak_bytes(ours)
-        peers = {"R": time_in_r(workload.r, workload.r_setup, data, ENOUGH)} if workload.r else {}
+        peers = (
+            {"R": time_in_r(workload.r, workload.r_setup, data, ENOUGH, BATCH)}
+            if workload.r
+            else {}
+        )
         peers |= {name: best_time(with_data(side, data)) for name, side in workload.peers.items()}
     disagreeing = [
         name for name, (_, theirs) in peers.items() if not agree(answer, theirs, workload.tolerance)
@@ -67,10 +72,11 @@ def best_time(run: Callable[[], Any]) -> tuple[float, Any]:
     answer = run()
     best, spent, runs = np.inf, 0.0, 0
     while not any(runs >= least and spent >= seconds for least, seconds in ENOUGH):
-        start = time.perf_counter()
-        run()
-        elapsed = time.perf_counter() - start
-        best, spent, runs = min(best, elapsed), spent + elapsed, runs + 1
+        start, calls, elapsed = time.perf_counter(), 0, 0.0
+        while elapsed < BATCH:
+            run()
+            calls, elapsed = calls + 1, time.perf_counter() - start
+        best, spent, runs = min(best, elapsed / calls), spent + elapsed, runs + 1
     return best, answer
 
 

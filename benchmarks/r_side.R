@@ -32,9 +32,14 @@ local({
   runs <- spent <- 0
   while (!any(runs >= enough[1, ] & spent >= enough[2, ])) {
     start <- now()
-    run()
-    elapsed <- now() - start
-    best <- min(best, elapsed)
+    calls <- 0
+    repeat {
+      run()
+      calls <- calls + 1
+      elapsed <- now() - start
+      if (elapsed >= job$batch) break
+    }
+    best <- min(best, elapsed / calls)
     spent <- spent + elapsed
     runs <- runs + 1
   }

@@ -14,13 +14,17 @@ SCRIPT = Path(__file__).resolve().with_suffix(".R")
 
 
 def time_in_r(
-    code: str, setup: str, data: Mapping[str, Any], enough: Sequence[tuple[int, float]]
+    code: str,
+    setup: str,
+    data: Mapping[str, Any],
+    enough: Sequence[tuple[int, float]],
+    batch: float,
 ) -> tuple[float, list[float]]:
     """R's best time and its answer. The files go in the working folder."""
     mentioned = set(re.findall(r"\w+", f"{setup} {code}"))
     with open("r-data.bin", "wb") as stream:
         layout = {name: write(value, stream) for name, value in data.items() if name in mentioned}
-    job = {"code": code, "setup": setup, "data": layout, "enough": enough}
+    job = {"code": code, "setup": setup, "data": layout, "enough": enough, "batch": batch}
     Path("r-job.json").write_text(json.dumps(job))
     subprocess.run(["Rscript", "--vanilla", SCRIPT], stdout=subprocess.DEVNULL, check=True)
     seconds, *answer = np.fromfile("r-result.bin").tolist()

@@ -1,0 +1,97 @@
+"""Every verb with every fitter: each pair works, or refuses with a reason."""
+
+import functools
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import rstyle
+from rstyle import Fit, RStyleError, data
+
+FORMULA = "bwt ~ log(lwt) + factor(race) + smoke"
+BINARY = "low ~ log(lwt) + factor(race) + smoke"
+
+
+def birthwt():
+    d = data("birthwt")
+    return d.assign(lwt=d.lwt.mask(np.arange(len(d)) % 50 == 0))
+
+
+FITTERS = {
+    "lm": lambda d: rstyle.lm(FORMULA, d),
+    "weighted": lambda d: rstyle.lm(FORMULA, d, weights="age - 14", na_action="na.exclude"),
+    "aliased": lambda d: rstyle.lm(FORMULA + " + I(2 * smoke) + offset(age)", d),
+    "logit": lambda d: rstyle.glm(BINARY, rstyle.binomial, d),
+    "Gamma": lambda d: rstyle.glm(FORMULA, rstyle.Gamma("log"), d, na_action="na.exclude"),
+    "quasi": lambda d: rstyle.glm(FORMULA, rstyle.quasipoisson, d),
+    "glm_nb": lambda d: rstyle.glm_nb(FORMULA, d),
+    "zelig": lambda d: rstyle.zelig(BINARY, model="probit", data=d),
+    "step": lambda d: rstyle.step(rstyle.lm(FORMULA + " + age", d.dropna()), trace=0),
+    "regsubsets": lambda d: rstyle.regsubsets(FORMULA + " + age", d).select(4),
+    "ridge": lambda d: rstyle.ridge(FORMULA, d, lambda_=20),
+    "lasso": lambda d: rstyle.lasso(BINARY, d, family="binomial", lambda_=0.01),
+    "glmnet": lambda d: rstyle.glmnet(FORMULA, data=d).select(20),
+}
+PENALIZED = {"ridge", "lasso", "glmnet"}
+BINOMIAL = {"logit", "zelig", "lasso"}
+LINEAR = {"lm", "weighted", "aliased", "step", "regsubsets"}
+
+ARGUMENTS = {
+    "add1": ["~ . + ht"],
+    "deltaMethod": ["exp(smoke/1000)"],
+    "linearHypothesis": ["smoke = 0"],
+    "sim_ame": ["smoke"],
+    "sim_apply": [np.nansum],
+    "vcovCL": ["~ age"],
+}
+NEED_NO_INFERENCE = {
+    *("coef", "fitted", "resid", "predict", "deviance", "nobs", "summary", "update", "formula"),
+    *("model_frame", "model_matrix", "tidy", "glance", "augment", "setx", "roc", "auc"),
+}
+# Who may refuse, besides a penalized fit with a verb that needs inference.
+SUITED = {"roc": BINOMIAL, "confusion_matrix": BINOMIAL, "bptest": LINEAR, "stata": LINEAR}
+SUITED |= dict.fromkeys(["vif", "deltaMethod", "linearHypothesis"], set(FITTERS) - {"aliased"})
+VERBS = [name for name, member in vars(Fit).items() if callable(member) and name[0] != "_"]
+
+
+@functools.cache
+def fit_of(name):
+    return FITTERS[name](birthwt())
+
+
+@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("fitter", FITTERS)
+def test_a_verb_works_or_says_why_not(fitter, verb):
+    fit = fit_of(fitter)
+    try:
+        result = getattr(fit, verb)(*ARGUMENTS.get(verb, []))
+    except RStyleError as error:
+        if fitter in SUITED.get(verb, FITTERS):
+            assert fitter in PENALIZED and verb not in NEED_NO_INFERENCE, error
+            assert "penal" in str(error)
+    else:
+        assert result is not None
+        assert repr(result)
+
+
+@pytest.mark.parametrize("fitter", FITTERS)
+def test_every_fitter_gives_the_one_fit(fitter):
+    fit = fit_of(fitter)
+    assert type(fit) is Fit
+    rows = birthwt().loc[fit.fitted_values.index]
+    assert_allclose(fit.predict(rows, type="response"), fit.fitted_values)
+    assert_allclose(fit.update().coefficients, fit.coefficients, 1e-6)
+    assert repr(pickle.loads(pickle.dumps(fit)).summary()) == repr(fit.summary())
+
+
+@pytest.mark.parametrize("fitter", FITTERS)
+def test_every_listed_attribute_is_there(fitter):
+    fit, refused = fit_of(fitter), []
+    for name in dir(fit):
+        try:
+            getattr(fit, name)
+        except RStyleError:
+            refused.append(name)
+    assert refused == (["effects", "qr"] if fitter in PENALIZED else [])
