@@ -22,6 +22,7 @@ from rstyle.design.reduction import Working, observed, triangle_of
 from rstyle.design.rows import Rows
 from rstyle.design.values import Columns, Value
 from rstyle.labelled import frame, matrix, vector
+from rstyle.rformat.names import make_unique
 from rstyle.solvers.descriptive import quantiles
 
 if TYPE_CHECKING:
@@ -177,6 +178,6 @@ class ModelFrame:
             elif len(value.names) == 1:
                 columns[name] = value.values[:, 0].copy()
             else:
-                for j, suffix in enumerate(value.names):
-                    columns[f"{name}.{suffix or j + 1}"] = value.values[:, j].copy()
+                names = (f"{name}.{suffix or j}" for j, suffix in enumerate(value.names, 1))
+                columns |= zip(make_unique(names), value.values.T.copy(), strict=True)
         return frame(columns, self.rows.labels)

@@ -50,8 +50,9 @@ def require_same_outcome(verb: str, fits: Sequence[Model]) -> None:
 
 
 def falls(values: Floats) -> Floats:
-    """How far each value lies below the one before it."""
-    return np.append(np.nan, -np.diff(values))
+    """How far each value lies below the one before it. A gap of mere rounding is 0."""
+    gaps = -np.diff(values)
+    return np.append(np.nan, np.where(np.abs(gaps) < 1e-14 * np.abs(values[1:]), 0.0, gaps))
 
 
 def model_list(fits: Sequence[Model]) -> str:
