@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from rstyle.core.errors import RStyleError
+from rstyle.core.threads import serial_blas
 from rstyle.solvers.least_squares import Solution
 from rstyle.solvers.subsets.columns import (
     EXACT,
@@ -39,6 +40,7 @@ class Search:
     really_big: bool = False
 
 
+@serial_blas()
 def search_subsets(full: Solution, search: Search) -> list[Subset]:
     """The best subsets that add to the forced columns, in order of size and then of fit.
 

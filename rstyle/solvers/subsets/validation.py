@@ -8,12 +8,14 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.progress import progress
+from rstyle.core.threads import serial_blas
 from rstyle.solvers.least_squares import solve
 from rstyle.solvers.subsets.columns import TOLERANCE
 from rstyle.solvers.subsets.search import Search, search_subsets
 from rstyle.solvers.triangle import combine, of_columns
 
 
+@serial_blas()
 def held_out_rss(folds: Sequence[Floats], search: Search, intercept: bool) -> Floats:
     """By fold and number of columns, the RSS there of the best subset found on the other folds."""
     rss = np.full((len(folds), search.nvmax + 1), np.nan)
