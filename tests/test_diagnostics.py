@@ -28,7 +28,9 @@ def test_deletion_measures_are_those_of_refitting(formula):
         assert_allclose(r.dfbeta(fit).loc[row], change, atol=1e-12)
         assert_allclose(r.cooks_distance(fit)[row], change @ np.linalg.solve(v, change) / fit.rank)
         assert_allclose(r.covratio(fit)[row], np.linalg.det(v_without) / np.linalg.det(v))
-        assert_allclose(r.rstudent(fit)[row] * r.sigma(without), r.rstandard(fit)[row] * r.sigma(fit))
+        assert_allclose(
+            r.rstudent(fit)[row] * r.sigma(without), r.rstandard(fit)[row] * r.sigma(fit)
+        )
 
 
 @pytest.mark.parametrize("measure", [r.hatvalues, r.rstudent, r.cooks_distance, r.dfbetas])

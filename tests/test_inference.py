@@ -135,8 +135,7 @@ def test_a_hypothesis_reads_names_that_are_not_r_syntax():
 
 @pytest.mark.parametrize(
     "function",
-    "exp expm1 log log1p log2 log10 sqrt abs sin cos tan asin acos atan sinh cosh tanh pnorm dnorm "
-    "qnorm plogis qlogis gamma lgamma digamma".split(),
+    ["exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "abs", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "pnorm", "dnorm", "qnorm", "plogis", "qlogis", "gamma", "lgamma", "digamma"],
 )
 def test_the_delta_method_has_the_right_derivatives(fit, function):
     def at(shift):

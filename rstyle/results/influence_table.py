@@ -83,7 +83,7 @@ def abbreviate(names: Sequence[str]) -> list[str]:
 
 def _shortened(name: str, length: int) -> str:
     """Drop vowels, then lower case, then anything: from the right, and never a word's first."""
-    if len(name) < length:
+    if len(name) <= length:
         return name
     words = [list(word) for word in name.split()]
     excess = sum(map(len, words)) - length
@@ -93,11 +93,8 @@ def _shortened(name: str, length: int) -> str:
         (bool, False),
     ):
         for word in reversed(words):
-            for i in range(len(word) - 1, 0, -1)[: 1 if last_only else None]:
-                if excess > 0 and droppable(word[i]):
+            for i in range(len(word) - 1, 0, -1):
+                if excess > 0 and droppable(word[i]) and (i == len(word) - 1 or not last_only):
                     del word[i]
                     excess -= 1
-    # Spaces stay, from the left, while there is room for them.
-    return " ".join(map("".join, words))[::-1].replace(" ", "", max(len(words) - 1 + excess, 0))[
-        ::-1
-    ]
+    return "".join(map("".join, words))

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from rstyle.core.arguments import number
+from rstyle.labelled import Matrix
 from rstyle.model.model import Model
 from rstyle.results.hypothesis_tests import estimate_table
 from rstyle.verbs.confint import Parm, wald_intervals
@@ -60,4 +61,4 @@ def coefci(
     bounds = wald_intervals("coefci", fit, parm, level, vcov, _degrees_of_freedom(fit, df))
     if parm is None and _omits_aliased(vcov, fit):
         return bounds.iloc[fit.inference_for("coefci").solution.kept]
-    return bounds
+    return Matrix(bounds)  # lmtest prints no note on the covariance

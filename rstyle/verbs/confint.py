@@ -11,6 +11,7 @@ from rstyle.core.arguments import confidence_level, positions_among
 from rstyle.core.arrays import Floats
 from rstyle.labelled import matrix
 from rstyle.model.model import Model
+from rstyle.results.noted import noted
 from rstyle.rformat.numbers import signif
 from rstyle.solvers.significance import critical_value
 from rstyle.verbs.covariance import covariance_for
@@ -36,7 +37,8 @@ def wald_intervals(
     critical = critical_value(confidence_level(level), covariance.df if df is None else df)
     margins = critical * covariance.standard_errors(len(fit.beta))[chosen]
     bounds = fit.beta[chosen, None] + np.outer(margins, [-1, 1])
-    return interval_table(bounds, [fit.layout.names[j] for j in chosen], level)
+    table = interval_table(bounds, [fit.layout.names[j] for j in chosen], level)
+    return noted(table, covariance.note)
 
 
 @verb

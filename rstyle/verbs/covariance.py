@@ -155,7 +155,7 @@ def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
             vcov.columns
         ):
             vcov = vcov.loc[wanted, wanted]
-    given = np.asarray(vcov)
+    given = np.asarray(pd.DataFrame(vcov) if isinstance(vcov, list) else vcov)
     if given.shape == (len(names),) * 2:
         given = given[np.ix_(kept, kept)]
     if (

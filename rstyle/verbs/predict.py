@@ -76,11 +76,9 @@ def predict(
 
     def with_bounds(block: Block) -> Floats:
         centre, margin = eta(block), half_width(block, error(block))
-        bounds = np.array([centre, centre - margin, centre + margin])
-        if back is not None:
-            bounds = back(bounds)
-            bounds[1:] = np.minimum(*bounds[1:]), np.maximum(*bounds[1:])  # a link may decrease
-        return bounds.T
+        if back is None:
+            return np.array([centre, centre - margin, centre + margin]).T
+        return np.array([back(centre), *link.interval(centre, margin)]).T
 
     with np.errstate(all="ignore"):
         if interval == "none":
@@ -152,12 +150,10 @@ def estimable_only(fit: Model, frame: ModelFrame) -> PerRow:
     """The linear predictor on new rows; NaN, with a warning, where aliasing leaves it open."""
     if fit.inference is None or fit.rank == len(fit.beta):
         return fit.eta
-    typical = fit.frame.total(lambda b: b.or_ones(fit.working_weights(b)).sum()) / fit.frame.nobs
-    solution = fit.inference.solution
 
     def eta(block: Block) -> Floats:
         with np.errstate(all="ignore"):
-            return np.where(solution.estimable(block.x(), typical), fit.eta(block), np.nan)
+            return np.where(fit.estimable(block.x()), fit.eta(block), np.nan)
 
     if lost := frame.total(lambda block: int(np.isnan(eta(block)).sum())):
         warn(

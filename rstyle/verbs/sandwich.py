@@ -24,22 +24,14 @@ from rstyle.verbs.leverage import Basis
 from rstyle.verbs.residual import working_residuals
 from rstyle.verbs.verb import verb
 
-
-def _over_slack(power: Callable[[Floats], Any]) -> Callable[[Floats, float], Floats]:
-    return lambda hat, mean: np.where(hat < 1, 1 - hat, np.nan) ** -power(hat / mean)
-
-
-# What multiplies a squared residual, given the leverages and their mean. A power is a function of
-# their ratio.
-_INFLATIONS: dict[str, Callable[[Floats, float], Any]] = {
-    "HC0": lambda hat, mean: 1.0,
-    "HC1": lambda hat, mean: 1 / (1 - mean) if mean < 1 else math.nan,
-    "HC2": _over_slack(lambda ratio: 1),
-    "HC3": _over_slack(lambda ratio: 2),
-    "HC4": _over_slack(lambda ratio: np.minimum(ratio, 4)),
-    "HC4m": _over_slack(lambda ratio: np.minimum(ratio, 1) + np.minimum(ratio, 1.5)),
+# The power of 1 / (1 - h), from the ratio of h to its mean.
+_ROW_POWERS: dict[str, Callable[[Floats], Any]] = {
+    "HC2": lambda ratio: 1,
+    "HC3": lambda ratio: 2,
+    "HC4": lambda ratio: np.minimum(ratio, 4),
+    "HC4m": lambda ratio: np.minimum(ratio, 1) + np.minimum(ratio, 1.5),
 }
-HC_TYPES = tuple(_INFLATIONS)
+HC_TYPES = ("HC0", "HC1", *_ROW_POWERS)
 _CLUSTER_POWERS = {"HC0": 0, "HC1": 0, "HC2": 0.5, "HC3": 1}  # of a cluster's inverse of I - H
 
 
@@ -108,6 +100,15 @@ def _residuals(fit: Model, block: Block, power: float) -> Floats:
     return residuals if weights is None else np.where(weights > 0, residuals, 0) * weights**power
 
 
+def _inflation(type: str, hat: Floats, mean: float) -> Any:
+    """What multiplies the squared residuals, given the leverages and their mean."""
+    if type == "HC0":
+        return 1.0
+    if type == "HC1":
+        return 1 / (1 - mean) if mean < 1 else math.nan
+    return np.where(hat < 1, 1 - hat, np.nan) ** -_ROW_POWERS[type](hat / mean)
+
+
 def row_meat(basis: Basis, type: str) -> Floats:
     """The meat for independent rows. From HC2 on, a row of leverage 1 makes it NaN."""
     fit = basis.fit
@@ -115,7 +116,7 @@ def row_meat(basis: Basis, type: str) -> Floats:
     def of_block(block: Block) -> tuple[Floats, float]:
         scores = basis.q(block)
         hat = basis.leverage(scores)
-        inflation = _INFLATIONS[type](hat, max(fit.rank, 1) / fit.frame.nobs)
+        inflation = _inflation(type, hat, max(fit.rank, 1) / fit.frame.nobs)
         scores *= _residuals(fit, block, 0.5) * np.sqrt(inflation)
         return scores @ scores.T, hat.max()
 
@@ -160,28 +161,32 @@ def cluster_meat(
     return meat
 
 
-_Part = tuple[Floats, Ints | None]  # a column for each row, with its cluster; or for each cluster
+_Parts = list[tuple[Floats, Ints]]  # columns of scores, with the cluster of each
 
 
 def _scores(basis: Basis, clusters: Clusters) -> Floats:
     """A column for each cluster: the sum of its rows' scores."""
 
-    def of_block(block: Block) -> _Part:
+    def of_block(block: Block) -> _Parts:
         scores = basis.columns(block)
         scores *= _residuals(basis.fit, block, 1)
-        return scores, clusters.codes[block.rows]
+        return [(scores, clusters.codes[block.rows])]
 
-    def summed(part: _Part, onto: Floats | None = None) -> Floats:
-        scores, codes = part
-        if codes is None:
-            return scores if onto is None else onto + scores
-        sums = np.zeros((len(scores), clusters.size)) if onto is None else onto
-        for total, values in zip(sums, scores, strict=True):
-            np.add.at(total, codes, values)
+    def summed(parts: _Parts) -> Floats:
+        sums = np.zeros((basis.fit.rank, clusters.size))
+        for scores, codes in parts:
+            for total, values in zip(sums, scores, strict=True):
+                np.add.at(total, codes, values)
         return sums
 
-    whole = basis.fit.frame.reduce(of_block, lambda a, b: (summed(b, summed(a)), None))
-    return basis.r_inverse.T @ summed(whole)
+    def merged(first: _Parts, second: _Parts) -> _Parts:
+        # Summing early pays only where it leaves far fewer columns than it takes.
+        parts = first + second
+        if sum(len(codes) for _, codes in parts) < 4 * clusters.size:
+            return parts
+        return [(summed(parts), np.arange(clusters.size))]
+
+    return basis.r_inverse.T @ summed(basis.fit.frame.reduce(of_block, merged))
 
 
 def _adjusted_scores(basis: Basis, clusters: Clusters, power: float) -> Floats:
