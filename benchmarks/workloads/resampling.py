@@ -14,7 +14,9 @@ def _seeded(name, make, rstyle, r):
         set_seed(1)
         return np.ravel(rstyle(d))
 
-    return Workload(name, data=make, rstyle=run, r=f"set.seed(1); {r}", r_setup="library(boot)", target=2)
+    return Workload(
+        name, data=make, rstyle=run, r=f"set.seed(1); {r}", r_setup="library(boot)", target=2
+    )
 
 
 def _auto(rng):

@@ -1,5 +1,6 @@
 """The nonparametric bootstrap."""
 
+import inspect
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, public, whole_number
+from rstyle.core.arguments import choice, explain_mismatch, public, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
@@ -56,6 +57,8 @@ def boot(
         raise RStyleError(f"boot() does not offer R's argument {listing(unoffered)}.")
     if not callable(statistic):
         raise RStyleError("statistic= must be a function of the data and the rows of a resample.")
+    if inspect.isfunction(statistic):
+        explain_mismatch("statistic", statistic, (data, None), arguments)
     choice("sim", sim, ["ordinary"])
     kind, count = choice("stype", stype, ("i", "f", "w")), whole_number("R", R, 1)
     shown = {"stype": None if kind == "i" else kind, "strata": strata, **arguments}

@@ -106,6 +106,8 @@ def _has_fixed_design(fit: Model) -> bool:
         return False
     if call.arguments.get("start") is not None or call.data.own_functions:
         return False
+    if any(block.chosen is not None for block in fit.layout.blocks):
+        return False
     given = (call.arguments.get(name) for name in ("weights", "offset"))
     others = [parse(expression) for expression in given if expression is not None]
     return all(map(_is_row_by_row, others)) and all(

@@ -1,12 +1,10 @@
 """Stepwise selection by AIC."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from rstyle.core.arguments import choice, number, whole_number
 from rstyle.core.arrays import Ints
@@ -17,8 +15,10 @@ from rstyle.design.dataset import Dataset
 from rstyle.fit import Fit
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Terms
-from rstyle.labelled import anova_table, frame, numbered
+from rstyle.formulas.tree import Chain
+from rstyle.labelled import anova_table
 from rstyle.model.call import Call
+from rstyle.results.step_path import path_table
 from rstyle.rformat import numbers
 from rstyle.verbs.neighbours import Measure, neighbours_of, require_whole_terms
 from rstyle.verbs.scope import (
@@ -225,8 +225,25 @@ class _Walk:
     def _refit(self) -> Fit:
         fit: Fit = self.call.with_formula(self.terms.formula).run()
         if fit.frame.nobs != self.nobs:
+            fit = self.call.with_formula(self._with_removed_variables()).run()
+        if fit.frame.nobs != self.nobs:
             raise self._other_rows(more_incomplete(self.start.frame, fit.frame), fit.frame.nobs)
         return fit
+
+    def _with_removed_variables(self) -> Formula:
+        """With the start's `- u`, which is how people leave out the rows where u is missing."""
+        start, formula = self.start.layout.terms, self.terms.formula
+        used = {0, *start.predictors, *start.offsets}
+        removed = [
+            node
+            for v, node in enumerate(start.variables)
+            if v not in used and node not in self.terms.variables
+        ]
+        if not removed:
+            return formula
+        return replace(
+            formula, predictors=Chain((formula.predictors, *removed), ("-",) * len(removed))
+        )
 
     def _arrive(self, label: str, measure: Measure) -> None:
         aic = self.search.criterion.of(measure, self.nobs)
@@ -269,29 +286,17 @@ class _Walk:
         call = _recast(
             SteppedCall,
             fit.call,
-            formula=self.terms.formula,
+            formula=fit.layout.terms.formula,
             data=self.call.data,
             start=self.start.call,
             search=self.search,
             widest=self.call.formula,
         )
         chosen = replace(fit, call=call)
-        vars(chosen)["path"] = self._path_table()
+        vars(chosen)["path"] = path_table(
+            [visit.label for visit in self.path],
+            np.array([self.nobs - visit.measure.rank for visit in self.path]),
+            np.array([visit.measure.deviance for visit in self.path]),
+            {self.search.criterion.name(fit): [visit.aic for visit in self.path]},
+        )
         return chosen
-
-    def _path_table(self) -> pd.DataFrame:
-        df = np.array([self.nobs - visit.measure.rank for visit in self.path], dtype=float)
-        deviance = np.array([visit.measure.deviance for visit in self.path])
-        df_change = np.diff(df, prepend=math.nan)
-        deviance_change = np.abs(np.diff(deviance, prepend=math.nan))
-        columns = {
-            "Step": [visit.label for visit in self.path],
-            "Df": df_change,
-            "Deviance": np.where(
-                (df_change == 0) & (deviance_change < 1e-10 * deviance), 0.0, deviance_change
-            ),
-            "Resid. Df": df,
-            "Resid. Dev": deviance,
-            self.search.criterion.name(self.start): [visit.aic for visit in self.path],
-        }
-        return frame(columns, numbered(len(self.path)))

@@ -205,6 +205,8 @@ def add1(
     model, chosen = scope_of(terms), read_labels(scope)
     if chosen is None:
         chosen = addable(model, upper_scope(terms, read_formula("scope=", scope)))
+    if frozenset(terms.variable_labels[:1]) in chosen:
+        raise RStyleError("scope= names the response as a term to add.")
     if not chosen:
         raise RStyleError('scope= has no term to add. Name some, as in "~ . + x" or "~ .^2".')
     frame = widened(fit.call, terms, chosen.values()).model_frame(fit.family.read_outcome)
@@ -215,6 +217,7 @@ def add1(
             f"Every model here, <none> included, uses {frame.nobs} of the fit's {fit.frame.nobs} "
             f"rows, because {more_incomplete(frame, fit.frame)} has missing values."
         )
+    if len(frame) != len(fit.frame):
         own = neighbours.measure(neighbours.blocks(model))
     return _table("additions", fit, chosen, Comparison([own, *others], frame.nobs, criterion), test)
 
