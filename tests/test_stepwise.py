@@ -73,6 +73,16 @@ def test_update_keeps_the_chosen_terms():
     assert rs.formula(rs.update(chosen, data=noise)) == rs.formula(chosen)
 
 
+def test_a_resample_is_searched_afresh():
+    d, rows = made_up(2), np.random.default_rng(2).integers(60, size=60)
+
+    def search(table):
+        return rs.step(rs.lm("y ~ b", table), "~ . + a + c + g + h", trace=0)
+
+    refit = search(d).call.resampled(rows).run()
+    pd.testing.assert_series_equal(rs.coef(refit), rs.coef(search(d.iloc[rows])))
+
+
 def errors_by_hand(d, fitter, response, repeats):
     rs.set_seed(1)
     errors = []

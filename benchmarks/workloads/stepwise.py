@@ -51,19 +51,15 @@ WORKLOADS = [
         r="deviance(step(lm(mpg ~ ., d), trace = 0))",
         target=2,
     ),
-    Workload(
-        "step on a logit, 2,000 x 15",
-        data=predictors(2000, 15),
-        rstyle=lambda binary: deviance(step(glm("event ~ .", binomial, binary), trace=0)),
-        r="deviance(step(glm(event ~ ., binomial, binary), trace = 0))",
-        target=2,
-    ),
-    Workload(
-        "step on a logit, 200 x 8",
-        data=predictors(200, 8),
-        rstyle=lambda binary: deviance(step(glm("event ~ .", binomial, binary), trace=0)),
-        r="deviance(step(glm(event ~ ., binomial, binary), trace = 0))",
-        target=2,
+    *(
+        Workload(
+            f"step on a logit, {rows:,} x {columns}",
+            data=predictors(rows, columns),
+            rstyle=lambda binary: deviance(step(glm("event ~ .", binomial, binary), trace=0)),
+            r="deviance(step(glm(event ~ ., binomial, binary), trace = 0))",
+            target=2,
+        )
+        for rows, columns in [(2000, 15), (200, 8)]
     ),
     Workload(
         "lm and drop1, 2e4 x 20",

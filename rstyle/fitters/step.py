@@ -122,6 +122,10 @@ class SteppedCall(Call):
     def on_rows(self, positions: Ints) -> Call:
         return _recast(SteppedCall, super().on_rows(positions), start=self.start.on_rows(positions))
 
+    def resampled(self, positions: Ints) -> Call:
+        start = self.start.resampled(positions)
+        return _recast(SteppedCall, super().resampled(positions), start=start)
+
     def with_formula(self, formula: Formula) -> Call:
         return _recast(Call, self).with_formula(formula)
 

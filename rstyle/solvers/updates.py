@@ -23,14 +23,17 @@ def rss_without(solution: Solution, spans: Sequence[slice]) -> list[float]:
     return [solution.rss + lost(span) for span in spans]
 
 
-def rss_with_each(triangle: Floats, width: int, tol: float) -> Floats:
-    """The RSS when each later column, alone, joins the first `width`, which must have full rank.
+def rss_with_each(
+    triangle: Floats, kept: Sequence[int], candidates: Sequence[int], tol: float
+) -> Floats:
+    """The RSS when each candidate column, alone, joins the `kept` ones, which have full rank.
 
-    NaN where the column is, or is close to being, aliased.
+    NaN where the candidate is, or is close to being, aliased.
     """
-    candidates, residuals = triangle[width:, width:-1], triangle[width:, -1:]
-    left_over = np.hypot.reduce(candidates, axis=0, initial=0.0)
-    doubtful = left_over <= 10 * tol * np.hypot.reduce(triangle[:, width:-1], axis=0)
-    directions = candidates / np.where(doubtful, 1.0, left_over)
+    basis, columns = np.linalg.qr(triangle[:, kept])[0], triangle[:, [*candidates, -1]]
+    left_over = columns - basis @ (basis.T @ columns)
+    norms = np.linalg.norm(left_over[:, :-1], axis=0)
+    doubtful = ~(norms > 10 * tol * np.linalg.norm(columns[:, :-1], axis=0))
+    directions, residuals = left_over[:, :-1] / np.where(doubtful, 1.0, norms), left_over[:, -1:]
     remaining = residuals - directions * (residuals.T @ directions)
     return np.where(doubtful, np.nan, np.einsum("ij,ij->j", remaining, remaining))

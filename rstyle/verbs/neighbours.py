@@ -138,7 +138,7 @@ class LinearNeighbours(Neighbours):
         kept = np.array(self._places(blocks), dtype=np.intp)[solution.kept].tolist()
         firsts = [self._columns[_identity(extra)].start for extra in extras]
         assert self._pool is not None
-        found = rss_with_each(of_columns(self._pool, kept + firsts), len(kept), self._tol)
+        found = rss_with_each(self._pool, kept, firsts, self._tol)
         return [
             self._measured(len(kept) + 1, rss)
             if _width(extra) == 1 and rss == rss
