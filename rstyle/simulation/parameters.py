@@ -21,7 +21,7 @@ from rstyle.simulation.variables import counted_positions
 from rstyle.verbs.components import own_components
 from rstyle.verbs.covariance import covariance_for
 
-# From a fit or a refit, and rows of its coefficients (0 where aliased), to a row of values for each.
+# From a fit or a refit, and draws of its coefficients (0 where aliased), to a row of values each.
 # It refuses what that model can't estimate, and gives NaN where a mean is out of range.
 Quantity = Callable[[Model, Floats], Floats]
 
@@ -117,12 +117,10 @@ def _from_covariance(
     why = f"gave a mean outside the range of the {fit.family.name} family"
     values, dispersion = batch(num)
     replaced = 0
-    while len(failed := np.isnan(values).any(axis=1).nonzero()[0]):
+    while len(failed := np.flatnonzero(np.isnan(values).any(axis=1))):
         replaced += len(failed)
         if replaced > max(num, _FEWEST_TRIES):
-            raise RStyleError(
-                f"Most draws {why}. Stay nearer the data, or fit with a link that keeps it in range."
-            )
+            raise RStyleError(f"Most draws {why}. Stay nearer the data, or fit with another link.")
         values[failed], dispersion[failed] = batch(len(failed))
     notes = [f"Standard errors: {covariance.note}"] if covariance.note else []
     notes += _note(replaced, num, f"draws {why}, and were replaced.")
@@ -139,7 +137,8 @@ def _inverse_thetas(fit: Model, theta: float, size: int, generator: np.random.Ge
 def _from_refits(fit: Model, quantity: Quantity, num: int, generator: np.random.Generator) -> Draws:
     positions = counted_positions(fit)
     dispersion_of = _dispersion_reader(fit)
-    values, dispersions, cautions, replaced, why = [], [], [], 0, ""
+    values: list[Floats] = []
+    dispersions, cautions, replaced, why = [], [], 0, ""
     with Progress("Bootstrap", num) as bar:
         while len(values) < num:
             try:
@@ -174,6 +173,8 @@ def _dispersion_reader(fit: Model) -> Callable[[Model], float]:
             return 1 / refit.family.theta
         if refit.inference is not None:
             return refit.inference.dispersion
+        if not refit.family.has_dispersion:
+            return 1.0
         # A penalized fit has no residual degrees of freedom to divide by. What fitting took from
         # the residual sum of squares is about the squared distance from the fit to a refit.
         original = fitted[refit.frame.rows.positions]

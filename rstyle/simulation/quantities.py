@@ -91,7 +91,7 @@ def sim(
     expected = np.split(draws.values, sizes[:-1], axis=1)
     why_not = _why_no_outcomes(fit, scenarios)
     predicted = [
-        outcomes(fit.family, mu, _row_dispersions(fit, scenario, draws.dispersion), generator)
+        outcomes(fit.family, mu, _row_dispersions(scenario, draws.dispersion), generator)
         for scenario, mu in zip(scenarios, expected, strict=True)
         if why_not is None
     ]
@@ -122,8 +122,8 @@ def _expected_values(fit: Model, scenarios: list[Scenario], model: Model, betas:
     return means(model.family, eta)
 
 
-def _row_dispersions(fit: Model, scenario: Scenario, dispersion: Floats) -> Floats:
-    return dispersion[:, None] / (scenario.weights if weights_scale_noise(fit) else 1.0)
+def _row_dispersions(scenario: Scenario, dispersion: Floats) -> Floats:
+    return dispersion[:, None] / (1.0 if scenario.weights is None else scenario.weights)
 
 
 def _why_no_outcomes(fit: Model, scenarios: list[Scenario]) -> str | None:

@@ -117,9 +117,7 @@ def under(design: Design, scenario: Scenario, fit: Model) -> Scenario:
     """The same values in another design, whose further variables are typical of the fit's rows."""
     if scenario.variables is None:
         if scenario.names != design.layout.names:
-            raise RStyleError(
-                "Design rows do not fit a model with other columns. Give the variables, with setx()."
-            )
+            raise RStyleError("Design rows do not fit a model with other columns. Use setx().")
         return scenario
     values = _filled(Variables(fit, design), scenario.variables, len(scenario), scenario.fn)
     return _computed(fit, design, values, scenario.labels, scenario.fn)
@@ -134,18 +132,13 @@ def read_scenario(fit: Model, x: Any, argument: str) -> Scenario:
         x = x.to_dict()
     unnamed = isinstance(x, pd.DataFrame) and isinstance(x.columns, pd.RangeIndex)
     if unnamed or is_scalar(x) or isinstance(x, list | tuple | np.ndarray | pd.Series):
-        return _by_position(design, to_value(x), argument)
+        return _by_position(fit, to_value(x), argument)
     data, variables = Dataset(x, argument), Variables(fit)
     if not len(data):
         raise RStyleError(f"{argument}= has no rows.")
-    columns, names = set(data.column_names or ()), set(design.layout.names)
-    has_variables = {name.strip("()") for name in design.inputs} <= columns
-    # Where both readings are open, a column that only the design has decides.
-    own = names.difference(variables.names) & columns
-    if (own and (names <= columns or "(Intercept)" in own)) or (
-        names <= columns and not has_variables
-    ):
-        return _by_column(design, {name: data.column(name) for name in columns}, data.labels)
+    columns = set(data.column_names or ())
+    if _are_design_rows(design, columns):
+        return _by_column(fit, {name: data.column(name) for name in columns}, data.labels)
     # A bootstrap refit may choose any of the data's columns.
     values = {name: data.column(name) for name in columns if fit.call.data.is_column(name)}
     for name in variables.names:
@@ -159,20 +152,26 @@ def read_scenario(fit: Model, x: Any, argument: str) -> Scenario:
     return _computed(fit, design, values, data.labels, mean)
 
 
-def _by_position(design: Design, value: Value, argument: str) -> Scenario:
-    names, rows = design.layout.names, np.atleast_2d(value.values)
+def _are_design_rows(design: Design, columns: set[str]) -> bool:
+    """A frame can hold both readings, as `x` and `I(x^2)` do. It is then taken as it stands."""
+    names, inputs = set(design.layout.names), {name.strip("()") for name in design.inputs}
+    if "(Intercept)" in names & columns:
+        return True
+    return names <= columns and not (names <= inputs <= columns)
+
+
+def _by_position(fit: Model, value: Value, argument: str) -> Scenario:
+    names, rows = fit.layout.names, np.atleast_2d(value.values)
     if not isinstance(value, Numeric | Logical | Columns) or rows.shape[1] != len(names):
         raise RStyleError(
             f"{argument}= must be a scenario from setx(), a frame of variables, or design rows of "
             f"{len(names)} numbers, for {listing(names)}."
         )
-    return _by_column(
-        design, dict(zip(names, map(Numeric, rows.T), strict=True)), numbered(len(rows))
-    )
+    return _by_column(fit, dict(zip(names, map(Numeric, rows.T), strict=True)), numbered(len(rows)))
 
 
-def _by_column(design: Design, columns: Mapping[str, Value], labels: pd.Index) -> Scenario:
-    names = design.layout.names
+def _by_column(fit: Model, columns: Mapping[str, Value], labels: pd.Index) -> Scenario:
+    design, names = fit.frame.design, fit.layout.names
     if design.offset_keys and OFFSET not in columns:
         raise RStyleError(
             "The model has an offset, which design rows do not hold. Use setx(), or give the rows "
@@ -182,7 +181,7 @@ def _by_column(design: Design, columns: Mapping[str, Value], labels: pd.Index) -
         raise RStyleError(
             f"The design rows lack the column {listing(lacking)}. Add it, or use setx()."
         )
-    extras = [WEIGHTS, *([OFFSET] if design.offset_keys else [])]
+    extras = [WEIGHTS] * weights_scale_noise(fit) + [OFFSET] * bool(design.offset_keys)
     if unknown := sorted(set(columns).difference(names, extras)):
         raise RStyleError(
             f"The design rows have the column {listing(unknown)}, which the model does not. "

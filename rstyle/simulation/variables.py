@@ -158,8 +158,8 @@ class Variables:
         for code in value.counts().nonzero()[0]:
             if (level := value.levels[code]) not in known:
                 raise RStyleError(
-                    f"'{name}' has no level '{level}' in the fitted rows.{suggestion(level, known)} "
-                    f"Its levels are {listing(known, _MOST_LISTED)}."
+                    f"'{name}' has no level '{level}' in the fitted rows."
+                    f"{suggestion(level, known)} Its levels are {listing(known, _MOST_LISTED)}."
                 )
         return value
 
