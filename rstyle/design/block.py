@@ -9,6 +9,7 @@ from rstyle.core.arrays import Floats
 from rstyle.design.layout import Arrays, Layout
 
 _MOST_KEPT_CELLS = 20_000  # a design this small is built once and kept
+_WIDE = 1000
 
 
 class Outcome(NamedTuple):
@@ -33,6 +34,11 @@ class Block:
         self._kept: Floats | None = None
         if len(outcome.y) * len(layout.names) <= _MOST_KEPT_CELLS:
             self._kept = self.x().T
+
+    @property
+    def is_middling(self) -> bool:
+        """Whether BLAS would start threads for this block, though it is too small to gain."""
+        return self._kept is None and len(self.layout.names) < _WIDE
 
     def x(self) -> Floats:
         """These rows of the design matrix, as a new array."""

@@ -64,7 +64,7 @@ class ModelFrame:
         Blocks may run on other threads. They are merged in the same order on every machine.
         """
         blocks = self._blocks
-        if len(blocks) == 1:
+        if len(blocks) == 1 and not blocks[0].is_middling:
             return of_block(blocks[0])
         step = max(-(-len(blocks) // _SHARES), 2)
         shares = [blocks[i : i + step] for i in range(0, len(blocks), step)]
@@ -80,7 +80,7 @@ class ModelFrame:
         """A value, or a row of values, for each row that is used, as a new array."""
         leading = self._blocks[0]
         if leading.size == len(self):
-            return of_block(leading).copy(order="K")
+            return self.total(of_block).copy(order="K")
         with serial_blas():
             first = of_block(leading)
         out = np.empty((len(self), *first.shape[1:]), first.dtype, order="F")
