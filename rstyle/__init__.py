@@ -17,6 +17,10 @@ from rstyle.base.transforms import cut, factor, relevel, scale
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
+from rstyle.export.regress import stata
+from rstyle.export.side_by_side import regression_table
+from rstyle.export.tidy_fits import glance, tidy
+from rstyle.export.tidy_rows import augment
 from rstyle.fit import Fit
 from rstyle.fitters.bootstrap import boot
 from rstyle.fitters.cross_validation import cross_validate, cv_glm, rmse
@@ -88,6 +92,7 @@ from rstyle.verbs.summary import summary
 
 # isort: split
 # These modules export nothing: they teach the verbs above other kinds of object.
+from rstyle.export import tidy_results as _export_tidy_results  # noqa: F401
 from rstyle.verbs import describe as _verbs_describe  # noqa: F401
 from rstyle.verbs import penalized as _verbs_penalized  # noqa: F401
 from rstyle.verbs import penalized_path as _verbs_penalized_path  # noqa: F401
@@ -105,6 +110,7 @@ __all__ = [
     "RStyleWarning",
     "add1",
     "anova",
+    "augment",
     "binomial",
     "boot",
     "bptest",
@@ -141,6 +147,7 @@ __all__ = [
     "fivenum",
     "formula",
     "gaussian",
+    "glance",
     "glm",
     "glm_nb",
     "glmnet",
@@ -175,6 +182,7 @@ __all__ = [
     "read_csv",
     "read_dta",
     "read_rds",
+    "regression_table",
     "regsubsets",
     "relevel",
     "resid",
@@ -197,8 +205,10 @@ __all__ = [
     "sim",
     "sim_ame",
     "sim_apply",
+    "stata",
     "step",
     "summary",
+    "tidy",
     "update",
     "var",
     "vcov",

@@ -1,20 +1,25 @@
-"""Fit a linear model and print R's summary of it."""
+"""Fit a linear or generalized linear model, and print R's summary of it."""
 
 import argparse
+import functools
 import io
 import os
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from rstyle.core.caller import calling_with
-from rstyle.core.errors import RStyleError, suggestion
+from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import DESCRIPTIONS, data
+from rstyle.fit import Fit
+from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
+from rstyle.fitters.negative_binomial import glm_nb
+from rstyle.model import family_names
 from rstyle.io.tables import read_table, refuse_options
 from rstyle.rformat.names import make_name
 
@@ -73,6 +78,24 @@ _ARGUMENT = re.compile(
     rf"""\b({"|".join(_FLAGS)})=(?!=)(False|\[.*?\](?=\.(?: |$))|\{{.*?\}}|(?=['"\d]))?"""
 )
 
+_FAMILIES = [*family_names._BY_NAME, "negative.binomial"]
+_FAMILY = re.compile(r"([^()]+?)(?:\((?:link=)?([^()]*)\))?")
+
+
+def _fitter(text: str) -> Callable[..., Fit]:
+    """From a family as R writes it, such as binomial(link = "probit"), with or without quotes."""
+    written = _FAMILY.fullmatch(re.sub(r"""[\s'"]""", "", text))
+    name, link = written.groups() if written else (text, None)
+    name = re.sub("[._-]", "", name).casefold()
+    known = {family.replace(".", "").casefold(): family for family in _FAMILIES}
+    if name in ("negativebinomial", "negbin", "nb"):
+        return functools.partial(glm_nb, link=link or "log")
+    if name not in known:
+        hint = suggestion(name, _FAMILIES) or f" There are {listing(_FAMILIES)}."
+        raise RStyleError(f"--family names no family in '{text}'.{hint}")
+    family = family_names._BY_NAME[known[name]]
+    return functools.partial(glm, family=family(link=link) if link else family)
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -92,6 +115,10 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DATA",
         help="a bundled name, or a CSV, TSV, .dta, .rds, Parquet or Excel file (a path or a URL)",
     )
+    parser.add_argument(
+        "--family",
+        help=f'fit a glm: {", ".join(_FAMILIES)}; with any link, as in "binomial(probit)"',
+    )
     reading = parser.add_argument_group("reading text and Excel files")
     for name, (flag, settings) in _FLAGS.items():
         reading.add_argument(flag, dest=name, **settings)
@@ -110,13 +137,14 @@ def _table(source: str, flags: dict[str, Any]) -> Any:
     return data(source)
 
 
-def _summary(formula: str, source: str, **flags: Any) -> str:
+def _summary(formula: str, source: str, family: str | None = None, **flags: Any) -> str:
+    fitter = lm if family is None else _fitter(family)
     table = _table(source, flags)
     name = make_name(Path(source).name.partition(".")[0])
     # As in R, the curly quotes under the coefficients need a UTF-8 console.
     curly = str(getattr(sys.stdout, "encoding", "")).lower() in ("utf-8", "utf8")
     with calling_with({name: table}), options(useFancyQuotes=curly):
-        return str(lm(formula, data=table).summary())
+        return str(fitter(formula, data=table).summary())
 
 
 def _as_flag(argument: re.Match[str]) -> str:

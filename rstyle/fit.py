@@ -6,6 +6,9 @@ from typing import Any
 import pandas as pd
 
 from rstyle.core.errors import suggestion
+from rstyle.export.regress import stata
+from rstyle.export.tidy_fits import glance, tidy
+from rstyle.export.tidy_rows import augment
 from rstyle.formulas.terms import Terms
 from rstyle.model.model import Model
 from rstyle.simulation.effects import sim_ame
@@ -125,6 +128,10 @@ class Fit(Model):
         return [*super().__dir__(), *components.own_components(self.method, self)]
 
     # Each verb is a function of a fit, so naming it here makes it a method.
+    stata = stata
+    tidy = tidy
+    glance = glance
+    augment = augment
     sim_ame = sim_ame
     sim_apply = sim_apply
     sim = sim

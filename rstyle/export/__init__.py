@@ -1,0 +1,1 @@
+"""Results for use elsewhere: tidy frames, and tables to publish."""

@@ -1,0 +1,296 @@
+"""`regression_table`."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+from rstyle.core.arguments import choice, confidence_level, public, whole_number
+from rstyle.core.errors import RStyleError, listing, suggestion
+from rstyle.export.markup import FORMATS, Cell, Markup, Row, Sheet, as_html, one_line
+from rstyle.export.tidy_fits import Columns, coefficient_columns, exponentiated, fit_statistics
+from rstyle.model.families import NegativeBinomial
+from rstyle.model.model import Model
+
+Names = str | Iterable[str] | None
+
+_STATISTICS = {
+    "response": "Response",
+    "family": "Family",
+    "nobs": "Observations",
+    "r_squared": "R-squared",
+    "adj_r_squared": "Adjusted R-squared",
+    "sigma": "Residual std. error",
+    "statistic": "F statistic",
+    "p_value": "p-value of F",
+    "df": "Model df",
+    "df_residual": "Residual df",
+    "df_null": "Null df",
+    "logLik": "Log-likelihood",
+    "AIC": "AIC",
+    "BIC": "BIC",
+    "deviance": "Deviance",
+    "null_deviance": "Null deviance",
+    "theta": "Theta",
+    "lambda": "Lambda",
+    "alpha": "Alpha",
+    "nonzero": "Nonzero slopes",
+    "dev_ratio": "Deviance explained",
+}
+_USUAL = {"response", "nobs", "r_squared", "adj_r_squared", "sigma", "theta", "lambda", "dev_ratio"}
+_USUAL_BEYOND_LM = {"family", "logLik", "AIC"}
+
+
+@public
+def regression_table(
+    fits: Model | Iterable[Model] | Mapping[Any, Model],
+    *more: Model,
+    format: str | None = None,
+    vcov: Any = None,
+    digits: int = 3,
+    stars: Sequence[float] | bool = True,
+    keep: Names = None,
+    omit: Names = None,
+    rename: Mapping[str, str] | None = None,
+    statistics: Names = None,
+    conf_int: bool = False,
+    conf_level: float = 0.95,
+    exponentiate: bool = False,
+    title: str | None = None,
+    notes: Names = None,
+) -> Markup:
+    """Fits side by side, as a string. A dict's keys head the columns.
+
+    format: "text", "markdown", "html" or "latex". By default it is text, and HTML in a notebook.
+    vcov: a matrix, a name such as "HC3" or "~ cluster"; or a list or a dict, with one for each fit.
+    digits: the decimal places.
+    stars: the p-values that each earn a star (0.05, 0.01 and 0.001), or False.
+    keep, omit: coefficients, or whole terms such as "factor(cyl)". `keep` also sets their order.
+    rename: a label for each of some coefficients.
+    statistics: the last rows: columns of `glance`, "response", "family" or "theta".
+    conf_int, conf_level, exponentiate: as in `tidy`. Intervals replace the standard errors.
+
+    >>> mtcars = data("mtcars")
+    >>> fits = {"Short": lm("mpg ~ wt", mtcars), "Long": lm("mpg ~ wt + hp", mtcars)}
+    >>> regression_table(fits, omit="(Intercept)", statistics=["nobs", "r_squared"])
+    ====================================
+                   Short        Long
+    ------------------------------------
+    wt            -5.344***   -3.878***
+                  (0.559)     (0.633)
+    hp                        -0.032**
+                              (0.009)
+    ------------------------------------
+    Observations      32          32
+    R-squared      0.753       0.827
+    ====================================
+    Standard errors in parentheses.
+    * p < 0.05, ** p < 0.01, *** p < 0.001
+    """
+    style = "text" if format is None else choice("format", str(format).lower(), list(FORMATS))
+    digits, cutoffs = whole_number("digits", digits, 0, 15), _cutoffs(stars)
+    level = confidence_level(conf_level, "conf_level") if conf_int else None
+    named = _named(fits, more)
+    models, covariances = list(named.values()), _one_each(vcov, list(named))
+    labels = _labels(models, keep, omit, rename)
+
+    estimates, sources = [], {}
+    for (name, fit), covariance in zip(named.items(), covariances, strict=True):
+        columns, source = coefficient_columns("regression_table", fit, level, covariance)
+        if exponentiate:
+            columns = exponentiated(columns)
+        if fit.inference is not None:
+            sources[one_line(name)] = source
+            if exponentiate:  # by the delta method
+                columns["std_error"] = columns["std_error"] * columns["estimate"]
+        estimates.append(_estimate_cells(columns, labels, digits, cutoffs))
+
+    sheet = Sheet(
+        title=None if title is None else one_line(title),
+        heading=[Cell(), *(Cell(one_line(name)) for name in named)],
+        estimates=_estimate_rows(estimates, labels),
+        statistics=_statistic_rows(models, covariances, statistics, digits),
+        notes=[*_notes(sources, level, exponentiate, cutoffs), *map(one_line, _listed(notes))],
+    )
+    if not sheet.estimates and not sheet.statistics:
+        raise RStyleError("The table would be empty. Keep a coefficient or a statistic.")
+    result = Markup(FORMATS[style](sheet))
+    if format is None or style == "html":
+        result.html = as_html(sheet)
+    return result
+
+
+def _listed(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _named(fits: Any, more: Sequence[Model]) -> dict[Any, Model]:
+    if isinstance(fits, Mapping) and not more:
+        named = dict(fits)
+    else:
+        named = {f"({i})": fit for i, fit in enumerate([*_listed(fits), *more], 1)}
+    for fit in named.values() or [None]:
+        if not isinstance(fit, Model):
+            raise RStyleError(
+                f"regression_table() needs fits, in a list or a dict, not a {type(fit).__name__}. "
+                "Take a fit from a path with .select(), and name the other arguments."
+            )
+    return named
+
+
+def _one_each(vcov: Any, names: list[Any]) -> list[Any]:
+    if isinstance(vcov, Mapping):
+        _require_known("vcov", vcov, names)
+        return [vcov.get(name) for name in names]
+    if not isinstance(vcov, list | tuple):
+        return [vcov] * len(names)
+    if len(vcov) != len(names):
+        raise RStyleError(
+            f"vcov= lists {len(vcov)} covariances for {len(names)} fits. "
+            "Give one for each, with None for a fit's own."
+        )
+    return list(vcov)
+
+
+def _cutoffs(stars: Any) -> list[float]:
+    if isinstance(stars, bool):
+        return [0.05, 0.01, 0.001] if stars else []
+    return sorted({confidence_level(p, "stars") for p in _listed(stars)}, reverse=True)
+
+
+def _require_known(argument: str, given: Iterable[Any], known: Iterable[Any]) -> None:
+    for name in given:
+        if name not in known:
+            hint = suggestion(str(name), known) or f" There are {listing(known, 25)}."
+            raise RStyleError(f"{argument}= names '{name}', which these fits do not have.{hint}")
+
+
+def _labels(fits: Sequence[Model], keep: Names, omit: Names, rename: Any) -> dict[str, str]:
+    """The coefficients to show, in order, with the label of each."""
+    names = {name: None for fit in fits for name in fit.layout.names}
+    members = {name: [name] for name in names}
+    for fit in fits:
+        terms = "(Intercept)", *fit.layout.terms.term_labels
+        for name, term in zip(fit.layout.names, fit.layout.assign, strict=True):
+            members.setdefault(terms[term], []).append(name)
+
+    def coefficients_in(argument: str, given: Names) -> list[str]:
+        wanted = list(map(str, _listed(given)))
+        _require_known(argument, wanted, members)
+        return [name for each in wanted for name in members[each]]
+
+    if not isinstance(rename := {} if rename is None else rename, Mapping):
+        raise RStyleError('rename= must be a dict, such as {"wt": "Weight"}.')
+    _require_known("rename", rename, names)
+    omitted = set(coefficients_in("omit", omit))
+    kept = names if keep is None else coefficients_in("keep", keep)
+    return {name: one_line(rename.get(name, name)) for name in kept if name not in omitted}
+
+
+def _number(x: float, digits: int) -> str:
+    """Fixed notation, unless it would show a small number as zero or run past the precision."""
+    if isinstance(x, Integral):
+        return str(x)
+    if not math.isfinite(x):
+        return "NA" if math.isnan(x) else str(x).replace("inf", "Inf")
+    if x and not round(x, digits):
+        return f"{x:.2g}"
+    return f"{x + 0:.{digits}{'f' if abs(x) < 1e15 else 'e'}}"
+
+
+def _estimate_cells(
+    columns: Columns, labels: Mapping[str, str], digits: int, cutoffs: Sequence[float]
+) -> dict[tuple[str, int], tuple[Cell, Cell]]:
+    """Each estimate and what stands under it, by its label and how often that came before."""
+    cells, seen = {}, Counter[str]()
+    for j, name in enumerate(columns["term"]):
+        if name not in labels:
+            continue
+        row = {key: float(values[j]) for key, values in columns.items() if key != "term"}
+        under = Cell()
+        if "std_error" in row and not math.isnan(row["estimate"]):
+            under = Cell(f"({_number(row['std_error'], digits)}", ")", is_number=True)
+            if "conf_low" in row:
+                low, high = (_number(row[key], digits) for key in ("conf_low", "conf_high"))
+                under = Cell(f"[{low}, {high}", "]", is_number=True)
+        stars = "*" * sum(row.get("p_value", 1) < cutoff for cutoff in cutoffs)
+        label = labels[name]
+        cells[label, seen[label]] = Cell(_number(row["estimate"], digits), stars, True), under
+        seen[label] += 1
+    return cells
+
+
+def _estimate_rows(
+    fits: Sequence[Mapping[tuple[str, int], tuple[Cell, Cell]]], labels: Mapping[str, str]
+) -> list[Row]:
+    place = {label: i for i, label in enumerate(dict.fromkeys(labels.values()))}
+    rows: list[Row] = []
+    for key in sorted({key for fit in fits for key in fit}, key=lambda k: (place[k[0]], k[1])):
+        above, under = zip(*(fit.get(key, (Cell(), Cell())) for fit in fits), strict=True)
+        rows.append([Cell(key[0]), *above])
+        if any(cell.text for cell in under):
+            rows.append([Cell(), *under])
+    return rows
+
+
+def _statistic_rows(
+    fits: Sequence[Model], covariances: Sequence[Any], wanted: Names, digits: int
+) -> list[Row]:
+    if wanted is None:
+        usual = _USUAL if all(fit.is_linear for fit in fits) else _USUAL | _USUAL_BEYOND_LM
+        names = [name for name in _STATISTICS if name in usual]
+    else:
+        names = list(map(str, _listed(wanted)))
+    # Only the F test depends on the covariance, which can be slow to compute again.
+    tests = not {"statistic", "p_value"}.isdisjoint(names)
+    found = [
+        _description(fit) | fit_statistics(fit, vcov if tests else None)
+        for fit, vcov in zip(fits, covariances, strict=True)
+    ]
+    known = [name for name in _STATISTICS if any(name in each for each in found)]
+    if wanted is not None:
+        _require_known("statistics", names, known)
+
+    def cell(value: Any) -> Cell:
+        if isinstance(value, str):
+            return Cell(one_line(value))
+        return Cell(_number(value, digits), is_number=True)
+
+    return [
+        [Cell(_STATISTICS[name]), *(cell(each.get(name, "")) for each in found)]
+        for name in names
+        if name in known
+    ]
+
+
+def _description(fit: Model) -> Columns:
+    family = fit.family
+    return {
+        "response": fit.layout.terms.column_name(0),
+        "family": f"{family.name} ({family.link})",
+        **({"theta": family.theta} if isinstance(family, NegativeBinomial) else {}),
+    }
+
+
+def _notes(
+    sources: Mapping[str, str | None], level: float | None, exponentiate: bool, cutoffs: list[float]
+) -> list[str]:
+    """`sources` has the covariance of each fit that has one: None if it is the fit's own."""
+    notes = ["Coefficients are exponentiated."] if exponentiate else []
+    if not sources:
+        return notes
+    if level is not None:
+        notes.append(f"{100 * level:.10g}% confidence intervals in brackets.")
+    else:
+        notes.append(f"Standard errors in parentheses{', by the delta method' * exponentiate}.")
+    distinct = dict.fromkeys(sources.values())
+    for source in distinct if any(distinct) else ():
+        names = ", ".join(name for name, own in sources.items() if own == source)
+        whose = f" of {names}" if len(distinct) > 1 else ""
+        notes.append(one_line(f"Standard errors{whose}: {source or 'model-based'}."))
+    if cutoffs:
+        notes.append(", ".join(f"{'*' * i} p < {p:g}" for i, p in enumerate(cutoffs, 1)))
+    return notes

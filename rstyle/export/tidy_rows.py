@@ -1,0 +1,158 @@
+"""`augment`: the data, with what a fit makes of each row."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice, confidence_level
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.dataset import Dataset
+from rstyle.design.design import numbers_in
+from rstyle.design.frame import Block
+from rstyle.design.recipes import inputs_of
+from rstyle.design.rows import Rows
+from rstyle.export.tidy_fits import Columns
+from rstyle.labelled import numbered
+from rstyle.model.model import Model
+from rstyle.verbs.extract import sigma
+from rstyle.verbs.influence import Deletion
+from rstyle.verbs.leverage import Basis
+from rstyle.verbs.predict import predict
+from rstyle.verbs.residual import resid
+from rstyle.verbs.verb import verb
+
+_INFLUENCE = (".hat", ".sigma", ".cooksd", ".std_resid")
+
+
+@verb
+def augment(
+    fit: Model,
+    data: Any = None,
+    newdata: Any = None,
+    *,
+    se_fit: bool = False,
+    interval: str = "none",
+    conf_level: float = 0.95,
+    type_predict: str = "link",
+    type_residuals: str | None = None,
+    vcov: Any = None,
+) -> pd.DataFrame:
+    """A plain frame of the model's variables, with `.fitted`, `.resid` and measures of influence.
+
+    data: the frame that was fitted, to keep all its columns.
+    newdata: other rows, which get predictions and, if they have the response, residuals.
+    se_fit, interval, conf_level, vcov: as in `predict`; they add `.se_fit`, `.lower` and `.upper`.
+    type_predict: a glm's "link" or "response".
+    type_residuals: "deviance" (a glm's default) or "pearson".
+
+    >>> augment(lm("dist ~ speed", data("cars"))).head(2).round(3)
+       dist  speed  .fitted  .resid   .hat  .sigma  .cooksd  .std_resid
+    1   2.0    4.0   -1.849   3.849  0.115  15.531    0.005       0.266
+    2  10.0    4.0   -1.849  11.849  0.115  15.433    0.044       0.819
+    """
+    if newdata is not None and (data is not None or type_residuals is not None):
+        raise RStyleError("data= and type_residuals= are for the fitted rows, not for newdata=.")
+    if type_residuals is not None:
+        type_residuals = choice("type_residuals", type_residuals, ("deviance", "pearson"))
+    new = None if newdata is None else Dataset(newdata, "newdata")
+    predictions = predict(
+        fit,
+        new,
+        se_fit,
+        interval=interval,
+        level=confidence_level(conf_level, "conf_level"),
+        type=choice("type_predict", type_predict, ("link", "response")),
+        vcov=vcov,
+    )
+    values = np.atleast_2d((predictions.fit if se_fit else predictions).to_numpy().T)
+    added = dict(zip((".fitted", ".lower", ".upper"), values, strict=False))
+    if se_fit:
+        added[".se_fit"] = predictions.se_fit.to_numpy()
+    if new is not None:
+        return _joined(_as_frame(new), added | _new_residuals(fit, new, added[".fitted"]))
+
+    added[".resid"] = resid(fit, type_residuals).to_numpy()
+    if fit.inference is not None:
+        added |= _influence(fit, type_residuals == "pearson")
+    rows = fit.frame.rows
+    if data is not None:
+        return _joined(_fitted_rows(data, rows), added)
+    if rows.padded and rows.complete is not None:
+        added = {name: column[rows.complete] for name, column in added.items()}
+    return _joined(fit.frame.to_pandas(), added)
+
+
+def _new_residuals(fit: Model, new: Dataset, fitted: Floats) -> Columns:
+    """As in broom, only a fit by least squares has them."""
+    design = fit.frame.design
+    if fit.method.residual_type != "working":
+        return {}
+    if not all(map(new.is_column, inputs_of(design.recipes[0]))):
+        return {}
+    return {".resid": numbers_in(design.value_on(0, new), design.label(0)) - fitted}
+
+
+def _influence(fit: Model, pearson: bool) -> Columns:
+    frame, overall = fit.frame, sigma(fit)
+    values = frame.per_row(
+        functools.partial(_measures, Basis("augment", fit), pearson, overall), _INFLUENCE
+    ).to_numpy()
+    if frame.rows.padded and frame.rows.complete is not None:
+        values = np.where(frame.rows.complete[:, None], values, [0, overall, math.nan, math.nan])
+    return dict(zip(_INFLUENCE, values.T, strict=True))
+
+
+def _measures(basis: Basis, pearson: bool, overall: float, block: Block) -> Floats:
+    with np.errstate(all="ignore"):
+        rows = Deletion(basis, block)
+        standardized = rows.standardized(rows.pearson if pearson else rows.deviance)
+        values = np.array([rows.hat, rows.sigma, rows.cooks_distance(), standardized]).T
+    if block.weights is not None:  # leaving out a row of weight zero changes nothing
+        values[block.weights == 0] = 0, overall, 0, math.nan
+    return values
+
+
+def _as_frame(data: Dataset) -> pd.DataFrame:
+    return pd.DataFrame(data.table, data.labels)
+
+
+def _fitted_rows(data: Any, rows: Rows) -> pd.DataFrame:
+    """The rows that results are given for: by label in a pandas frame, otherwise by position."""
+    table = _as_frame(Dataset(data))
+    positions = rows.chosen if rows.padded else rows.kept
+    wanted = rows.chosen_labels if rows.padded else rows.labels
+    if not isinstance(data, pd.DataFrame):
+        if len(table) not in (len(wanted), len(rows.data_labels)):
+            raise RStyleError(
+                f"data has {len(table)} rows, but the fit was given {len(rows.data_labels)}. "
+                "For other rows, write newdata=."
+            )
+        table.index = rows.data_labels if len(table) == len(rows.data_labels) else wanted
+    if table.index.equals(rows.data_labels):
+        return table if positions is None else table.take(positions)
+    if table.index.equals(wanted):
+        return table
+    if table.index.is_unique and wanted.isin(table.index).all():
+        return table.loc[wanted]
+    lacking = listing(wanted[~wanted.isin(table.index)], 3)
+    problem = f"lacks the row label {lacking}" if lacking else "has repeated row labels"
+    raise RStyleError(
+        f"data is matched to the fitted rows by label, but it {problem}. "
+        "Pass the frame that was fitted or, for other rows, write newdata=."
+    )
+
+
+def _joined(table: pd.DataFrame, added: Columns) -> pd.DataFrame:
+    """Row labels other than a count are also a column, as in broom."""
+    labels = table.index
+    parts = [pd.DataFrame(table), pd.DataFrame(added, labels)]
+    if stale := [name for name in added if name in table]:
+        parts[0] = parts[0].drop(columns=stale)
+    counts = labels.equals(numbered(len(labels))) or labels.equals(pd.RangeIndex(len(labels)))
+    if not counts and ".rownames" not in table:
+        parts.insert(0, pd.DataFrame({".rownames": labels.to_flat_index()}, labels))
+    return pd.concat(parts, axis=1)
