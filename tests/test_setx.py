@@ -115,6 +115,12 @@ def test_dates_matrices_and_the_callers_vectors():
     assert row(setx(fit, both=[3, 100], day="1970-01-11")) == [1, 3, 100, 10]
 
 
+def test_a_missing_value_is_allowed_where_the_formula_reads_it():
+    fit = lm("Ozone ~ is.na(Solar.R) + ifelse(is.na(Solar.R), 0, Solar.R)", data("airquality"))
+    assert row(setx(fit, Solar_R=None)) == [1, 1, 0]
+    assert row(setx(fit)) == pytest.approx([1, 0, 184.8018])
+
+
 def test_python_spellings_of_names():
     fit = lm("Sepal.Length ~ Petal.Width", data("iris"))
     assert row(fit.setx(Petal_Width=2)) == [1, 2]
@@ -144,6 +150,7 @@ def test_every_form_of_x_gives_the_same_draws():
     rows = model_matrix(x)
     for form in (
         {"wt": 3, "am": 1},
+        setx(fit, wt=np.array(3.0), am="1"),
         pd.DataFrame({"am": [1], "wt": [3], "other": ["ignored"]}),
         rows,
         rows.iloc[:, ::-1],

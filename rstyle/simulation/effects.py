@@ -53,6 +53,8 @@ def sim_ame(
     levels, value = variables.as_levels(name), variables.present(name)
     if levels is None and not isinstance(value, Numeric | Times):
         raise RStyleError(f"'{name}' is {value.kind}, which has no one slope. Use sim_apply().")
+    if levels is not None and len(levels.levels) < 2:
+        raise _no_effect(name, "its observed values all have the same level")
     is_number = levels is None
     if levels is None and len(np.unique(value.values)) == 2:
         levels = as_factor(value)

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -52,7 +52,7 @@ def setx(fit: Model, values: Any = None, /, *, fn: Average = mean, **named: Any)
         if (name := variables.named(spelt)) in given:
             raise RStyleError(f"'{name}' is given twice. Give several values as one list.")
         given[name] = value
-        if isinstance(value, Sized):  # such as a range, which is small until it is read
+        if isinstance(value, range):  # it is small until it is read
             _require_room(fit, len(value))
     axes = {name: variables.read(name, to_value(value)) for name, value in given.items()}
     size, stride = math.prod(map(len, axes.values())), 1

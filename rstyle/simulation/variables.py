@@ -13,7 +13,7 @@ from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design
 from rstyle.design.functions.dates import times_like
-from rstyle.design.levels import as_coded, as_factor
+from rstyle.design.levels import as_coded, as_factor, as_number
 from rstyle.design.recipes import Input, inputs_of, replay
 from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Times, Value
 from rstyle.formulas.tree import names_in
@@ -135,14 +135,14 @@ class Variables:
     def read(self, name: str, value: Value) -> Value:
         """A user's value, or sequence of values, in the type that the variable has."""
         like = self._inputs[name].like
-        if not len(value) or value.missing().any():
-            raise RStyleError(
-                f"'{name}' is given {'a missing value' if len(value) else 'no values'}. "
-                "Give it a value, or let setx() fill in a typical one."
-            )
+        if not len(value):
+            raise RStyleError(f"'{name}' is given no values. Leave it out for a typical one.")
         match like, value:
             case Coded(), Coded() | Numeric() | Logical() | Times():
                 return self._known_levels(name, as_coded(value))
+            case Numeric(), Coded() if self.as_levels(name) is not None:  # a level, such as "6"
+                numbers = [as_number(level) for level in self._known_levels(name, value).levels]
+                return Numeric(value.lookup(numbers, np.nan))
             case Numeric(), Logical():
                 return Numeric(value.values)
             case Logical(), Numeric() if np.isin(value.values, (0, 1)).all():
