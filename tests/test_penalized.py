@@ -95,6 +95,14 @@ def test_no_penalty_gives_least_squares(formula):
     np.testing.assert_allclose(coef(lasso(formula, mtcars, 0)), coef(lm(formula, mtcars)), 1e-9)
 
 
+@pytest.mark.parametrize("lam", [1e-3, 1e-6])
+def test_nearly_dependent_columns_reach_the_optimum(lam):
+    cars = data("cars")
+    fit = lasso("dist ~ poly(speed, 10, raw = TRUE)", cars, lam)
+    x, y = fit.model_matrix().iloc[:, 1:], cars["dist"].to_numpy()
+    assert kkt_violation(x, y, "gaussian", coef(fit), lam, 1, np.ones(50), 0) < 1e-8
+
+
 def test_no_penalty_gives_maximum_likelihood():
     fit, expected = (
         ridge("am ~ wt", mtcars, 0, family="binomial"),

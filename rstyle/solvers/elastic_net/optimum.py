@@ -1,7 +1,7 @@
 """The optimum at one penalty, to full precision.
 
 Coordinate descent comes close, and Newton's method finishes: with the signs of the nonzero
-coefficients held, the objective is smooth (Osborne, Presnell and Turlach 2000).
+coefficients held, the objective is smooth.
 """
 
 from dataclasses import replace
@@ -29,9 +29,11 @@ from rstyle.solvers.elastic_net.workers import run_jobs
 WARM_STARTS = 12
 WARM_THRESH = 1e-9
 # Added to the Hessian's diagonal, in proportion, so that dependent columns leave it invertible.
-DAMPING = 1e-11
+DAMPING = 1e-13
 # A gradient counts as zero at this share of its column's length times the response's.
 TOLERANCE = 1e-12
+# Large coefficients that cancel blur it further, by this share of their size.
+ROUNDING = 1e-15
 # After a Newton step that gains so little, the next would be lost in rounding.
 LEAST_GAIN = 1e-19
 # Under separation the gain vanishes too, but the linear predictor keeps moving.
@@ -53,7 +55,8 @@ def optimum(data: Rows | Moments, settings: Settings, lam: float) -> tuple[float
     start: Floats = np.zeros(len(problem.x) + problem.intercept)
     if problem.alpha * lam > 0 or problem.family != GAUSSIAN:
         start = _warm_start(problem, settings, lam)
-    beta = _newton(problem, lam, start)
+    with np.errstate(over="ignore", invalid="ignore"):  # steps that diverge end in a refusal
+        beta = _newton(problem, lam, start)
     return scaling.restore(beta[-1] if problem.intercept else 0.0, beta[: len(problem.x)])
 
 
@@ -125,10 +128,11 @@ def _newton(problem: Problem, lam: float, beta: Floats) -> Floats:
     lasso, ridge = np.outer([problem.alpha, 1 - problem.alpha], lam * problem.penalty)
     norm = np.sqrt(problem.mean_squares())
     size = 1.0 if problem.family == GAUSSIAN else np.sqrt(problem.weights @ problem.y**2)
-    tolerance, steps, settled = TOLERANCE * size * norm, 0, False
+    steps, settled = 0, False
     for _ in progress(iter(range(MOST_STEPS * len(beta))), "Newton steps"):
         smooth, sign = _Smooth(problem, beta), np.sign(beta)
         gradient = smooth.gradient + ridge * beta
+        tolerance = norm * (TOLERANCE * size + ROUNDING * (norm @ np.abs(beta)))
         free = (norm > 0) & ((beta != 0) | (lasso == 0))
         if settled:
             excess = np.where(free, 0, np.abs(gradient) - lasso - tolerance)
@@ -154,6 +158,6 @@ def _newton(problem: Problem, lam: float, beta: Floats) -> Floats:
         if steps > MOST_STEPS:
             break
     raise RStyleError(
-        "The penalized fit has no finite optimum at this lambda: the predictors separate the "
-        "response. Choose a larger lambda, and a positive penalty_factor for each column."
+        "No optimum can be found at this lambda: the predictors separate the response, or are too "
+        "nearly dependent. Choose a larger lambda, and a positive penalty_factor for each column."
     )
