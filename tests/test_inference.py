@@ -46,7 +46,10 @@ def test_clusters_follow_the_rows_that_were_fitted():
     kept = d.dropna().query("z > -1")
     expected = r.vcovCL(r.lm("y ~ x", kept), "~ year")
     unused_level = pd.Categorical(d["year"], list("abcdef"))
-    for cluster in ("~ year", d["year"][::-1], d[["year"]], unused_level, list(kept["year"])):
+    ids = d["year"].map({"a": 0, "b": 3, "c": 4, "d": 9, "e": 20})
+    numbered = [ids, ids / 8, ids - 5, ids.astype("Int64")]
+    by_name = ["~ year", d["year"][::-1], d[["year"]], unused_level, list(kept["year"])]
+    for cluster in by_name + numbered:
         assert_allclose(r.vcovCL(fit, cluster), expected)
 
 
@@ -133,10 +136,11 @@ def test_a_hypothesis_reads_names_that_are_not_r_syntax():
     assert repr(found) == repr(r.linearHypothesis(fit, [[0, 1, -1, -1, 0, 0], [0, 0, 0, 0, 0, 1]]))
 
 
-@pytest.mark.parametrize(
-    "function",
-    ["exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "abs", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "pnorm", "dnorm", "qnorm", "plogis", "qlogis", "gamma", "lgamma", "digamma"],
-)
+FUNCTIONS = """exp expm1 log log1p log2 log10 sqrt abs sin cos tan asin acos atan sinh cosh tanh
+    pnorm dnorm qnorm plogis qlogis gamma lgamma digamma"""
+
+
+@pytest.mark.parametrize("function", FUNCTIONS.split())
 def test_the_delta_method_has_the_right_derivatives(fit, function):
     def at(shift):
         return r.deltaMethod(fit, f"{function}(0.4 + x / 9 + h)", constants={"h": shift}).iloc[0]

@@ -113,12 +113,24 @@ def _coded(fit: Model, name: str, values: Any) -> Clusters:
     frame = fit.frame
     counted = slice(None) if frame.nobs == len(frame) else frame.outcome.weights != 0
     codes = np.zeros(len(frame), dtype=np.int64)
-    codes[counted], distinct = pd.factorize(values[counted])
+    codes[counted], size = _numbered(values[counted])
     if codes.min() < 0:
         raise RStyleError(
             f"The cluster variable {name} is missing in row "
             f"{listing(frame.rows.labels[codes < 0], 3)}. Fill it in, or refit without those rows."
         )
-    if len(distinct) < 2:
+    if size < 2:
         raise RStyleError(f"{name} forms one cluster, and clustering needs at least two.")
-    return Clusters(name, codes, len(distinct))
+    return Clusters(name, codes, size)
+
+
+def _numbered(values: Any) -> tuple[Ints, int]:
+    """Codes from 0, or -1 where missing, and how many there are. Small integers need no hashing."""
+    numbers = np.asarray(values) if values.dtype.kind in "if" else None
+    if numbers is not None and 0 <= numbers.min() <= numbers.max() < 4 * len(numbers):
+        whole = numbers.astype(np.int64, copy=False)
+        if (whole == numbers).all():
+            counts = (np.bincount(whole) > 0).cumsum()
+            return (counts - 1)[whole], int(counts[-1])
+    codes, distinct = pd.factorize(values)
+    return codes, len(distinct)

@@ -155,19 +155,21 @@ def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
             vcov.columns
         ):
             vcov = vcov.loc[wanted, wanted]
-    given = np.asarray(pd.DataFrame(vcov) if isinstance(vcov, list) else vcov)
+    try:
+        given = np.asarray(vcov, dtype=float)
+    except (TypeError, ValueError):
+        given = np.empty(0)
     if given.shape == (len(names),) * 2:
         given = given[np.ix_(kept, kept)]
     if (
         given.shape != (len(kept),) * 2
-        or given.dtype.kind not in "fiu"
         or not (np.isfinite(given).all() or np.isnan(given).all())  # as HC3 is at leverage 1
     ):
         raise RStyleError(
             f"vcov= must be a finite {len(kept)} x {len(kept)} covariance matrix, a name such as "
             '"HC3", a formula such as "~ cluster", or a function of the fit.'
         )
-    return given.astype(float)
+    return given
 
 
 def _as_correlation(covariance: Floats) -> tuple[Floats, Floats]:

@@ -161,32 +161,33 @@ def cluster_meat(
     return meat
 
 
-_Parts = list[tuple[Floats, Ints]]  # columns of scores, with the cluster of each
+_Parts = list[tuple[Floats, Ints]]  # rows of scores, with the cluster of each
 
 
 def _scores(basis: Basis, clusters: Clusters) -> Floats:
     """A column for each cluster: the sum of its rows' scores."""
+    from scipy import sparse  # slow to import
 
     def of_block(block: Block) -> _Parts:
         scores = basis.columns(block)
         scores *= _residuals(basis.fit, block, 1)
-        return [(scores, clusters.codes[block.rows])]
+        return [(scores.T, clusters.codes[block.rows])]
 
     def summed(parts: _Parts) -> Floats:
-        sums = np.zeros((basis.fit.rank, clusters.size))
-        for scores, codes in parts:
-            for total, values in zip(sums, scores, strict=True):
-                np.add.at(total, codes, values)
-        return sums
+        codes = np.concatenate([codes for _, codes in parts])
+        scores = np.empty((len(codes), basis.fit.rank))  # by row, as the sparse product reads it
+        np.concatenate([each for each, _ in parts], out=scores)
+        entries = np.ones(len(codes)), codes, np.arange(len(codes) + 1)
+        return sparse.csc_array(entries, shape=(clusters.size, len(codes))) @ scores
 
     def merged(first: _Parts, second: _Parts) -> _Parts:
-        # Summing early pays only where it leaves far fewer columns than it takes.
+        # Summing early pays only where it leaves far fewer rows than it takes.
         parts = first + second
         if sum(len(codes) for _, codes in parts) < 4 * clusters.size:
             return parts
         return [(summed(parts), np.arange(clusters.size))]
 
-    return basis.r_inverse.T @ summed(basis.fit.frame.reduce(of_block, merged))
+    return basis.r_inverse.T @ summed(basis.fit.frame.reduce(of_block, merged)).T
 
 
 def _adjusted_scores(basis: Basis, clusters: Clusters, power: float) -> Floats:
