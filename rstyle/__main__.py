@@ -19,8 +19,8 @@ from rstyle.fit import Fit
 from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
 from rstyle.fitters.negative_binomial import glm_nb
-from rstyle.model import family_names
 from rstyle.io.tables import read_table, refuse_options
+from rstyle.model import family_names
 from rstyle.rformat.names import make_name
 
 

@@ -1,9 +1,11 @@
 """The user's variables, which stand in for R's calling environment."""
 
 import contextlib
+import operator
 import sys
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
+from itertools import compress, repeat
 from types import FrameType
 from typing import Any
 
@@ -74,7 +76,7 @@ class Caller(Mapping[str, Any]):
     def name_of(self, value: object) -> str | None:
         """The variable that holds this very object, as R would print an argument."""
         for scope in self._scopes:
-            for name, candidate in list(scope.items()):
-                if candidate is value and not name.startswith("_"):
+            for name in list(compress(scope, map(operator.is_, scope.values(), repeat(value)))):
+                if not name.startswith("_"):
                     return name
         return None

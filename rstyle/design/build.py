@@ -38,7 +38,7 @@ def numeric_outcome(response: Value, label: str, weights: Floats | None) -> Outc
         raise RStyleError(
             f"The response {label} is a matrix, which is not supported. Fit each column in turn."
         )
-    if isinstance(response, Factor | Text):
+    if isinstance(response, Coded):
         if isinstance(response, Text):
             _on_behalf_of(label, refuse_misread_numbers, response)
         raise RStyleError(

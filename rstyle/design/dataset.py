@@ -8,15 +8,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Ints
+from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.tables import as_table
-from rstyle.design.values import Value
+from rstyle.design.values import Numeric, Value
 from rstyle.labelled import numbered
 
 _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
+_FEW_CELLS, _FEW_ROWS = 50_000, 500
 
 
 def snapshot(given: Any) -> Any:
@@ -46,12 +47,15 @@ class Dataset:
         self.own_functions: set[str] = set()  # defined, not imported, by the caller's module
         self.caller_names: Iterable[str] = ()
         self._converted: dict[str, Value] = {}
+        self._numbers: tuple[Floats, list[str]] | None = None
         self._chosen: Ints | None = None
         self._size: int | None = None
         self._labels: pd.Index | None = None
         if isinstance(self.table, pd.DataFrame):
             self._labels = self.table.index
             self._size = len(self._labels)
+            if len(keys) * max(self._size, _FEW_ROWS) <= _FEW_CELLS:
+                self._numbers = _as_numbers(self.table)
         elif self.table is not None:
             self._find_rows(self.table.values())
             self._size = 1 if self._size is None else self._size
@@ -99,19 +103,24 @@ class Dataset:
 
     def column(self, name: str) -> Value:
         if name not in self._converted:
-            assert self.table is not None and self.column_names is not None
-            if len(self._keys) < len(self.column_names) and self.column_names.count(name) > 1:
-                raise RStyleError(
-                    f"{self.argument} has a duplicate column name: '{name}'. Rename or drop one."
-                )
-            given = self.table[self._keys[name]]
-            if isinstance(self.table, pd.DataFrame):
-                self._converted[name] = to_value(given)
-            elif is_scalar(given):
-                self._converted[name] = to_value(given).take(np.zeros(self._size or 0, np.intp))
-            else:
-                self._converted[name] = to_value(self.aligned(name, given, as_rows=False))
+            self._converted[name] = self._convert(name)
         return self._chosen_rows(self._converted[name])
+
+    def _convert(self, name: str) -> Value:
+        assert self.table is not None and self.column_names is not None
+        if len(self._keys) < len(self.column_names) and self.column_names.count(name) > 1:
+            raise RStyleError(
+                f"{self.argument} has a duplicate column name: '{name}'. Rename or drop one."
+            )
+        if self._numbers is not None:
+            position, (columns, kinds) = self.column_names.index(name), self._numbers
+            return Numeric(columns[position], integer=kinds[position] != "f")
+        given = self.table[self._keys[name]]
+        if isinstance(self.table, pd.DataFrame):
+            return to_value(given)
+        if is_scalar(given):
+            return to_value(given).take(np.zeros(self._size or 0, np.intp))
+        return to_value(self.aligned(name, given, as_rows=False))
 
     def vector(self, name: str, given: Any, as_rows: bool) -> Value:
         """A vector from outside the data, in the order of its rows."""
@@ -172,7 +181,7 @@ class Dataset:
         """Only the columns and variables of these names, for a pickle to carry."""
         twin, wanted = self.copy(), set(names)
         twin._keys = {name: key for name, key in self._keys.items() if name in wanted}
-        twin._converted, twin.caller_names = {}, ()
+        twin._converted, twin._numbers, twin.caller_names = {}, None, ()
         twin.variables = {name: given for name, given in self.variables.items() if name in wanted}
         if self.table is not None:
             keys = list(twin._keys.values())
@@ -184,3 +193,14 @@ class Dataset:
 
 def _keys(table: Any) -> list[Any]:
     return table.columns.tolist() if isinstance(table, pd.DataFrame) else list(table)
+
+
+def _as_numbers(table: pd.DataFrame) -> tuple[Floats, list[str]] | None:
+    """The columns of a frame of plain numbers, and their kinds. Pandas takes longer to hand over
+    one column of a small frame than a small model takes to solve, so all are taken at once."""
+    kinds = [
+        dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in table.dtypes.to_numpy()
+    ]
+    if not set(kinds) <= {"f", "i"}:
+        return None
+    return np.ascontiguousarray(table.to_numpy(float).T), kinds

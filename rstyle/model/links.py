@@ -37,8 +37,8 @@ class Link:
         if not self.allows(np.zeros(1)):  # the inverse turns back, or jumps, at zero
             low = np.where((eta > 0) & (low < 0), 0.0, low)
             high = np.where((eta < 0) & (high > 0), -0.0, high)
-        low, high = self.inverse(low), self.inverse(high)
-        return np.minimum(low, high), np.maximum(low, high)
+        ends = self.inverse(low), self.inverse(high)
+        return np.minimum(*ends), np.maximum(*ends)
 
     def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
         return link_named, (self.name,)
