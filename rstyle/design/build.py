@@ -19,7 +19,8 @@ from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, label_of
 from rstyle.design.evaluate import Evaluated, about, evaluate
 from rstyle.design.frame import ModelFrame, Outcome
 from rstyle.design.layout import Shape, layout_of
-from rstyle.design.levels import TRUTH_LEVELS, as_coded, as_factor, refuse_misread_numbers
+from rstyle.design.levels import TRUTH_LEVELS, as_coded, as_factor
+from rstyle.design.misread import refuse_misread_numbers
 from rstyle.design.rows import Rows, read_subset
 from rstyle.design.values import Coded, Columns, Factor, Logical, Opaque, Text, Value
 from rstyle.formulas.formula import Formula

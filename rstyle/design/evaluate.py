@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +41,6 @@ _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(["pi", "np.pi"], number(math.pi)),
     **{name: string(name) for name in CONTRAST_NAMES},
 }
-_NULLS = (Keyword("NULL"), Name("None"))
 _CONTRAST_ABBREVIATIONS = {name.removeprefix("contr.").lower(): name for name in CONTRAST_NAMES}
 _PACKAGES = ("base::", "stats::", "splines::", "utils::")
 _ELSEWHERE = {
@@ -74,7 +73,7 @@ def evaluate(node: Node, data: Dataset) -> Evaluated:
     """The value of a variable of a formula, or of an argument such as `weights`."""
     evaluator = _Evaluator(data, as_rows=True)
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
-    return Evaluated(value, tuple(_flattened(steps)) or (TrainingOnly(deparse(node)),))
+    return Evaluated(value, _flattened(steps) or (TrainingOnly(deparse(node)),))
 
 
 def about(label: str, error: RStyleError) -> RStyleError:
@@ -82,17 +81,18 @@ def about(label: str, error: RStyleError) -> RStyleError:
     return RStyleError(f"Can't use {label[:200]}: {error}")
 
 
-def _flattened(steps: Steps) -> Iterator[Step]:
-    pending: list[Step | Steps] = [steps]
+def _flattened(steps: Steps) -> Recipe:
+    pending, backwards = list(steps), []
     while pending:
         if isinstance(item := pending.pop(), tuple):
-            pending.extend(reversed(item))
+            pending += item
         else:
-            yield item
+            backwards.append(item)
+    return tuple(backwards[::-1])
 
 
 def _input(name: str, value: Value) -> _Part:
-    return _Part(value, (Input(name, value.take(np.empty(0, np.intp))),))
+    return _Part(value, (Input(name, value.take(slice(0))),))
 
 
 class _Evaluator(NamedTuple):
@@ -161,17 +161,17 @@ class _Evaluator(NamedTuple):
         raise UnknownName(f"'{name}' is neither a column of the data nor a variable.{hint}")
 
     def held_by(self, node: Node | None) -> object:
-        """The caller's object that a bare name stands for; otherwise the node."""
+        """The caller's object that a bare name stands for; None for NULL; otherwise the node."""
+        if isinstance(node, Keyword) and node.word == "NULL":
+            return None
         if not isinstance(node, Name) or self.data.is_column(node.name):
             return node
-        return self.data.variables.get(node.name, node)
+        return self.data.variables.get(node.name, None if node.name == "None" else node)
 
     def parts(self, arguments: Sequence[Argument]) -> list[_Part | None]:
         """Each argument's value; None for a blank, a NULL or a None."""
         return [
-            None
-            if node is None or node in _NULLS or self.held_by(node) is None
-            else self.node(node)
+            None if node is None or self.held_by(node) is None else self.node(node)
             for _, node in arguments
         ]
 
@@ -281,13 +281,13 @@ def _record(outcome: Value | RowWise, parts: Sequence[_Part | None]) -> _Part:
     if isinstance(outcome, Value):
         return _Part(outcome)
     value = outcome.result()
-    steps_of = {id(part.value): part.steps for part in parts if part}
+    size, steps_of = len(value), {id(part.value): part.steps for part in parts if part}
     steps: list[Step | Steps] = []
+    follows_rows = False
     for operand in outcome.operands:
-        if len(operand) == len(value) and steps_of[id(operand)]:
-            steps.append(steps_of[id(operand)])
+        if (own := steps_of[id(operand)]) and len(operand) == size:
+            steps.append(own)
+            follows_rows = True
         else:
             steps.append(Constant(operand) if len(operand) == 1 else TrainingOnly("a part of it"))
-    if not any(isinstance(step, tuple) for step in steps):
-        return _Part(value)
-    return _Part(value, (*steps, Transform(outcome.transform, len(steps))))
+    return _Part(value, (*steps, Transform(outcome.transform, len(steps))) if follows_rows else ())

@@ -1,6 +1,7 @@
 """Turning any vector into text or a factor, with R's labels in R's order."""
 
-import re
+import functools
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.settings import current
 from rstyle.design.conversion import label_of, text_of, to_array
 from rstyle.design.values import Coded, Factor, Logical, Numeric, Text, Times, Value, all_integers
 from rstyle.rformat.collation import collation_key
@@ -16,13 +18,6 @@ from rstyle.rformat.numbers import as_character
 
 MAX_LEVELS = 50_000
 TRUTH_LEVELS = ("FALSE", "TRUE")
-
-_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
-_NUMBER_WITH_COMMA = re.compile(r"\s*[-+]?\d[\d.]*(,\d+)+(\.\d+)?\s*")
-_MISSING_MARKS = {
-    *("", ".", "..", "...", "-", "--", "–", "—", "?", "*"),
-    *("na", "n/a", "n.a.", "nan", "null", "missing", "#n/a", "#na", "#null!", "#value!", "#div/0!"),
-}
 
 
 def as_coded(value: Value) -> Coded:
@@ -33,19 +28,22 @@ def as_coded(value: Value) -> Coded:
         return Text(np.where(value.missing(), -1, value.values).astype(np.intp), TRUTH_LEVELS)
     if not isinstance(value, Numeric | Times):
         raise RStyleError(f"it is {value.kind}, which has no levels.")
-    distinct = np.sort(pd.unique(value.values))
+    # Hashing beats sorting on many rows, but takes longer to start.
+    distinct = np.unique(value.values if len(value) < 500 else pd.unique(value.values))
     codes = distinct.searchsorted(value.values)
-    if len(distinct) and np.isnan(distinct[-1]):
+    if len(distinct) and math.isnan(distinct[-1]):
         distinct = distinct[:-1]
         codes[codes == len(distinct)] = -1
     _require_few(len(distinct))
     if isinstance(value, Times) and not value.span:
-        stamps = pd.Index(to_array(replace(value, values=distinct)))
-        return text_of(codes, list(map(label_of, stamps)))
-    return text_of(codes, [_spelling(x, all_integers(value)) for x in distinct.tolist()])
+        return text_of(codes, list(map(label_of, pd.Index(to_array(value.holding(distinct))))))
+    integer, scipen = all_integers(value), current().scipen
+    return text_of(codes, [_spelling(x, integer, scipen) for x in distinct.tolist()])
 
 
-def _spelling(x: float, integer: bool) -> str:
+@functools.lru_cache(maxsize=1024)
+def _spelling(x: float, integer: bool, scipen: int) -> str:
+    """`scipen` is part of the cache's key because it changes how a double is spelt."""
     if not (integer and x.is_integer()):
         return as_character(x)
     if abs(x) >= 2**53:
@@ -66,6 +64,8 @@ def _require_few(count: int) -> None:
 def as_factor(value: Value) -> Factor:
     """R's `factor`: the values that occur, sorted; a factor keeps its order."""
     coded = as_coded(value)
+    if isinstance(value, Numeric):
+        return Factor(coded.values, coded.levels)  # its levels all occur, and are in order
     present = coded.counts().nonzero()[0].tolist()
     _require_few(len(present))
     if isinstance(value, Text):
@@ -105,32 +105,3 @@ def codes_among(value: Value, levels: Sequence[str], strict: bool) -> Ints:
             f"never saw. Its levels are {listing(levels)}: recode or drop the other rows."
         )
     return coded.lookup(found, -1)
-
-
-def as_number(text: str) -> float:
-    """The number that the text spells, or NaN."""
-    return float(text) if _NUMBER.fullmatch(text) or text in ("Inf", "-Inf") else np.nan
-
-
-def refuse_misread_numbers(text: Text) -> None:
-    """Refuse a column of numbers that a stray cell has turned into text."""
-    counts = dict(zip(text.levels, text.counts().tolist(), strict=True))
-    present = [level for level, count in counts.items() if count]
-    words = [level for level in present if not _NUMBER.fullmatch(level)]
-    commas = [word for word in words if _NUMBER_WITH_COMMA.fullmatch(word)]
-    marks = [word for word in words if word.strip().lower() in _MISSING_MARKS]
-    numbers = len(present) - len(words)
-    only_marks = (numbers or commas) and len(commas) + len(marks) == len(words)
-    mostly_numbers = (
-        numbers > 20 and sum(map(counts.__getitem__, words)) < sum(counts.values()) / 10
-    )
-    if not words or not (only_marks or mostly_numbers):
-        return
-    if commas:
-        way_out = 'Read the file with dec="," or thousands=",", whichever the comma means.'
-    else:
-        way_out = f"If that marks a missing value, read the file with na_strings={words[:8]!r}."
-    raise RStyleError(
-        f"it holds numbers, but is text because of {listing(commas or words)}. {way_out} "
-        "If the values are categories, wrap the variable in factor()."
-    )

@@ -97,9 +97,9 @@ def _conform(value: Value, like: Value, name: str) -> Value:
         case (Logical(), Logical()) | (Opaque(), _):
             return value
         case Times(), Times() if like.span == value.span and bool(like.zone) == bool(value.zone):
-            return replace(like, values=value.counted_in(like.unit))
+            return like.holding(value.counted_in(like.unit))
         case Columns(), Columns() if sorted(like.names) == sorted(value.names):
-            return replace(like, values=value.values[:, list(map(value.names.index, like.names))])
+            return like.holding(value.values[:, list(map(value.names.index, like.names))])
         case Text(), Coded():
             return Text(value.values, value.levels)
         case Factor(), _ if isinstance(value, Coded) or _spells_categories(value, like):

@@ -1,6 +1,6 @@
 """R's kinds of vector, as a formula computes with them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -26,8 +26,14 @@ class Value:
     def __len__(self) -> int:
         return len(self.values)
 
+    def holding(self, values: NDArray[Any]) -> Self:
+        """Other values of the same kind; `dataclasses.replace` takes several times as long."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), values=values)
+        return twin
+
     def take(self, rows: Ints | Mask | slice) -> Self:
-        return replace(self, values=self.values[rows])
+        return self.holding(self.values[rows])
 
     def missing(self) -> Mask:
         return np.isnan(self.values)
@@ -35,7 +41,7 @@ class Value:
     def pick(self, positions: Ints) -> Self:
         """Like `take`, but the position -1 gives a missing value."""
         gap = np.full((1, *self.values.shape[1:]), self.gap)
-        return replace(self, values=np.concatenate([self.values, gap])[positions])
+        return self.holding(np.concatenate([self.values, gap])[positions])
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,6 +53,7 @@ class Terms:
     def simplified(self) -> Formula:
         """The formula written out term by term, as R's `update` leaves it."""
         parts = [self.term_tree(term) for term in (*self.members, *((v,) for v in self.offsets))]
+        parts = [Group(part) if _shows_bar(part) else part for part in parts]
         predictors = joined("+", parts) if parts else Number(1)
         if not self.intercept:
             if tightness(predictors) < precedence("-"):
@@ -64,6 +65,11 @@ class Terms:
         """Only the terms at these positions, over the same variables."""
         kept = replace(self, members=tuple(self.members[i] for i in positions), cautions=())
         return replace(kept, formula=kept.simplified())
+
+
+def _shows_bar(term: Node) -> bool:
+    """R's `update` puts such a term in parentheses, however deep in it the bar is."""
+    return not isinstance(term, Name) and "|" in deparse(term)
 
 
 def terms_of(formula: Formula, columns: Sequence[str] | None = None) -> Terms:

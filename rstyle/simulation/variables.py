@@ -13,7 +13,8 @@ from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design
 from rstyle.design.functions.dates import times_like
-from rstyle.design.levels import as_coded, as_factor, as_number
+from rstyle.design.levels import as_coded, as_factor
+from rstyle.design.misread import as_number
 from rstyle.design.recipes import Input, inputs_of, replay
 from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Times, Value
 from rstyle.formulas.tree import names_in

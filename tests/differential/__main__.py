@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections import Counter
 
 from .fitters import FITTERS
 from .judge import UNEXPLAINED, judge
@@ -25,7 +26,7 @@ def main() -> int:
     command += f" --fitter {given.fitter}" if given.fitter else ""
     fitters = [fitter for fitter in FITTERS if given.fitter in (None, fitter.name)]
     numbers = range(given.models) if given.only is None else [given.only]
-    tally = Tally()
+    tally, shown = Tally(), Counter()
     with running_r() as r:
         datasets = r.datasets() if given.datasets else {}
         for start in range(0, len(numbers), _BATCH):
@@ -33,7 +34,7 @@ def main() -> int:
             for verdict in judge(r, [draw_trial(given.seed, n, fitters, datasets) for n in batch]):
                 tally.add(verdict)
                 if given.only is None:
-                    show_unexplained(verdict, command)
+                    show_unexplained(verdict, command, shown)
                 else:
                     show_in_full(verdict)
     print(tally)

@@ -1,10 +1,12 @@
 """What either system says to one step, and where two answers part."""
 
 import itertools
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 TOLERANCE = 1e-7
 FLOOR = 0.01  # the share of a column's largest value below which errors count as absolute
 
@@ -23,6 +25,10 @@ class Text:
     def printed(cls, text: str) -> "Text":
         lines = "\n".join(line.rstrip() for line in text.split("\n")).strip("\n").split("\n")
         return cls(tuple(lines))
+
+    @property
+    def words(self) -> list[str]:
+        return re.findall(r"[^\s,<]+", " ".join(self.lines))
 
 
 @dataclass(frozen=True)
@@ -78,10 +84,10 @@ def _numeric_difference(ours: Numbers, theirs: Numbers) -> str | None:
     )
 
 
-def apart(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+def apart(ours: np.ndarray, theirs: np.ndarray, tolerance: float = TOLERANCE) -> np.ndarray:
     """The cells that differ by more than the tolerance."""
     largest = np.abs(theirs).max(axis=0, where=np.isfinite(theirs), initial=0)
-    return ~np.isclose(ours, theirs, TOLERANCE, TOLERANCE * FLOOR * largest, equal_nan=True)
+    return ~np.isclose(ours, theirs, tolerance, tolerance * FLOOR * largest, equal_nan=True)
 
 
 def _first_mismatch(what: str, ours: tuple[str, ...], theirs: tuple[str, ...]) -> str | None:

@@ -7,104 +7,144 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .answers import Answer, Numbers, Text, apart, is_empty
+from .answers import NUMBER, Numbers, Text, apart, is_empty
 from .expressions import ACROSS_ROWS
 from .trial import Finding
 
-_ACROSS_ROWS = "|".join(re.sub(r"\\\{.*?\\\}", ".+", re.escape(t)) for t in ACROSS_ROWS)
+_ACROSS_ROWS = "|".join(re.sub(r"\\\{.*?\\\}", ".+", re.escape(text)) for text in ACROSS_ROWS)
+_NEW_ROWS = r"predict\(fit, new"
+_NA = r"\bNA(_real_)?\b"
 
 
 class Departure(NamedTuple):
-    """Each pattern must be found: in the step's R code, in that and the fit's, in the difference."""
+    """It applies when each pattern is found, and `when` holds."""
 
     name: str
-    step: str = ""
-    model: str = ""
+    step: str = ""  # in the step's R code
+    model: str = ""  # in the fit's R code, followed by the step's
     difference: str = ""
     when: Callable[[Finding], bool] = lambda _: True
 
 
-def _aliased(coefficients: Answer) -> int:
-    return int(np.isnan(coefficients.values).sum()) if isinstance(coefficients, Numbers) else 0
+def _both(kind: type, *answers: object) -> bool:
+    return all(isinstance(answer, kind) for answer in answers)
 
 
-def _only_nan_differs(finding: Finding) -> bool:
-    if not isinstance(finding.ours, Text) or not isinstance(finding.theirs, Text):
+def _only_r_aliases(f: Finding) -> bool:
+    if "update" in f.step.r and _both(Text, f.ours, f.theirs):
+        return "123456789012" in f.step.r or f.theirs.words.count("NA") > f.ours.words.count("NA")
+    comparable = _both(Numbers, f.our_fit, f.their_fit) and f.our_fit.rows == f.their_fit.rows
+    return comparable and (np.isnan(f.their_fit.values) > np.isnan(f.our_fit.values)).any()
+
+
+def _only_nan_is_spelt_otherwise(f: Finding) -> bool:
+    if not _both(Text, f.ours, f.theirs) or "NaN" not in f.theirs.words:
         return False
-    ours, theirs = (" ".join(text.lines).split() for text in (finding.ours, finding.theirs))
-    others = [Counter(w for w in words if w not in ("NA", "NaN")) for words in (ours, theirs)]
-    return "NaN" in theirs and others[0] == others[1]
+    ours, theirs = Counter(f.ours.words), Counter(f.theirs.words)
+    return (ours - theirs).keys() | (theirs - ours).keys() <= {"NA", "NaN"}
 
 
-def _only_nan_is_added(finding: Finding) -> bool:
-    ours, theirs = finding.ours, finding.theirs
-    if not isinstance(ours, Numbers) or not isinstance(theirs, Numbers):
+def _only_nan_is_added(f: Finding) -> bool:
+    if not _both(Numbers, f.ours, f.theirs) or f.ours.values.shape != f.theirs.values.shape:
         return False
-    return (
-        ours.values.shape == theirs.values.shape
-        and not (apart(ours.values, theirs.values) & ~np.isnan(ours.values)).any()
-    )
+    return not (apart(f.ours.values, f.theirs.values) & ~np.isnan(f.ours.values)).any()
 
 
-_NEW = r"predict\(fit, new"
-_NA = r"\bNA(_real_)?\b"
+def _cannot_be_estimated(f: Finding) -> bool:
+    return _only_nan_is_added(f) and np.isnan(f.their_fit.values).any()
+
+
+def _agree_to_four_digits(f: Finding) -> bool:
+    if _both(Text, f.ours, f.theirs):
+        (words, ours), (their_words, theirs) = _split(f.ours), _split(f.theirs)
+        return words == their_words and np.allclose(ours, theirs, rtol=1e-3, atol=0)
+    same_shape = _both(Numbers, f.ours, f.theirs) and f.ours.values.shape == f.theirs.values.shape
+    return same_shape and not apart(f.ours.values, f.theirs.values, 1e-4).any()
+
+
+def _split(text: Text) -> tuple[list[str], list[float]]:
+    """The words with a blank for each number, and the numbers."""
+    numbers = [float(word) for word in text.words if NUMBER.fullmatch(word)]
+    return ["" if NUMBER.fullmatch(word) else word for word in text.words], numbers
+
+
+def _has_weightless_rows(f: Finding) -> bool:
+    fit = f.trial.steps[0].r
+    no_trials = "n. - y" in fit and (f.trial.frames["d"]["n."] == 0).any()
+    return no_trials or bool(re.search(r"weights = (as.numeric|rank)", fit))
+
+
+def _has_gaps(f: Finding) -> bool:
+    return f.trial.frames["d"].isna().any(axis=None)
+
 
 DEPARTURES = [
-    Departure("new rows get what the training rows taught", _NEW, _ACROSS_ROWS),
+    # New rows
+    Departure("new rows get what the training rows taught", _NEW_ROWS, _ACROSS_ROWS),
     Departure("new rows can't have the training rows' values", difference="training rows only"),
     Departure("a prediction interval uses the new rows' weights", '"prediction"', "weights = "),
+    Departure("a row that can't be estimated is NaN", r"predict\(", when=_cannot_be_estimated),
     Departure(
-        "a row that can't be estimated is NaN",
-        rf"{_NEW}|predict\(fit\)\[",
-        when=lambda finding: _aliased(finding.their_fit) > 0 and _only_nan_is_added(finding),
+        "an incomplete new row is NaN in every term", "new, type = .terms", when=_only_nan_is_added
     ),
     Departure(
-        "an incomplete new row is NaN in every term",
-        f"{_NEW}, type = .terms",
-        when=_only_nan_is_added,
-    ),
-    Departure(
-        "scale(x, a, b) and C() reach new rows where R fails",
-        _NEW,
-        difference="R refuses: (unused argument|wrong number of contrast)",
+        "scale(x, a, b), C() and poly(x, z) reach new rows where R fails",
+        _NEW_ROWS,
+        r"\b(scale|C|polym?)\(",
+        "^R refuses: (unused argument|wrong number of contrast|'degree'|replacement has|non-conf)",
     ),
     Departure("a removed variable is not needed for new rows", "xlevels", " - "),
     Departure(
         "a removed variable is never a reason to refuse",
-        "",
-        " - ",
-        "^R refuses: (contrasts|factor .* has new)",
+        model=" - ",
+        difference="^R refuses: (contrasts|factor .* has new)",
     ),
+    # Formulas
+    Departure("a variable that holds NA is still one", model=rf"(?s){_NA}.*({_NA}|update)"),
+    Departure("ave() is missing where the group is", model=r"ave\(", when=_has_gaps),
+    Departure("update() keeps the L of 2L", "update", r"\dL\b", "^line"),
+    Departure(
+        "update() keeps the parentheses of (x <= 1)", "update", r"\([^()]*(\(.*\))?[^()]* <= "
+    ),
+    Departure("knots on or beyond the boundary are refused", difference="knots (tie|.*must lie)"),
+    Departure(
+        "contr.poly's zeros are exact", "model.matrix|terms", difference=r"0, in R .*e-\d\d$"
+    ),
+    # Fits
     Departure(
         "a column far from 0 is not aliased with the intercept",
         model="123456789012|tol = ",
-        when=lambda finding: _aliased(finding.our_fit) < _aliased(finding.their_fit),
-    ),
-    Departure("NaN prints as NA does", when=_only_nan_differs),
-    Departure(
-        "a row whose subset= is missing keeps its label", "", "subset = .*na.exclude", r"R: +'.*NA"
-    ),
-    Departure(
-        "an empty model keeps its labels and its likelihood", when=lambda f: is_empty(f.their_fit)
-    ),
-    Departure(
-        "ave() is missing where the group is",
-        model=r"ave\(",
-        when=lambda f: f.trial.frames["d"].isna().any(axis=None),
-    ),
-    Departure(
-        "a variable that holds NA is still one variable", model=rf"(?s){_NA}.*({_NA}|update)"
-    ),
-    Departure("update() keeps the L of 2L", "update", r"\dL\b", "^line"),
-    Departure(
-        "a polynomial contrast's zeros are exact", "model.matrix", difference=r"0, in R .*e-\d\d$"
+        when=_only_r_aliases,
     ),
     Departure("weights that are all 0 are refused", difference="weights is 0 in every row"),
+    Departure(
+        "a glm's row of weight 0 is absent", model="glm.*(BIC|logLik)", when=_has_weightless_rows
+    ),
+    Departure("a glm's row of weight 0 is absent", model="= gaussian", difference="R: .*AIC: Inf"),
+    Departure(
+        "a binomial row of weight 0 keeps its response",
+        "resid",
+        "binomial",
+        when=_has_weightless_rows,
+    ),
+    Departure("glm.nb is run to convergence", model=r"glm\.nb", when=_agree_to_four_digits),
+    # Labels and printing
+    Departure("NaN prints as NA does", when=_only_nan_is_spelt_otherwise),
+    Departure(
+        "a row whose subset= is missing keeps its label", "", "subset = .*exclude", "R: +'.*NA"
+    ),
+    Departure(
+        "an empty model keeps its labels and likelihood", when=lambda f: is_empty(f.their_fit)
+    ),
 ]
 
 
 def departure_of(finding: Finding) -> str | None:
-    texts = (finding.step.r, f"{finding.trial.steps[0].r} {finding.step.r}", finding.difference)
+    texts = (
+        finding.step.r,
+        f"{finding.trial.steps[0].r} {finding.step.r}".replace("\n", " "),
+        finding.difference,
+    )
     for name, *patterns, when in DEPARTURES:
         if all(map(re.search, patterns, texts)) and when(finding):
             return name

@@ -1,10 +1,13 @@
 """Templates of R expressions, and filling them in from a frame's columns.
 
-A slot names a kind of column: {x} and {z} numbers, {c} numbers with none missing, {p} positive numbers,
- {k} a few distinct
-numbers, {f} an unordered factor, {o} an ordered one, {s} text, {g} and {h} any of those three,
-{b} a logical and {t} a date. {x.low}, {x.mid} and {x.high} lie within the column's range;
-{g.level} is one of its values, {g.levels} all of them shuffled, and {g.count} how many.
+A slot names a kind of column:
+    {x}, {z}  numbers                   {f}       an unordered factor
+    {c}       numbers, none missing     {o}       an ordered factor
+    {p}       positive numbers          {s}       text
+    {k}       a few distinct numbers    {g}, {h}  any of those three
+    {b}       a logical                 {t}       a date
+{x.low}, {x.mid} and {x.high} lie within the column's range. {g.level} is one of its values,
+{g.levels} all of them shuffled, and {g.count} how many.
 """
 
 import json
@@ -45,32 +48,34 @@ signif({x}, 2) ; plogis({x}/{x.high}) ; qlogis({p}/({p} + {p.mid})) ; pnorm({x}/
 qnorm({p}/({p} + {p.mid})) ; pmin({x}, {x.mid}) ; pmax({x} - {x.mid}, 0) ; pmax({x}, {z}, na.rm = T)
 ifelse({b}, {x}, 0) ; ifelse({x} > {x.mid}, "high", 'low') ; ifelse({g} == {g.level}, 1, -1)
 ifelse(is.na({x}), 0, {x}) ; is.na({x}) ; is.finite({x}) ; ifelse({b}, {s}, "other")
-ifelse({x} < {x.low}, "a", ifelse({x} < {x.high}, "b", NA))
-as.numeric({b}) ; as.numeric({t}) ; as.integer({b}) ; as.integer({k}) ; as.logical({k})
-as.character({k}) ; as.character({g}) ; as.numeric(as.character({k})) ; as.numeric({f})
-I({t} - as.Date("2020-06-01")) ; I({t} > "2021-01-01") ; as.numeric({t} - 30) ; as.integer({o})
-factor({k}) ; factor({g}) ; factor({b}) ; as.factor({k}) ; as.factor({s}) ; ordered({k})
-as.ordered({g}) ; factor({o}, ordered = FALSE) ; factor({k}, ordered = TRUE) ; droplevels({f})
+ifelse({x} < {x.low}, "a", ifelse({x} < {x.high}, "b", NA)) ; as.numeric({b}) ; as.numeric({t})
+as.integer({b}) ; as.integer({k}) ; as.logical({k}) ; as.character({k}) ; as.character({g})
+as.numeric(as.character({k})) ; as.numeric({f}) ; I({t} - as.Date("2020-06-01"))
+I({t} > "2021-01-01") ; as.numeric({t} - 30) ; as.integer({o}) ; factor({k}) ; factor({g})
+factor({b}) ; as.factor({k}) ; as.factor({s}) ; ordered({k}) ; as.ordered({g})
+factor({o}, ordered = FALSE) ; factor({k}, ordered = TRUE) ; droplevels({f})
 factor({g}, levels = {g.levels}) ; factor({k}, {k.levels}) ; ordered({s}, levels = {s.levels})
 factor({k}, levels = {k.levels}, labels = "L") ; factor({b}, c(TRUE, FALSE), c("yes", "no"))
 factor({k} > {k.mid}) ; factor({k} * 2) ; factor({k} + 1L) ; factor(abs({k})) ; factor(round({k}))
 factor(pmin({k}, {k})) ; factor(ifelse({b}, {k}, 0L)) ; factor({k}/3) ; factor({k} %/% 2L)
 relevel({f}, ref = {f.level}) ; relevel(factor({s}), {s.level}) ; relevel({f}, 2)
 relevel(factor({k}), ref = "1") ; interaction({g}, {h}) ; interaction({g}, {b}, sep = "_")
-interaction({k}, {g}, drop = TRUE) ; C({f}, sum) ; C({f}, helmert) ; C({o}, treatment) ; C({f}, poly)
-C({f}, contr.sum) ; C({f}, "contr.helmert") ; C({o}, poly, 1) ; C({f}, base = 2) ; C({f}, SAS)
-C({f}, contr.treatment, base = 2) ; C(factor({k}), contr.sum({k.count})) ; C({o}, how.many = 1)
-C(factor({s}), contr.treatment({s.count}, base = 2)) ; C(factor({k}), contr.helmert({k.count}))
-cut({x}, c(-Inf, {x.low}, {x.high}, Inf)) ; cut({x}, breaks = c({x.low}, {x.mid}, {x.high}))
+interaction({k}, {g}, drop = TRUE) ; C({f}, sum) ; C({f}, helmert) ; C({o}, treatment)
+C({f}, poly) ; C({f}, contr.sum) ; C({f}, "contr.helmert") ; C({o}, poly, 1) ; C({f}, base = 2)
+C({f}, SAS) ; C({f}, contr.treatment, base = 2) ; C(factor({k}), contr.sum({k.count}))
+C({o}, how.many = 1) ; C(factor({s}), contr.treatment({s.count}, base = 2))
+C(factor({k}), contr.helmert({k.count})) ; cut({x}, c(-Inf, {x.low}, {x.high}, Inf))
+cut({x}, breaks = c({x.low}, {x.mid}, {x.high}))
 cut({x}, c(-Inf, {x.mid}, Inf), labels = c("lo", "hi")) ; cut({k}, 0:5, include.lowest = TRUE)
 cut({x}, c(-Inf, {x.mid}, Inf), right = FALSE, dig.lab = 1) ; cut({k}, seq(-1, 30, by = 2))
 cut({x}, c(-Inf, {x.low}, {x.high}, Inf), ordered_result = TRUE) ; cut({k}, -1:6, labels = FALSE)
-cbind({x}, {z} * 2) ; cbind({x}, {b}) ; cbind(a = {x}, b = {x}^2) ; cbind({x}, {x}^2) ; cbind(log({p}), {z} + 1)
-scale({x}) ; scale({x}, scale = FALSE) ; scale({x}, center = FALSE) ; scale({x}, {x.mid}, 2)
-scale(cbind({x}, {b})) ; poly({x}, 2) ; poly({x}, 3) ; poly({x}, degree = 4) ; poly({k}, 2)
-poly({x}, 1) ; poly({x}, 2, raw = TRUE) ; poly({x}, {z}, degree = 2) ; poly(log({p}), 2)
-poly({x}, {z}, degree = 2, raw = TRUE) ; polym({x}, {z}, degree = 2) ; poly({t}, 2)
-bs({x}) ; bs({x}, df = 5) ; bs({x}, knots = c({x.low}, {x.high})) ; bs({x}, degree = 1, df = 3)
+cbind({x}, {z} * 2) ; cbind({x}, {b}) ; cbind(a = {x}, b = {x}^2) ; cbind({x}, {x}^2)
+cbind(log({p}), {z} + 1) ; scale({x}) ; scale({x}, scale = FALSE) ; scale({x}, center = FALSE)
+scale({x}, {x.mid}, 2) ; scale(cbind({x}, {b})) ; poly({x}, 2) ; poly({x}, 3)
+poly({x}, degree = 4) ; poly({k}, 2) ; poly({x}, 1) ; poly({x}, 2, raw = TRUE)
+poly({x}, {z}, degree = 2) ; poly(log({p}), 2) ; poly({x}, {z}, degree = 2, raw = TRUE)
+polym({x}, {z}, degree = 2) ; poly({t}, 2) ; bs({x}) ; bs({x}, df = 5)
+bs({x}, knots = c({x.low}, {x.high})) ; bs({x}, degree = 1, df = 3)
 bs({x}, 4, degree = 2, intercept = TRUE) ; bs({k}, df = 5) ; splines::bs({p}, 4)
 bs({x}, df = 4, Boundary.knots = c({x.low}, {x.high})) ; ns({x}) ; ns({x}, 3) ; ns({p}, df = 4)
 ns({x}, knots = {x.mid}) ; ns({x}, df = 3, intercept = TRUE) ; ns({k}, 3) ; ns({t}, 2)
@@ -89,21 +94,23 @@ C({f}, contr.treatment(levels({f}), base = 2)) ; C({o}, seq_len(nlevels({o}))) ;
 
 # R computes these afresh from new rows, where rstyle replays what it learned.
 ACROSS_ROWS = lines("""
-I({x} - mean({x}, na.rm = TRUE)) ; I({x}/sd({x}, na.rm = TRUE)) ; I(scale({x})^2) ; I({x} - mean({x}))
-I({x} > median({x}, na.rm = TRUE)) ; I({p}/max({p}, na.rm = TRUE)) ; I({p}/sum({p}, na.rm = TRUE))
-I({x} - min({x}, {z}, na.rm = TRUE)) ; I({x}/IQR({x}, na.rm = TRUE)) ; I({x}/var({x}, na.rm = TRUE))
-I({x}/mad({x}, na.rm = TRUE)) ; I({x} - mean({x}, trim = 0.1, na.rm = TRUE)) ; I({x}/length({x}))
+I({x} - mean({x}, na.rm = TRUE)) ; I({x}/sd({x}, na.rm = TRUE)) ; I(scale({x})^2)
+I({x} - mean({x})) ; I({x} > median({x}, na.rm = TRUE)) ; I({p}/max({p}, na.rm = TRUE))
+I({p}/sum({p}, na.rm = TRUE)) ; I({x} - min({x}, {z}, na.rm = TRUE)) ; I({x}/IQR({x}, na.rm = TRUE))
+I({x}/var({x}, na.rm = TRUE)) ; I({x}/mad({x}, na.rm = TRUE))
+I({x} - mean({x}, trim = 0.1, na.rm = TRUE)) ; I({x}/length({x}))
 I({x}/diff(range({x}, na.rm = TRUE))) ; I({x} - weighted.mean({x}, {p}, na.rm = TRUE))
-I({x} > quantile({x}, 0.3, na.rm = TRUE)) ; I({t} - min({t}, na.rm = TRUE)) ; cut({x}, 3) ; cut({k}, 2)
-cut({x}, quantile({x}, na.rm = TRUE), include.lowest = TRUE) ; cut({p}, 4, labels = FALSE)
-as.numeric(factor({s})) ; as.integer(cut({x}, 3)) ; factor({k}, labels = "L") ; poly({x}, 3)[, 2]
-scale({x})[, 1] ; poly(scale({x}), 2) ; as.numeric(scale({x})) ; as.numeric(interaction({g}, {b}))
-rank({c}) ; cumsum({p}) ; rev({x}) ; seq_along({x}) ; I(1:length({x})) ; c(NA, diff({x}))
-c(NA, {x}[-length({x})]) ; I({x} - {x}[1]) ; I({x} - mean({x}[{g} == {g.level}], na.rm = TRUE))
-ave({x}, {g}) ; I({x} - ave({x}, {g}, {h})) ; reorder({g}, {x}) ; cummax({x}) ; cumprod({p}/{p.mid})
-gl(2, 3, length({x})) ; rep(1:3, length.out = nrow(d)) ; c(NA, head({x}, -1)) ; d${x} ; d[, 2]
-c(tail({x}, -1), 0) ; c(0, 0, diff({x}, 2)) ; factor({s}, levels = rev(sort(unique({s}))))
-I({x} - {x}[which({b})[1]]) ; factor({f}, rev(levels({f}))) ; as.numeric(reorder({s}, {p}))
+I({x} > quantile({x}, 0.3, na.rm = TRUE)) ; I({t} - min({t}, na.rm = TRUE)) ; cut({x}, 3)
+cut({k}, 2) ; cut({x}, quantile({x}, na.rm = TRUE), include.lowest = TRUE)
+cut({p}, 4, labels = FALSE) ; as.numeric(factor({s})) ; as.integer(cut({x}, 3))
+factor({k}, labels = "L") ; poly({x}, 3)[, 2] ; scale({x})[, 1] ; poly(scale({x}), 2)
+as.numeric(scale({x})) ; as.numeric(interaction({g}, {b})) ; rank({c}) ; cumsum({p}) ; rev({x})
+seq_along({x}) ; I(1:length({x})) ; c(NA, diff({x})) ; c(NA, {x}[-length({x})]) ; I({x} - {x}[1])
+I({x} - mean({x}[{g} == {g.level}], na.rm = TRUE)) ; ave({x}, {g}) ; I({x} - ave({x}, {g}, {h}))
+reorder({g}, {x}) ; cummax({x}) ; cumprod({p}/{p.mid}) ; gl(2, 3, length({x}))
+rep(1:3, length.out = nrow(d)) ; c(NA, head({x}, -1)) ; d${x} ; d[, 2] ; c(tail({x}, -1), 0)
+c(0, 0, diff({x}, 2)) ; factor({s}, levels = rev(sort(unique({s})))) ; I({x} - {x}[which({b})[1]])
+factor({f}, rev(levels({f}))) ; as.numeric(reorder({s}, {p}))
 """)
 
 

@@ -119,11 +119,11 @@ def new_rows(dice: Dice, frame: pd.DataFrame) -> pd.DataFrame:
     for name, column in frame.items():
         stretch = dice.uniform(0.9, 1.1, size)
         drawn = column.take(dice.integers(0, len(frame), size)).array
-        columns[name] = drawn * stretch if is_measurement(column) else drawn
+        columns[name] = drawn * stretch if _is_measurement(column) else drawn
     return pd.DataFrame(columns, pd.RangeIndex(1, size + 1))
 
 
-def is_measurement(column: pd.Series) -> bool:
+def _is_measurement(column: pd.Series) -> bool:
     """Whether these are fractions that a model would not treat as categories."""
     if column.dtype.kind != "f":
         return False

@@ -14,7 +14,8 @@ from .verbs import steps_for
 
 _SUBSETS = lines("""
 {x} > {x.low} ; {g} != {g.level} ; {x} < {x.high} | {b} ; !is.na({x}) ; -1 ; -c(1, 3) ; -(1:2)
-{g} %in% c({g.level}, {g.level}, {g.level}) ; {x} >= {x.low} & {z} != {z.mid} ; seq_along({x}) %% 4 > 0
+{g} %in% c({g.level}, {g.level}, {g.level}) ; {x} >= {x.low} & {z} != {z.mid}
+seq_along({x}) %% 4 > 0
 """)
 _WEIGHTS = lines("{p}/{p.mid} ; {p.mid}/{p} ; 1 + {b} ; as.numeric({x} > {x.low}) ; rank({c}) %% 4")
 _SCHEMES = ["contr.sum", "contr.helmert", "contr.poly", "contr.treatment", "contr.SAS"]

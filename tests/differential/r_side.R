@@ -75,6 +75,20 @@ local({
     )
   }
 
+  # To see how far rounding can move an answer, a trial may have the solvers' inputs shaken.
+  nudge <- 0
+  shaken <- function(x, by = x) if (nudge) x + nudge * runif(length(x), -1, 1) * by else x
+  shake_inputs <- function(solver, code) {
+    suppressMessages(trace(solver, code, print = FALSE, where = asNamespace("stats")))
+  }
+  for (solver in c("lm.fit", "lm.wfit")) {
+    shake_inputs(solver, bquote({
+      x <- .(shaken)(x)
+      y <- .(shaken)(y, mean(abs(y)))
+    }))
+  }
+  shake_inputs("glm.fit", bquote(x <- .(shaken)(x)))
+
   # The first step fits the model, and the others are asked only if it succeeds.
   trial <- function(job) {
     before <- options()
@@ -83,7 +97,8 @@ local({
       rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
     })
     list2env(lapply(job$frames, read_frame), globalenv())
-    set.seed(0)
+    nudge <<- job$nudge
+    set.seed(job$seed)
     first <- answer(job$steps[[1]])
     c(list(first), if (is.null(first$refusal)) lapply(job$steps[-1], answer))
   }

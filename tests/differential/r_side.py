@@ -12,6 +12,8 @@ from . import wire
 from .answers import Answer, Numbers, Refusal, Text
 from .trial import Step, Trial
 
+NUDGE = 3e-14
+
 
 class R:
     def __init__(self, process: subprocess.Popen) -> None:
@@ -45,6 +47,8 @@ def running_r() -> Iterator[R]:
 def _job(trial: Trial) -> dict:
     return {
         "frames": {name: wire.write_frame(frame) for name, frame in trial.frames.items()},
+        "seed": trial.repeat,
+        "nudge": NUDGE if trial.repeat else 0,
         "steps": [{"code": step.r, "prints": step.prints} for step in trial.steps],
     }
 

@@ -6,23 +6,21 @@ from collections import Counter
 from .answers import Text
 from .judge import ROUNDING, UNEXPLAINED, Verdict
 
-_SHOWN_A_MODEL = 2
+_SHOWN_A_STEP = 4
 
 
-def show_unexplained(verdict: Verdict, command: str) -> None:
+def show_unexplained(verdict: Verdict, command: str, shown: Counter[str]) -> None:
+    """A model's first unexplained difference, unless that step has been shown enough."""
     findings = [finding for cause, finding in verdict.findings if cause == UNEXPLAINED]
-    if not findings:
-        return
     trial = verdict.trial
+    if not findings or shown[findings[0].step.name] == _SHOWN_A_STEP:
+        return
+    step = findings[0].step
+    shown[step.name] += 1
     print(f"{command} --only {trial.number}  # {trial.source}, {len(trial.frames['d'])} rows")
     print("  " + "; ".join(trial.steps[0].r.split("\n")[:-1]))
-    for finding in findings[:_SHOWN_A_MODEL]:
-        print(
-            f"  {finding.step.r if finding.step != trial.steps[0] else 'fit'}: {finding.difference}"
-        )
-    if len(findings) > _SHOWN_A_MODEL:
-        print(f"  and {len(findings) - _SHOWN_A_MODEL} more")
-    print(flush=True)
+    print(f"  {step.r.splitlines()[-1]}: {findings[0].difference}")
+    print(f"  and {len(findings) - 1} more\n" if findings[1:] else "", flush=True)
 
 
 def show_in_full(verdict: Verdict) -> None:

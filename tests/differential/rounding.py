@@ -1,41 +1,22 @@
 """Tells whether a difference is rounding: R's own answer moves as far when the data barely do."""
 
 import itertools
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
-import pandas as pd
 
-from .answers import Answer, Numbers, Refusal, Text, apart, difference
-from .dice import Dice
-from .frames import is_measurement
+from .answers import NUMBER, Answer, Numbers, Refusal, Text, apart, difference
 from .trial import Step, Trial
 
-NUDGE = 3e-14
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 _REPEATS = 8
 _MARGIN = 10  # a few repeats underestimate how far an answer can move
 
 
 def nudged(trial: Trial, steps: Sequence[Step]) -> list[Trial]:
-    """Copies of the trial with only these steps, whose measurements differ in the last digits."""
-    dice, frame = Dice(trial.number), trial.frames["d"]
-    names = [name for name, column in frame.items() if is_measurement(column) and name != "y"]
-    if "family" not in trial.steps[0].r or is_measurement(frame["y"]):
-        names.append("y")
-
-    def moved(column: pd.Series) -> pd.Series:
-        values = column.astype(float)
-        if column.name == "y":
-            return values + NUDGE * dice.uniform(-1, 1, len(values)) * values.abs().mean()
-        codes, distinct = values.factorize()  # ties stay ties
-        return values * (1 + NUDGE * dice.uniform(-1, 1, len(distinct) + 1)[codes])
-
-    frames = (frame.assign(**{name: moved(frame[name]) for name in names}) for _ in range(_REPEATS))
-    return [replace(trial, frames={**trial.frames, "d": d}, steps=tuple(steps)) for d in frames]
+    """Repeats of the trial, with only these steps."""
+    return [replace(trial, steps=tuple(steps), repeat=i + 1) for i in range(_REPEATS)]
 
 
 def is_rounding(ours: Answer, theirs: Answer, repeats: Sequence[Answer]) -> bool:
@@ -62,18 +43,14 @@ def _printout_is_rounding(ours: Text, theirs: Text, repeats: list[Text]) -> bool
     if _changed_lines(ours, theirs) <= unsteady:
         return True
     # 0 in place of 1e-17 changes the notation, width and wrapping of all that is printed with it.
-    in_r, mine = [_words(text) for text in (theirs, *repeats)], _words(ours)
+    in_r, mine = [set(text.words) for text in (theirs, *repeats)], set(ours.words)
     steady, seen = set.intersection(*in_r), set.union(*in_r)
-    numbers = [Decimal(word) for word in mine if _NUMBER.fullmatch(word)]
+    numbers = [Decimal(word) for word in mine if NUMBER.fullmatch(word)]
     return (
         steady != seen
-        and all(map(_NUMBER.fullmatch, (steady - mine) | (mine - seen)))
+        and all(map(NUMBER.fullmatch, (steady - mine) | (mine - seen)))
         and all(any(_alike(Decimal(word), x) for x in numbers) for word in steady - mine)
     )
-
-
-def _words(text: Text) -> set[str]:
-    return set(re.findall(r"[^\s,<]+", " ".join(text.lines)))
 
 
 def _alike(first: Decimal, second: Decimal) -> bool:

@@ -21,6 +21,7 @@ class Trial:
     source: str  # a dataset's name, or "random"
     frames: dict[str, pd.DataFrame]  # `d` is fitted, and `new` predicted
     steps: tuple[Step, ...]  # the first makes `fit`
+    repeat: int = 0  # from 1, R runs it with the design and the response nudged
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import numpy as np
 
 from rstyle.core.errors import listing, warn
 from rstyle.design.functions.registry import RowWise, builtin, numbers, row_by_row
-from rstyle.design.levels import as_coded, as_number, codes_among
+from rstyle.design.levels import as_coded, codes_among
+from rstyle.design.misread import as_number
 from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Value, logical
 
 _TRUTH = {

@@ -48,7 +48,7 @@ def arithmetic(function: Callable[..., Any], left: Value, right: Value) -> Value
         span = left.span == right.span
         return Times(result, unit, span, None if span else left.zone or right.zone)
     if isinstance(left, Times) and shifts:
-        return replace(left, values=function(left.values, numbers(right)))
+        return left.holding(function(left.values, numbers(right)))
     return (
         arithmetic(np.add, right, left) if isinstance(right, Times) and function is np.add else None
     )

@@ -25,7 +25,7 @@ def _recode(known: tuple[str, ...], like: Factor, strict: bool, x: Value) -> Fac
 
 def _learned(factor: Factor, x: Value) -> RowWise:
     """`factor`, which holds the labels of `x`; new rows must have one of its levels."""
-    like = replace(factor, values=np.arange(len(factor.levels)))
+    like = factor.holding(np.arange(len(factor.levels)))
     return RowWise(functools.partial(_recode, factor.levels, like, True), [x], factor)
 
 
@@ -44,16 +44,16 @@ def factor(
     is_ordered = flag(ordered, "ordered", isinstance(x, Factor) and x.ordered)
     if levels is None:
         found = as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
-        known = found.levels
+        known = written = found.levels
         if labels is None:
             return _learned(Factor(found.values, known, is_ordered), x)
     else:
+        known = written = tuple(strings(levels))
         if isinstance(x, Numeric) and isinstance(levels, Numeric):
-            levels = replace(levels, integer=x.integer)
-        known = tuple(strings(levels))
+            known = tuple(strings(Numeric(levels.values, x.integer)))  # 1e+05 matches 100000
         if len(set(known)) < len(known):
             raise RStyleError("levels= names a level twice.")
-    named = level_names(known, labels)
+    named = level_names(written, labels)
     like = Factor(named.values, named.levels, is_ordered)
     return RowWise(functools.partial(_recode, known, like, levels is None), [x])
 
@@ -121,7 +121,7 @@ def group_means(x: Value, groups: Coded) -> Floats:
 
 
 def _missing_as_level(like: Factor, x: Value) -> Factor:
-    return replace(like, values=codes_among(x, like.levels[:-1], strict=True) % len(like.levels))
+    return like.holding(codes_among(x, like.levels[:-1], strict=True) % len(like.levels))
 
 
 @builtin("addNA")

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -145,7 +144,7 @@ def _extreme(function: np.ufunc, *operands: Value) -> Value:
     like = operands[0]
     if isinstance(like, Times):
         arrays = [times_like(like, operand) for operand in operands]
-        return replace(like, values=functools.reduce(function, arrays))
+        return like.holding(functools.reduce(function, arrays))
     result = functools.reduce(functools.partial(elementwise, function), operands)
     return _as_whole_as(result, *operands)
 

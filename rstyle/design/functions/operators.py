@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,7 @@ def elementwise(function: Callable[..., Any], *operands: Value) -> Value:
     if len({len(matrix.names) for matrix in matrices}) > 1:
         raise RStyleError("its matrices have different numbers of columns.")
     result = function(*(array if array.ndim == 2 else array[:, None] for array in arrays))
-    return replace(matrices[0], values=result.astype(float, copy=False))
+    return matrices[0].holding(result.astype(float, copy=False))
 
 
 def _power(base: Floats, exponent: Floats) -> Floats:

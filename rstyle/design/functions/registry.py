@@ -11,7 +11,8 @@ import numpy as np
 from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
-from rstyle.design.levels import as_coded, refuse_misread_numbers
+from rstyle.design.levels import as_coded
+from rstyle.design.misread import refuse_misread_numbers
 from rstyle.design.values import Columns, Logical, Numeric, Text, Times, Value
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,7 +30,7 @@ class RowWise(NamedTuple):
     value: Value | None = None
 
     def result(self) -> Value:
-        if len(sizes := {len(operand) for operand in self.operands} - {1}) > 1:
+        if len(self.operands) > 1 and len(sizes := set(map(len, self.operands)) - {1}) > 1:
             raise RStyleError(f"its vectors have different lengths: {sorted(sizes)}.")
         return self.transform(*self.operands) if self.value is None else self.value
 
@@ -57,19 +58,21 @@ class Builtin:
         signature = self._signature
         known = signature.args + signature.kwonlyargs
         named: dict[str, Value | None] = {}
+        unnamed = []
         for name, value in arguments:
-            if name is not None:
-                parameter = _parameter(name, known)
-                if parameter in named:
-                    raise RStyleError(f"the argument '{name}' is given twice.")
+            if name is None:
+                unnamed.append(value)
+            elif (parameter := _parameter(name, known)) in named:
+                raise RStyleError(f"the argument '{name}' is given twice.")
+            else:
                 named[parameter] = value
-        unnamed = (value for name, value in arguments if name is None)
-        leading = [named.pop(n) if n in named else next(unnamed, None) for n in signature.args]
-        required = len(leading) - len(signature.defaults or ())
-        for name, value in zip(signature.args[:required], leading, strict=False):
-            if value is None:
-                raise RStyleError(f"the argument '{name}' is missing.")
-        rest = [value for value in unnamed if value is not None]
+        remaining = iter(unnamed)
+        leading = [named.pop(n) if n in named else next(remaining, None) for n in signature.args]
+        required = leading[: len(leading) - len(signature.defaults or ())]
+        if None in required:
+            absent = _spelt(signature.args)[required.index(None)]
+            raise RStyleError(f"the argument '{absent}' is missing.")
+        rest = [value for value in remaining if value is not None]
         if rest and not signature.varargs:
             raise RStyleError(f"there are too many arguments; it takes {listing(_spelt(known))}.")
         return self.function(*leading, *rest, **named)
@@ -107,9 +110,11 @@ def row_by_row(*names: str) -> Callable[[F], F]:
     def register(function: F) -> F:
         @functools.wraps(function)
         def describe(*operands: Value | None) -> RowWise:
+            present = [operand for operand in operands if operand is not None]
+            if None not in operands[: len(present)]:
+                return RowWise(function, present)
             given = tuple(operand is not None for operand in operands)
-            transform = function if all(given) else functools.partial(_spread, function, given)
-            return RowWise(transform, [operand for operand in operands if operand is not None])
+            return RowWise(functools.partial(_spread, function, given), present)
 
         builtin(*names)(describe)
         return function

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def _summarise(statistic: Statistic, x: Value, na_rm: Value | None, located: boo
             "dropped. Add na.rm = TRUE to it."
         )
     result = np.array(statistic(values[~missing]), dtype=float, ndmin=1)
-    return replace(x, values=result) if located and isinstance(x, Times) else Numeric(result)
+    return x.holding(result) if located and isinstance(x, Times) else Numeric(result)
 
 
 def _of_one(statistic: Statistic, located: bool, x: Value, na_rm: Value | None = None) -> Value:

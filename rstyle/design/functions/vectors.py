@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -43,7 +42,7 @@ def combine(first: Value, *others: Value) -> Value:
     parts = [first, *others]
     _within_limit(sum(map(len, parts)))
     if isinstance(first, Times):
-        return replace(first, values=np.concatenate([times_like(first, part) for part in parts]))
+        return first.holding(np.concatenate([times_like(first, part) for part in parts]))
     if any(isinstance(part, Coded) for part in parts):
         labels: list[str] = []
         codes = []

@@ -1,0 +1,60 @@
+"""Recognises a column of numbers that was read as text, which must not pass for a factor."""
+
+import math
+import re
+
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.values import Text
+
+_FEWEST_NUMBERS = 21  # fewer distinct ones may well be the codes of categories
+
+_DIGITS = r"(\d+(\.\d*)?|\.\d+)"
+_NUMBER = re.compile(rf"\s*[-+]?{_DIGITS}([eE][-+]?\d+)?\s*")
+_WITH_COMMA = re.compile(r"\s*[-+]?\d[\d.]*(,\d+)+(\.\d+)?\s*")
+# A unit in letters must stand apart or follow a fraction, since 12a is more likely a name.
+_WITH_UNIT = re.compile(
+    r"""\s*[-+]?(?: [A-Z]{0,2}[$€£¥₹]\s?[-+]?\d[\d.,]*[kKmM]?
+                   | \d[\d.,]*\s?(?:[$€£¥₹%‰]|°[CF]?)
+                   | (?:\d[\d.,]*\s|\d+[.,]\d+)[^\W\d_][^\s\d]{0,9}
+                 )\s*""",
+    re.VERBOSE,
+)
+_MISSING_MARKS = {
+    *("", ".", "..", "...", "-", "--", "–", "—", "?", "*"),
+    *("na", "n/a", "n.a.", "nan", "null", "missing", "#n/a", "#na", "#null!", "#value!", "#div/0!"),
+}
+
+
+def as_number(text: str) -> float:
+    """The number that the text spells, or NaN."""
+    return float(text) if _NUMBER.fullmatch(text) or text in ("Inf", "-Inf") else math.nan
+
+
+def words_in(text: Text) -> dict[str, int]:
+    """The strings that occur and are not numbers, with how often each does."""
+    counted = zip(text.levels, text.counts().tolist(), strict=True)
+    return {level: count for level, count in counted if count and not _NUMBER.fullmatch(level)}
+
+
+def refuse_misread_numbers(text: Text) -> None:
+    """Refuse numbers that marks for missing, commas, units or a few stray cells have made text."""
+    words, counts = words_in(text), text.counts()
+    numbers = int((counts > 0).sum()) - len(words)
+    commas = [word for word in words if _WITH_COMMA.fullmatch(word)]
+    units = [word for word in words if _WITH_UNIT.fullmatch(word)]
+    marks = [word for word in words if word.strip().lower() in _MISSING_MARKS]
+    only_marks = (numbers or commas) and len(commas) + len(marks) == len(words)
+    strays = sum(words[word] for word in words.keys() - units)
+    mostly_numbers = numbers + len(units) >= _FEWEST_NUMBERS and strays < counts.sum() / 10
+    if not words or not (only_marks or mostly_numbers):
+        return
+    if units:
+        way_out = "Take the sign or the unit off, and convert the column with pd.to_numeric()."
+    elif commas:
+        way_out = 'Read the file with dec="," or thousands=",", whichever the comma means.'
+    else:
+        way_out = f"If that marks a missing value, read the file with na_strings={list(words)[:8]}."
+    raise RStyleError(
+        f"it holds numbers, but is text because of {listing(units or commas or words)}. {way_out} "
+        "If the values are categories, wrap the variable in factor()."
+    )
