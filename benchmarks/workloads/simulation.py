@@ -9,7 +9,11 @@ import pandas as pd
 from benchmarks.workload import Workload
 from rstyle import binomial, glm, lm, mean, seq, setx, sim, sim_ame
 
-ZELIG = 'options(warn = -1); library(Zelig); z <- zelig({} ~ x * a + b, model = "{}", data = d, cite = FALSE)'
+ZELIG = """
+options(warn = -1)  # Zelig calls deprecated functions of dplyr
+library(Zelig)
+z <- zelig({} ~ x * a + b, model = "{}", data = d, cite = FALSE)
+"""
 AME_SETUP = """
 fit <- glm(won ~ x * a + b, binomial, d)
 over_draws <- function(f) apply(MASS::mvrnorm(1000, coef(fit), vcov(fit)), 1, f)
