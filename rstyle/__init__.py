@@ -92,6 +92,7 @@ from rstyle.verbs.summary import summary
 
 # isort: split
 # These modules export nothing: they teach the verbs above other kinds of object.
+from rstyle.export import tidy_draws as _export_tidy_draws  # noqa: F401
 from rstyle.export import tidy_results as _export_tidy_results  # noqa: F401
 from rstyle.verbs import describe as _verbs_describe  # noqa: F401
 from rstyle.verbs import penalized as _verbs_penalized  # noqa: F401

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rstyle import data, lm, summary
+from rstyle import Gamma, data, glm, glm_nb, inverse_gaussian, lm, poisson, summary
 from rstyle.__main__ import main
 
 pytestmark = pytest.mark.filterwarnings("default::rstyle.RStyleWarning")
@@ -52,6 +52,27 @@ WRITERS = {
 def test_each_kind_of_file(run, suffix):
     WRITERS[suffix](data("warpbreaks"), f"warpbreaks.{suffix}")
     assert run(FORMULA, f"warpbreaks.{suffix}") == (0, expected_printout(), "")
+
+
+@pytest.mark.parametrize(
+    ("text", "family"),
+    [
+        ("poisson", poisson),
+        ("Poisson()", poisson),
+        ("gamma(log)", Gamma(link="log")),
+        ("inverse.gaussian(link = '1/mu^2')", inverse_gaussian(link="1/mu^2")),
+    ],
+)
+def test_a_family_as_people_type_it(run, text, family):
+    warpbreaks = data("warpbreaks")
+    expected = f"{summary(glm(FORMULA, family, warpbreaks))}\n"
+    assert run(FORMULA, "warpbreaks", "--family", text) == (0, expected, "")
+
+
+def test_the_negative_binomial_family(run):
+    warpbreaks = data("warpbreaks")
+    expected = f"{summary(glm_nb(FORMULA, warpbreaks, link='sqrt'))}\n"
+    assert run(FORMULA, "warpbreaks", "--family", "negbin(sqrt)") == (0, expected, "")
 
 
 def test_a_workspace_with_one_frame(run):
@@ -104,6 +125,8 @@ def test_a_message_names_the_flag_that_works(run, content, advice, flags):
         (["mpg ~ wt + * 3", "mtcars"], "character 12"),
         (["mpg ~ FORMULA", "mtcars"], "FORMULA"),
         (["mpg wt", "mtcars"], "wt"),
+        (["am ~ wt", "mtcars", "--family", "binomal"], "Did you mean 'binomial'"),
+        (["am ~ wt", "mtcars", "--family", "binomial(sqrt)"], "'probit'"),
         *[(["y ~ x", f"junk.{s}"], "Cannot read") for s in ("dta", "rds", "parquet", "xlsx", "gz")],
     ],
     ids=lambda value: str(value)[:40],

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rstyle.rformat.text import display_width, justify
 
@@ -74,7 +74,7 @@ def _tabulated(rows: list[list[str]], style: str) -> str:
     from tabulate import tabulate
 
     heading, *body = rows
-    alignment: Any = ["left"] + ["right"] * (len(heading) - 1)
+    alignment = ["left"] + ["right"] * (len(heading) - 1)
     return tabulate(body, heading, style, disable_numparse=True, colalign=alignment)
 
 

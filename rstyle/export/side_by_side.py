@@ -18,6 +18,7 @@ Names = str | Iterable[str] | None
 _STATISTICS = {
     "response": "Response",
     "family": "Family",
+    "link": "Link",
     "nobs": "Observations",
     "r_squared": "R-squared",
     "adj_r_squared": "Adjusted R-squared",
@@ -39,7 +40,7 @@ _STATISTICS = {
     "dev_ratio": "Deviance explained",
 }
 _USUAL = {"response", "nobs", "r_squared", "adj_r_squared", "sigma", "theta", "lambda", "dev_ratio"}
-_USUAL_BEYOND_LM = {"family", "logLik", "AIC"}
+_USUAL_BEYOND_LM = {"family", "link", "logLik", "AIC"}
 
 
 @public
@@ -68,7 +69,7 @@ def regression_table(
     stars: the p-values that each earn a star (0.05, 0.01 and 0.001), or False.
     keep, omit: coefficients, or whole terms such as "factor(cyl)". `keep` also sets their order.
     rename: a label for each of some coefficients.
-    statistics: the last rows: columns of `glance`, "response", "family" or "theta".
+    statistics: the last rows: columns of `glance`, "response", "family", "link" or "theta".
     conf_int, conf_level, exponentiate: as in `tidy`. Intervals replace the standard errors.
 
     >>> mtcars = data("mtcars")
@@ -132,12 +133,11 @@ def _named(fits: Any, more: Sequence[Model]) -> dict[Any, Model]:
         named = dict(fits)
     else:
         named = {f"({i})": fit for i, fit in enumerate([*_listed(fits), *more], 1)}
-    for fit in named.values() or [None]:
-        if not isinstance(fit, Model):
-            raise RStyleError(
-                f"regression_table() needs fits, in a list or a dict, not a {type(fit).__name__}. "
-                "Take a fit from a path with .select(), and name the other arguments."
-            )
+    if not named or not all(isinstance(fit, Model) for fit in named.values()):
+        raise RStyleError(
+            "regression_table() needs a fit, or a list or a dict of fits. Take a fit from a path "
+            'with .select(), and name the other arguments, as in format="latex".'
+        )
     return named
 
 
@@ -270,7 +270,8 @@ def _description(fit: Model) -> Columns:
     family = fit.family
     return {
         "response": fit.layout.terms.column_name(0),
-        "family": f"{family.name} ({family.link})",
+        "family": family.name,
+        "link": family.link,
         **({"theta": family.theta} if isinstance(family, NegativeBinomial) else {}),
     }
 

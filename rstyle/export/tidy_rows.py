@@ -125,12 +125,12 @@ def _fitted_rows(data: Any, rows: Rows) -> pd.DataFrame:
     table = _as_frame(Dataset(data))
     positions = rows.chosen if rows.padded else rows.kept
     wanted = rows.chosen_labels if rows.padded else rows.labels
+    if len(table) not in (len(wanted), len(rows.data_labels)):
+        raise RStyleError(
+            f"data has {len(table)} rows, but the fit was given {len(rows.data_labels)}. "
+            "For other rows, write newdata=."
+        )
     if not isinstance(data, pd.DataFrame):
-        if len(table) not in (len(wanted), len(rows.data_labels)):
-            raise RStyleError(
-                f"data has {len(table)} rows, but the fit was given {len(rows.data_labels)}. "
-                "For other rows, write newdata=."
-            )
         table.index = rows.data_labels if len(table) == len(rows.data_labels) else wanted
     if table.index.equals(rows.data_labels):
         return table if positions is None else table.take(positions)
