@@ -55,7 +55,7 @@ def test_each_kind_of_file(run, suffix):
 
 
 @pytest.mark.parametrize(
-    ("text", "family"),
+    ("text", "_family"),
     [
         ("poisson", poisson),
         ("Poisson()", poisson),
@@ -63,9 +63,9 @@ def test_each_kind_of_file(run, suffix):
         ("inverse.gaussian(link = '1/mu^2')", inverse_gaussian(link="1/mu^2")),
     ],
 )
-def test_a_family_as_people_type_it(run, text, family):
+def test_a_family_as_people_type_it(run, text, _family):  # a call prints no name with a _
     warpbreaks = data("warpbreaks")
-    expected = f"{summary(glm(FORMULA, family, warpbreaks))}\n"
+    expected = f"{summary(glm(FORMULA, _family, warpbreaks))}\n"
     assert run(FORMULA, "warpbreaks", "--family", text) == (0, expected, "")
 
 
