@@ -16,9 +16,8 @@ from rstyle.design.frame import Block
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
 from rstyle.export.tidy_fits import Columns
-from rstyle.labelled import numbered
+from rstyle.labelled import matrix, numbered
 from rstyle.model.model import Model
-from rstyle.verbs.extract import sigma
 from rstyle.verbs.influence import Deletion
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.predict import predict
@@ -97,7 +96,8 @@ def _new_residuals(fit: Model, new: Dataset, fitted: Floats) -> Columns:
 
 
 def _influence(fit: Model, pearson: bool) -> Columns:
-    frame, overall = fit.frame, sigma(fit)
+    frame, df = fit.frame, fit.df_residual
+    overall = math.sqrt(fit.method.deviance / df) if df else math.nan
     values = frame.per_row(
         functools.partial(_measures, Basis("augment", fit), pearson, overall), _INFLUENCE
     ).to_numpy()
@@ -149,8 +149,8 @@ def _fitted_rows(data: Any, rows: Rows) -> pd.DataFrame:
 def _joined(table: pd.DataFrame, added: Columns) -> pd.DataFrame:
     """Row labels other than a count are also a column, as in broom."""
     labels = table.index
-    parts = [pd.DataFrame(table), pd.DataFrame(added, labels)]
-    if stale := [name for name in added if name in table]:
+    parts = [pd.DataFrame(table), matrix(np.array(list(added.values())).T, labels, list(added))]
+    if stale := [name for name in added if name in table.columns]:
         parts[0] = parts[0].drop(columns=stale)
     counts = labels.equals(numbered(len(labels))) or labels.equals(pd.RangeIndex(len(labels)))
     if not counts and ".rownames" not in table:
