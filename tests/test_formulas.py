@@ -7,6 +7,7 @@ import contextlib
 import datetime
 import decimal
 import io
+import math
 import pickle
 import sys
 import warnings
@@ -18,7 +19,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rstyle import RStyleError, RStyleWarning, coef, fitted, lm, model_matrix, predict
+from rstyle import RStyleError, RStyleWarning, coef, contr_poly, fitted, lm, model_matrix, predict
 from rstyle.design.functions.registry import BUILTINS
 from rstyle.formulas.deparse import backticked, deparse, deparse_lines
 from rstyle.formulas.parser import parse
@@ -161,6 +162,15 @@ def test_a_callers_function_sees_and_keeps_the_row_labels():
         return (x + FRAME["k"]).sort_values()
 
     np.testing.assert_allclose(coef(lm("y ~ plus_k(x)", shuffled)), coef(lm("y ~ I(x + k)", FRAME)))
+
+
+@pytest.mark.parametrize("size", [3, 25, 95])
+def test_polynomial_contrasts_are_right_at_any_size(size):
+    contrasts = contr_poly(size).to_numpy()
+    np.testing.assert_allclose(contrasts.T @ contrasts, np.eye(size - 1), atol=1e-12)
+    # The highest degree is the highest difference: binomial coefficients of alternating sign.
+    highest = np.array([math.comb(size - 1, i) * (-1.0) ** i for i in range(size)])[::-1]
+    np.testing.assert_allclose(contrasts[:, -1], highest / np.linalg.norm(highest), atol=1e-12)
 
 
 Y = [2.0, 3.5, 1.0, 4.0, 6.5, 5.0, 8.0, 7.5]

@@ -13,6 +13,7 @@ from rstyle.core.settings import CONTRAST_NAMES
 from rstyle.design.conversion import to_value
 from rstyle.design.values import Columns, Logical, Numeric
 from rstyle.formulas.borrowed import contrast_matrix
+from rstyle.solvers.polynomials import orthonormal
 
 _MOST_POLYNOMIAL_LEVELS = 95
 _MOST_DENSE_LEVELS = 5_000
@@ -90,7 +91,9 @@ def coding_of(contrasts: Contrasts, levels: tuple[str, ...]) -> Coding:
             f"it has {size:,} levels, past the limit of {most:,} for {contrasts.name}. "
             "Use treatment contrasts on an unordered factor, or as.numeric()."
         )
-    if contrasts.rows is None:
+    if contrasts.name == "contr.poly":
+        matrix = _polynomial(size)
+    elif contrasts.rows is None:
         matrix = contrast_matrix(contrasts.name.removeprefix("contr."), size)
     else:
         matrix = _completed(_own_matrix(contrasts, levels), contrasts.how_many or size - 1)
@@ -105,6 +108,12 @@ def _against_base(contrasts: Contrasts, levels: tuple[str, ...]) -> Coding:
         raise RStyleError(f"base= must be from 1 to the number of levels, {size}.")
     kept = np.delete(np.arange(size), base - 1)[: contrasts.how_many]
     return Coding(size, tuple(levels[level] for level in kept), indicated=kept)
+
+
+def _polynomial(size: int) -> Floats:
+    """Even degrees are symmetric and odd ones antisymmetric, which keeps their zeros exact."""
+    rows = orthonormal(np.arange(float(size)), size - 1)[1].T
+    return (rows + rows[::-1] * (-1.0) ** np.arange(1, size)) / 2
 
 
 def _suffixes(contrasts: Contrasts, width: int) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from rstyle.formulas.tree import Apply, Name
 
 
 def contrast_matrix(kind: str, size: int) -> Floats:
-    """The "sum", "helmert" or "poly" contrasts of `size` levels, one row a level."""
+    """The "sum" or "helmert" contrasts of `size` levels, one row a level."""
     from formulaic.transforms.contrasts import ContrastsRegistry
 
     return np.array(getattr(ContrastsRegistry, kind)().get_coding_matrix(range(size)), dtype=float)

@@ -56,17 +56,15 @@ def difference(ours: Answer, theirs: Answer) -> str | None:
             return _first_mismatch("line", ours.lines, theirs.lines)
         case Numbers(), Numbers():
             return _numeric_difference(ours, theirs)
-    return None if is_empty(ours) and is_empty(theirs) else "one is text, and the other numbers"
+    return None if _is_empty(ours) and _is_empty(theirs) else "one is text, and the other numbers"
 
 
-def is_empty(answer: Answer) -> bool:
-    if isinstance(answer, Refusal):
-        return False
+def _is_empty(answer: Text | Numbers) -> bool:
     return not (answer.lines if isinstance(answer, Text) else answer.values.size)
 
 
 def _numeric_difference(ours: Numbers, theirs: Numbers) -> str | None:
-    if is_empty(ours) and is_empty(theirs):
+    if _is_empty(ours) and _is_empty(theirs):
         return None
     if ours.values.shape != theirs.values.shape:
         return f"shape {ours.values.shape}, in R {theirs.values.shape}"

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .answers import NUMBER, Numbers, Text, apart, is_empty
+from .answers import NUMBER, Numbers, Text, apart
 from .expressions import ACROSS_ROWS
 from .trial import Finding
 
-_ACROSS_ROWS = "|".join(re.sub(r"\\\{.*?\\\}", ".+", re.escape(text)) for text in ACROSS_ROWS)
+_SLOT = re.compile(r"\\\{.*?\\\}")  # in a template that has been escaped
+_FILLING = r'(`[^`]+`|"[^"]*"|[\w.]+)'
+_LEARNING = "|".join(_FILLING.join(_SLOT.split(re.escape(text))) for text in ACROSS_ROWS)
+_ACROSS_ROWS = f"~.*({_LEARNING}).*, data = d"
 _NEW_ROWS = r"predict\(fit, new"
 _NA = r"\bNA(_real_)?\b"
 
@@ -31,10 +34,9 @@ def _both(kind: type, *answers: object) -> bool:
 
 
 def _only_r_aliases(f: Finding) -> bool:
-    if "update" in f.step.r and _both(Text, f.ours, f.theirs):
-        return "123456789012" in f.step.r or f.theirs.words.count("NA") > f.ours.words.count("NA")
-    comparable = _both(Numbers, f.our_fit, f.their_fit) and f.our_fit.rows == f.their_fit.rows
-    return comparable and (np.isnan(f.their_fit.values) > np.isnan(f.our_fit.values)).any()
+    ours, theirs = f.our_answers["fit"], f.their_answers["fit"]
+    comparable = _both(Numbers, ours, theirs) and ours.rows == theirs.rows
+    return comparable and (np.isnan(theirs.values) > np.isnan(ours.values)).any()
 
 
 def _only_nan_is_spelt_otherwise(f: Finding) -> bool:
@@ -51,7 +53,7 @@ def _only_nan_is_added(f: Finding) -> bool:
 
 
 def _cannot_be_estimated(f: Finding) -> bool:
-    return _only_nan_is_added(f) and np.isnan(f.their_fit.values).any()
+    return _only_nan_is_added(f) and np.isnan(f.their_answers["fit"].values).any()
 
 
 def _agree_to_four_digits(f: Finding) -> bool:
@@ -60,6 +62,12 @@ def _agree_to_four_digits(f: Finding) -> bool:
         return words == their_words and np.allclose(ours, theirs, rtol=1e-3, atol=0)
     same_shape = _both(Numbers, f.ours, f.theirs) and f.ours.values.shape == f.theirs.values.shape
     return same_shape and not apart(f.ours.values, f.theirs.values, 1e-4).any()
+
+
+def _has_no_optimum(f: Finding) -> bool:
+    """Theta or a coefficient runs off to infinity, and each system stops where it likes."""
+    fit, theta = f.their_answers["fit"], f.their_answers.get("fit$theta")
+    return _both(Numbers, fit, theta) and (theta.values > 1e3).any() | (fit.values < -15).any()
 
 
 def _split(text: Text) -> tuple[list[str], list[float]]:
@@ -74,6 +82,16 @@ def _has_weightless_rows(f: Finding) -> bool:
     return no_trials or bool(re.search(r"weights = (as.numeric|rank)", fit))
 
 
+def _has_rank_zero(f: Finding) -> bool:
+    fit = f.their_answers["fit"]
+    return isinstance(fit, Numbers) and np.isnan(fit.values).all()
+
+
+def _has_high_degree_contrasts(f: Finding) -> bool:
+    names = getattr(f.their_answers["fit"], "rows", ()) + getattr(f.theirs, "columns", ())
+    return any("^22" in name for name in names)
+
+
 def _has_gaps(f: Finding) -> bool:
     return f.trial.frames["d"].isna().any(axis=None)
 
@@ -85,37 +103,46 @@ DEPARTURES = [
     Departure("a prediction interval uses the new rows' weights", '"prediction"', "weights = "),
     Departure("a row that can't be estimated is NaN", r"predict\(", when=_cannot_be_estimated),
     Departure(
-        "an incomplete new row is NaN in every term", "new, type = .terms", when=_only_nan_is_added
+        "all results for an incomplete new row are NaN",
+        "new, (type = .terms|se.fit)",
+        when=_only_nan_is_added,
     ),
     Departure(
         "scale(x, a, b), C() and poly(x, z) reach new rows where R fails",
         _NEW_ROWS,
         r"\b(scale|C|polym?)\(",
-        "^R refuses: (unused argument|wrong number of contrast|'degree'|replacement has|non-conf)",
+        "^R refuses: (unused argument|.*contrast|'degree'|replacement has|non-conf|variable .poly)",
     ),
-    Departure("a removed variable is not needed for new rows", "xlevels", " - "),
+    Departure("a removed variable is not needed for new rows", "xlevels", r" - |1 [*/:]"),
     Departure(
         "a removed variable is never a reason to refuse",
         model=" - ",
         difference="^R refuses: (contrasts|factor .* has new)",
     ),
     # Formulas
-    Departure("a variable that holds NA is still one", model=rf"(?s){_NA}.*({_NA}|update)"),
+    Departure(
+        "a variable that holds NA is still one", model=rf"{_NA}.*({_NA}|update)|update.*{_NA}"
+    ),
     Departure("ave() is missing where the group is", model=r"ave\(", when=_has_gaps),
     Departure("update() keeps the L of 2L", "update", r"\dL\b", "^line"),
     Departure(
         "update() keeps the parentheses of (x <= 1)", "update", r"\([^()]*(\(.*\))?[^()]* <= "
     ),
-    Departure("knots on or beyond the boundary are refused", difference="knots (tie|.*must lie)"),
+    Departure(
+        "knots on or beyond the boundary are refused",
+        difference="knots( tie|.*must lie|, or values)",
+    ),
     Departure(
         "contr.poly's zeros are exact", "model.matrix|terms", difference=r"0, in R .*e-\d\d$"
     ),
+    Departure("contr.poly stays accurate past 22 levels", when=_has_high_degree_contrasts),
     # Fits
     Departure(
         "a column far from 0 is not aliased with the intercept",
         model="123456789012|tol = ",
         when=_only_r_aliases,
     ),
+    Departure("a column far from 0 is not aliased with the intercept", "update", "123456789012"),
     Departure("weights that are all 0 are refused", difference="weights is 0 in every row"),
     Departure(
         "a glm's row of weight 0 is absent", model="glm.*(BIC|logLik)", when=_has_weightless_rows
@@ -128,14 +155,13 @@ DEPARTURES = [
         when=_has_weightless_rows,
     ),
     Departure("glm.nb is run to convergence", model=r"glm\.nb", when=_agree_to_four_digits),
+    Departure("glm.nb is run to convergence", model=r"glm\.nb", when=_has_no_optimum),
     # Labels and printing
     Departure("NaN prints as NA does", when=_only_nan_is_spelt_otherwise),
     Departure(
         "a row whose subset= is missing keeps its label", "", "subset = .*exclude", "R: +'.*NA"
     ),
-    Departure(
-        "an empty model keeps its labels and likelihood", when=lambda f: is_empty(f.their_fit)
-    ),
+    Departure("an empty model keeps its labels and likelihood", when=_has_rank_zero),
 ]
 
 

@@ -45,7 +45,7 @@ sin({k}) ; cos(2 * pi * {x}/{x.high}) ; tan({k}) ; atan({x}) ; tanh({x}/{x.high}
 asin(sqrt({p}/({p} + {p.mid}))) ; atan2({x}, {z}) ; lgamma({p}) ; digamma({p}) ; gamma({b} + 2.5)
 floor({x}) ; ceiling({x}) ; trunc({x}) ; round({x}) ; round({x}, 1) ; round({x}, digits = -1)
 signif({x}, 2) ; plogis({x}/{x.high}) ; qlogis({p}/({p} + {p.mid})) ; pnorm({x}/{x.high})
-qnorm({p}/({p} + {p.mid})) ; pmin({x}, {x.mid}) ; pmax({x} - {x.mid}, 0) ; pmax({x}, {z}, na.rm = T)
+qnorm({p}/({p} + {p.mid})) ; pmin({x}, {x.mid}) ; pmax({x} - {x.mid}, 0) ; pmax({x}, {z}, na.rm=1)
 ifelse({b}, {x}, 0) ; ifelse({x} > {x.mid}, "high", 'low') ; ifelse({g} == {g.level}, 1, -1)
 ifelse(is.na({x}), 0, {x}) ; is.na({x}) ; is.finite({x}) ; ifelse({b}, {s}, "other")
 ifelse({x} < {x.low}, "a", ifelse({x} < {x.high}, "b", NA)) ; as.numeric({b}) ; as.numeric({t})

@@ -23,8 +23,10 @@ class Verdict(NamedTuple):
 def judge(r: R, trials: Sequence[Trial]) -> Iterator[Verdict]:
     for trial, theirs in zip(trials, r.run(trials), strict=True):
         ours = python_side.run(trial)
+        names = [step.name for step in trial.steps]
+        by_name = [dict(zip(names, answers, strict=False)) for answers in (ours, theirs)]
         findings = [
-            Finding(trial, step, mine, other, found, ours[0], theirs[0])
+            Finding(trial, step, mine, other, found, *by_name)
             for step, mine, other in zip(trial.steps, ours, theirs, strict=False)
             if (found := difference(mine, other))
         ]
@@ -37,7 +39,7 @@ def _with_causes(r: R, findings: list[Finding]) -> list[tuple[str, Finding]]:
     open_cases = [f for f, cause in zip(findings, causes, strict=True) if cause is None]
     repeats = iter(_repeated(r, open_cases))
     return [
-        (cause or (ROUNDING if is_rounding(f.ours, f.theirs, next(repeats)) else UNEXPLAINED), f)
+        (cause or (ROUNDING if is_rounding(f, next(repeats)) else UNEXPLAINED), f)
         for f, cause in zip(findings, causes, strict=True)
     ]
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from .answers import NUMBER, Answer, Numbers, Refusal, Text, apart, difference
-from .trial import Step, Trial
+from .trial import Finding, Step, Trial
 
 _REPEATS = 8
 _MARGIN = 10  # a few repeats underestimate how far an answer can move
@@ -19,7 +19,10 @@ def nudged(trial: Trial, steps: Sequence[Step]) -> list[Trial]:
     return [replace(trial, steps=tuple(steps), repeat=i + 1) for i in range(_REPEATS)]
 
 
-def is_rounding(ours: Answer, theirs: Answer, repeats: Sequence[Answer]) -> bool:
+def is_rounding(finding: Finding, repeats: Sequence[Answer]) -> bool:
+    ours, theirs = finding.ours, finding.theirs
+    if _fits_perfectly(finding) and any(difference(repeat, theirs) for repeat in repeats):
+        return True  # the residuals are rounding, and so is all that follows from their size
     if isinstance(ours, Refusal) or isinstance(theirs, Refusal):
         return any(difference(ours, repeat) is None for repeat in repeats)
     if isinstance(ours, Text) and isinstance(theirs, Text):
@@ -38,12 +41,22 @@ def is_rounding(ours: Answer, theirs: Answer, repeats: Sequence[Answer]) -> bool
     return bool(within[apart(ours.values, theirs.values)].all())
 
 
+def _fits_perfectly(finding: Finding) -> bool:
+    residuals, fitted = map(finding.their_answers.get, ("deviance(fit)", "fit$fitted.values"))
+    if not isinstance(residuals, Numbers) or not isinstance(fitted, Numbers):
+        return False
+    return bool(residuals.values.sum() < 1e-24 * (fitted.values**2).sum())
+
+
 def _printout_is_rounding(ours: Text, theirs: Text, repeats: list[Text]) -> bool:
     unsteady = set().union(*(_changed_lines(repeat, theirs) for repeat in repeats))
     if _changed_lines(ours, theirs) <= unsteady:
         return True
     # 0 in place of 1e-17 changes the notation, width and wrapping of all that is printed with it.
     in_r, mine = [set(text.words) for text in (theirs, *repeats)], set(ours.words)
+    if "NaN" in in_r[0]:  # a listed departure, which may share a printout with rounding
+        mine |= {"NaN"}
+        in_r = [words | {"NA"} & mine for words in in_r]
     steady, seen = set.intersection(*in_r), set.union(*in_r)
     numbers = [Decimal(word) for word in mine if NUMBER.fullmatch(word)]
     return (

@@ -33,5 +33,5 @@ class Finding:
     ours: Answer
     theirs: Answer
     difference: str
-    our_fit: Answer  # the coefficients
-    their_fit: Answer
+    our_answers: dict[str, Answer]  # to the whole trial, by the step's name
+    their_answers: dict[str, Answer]

@@ -81,6 +81,7 @@ VERBS = [
     value("fit$null.deviance", only=GLM),
     value("fit$linear.predictors", only=GLM),
     value("fit$weights", only=GLM),
+    value("fit$theta", only=("glm.nb",)),
     value("anova(fit)"),
     value("confint(fit, level = <level>)", only=LM),
     # Prediction

@@ -13,6 +13,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers
 from rstyle.design.values import Columns, Logical, Numeric, Value, numbered_columns
 from rstyle.solvers import descriptive
+from rstyle.solvers.polynomials import orthonormal
 
 MAX_DEGREE = 100
 _MOST_POLYNOMIALS = 5_000
@@ -59,39 +60,15 @@ def _powers(degree: int, x: Floats) -> Floats:
     return np.array([x * x if power == 2 else x**power for power in range(1, degree + 1)])
 
 
-class _Orthonormal:
-    """Polynomials that are orthonormal on the training values.
-
-    Each is x times the one before, less its projections on all the earlier ones (Arnoldi's
-    process). The three-term recurrence alone loses orthogonality at high degree.
-    """
-
-    def __init__(self, degree: int, x: Floats) -> None:
-        if not np.isfinite(x).all():
-            raise RStyleError(
-                "orthogonal polynomials can't have missing or infinite values. "
-                "Drop those rows from the data first, or use raw = TRUE."
-            )
-        if not any(len(pd.unique(part)) > degree for part in (x[:1000], x)):
-            raise RStyleError(
-                f"degree {degree} needs more than {degree} distinct values. Lower it."
-            )
-        self.centre, self.constant = descriptive.mean(x), 1 / math.sqrt(len(x))
-        self.recurrence = np.zeros((degree, degree + 1))
-        self(x, learning=True)
-
-    def __call__(self, x: Floats, learning: bool = False) -> Floats:
-        centred = x - self.centre
-        basis = np.full((len(self.recurrence) + 1, len(x)), self.constant)
-        for k, weights in enumerate(self.recurrence, 1):
-            new = np.multiply(centred, basis[k - 1], out=basis[k])
-            if learning:
-                weights[:k] = basis[:k] @ new
-            new -= weights[:k] @ basis[:k]
-            if learning:
-                weights[k] = np.linalg.norm(new)
-            new /= weights[k]
-        return basis[1:]
+def _orthonormal_on(degree: int, x: Floats) -> Callable[[Floats], Floats]:
+    if not np.isfinite(x).all():
+        raise RStyleError(
+            "orthogonal polynomials can't have missing or infinite values. "
+            "Drop those rows from the data first, or use raw = TRUE."
+        )
+    if not any(len(pd.unique(part)) > degree for part in (x[:1000], x)):
+        raise RStyleError(f"degree {degree} needs more than {degree} distinct values. Lower it.")
+    return orthonormal(x, degree)[0]
 
 
 def _polynomials(
@@ -127,7 +104,7 @@ def poly(
     bases: list[Callable[[Floats], Floats]] = [
         functools.partial(_powers, highest)
         if flag(raw, "raw", False)
-        else _Orthonormal(highest, column)
+        else _orthonormal_on(highest, column)
         for column in columns
     ]
     return RowWise(

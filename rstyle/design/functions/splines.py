@@ -85,8 +85,10 @@ def bs(
 ) -> RowWise:
     order, full = count(degree, "degree", 3, 1, _MAX_DEGREE), flag(intercept, "intercept", False)
     inner, boundary = _knots(numbers(x), df, knots, Boundary_knots, spent=order + full)
-    kept = np.ascontiguousarray(np.eye(len(inner) + order + 1)[:, 1 - full :])
-    basis = _basis(inner, boundary, order, kept)
+    # A knot on a boundary adds a column of zeros at that end, and nothing else.
+    inside = inner[(boundary[0] < inner) & (inner < boundary[1])]
+    placed = np.eye(len(inside) + order + 1, len(inner) + order + 1, (inner == boundary[0]).sum())
+    basis = _basis(inside, boundary, order, np.ascontiguousarray(placed[:, 1 - full :]))
     return RowWise(functools.partial(_extrapolating, basis, boundary), [x])
 
 
@@ -110,6 +112,8 @@ def ns(
 ) -> RowWise:
     full = flag(intercept, "intercept", False)
     inner, boundary = _knots(numbers(x), df, knots, Boundary_knots, spent=1 + full)
+    if boundary[1] in inner:
+        raise RStyleError(f"its knots must lie below the upper boundary knot, {boundary[1]:g}.")
     # Natural splines are the cubic splines with no curvature at the boundary knots.
     curvature = _basis(inner, boundary, 3)(boundary, nu=2)[:, 1 - full :]
     natural = np.linalg.qr(curvature.T, mode="complete")[0][:, 2:]
