@@ -12,6 +12,7 @@ from rstyle.base.distributions import pchisq, pf, pnorm, pt, qchisq, qf, qnorm, 
 from rstyle.base.frames import data_frame
 from rstyle.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
 from rstyle.base.sequences import seq, which_max, which_min
+from rstyle.base.smoothing import lowess
 from rstyle.base.statistics import fivenum, mean, median, quantile, sd
 from rstyle.base.transforms import cut, factor, relevel, scale
 from rstyle.core.errors import RStyleError, RStyleWarning
@@ -44,6 +45,14 @@ from rstyle.model.family_names import (
     quasibinomial,
     quasipoisson,
 )
+from rstyle.plots.added_variable import avPlots
+from rstyle.plots.additions import abline, lines, points, text
+from rstyle.plots.boxes import boxplot
+from rstyle.plots.canvas import par
+from rstyle.plots.diagnostics import plot
+from rstyle.plots.distribution import hist, qqline, qqnorm
+from rstyle.plots.legends import legend
+from rstyle.plots.scatter import pairs
 from rstyle.simulation.effects import sim_ame
 from rstyle.simulation.estimates import sim_apply
 from rstyle.simulation.quantities import sim
@@ -109,11 +118,14 @@ __all__ = [
     "Gamma",
     "RStyleError",
     "RStyleWarning",
+    "abline",
     "add1",
     "anova",
     "augment",
+    "avPlots",
     "binomial",
     "boot",
+    "boxplot",
     "bptest",
     "coef",
     "coefci",
@@ -153,28 +165,38 @@ __all__ = [
     "glm_nb",
     "glmnet",
     "hatvalues",
+    "hist",
     "influence_measures",
     "inverse_gaussian",
     "lasso",
+    "legend",
     "linearHypothesis",
+    "lines",
     "lm",
     "load",
     "logLik",
+    "lowess",
     "mean",
     "median",
     "model_frame",
     "model_matrix",
     "nobs",
     "options",
+    "pairs",
+    "par",
     "pchisq",
     "pf",
+    "plot",
     "pnorm",
+    "points",
     "poisson",
     "predict",
     "pt",
     "qchisq",
     "qf",
     "qnorm",
+    "qqline",
+    "qqnorm",
     "qt",
     "quantile",
     "quasibinomial",
@@ -209,6 +231,7 @@ __all__ = [
     "stata",
     "step",
     "summary",
+    "text",
     "tidy",
     "update",
     "var",

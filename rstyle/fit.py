@@ -11,6 +11,8 @@ from rstyle.export.tidy_fits import glance, tidy
 from rstyle.export.tidy_rows import augment
 from rstyle.formulas.terms import Terms
 from rstyle.model.model import Model
+from rstyle.plots.added_variable import avPlots
+from rstyle.plots.diagnostics import plot
 from rstyle.simulation.effects import sim_ame
 from rstyle.simulation.estimates import sim_apply
 from rstyle.simulation.quantities import sim
@@ -132,6 +134,8 @@ class Fit(Model):
     tidy = tidy
     glance = glance
     augment = augment
+    avPlots = avPlots
+    plot = plot
     sim_ame = sim_ame
     sim_apply = sim_apply
     sim = sim

@@ -1,0 +1,37 @@
+"""Several vectors that describe the same rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError
+from rstyle.design.conversion import to_value
+from rstyle.design.dataset import Dataset
+from rstyle.design.values import Columns, Numeric, Opaque, Value
+
+
+def paired(vectors: Mapping[str, Any]) -> tuple[pd.Index, list[Value]]:
+    """The rows' labels, and each vector in their order: arrays by position, Series by label."""
+    rows = Dataset({name: given for name, given in vectors.items() if isinstance(given, pd.Series)})
+    values = []
+    for name, given in vectors.items():
+        value = to_value(rows.aligned(f"({name})", given, as_rows=True))
+        if isinstance(value, Columns) and len(value.names) == 1:
+            value = Numeric(value.values[:, 0])
+        if isinstance(value, Columns | Opaque):
+            what = value.kind if isinstance(value, Columns) else f"a {type(given).__name__}"
+            raise RStyleError(f"{name} must be a vector of numbers, dates or text, not {what}.")
+        values.append(value)
+    if len(set(map(len, values))) > 1:
+        told = ", ".join(f"{name} has {len(v)}" for name, v in zip(vectors, values, strict=True))
+        raise RStyleError(f"The vectors differ in length: {told}.")
+    labelled = any(isinstance(given, pd.Series) for given in vectors.values())
+    return rows.labels if labelled else pd.RangeIndex(1, len(values[0]) + 1), values
+
+
+def name_of(given: Any, otherwise: str) -> str:
+    """What to call a vector: its own name, or else the caller's variable."""
+    own = getattr(given, "name", None)
+    return own if isinstance(own, str) and own else Caller().name_of(given) or otherwise

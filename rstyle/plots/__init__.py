@@ -1,0 +1,1 @@
+"""R's plots, drawn on matplotlib, which loads when the first one is made."""

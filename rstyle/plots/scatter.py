@@ -1,0 +1,137 @@
+"""`plot` of data, and `pairs`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import public
+from rstyle.core.errors import RStyleError
+from rstyle.core.generic import extends
+from rstyle.design.values import Factor
+from rstyle.plots.boxes import draw_boxes, split
+from rstyle.plots.canvas import INK, MAX_PANELS, Axes, Par, drawn_on, new_page, panels
+from rstyle.plots.colours import colours
+from rstyle.plots.diagnostics import plot
+from rstyle.plots.look import AS_TEXT, FRAME, MARKS, POINT, finish, name_ticks, read_look
+from rstyle.plots.marks import draw
+from rstyle.plots.variables import Plotted, Variable, read_variables
+
+
+@extends(plot, object)
+def _plot_data(
+    x: Any, y: Any = None, *, data: Any = None, subset: Any = None, ax: Any = None, **graphics: Any
+) -> Any:
+    plotted = read_variables(x, y, data, subset, graphics)
+    (first, *others), graphics = plotted.variables, plotted.graphics
+    if not len(first.value):
+        raise RStyleError("There is nothing to plot: the data has no rows.")
+    if not others and first.factor is not None:
+        return _bars(first.label, first.factor, ax, graphics)
+    if len(others) > 1 and not plotted.has_response:
+        return _scatter_matrix(plotted, None, ax)
+    plots = (
+        [(other, first) for other in others] if plotted.has_response and others else [plotted.xy]
+    )
+    drawings = [_drawing(across, up, graphics) for across, up in plots]
+    axes = zip(drawings, panels(len(plots), ax), strict=True)
+    return drawn_on([drawing(panel) for drawing, panel in axes], ax)
+
+
+def _drawing(x: Variable, y: Variable, graphics: Mapping[str, Any]) -> Any:
+    """Check the arguments before a figure is opened, and give the function that draws on it."""
+    labels = {"xlab": x.label, "ylab": y.label}
+    groups, outcome = x.factor, y.factor
+    if groups is not None and outcome is not None:
+        return lambda ax: _spines(groups, outcome, ax, labels | dict(graphics))
+    if groups is not None:
+        return lambda ax: draw_boxes("plot", split(y, [x]), ax, labels | dict(graphics))
+    look = read_look("plot", graphics, FRAME + MARKS, **labels)
+    across, up = x.positions, y.positions
+    if not (np.isfinite(across) & np.isfinite(up)).any():
+        raise RStyleError(f"There is nothing to plot: no row has both {x.label} and {y.label}.")
+
+    def scatter(ax: Axes) -> Axes:
+        draw(ax, across, up, look)
+        x.mark_axis(ax, "x")
+        y.mark_axis(ax, "y")
+        return finish(ax, look)
+
+    return scatter
+
+
+def _bars(label: str, factor: Factor, ax: Any, graphics: Mapping[str, Any]) -> Axes:
+    look = read_look("plot", graphics, (*FRAME, "col"), col="grey80", xlab=label, ylab="Frequency")
+    ax, at = next(panels(1, ax)), np.arange(1.0, len(factor.levels) + 1)
+    ax.bar(at, factor.counts(), color=colours(look.col), edgecolor=INK, linewidth=0.7)
+    name_ticks(ax, "x", at, factor.levels)
+    return finish(ax, look)
+
+
+def _spines(x: Factor, y: Factor, ax: Axes, graphics: Mapping[str, Any]) -> Axes:
+    """The shares of y within each level of x, in bars as wide as that level is common."""
+    greys = np.linspace(0.88, 0.35, len(y.levels))[:, None].repeat(3, axis=1)
+    look = read_look("plot", graphics, (*FRAME, "col"), col=greys)
+    counts = np.zeros((len(y.levels), len(x.levels)))
+    complete = ~(x.missing() | y.missing())
+    np.add.at(counts, (y.values[complete], x.values[complete]), 1)
+    totals = counts.sum(axis=0)
+    widths, shares = totals / max(totals.sum(), 1), counts / np.maximum(totals, 1)
+    centres = (widths + 0.02).cumsum() - widths / 2
+    bottoms, fills = 1 - shares.cumsum(axis=0), colours(look.col)
+    for i, (share, bottom) in enumerate(zip(shares, bottoms, strict=True)):
+        fill = fills[i % len(fills)]
+        ax.bar(centres, share, widths, bottom, color=fill, edgecolor=INK, linewidth=0.7)
+    name_ticks(ax, "x", centres, x.levels)
+    name_ticks(ax, "y", (bottoms + shares / 2)[:, totals.astype(bool).argmax()], y.levels)
+    return finish(ax, look)
+
+
+@public
+def pairs(
+    x: Any,
+    data: Any = None,
+    *,
+    labels: Any = None,
+    subset: Any = None,
+    ax: Any = None,
+    **graphics: Any,
+) -> Any:
+    """Plot each column of a table, or each variable of "~ a + b + c", against each other.
+
+    It returns the figure. `ax` is a square array of axes.
+
+    >>> iris = data("iris")
+    >>> len(pairs(iris.iloc[:, :4], col=iris["Species"]).axes)
+    16
+    """
+    return _scatter_matrix(read_variables(x, None, data, subset, graphics), labels, ax)
+
+
+def _scatter_matrix(plotted: Plotted, labels: Any, ax: Any) -> Any:
+    variables, count = plotted.variables, len(plotted.variables)
+    look = read_look("pairs", plotted.graphics, (*POINT, "main"), cex=0.65, bty="o", cex_axis=0.85)
+    names = [variable.label for variable in variables] if labels is None else list(labels)
+    if not 2 <= count <= MAX_PANELS**0.5 or len(names) != count:
+        raise RStyleError(
+            f"pairs() needs from 2 to {MAX_PANELS**0.5:.0f} variables and a label for each, "
+            f"but there are {count} variables and {len(names)} labels."
+        )
+    values, side = [variable.positions for variable in variables], min(2.2, max(7.5 / count, 1.1))
+    grid = list(new_page(Par((count, count)), (side, side))) if ax is None else ax
+    for cell, panel in enumerate(axes := list(panels(count**2, grid))):
+        row, column = divmod(cell, count)
+        draw(panel, values[column], values[row], replace(look, type="n") if row == column else look)
+        panel.margins(0.07)
+        panel.locator_params(nbins=4)
+        panel.tick_params(bottom=row == count - 1, labelbottom=row == count - 1)
+        panel.tick_params(left=column == 0, labelleft=column == 0)
+        finish(panel, replace(look, main=None))
+        if row == column:
+            size = min(11, 100 * side / max(len(str(names[row])), 1))
+            centred = {"ha": "center", "va": "center", "transform": panel.transAxes}
+            panel.text(0.5, 0.5, str(names[row]), size=size, color=INK, **centred, **AS_TEXT)
+    if look.main is not None:
+        axes[0].figure.suptitle(str(look.main), color=INK, **AS_TEXT)
+    return drawn_on(axes, ax)
