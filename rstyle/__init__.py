@@ -14,6 +14,7 @@ from rstyle.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_se
 from rstyle.base.sequences import seq, which_max, which_min
 from rstyle.base.smoothing import lowess
 from rstyle.base.statistics import fivenum, mean, median, quantile, sd
+from rstyle.base.tables import table
 from rstyle.base.transforms import cut, factor, relevel, scale
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
@@ -58,10 +59,12 @@ from rstyle.simulation.estimates import sim_apply
 from rstyle.simulation.quantities import sim
 from rstyle.simulation.scenarios import setx
 from rstyle.verbs.anova import anova
+from rstyle.verbs.classes import confusion_matrix
 from rstyle.verbs.coefficient_tests import coefci, coeftest
 from rstyle.verbs.collinearity import vif
 from rstyle.verbs.confint import confint, confint_default
 from rstyle.verbs.delta_method import deltaMethod
+from rstyle.verbs.discrimination import auc, ci_auc, roc, roc_test
 from rstyle.verbs.extract import (
     coef,
     coefficients,
@@ -103,6 +106,8 @@ from rstyle.verbs.summary import summary
 # These modules export nothing: they teach the verbs above other kinds of object.
 from rstyle.export import tidy_draws as _export_tidy_draws  # noqa: F401
 from rstyle.export import tidy_results as _export_tidy_results  # noqa: F401
+from rstyle.plots import roc_curves as _plots_roc_curves  # noqa: F401
+from rstyle.plots import selection as _plots_selection  # noqa: F401
 from rstyle.verbs import describe as _verbs_describe  # noqa: F401
 from rstyle.verbs import penalized as _verbs_penalized  # noqa: F401
 from rstyle.verbs import penalized_path as _verbs_penalized_path  # noqa: F401
@@ -121,18 +126,21 @@ __all__ = [
     "abline",
     "add1",
     "anova",
+    "auc",
     "augment",
     "avPlots",
     "binomial",
     "boot",
     "boxplot",
     "bptest",
+    "ci_auc",
     "coef",
     "coefci",
     "coefficients",
     "coeftest",
     "confint",
     "confint_default",
+    "confusion_matrix",
     "contr_helmert",
     "contr_poly",
     "contr_sum",
@@ -214,6 +222,8 @@ __all__ = [
     "ridge",
     "rmse",
     "rnorm",
+    "roc",
+    "roc_test",
     "rpois",
     "rstandard",
     "rstudent",
@@ -231,6 +241,7 @@ __all__ = [
     "stata",
     "step",
     "summary",
+    "table",
     "text",
     "tidy",
     "update",

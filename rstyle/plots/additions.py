@@ -8,6 +8,7 @@ import numpy as np
 from rstyle.base.numeric import as_floats
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError, warn
+from rstyle.core.generic import generic
 from rstyle.design.conversion import is_scalar, label_of, to_value
 from rstyle.design.values import SECONDS_A_DAY, Times
 from rstyle.model.model import Model
@@ -87,7 +88,7 @@ def draw_straight(ax: Axes, intercept: float, slope: float, **style: Any) -> Non
     ax.plot(x, ax.yaxis.get_transform().inverted().transform(y), scaley=False, **style)
 
 
-@public
+@generic(object, "data or a formula")
 def lines(
     x: Any, y: Any = None, *, data: Any = None, subset: Any = None, ax: Any = None, **graphics: Any
 ) -> Axes:

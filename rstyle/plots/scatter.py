@@ -20,7 +20,7 @@ from rstyle.plots.variables import Plotted, Variable, read_variables
 
 
 @extends(plot, object)
-def _plot_data(
+def plot_data(
     x: Any, y: Any = None, *, data: Any = None, subset: Any = None, ax: Any = None, **graphics: Any
 ) -> Any:
     plotted = read_variables(x, y, data, subset, graphics)

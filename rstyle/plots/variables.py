@@ -13,7 +13,8 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import is_scalar, to_array, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
-from rstyle.design.levels import as_factor, refuse_misread_numbers
+from rstyle.design.levels import as_factor
+from rstyle.design.misread import refuse_misread_numbers
 from rstyle.design.rows import read_subset
 from rstyle.design.tables import as_table
 from rstyle.design.values import Columns, Factor, Numeric, Text, Times, Value

@@ -1,0 +1,68 @@
+"""`table`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.paired import paired
+from rstyle.core.arguments import choice, public
+from rstyle.core.caller import Caller
+from rstyle.core.errors import ArgumentError, RStyleError
+from rstyle.design.conversion import is_scalar
+from rstyle.design.levels import as_factor
+from rstyle.design.values import Factor
+from rstyle.results.counts import counts_table
+
+MAX_CELLS = 10_000_000
+
+
+@public
+def table(*vectors: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **named: Any) -> Any:
+    """Count the rows at each combination of one to three vectors, or of a frame's columns.
+
+    Keywords, or `dnn`, name the ways. Missing values are counted if `useNA` is "ifany" or "always".
+    One way gives a Series and two a frame; of three, the first two label the rows.
+
+    >>> mtcars = data("mtcars")
+    >>> table(cyl=mtcars["cyl"], am=mtcars["am"])
+       am
+    cyl  0  1
+      4  3  8
+      6  4  3
+      8 12  2
+    """
+    missing = choice("useNA", useNA, ("no", "ifany", "always"))
+    for name, given in named.items():
+        if is_scalar(given):
+            raise ArgumentError(
+                f"table() has no argument '{name}'. It takes vectors, useNA and dnn."
+            )
+    if len(vectors) == 1 and isinstance(vectors[0], pd.DataFrame | Mapping):
+        ways = [(str(name), column) for name, column in vectors[0].items()]
+    else:
+        ways = [(Caller().name_of(given) or "", given) for given in vectors]
+    ways += named.items()
+    names = [name for name, _ in ways] if dnn is None else [dnn] if isinstance(dnn, str) else dnn
+    if not 1 <= len(ways) <= 3 or len(names) != len(ways):
+        raise RStyleError(
+            "table() counts one to three vectors, with a name in dnn= for each. "
+            f"It got {len(ways)}; for more, use pandas' value_counts()."
+        )
+    _, values = paired({f"vector {i}": given for i, (_, given) in enumerate(ways, 1)})
+    cells, counted, levels = np.zeros(len(values[0]), np.intp), np.ones(len(values[0]), bool), []
+    for value in values:
+        factor = value if isinstance(value, Factor) else as_factor(value)
+        absent = factor.missing()
+        shown = missing == "always" or (missing == "ifany" and bool(absent.any()))
+        levels.append([*factor.levels, *["<NA>"] * shown])
+        cells = cells * len(levels[-1]) + np.where(absent, len(factor.levels), factor.values)
+        counted &= shown | ~absent
+    if (size := math.prod(map(len, levels))) > MAX_CELLS:
+        raise RStyleError(
+            f"The table would have {size:,} cells, past the limit of {MAX_CELLS:,}. "
+            "Group the values with cut()."
+        )
+    return counts_table(np.bincount(cells[counted], minlength=size), levels, names)

@@ -1,0 +1,104 @@
+"""Tables of counts, and the confusion matrix."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Ints
+from rstyle.labelled import Matrix, Vector, vector
+from rstyle.labelled.cells import labels
+from rstyle.labelled.classes import Printed
+from rstyle.rformat.matrices import matrix_lines
+from rstyle.rformat.numbers import format_numbers
+
+
+class Counts(Vector):
+    """A one-way table. What is computed from it is a plain named vector."""
+
+    def lines(self) -> list[str]:
+        return [self.index.name or "", *super().lines()] if len(self) else ["< table of extent 0 >"]
+
+
+class CrossCounts(Matrix):
+    """A two-way table, or a three-way one with the first two ways as its rows."""
+
+    def lines(self) -> list[str]:
+        if self.empty:
+            return [f"< table of extent {len(self)} x {self.shape[1]} >"]
+        cells = np.reshape(format_numbers(self.to_numpy().ravel()), self.shape)
+        ways = [self.index.unique(level) for level in range(self.index.nlevels)] + [self.columns]
+        rows, columns, *layers = ways
+
+        def layer(part: np.ndarray) -> list[str]:
+            titles = (rows.name or "", columns.name or "")
+            return matrix_lines(part.T.tolist(), labels(rows), labels(columns), titles=titles)
+
+        if not layers:
+            return layer(cells)
+        cube, lines = cells.reshape(len(rows), len(columns), -1), []
+        for k, level in enumerate(labels(self.columns)):
+            lines += [f", , {self.columns.name or ''} = {level}", "", *layer(cube[..., k]), ""]
+        return lines
+
+
+def counts_table(
+    counts: Ints, levels: Sequence[Sequence[str]], names: Sequence[str]
+) -> Counts | CrossCounts:
+    *rows, last = (
+        pd.Index(way, name=name or None) for way, name in zip(levels, names, strict=True)
+    )
+    if not rows:
+        return Counts(counts.ravel(), last)
+    index = rows[0] if len(rows) == 1 else pd.MultiIndex.from_product(rows)
+    return CrossCounts(counts.reshape(len(index), len(last)), index, last)
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
+
+
+@dataclass(frozen=True, repr=False)
+class ConfusionMatrix(Printed):
+    """True and false positives and negatives. A share of no cases is NaN."""
+
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+    negative: str
+    positive: str
+
+    @property
+    def table(self) -> pd.DataFrame:
+        counts, levels = [[self.tn, self.fn], [self.fp, self.tp]], (self.negative, self.positive)
+        return counts_table(np.array(counts), [levels, levels], ["predicted", "actual"])
+
+    @property
+    def precision(self) -> float:
+        return _share(self.tp, self.tp + self.fp)
+
+    @property
+    def recall(self) -> float:
+        return _share(self.tp, self.tp + self.fn)
+
+    sensitivity = recall
+
+    @property
+    def specificity(self) -> float:
+        return _share(self.tn, self.tn + self.fp)
+
+    @property
+    def accuracy(self) -> float:
+        return _share(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn)
+
+    @property
+    def f1(self) -> float:
+        return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    def lines(self) -> list[str]:
+        names = ("precision", "recall", "specificity", "accuracy", "f1")
+        measures = vector([round(getattr(self, name), 4) for name in names], names)
+        return [*self.table.lines(), "", f"Positive class: {self.positive}", *measures.lines()]

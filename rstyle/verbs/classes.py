@@ -1,0 +1,151 @@
+"""Two classes and their scores, from vectors or from a fit; and the confusion matrix."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rstyle.base.paired import paired
+from rstyle.core.arguments import number, public, whole_number
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.conversion import label_of, to_value
+from rstyle.design.dataset import Dataset
+from rstyle.design.levels import TRUTH_LEVELS, as_factor, codes_among
+from rstyle.design.values import Coded, Factor, Logical, Numeric, Value
+from rstyle.labelled import numbered
+from rstyle.model.model import Model
+from rstyle.results.counts import ConfusionMatrix
+from rstyle.results.roc_curves import Scored
+
+MAX_TRIALS = 50_000_000
+_BINARY = ("0", "1")
+
+
+def _is_binary(value: Value) -> bool:
+    x = value.values
+    return isinstance(value, Numeric | Logical) and bool(((x == 0) | (x == 1) | (x != x)).all())
+
+
+def two_levels(value: Value, name: str, other: Value | None = None) -> tuple[str, str]:
+    """The two classes in R's order. `other` may supply one that does not occur."""
+    if _is_binary(value):
+        return TRUTH_LEVELS if isinstance(value, Logical) else _BINARY
+    declared = isinstance(value, Factor) and len(value.levels) == 2
+    levels = (value if declared and isinstance(value, Factor) else as_factor(value)).levels
+    if len(levels) == 1 and other is not None:
+        return two_levels(other, name)
+    if len(levels) != 2:
+        raise RStyleError(
+            f"{name} must have two classes, but it has {len(levels)}: {listing(levels, 5)}. "
+            "Make it a condition, such as y == 'yes'."
+        )
+    return levels[0], levels[1]
+
+
+def is_second(value: Value, levels: Sequence[str], strict: bool = True) -> Floats:
+    """1 for the second class, 0 for the first, and NaN where it is missing."""
+    if tuple(levels) in (_BINARY, TRUTH_LEVELS) and _is_binary(value):
+        return value.values
+    codes = codes_among(value, levels, strict=False)
+    if strict and (others := (codes < 0) & ~value.missing()).any():
+        found = as_factor(value.take(np.flatnonzero(others)[:100])).levels
+        raise RStyleError(
+            f"The classes are {listing(levels)}, but there is also {listing(found, 3)}. "
+            "Use the same two labels throughout; turn a score into a class with score > 0.5."
+        )
+    return np.where(codes < 0, np.nan, codes)
+
+
+def scored_by(fit: Model, newdata: Any = None) -> Scored:
+    """A fit's response and its fitted means. A row of several trials counts as so many rows."""
+    frame, label = fit.frame, fit.layout.terms.column_name(0)
+    response, (y, weights, _) = frame.variables[0], frame.outcome
+    levels = two_levels(response, label) if isinstance(response, Coded | Logical) else _BINARY
+    if newdata is not None:
+        data = Dataset(newdata, "newdata")
+        new = frame.design.on(data)
+        actual = is_second(frame.design.value_on(0, data), levels)
+        return Scored(data.labels, actual, new.per_row(fit.mu).to_numpy(), levels, label, "fitted")
+    trials = np.ones(len(y)) if weights is None else weights
+    counts = np.column_stack([trials * (1 - y), trials * y])
+    whole = counts.round()
+    if whole.min() < 0 or not np.allclose(counts, whole) or whole.sum() > MAX_TRIALS:
+        raise RStyleError(
+            f"The response {label} must have two classes, and any weights must count trials (up to "
+            f"{MAX_TRIALS:,}). Fit glm(family=binomial), or pass the classes and the scores."
+        )
+    mu = frame.collect(fit.mu)
+    if trials.max() > 1:
+        repeats = whole.ravel().astype(np.intp)
+        actual, scores = np.tile([0.0, 1.0], len(y)).repeat(repeats), mu.repeat(2).repeat(repeats)
+        return Scored(numbered(len(actual)), actual, scores, levels, label, "fitted")
+    labels, rows = frame.rows.data_labels, frame.rows.positions
+    if np.bincount(rows).max() > 1:  # a resample
+        labels, rows = frame.rows.labels, np.arange(len(y))
+    actual, scores = np.full((2, len(labels)), np.nan)
+    actual[rows], scores[rows] = np.where(trials > 0, y, np.nan), mu
+    return Scored(labels, actual, scores, levels, label, "fitted")
+
+
+@public
+def confusion_matrix(
+    fit: Model | None = None,
+    threshold: float | None = None,
+    *,
+    newdata: Any = None,
+    predicted: Any = None,
+    actual: Any = None,
+    positive: Any = None,
+    tp: int | None = None,
+    fp: int | None = None,
+    fn: int | None = None,
+    tn: int | None = None,
+) -> ConfusionMatrix:
+    """Predicted against actual classes, with precision, recall, specificity, accuracy and F1.
+
+    Give a fit, which predicts the second class above `threshold` (0.5), on its own rows or on
+    `newdata`; or `predicted` and `actual`; or the four counts. `positive` is the second class
+    unless you name the other. Rows with a missing value are left out.
+
+    >>> confusion_matrix(glm("am ~ wt", binomial, data("mtcars")))
+             actual
+    predicted  0  1
+            0 18  2
+            1  1 11
+    <BLANKLINE>
+    Positive class: 1
+      precision      recall specificity    accuracy          f1
+         0.9167      0.8462      0.9474      0.9062      0.8800
+    """
+    counts = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+    forms = [(fit, threshold, newdata), (predicted, actual), counts.values()]
+    mixed = sum(any(given is not None for given in form) for form in forms) != 1
+    if not mixed and None not in counts.values() and positive is None:
+        a, b, c, d = (whole_number(name, count, 0) for name, count in counts.items())
+        return ConfusionMatrix(a, b, c, d, "negative", "positive")
+    if not mixed and isinstance(fit, Model):
+        scored = scored_by(fit, newdata)
+        cut = 0.5 if threshold is None else number("threshold", threshold, 0, 1)
+        levels, truth = scored.levels, scored.actual
+        guess = np.where(np.isnan(scored.scores), np.nan, scored.scores > cut)
+    elif not mixed and predicted is not None and actual is not None:
+        _, (guessed, known) = paired({"predicted": predicted, "actual": actual})
+        levels = two_levels(known, "actual", guessed)
+        truth, guess = is_second(known, levels), is_second(guessed, levels)
+    else:
+        raise RStyleError(
+            "confusion_matrix() takes a fit and a threshold; or predicted= and actual=, by name "
+            "so that they can't be swapped; or all of tp=, fp=, fn= and tn=."
+        )
+    if positive is not None:
+        if label_of(positive) not in levels and not (
+            levels in (_BINARY, TRUTH_LEVELS) and positive in (0, 1)
+        ):
+            raise RStyleError(f"positive= must be one of {listing(levels)}, not {positive!r}.")
+        if not is_second(to_value(positive), levels)[0]:
+            levels, truth, guess = levels[::-1], 1 - truth, 1 - guess
+    a, b, c, d = (int(((guess == g) & (truth == t)).sum()) for g in (1, 0) for t in (1, 0))
+    if not a + b + c + d:
+        raise RStyleError("No row has both a predicted and an actual class.")
+    return ConfusionMatrix(a, b, c, d, *levels)
