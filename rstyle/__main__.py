@@ -21,6 +21,7 @@ from rstyle.fitters.lm import lm
 from rstyle.fitters.negative_binomial import glm_nb
 from rstyle.io.tables import read_table, refuse_options
 from rstyle.model import family_names
+from rstyle.plots.diagnostics import plot
 from rstyle.rformat.names import make_name
 
 
@@ -97,6 +98,28 @@ def _fitter(text: str) -> Callable[..., Fit]:
     return functools.partial(glm, family=family(link=link) if link else family)
 
 
+_IMAGES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
+
+
+def _image(path: str) -> str:
+    if not path.lower().endswith(_IMAGES):
+        raise argparse.ArgumentTypeError(f"the file's name must end in one of {', '.join(_IMAGES)}")
+    return path
+
+
+def _save_diagnostics(fit: Fit, path: str) -> None:
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")  # it needs no display
+    figure = plot(fit)
+    try:
+        figure.savefig(path, dpi=200)
+    except OSError as error:
+        raise RStyleError(f"Cannot write '{path}': {error.strerror}.") from None
+    finally:
+        pyplot.close(figure)
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"rstyle: error: {message}. See rstyle --help.\n")
@@ -119,6 +142,13 @@ def _parser() -> argparse.ArgumentParser:
         "--family",
         help=f'fit a glm: {", ".join(_FAMILIES)}; with any link, as in "binomial(probit)"',
     )
+    parser.add_argument(
+        "--plot",
+        dest="image",
+        type=_image,
+        metavar="FILE",
+        help="save the four diagnostic panels, as in fit.png, fit.pdf or fit.svg",
+    )
     reading = parser.add_argument_group("reading text and Excel files")
     for name, (flag, settings) in _FLAGS.items():
         reading.add_argument(flag, dest=name, **settings)
@@ -137,14 +167,19 @@ def _table(source: str, flags: dict[str, Any]) -> Any:
     return data(source)
 
 
-def _summary(formula: str, source: str, family: str | None = None, **flags: Any) -> str:
+def _summary(
+    formula: str, source: str, family: str | None = None, image: str | None = None, **flags: Any
+) -> str:
     fitter = lm if family is None else _fitter(family)
     table = _table(source, flags)
     name = make_name(Path(source).name.partition(".")[0])
     # As in R, the curly quotes under the coefficients need a UTF-8 console.
     curly = str(getattr(sys.stdout, "encoding", "")).lower() in ("utf-8", "utf8")
     with calling_with({name: table}), options(useFancyQuotes=curly):
-        return str(fitter(formula, data=table).summary())
+        fit = fitter(formula, data=table)
+        if image is not None:
+            _save_diagnostics(fit, image)
+        return str(fit.summary())
 
 
 def _as_flag(argument: re.Match[str]) -> str:

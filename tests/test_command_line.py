@@ -75,6 +75,12 @@ def test_the_negative_binomial_family(run):
     assert run(FORMULA, "warpbreaks", "--family", "negbin(sqrt)") == (0, expected, "")
 
 
+@pytest.mark.parametrize(("name", "mark"), [("fit.PNG", b"PNG"), ("fit.svg", b"Q-Q Residuals")])
+def test_the_diagnostics_are_saved_beside_the_summary(run, name, mark):
+    assert run(FORMULA, "warpbreaks", "--plot", name) == (0, expected_printout(), "")
+    assert mark in Path(name).read_bytes()
+
+
 def test_a_workspace_with_one_frame(run):
     assert "data = workspace" in run("dist ~ 1", str(FILES / "workspace.RData"))[1]
 
@@ -125,6 +131,8 @@ def test_a_message_names_the_flag_that_works(run, content, advice, flags):
         (["mpg ~ wt + * 3", "mtcars"], "character 12"),
         (["mpg ~ FORMULA", "mtcars"], "FORMULA"),
         (["mpg wt", "mtcars"], "wt"),
+        (["mpg ~ wt", "mtcars", "--plot", "d.csv"], ".png"),
+        (["mpg ~ wt", "mtcars", "--plot", "absent/fit.png"], "Cannot write 'absent/fit.png'"),
         (["am ~ wt", "mtcars", "--family", "binomal"], "Did you mean 'binomial'"),
         (["am ~ wt", "mtcars", "--family", "binomial(sqrt)"], "'probit'"),
         *[(["y ~ x", f"junk.{s}"], "Cannot read") for s in ("dta", "rds", "parquet", "xlsx", "gz")],
