@@ -48,6 +48,7 @@ from rstyle.model.family_names import (
 )
 from rstyle.plots.added_variable import avPlots
 from rstyle.plots.additions import abline, lines, points, text
+from rstyle.plots.bands import plot_ci
 from rstyle.plots.boxes import boxplot
 from rstyle.plots.canvas import par
 from rstyle.plots.diagnostics import plot
@@ -106,6 +107,7 @@ from rstyle.verbs.summary import summary
 # These modules export nothing: they teach the verbs above other kinds of object.
 from rstyle.export import tidy_draws as _export_tidy_draws  # noqa: F401
 from rstyle.export import tidy_results as _export_tidy_results  # noqa: F401
+from rstyle.plots import densities as _plots_densities  # noqa: F401
 from rstyle.plots import roc_curves as _plots_roc_curves  # noqa: F401
 from rstyle.plots import selection as _plots_selection  # noqa: F401
 from rstyle.verbs import describe as _verbs_describe  # noqa: F401
@@ -195,6 +197,7 @@ __all__ = [
     "pchisq",
     "pf",
     "plot",
+    "plot_ci",
     "pnorm",
     "points",
     "poisson",

@@ -16,6 +16,7 @@ from rstyle.core.progress import progress
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.labelled.classes import Printed
 from rstyle.model.model import Model
+from rstyle.plots.diagnostics import plot
 from rstyle.results.simulation import EstimatesSummary, described, percentiles
 from rstyle.rng.stream import numpy_generator
 from rstyle.simulation.parameters import draws_wanted, has_levels_of, simulate
@@ -52,6 +53,7 @@ class Estimates(Printed):
 
     coef = coef
     confint = confint
+    plot = plot
     summary = summary
 
 

@@ -14,6 +14,7 @@ from rstyle.design.design import WEIGHTS
 from rstyle.labelled.classes import Printed
 from rstyle.model.families import Binomial
 from rstyle.model.model import Model
+from rstyle.plots.diagnostics import plot
 from rstyle.results.scenario import Scenario
 from rstyle.results.simulation import Quantities, SimulationSummary
 from rstyle.rng.stream import numpy_generator
@@ -45,6 +46,7 @@ class Simulation(Printed):
     def lines(self) -> list[str]:
         return summary(self).lines()
 
+    plot = plot
     summary = summary
 
 
