@@ -88,6 +88,23 @@ def apart(ours: np.ndarray, theirs: np.ndarray, tolerance: float = TOLERANCE) ->
     return ~np.isclose(ours, theirs, tolerance, tolerance * FLOOR * largest, equal_nan=True)
 
 
+def agree_roughly(ours: Answer, theirs: Answer) -> bool:
+    """Whether they differ only in their numbers, and only from about the fourth digit."""
+    match ours, theirs:
+        case Text(), Text():
+            (words, numbers), (their_words, their_numbers) = _split(ours), _split(theirs)
+            return words == their_words and np.allclose(numbers, their_numbers, rtol=1e-3, atol=0)
+        case Numbers(values), Numbers(wanted) if values.shape == wanted.shape:
+            return not apart(values, wanted, 1e-4).any()
+    return False
+
+
+def _split(text: Text) -> tuple[list[str], list[float]]:
+    """The words with a blank for each number, and the numbers."""
+    numbers = [float(word) for word in text.words if NUMBER.fullmatch(word)]
+    return ["" if NUMBER.fullmatch(word) else word for word in text.words], numbers
+
+
 def _first_mismatch(what: str, ours: tuple[str, ...], theirs: tuple[str, ...]) -> str | None:
     for position, (first, second) in enumerate(itertools.zip_longest(ours, theirs), 1):
         if first != second:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .answers import NUMBER, Numbers, Text, apart
+from .answers import Numbers, Text, agree_roughly, apart
 from .expressions import ACROSS_ROWS
 from .trial import Finding
 
@@ -33,10 +33,13 @@ def _both(kind: type, *answers: object) -> bool:
     return all(isinstance(answer, kind) for answer in answers)
 
 
-def _only_r_aliases(f: Finding) -> bool:
+def _r_aliases_a_level_column(f: Finding) -> bool:
     ours, theirs = f.our_answers["fit"], f.their_answers["fit"]
-    comparable = _both(Numbers, ours, theirs) and ours.rows == theirs.rows
-    return comparable and (np.isnan(theirs.values) > np.isnan(ours.values)).any()
+    if not _both(Numbers, ours, theirs) or ours.rows != theirs.rows:
+        return False
+    only_in_r = np.isnan(theirs.values[:, 0]) > np.isnan(ours.values[:, 0])
+    columns = f.their_answers["model.matrix(fit)"].values[:, only_in_r] if only_in_r.any() else None
+    return columns is not None and (columns.std(axis=0) < 1e-3 * abs(columns.mean(axis=0))).any()
 
 
 def _only_nan_is_spelt_otherwise(f: Finding) -> bool:
@@ -56,24 +59,10 @@ def _cannot_be_estimated(f: Finding) -> bool:
     return _only_nan_is_added(f) and np.isnan(f.their_answers["fit"].values).any()
 
 
-def _agree_to_four_digits(f: Finding) -> bool:
-    if _both(Text, f.ours, f.theirs):
-        (words, ours), (their_words, theirs) = _split(f.ours), _split(f.theirs)
-        return words == their_words and np.allclose(ours, theirs, rtol=1e-3, atol=0)
-    same_shape = _both(Numbers, f.ours, f.theirs) and f.ours.values.shape == f.theirs.values.shape
-    return same_shape and not apart(f.ours.values, f.theirs.values, 1e-4).any()
-
-
 def _has_no_optimum(f: Finding) -> bool:
     """Theta or a coefficient runs off to infinity, and each system stops where it likes."""
     fit, theta = f.their_answers["fit"], f.their_answers.get("fit$theta")
     return _both(Numbers, fit, theta) and (theta.values > 1e3).any() | (fit.values < -15).any()
-
-
-def _split(text: Text) -> tuple[list[str], list[float]]:
-    """The words with a blank for each number, and the numbers."""
-    numbers = [float(word) for word in text.words if NUMBER.fullmatch(word)]
-    return ["" if NUMBER.fullmatch(word) else word for word in text.words], numbers
 
 
 def _has_weightless_rows(f: Finding) -> bool:
@@ -139,8 +128,7 @@ DEPARTURES = [
     # Fits
     Departure(
         "a column far from 0 is not aliased with the intercept",
-        model="123456789012|tol = ",
-        when=_only_r_aliases,
+        when=_r_aliases_a_level_column,
     ),
     Departure("a column far from 0 is not aliased with the intercept", "update", "123456789012"),
     Departure("weights that are all 0 are refused", difference="weights is 0 in every row"),
@@ -154,9 +142,15 @@ DEPARTURES = [
         "binomial",
         when=_has_weightless_rows,
     ),
-    Departure("glm.nb is run to convergence", model=r"glm\.nb", when=_agree_to_four_digits),
+    Departure(
+        "glm.nb is run to convergence",
+        model=r"glm\.nb",
+        when=lambda f: agree_roughly(f.ours, f.theirs),
+    ),
     Departure("glm.nb is run to convergence", model=r"glm\.nb", when=_has_no_optimum),
+    Departure("a binomial response has two levels", difference="binomial response has two"),
     # Labels and printing
+    Departure("scale()'s attributes are not printed", model=r"\(scale\(y", difference="R: +'attr"),
     Departure("NaN prints as NA does", when=_only_nan_is_spelt_otherwise),
     Departure(
         "a row whose subset= is missing keeps its label", "", "subset = .*exclude", "R: +'.*NA"

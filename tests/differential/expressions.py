@@ -85,11 +85,12 @@ findInterval({x}, c({x.low}, {x.high})) ; addNA({f}) ; addNA({s}) ; factor({f}:{
 interaction({g}, {h}, lex.order = TRUE) ; paste({s}, {b}) ; paste0({g}, "-", {k}) ; toupper({g})
 substr({s}, 1, 1) ; nchar({s}) ; startsWith({s}, "a") ; tolower({s}) ; as.vector({f}) ; drop({x})
 format({t}, "%Y") ; months({t}) ; weekdays({t}) ; as.numeric(format({t}, "%m")) ; I(7 + {t} - {t})
-difftime({t}, as.Date("2020-01-01"), units = "weeks") ; rowMeans(cbind({x}, {z}), na.rm = TRUE)
-rowSums(cbind({x}, {p})) ; complete.cases({x}, {g}) ; lfactorial({p}) ; choose({b} + 4, 2)
-dnorm({x}, sd = {p}) ; pnorm({x}, {x.mid}, {p.mid}) ; factorial({b} + 2) ; is.infinite(1/{k})
-C(factor({b}), matrix(c(-0.5, 0.5), 2)) ; C(ordered({k} > {k.mid}), cbind(up = 0:1))
-C({f}, contr.treatment(levels({f}), base = 2)) ; C({o}, seq_len(nlevels({o}))) ; I({x} + NA_real_^0)
+as.numeric(difftime({t}, as.Date("2020-01-01"), units = "weeks"))
+rowMeans(cbind({x}, {z}), na.rm = TRUE) ; rowSums(cbind({x}, {p})) ; complete.cases({x}, {g})
+lfactorial({p}) ; choose({b} + 4, 2) ; dnorm({x}, sd = {p}) ; pnorm({x}, {x.mid}, {p.mid})
+factorial({b} + 2) ; is.infinite(1/{k}) ; C(factor({b}), matrix(c(-0.5, 0.5), 2))
+C(ordered({k} > {k.mid}), cbind(up = 0:1)) ; C({f}, contr.treatment(levels({f}), base = 2))
+C({o}, seq_len(nlevels({o}))) ; I({x} + NA_real_^0)
 """)
 
 # R computes these afresh from new rows, where rstyle replays what it learned.

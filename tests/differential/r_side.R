@@ -46,7 +46,7 @@ local({
   # A model frame as pandas can hold it: a matrix is several columns, and I() leaves no mark.
   flat <- function(frame) {
     columns <- lapply(frame, function(x) {
-      if (!is.matrix(x)) return(structure(x, class = setdiff(oldClass(x), c("AsIs", "difftime"))))
+      if (!is.matrix(x)) return(structure(x, class = setdiff(oldClass(x), "AsIs")))
       if (ncol(x) == 1) return(c(x))
       named <- if (is.null(colnames(x))) character(ncol(x)) else colnames(x)
       matrix(as.double(x), nrow(x), dimnames = list(NULL, ifelse(nzchar(named), named, seq_along(named))))

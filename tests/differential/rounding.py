@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from .answers import NUMBER, Answer, Numbers, Refusal, Text, apart, difference
+from .answers import NUMBER, Answer, Numbers, Refusal, Text, agree_roughly, apart, difference
 from .trial import Finding, Step, Trial
 
 _REPEATS = 8
@@ -23,6 +23,8 @@ def is_rounding(finding: Finding, repeats: Sequence[Answer]) -> bool:
     ours, theirs = finding.ours, finding.theirs
     if _fits_perfectly(finding) and any(difference(repeat, theirs) for repeat in repeats):
         return True  # the residuals are rounding, and so is all that follows from their size
+    if _separates_perfectly(finding) and agree_roughly(ours, theirs):
+        return True  # 1 - p has few digits left, and a nudge is too small to change them
     if isinstance(ours, Refusal) or isinstance(theirs, Refusal):
         return any(difference(ours, repeat) is None for repeat in repeats)
     if isinstance(ours, Text) and isinstance(theirs, Text):
@@ -46,6 +48,12 @@ def _fits_perfectly(finding: Finding) -> bool:
     if not isinstance(residuals, Numbers) or not isinstance(fitted, Numbers):
         return False
     return bool(residuals.values.sum() < 1e-24 * (fitted.values**2).sum())
+
+
+def _separates_perfectly(finding: Finding) -> bool:
+    deviance = finding.their_answers.get("deviance(fit)")
+    is_binomial = "binomial" in finding.trial.steps[0].r
+    return is_binomial and isinstance(deviance, Numbers) and bool(deviance.values.sum() < 1e-6)
 
 
 def _printout_is_rounding(ours: Text, theirs: Text, repeats: list[Text]) -> bool:
