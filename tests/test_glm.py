@@ -12,8 +12,10 @@ from rstyle import (
     Gamma,
     RStyleError,
     RStyleWarning,
+    anova,
     binomial,
     coef,
+    confint,
     data,
     data_frame,
     deviance,
@@ -150,3 +152,35 @@ def test_a_link_must_suit_its_family():
 def test_a_glm_has_no_prediction_interval():
     with pytest.raises(RStyleError, match="sim"):
         predict(glm("am ~ wt", binomial, data("mtcars")), interval="prediction")
+
+
+def test_a_far_row_is_not_separation():
+    d = {"x": [1, 2, 3, 4, 5, 6, 7, 8, 9999], "y": [0, 0, 1, 0, 1, 0, 1, 1, 1]}
+    assert_allclose(
+        coef(glm("y ~ x", binomial, d)), coef(glm("y ~ x", binomial, d, subset="x < 9")), 1e-5
+    )
+
+
+@pytest.mark.parametrize("weight", [500, 5000, 1e6])
+def test_large_weights_do_not_make_the_iteration_run_away(weight):
+    mtcars = data("mtcars")
+    heavy = glm("vs ~ mpg", binomial, mtcars, weights=np.full(32, weight))
+    assert_allclose(coef(heavy), coef(glm("vs ~ mpg", binomial, mtcars)), 1e-6)
+
+
+def test_the_units_of_the_response_do_not_end_the_iteration():
+    plain, tiny = (glm(f"I(mpg * {k}) ~ wt", gaussian("log"), data("mtcars")) for k in (1, 1e-6))
+    assert_allclose(coef(tiny)["wt"], coef(plain)["wt"], 1e-4)
+
+
+def test_a_separated_fit_has_no_profile_interval():
+    with pytest.warns(RStyleWarning, match="separation"):
+        fit = glm("y ~ x", binomial, {"x": range(6), "y": [0, 0, 0, 1, 1, 1]}, maxit=50)
+    with pytest.warns(RStyleWarning, match="no bound"):
+        assert confint(fit).isna().all(axis=None)
+
+
+def test_fits_with_different_links_are_not_nested():
+    mtcars = data("mtcars")
+    with pytest.raises(RStyleError, match="link"):
+        anova(glm("vs ~ 1", binomial, mtcars), glm("vs ~ wt", binomial("probit"), mtcars))

@@ -1,10 +1,13 @@
 """What `lm` does with its arguments, and what it refuses."""
 
+import copy
 import pickle
 import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
@@ -217,7 +220,7 @@ def test_a_prediction_interval_evaluates_the_weights_on_new_rows(cars):
     assert_allclose(predict(fit, new, interval="prediction", weights="~1/speed"), expected)
 
 
-@pytest.mark.parametrize("idle", [{"terms": 1}, {"weights": 2}, {"vcov": "HC3"}])
+@pytest.mark.parametrize("idle", [{"terms": 1}, {"weights": 2}, {"level": 0.5}, {"vcov": "HC3"}])
 def test_predict_refuses_an_argument_that_would_do_nothing(cars, idle):
     with pytest.raises(RStyleError, match=f"{next(iter(idle))}= goes with"):
         predict(lm("dist ~ speed", cars), **idle)
@@ -272,3 +275,71 @@ def test_each_method_is_the_function_of_the_same_name():
     public = [name for name in methods if not name.startswith("_")]
     assert {"summary", "coef", "predict", "anova"} <= set(public)
     assert all(vars(rstyle.Fit)[name] is getattr(rstyle, name) for name in public)
+
+
+def test_a_lambda_sees_the_locals_around_it_through_other_frames(mtcars):
+    degree = 3
+    ranks = mtcars.groupby("am")[["mpg", "wt"]].apply(
+        lambda d: lm("mpg ~ poly(wt, degree)", d).rank
+    )
+    assert list(ranks) == [degree + 1] * 2
+
+
+def test_series_are_paired_by_label_wherever_they_come_from(mtcars, cars):
+    y, x, bare = mtcars.mpg, mtcars.wt.sort_values(), mtcars.mpg.to_numpy()
+    expected = fitted(lm("mpg ~ wt", mtcars))
+    for source in (None, {}, cars, {"knots": [1, 2], "y": y, "x": x}):
+        pd.testing.assert_series_equal(fitted(lm("y ~ x", source)), expected)
+    hp = mtcars.hp
+    assert_allclose(coef(update(lm("bare ~ 1"), ". ~ hp + x")), coef(lm("mpg ~ hp + wt", mtcars)))
+    x = x.reset_index(drop=True)
+    with pytest.raises(RStyleError, match="x is matched to the rows by label"):
+        lm("y ~ x", cars)
+    assert len(bare) == len(hp)
+
+
+@pytest.mark.parametrize("verb", [summary, coef, rstyle.vcov, rstyle.logLik])
+def test_a_misplaced_argument_does_not_count_as_true(cars, verb):
+    with pytest.raises(RStyleError, match="True or False"):
+        verb(lm("dist ~ speed", cars), "HC3")
+
+
+def test_a_decorated_function_of_ones_own_comes_before_rs(cars):
+    @np.vectorize
+    def log(value):
+        return 2.0 * value
+
+    assert_allclose(model_matrix(lm("dist ~ log(speed)", cars)).iloc[:, 1], log(cars.speed))
+
+
+def test_a_column_that_a_pickle_dropped_is_not_taken_from_elsewhere(mtcars):
+    hp = np.arange(32.0)
+    fit = lm("mpg ~ wt", mtcars)
+    with pytest.raises(RStyleError, match="pass data="):
+        update(pickle.loads(pickle.dumps(fit)), ". ~ . + hp")
+    assert not np.allclose(model_matrix(update(copy.deepcopy(fit), ". ~ hp"))["hp"], hp)
+
+
+def test_disjoint_frames_are_not_compared(mtcars):
+    with pytest.raises(RStyleError, match="different rows"):
+        AIC(lm("mpg ~ wt", mtcars.head(16)), lm("mpg ~ wt", mtcars.tail(16)))
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_a_response_whose_squares_leave_the_range_is_refused(cars, scale):
+    with pytest.raises(RStyleError, match="units"):
+        lm("dist ~ speed", cars.assign(dist=cars.dist * scale))
+
+
+def test_polars_and_arrow_keep_levels_and_ignore_unused_columns():
+    d = data("warpbreaks").sample(frac=1, random_state=1)
+    expected = coef(lm("breaks ~ .", d))
+    pd.testing.assert_series_equal(coef(lm("breaks ~ .", pa.Table.from_pandas(d))), expected)
+    polars = pl.DataFrame(d.to_dict("list")).with_columns(
+        pl.col("tension").cast(pl.Enum(["L", "M", "H"])),
+        nested=pl.struct("wool"),
+        wide=pl.lit(1, pl.Int128),
+    )
+    pd.testing.assert_series_equal(coef(lm("breaks ~ wool + tension", polars)), expected)
+    with pytest.raises(RStyleError, match="differ in length"):
+        lm("breaks ~ wool", polars.head(30), weights=d.breaks)

@@ -4,9 +4,12 @@ import functools
 import inspect
 import keyword
 import math
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
 from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
 
 from rstyle.core.errors import ArgumentError, RStyleError, listing, suggestion
 
@@ -15,19 +18,32 @@ R = TypeVar("R")
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Mark an exported function. A call that misses its signature gets the Python spelling."""
+    """Mark an exported function, whose calls are `checked`."""
+    return checked(function.__name__, function)
+
+
+def checked(name: str, function: Callable[P, R]) -> Callable[P, R]:
+    """A call that misses the signature gets the Python spelling, and a parameter that is
+    annotated `bool` takes nothing else: a misplaced "HC3" must not count as True."""
+    flags = [key for key, kind in function.__annotations__.items() if kind in (bool, bool | None)]
+    code = inspect.unwrap(function).__code__
+    positional = code.co_varnames[: code.co_argcount]
+    places = [(key, positional.index(key) if key in positional else sys.maxsize) for key in flags]
 
     @functools.wraps(function)
-    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        for key, place in places:
+            if (given := args[place] if place < len(args) else kwargs.get(key)) is not None:
+                flag(key, given)
         try:
             return function(*args, **kwargs)
         except ArgumentError:
             raise
         except TypeError:
-            explain_mismatch(function.__name__, function, args, kwargs)
+            explain_mismatch(name, function, args, kwargs)
             raise
 
-    return checked
+    return call
 
 
 def explain_mismatch(
@@ -43,7 +59,8 @@ def explain_mismatch(
         takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
         unknown = [] if takes_any else [given for given in kwargs if given not in known]
         if not unknown:
-            raise ArgumentError(f"{name}(): {error}.") from None
+            order = f" In order, it takes {listing(known, 5)}." if known else ""
+            raise ArgumentError(f"{name}(): {error}.{order}") from None
         hint = _spelling_hint(unknown[0], known)
         raise ArgumentError(f"{name}() has no argument '{unknown[0]}'.{hint}") from None
 
@@ -64,6 +81,13 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str:
         if len(matches) == 1:
             return matches[0]
     raise RStyleError(f"{name}= must be one of {listing(choices, 20)}, not {value!r}.")
+
+
+def flag(name: str, value: object) -> bool:
+    """True or False; as in R, 1 and 0 count."""
+    if not isinstance(value, bool | np.bool_ | int) or value not in (0, 1):
+        raise RStyleError(f"{name}= must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:

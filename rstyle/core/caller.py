@@ -1,6 +1,8 @@
 """The user's variables, which stand in for R's calling environment."""
 
 import contextlib
+import functools
+import inspect
 import operator
 import sys
 from collections.abc import Iterator, Mapping
@@ -8,6 +10,8 @@ from contextvars import ContextVar
 from itertools import compress, repeat
 from types import FrameType
 from typing import Any
+
+import numpy as np
 
 _stand_in: ContextVar[Mapping[str, Any] | None] = ContextVar("stand_in", default=None)
 
@@ -41,31 +45,40 @@ def frames_to_caller() -> int:
     return _find_caller(sys._getframe(1))[1]
 
 
+def _scopes_of(frame: FrameType) -> list[Mapping[str, Any]]:
+    """Python closes over only the names that code mentions, and a formula is a string. So an inner
+    function also sees the locals of those around it that are still running."""
+    scopes: list[Mapping[str, Any]] = [frame.f_locals]
+    inner, outer = frame.f_code, frame.f_back
+    while outer and ".<" in inner.co_qualname:
+        same_file = outer.f_globals is frame.f_globals
+        if same_file and any(code is inner for code in outer.f_code.co_consts):
+            scopes.append(outer.f_locals)
+            inner = outer.f_code
+        outer = outer.f_back
+    return scopes if scopes[-1] is frame.f_globals else [*scopes, frame.f_globals]
+
+
 class Caller(Mapping[str, Any]):
     """The names visible where the user called the package: locals, enclosing locals, globals."""
 
     def __init__(self) -> None:
         frame, _ = _find_caller(sys._getframe(1))
-        self.globals = frame.f_globals
+        self._globals = frame.f_globals
         stand_in = _stand_in.get()
-        self._scopes: list[Mapping[str, Any]] = [frame.f_locals if stand_in is None else stand_in]
-        if stand_in is not None:
-            return
-        # Python closes over only the names that code mentions, and a formula is a string; so a
-        # comprehension or an inner function also sees the locals of the function around it.
-        while frame.f_back and "<locals>" in frame.f_code.co_qualname:
-            if not any(code is frame.f_code for code in frame.f_back.f_code.co_consts):
-                break
-            frame = frame.f_back
-            self._scopes.append(frame.f_locals)
-        if frame.f_globals is not self._scopes[-1]:
-            self._scopes.append(frame.f_globals)
+        self._scopes = [stand_in] if stand_in is not None else _scopes_of(frame)
 
     def __getitem__(self, name: str) -> Any:
         for scope in self._scopes:
             if name in scope:
                 return scope[name]
         raise KeyError(name)
+
+    def defines(self, function: Any) -> bool:
+        """Whether the caller's own module defines this function, decorated or not."""
+        while isinstance(function := inspect.unwrap(function), functools.partial | np.vectorize):
+            function = function.func if isinstance(function, functools.partial) else function.pyfunc
+        return getattr(function, "__globals__", None) is self._globals
 
     def __iter__(self) -> Iterator[str]:
         return iter({name: None for scope in self._scopes for name in list(scope)})

@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from rstyle.core.arguments import explain_mismatch
-from rstyle.core.errors import ArgumentError, RStyleError
+from rstyle.core.arguments import checked
+from rstyle.core.errors import RStyleError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,25 +23,19 @@ def generic(kind: Any, needs: str) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         name = function.__name__
         first = next(iter(inspect.signature(function).parameters))
+        default = checked(name, function)
 
         @functools.singledispatch
         def dispatcher(subject: object = None, /, *args: Any, **kwargs: Any) -> Any:
             raise RStyleError(f"{name}() needs {needs}, not a {type(subject).__name__}.")
 
-        dispatcher.register(kind, function)
+        dispatcher.register(kind, default)
 
         @functools.wraps(function)
         def dispatching(*args: Any, **kwargs: Any) -> Any:
             if not args and first in kwargs:
                 args = (kwargs.pop(first),)
-            chosen = dispatcher.dispatch(type(args[0])) if args else function
-            try:
-                return chosen(*args, **kwargs)
-            except ArgumentError:
-                raise
-            except TypeError:
-                explain_mismatch(name, chosen, args, kwargs)
-                raise
+            return (dispatcher.dispatch(type(args[0])) if args else default)(*args, **kwargs)
 
         _DISPATCHERS[dispatching] = dispatcher
         return cast(F, dispatching)
@@ -51,4 +45,9 @@ def generic(kind: Any, needs: str) -> Callable[[F], F]:
 
 def extends(generic_function: Callable[..., Any], kind: Any) -> Callable[[F], F]:
     """Make the decorated function what a generic does with a `kind` (a class or a union)."""
-    return _DISPATCHERS[generic_function].register(kind)
+
+    def register(function: F) -> F:
+        _DISPATCHERS[generic_function].register(kind, checked(generic_function.__name__, function))
+        return function
+
+    return register

@@ -4,9 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from rstyle.core.arguments import public, whole_number
+from rstyle.core.arguments import flag, public, whole_number
 from rstyle.core.errors import RStyleError, listing, suggestion
 
 CONTRAST_NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
@@ -101,20 +99,14 @@ def options(
     if scipen is not None:
         changes["scipen"] = whole_number("scipen", scipen, -9, 9999)
     if show_signif_stars is not None:
-        changes["show_signif_stars"] = _flag("show_signif_stars", show_signif_stars)
+        changes["show_signif_stars"] = flag("show_signif_stars", show_signif_stars)
     if useFancyQuotes is not None:
-        changes["useFancyQuotes"] = _flag("useFancyQuotes", useFancyQuotes)
+        changes["useFancyQuotes"] = flag("useFancyQuotes", useFancyQuotes)
     if contrasts is not None:
         changes["contrasts"] = _contrast_pair(contrasts)
     earlier = current()
     _adopt(dataclasses.replace(earlier, **changes))
     return Options(earlier, shown=not changes)
-
-
-def _flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise RStyleError(f"{name}= must be True or False, not {value!r}.")
-    return bool(value)
 
 
 def _contrast_pair(given: object) -> tuple[str, str]:

@@ -20,13 +20,12 @@ from rstyle.design.evaluate import Evaluated, about, evaluate
 from rstyle.design.frame import ModelFrame, Outcome
 from rstyle.design.layout import Shape, layout_of
 from rstyle.design.levels import TRUTH_LEVELS, as_coded, as_factor
-from rstyle.design.misread import refuse_misread_numbers
+from rstyle.design.misread import refuse_misread_numbers, words_in
 from rstyle.design.rows import Rows, read_subset
 from rstyle.design.values import Coded, Columns, Factor, Logical, Opaque, Text, Value
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import Terms, terms_of
-from rstyle.labelled import numbered
 
 OutcomeReader = Callable[[Value, str, Floats | None], Outcome]  # response, its label, weights
 Values = dict[int | str, Value]
@@ -41,9 +40,11 @@ def numeric_outcome(response: Value, label: str, weights: Floats | None) -> Outc
         )
     if isinstance(response, Coded):
         if isinstance(response, Text):
-            _on_behalf_of(label, refuse_misread_numbers, response)
+            on_behalf_of(label, refuse_misread_numbers, response)
+        words = words_in(response) if isinstance(response, Text) else []
         raise RStyleError(
-            f"The response {label} is {response.kind}, but must be numeric. For two categories use "
+            f"The response {label} must be numeric, but is {response.kind}"
+            f"{f' that holds {listing(words, 3)}' if words else ''}. For two categories use "
             "glm(family=binomial); for numbers stored as text, as.numeric(as.character(...))."
         )
     return Outcome(numbers_in(response, label), weights)
@@ -84,9 +85,7 @@ def build_frame(
         value = values[v]
         if isinstance(value, Coded | Logical | Opaque):
             label = terms.variable_labels[v]
-            values[v] = factor = _on_behalf_of(
-                label, _as_predictor, value, read_outcome is not None
-            )
+            values[v] = factor = on_behalf_of(label, _as_predictor, value, read_outcome is not None)
             scheme = schemes.get(v) or factor.contrasts or Contrasts(defaults[factor.ordered])
             shapes[v] = Shape(factor.levels, scheme, isinstance(value, Logical))
         else:
@@ -105,7 +104,7 @@ def build_frame(
     return design.frame(rows, values, outcome)
 
 
-def _on_behalf_of(label: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def on_behalf_of(label: str, function: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return function(*arguments)
     except RStyleError as error:
@@ -122,7 +121,7 @@ def _choose_rows(
         else choice("na_action", spelt, ("na.omit", "na.exclude", "na.fail"))
     )
     size = _common_length(terms, values, data)
-    labels = data.labels if size == len(data) else numbered(size)
+    labels = data.labels_for(size)
     chosen, undecided = (None, None) if subset is None else read_subset(subset, data, labels)
     if chosen is not None:
         values = {key: value.take(chosen) for key, value in values.items()}
@@ -219,7 +218,7 @@ def _read_contrasts(given: Any, terms: Terms, values: Values) -> dict[int, Contr
             raise RStyleError(
                 f"contrasts= names '{name}', which is not a factor of the model.{hint}"
             )
-    return {factors[name]: _on_behalf_of(name, as_contrasts, given[name]) for name in given}
+    return {factors[name]: on_behalf_of(name, as_contrasts, given[name]) for name in given}
 
 
 def _checked_weights(value: Value, rows: Rows) -> Floats:

@@ -49,6 +49,11 @@ class Dataset:
         self._converted: dict[str, Value] = {}
         self._numbers: tuple[Floats, list[str]] | None = None
         self._chosen: Ints | None = None
+        self._trimmed: set[str] = set()  # columns that a pickle left behind
+        self._has_own_labels = isinstance(data, pd.DataFrame)
+        # Series of another length than the data follow the first such Series, or else fail to.
+        self._other_labels: dict[int, pd.Index] = {}
+        self._mismatches: dict[int, RStyleError] = {}
         self._size: int | None = None
         self._labels: pd.Index | None = None
         if isinstance(self.table, pd.DataFrame):
@@ -69,7 +74,7 @@ class Dataset:
                 self._size = len(given) if self._size is None else self._size
                 wanted = self._labels is None and len(given) == self._size
                 if wanted and isinstance(given, pd.Series | pd.DataFrame):
-                    self._labels = given.index
+                    self._labels, self._has_own_labels = given.index, True
 
     def __len__(self) -> int:
         return (self._size or 0) if self._chosen is None else len(self._chosen)
@@ -79,20 +84,28 @@ class Dataset:
         labels = numbered(self._size or 0) if self._labels is None else self._labels
         return labels if self._chosen is None else labels.take(self._chosen)
 
+    def labels_for(self, size: int) -> pd.Index:
+        """The labels of variables of this length, which need not be the data's."""
+        if size in self._mismatches:
+            raise self._mismatches[size]
+        if size in self._other_labels and self._chosen is None:
+            return self._other_labels[size]
+        return self.labels if size == len(self) else numbered(size)
+
     def is_column(self, name: str) -> bool:
         return name in self._keys
 
     def capture(self, caller: Caller, names: Iterable[str], functions: Iterable[str] = ()) -> None:
         """Keep the caller's variables and functions of these names, as they are now."""
         for name in names:
-            if name not in self._keys and name in caller:
+            if name not in self._keys and name not in self._trimmed and name in caller:
                 given = caller[name]
                 if not (callable(given) or isinstance(given, ModuleType)):
                     self.bind(name, given)
         for name in functions:
             if callable(function := caller.get(name)):
                 self.functions[name] = function
-                if getattr(function, "__globals__", None) is caller.globals:
+                if caller.defines(function):
                     self.own_functions.add(name)
         if self.table is None and self._size is None:
             self._find_rows(self.variables.values())
@@ -135,22 +148,20 @@ class Dataset:
         """
         if not isinstance(given, pd.Series | pd.DataFrame):
             return given
-        same_length = len(given) == self._size
-        if self._labels is None or not (same_length or as_rows) or given.index.equals(self._labels):
+        is_argument = name.startswith("(")  # such as "(weights)"
+        if self._labels is not None:
+            same_length = len(given) == self._size
+            try:
+                if same_length or (as_rows and self._has_own_labels):
+                    return _in_order_of(self._labels, given, name)
+            except RStyleError:
+                if same_length or is_argument:
+                    raise
+        try:
+            return _in_order_of(self._other_labels.setdefault(len(given), given.index), given, name)
+        except RStyleError as error:
+            self._mismatches[len(given)] = error
             return given
-        if given.index.is_unique:
-            positions = given.index.get_indexer(self._labels)
-            if (positions >= 0).all():
-                return given.take(positions)
-            problem = f"lacks the row label {listing(self._labels[positions < 0], 3)}"
-        else:
-            problem = "has repeated row labels"
-        if same_length or name.startswith("("):
-            raise RStyleError(
-                f"{name.strip('()')} is matched to the rows by label, but it {problem}. "
-                "Give it the data's index, or pass .to_numpy() to match by position."
-            )
-        return given
 
     def _chosen_rows(self, value: Value) -> Value:
         per_row = self._chosen is not None and len(value) == self._size
@@ -162,6 +173,7 @@ class Dataset:
         vars(twin).update(vars(self))
         twin.variables, twin.functions = dict(self.variables), dict(self.functions)
         twin.own_functions = set(self.own_functions)
+        twin._other_labels, twin._mismatches = dict(self._other_labels), dict(self._mismatches)
         return twin
 
     def around(self, data: Any) -> Self:
@@ -181,6 +193,8 @@ class Dataset:
         """Only the columns and variables of these names, for a pickle to carry."""
         twin, wanted = self.copy(), set(names)
         twin._keys = {name: key for name, key in self._keys.items() if name in wanted}
+        twin._trimmed = self._trimmed | (self._keys.keys() - wanted)
+        twin.functions = {name: each for name, each in self.functions.items() if name in wanted}
         twin._converted, twin._numbers, twin.caller_names = {}, None, ()
         twin.variables = {name: given for name, given in self.variables.items() if name in wanted}
         if self.table is not None:
@@ -189,6 +203,21 @@ class Dataset:
             twin.table = self.table[keys] if is_frame else {key: self.table[key] for key in keys}
             twin.column_names = list(twin._keys)
         return twin
+
+
+def _in_order_of(labels: pd.Index, given: Any, name: str) -> Any:
+    if given.index.equals(labels):
+        return given
+    problem = "has repeated row labels"
+    if given.index.is_unique:
+        positions = given.index.get_indexer(labels)
+        if (positions >= 0).all():
+            return given.take(positions)
+        problem = f"lacks the row label {listing(labels[positions < 0], 3)}"
+    raise RStyleError(
+        f"{name.strip('()')} is matched to the rows by label, but it {problem}. "
+        "Give it the data's index, or pass .to_numpy() to match by position."
+    )
 
 
 def _keys(table: Any) -> list[Any]:

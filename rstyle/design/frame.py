@@ -137,12 +137,15 @@ class ModelFrame:
         return quantiles(self.collect(of_block))
 
     def has_rows_of(self, other: "ModelFrame") -> bool:
-        """False if the two were taken from data with the same labels, but are other rows of it."""
+        """Whether the rows are the same: by label, or by response if the data was relabelled."""
         mine, theirs = self.rows, other.rows
-        if mine.kept is theirs.kept is None or not mine.data_labels.equals(theirs.data_labels):
-            return True
-        first, second = (np.sort(each._counted(each.rows.positions)) for each in (self, other))
-        return np.array_equal(first, second)
+        if mine.data_labels.equals(theirs.data_labels):
+            if mine.kept is theirs.kept is None:
+                return True
+            first, second = (np.sort(each._counted(each.rows.positions)) for each in (self, other))
+            return np.array_equal(first, second)
+        first, second = (each._counted(each.rows.labels) for each in (self, other))
+        return bool(np.all(pd.Index(first).isin(second))) or self.has_outcome_of(other)
 
     def has_outcome_of(self, other: "ModelFrame") -> bool:
         """Whether the responses and the weights are the same, in whatever order."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError
@@ -27,18 +28,24 @@ def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
             f"{argument} must be a frame (pandas, Polars or Arrow) or a dict of columns, "
             f"not a {type(data).__name__}.{_way_out(data)}"
         )
+    if not table.implementation.is_polars():
+        converted = table.to_pandas()  # which gives back a pandas index that the table stored
+        unlabelled = isinstance(converted.index, pd.RangeIndex)
+        return converted.set_axis(numbered(len(converted))) if unlabelled else converted
     return frame({name: _array(table[name]) for name in table.columns}, numbered(len(table)))
 
 
 def _array(column: Any) -> Any:
+    """A Polars column, by a route that does not need Arrow."""
     import narwhals
 
-    if not column.implementation.is_polars():
-        return column.to_pandas().array
-    if isinstance(column.dtype, narwhals.Enum):
-        return pd.Categorical(column.to_list(), column.dtype.categories)
-    if isinstance(column.dtype, narwhals.Datetime) and column.dtype.time_zone:
+    dtype = column.dtype
+    if isinstance(dtype, narwhals.Enum):
+        return pd.Categorical(column.to_list(), dtype.categories)
+    if isinstance(dtype, narwhals.Datetime) and dtype.time_zone:
         return pd.DatetimeIndex(column.to_list()).array
+    if dtype.is_nested() or isinstance(dtype, narwhals.Int128 | narwhals.UInt128):
+        return np.fromiter(column.to_list(), dtype=object)
     # Polars gives its categories no order of their own, so they are sorted like any text.
     return column.to_numpy()
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
@@ -49,6 +50,7 @@ def glm(
     (Intercept)          wt
        12.04037    -4.02397
     """
+    as_family(family)  # first, since a frame in its place explains any other trouble
     return Call.record(
         glm,
         _fit,
@@ -75,29 +77,31 @@ def _fit(call: Call) -> Fit:
 
 
 def read_control(call: Call) -> Control:
-    given = call.arguments["control"] or {}
+    given = {} if call.arguments["control"] is None else call.arguments["control"]
     if not isinstance(given, Mapping) or not set(given) <= set(Control._fields):
         raise RStyleError(f"control= is a dict of {listing(Control._fields)}.")
     direct = {
         name: call.arguments[name] for name in Control._fields if call.arguments[name] is not None
     }
     epsilon, maxit = Control(**{**given, **direct})
-    return Control(number("epsilon", epsilon, 1e-300), whole_number("maxit", maxit, 1))
+    return Control(number("epsilon", epsilon, 1e-300, 1), whole_number("maxit", maxit, 1))
 
 
 def read_start(call: Call, frame: ModelFrame) -> Floats | None:
-    if call.arguments["start"] is None:
+    if (given := call.arguments["start"]) is None:
         return None
-    start, names = numbers_in(to_value(call.arguments["start"]), "start"), frame.design.layout.names
+    start, names = numbers_in(to_value(given), "start"), frame.design.layout.names
     if len(start) != len(names):
         raise RStyleError(f"start= needs {len(names)} values, for {listing(names)}.")
-    return np.array(start)
+    if isinstance(given, pd.Series) and sorted(map(str, given.index)) == sorted(names):
+        start = start[given.index.get_indexer(names)]
+    return np.nan_to_num(start)  # NA is what an earlier fit gives for an aliased column
 
 
 def checked_fit(call: Call, frame: ModelFrame, family: Family, estimates: Estimates) -> Fit:
     """The fit, after any warning that its iteration calls for."""
     fit, method = Fit(call, frame, family, *estimates), estimates.method
-    if separating := separating_terms(fit, method.previous):
+    if separating := separating_terms(fit, method):
         warn(
             f"There is separation by {listing(separating)}: some outcomes are predicted perfectly, "
             "so the true estimates are infinite and their standard errors mean nothing. "

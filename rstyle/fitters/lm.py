@@ -9,6 +9,7 @@ import numpy as np
 
 from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
 from rstyle.design.frame import Block, ModelFrame
 from rstyle.fit import Fit
 from rstyle.model.call import Call
@@ -75,6 +76,11 @@ def least_squares_fit(
 ) -> Fit:
     """The linear model on a frame, whose triangle may be at hand already."""
     triangle = frame.triangle() if triangle is None else triangle
+    if not (size := float(np.abs(triangle[:, -1]).max())) < 1e150 or 0 < size < 1e-140:
+        raise RStyleError(
+            f"The response {frame.design.label(0)} is on a scale ({size:.0e}) whose squares are "
+            "out of a double's range. Change its units."
+        )
     solution = solve(triangle, tol, frame.design.terms.intercept)
     df = frame.nobs - solution.rank
     if len(frame) * triangle.shape[1] <= _MOST_REFINED_CELLS and solution.is_sensitive:

@@ -83,7 +83,7 @@ def _fit(call: Call) -> Fit:
     )
     for _ in range(_MOST_ROUNDS):
         before, family = family.theta, _best_theta(frame, family, estimates.beta)
-        estimates = reweight(frame, family, control, estimates.beta)
+        estimates = reweight(frame, family, control, estimates.beta, downhill=True)
         if abs(math.log(family.theta / before)) < _THETA_TOLERANCE:
             break
     else:

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -103,7 +103,7 @@ class Call:
         defaults = _defaults(self.function)
         call = call._given(changes, edit)
         reset = {
-            name: defaults[name]
+            name: defaults.get(name)
             for name, value in changes.items()
             if value is None and name != "data"
         }
@@ -153,11 +153,15 @@ class Call:
     def __repr__(self) -> str:
         return "\n".join(self.lines())
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # nothing in it changes, and a pickle's way of copying would drop columns
+
     def __getstate__(self) -> dict[str, Any]:
-        used = list(terms_of(self.formula, self.data.column_names).formula.names)
+        formula = terms_of(self.formula, self.data.column_names).formula
+        used = formula.names + formula.functions
         for name in _PER_ROW:
             if isinstance(expression := self.arguments.get(name), str):
-                used += names_in(parse(expression))
+                used += names_in(parse(expression)) + functions_in(parse(expression))
         return {**vars(self), "data": self.data.trimmed(used)}
 
 

@@ -9,9 +9,11 @@ from scipy import special
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.design.build import on_behalf_of
 from rstyle.design.frame import Block, Outcome
 from rstyle.design.levels import as_factor
-from rstyle.design.values import Coded, Columns, Factor, Value
+from rstyle.design.misread import refuse_misread_numbers
+from rstyle.design.values import Coded, Columns, Factor, Text, Value
 from rstyle.model.family import Family, Scale, weighted_sum
 from rstyle.rformat import numbers
 
@@ -44,6 +46,8 @@ class Binomial(Family):
                 )
             counts, trials = response.values, response.values.sum(axis=1)
             share = counts[:, 0] / np.where(trials > 0, trials, 1)
+            if not trials.any():
+                raise RStyleError(f"The response {label} has no trials in any row.")
             outcome = Outcome(share, trials if weights is None else weights * trials, trials)
         else:
             outcome = super().read_outcome(response, label, weights)
@@ -68,7 +72,14 @@ class Binomial(Family):
     def _second_level(self, response: Coded, label: str) -> Floats:
         two = isinstance(response, Factor) and len(response.levels) == 2
         factor = response if two else as_factor(response)
-        if len(factor.levels) != 2:
+        if isinstance(response, Text):
+            on_behalf_of(label, refuse_misread_numbers, response)
+        if len(factor.levels) < 2 or "" in factor.levels:
+            raise RStyleError(
+                f"A {self.name} response has two named levels, but in the fitted rows {label} has "
+                f"{listing(factor.levels)}. Check the subset, and how missing values are marked."
+            )
+        if len(factor.levels) > 2:
             raise RStyleError(
                 f"A {self.name} response has two levels, but {label} has {listing(factor.levels)}. "
                 f"For the first against the rest, write I({label} != '{factor.levels[0]}')."

@@ -17,6 +17,9 @@ from rstyle.solvers.least_squares import Solution, solve
 
 M = TypeVar("M", bound=Model)
 
+_MOST_HALVINGS = 40
+_NOISE = 1e-7  # a rise in deviance that is too small to count
+
 
 class Control(NamedTuple):
     epsilon: float = 1e-8
@@ -31,9 +34,10 @@ class Reweighted(Method):
     residual_type = "deviance"
 
     previous: Floats | None  # that estimate; None for the family's first guess
+    last_gain: float  # in deviance, by the last step
     iterations: int
     converged: bool
-    boundary: bool  # whether a step had to be halved
+    boundary: bool  # whether a step left the range of the mean, and was halved
     control: Control
 
     def working_weights(self, fit: Model, block: Block) -> Floats:
@@ -111,10 +115,22 @@ def reweight(
     control: Control,
     start: Floats | None = None,
     held: tuple[int, float] | None = None,
+    downhill: bool = False,
 ) -> Estimates:
-    """Maximise the likelihood. `held` is a column and the value at which its coefficient stays."""
+    """Maximise the likelihood. `held` is a column and the value at which its coefficient stays.
+
+    If `downhill`, a step is halved for as long as that lowers the deviance.
+    """
     with np.errstate(all="ignore"):
-        return _iterate(frame, family, control, start, held)
+        estimates, overshot = _iterate(frame, family, control, start, held, downhill)
+        if downhill or not overshot:
+            return estimates
+        # R's full steps can run away, and stop at nonsense once the links clamp every mean.
+        if start is None:
+            start = np.zeros(len(estimates.beta))
+            if frame.design.terms.intercept:
+                start[0] = family.linking.of(np.array([mean_response(frame)]))[0]
+        return _iterate(frame, family, control, start, held, downhill=True)[0]
 
 
 def _iterate(
@@ -123,41 +139,81 @@ def _iterate(
     control: Control,
     beta: Floats | None,
     held: tuple[int, float] | None,
-) -> Estimates:
+    downhill: bool,
+) -> tuple[Estimates, bool]:
+    """The estimates, and whether overshooting spoiled them."""
+
     def deviance_at(beta: Floats | None) -> float:
         return frame.total(functools.partial(_deviance, family, beta))
 
     empty = not frame.design.layout.names
     beta = np.empty(0) if empty else beta
-    deviance, boundary = deviance_at(beta), False
+    deviance, halved, boundary, rose = deviance_at(beta), False, False, False
     if not math.isfinite(deviance):
         raise _no_estimate(family, "There is no valid starting point")
+    least = deviance if beta is not None and held is None else math.inf  # of any true estimate
     for iteration in range(1, control.maxit + 1):  # noqa: B007
         previous, before = beta, deviance
         solution, beta = _step(frame, family, previous, min(1e-7, control.epsilon / 1000), held)
-        for _ in range(control.maxit + 1):
-            if math.isfinite(deviance := deviance_at(beta)) or previous is None:
+        ceiling = least * (1 + _NOISE) + _NOISE
+        for _ in range(_MOST_HALVINGS):
+            valid = math.isfinite(deviance := deviance_at(beta))
+            if previous is None or (valid and not downhill):
                 break
-            beta, boundary = (np.nan_to_num(beta) + np.nan_to_num(previous)) / 2, True
-        if not math.isfinite(deviance):
+            half = (np.nan_to_num(beta) + np.nan_to_num(previous)) / 2
+            if valid and deviance <= ceiling and not deviance_at(half) < deviance * (1 - 1e-12):
+                break
+            beta, halved, boundary = half, True, boundary or not valid
+        if not valid:
             raise _no_estimate(family, "No valid coefficients were found")
-        if converged := abs(deviance - before) / (abs(deviance) + 0.1) < control.epsilon:
+        rose, least, gain = rose or deviance > ceiling, min(least, deviance), abs(deviance - before)
+        converged = gain / (abs(deviance) + 0.1) < control.epsilon
+        if converged := converged and _has_settled(family, gain, deviance, previous, beta):
             break
     assert beta is not None
-    if boundary and held is None:
+    if halved and held is None:
         beta = np.where(np.isnan(solution.coefficients), np.nan, beta)
-    method = Reweighted(deviance, previous, 0 if empty else iteration, converged, boundary, control)
+    method = Reweighted(
+        deviance, previous, gain, 0 if empty else iteration, converged, boundary, control
+    )
+    overshot = deviance > ceiling or (rose and not converged)
+    return Estimates(beta, method, _inference(frame, family, solution, beta, previous)), overshot
+
+
+def _has_settled(
+    family: Family, gain: float, deviance: float, previous: Floats | None, beta: Floats
+) -> bool:
+    """The 0.1 in R's rule stops at once if the response's units make the deviance tiny."""
+    if (
+        family.edges
+        or gain <= 1e-5 * deviance
+        or (family.name, family.link) == ("gaussian", "identity")
+    ):
+        return True
+    return previous is not None and np.allclose(
+        beta, previous, 1e-7, 1e-12 * np.nanmax(abs(beta), initial=0), equal_nan=True
+    )
+
+
+def _inference(
+    frame: ModelFrame, family: Family, solution: Solution, beta: Floats, previous: Floats | None
+) -> Inference:
     if not family.has_dispersion:
-        return Estimates(beta, method, Inference(solution, 1.0, math.inf))
+        return Inference(solution, 1.0, math.inf)
     df = frame.nobs - solution.rank
     pearson = frame.total(functools.partial(_pearson, family, beta, previous))
-    return Estimates(beta, method, Inference(solution, pearson / df if df else math.nan, df))
+    return Inference(solution, pearson / df if df else math.nan, df)
 
 
 def _pearson(family: Family, beta: Floats, previous: Floats | None, block: Block) -> float:
     weights = _working(family, previous, block)[1]
     residuals = _working(family, beta, block)[0] - block.linear(beta)
     return float(weights @ np.where(weights > 0, residuals, 0.0) ** 2)
+
+
+def mean_response(frame: ModelFrame) -> float:
+    total, weight = frame.total(lambda b: np.array([weighted_sum(b, b.y), total_weight(b)]))
+    return total / weight
 
 
 def control_of(fit: Model) -> Control:
@@ -180,10 +236,8 @@ def null_deviance(fit: Model) -> float:
         if not intercept:
             zero = np.zeros(len(fit.beta))
             return frame.total(lambda b: family.deviance(b, family.linking.inverse(b.linear(zero))))
-        total, weight = frame.total(lambda b: np.array([weighted_sum(b, b.y), total_weight(b)]))
-        return frame.total(
-            lambda block: family.deviance(block, np.full(block.size, total / weight))
-        )
+        mean = mean_response(frame)
+        return frame.total(lambda block: family.deviance(block, np.full(block.size, mean)))
 
 
 def score_statistic(smaller: Model, larger: ModelFrame) -> float:

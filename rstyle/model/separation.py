@@ -1,51 +1,87 @@
-"""Finds the terms along which a likelihood has no maximum."""
+"""Finds the terms along which a likelihood has no maximum.
+
+That takes a direction that moves some rows towards their observed edge (0 or 1), and no row in any
+other way. The iteration will have followed it until those rows fit all but exactly. So it is sought
+among the directions that leave every other row where it is.
+"""
 
 import functools
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Mask
 from rstyle.design.frame import Block
 from rstyle.model.model import Model
+from rstyle.model.reweighting import Reweighted
+from rstyle.solvers.least_squares import solve
 
 _STILL_MOVING = 0.01  # on the link's scale; at a true maximum the last step is far smaller
-_NEGLIGIBLE = 1e-3
+_EXACT = 1e-12  # a row's deviance, once its mean has all but reached the link's clamp
+_ROUNDING = 1e-8
+_MOST_PARTS = 20
 
 
-def separating_terms(fit: Model, previous: Floats | None) -> list[str]:
-    """Under separation the last step, or the estimate itself, is a direction that moves some rows
-    towards their observed edge (0 or 1) and none away from it."""
-    if not fit.family.edges or previous is None or fit.family.link in ("identity", "sqrt"):
+def separating_terms(fit: Model, method: Reweighted) -> list[str]:
+    if not fit.family.edges or method.previous is None or fit.family.link in ("identity", "sqrt"):
         return []
-    beta, previous = (np.where(each == each, each, 0.0) for each in (fit.beta, previous))
+    beta, previous = (np.where(each == each, each, 0.0) for each in (fit.beta, method.previous))
     step = beta - previous
-    if not fit.frame.reduce(lambda block: abs(block.times(step)).max(), max) > _STILL_MOVING:
-        return []
-    for direction in (step, beta):
-        towards, away = _moves(fit, direction)
-        if away < _NEGLIGIBLE * towards:
-            return _terms_along(fit, direction, towards)
+    with np.errstate(all="ignore"):
+        if not fit.frame.total(functools.partial(_is_suspect, fit, step)):
+            return []
+        # What those rows have left to gain is of the order of the last step's gain.
+        little = 20 * max(method.last_gain, method.control.epsilon * (method.deviance + 0.1))
+        for free in _leaving_the_others(fit, little, np.array([beta, step])):
+            moves = functools.partial(_moves, fit, little, free)
+            towards, away = fit.frame.reduce(moves, _larger)
+            if towards > _ROUNDING and away <= _ROUNDING * towards:
+                return _terms_along(fit, free, towards)
     return []
 
 
-def _moves(fit: Model, direction: Floats) -> Floats:
-    return fit.frame.reduce(
-        functools.partial(_largest_moves, fit.family.edges, direction), np.maximum
+def _is_suspect(fit: Model, step: Floats, block: Block) -> int:
+    moving = np.count_nonzero(abs(block.times(step)) > _STILL_MOVING)
+    return int(moving or np.count_nonzero(abs(block.y - fit.mu(block)) < _EXACT))
+
+
+def _at_edge(fit: Model, little: float, block: Block) -> Mask:
+    shares = fit.family.unit_deviance(block.y, fit.mu(block))
+    close = (shares < _EXACT) | (shares * block.or_ones(block.weights) < little)
+    return close & np.isin(block.y, fit.family.edges) & (block.or_ones(block.weights) > 0)
+
+
+def _leaving_the_others(fit: Model, little: float, guesses: Floats) -> Floats:
+    """Each guess, then its parts, changed so as to move only the rows that are at an edge."""
+
+    def others(block: Block) -> tuple[Floats, Floats]:
+        present = block.or_ones(block.weights) > 0
+        return np.zeros(block.size), 1.0 * (present & ~_at_edge(fit, little, block))
+
+    solution = solve(fit.frame.triangle(others), 1e-9, fit.layout.terms.intercept)
+    if solution.rank >= fit.rank:
+        return guesses[:0]
+    free = np.isnan(solution.coefficients).nonzero()[0]
+    parts = np.zeros((len(alone := free[:_MOST_PARTS]), guesses.shape[1]))
+    parts[range(len(alone)), alone] = guesses[0, alone]
+    guesses = np.vstack([guesses, parts])
+    guesses[:, solution.kept] = (
+        -guesses[:, free] @ (solution.r_inverse @ solution.reduced[:, free]).T
     )
+    return guesses
 
 
-def _largest_moves(edges: tuple[float, ...], direction: Floats, block: Block) -> Floats:
-    moves = block.times(direction)
-    if block.weights is not None:
-        moves = moves * (block.weights > 0)
-    wanted = (block.y == 1) * float(1 in edges) - (block.y == 0)
-    towards = moves * wanted
-    away = np.where(wanted == 0, np.abs(moves), -towards)
-    return np.array([towards.max(initial=0), away.max(initial=0)])
+def _moves(fit: Model, little: float, direction: Floats, block: Block) -> Floats:
+    """The largest move of a row at an edge towards it, and away from it."""
+    towards = (block.times(direction) * (2 * block.y - 1))[_at_edge(fit, little, block)]
+    return np.array([towards.max(initial=0), -towards.min(initial=0)])
+
+
+def _larger(first: Floats, second: Floats) -> Floats:
+    return np.maximum(first, second)
 
 
 def _terms_along(fit: Model, direction: Floats, size: float) -> list[str]:
     layout = fit.layout
-    reach = fit.frame.reduce(lambda block: np.abs(block.x()).max(axis=0, initial=0), np.maximum)
-    owners = np.unique(layout.assign[np.abs(direction) * reach > 10 * _NEGLIGIBLE * size])
+    reach = fit.frame.reduce(lambda block: np.abs(block.x()).max(axis=0, initial=0), _larger)
+    owners = np.unique(layout.assign[np.abs(direction) * reach > 0.01 * size])
     return [layout.terms.term_labels[i - 1] for i in owners if i] or ["(Intercept)"]

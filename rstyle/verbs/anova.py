@@ -48,7 +48,7 @@ def anova(
     if not fit.is_linear:
         return analyse_deviance([fit, *others], test, dispersion)
     if others:
-        return _between([fit, *others], test or "F", scale)
+        return _between([fit, *others], "F" if test is None else test, scale)
     if scale is not None or test not in (None, "F"):
         raise RStyleError("One linear model gets F tests; test= and scale= are for several.")
     return _sequential(fit)
@@ -82,7 +82,9 @@ def _between(fits: Sequence[Model], test: str, scale: float | None) -> pd.DataFr
     df = np.array([fit.df_residual for fit in fits], dtype=float)
     rss = np.array([fit.method.deviance for fit in fits])
     largest = fits[int(df.argmin())]
-    variance = largest.inference_for("anova").dispersion if not scale else number("scale", scale, 0)
+    variance = (
+        largest.inference_for("anova").dispersion if scale is None else number("scale", scale, 0)
+    )
     columns = {"Res.Df": df, "RSS": rss, "Df": falls(df), "Sum of Sq": falls(rss)}
     test = choice("test", test, ("F", "Chisq", "LRT", "Cp"))
     columns |= deviance_tests(

@@ -38,9 +38,9 @@ def require_same_outcome(verb: str, fits: Sequence[Model]) -> None:
     first = fits[0]
     for other in fits[1:]:
         responses = [fit.layout.terms.variable_labels[0] for fit in (first, other)]
-        if (first.is_linear, first.family.name) != (other.is_linear, other.family.name):
+        if len({(fit.is_linear, fit.family.name, fit.family.link) for fit in (first, other)}) > 1:
             raise RStyleError(
-                f"{verb}() compares fits of one kind and family. Use AIC() for others."
+                f"{verb}() compares fits of one kind, family and link. Use AIC() for others."
             )
         if not first.frame.has_outcome_of(other.frame):
             raise RStyleError(

@@ -36,13 +36,13 @@ def analyse_deviance(fits: Sequence[Model], test: Any, dispersion: float | None)
 
     terms = fit.layout.terms
     starts = [block.span.start for block in fit.layout.blocks]
-    # Without an intercept the first model is empty, and its mean may lie outside the link's range.
-    first = 0 if terms.intercept or test == "Rao" else 1
-    sequence = [*(submodel(fit, range(stop)) for stop in starts[first:]), fit]
-    deviances = [null_deviance(fit), *(each.method.deviance for each in sequence[1 - first :])]
-    columns = _columns(
-        sequence, deviances[: len(starts) + 1], test, dispersion, empty_first=bool(first and starts)
-    )
+    # The empty model's mean may lie outside the link's range, so it is fitted only if need be.
+    skips_empty = bool(starts) and not terms.intercept and test != "Rao"
+    sequence = [*(submodel(fit, range(stop)) for stop in starts[skips_empty:]), fit]
+    deviances = [each.method.deviance for each in sequence]
+    if skips_empty:
+        deviances.insert(0, null_deviance(fit))
+    columns = _columns(sequence, deviances, test, dispersion)
     ordered = {"Df": columns["Df"], "Deviance": np.maximum(columns["Deviance"], 0)}
     ordered |= {name: values for name, values in columns.items() if name not in ordered}
     heading = (
@@ -57,11 +57,13 @@ def _columns(
     deviances: list[float],
     test: Any,
     dispersion: float | None,
-    empty_first: bool = False,
 ) -> dict[str, Any]:
+    """A first deviance with no fit is the empty model's."""
     largest = with_dispersion(min(reversed(fits), key=lambda fit: fit.df_residual), dispersion)
     inference, nobs = largest.inference_for("anova"), largest.frame.nobs
-    df = np.array([nobs] * empty_first + [fit.df_residual for fit in fits], dtype=float)
+    df = np.array(
+        [nobs] * (len(deviances) - len(fits)) + [fit.df_residual for fit in fits], dtype=float
+    )
     deviance = np.array(deviances)
     columns = {
         "Resid. Df": df,

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice
+from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
+from rstyle.design.evaluate import UnknownName
 from rstyle.design.frame import Block, ModelFrame
 from rstyle.formulas.formula import Formula
 from rstyle.labelled import matrix, vector
@@ -190,7 +192,13 @@ def update(fit: M, formula: Any = None, **changes: Any) -> M:
     >>> formula(update(lm("mpg ~ wt + hp", data("mtcars")), "log(.) ~ . - hp + qsec"))
     log(mpg) ~ wt + qsec
     """
-    return fit.call.changed(formula, **changes).run()
+    try:
+        return fit.call.changed(formula, **changes).run()
+    except UnknownName as error:
+        if "data" in changes:
+            raise
+        advice = "A fit keeps the data as it was, so for a newer column pass data= too."
+        raise RStyleError(f"{error} {advice}") from None
 
 
 coefficients, fitted_values = coef, fitted

@@ -8,25 +8,18 @@ import numpy as np
 
 from rstyle.core.arguments import choice, confidence_level
 from rstyle.core.arrays import Floats
-from rstyle.core.caller import Caller
-from rstyle.core.errors import RStyleError, warn
-from rstyle.design.dataset import Dataset
-from rstyle.design.design import WEIGHTS, numbers_in
-from rstyle.design.evaluate import evaluate
+from rstyle.core.errors import RStyleError
 from rstyle.design.frame import Block, ModelFrame
-from rstyle.design.values import Numeric, Value
-from rstyle.formulas.parser import parse
-from rstyle.formulas.tree import Name, functions_in, names_in
 from rstyle.model.model import Model
 from rstyle.results.components import Components
 from rstyle.results.noted import noted
 from rstyle.results.term_predictions import with_constant
 from rstyle.solvers.significance import critical_value
 from rstyle.verbs.covariance import Covariance, covariance_for, warn_of_negative_variances
+from rstyle.verbs.generalized import with_dispersion
+from rstyle.verbs.new_rows import PerRow, estimable_only, frame_for
 from rstyle.verbs.terms import term_contributions
 from rstyle.verbs.verb import verb
-
-PerRow = Callable[[Block], Floats]
 
 
 @verb
@@ -41,6 +34,7 @@ def predict(
     terms: str | int | Sequence[str | int] | None = None,
     weights: Any = None,
     vcov: Any = None,
+    dispersion: float | None = None,
 ) -> Any:
     """Predictions for `newdata`, or for the fitted rows.
 
@@ -48,6 +42,7 @@ def predict(
     "terms". With `se_fit`, the result has `fit`, `se_fit`, `df` and `residual_scale`. `weights` are
     the new rows', for a prediction interval; by default the fit's own expression gives them.
     `vcov` is another covariance: a matrix, a name such as "HC3", or "~ cluster".
+    `dispersion` fixes that of a glm.
 
     >>> fit = lm("dist ~ speed", data("cars"))
     >>> predict(fit, data_frame(speed=[10, 20]), interval="confidence")
@@ -56,11 +51,17 @@ def predict(
     2 61.06908 55.24729 66.89088
     """
     interval = choice("interval", interval, ("none", "confidence", "prediction"))
-    scale = choice("type", type or "link", ("link", "response", "terms"))
+    scale = choice("type", "link" if type is None else type, ("link", "response", "terms"))
     level = confidence_level(level)
     _refuse_idle_arguments(fit, se_fit, interval, scale, terms, weights, vcov)
-    frame = _frame_for(fit, newdata, weights, interval == "prediction")
-    eta = fit.eta if newdata is None else estimable_only(fit, frame)
+    if level != 0.95 and interval == "none":
+        raise RStyleError("level= goes with interval=.")
+    if dispersion is not None and (fit.is_linear or vcov is not None):
+        raise RStyleError("dispersion= is for a glm, and without vcov=.")
+    fit = with_dispersion(fit, dispersion)
+    frame = frame_for(fit, newdata, weights, interval == "prediction")
+    all_fitted = newdata is None and fit.frame.nobs == len(fit.frame)
+    eta = fit.eta if all_fitted else estimable_only(fit, frame)
     link = fit.family.linking
     back = link.inverse if scale == "response" else None
     if not se_fit and interval == "none" and scale != "terms":
@@ -72,7 +73,7 @@ def predict(
         return _by_term(fit, frame, eta, terms, covariance, interval, level)
     assert covariance is not None
     half_width = _half_width(fit, covariance, interval, level)
-    error = _errors(frame, covariance, lambda b: covariance.variances_of(b.x()) + 0 * eta(b))
+    error = _errors(frame, covariance, lambda b: _blanked(covariance.variances_of(b.x()), eta(b)))
 
     def with_bounds(block: Block) -> Floats:
         centre, margin = eta(block), half_width(block, error(block))
@@ -110,57 +111,10 @@ def _refuse_idle_arguments(
         raise RStyleError("vcov= goes with se_fit=True or interval=.")
 
 
-def _frame_for(fit: Model, newdata: Any, weights: Any, needs_weights: bool) -> ModelFrame:
-    if newdata is None and weights is None:
-        return fit.frame
-    if newdata is None:
-        data = fit.call.data.take(fit.frame.rows.positions)
-        return fit.frame.with_weights(_new_weights(fit, data, weights).values)
-    data = newdata if isinstance(newdata, Dataset) else Dataset(newdata, "newdata")
-    if weights is None and not (needs_weights and fit.frame.is_weighted):
-        return fit.frame.design.on(data)
-    return fit.frame.design.on(data, _new_weights(fit, data, weights))
-
-
-def _new_weights(fit: Model, data: Dataset, weights: Any) -> Value:
-    if weights is None:
-        try:
-            value = fit.frame.design.value_on(WEIGHTS, data)
-        except RStyleError:
-            raise RStyleError(
-                "A weighted fit's prediction interval needs the weights of the new rows, and the "
-                "fit's own can't be evaluated on newdata. Pass weights= to predict."
-            ) from None
-    else:
-        data = data.copy()
-        if isinstance(weights, str):
-            node = parse(weights.strip().removeprefix("~"))
-            data.capture(Caller(), names_in(node), functions_in(node))
-        else:
-            node = Name(WEIGHTS)
-            data.bind(WEIGHTS, weights)
-        value = evaluate(node, data).value
-    found = numbers_in(value, "weights")
-    if len(found) not in (1, len(data)) or (found < 0).any():
-        raise RStyleError(f"weights= must be one number or {len(data)}, none of them negative.")
-    return Numeric(np.broadcast_to(found, len(data)))
-
-
-def estimable_only(fit: Model, frame: ModelFrame) -> PerRow:
-    """The linear predictor on new rows; NaN, with a warning, where aliasing leaves it open."""
-    if fit.inference is None or fit.rank == len(fit.beta):
-        return fit.eta
-
-    def eta(block: Block) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.where(fit.estimable(block.x()), fit.eta(block), np.nan)
-
-    if lost := frame.total(lambda block: int(np.isnan(eta(block)).sum())):
-        warn(
-            f"{lost} of the predictions can't be estimated, and are NaN: the fit has aliased "
-            "columns, and these rows break the dependency that the training rows obey."
-        )
-    return eta
+def _blanked(values: Floats, eta: Floats) -> Floats:
+    """NaN in the rows that have no prediction."""
+    values[np.isnan(eta)] = np.nan
+    return values
 
 
 def _errors(frame: ModelFrame, covariance: Covariance, variances: PerRow) -> PerRow:
@@ -204,7 +158,7 @@ def _by_term(
     parts = term_contributions(fit, terms)
 
     def table(of_block: PerRow) -> Any:
-        return frame.per_row(lambda block: of_block(block) + 0 * eta(block)[:, None], parts.labels)
+        return frame.per_row(lambda block: _blanked(of_block(block), eta(block)), parts.labels)
 
     values = with_constant(table(parts.of), parts.constant)
     if covariance is None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.model.model import Model
 from rstyle.model.reweighting import control_of, reweight
 from rstyle.solvers.interpolation import cubic_spline
@@ -24,27 +24,36 @@ def profile_intervals(fit: Model, columns: list[int], level: float) -> Floats:
     reach = critical_value(1 - (1 - level) / 4, inference.df)
     cutoffs = critical_value(level, math.inf) * np.array([-1, 1])
     bounds = np.full((len(columns), 2), np.nan)
-    # An aliased column must go, or it would make up for the one that is held.
-    reduced = (
-        fit
-        if len(kept) == len(fit.beta)
-        else replace(fit, frame=fit.frame.with_columns(kept), beta=fit.beta[kept])
-    )
+    reduced = fit
+    if len(kept) < len(fit.beta):  # an aliased column would make up for the one that is held
+        reduced = replace(fit, frame=fit.frame.with_columns(kept), beta=fit.beta[kept])
+    open_ended = []
     for row, column in enumerate(columns):
-        if (
-            column in kept
-            and 0 < (stride := errors[kept.index(column)] * reach / _STEPS_TO_REACH) < math.inf
-        ):
-            below, above = (
-                _walk(reduced, kept.index(column), sign * stride, reach) for sign in (-1, 1)
-            )
-            values, roots = np.array([*below[::-1], (fit.beta[column], 0.0), *above]).T
-            if len(values) > 1:
-                grid = np.linspace(values[0], values[-1], 3 * len(values))
-                curve = cubic_spline(values, roots, grid)
-                order = curve.argsort(kind="stable")
-                bounds[row] = np.interp(cutoffs, curve[order], grid[order], np.nan, np.nan)
+        if column in kept:
+            position = kept.index(column)
+            if 0 < (stride := errors[position] * reach / _STEPS_TO_REACH) < math.inf:
+                bounds[row] = _crossings(reduced, position, stride, reach, cutoffs)
+            if np.isnan(bounds[row]).any():
+                open_ended.append(fit.layout.names[column])
+    if open_ended:
+        warn(
+            f"The profile likelihood gives no bound for {listing(open_ended)}, as happens under "
+            "separation or at the edge of the mean's range. Those bounds are NA."
+        )
     return bounds
+
+
+def _crossings(fit: Model, column: int, stride: float, reach: float, cutoffs: Floats) -> Floats:
+    below, above = (_walk(fit, column, sign * stride, reach) for sign in (-1, 1))
+    values, roots = np.array([*below[::-1], (fit.beta[column], 0.0), *above]).T
+    # A spline says nothing about a profile that falls back, or that one step has leapt over.
+    leapt = any(abs(root) > reach for _, root in below[:1] + above[:1])
+    if len(values) < 2 or leapt or (np.diff(roots) <= 0).any():
+        return np.full(2, np.nan)
+    grid = np.linspace(values[0], values[-1], 3 * len(values))
+    curve = cubic_spline(values, roots, grid)
+    order = curve.argsort(kind="stable")
+    return np.interp(cutoffs, curve[order], grid[order], np.nan, np.nan)
 
 
 def _walk(fit: Model, column: int, stride: float, reach: float) -> list[tuple[float, float]]:
@@ -60,13 +69,8 @@ def _walk(fit: Model, column: int, stride: float, reach: float) -> list[tuple[fl
         except RStyleError:
             break
         rise = (method.deviance - fit.method.deviance) / dispersion
-        if rise < -1e-3:
-            raise RStyleError(
-                "The profile found a better fit, so the glm had not converged. Raise maxit=."
-            )
-        if not math.isclose(
-            beta[column], value, abs_tol=1e-6 * abs(stride)
-        ):  # out of the link's range
+        out_of_range = not math.isclose(beta[column], value, abs_tol=1e-6 * abs(stride))
+        if out_of_range or rise < -1e-3:
             break
         points.append((value, math.copysign(math.sqrt(max(rise, 0)), stride)))
         if abs(points[-1][1]) >= reach:
