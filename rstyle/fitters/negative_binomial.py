@@ -23,7 +23,7 @@ from rstyle.rformat.numbers import signif
 
 _LARGEST_THETA = 1e6  # beyond it the likelihood is the Poisson's, to rounding
 _MOST_ROUNDS = 200
-_THETA_TOLERANCE = 1e-9
+_THETA_TOLERANCE = 1e-7  # theta and the coefficients are orthogonal, so the next change is far less
 
 
 @public
