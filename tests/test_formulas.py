@@ -6,6 +6,7 @@ R's own answers for particular formulas are in cases/formulas.toml.
 import contextlib
 import datetime
 import decimal
+import fractions
 import io
 import math
 import pickle
@@ -14,6 +15,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -164,6 +166,22 @@ def test_a_callers_function_sees_and_keeps_the_row_labels():
     np.testing.assert_allclose(coef(lm("y ~ plus_k(x)", shuffled)), coef(lm("y ~ I(x + k)", FRAME)))
 
 
+def test_a_function_that_looks_across_only_the_new_rows_is_refused():
+    def filled(x):
+        return x.fillna(x.mean())
+
+    fit = lm("y ~ filled(x)", FRAME)
+    np.testing.assert_allclose(predict(fit, FRAME), fitted(fit))
+    with pytest.raises(RStyleError, match="across rows"):
+        predict(fit, {"x": [1.0, None, 5.0]})
+
+
+@pytest.mark.parametrize("given", [1, [[1, [2]], [3, 4]], [[1], [2, 3]], {"a": 1}, [1, None, 2]])
+def test_odd_contrasts_are_refused(given):
+    with pytest.raises(RStyleError, match="contrasts"):
+        lm("y ~ f", FRAME, contrasts={"f": given})
+
+
 @pytest.mark.parametrize("size", [3, 25, 95])
 def test_polynomial_contrasts_are_right_at_any_size(size):
     contrasts = contr_poly(size).to_numpy()
@@ -190,6 +208,8 @@ SAME_AS = [
         )
     ),
     (NUMBERS, pd.Series([n and decimal.Decimal(n) for n in NUMBERS])),
+    (NUMBERS, pd.Series([n and fractions.Fraction(n) for n in NUMBERS])),
+    (NUMBERS, pd.Series([True, *NUMBERS[1:]])),
     (NUMBERS, pd.Series(NUMBERS, dtype=pd.ArrowDtype(pa.decimal128(5, 1)))),
     *(
         (NUMBERS, pd.Series(DAYS, dtype=dtype))
@@ -234,6 +254,24 @@ def test_every_type_of_column_gives_the_same_fit(plain, column):
 def test_a_type_that_r_lacks_is_refused_by_name(column):
     with pytest.raises(RStyleError, match="odd"):
         lm("y ~ odd", pd.DataFrame({"y": Y, "odd": column}))
+
+
+@pytest.mark.parametrize("odd", [np.empty((8, 0)), [[1, [2]]] * 8, [[1]] * 7 + [[1, 2]]])
+def test_a_misshapen_vector_is_refused_by_name(odd):
+    with pytest.raises(RStyleError, match="odd"):
+        lm("Y ~ odd")
+
+
+@pytest.mark.parametrize(
+    "g",
+    [
+        pl.Series(WORDS, dtype=pl.Enum(["c", "a", "b"])),
+        pa.array(pd.Categorical(WORDS, ["c", "a", "b"])),
+        pa.chunked_array([pa.array(pd.Categorical(WORDS, ["c", "a", "b"]))]),
+    ],
+)
+def test_a_loose_vector_of_another_library_keeps_its_levels_in_order(g):
+    assert list(coef(lm("Y ~ g")).index) == ["(Intercept)", "ga", "gb"]
 
 
 def wide(rows, columns):

@@ -65,9 +65,10 @@ def as_contrasts(given: Any) -> Contrasts:
             raise RStyleError(f"there are no contrasts called '{name}'.{hint}")
         return Contrasts(name)
     table = to_value(given)
-    if not isinstance(table, Numeric | Logical | Columns) or not np.isfinite(table.values).all():
+    numeric = isinstance(table, Numeric | Logical | Columns) and np.isfinite(table.values).all()
+    if not numeric or len(table) < 2:
         raise RStyleError('contrasts are a name, such as "contr.sum", or a matrix of numbers.')
-    labelled = pd.DataFrame(given)
+    labelled = pd.DataFrame(given if isinstance(given, pd.Series | pd.DataFrame) else table.values)
 
     def names(labels: pd.Index) -> tuple[str, ...] | None:
         return tuple(labels) if all(isinstance(label, str) for label in labels) else None

@@ -1,5 +1,6 @@
 """Python's and pandas' vectors to R's, and back."""
 
+import contextlib
 import datetime
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError
+from rstyle.design.tables import as_table
 from rstyle.design.values import (
     SECONDS_A_DAY,
     Coded,
@@ -46,6 +48,8 @@ def to_value(given: Any) -> Value:
         return to_value(pd.Series(given))
     if isinstance(given, np.ma.MaskedArray):
         return to_value(pd.Series(given) if given.ndim == 1 else np.ma.filled(given * 1.0, np.nan))
+    if hasattr(given, "to_pandas"):
+        return _from_other_library(given)
     if hasattr(given, "__array__"):
         return _from_array(np.atleast_1d(np.asarray(given)))
     if isinstance(given, Collection) and not isinstance(given, Mapping | set | frozenset):
@@ -53,12 +57,22 @@ def to_value(given: Any) -> Value:
     return Opaque(np.fromiter([given], dtype=object))
 
 
+def _from_other_library(given: Any) -> Value:
+    """A vector or a table of Polars or Arrow, whose categories NumPy would leave in no order."""
+    if hasattr(given, "columns"):
+        return to_value(as_table(given, "a matrix"))
+    if hasattr(given, "to_frame"):
+        return to_value(as_table(given.to_frame("x"), "a vector")["x"])
+    return to_value(given.to_pandas())
+
+
 def _from_list(items: list[Any]) -> Value:
     types = set(map(type, items))
     if types <= {int, float}:
         return Numeric(np.array(items, dtype=float), integer=float not in types)
     if types <= {list, tuple, np.ndarray} and len(set(map(len, items))) == 1:
-        return _from_array(np.array(items))
+        with contextlib.suppress(ValueError):  # it is ragged further in
+            return _from_array(np.array(items))
     return _from_series(pd.Series(items, dtype=object))
 
 
@@ -69,7 +83,7 @@ def _from_array(array: Any) -> Value:
         if array.dtype.kind in "fiu":
             return Numeric(array.astype(float, copy=False), integer=array.dtype.kind != "f")
         return _from_series(pd.Series(array))
-    if array.ndim == 2 and array.dtype.kind in "fiub":
+    if array.ndim == 2 and array.shape[1] and array.dtype.kind in "fiub":
         return numbered_columns(np.asfortranarray(array, dtype=float))
     return Opaque(np.fromiter(array, dtype=object))
 
@@ -99,7 +113,9 @@ def _from_series(series: pd.Series) -> Value:
         return Logical(_floats(series))
     if inferred in ("datetime64", "datetime", "date", "timedelta64", "timedelta"):
         return _from_times(series, span=inferred.startswith("timedelta"))
-    if inferred == "string" or (inferred.startswith("mixed") and _is_text_and_numbers(series)):
+    if inferred.startswith("mixed") and _holds_only(Real, series):
+        return Numeric(_floats(series))
+    if inferred == "string" or (inferred.startswith("mixed") and _holds_only(str | Real, series)):
         return _from_text(series)
     return Opaque(series.to_numpy(dtype=object))
 
@@ -110,8 +126,8 @@ def _floats(series: pd.Series) -> Any:
     return series.to_numpy(dtype=float, na_value=np.nan)
 
 
-def _is_text_and_numbers(series: pd.Series) -> bool:
-    return all(issubclass(kind, str | Real) for kind in set(map(type, series.dropna())))
+def _holds_only(kinds: Any, series: pd.Series) -> bool:
+    return all(issubclass(kind, kinds) for kind in set(map(type, series.dropna())))
 
 
 def _from_text(series: pd.Series) -> Text:

@@ -43,6 +43,11 @@ _CONSTANTS: dict[str, Value] = {
 }
 _CONTRAST_ABBREVIATIONS = {name.removeprefix("contr.").lower(): name for name in CONTRAST_NAMES}
 _PACKAGES = ("base::", "stats::", "splines::", "utils::")
+_OTHER_OPERATORS = {
+    "&&": "For columns, write &.",
+    "||": "For columns, write |.",
+    "~": "For 'not', write !.",
+}
 _ELSEWHERE = {
     "lag": 'Make the lagged column first, as in d["before"] = d["x"].shift(1).',
     "Error": "Error strata are not supported; add the blocks as a factor.",
@@ -131,7 +136,7 @@ class _Evaluator(NamedTuple):
                 return _Part(_CONSTANTS[word])
             case Group(inner) | Unary("+", inner):
                 return self.node(inner)
-            case Unary(sign, operand) if sign != "~":
+            case Unary(sign, operand):
                 return _operate("unary -" if sign == "-" else sign, self.node(operand))
             case Chain(operands):
                 result = self.node(operands[0])
@@ -157,6 +162,8 @@ class _Evaluator(NamedTuple):
         if columns is None:
             hint = suggestion(name, self.data.caller_names) or " If it is a column, pass data=."
             raise UnknownName(f"There is no variable '{name}'.{hint}")
+        if name in self.data.labels.names:
+            raise UnknownName(f"'{name}' is the data's index. Make it a column with reset_index().")
         hint = suggestion(name, columns) or f" The columns are {listing(columns, 20)}."
         raise UnknownName(f"'{name}' is neither a column of the data nor a variable.{hint}")
 
@@ -247,8 +254,8 @@ def _unknown_function(name: str) -> UnknownName:
 
 def _operate(operator: str, *operands: _Part) -> _Part:
     if operator not in BUILTINS:
-        single = f" For columns, write {operator[0]}." if operator in ("&&", "||") else ""
-        raise RStyleError(f"the operator {operator} is not available here.{single}")
+        way_out = _OTHER_OPERATORS.get(operator, "")
+        raise RStyleError(f"the operator {operator} is not available here. {way_out}".strip())
     return _record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
 
 

@@ -36,17 +36,31 @@ def words_in(text: Text) -> dict[str, int]:
     return {level: count for level, count in counted if count and not _NUMBER.fullmatch(level)}
 
 
+def _refuse_measurements(text: Text) -> None:
+    """Whole numbers held as text may be codes, such as postal ones; many fractions are not."""
+    present = [text.levels[level] for level in text.counts().nonzero()[0]]
+    fractions = [level for level in present if not float(level).is_integer()]
+    if fractions and len(present) >= _FEWEST_NUMBERS:
+        raise RStyleError(
+            f"it holds numbers as text, such as {listing(fractions, 3)}. Convert it with "
+            "as.numeric() or, if the values are categories, wrap it in factor()."
+        )
+
+
 def refuse_misread_numbers(text: Text) -> None:
     """Refuse numbers that marks for missing, commas, units or a few stray cells have made text."""
     words, counts = words_in(text), text.counts()
     numbers = int((counts > 0).sum()) - len(words)
+    if not words:
+        _refuse_measurements(text)
+        return
     commas = [word for word in words if _WITH_COMMA.fullmatch(word)]
     units = [word for word in words if _WITH_UNIT.fullmatch(word)]
     marks = [word for word in words if word.strip().lower() in _MISSING_MARKS]
     only_marks = (numbers or commas) and len(commas) + len(marks) == len(words)
     strays = sum(words[word] for word in words.keys() - units)
     mostly_numbers = numbers + len(units) >= _FEWEST_NUMBERS and strays < counts.sum() / 10
-    if not words or not (only_marks or mostly_numbers):
+    if not (only_marks or mostly_numbers):
         return
     if units:
         way_out = "Take the sign or the unit off, and convert the column with pd.to_numeric()."

@@ -122,7 +122,7 @@ class Factor(Coded):
 class Opaque(Value):
     """Python objects that R has no counterpart for. Only the caller's functions can use them."""
 
-    kind = "a mix of types, or a type that a model can't use"
+    kind = "of a type that a model can't use, or of several types"
 
     def missing(self) -> Mask:
         return pd.isna(self.values)

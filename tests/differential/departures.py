@@ -149,6 +149,7 @@ DEPARTURES = [
     ),
     Departure("glm.nb is run to convergence", model=r"glm\.nb", when=_has_no_optimum),
     Departure("a binomial response has two levels", difference="binomial response has two"),
+    Departure("numbers held as text are refused", difference="it holds numbers"),
     # Labels and printing
     Departure("scale()'s attributes are not printed", model=r"\(scale\(y", difference="R: +'attr"),
     Departure("NaN prints as NA does", when=_only_nan_is_spelt_otherwise),

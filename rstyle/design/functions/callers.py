@@ -70,30 +70,41 @@ class _CallerFunction:
             raise RStyleError(f"{self.name}() raised {type(error).__name__}: {error}") from error
 
     def remember(self, columns: Sequence[Value], result: Value) -> None:
-        rows = np.linspace(0, len(result) - 1, min(_SPREAD_ROWS, len(result))).astype(int).tolist()
-        for column in columns:  # clipping and filling in show only at the extremes and the gaps
-            if isinstance(column, Numeric) and not column.missing().all():
-                rows += [np.nanargmin(column.values), np.nanargmax(column.values)]
-            rows += column.missing().nonzero()[0][:1].tolist()
-        self.sample = [value.take(np.unique(rows).astype(int)) for value in (*columns, result)]
+        self.sample = _telling_rows(columns, result)
 
     def __call__(self, *columns: Value) -> Value:
-        *inputs, expected = self.sample
+        self._require_row_by_row(self.sample)
+        result = self.compute(*columns)
+        if len(result) == len(columns[0]) > 1:
+            self._require_row_by_row(_telling_rows(columns, result))
+        return result
+
+    def _require_row_by_row(self, sample: Sequence[Value]) -> None:
+        *inputs, expected = sample
         for rows in (slice(None), *(slice(i, i + 1) for i in range(len(expected)))):
-            if not _same(
-                self.compute(*(value.take(rows) for value in inputs)), expected.take(rows)
-            ):
+            if not _same(self.compute(*(x.take(rows) for x in inputs)), expected.take(rows)):
                 raise RStyleError(
-                    f"{self.name}() gives a training row another value when it sees fewer rows, "
-                    "so it looks across rows, or has changed, and can't be applied to new ones. "
+                    f"{self.name}() gives a row another value when it sees fewer rows, so it "
+                    "looks across rows, or has changed, and can't be applied to new ones. "
                     "Use scale(), mean() and the like in the formula, or compute a column."
                 )
-        return self.compute(*columns)
+
+
+def _telling_rows(columns: Sequence[Value], result: Value) -> list[Value]:
+    """A few rows of each: clipping and filling in show only at the extremes and the gaps."""
+    rows = np.linspace(0, len(result) - 1, min(_SPREAD_ROWS, len(result))).astype(int).tolist()
+    for column in columns:
+        if isinstance(column, Numeric) and not column.missing().all():
+            rows += [np.nanargmin(column.values), np.nanargmax(column.values)]
+        rows += column.missing().nonzero()[0][:1].tolist()
+    return [value.take(np.unique(rows).astype(int)) for value in (*columns, result)]
 
 
 def _same(found: Value, expected: Value) -> bool:
     if found.values.shape != expected.values.shape or isinstance(found, Opaque):
         return isinstance(expected, Opaque)
+    if found.missing().all() and expected.missing().all():
+        return True
     if isinstance(found, Coded) or isinstance(expected, Coded):
         first, second = (
             coded.lookup(coded.levels, "") for coded in map(as_coded, (found, expected))

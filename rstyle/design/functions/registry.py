@@ -31,7 +31,10 @@ class RowWise(NamedTuple):
 
     def result(self) -> Value:
         if len(self.operands) > 1 and len(sizes := set(map(len, self.operands)) - {1}) > 1:
-            raise RStyleError(f"its vectors have different lengths: {sorted(sizes)}.")
+            raise RStyleError(
+                f"its vectors have different lengths: {sorted(sizes)}. "
+                "To compare with several values, write x %in% c(...)."
+            )
         return self.transform(*self.operands) if self.value is None else self.value
 
     def then(self, outer: Callable[[Value], Value]) -> "RowWise":

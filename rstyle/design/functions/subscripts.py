@@ -9,7 +9,7 @@ import numpy as np
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.functions.registry import RowWise, numbers, strings
-from rstyle.design.values import Columns, Logical, Numeric, Text, Value
+from rstyle.design.values import Coded, Columns, Logical, Numeric, Text, Value
 
 V = TypeVar("V", bound=Value)
 
@@ -38,6 +38,8 @@ def positions_of(index: Value | None, size: int, names: Sequence[str] = ()) -> I
 
 def rows_of(target: V, index: Value | None) -> V:
     """Where a condition is missing, so is the value."""
+    if isinstance(index, Coded):
+        raise RStyleError("it can't look values up by name. Make a column with d[...].map(table).")
     if isinstance(index, Logical) and len(index) == len(target):
         return target.pick(np.where(index.missing(), -1, np.arange(len(index)))[index.values != 0])
     return target.take(positions_of(index, len(target)))
