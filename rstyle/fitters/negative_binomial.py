@@ -23,7 +23,6 @@ from rstyle.rformat.numbers import signif
 
 _LARGEST_THETA = 1e6  # beyond it the likelihood is the Poisson's, to rounding
 _MOST_ROUNDS = 200
-_THETA_TOLERANCE = 1e-7  # theta and the coefficients are orthogonal, so the next change is far less
 
 
 @public
@@ -81,10 +80,12 @@ def _fit(call: Call) -> Fit:
     estimates = reweight(
         frame, Poisson(link) if given is None else family, control, read_start(call, frame)
     )
+    change = math.inf
     for _ in range(_MOST_ROUNDS):
         before, family = family.theta, _best_theta(frame, family, estimates.beta)
         estimates = reweight(frame, family, control, estimates.beta, downhill=True)
-        if abs(math.log(family.theta / before)) < _THETA_TOLERANCE:
+        change, last = abs(math.log(family.theta / before)), change
+        if change < 1e-9 or last <= change < 1e-6:  # the second is as close as the glm's rule gets
             break
     else:
         warn(f"theta did not converge in {_MOST_ROUNDS} rounds. Simplify the model.")
