@@ -53,7 +53,7 @@ def abline(
         raise RStyleError("abline() needs one fit, or a= and b=, or h= or v=.")
     line = _intercept_and_slope(sloped[0], b) if sloped else None
     across, up = (
-        [] if given is None else positions(to_value(given), name)
+        positions(to_value([] if given is None else given), name)
         for name, given in (("h=", h), ("v=", v))
     )
     styles = iter(line_styles(look, len(sloped) + len(across) + len(up)))

@@ -92,7 +92,7 @@ def new_page(layout: Par, inches: tuple[float, float] | None = None) -> Iterator
     shrink = min(1.0, max(_WIDEST_INCHES / columns, 2.2) / width)
     size = (width * columns * shrink, height * rows * shrink)
     figure = pyplot.figure(figsize=size, layout="constrained", FigureClass=Page)
-    grid = figure.add_gridspec(rows, columns)
+    grid = figure.add_gridspec(rows, columns, hspace=0.06, wspace=0.05)
     for i in range(rows * columns):
         cell = grid[i % rows, i // rows] if layout.by_column else grid[i]
         ax = figure.add_subplot(cell, axes_class=Panel)

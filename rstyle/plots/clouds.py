@@ -59,7 +59,7 @@ def name_points(ax: Axes, x: Floats, y: Floats, names: Sequence[Any], size: floa
     ax.get_xlim(), ax.get_ylim()  # settles the limits
     to_points = 72 / ax.figure.dpi
     spots = (ax.transData.transform(np.column_stack([x, y])) - ax.bbox.min) * to_points
-    width, height = ax.bbox.size * to_points
+    width, height = np.multiply(ax.bbox.size, to_points)
     taken = [(left - 2, left + 2, level) for left, level in spots]
     for at, (across, up), name in zip(np.column_stack([x, y]), spots, map(str, names), strict=True):
         if not np.isfinite(at).all():

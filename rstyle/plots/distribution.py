@@ -52,7 +52,9 @@ def hist(
     if probability is not None and freq == probability:
         raise RStyleError("probability= is the opposite of freq=. Pass one of them.")
     if freq is None:
-        freq = np.ptp(widths) < 1e-7 * np.ptp(edges) if probability is None else not probability
+        freq = (
+            bool(np.ptp(widths) < 1e-7 * np.ptp(edges)) if probability is None else not probability
+        )
     titles = {"main": f"Histogram of {variable.label}", "xlab": variable.label}
     titles["ylab"] = "Frequency" if freq else "Density"
     look = read_look("hist", graphics, ("col",) if add else (*FRAME, "col"), col="grey85", **titles)

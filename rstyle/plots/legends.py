@@ -105,7 +105,8 @@ def add_legend(
     ax: Axes, handles: Sequence[Any], labels: Sequence[str], title: Any = None, **options: Any
 ) -> None:
     """A legend whose labels are shown as they are. `options` are matplotlib's."""
-    style = {"fontsize": 9, "frameon": False, "fancybox": False, "edgecolor": "0.8"} | options
+    style: dict[str, Any] = {"fontsize": 9, "frameon": False, "fancybox": False, "edgecolor": "0.8"}
+    style |= options
     # Matplotlib drops a label that starts with an underscore, so the words go in afterwards.
     box = ax.legend(handles, ["-"] * len(labels), **style)
     for entry, label in zip(box.get_texts(), labels, strict=True):

@@ -23,7 +23,7 @@ from rstyle.verbs.leverage import Basis
 from rstyle.verbs.residual import response_residuals
 
 _DOTTED: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 0.9, "zorder": 1}
-_DASHED = _DOTTED | {"linestyle": "--", "linewidth": 0.8}
+_DASHED: dict[str, Any] = _DOTTED | {"linestyle": "--", "linewidth": 0.8}
 _NOTE: dict[str, Any] = {"color": "0.4", "size": 7.5, "textcoords": "offset points"}
 
 

@@ -1,6 +1,6 @@
 """`plot` of data, and `pairs`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +11,13 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
 from rstyle.design.values import Factor
 from rstyle.plots.boxes import draw_boxes, split
-from rstyle.plots.canvas import INK, MAX_PANELS, Axes, Par, drawn_on, new_page, panels
+from rstyle.plots.canvas import INK, MAX_PANELS, Axes, Par, drawn_on, new_axes, new_page, panels
 from rstyle.plots.colours import colours
 from rstyle.plots.diagnostics import plot
 from rstyle.plots.look import AS_TEXT, FRAME, MARKS, POINT, finish, name_ticks, read_look
 from rstyle.plots.marks import draw
 from rstyle.plots.variables import Plotted, Variable, read_variables
+from rstyle.results.counts import Counts
 
 
 @extends(plot, object)
@@ -28,7 +29,7 @@ def plot_data(
     if not len(first.value):
         raise RStyleError("There is nothing to plot: the data has no rows.")
     if not others and first.factor is not None:
-        return _bars(first.label, first.factor, ax, graphics)
+        return _bars(first.label, first.factor.levels, first.factor.counts(), ax, graphics)
     if len(others) > 1 and not plotted.has_response:
         return _scatter_matrix(plotted, None, ax)
     plots = (
@@ -39,8 +40,8 @@ def plot_data(
     return drawn_on([drawing(panel) for drawing, panel in axes], ax)
 
 
-def _drawing(x: Variable, y: Variable, graphics: Mapping[str, Any]) -> Any:
-    """Check the arguments before a figure is opened, and give the function that draws on it."""
+def _drawing(x: Variable, y: Variable, graphics: Mapping[str, Any]) -> Callable[[Axes], Axes]:
+    """The function that draws y against x, in the way that suits their kinds."""
     labels = {"xlab": x.label, "ylab": y.label}
     groups, outcome = x.factor, y.factor
     if groups is not None and outcome is not None:
@@ -61,11 +62,18 @@ def _drawing(x: Variable, y: Variable, graphics: Mapping[str, Any]) -> Any:
     return scatter
 
 
-def _bars(label: str, factor: Factor, ax: Any, graphics: Mapping[str, Any]) -> Axes:
+@extends(plot, Counts)
+def _plot_counts(x: Counts, *, ax: Any = None, **graphics: Any) -> Axes:
+    return _bars(x.index.name, list(map(str, x.index)), x.to_numpy(), ax, graphics)
+
+
+def _bars(
+    label: str | None, levels: Sequence[str], counts: Any, ax: Any, graphics: Mapping[str, Any]
+) -> Axes:
     look = read_look("plot", graphics, (*FRAME, "col"), col="grey80", xlab=label, ylab="Frequency")
-    ax, at = next(panels(1, ax)), np.arange(1.0, len(factor.levels) + 1)
-    ax.bar(at, factor.counts(), color=colours(look.col), edgecolor=INK, linewidth=0.7)
-    name_ticks(ax, "x", at, factor.levels)
+    ax, at = new_axes(ax), np.arange(1.0, len(levels) + 1)
+    ax.bar(at, counts, color=colours(look.col), edgecolor=INK, linewidth=0.7)
+    name_ticks(ax, "x", at, levels)
     return finish(ax, look)
 
 
@@ -130,7 +138,7 @@ def _scatter_matrix(plotted: Plotted, labels: Any, ax: Any) -> Any:
         finish(panel, replace(look, main=None))
         if row == column:
             size = min(11, 100 * side / max(len(str(names[row])), 1))
-            centred = {"ha": "center", "va": "center", "transform": panel.transAxes}
+            centred: dict[str, Any] = {"ha": "center", "va": "center", "transform": panel.transAxes}
             panel.text(0.5, 0.5, str(names[row]), size=size, color=INK, **centred, **AS_TEXT)
     if look.main is not None:
         axes[0].figure.suptitle(str(look.main), color=INK, **AS_TEXT)

@@ -161,7 +161,9 @@ def _name_ends(ax: Axes, curves: list[Any], left: bool) -> None:
     gaps = np.arange(len(ends)) * np.ptp(ax.get_ylim()) * 8.5 * ax.figure.dpi / 72 / ax.bbox.height
     pushed_up = np.maximum.accumulate(ends - gaps)
     pushed_down = np.minimum.accumulate((ends - gaps)[::-1])[::-1]
-    for curve, end, level in zip(largest, ends, (pushed_up + pushed_down) / 2 + gaps, strict=True):
+    bottom, top = sorted(ax.get_ylim())
+    levels = ((pushed_up + pushed_down) / 2).clip(bottom, top - gaps[-1]) + gaps
+    for curve, end, level in zip(largest, ends, levels, strict=True):
         last = (np.nanmin if left else np.nanmax)(curve.get_xdata())
         ax.annotate(
             curve.get_label(),

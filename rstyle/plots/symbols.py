@@ -38,8 +38,9 @@ def symbol(pch: Any) -> Symbol:
         if len(pch) != 1 or pch.isspace():
             raise RStyleError(f"pch= must be a number from 0 to 25 or one character, not {pch!r}.")
         glyph = TextPath((0, 0), pch)
-        centre = glyph.get_extents().get_points().mean(axis=0)
-        return Symbol(Path(glyph.vertices - centre, glyph.codes), "col", 1.4)
+        box = glyph.get_extents()
+        centred = Path(glyph.vertices - box.get_points().mean(axis=0), glyph.codes)
+        return Symbol(centred, "col", max(box.size) / 5)  # matplotlib gives every path one size
     number = whole_number("pch", pch, 0, len(_SHAPES) - 1)
     marker: Any = _SHAPES[number]
     if len(marker) > 1 or marker in "+x":

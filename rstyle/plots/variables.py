@@ -56,9 +56,8 @@ class Variable(NamedTuple):
         elif isinstance(self.value, Times) and not self.value.span:
             axis = getattr(ax, f"{name}axis")
             axis.axis_date(self.value.zone)
-            axis.set_major_formatter(
-                dates.ConciseDateFormatter(axis.get_major_locator(), self.value.zone)
-            )
+            concise: Any = dates.ConciseDateFormatter
+            axis.set_major_formatter(concise(axis.get_major_locator(), self.value.zone))
 
 
 class Plotted(NamedTuple):

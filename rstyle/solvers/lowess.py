@@ -14,7 +14,7 @@ def smooth(x: Floats, y: Floats, span: float, iterations: int, delta: float) -> 
     anchors = _anchors(x, delta)
     # The nearest points are a window, which moves on once x passes the middle of its two ends.
     starts = ((x[: size - width] + x[width:]) / 2).searchsorted(x[anchors])
-    trust = np.ones(size)
+    trust: Floats = np.ones(size)
     for _ in range(iterations + 1):
         local = [_fit_at(i, j, width, x, y, trust) for i, j in zip(anchors, starts, strict=True)]
         fitted = np.interp(x, x[anchors], local)
@@ -57,4 +57,4 @@ def _fit_at(i: int, start: int, width: int, x: Floats, y: Floats, trust: Floats)
     spread = weights @ offsets**2
     if np.sqrt(spread) > 0.001 * (x[-1] - x[0]):  # otherwise a slope would be noise
         weights *= 1 - centre * offsets / spread
-    return weights @ y[near]
+    return float(weights @ y[near])

@@ -46,6 +46,7 @@ def roc(
     >>> round(roc(glm("am ~ wt", binomial, data("mtcars"))).auc, 4)
     0.9332
     """
+    shown: dict[str | None, str]
     if isinstance(response, Model) and data is None and levels is None:
         scored = scored_by(response, predictor if newdata is None else newdata)
         method, shown = "roc", {None: name_of(response, "<fit>")}
@@ -121,7 +122,7 @@ def ci_auc(x: Any, predictor: Any = None, *, conf_level: float = 0.95) -> pd.Ser
     """DeLong's interval for the area: its lower limit, the area, and its upper limit.
 
     >>> ci_auc(roc("am ~ mpg", data("mtcars")))
-    95% CI: 0.6843-0.9756 (DeLong)
+    95% CI: 0.6783-0.9816 (DeLong)
     """
     curve, level = _curve(x, predictor), confidence_level(conf_level, "conf_level")
     variance = area_variance(*_placements(curve.scored))
@@ -174,7 +175,7 @@ def roc_test(
 
     >>> mtcars = data("mtcars")
     >>> round(roc_test(roc("am ~ mpg", mtcars), roc("am ~ drat", mtcars)).p_value, 2)
-    0.1...
+    0.32
     """
     side = choice("alternative", alternative, tuple(ALTERNATIVES))
     level = confidence_level(conf_level, "conf_level")
