@@ -99,6 +99,15 @@ def test_the_delta_method_keeps_its_interval():
     assert_allclose(row[["conf_low", "conf_high"]], r.confint_default(fit, "wt", level=0.9))
 
 
+def test_classification_results():
+    fit = r.glm("am ~ wt", r.binomial, MTCARS)
+    curve = r.tidy(r.roc(fit))
+    heights = curve["sensitivity"].rolling(2).mean()
+    assert (curve["specificity"].diff() * heights).sum() == pytest.approx(r.auc(fit))
+    measures = r.tidy(r.confusion_matrix(tp=3, fp=1, fn=2, tn=4)).set_index("term")["estimate"]
+    assert measures[["precision", "recall", "accuracy"]].tolist() == [0.75, 0.6, 0.7]
+
+
 def test_errors_by_size():
     errors = r.regsubsets(FORMULA, MTCARS).cv(foldid=[1, 2, 3, 4] * 8)
     assert_allclose(

@@ -12,8 +12,10 @@ from rstyle.export.tidy_fits import Columns, exponentiated, glance, plain, tidy,
 from rstyle.labelled import Table
 from rstyle.model.penalized import PathModel, ValidatedPathModel
 from rstyle.model.subsets import SubsetSearch
+from rstyle.results.counts import ConfusionMatrix
 from rstyle.results.hypothesis_tests import ChiSquaredTest, EstimateTable
 from rstyle.results.resampling import Bootstrap
+from rstyle.results.roc_curves import Roc, RocTest
 from rstyle.results.subsets import ErrorBySize
 from rstyle.verbs.summary import summary
 
@@ -66,7 +68,10 @@ def _tidy_estimates(
     columns = _columns_of(Table(fit.loc[:, ~is_bound]))
     if conf_int:
         if "t value" in fit:
-            raise RStyleError("For intervals, write tidy(fit, conf_int=True, vcov=...).")
+            raise RStyleError(
+                "A table of t tests does not keep its degrees of freedom, which intervals need. "
+                "Tidy the fit itself: tidy(fit, conf_int=True, vcov=...)."
+            )
         columns |= wald_bounds(columns, conf_level, math.inf)
     elif is_bound.any():
         columns["conf_low"], columns["conf_high"] = fit.to_numpy().T[is_bound]
@@ -83,6 +88,29 @@ def _tidy_test(fit: ChiSquaredTest) -> pd.DataFrame:
             "method": fit.method,
         }
     )
+
+
+@extends(tidy, RocTest)
+def _tidy_roc_test(fit: RocTest) -> pd.DataFrame:
+    columns: Columns = dict(zip(("estimate1", "estimate2"), fit.estimate, strict=True))
+    columns |= {"statistic": fit.statistic.item(), "p_value": fit.p_value}
+    if fit.parameter is not None:
+        columns["parameter"] = fit.parameter.item()
+    if fit.conf_int is not None:
+        columns["conf_low"], columns["conf_high"] = fit.conf_int
+    return plain(columns | {"method": fit.method, "alternative": fit.alternative})
+
+
+@extends(tidy, Roc)
+def _tidy_roc(fit: Roc) -> pd.DataFrame:
+    curve = fit.thresholds, fit.specificities, fit.sensitivities
+    return plain(dict(zip(("threshold", "specificity", "sensitivity"), curve, strict=True)))
+
+
+@extends(tidy, ConfusionMatrix)
+def _tidy_confusion(fit: ConfusionMatrix) -> pd.DataFrame:
+    terms = ["precision", "recall", "specificity", "accuracy", "f1"]
+    return plain({"term": terms, "estimate": [getattr(fit, term) for term in terms]})
 
 
 @extends(tidy, SubsetSearch)
