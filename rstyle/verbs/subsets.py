@@ -49,9 +49,8 @@ def criteria(fit: SubsetSearch, df: float | None = None) -> dict[str, Any]:
     n = fit.frame.nobs if df is None else number("df", df, 1) + fit.intercept
     rss, p = np.array([model.rss for model in fit.models]), fit.sizes + fit.intercept
     unexplained = rss / fit.nullrss
-    # As in leaps, columns that are forced out help to estimate the variance, and cost no df.
-    rank = fit.full.rank - int(np.isin(fit.full.kept, fit.search.force_out).sum())
-    variance = fit.full.rss / (n - rank) if n > fit.full.rank and fit.full.rss else math.nan
+    full = fit.full
+    variance = full.rss / (n - full.rank) if n > full.rank and full.rss else math.nan
     with np.errstate(all="ignore"):
         return {
             "rsq": 1 - unexplained,
