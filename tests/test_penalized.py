@@ -3,6 +3,7 @@
 import _thread
 import pickle
 import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -235,3 +236,25 @@ def test_progress_shows_and_ctrl_c_stops_the_descent(monkeypatch, capsys):
         glmnet(x, y, alpha=0.01, lambda_=1e-9, thresh=1e-300, maxit=10**15)
     assert "glmnet" in capsys.readouterr().err
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("glmnet")]
+
+
+def test_progress_shows_when_the_folds_are_many_and_each_is_brief(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+
+    def job(monitor):
+        time.sleep(0.02)
+        monitor.track()[0] = 1
+
+    workers.run_jobs([job] * 30, "folds", np.inf)
+    assert "folds" in capsys.readouterr().err
+
+
+def test_a_bar_is_drawn_only_for_news_and_never_for_finished_work(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    list(progress.progress([1], "finished"))
+    with progress.Progress("waiting", 1) as bar:
+        for _ in range(3):
+            bar.update(0)
+            time.sleep(0.11)
+    shown = capsys.readouterr().err
+    assert (shown.count("finished"), shown.count("waiting")) == (0, 1)

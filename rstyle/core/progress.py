@@ -20,11 +20,12 @@ class Progress:
         self._bar: Any = None
 
     def update(self, amount: float = 1) -> None:
-        """Count `amount` more of the total as done."""
+        """Count `amount` more of the total as done. With none, a bar that is due still opens."""
         self._done += amount
         if self._bar is not None:
-            self._bar.update(amount)
-        elif time.monotonic() >= self._due:
+            if amount:
+                self._bar.update(amount)
+        elif time.monotonic() >= self._due and self._done != self._total:
             from tqdm import tqdm
 
             self._bar = tqdm(

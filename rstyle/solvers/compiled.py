@@ -13,7 +13,8 @@ def kernel(function: F) -> F:
 
     A kernel releases the GIL and divides as NumPy does. Its sums may be reordered and fused,
     which lets them vectorise; NaN and infinity keep their meaning. Ctrl-C can't reach it, so it
-    must return to Python every fraction of a second.
+    must either return to Python every fraction of a second, or run on another thread and poll a
+    flag that the waiting thread sets.
     """
     try:
         import numba

@@ -1,15 +1,14 @@
 """Run descents on other threads, so that this one can show progress and hear Ctrl-C."""
 
-import functools
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
 
 import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.progress import Progress, progress
+from rstyle.core.threads import cores, serial_blas
 
 T = TypeVar("T")
 
@@ -36,13 +35,6 @@ class Monitor:
         return float(sum(share[0] for share in self._shares))
 
 
-@functools.cache
-def _libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
 def run_jobs(jobs: Sequence[Callable[[Monitor], T]], description: str, work: float) -> list[T]:
     """The result of each job. An error or an interrupt stops them all.
 
@@ -51,22 +43,20 @@ def run_jobs(jobs: Sequence[Callable[[Monitor], T]], description: str, work: flo
     monitor, shown = Monitor(), 0.0
     if work <= BRIEF_WORK:
         return [job(monitor) for job in progress(jobs, description)]
-    threads = min(os.cpu_count() or 1, MOST_THREADS)
     with (
-        # The jobs fill the cores, so BLAS's own threads would only spin in their way.
-        _libraries().limit(limits=1, user_api="blas"),
-        ThreadPoolExecutor(threads, "glmnet") as pool,
+        serial_blas(),
+        ThreadPoolExecutor(min(cores(), MOST_THREADS), "glmnet") as pool,
         Progress(description, len(jobs)) as bar,
     ):
         try:
             futures = [pool.submit(job, monitor) for job in jobs]
-            for future in futures:
-                while wait([future], timeout=0.1).not_done:
-                    done = monitor.done()
-                    bar.update(done - shown)
-                    shown = done
-                future.result()
-            return [future.result() for future in futures]
+            while True:
+                ended, running = wait(futures, 0.1, FIRST_EXCEPTION)
+                if not running or any(future.exception() for future in ended):
+                    return [future.result() for future in futures]
+                done = monitor.done()
+                bar.update(done - shown)
+                shown = done
         finally:
             monitor.cancelled[0] = True
             pool.shutdown(cancel_futures=True)
