@@ -2,9 +2,8 @@
 
 import functools
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
@@ -55,10 +54,3 @@ class Moments:
 def total(parts: Iterable[Moments]) -> Moments:
     """The moments of all the parts together."""
     return functools.reduce(operator.add, parts)
-
-
-def all_but_each(parts: Sequence[Moments]) -> list[Moments]:
-    """For each part, the moments of the others: sums, since an outlier would ruin a difference."""
-    before = list(accumulate(parts[:-1]))
-    after = list(accumulate(parts[:0:-1]))[::-1]
-    return [after[0], *map(operator.add, before, after[1:]), before[-1]]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import add
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -10,10 +11,11 @@ import numpy as np
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.solvers.elastic_net.measures import area_under_curve, losses
-from rstyle.solvers.elastic_net.moments import Moments, all_but_each, total
+from rstyle.solvers.elastic_net.moments import Moments, total
 from rstyle.solvers.elastic_net.path import Path, fit_path, trace_path
 from rstyle.solvers.elastic_net.problem import Rows, Settings, most_work
 from rstyle.solvers.elastic_net.workers import Monitor, run_jobs
+from rstyle.solvers.folds import all_but_each
 
 # The folds' moments are all kept at once only while they hold no more numbers than this.
 MOST_MOMENTS = 2**25
@@ -60,7 +62,8 @@ def validate(
         parts = rows.moments(members)
         if grouped and not keep and measure != "mae":
             return validate_moments(parts, settings)
-        path, training = fit_path(total(parts), settings), all_but_each(parts).__getitem__
+        path = fit_path(total(parts), settings)
+        training = list(all_but_each(parts, add)).__getitem__
     else:
         by_column = rows.by_column()
         path = fit_path(by_column, settings)
@@ -88,7 +91,7 @@ def validate(
 
 def validate_moments(parts: Sequence[Moments], settings: Settings) -> Validation:
     """Cross-validate a Gaussian path by squared error, from each fold's moments alone."""
-    path, others = fit_path(total(parts), settings), all_but_each(parts)
+    path, others = fit_path(total(parts), settings), list(all_but_each(parts, add))
 
     def score(fold: int, monitor: Monitor) -> Fold:
         trained = _trace_without(fold, others[fold], settings, monitor)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dger
 
 from rstyle.core.arrays import Floats
 from rstyle.solvers.triangle import of_columns
@@ -29,9 +30,13 @@ def project_out(matrix: Floats, column: int) -> bool:
     norm = np.linalg.norm(matrix[:, column])
     if norm <= TOLERANCE:
         return False
-    direction = matrix[:, column] / norm
-    matrix -= np.outer(direction, direction @ matrix)
+    remove_direction(matrix, matrix[:, column] / norm)
     return True
+
+
+def remove_direction(matrix: Floats, unit: Floats) -> None:
+    """Make every column orthogonal to a unit vector, in place. Column-major order saves a copy."""
+    matrix[:] = dger(-1.0, unit, unit @ matrix, a=matrix, overwrite_a=True)
 
 
 def triangle_of(matrix: Floats, columns: Sequence[int]) -> Floats:
@@ -47,7 +52,7 @@ def independent_columns(matrix: Floats) -> list[int]:
         diagonal = np.diagonal(triangle_of(matrix, everything))[:-1]
         if np.all(abs(diagonal) > TOLERANCE):
             return list(everything)
-    left = matrix.copy()
+    left = matrix.copy(order="F")
     return [column for column in everything if project_out(left[:, column:], 0)]
 
 

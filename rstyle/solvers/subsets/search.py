@@ -75,7 +75,7 @@ def search_subsets(full: Solution, search: Search) -> list[Subset]:
             found = chain(found, leading_subsets(matrix, independent_columns(matrix)[:largest]))
     return [
         Subset(
-            tuple(sorted([*search.force_in, *(free[column] for column in columns)])),
+            tuple(sorted([*search.force_in, *map(free.__getitem__, columns)])),
             float(rss * norms[-1] ** 2) if rss > 2 * EXACT else 0.0,
         )
         for columns, rss in best_of_each_size(found, search.nbest)

@@ -14,13 +14,14 @@ from rstyle.solvers.subsets.columns import (
     independent_columns,
     leading_subsets,
     project_out,
+    remove_direction,
     triangle_of,
 )
 
 
 def forward(matrix: Floats, largest: int, nbest: int) -> Iterator[Subset]:
     """Add the column that helps most, one at a time. Each step's runners-up are yielded too."""
-    left = matrix.copy()
+    left = matrix.copy(order="F")
     x, y = left[:, :-1], left[:, -1]
     chosen: list[int] = []
     for _ in progress(range(largest), "forward selection"):
@@ -47,16 +48,19 @@ def backward(matrix: Floats, largest: int, every_leading: bool) -> Iterator[Subs
     if not kept:
         return
     triangle = triangle_of(matrix, kept)
-    # The coefficients are inverse @ effects, and their covariance is inverse @ inverse.T.
-    inverse, effects = dtrtri(triangle[:-1, :-1])[0], triangle[:-1, -1]
+    # The coefficients are effects @ root, and their covariance is root.T @ root.
+    root, effects = dtrtri(triangle[:-1, :-1])[0].T.copy(order="F"), triangle[:-1, -1]
     dropped: list[int] = []
     for _ in progress(range(len(kept)), "backward selection"):
-        variances = np.einsum("ij,ij->i", inverse, inverse)
-        costs = (inverse @ effects) ** 2 / variances
+        variances = np.einsum("ij,ij->j", root, root)
+        costs = (effects @ root) ** 2 / variances
         at = int(np.argmin(costs * (1 - TIE * np.array(kept))))
         dropped.append(kept.pop(at))
-        row, inverse = inverse[at], np.delete(inverse, at, axis=0)
-        inverse -= np.outer(inverse @ row, row / variances[at])
+        unit = root[:, at] / np.sqrt(variances[at])
+        root[:, at:-1] = root[:, at + 1 :]
+        root = root[:, :-1]
+        if kept:
+            remove_direction(root, unit)
         if every_leading and at < largest:
             yield from leading_subsets(matrix, kept[:largest])
     yield from leading_subsets(matrix, dropped[::-1][:largest])

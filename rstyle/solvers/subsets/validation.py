@@ -1,7 +1,6 @@
 """Test errors of a subset search, from the triangle of each fold."""
 
-import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.core.progress import progress
 from rstyle.core.threads import serial_blas
+from rstyle.solvers.folds import all_but_each
 from rstyle.solvers.least_squares import solve
 from rstyle.solvers.subsets.columns import TOLERANCE
 from rstyle.solvers.subsets.search import Search, search_subsets
@@ -19,7 +19,7 @@ from rstyle.solvers.triangle import combine, of_columns
 def held_out_rss(folds: Sequence[Floats], search: Search, intercept: bool) -> Floats:
     """By fold and number of columns, the RSS there of the best subset found on the other folds."""
     rss = np.full((len(folds), search.nvmax + 1), np.nan)
-    trainings = _all_but_each(folds, folds[0][:0])
+    trainings = all_but_each(folds, combine)
     for fold, training in enumerate(progress(trainings, "cross-validation", len(folds))):
         full = solve(training, TOLERANCE, intercept)
         for columns, _ in search_subsets(full, replace(search, nbest=1)):
@@ -27,13 +27,3 @@ def held_out_rss(folds: Sequence[Floats], search: Search, intercept: bool) -> Fl
             residuals = folds[fold][:, -1] - folds[fold][:, columns] @ np.nan_to_num(beta)
             rss[fold, len(columns)] = residuals @ residuals
     return rss
-
-
-def _all_but_each(folds: Sequence[Floats], others: Floats) -> Iterator[Floats]:
-    """For each fold, the triangle of the rest. Halving shares the work among them."""
-    if len(folds) == 1:
-        yield others
-        return
-    first, second = folds[: len(folds) // 2], folds[len(folds) // 2 :]
-    yield from _all_but_each(first, functools.reduce(combine, second, others))
-    yield from _all_but_each(second, functools.reduce(combine, first, others))
