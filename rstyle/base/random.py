@@ -138,7 +138,7 @@ def sample(x: Any, size: int | None = None, replace: bool = False, prob: Any = N
     items = None if isinstance(x, Real) else _items(x)
     n = int(number("x", x, 0, _LARGEST_COUNT)) if items is None else len(items)
     size = int(number("size", n if size is None else size, 0, _LARGEST_INTEGER))
-    if replace not in (True, False):
+    if np.ndim(replace) or replace not in (True, False):
         raise RStyleError(f"replace= must be True or False, not {replace!r}.")
     weights = None if prob is None else _weights(prob, x, n)
     available = n if weights is None else np.count_nonzero(weights)

@@ -47,6 +47,16 @@ def exponentials(count: int) -> Floats:
     return repeat(lambda places: exponentials_at(np.arange(places)), count)
 
 
+def exponential() -> float:
+    """One standard exponential draw: `exponentials_at` for the next place alone."""
+    first = STREAM.uniform()
+    whole = -math.frexp(first * (1 - 2.0**-53))[1]
+    fraction = first * _DOUBLINGS[whole] - 1
+    if extra := int(_Q.searchsorted(fraction)):
+        fraction = min(STREAM.uniform() for _ in range(extra + 1)) * _LOG_2
+    return float(_WHOLE_PARTS[whole] + fraction)
+
+
 def exponentials_at(places: Ints) -> Attempts:
     """Algorithm SA of Ahrens and Dieter (1972), from each of these places ahead in the stream."""
     ahead = STREAM.peek(int(places.max()) + 1 + len(_Q))

@@ -5,7 +5,6 @@ block of places in the stream when they don't.
 """
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.rng.attempts import Attempts
-from rstyle.rng.continuous import exponentials, exponentials_at, normal_from
+from rstyle.rng.continuous import exponential, exponentials_at, normal_from
 from rstyle.rng.stream import STREAM
 
 
@@ -111,11 +110,14 @@ class Poisson:
 
     def draw(self) -> int:
         k = math.floor(self.mean + self.sd * normal_from(STREAM.uniform(), STREAM.uniform()))
-        if k >= self.surely_from or (k >= 0 and STREAM.uniform() >= self._thinning(k)):
+        if k >= self.surely_from:
             return k
-        while math.isnan(value := self._under_hat(exponentials(1), STREAM.take(1)).item()):
-            pass
-        return int(value)
+        if k >= 0 and ((u := STREAM.uniform()) >= self._squeeze(k) or u >= self._excess(k)):
+            return k
+        while True:
+            k, height = self._under_hat(exponential(), STREAM.uniform())
+            if height <= self._lack(int(k)):
+                return int(k)
 
     def attempt(self, places: int) -> Attempts:
         ahead = STREAM.peek(places + 2)
@@ -123,30 +125,37 @@ class Poisson:
         lengths = np.full(places, 2)
         low = np.flatnonzero(values < self.surely_from)
         lengths[low] += values[low] >= 0
-        pending = low[ahead[low + 2] < _each(self._thinning, values[low])]
+        low = low[ahead[low + 2] < self._squeeze(values[low]) + (values[low] < 0)]
+        pending = low[ahead[low + 2] < _each(self._excess, values[low])]
         while len(pending):
             e, used = exponentials_at(pending + lengths[pending])
             lengths[pending] += used + 1
             ends = pending + lengths[pending]
-            values[pending] = self._under_hat(e, STREAM.peek(int(ends.max()))[ends - 1])
-            pending = pending[np.isnan(values[pending])]
+            values[pending], height = self._under_hat(e, STREAM.peek(int(ends.max()))[ends - 1])
+            pending = pending[height > _each(self._lack, values[pending])]
         return Attempts(values, lengths)
 
-    def _thinning(self, k: float) -> float:
+    def _squeeze(self, k: Any) -> Any:
+        """A cheap bound on `_excess`."""
+        return (self.mean - k) ** 3 / (6 * self.mean**2)
+
+    def _excess(self, k: float) -> float:
         """The chance that a rounded normal draw of k is rejected."""
         if k < 0:
             return 1.0
         poisson, normal = self._masses(k)
-        squeeze = (self.mean - k) ** 3 / (6 * self.mean**2)
-        return min(squeeze, 1 - poisson / normal)
+        return 1 - poisson / normal
 
-    def _under_hat(self, e: Floats, u: Floats) -> Floats:
-        """The value that each exponential and uniform propose, or NaN if it is rejected."""
+    def _lack(self, k: float) -> float:
+        """How far the rounded normal falls short of the Poisson probability of k."""
+        poisson, normal = self._masses(k)
+        return poisson - normal
+
+    def _under_hat(self, e: Any, u: Any) -> tuple[Any, Any]:
+        """The value that an exponential and a uniform propose, and the `_lack` that it needs."""
         t = 1.8 + np.copysign(e, u - 0.5)
-        k = np.floor(self.mean + self.sd * np.maximum(t, -0.6744))
-        lacking = _each(lambda k: operator.sub(*self._masses(k)), k)
-        accepted = (t > -0.6744) & (0.1069 / self.mean * abs(2 * u - 1) <= lacking * np.exp(e))
-        return np.where(accepted, k, np.nan)
+        height = np.where(t > -0.6744, 0.1069 / self.mean * abs(2 * u - 1) * np.exp(-e), np.inf)
+        return np.floor(self.mean + self.sd * np.maximum(t, -0.6744)), height
 
     def _masses(self, k: float) -> tuple[float, float]:
         """The Poisson probability of k, and that of a rounded normal."""
