@@ -120,14 +120,14 @@ class Fit(Model):
         """The components that only some fitters give, such as a glm's `iter`."""
         if name.startswith("_") or "method" not in vars(self):
             raise AttributeError(name)
-        if name in (own := components.own_components(self.method, self)):
+        if name in (own := components.special_components(self)):
             return own[name]()
         known = [attribute for attribute in dir(self) if not attribute.startswith("_")]
         hint = suggestion(name, known) or " Look in summary(fit), or in dir(fit)."
         raise AttributeError(f"A fit has no '{name}'.{hint}")
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *components.own_components(self.method, self)]
+        return [*super().__dir__(), *components.special_components(self)]
 
     # Each verb is a function of a fit, so naming it here makes it a method.
     stata = stata

@@ -137,3 +137,14 @@ def test_boot_matches_named_values_by_name():
         rs.set_seed(1)
         found.append(rs.boot(d, lambda d, i, f: f(d.g.loc[i].value_counts()), 9, f=ordered).t)
     np.testing.assert_array_equal(found[0][list("pqr")], found[1])
+
+
+def test_boot_explains_labels_taken_for_positions():
+    with pytest.raises(IndexError, match="row labels"):
+        rs.boot(rs.data("cars"), lambda d, rows: d.iloc[rows].dist.mean(), 2)
+
+
+def test_the_path_survives_pickling_but_not_an_update():
+    chosen = rs.step(rs.lm("y ~ a + b + c + g", made_up(1)), trace=0)
+    assert pickle.loads(pickle.dumps(chosen)).path.equals(chosen.path)
+    assert not hasattr(chosen.update(". ~ . + h"), "path")

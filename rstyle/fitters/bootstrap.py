@@ -75,7 +75,12 @@ def boot(
         return statistic(data, counts if kind == "f" else counts / sizes, **arguments)
 
     resamples = _draw(groups, count)
-    first = apply(np.arange(len(data)))
+    try:
+        first = apply(np.arange(len(data)))
+    except IndexError as error:
+        if labels is not None and kind == "i":
+            error.add_note("The statistic gets row labels, not positions: write data.loc[rows].")
+        raise
     original = _as_numbers(first)
     names = first.index if isinstance(first, pd.Series) else numbered(len(original))
     replicates = np.empty((count, len(original)))

@@ -1,5 +1,6 @@
 """Prediction error on rows that a fit has not seen."""
 
+import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping
 from numbers import Real
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import confidence_level, public, whole_number
+from rstyle.core.arguments import confidence_level, explain_mismatch, public, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
@@ -63,6 +64,8 @@ def _read_cost(cost: Any, default: Cost) -> Cost:
             "cost= must be a function of the responses and the predictions, such as "
             f"lambda y, p: np.mean(abs(y - p)), not {cost!r}."
         )
+    if inspect.isfunction(cost):
+        explain_mismatch("cost", cost, (None, None), {})
 
     def checked(y: Floats, predicted: Floats) -> float:
         value = cost(y.copy(), predicted.copy())

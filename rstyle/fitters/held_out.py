@@ -37,6 +37,11 @@ class HeldOut:
             np.ones(len(frame)) if frame.outcome.weights is None else frame.outcome.weights
         )
         self.rows = np.flatnonzero(self.weights)
+        if np.bincount(frame.rows.positions[self.rows]).max() > 1:
+            raise RStyleError(
+                "The fit's subset= repeats rows, so a test row could also be a training row. "
+                "Cross-validate a fit that uses each row once."
+            )
         self.y = frame.outcome.y[self.rows]
         self.has_fixed_design = _has_fixed_design(fit)
         self.is_least_squares = (fit.family.name, fit.family.link) == ("gaussian", "identity")

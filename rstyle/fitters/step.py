@@ -1,10 +1,12 @@
 """Stepwise selection by AIC."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arguments import choice, number, whole_number
 from rstyle.core.arrays import Ints
@@ -20,6 +22,7 @@ from rstyle.labelled import anova_table
 from rstyle.model.call import Call
 from rstyle.results.step_path import path_table
 from rstyle.rformat import numbers
+from rstyle.verbs.components import own_components
 from rstyle.verbs.neighbours import Measure, neighbours_of, require_whole_terms
 from rstyle.verbs.scope import (
     NamedTerm,
@@ -115,6 +118,7 @@ class SteppedCall(Call):
     start: Call
     search: _Search
     widest: Formula  # it names every variable that the search may want
+    path: Callable[[], pd.DataFrame]
 
     def run(self) -> Fit:
         return _Walk(self.search, self.start.run(), self.data, trace=False).finish()
@@ -132,6 +136,11 @@ class SteppedCall(Call):
     def __getstate__(self) -> dict[str, Any]:
         data = self.with_formula(self.widest).__getstate__()["data"]
         return {**vars(self), "data": data}
+
+
+@own_components.register
+def _components(call: SteppedCall, fit: Fit) -> dict[str, Callable[[], Any]]:
+    return {"path": call.path}
 
 
 def _recast(kind: type[Call], call: Call, **changes: Any) -> Call:
@@ -287,6 +296,13 @@ class _Walk:
         return moves[order[0] - 1] if order[0] else None
 
     def _result(self, fit: Fit) -> Fit:
+        path = functools.partial(
+            path_table,
+            [visit.label for visit in self.path],
+            np.array([self.nobs - visit.measure.rank for visit in self.path]),
+            np.array([visit.measure.deviance for visit in self.path]),
+            {self.search.criterion.name(fit): [visit.aic for visit in self.path]},
+        )
         call = _recast(
             SteppedCall,
             fit.call,
@@ -295,12 +311,6 @@ class _Walk:
             start=self.start.call,
             search=self.search,
             widest=self.call.formula,
+            path=path,
         )
-        chosen = replace(fit, call=call)
-        vars(chosen)["path"] = path_table(
-            [visit.label for visit in self.path],
-            np.array([self.nobs - visit.measure.rank for visit in self.path]),
-            np.array([visit.measure.deviance for visit in self.path]),
-            {self.search.criterion.name(fit): [visit.aic for visit in self.path]},
-        )
-        return chosen
+        return replace(fit, call=call)

@@ -10,14 +10,19 @@ import scipy.linalg
 
 from rstyle.design.frame import Block
 from rstyle.labelled import matrix, vector
+from rstyle.model.call import Call
 from rstyle.model.model import Method, Model
 from rstyle.results.components import Components
 
 
 @functools.singledispatch
-def own_components(method: Method, fit: Model) -> dict[str, Callable[[], Any]]:
-    """How to compute each component that only this method's fits have. Methods register here."""
+def own_components(part: Method | Call, fit: Model) -> dict[str, Callable[[], Any]]:
+    """How to compute each component that only fits with this kind of method or call have."""
     return {}
+
+
+def special_components(fit: Model) -> dict[str, Callable[[], Any]]:
+    return own_components(fit.method, fit) | own_components(fit.call, fit)
 
 
 def factor_levels(fit: Model) -> dict[str, list[str]]:
