@@ -97,10 +97,10 @@ DEPARTURES = [
         when=_only_nan_is_added,
     ),
     Departure(
-        "scale(x, a, b), C() and poly(x, z) reach new rows where R fails",
+        "new rows are computed where R's attempt fails",
         _NEW_ROWS,
-        r"\b(scale|C|polym?)\(",
-        "^R refuses: (unused argument|.*contrast|'degree'|replacement has|non-conf|variable .poly)",
+        r"\b(scale|C|poly|relevel|ifelse)\(",
+        "^R refuses: (unused arg|.*contrast|'degree'|'ref'|replacement|non-conf|variable '.*\\()",
     ),
     Departure("a removed variable is not needed for new rows", "xlevels", r" - |1 [*/:]"),
     Departure(
@@ -148,6 +148,9 @@ DEPARTURES = [
         when=lambda f: agree_roughly(f.ours, f.theirs),
     ),
     Departure("glm.nb is run to convergence", model=r"glm\.nb", when=_has_no_optimum),
+    Departure(
+        "a glm is fitted where R finds no start", difference="^R refuses: (no valid set|inner loop)"
+    ),
     Departure("a binomial response has two levels", difference="binomial response has two"),
     Departure("numbers held as text are refused", difference="it holds numbers"),
     # Labels and printing

@@ -74,7 +74,7 @@ cbind(log({p}), {z} + 1) ; scale({x}) ; scale({x}, scale = FALSE) ; scale({x}, c
 scale({x}, {x.mid}, 2) ; scale(cbind({x}, {b})) ; poly({x}, 2) ; poly({x}, 3)
 poly({x}, degree = 4) ; poly({k}, 2) ; poly({x}, 1) ; poly({x}, 2, raw = TRUE)
 poly({x}, {z}, degree = 2) ; poly(log({p}), 2) ; poly({x}, {z}, degree = 2, raw = TRUE)
-polym({x}, {z}, degree = 2) ; poly({t}, 2) ; bs({x}) ; bs({x}, df = 5)
+poly({t}, 2) ; bs({x}) ; bs({x}, df = 5)
 bs({x}, knots = c({x.low}, {x.high})) ; bs({x}, degree = 1, df = 3)
 bs({x}, 4, degree = 2, intercept = TRUE) ; bs({k}, df = 5) ; splines::bs({p}, 4)
 bs({x}, df = 4, Boundary.knots = c({x.low}, {x.high})) ; ns({x}) ; ns({x}, 3) ; ns({p}, df = 4)
@@ -112,6 +112,7 @@ reorder({g}, {x}) ; cummax({x}) ; cumprod({p}/{p.mid}) ; gl(2, 3, length({x}))
 rep(1:3, length.out = nrow(d)) ; c(NA, head({x}, -1)) ; d${x} ; d[, 2] ; c(tail({x}, -1), 0)
 c(0, 0, diff({x}, 2)) ; factor({s}, levels = rev(sort(unique({s})))) ; I({x} - {x}[which({b})[1]])
 factor({f}, rev(levels({f}))) ; as.numeric(reorder({s}, {p}))
+polym({x}, {z}, degree = 2)
 """)
 
 

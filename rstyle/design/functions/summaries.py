@@ -67,7 +67,7 @@ for _name, _statistic in _TOTALS.items():
 
 @builtin("mean", whole_column=True)
 def _mean(x: Value, trim: Value | None = None, na_rm: Value | None = None) -> Value:
-    share = 0.0 if trim is None else scalar(trim, "trim")
+    share = 0.0 if trim is None else max(scalar(trim, "trim"), 0.0)
     return _summarise(lambda values: descriptive.trimmed_mean(values, share), x, na_rm, True)
 
 
