@@ -93,3 +93,21 @@ def test_a_negative_binomial_refits_theta():
     assert np.mean(((qi.pv - qi.ev) ** 2 - qi.ev) / qi.ev**2) == pytest.approx(
         1 / fit.theta, rel=0.15
     )
+
+
+@pytest.mark.parametrize(
+    "tune",
+    [
+        lambda d: r.lasso("y ~ .", d, lambda_="lambda.min"),
+        lambda d: r.regsubsets("y ~ .", d, nvmax=12, method="forward").select("cv"),
+    ],
+)
+def test_copies_of_a_row_share_a_fold(tune):
+    """Otherwise noise that was memorised passes for signal, and refits fit most of it."""
+    d = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 31))).add_prefix("x")
+    d = d.rename(columns={"x0": "y"})
+    r.set_seed(1)
+    fit = tune(d)
+    rows = np.random.default_rng(2).integers(0, 40, (12, 40))
+    sizes = [np.count_nonzero(coef(fit.call.resampled(each).run())) for each in rows]
+    assert np.median(sizes) < 8

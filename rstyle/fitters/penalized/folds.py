@@ -8,8 +8,8 @@ from rstyle.core.arguments import choice, whole_number
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, warn
 from rstyle.fitters.penalized.training import class_sizes, flag, require_both_classes
+from rstyle.fitters.random_folds import random_folds
 from rstyle.model.penalized import Training
-from rstyle.rng.sampling import sample_positions
 from rstyle.solvers.elastic_net.measures import MEASURES
 from rstyle.solvers.elastic_net.problem import BINOMIAL
 from rstyle.solvers.elastic_net.validation import Validation, validate
@@ -56,7 +56,7 @@ def _read_folds(training: Training, foldid: Any, nfolds: Any) -> Ints:
         )
     if foldid is None:
         count = 10 if nfolds is None else whole_number("nfolds", nfolds, _FEWEST_FOLDS, n)
-        return sample_positions(n) % count
+        return random_folds(training.frame.rows, count)
     value = data.vector("(foldid)", foldid, as_rows=True)
     if value.values.shape != (len(data),):
         raise RStyleError(f"foldid= needs one value for each of the {len(data)} rows of the data.")

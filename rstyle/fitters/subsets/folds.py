@@ -10,10 +10,10 @@ from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.frame import Block
+from rstyle.fitters.random_folds import random_folds
 from rstyle.labelled import matrix, numbered
 from rstyle.model.subsets import SubsetSearch
 from rstyle.results.subsets import ErrorBySize
-from rstyle.rng.sampling import sample_positions
 from rstyle.solvers.subsets.validation import held_out_rss
 from rstyle.solvers.triangle import combine, reduce_rows
 
@@ -25,7 +25,7 @@ def error_by_size(found: SubsetSearch, nfolds: int | None, foldid: Any) -> Error
     if foldid is None:
         count = min(_DEFAULT_FOLDS, len(frame)) if nfolds is None else nfolds
         labels = numbered(whole_number("nfolds", count, 2, len(frame)))
-        folds = sample_positions(len(frame)) % len(labels)
+        folds = random_folds(frame.rows, len(labels))
     elif nfolds is None:
         folds, labels = _given_folds(found, foldid)
     else:
