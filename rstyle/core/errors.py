@@ -1,13 +1,17 @@
 """The one error and the one warning, and the wording that their messages share."""
 
+import contextlib
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from itertools import islice
 
 from rstyle.core.caller import frames_to_caller
 
 __all__ = ["RStyleError", "RStyleWarning"]
+
+_is_silenced = ContextVar("is_silenced", default=False)
 
 
 class RStyleError(ValueError):
@@ -24,7 +28,18 @@ class RStyleWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn at the user's line, however deep in the package the cause was found."""
-    warnings.warn(message, RStyleWarning, stacklevel=frames_to_caller())
+    if not _is_silenced.get():
+        warnings.warn(message, RStyleWarning, stacklevel=frames_to_caller())
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """No warnings from this thread. `warnings.catch_warnings` would reach the others too."""
+    token = _is_silenced.set(True)
+    try:
+        yield
+    finally:
+        _is_silenced.reset(token)
 
 
 def suggestion(name: str, known: Iterable[object]) -> str:

@@ -4,19 +4,20 @@ Variables are evaluated on all the rows. Then the subset is taken, incomplete ro
 last the levels that no longer occur.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arguments import choice
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, listing, suggestion, warn
 from rstyle.core.settings import current
 from rstyle.design.contrasts import Contrasts, as_contrasts
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, label_of, numbers_in
-from rstyle.design.evaluate import Evaluated, about, evaluate
+from rstyle.design.evaluate import about, evaluate
 from rstyle.design.frame import ModelFrame, Outcome
 from rstyle.design.layout import Shape, layout_of
 from rstyle.design.levels import TRUTH_LEVELS, as_coded, as_factor
@@ -26,6 +27,7 @@ from rstyle.design.values import Coded, Columns, Factor, Logical, Opaque, Text, 
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import Terms, terms_of
+from rstyle.formulas.tree import Node
 
 OutcomeReader = Callable[[Value, str, Floats | None], Outcome]  # response, its label, weights
 Values = dict[int | str, Value]
@@ -69,13 +71,7 @@ def build_frame(
         raise RStyleError(f'The formula "{formula.text}" has no response. Put one left of the ~.')
     for caution in terms.cautions:
         warn(caution)
-    found: dict[int | str, Evaluated] = {
-        v: evaluate(node, data) for v, node in enumerate(terms.variables)
-    }
-    for key, expression in ((WEIGHTS, weights), (OFFSET, offset)):
-        if expression is not None:
-            found[key] = evaluate(parse(expression), data)
-
+    found = {key: evaluate(node, data) for key, node in expressions(terms, weights, offset).items()}
     values = {key: evaluated.value for key, evaluated in found.items()}
     rows, values = _choose_rows(terms, values, data, subset, na_action)
     schemes = _read_contrasts(contrasts, terms, values)
@@ -104,6 +100,14 @@ def build_frame(
     return design.frame(rows, values, outcome)
 
 
+def expressions(terms: Terms, weights: str | None, offset: str | None) -> dict[int | str, Node]:
+    nodes: dict[int | str, Node] = dict(enumerate(terms.variables))
+    for key, expression in ((WEIGHTS, weights), (OFFSET, offset)):
+        if expression is not None:
+            nodes[key] = parse(expression)
+    return nodes
+
+
 def on_behalf_of(label: str, function: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return function(*arguments)
@@ -123,28 +127,41 @@ def _choose_rows(
     size = _common_length(terms, values, data)
     labels = data.labels_for(size)
     chosen, undecided = (None, None) if subset is None else read_subset(subset, data, labels)
-    if chosen is not None:
-        values = {key: value.take(chosen) for key, value in values.items()}
-    missing, doubtful = find_missing(values.items())
-    if undecided is not None:
-        missing = undecided if missing is None else missing | undecided
-    lacking = tuple(label_of(terms, key) for key, count in doubtful.items() if count)
-    if missing is None:
-        rows = Rows(labels, chosen)
-    else:
-        rows = Rows(labels, chosen, ~missing, lacking or ("subset",), action == "na.exclude")
-        if action == "na.fail":
-            raise RStyleError(
-                f"{listing(rows.incomplete_in)} has missing values, and na_action is 'na.fail'. "
-                "Fill them in, or use 'na.omit'."
-            )
-        values = {key: value.take(~missing) for key, value in values.items()}
+    rows, values, doubtful = complete_rows(
+        terms, values, labels, chosen, undecided, action == "na.exclude"
+    )
+    if action == "na.fail" and rows.omitted:
+        raise RStyleError(
+            f"{listing(rows.incomplete_in)} has missing values, and na_action is 'na.fail'. "
+            "Fill them in, or use 'na.omit'."
+        )
     if not len(rows):
         raise RStyleError(f"There are no rows to fit: {_why_no_rows(rows)}")
     for key in doubtful:
         if key in (0, WEIGHTS, OFFSET) or key in terms.predictors or key in terms.offsets:
             _refuse_infinite(values[key], label_of(terms, key), rows)
     return rows, values
+
+
+def complete_rows(
+    terms: Terms,
+    values: Values,
+    labels: pd.Index,
+    chosen: Ints | None,
+    undecided: Mask | None,
+    padded: bool,
+) -> tuple[Rows, Values, Collection[int | str]]:
+    """The chosen rows that lack nothing, their values, and the keys that may not be finite."""
+    if chosen is not None:
+        values = {key: value.take(chosen) for key, value in values.items()}
+    missing, doubtful = find_missing(values.items())
+    if undecided is not None:
+        missing = undecided if missing is None else missing | undecided
+    if missing is None:
+        return Rows(labels, chosen), values, doubtful
+    lacking = tuple(label_of(terms, key) for key, count in doubtful.items() if count)
+    rows = Rows(labels, chosen, ~missing, lacking or ("subset",), padded)
+    return rows, {key: value.take(~missing) for key, value in values.items()}, doubtful
 
 
 def _common_length(terms: Terms, values: Values, data: Dataset) -> int:

@@ -176,9 +176,9 @@ class Dataset:
         twin._other_labels, twin._mismatches = dict(self._other_labels), dict(self._mismatches)
         return twin
 
-    def around(self, data: Any) -> Self:
-        """Other data, with the same captured variables and functions."""
-        twin, captured = type(self)(data), self.copy()
+    def around(self, twin: "Dataset") -> "Dataset":
+        """Other, fresh data, given the same captured variables and functions."""
+        captured = self.copy()
         twin.variables, twin.functions = captured.variables, captured.functions
         twin.own_functions = captured.own_functions
         return twin

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +56,8 @@ _ELSEWHERE = {
 
 # Nested, so that a long sum does not copy all its earlier steps for each term.
 Steps = tuple["Step | Steps", ...]
+Named = Sequence[tuple[str | None, Value | None]]
+Function = Callable[[Named], Value | RowWise]
 
 
 class Evaluated(NamedTuple):
@@ -63,7 +65,7 @@ class Evaluated(NamedTuple):
     recipe: Recipe
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """Part of an expression. It has no steps if it does not follow from new rows."""
 
     value: Value
@@ -76,9 +78,9 @@ class UnknownName(RStyleError):
 
 def evaluate(node: Node, data: Dataset) -> Evaluated:
     """The value of a variable of a formula, or of an argument such as `weights`."""
-    evaluator = _Evaluator(data, as_rows=True)
+    evaluator = evaluator_for(data)
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
-    return Evaluated(value, _flattened(steps) or (TrainingOnly(deparse(node)),))
+    return Evaluated(value, flattened(steps) or (TrainingOnly(deparse(node)),))
 
 
 def about(label: str, error: RStyleError) -> RStyleError:
@@ -86,7 +88,7 @@ def about(label: str, error: RStyleError) -> RStyleError:
     return RStyleError(f"Can't use {label[:200]}: {error}")
 
 
-def _flattened(steps: Steps) -> Recipe:
+def flattened(steps: Steps) -> Recipe:
     pending, backwards = list(steps), []
     while pending:
         if isinstance(item := pending.pop(), tuple):
@@ -96,19 +98,26 @@ def _flattened(steps: Steps) -> Recipe:
     return tuple(backwards[::-1])
 
 
-def _input(name: str, value: Value) -> _Part:
-    return _Part(value, (Input(name, value.take(slice(0))),))
+def _input(name: str, value: Value) -> Part:
+    return Part(value, (Input(name, value.take(slice(0))),))
 
 
-class _Evaluator(NamedTuple):
-    data: Dataset
-    as_rows: bool  # False within a summary or a subscript, which takes a longer Series whole
+@functools.singledispatch
+def evaluator_for(data: Dataset) -> "Evaluator":
+    """Another kind of dataset may register its own."""
+    return Evaluator(data, as_rows=True)
+
+
+class Evaluator:
+    def __init__(self, data: Dataset, as_rows: bool) -> None:
+        self.data = data
+        self.as_rows = as_rows  # False within a summary or a subscript, which takes a Series whole
 
     @property
-    def whole(self) -> "_Evaluator":
-        return _Evaluator(self.data, as_rows=False)
+    def whole(self) -> "Evaluator":
+        return type(self)(self.data, as_rows=False)
 
-    def checked(self, node: Node) -> _Part:
+    def checked(self, node: Node) -> Part:
         """A whole variable, which an error or a warning names."""
         invalid: list[str] = []
         try:
@@ -124,16 +133,16 @@ class _Evaluator(NamedTuple):
             warn(f"{deparse(node)} produced NaN, so those rows count as missing.")
         return part
 
-    def node(self, node: Node) -> _Part:
+    def node(self, node: Node) -> Part:
         match node:
             case Name(name):
                 return self.name(name)
             case Number(value, integer):
-                return _Part(number(value, integer))
+                return Part(number(value, integer))
             case String(text):
-                return _Part(string(text))
+                return Part(string(text))
             case Keyword(word) if word in _CONSTANTS:
-                return _Part(_CONSTANTS[word])
+                return Part(_CONSTANTS[word])
             case Group(inner) | Unary("+", inner):
                 return self.node(inner)
             case Unary(sign, operand):
@@ -149,15 +158,15 @@ class _Evaluator(NamedTuple):
                 return self.subscript(node)
         raise RStyleError(f"{deparse(node)} has no value.")
 
-    def name(self, name: str) -> _Part:
+    def name(self, name: str) -> Part:
         if self.data.is_column(name):
             return _input(name, self.data.column(name))
         if name in self.data.variables:
             given = self.data.variables[name]
             value = self.data.vector(name, given, self.as_rows)
-            return _Part(value) if is_scalar(given) else _input(name, value)
+            return Part(value) if is_scalar(given) else _input(name, value)
         if name in _CONSTANTS:
-            return _Part(_CONSTANTS[name])
+            return Part(_CONSTANTS[name])
         columns = self.data.column_names
         if columns is None:
             hint = suggestion(name, self.data.caller_names) or " If it is a column, pass data=."
@@ -175,14 +184,14 @@ class _Evaluator(NamedTuple):
             return node
         return self.data.variables.get(node.name, None if node.name == "None" else node)
 
-    def parts(self, arguments: Sequence[Argument]) -> list[_Part | None]:
+    def parts(self, arguments: Sequence[Argument]) -> list[Part | None]:
         """Each argument's value; None for a blank, a NULL or a None."""
         return [
             None if node is None or self.held_by(node) is None else self.node(node)
             for _, node in arguments
         ]
 
-    def call(self, name: str, arguments: Sequence[Argument]) -> _Part:
+    def call(self, name: str, arguments: Sequence[Argument]) -> Part:
         """The caller's own function, else R's, else one that the caller imported."""
         if name in self.data.own_functions:
             return self.python_call(name, arguments)
@@ -193,34 +202,45 @@ class _Evaluator(NamedTuple):
             return self.outside(f"{name}()", members.result_of(plain, holder))
         if plain == "cbind":
             parts = self.parts(arguments)
-            return _record(bases.cbind(_named_columns(arguments, parts)), parts)
+            return record(bases.cbind(_named_columns(arguments, parts)), parts)
         if plain not in BUILTINS:
             return self.python_call(name, arguments)
         if plain == "C":
             arguments = [_spelling_out_contrasts(*each) for each in enumerate(arguments)]
         builtin = BUILTINS[plain]
         parts = (self.whole if builtin.whole_column else self).parts(arguments)
-        return _record(builtin(_named(arguments, parts)), parts)
+        return self.apply(plain, builtin, arguments, parts)
 
-    def python_call(self, name: str, arguments: Sequence[Argument]) -> _Part:
+    def apply(
+        self, name: str, function: Function, arguments: Sequence[Argument], parts: list[Part | None]
+    ) -> Part:
+        """Call a function that may learn from the rows."""
+        return record(function(named_values(arguments, parts)), parts)
+
+    def python_call(self, name: str, arguments: Sequence[Argument]) -> Part:
         function = self.data.functions.get(name) or callers.numpy_function(name)
         if function is None:
             raise _unknown_function(name)
         parts = self.parts(arguments)
-        named = _named(arguments, parts)
+        named = named_values(arguments, parts)
         if callers.is_elementwise(function):
             if [keyword for keyword, value in named if value is not None] != [None] * function.nin:
                 raise RStyleError(f"{name}() takes {function.nin} unnamed argument(s).")
             transform = functools.partial(operators.elementwise, function)
-            return _record(RowWise(transform, [part.value for part in parts if part]), parts)
+            return record(RowWise(transform, [part.value for part in parts if part]), parts)
         size = max((len(part.value) for part in parts if part and part.steps), default=0)
         per_row = [bool(part and part.steps and len(part.value) == size) for part in parts]
         if name not in self.data.own_functions:
             callers.require_harmless(name, named, per_row)
-        return _record(callers.call(name, function, named, per_row, self.data.labels), parts)
+        own = functools.partial(
+            callers.call, name, function, per_row=per_row, labels=self.data.labels
+        )
+        return self.apply(name, own, arguments, parts)
 
-    def subscript(self, node: Subscript) -> _Part:
-        indices = [value for _, value in _named(node.arguments, self.whole.parts(node.arguments))]
+    def subscript(self, node: Subscript) -> Part:
+        indices = [
+            value for _, value in named_values(node.arguments, self.whole.parts(node.arguments))
+        ]
         holder = self.held_by(node.target)
         if members.has_members(holder):
             if len(indices) not in (1, 2):
@@ -228,17 +248,17 @@ class _Evaluator(NamedTuple):
             picked = members.member(holder, indices[-1])
             if len(indices) == 1 or indices[0] is None:
                 return self.outside(deparse(node), picked)
-            return _Part(
+            return Part(
                 subscripts.rows_of(self.whole.outside(deparse(node), picked).value, indices[0])
             )
         target = (self if indices[:1] == [None] else self.whole).node(node.target)
         if node.bracket == "$":
             raise RStyleError("'$' picks from a frame, a dict or a fit.")
-        return _record(subscripts.subscript(target.value, indices), [target])
+        return record(subscripts.subscript(target.value, indices), [target])
 
-    def outside(self, name: str, given: object) -> _Part:
+    def outside(self, name: str, given: object) -> Part:
         """Values from one of the caller's objects, which new rows can't supply."""
-        return _Part(self.data.vector(name, given, self.as_rows))
+        return Part(self.data.vector(name, given, self.as_rows))
 
 
 def _unknown_function(name: str) -> UnknownName:
@@ -252,11 +272,11 @@ def _unknown_function(name: str) -> UnknownName:
     )
 
 
-def _operate(operator: str, *operands: _Part) -> _Part:
+def _operate(operator: str, *operands: Part) -> Part:
     if operator not in BUILTINS:
         way_out = _OTHER_OPERATORS.get(operator, "")
         raise RStyleError(f"the operator {operator} is not available here. {way_out}".strip())
-    return _record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
+    return record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
 
 
 def _spelling_out_contrasts(position: int, argument: Argument) -> Argument:
@@ -268,25 +288,23 @@ def _spelling_out_contrasts(position: int, argument: Argument) -> Argument:
     return argument
 
 
-def _named(
-    arguments: Sequence[Argument], parts: Sequence[_Part | None]
-) -> list[tuple[str | None, Value | None]]:
+def named_values(arguments: Sequence[Argument], parts: Sequence[Part | None]) -> Named:
     return [
         (a.name, part.value if part else None) for a, part in zip(arguments, parts, strict=True)
     ]
 
 
 def _named_columns(
-    arguments: Sequence[Argument], parts: Sequence[_Part | None]
+    arguments: Sequence[Argument], parts: Sequence[Part | None]
 ) -> list[tuple[str, Value]]:
     names = [name or (node.name if isinstance(node, Name) else "") for name, node in arguments]
     return [(name, part.value) for name, part in zip(names, parts, strict=True) if part]
 
 
-def _record(outcome: Value | RowWise, parts: Sequence[_Part | None]) -> _Part:
+def record(outcome: Value | RowWise, parts: Sequence[Part | None]) -> Part:
     """Finish a function's work, and add it to the steps of the arguments that it keeps."""
     if isinstance(outcome, Value):
-        return _Part(outcome)
+        return Part(outcome)
     value = outcome.result()
     size, steps_of = len(value), {id(part.value): part.steps for part in parts if part}
     steps: list[Step | Steps] = []
@@ -297,4 +315,4 @@ def _record(outcome: Value | RowWise, parts: Sequence[_Part | None]) -> _Part:
             follows_rows = True
         else:
             steps.append(Constant(operand) if len(operand) == 1 else TrainingOnly("a part of it"))
-    return _Part(value, (*steps, Transform(outcome.transform, len(steps))) if follows_rows else ())
+    return Part(value, (*steps, Transform(outcome.transform, len(steps))) if follows_rows else ())

@@ -49,10 +49,10 @@ class ModelFrame:
         return len(self.rows)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_blocks"}
+        return {name: value for name, value in vars(self).items() if name != "blocks"}
 
     @functools.cached_property
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         size, width = len(self), len(self.design.layout.names) + 1
         step = max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS, 2 * width)
         parts = self.design.layout, self.arrays, self.outcome, self.offset
@@ -63,7 +63,7 @@ class ModelFrame:
 
         Blocks may run on other threads. They are merged in the same order on every machine.
         """
-        blocks = self._blocks
+        blocks = self.blocks
         if len(blocks) == 1 and not blocks[0].is_middling:
             return of_block(blocks[0])
         step = max(-(-len(blocks) // _SHARES), 2)
@@ -78,7 +78,7 @@ class ModelFrame:
 
     def collect(self, of_block: Callable[[Block], Floats]) -> Floats:
         """A value, or a row of values, for each row that is used, as a new array."""
-        leading = self._blocks[0]
+        leading = self.blocks[0]
         if leading.size == len(self):
             return self.total(of_block).copy(order="K")
         with serial_blas():
@@ -100,6 +100,10 @@ class ModelFrame:
     ) -> Any:
         """The same, labelled: a named vector, or with `columns` a matrix."""
         return self.labelled(self.collect(of_block), columns, padded)
+
+    def by_part(self, of_part: Callable[["ModelFrame"], Any]) -> Any:
+        """A labelled result that is put together from those of frames that are in memory."""
+        return of_part(self)
 
     def labelled(
         self, values: Floats, columns: Sequence[str] | None = None, padded: bool = True

@@ -95,7 +95,11 @@ def read_subset(subset: Any, data: Dataset, labels: pd.Index) -> tuple[Ints, Mas
             f"subset must be a condition, a mask of {len(labels)} values or an Index of row "
             f"labels, but it is {value.kind} of length {len(value)}."
         )
-    truth = np.broadcast_to(value.values, len(labels))
+    return where_true(value, len(labels))
+
+
+def where_true(condition: Value, size: int) -> tuple[Ints, Mask | None]:
+    truth = np.broadcast_to(condition.values, size)
     chosen = (truth != 0).nonzero()[0]
     unknown = np.isnan(truth[chosen])
     return chosen, unknown if unknown.any() else None

@@ -15,6 +15,8 @@ from rstyle.core.settings import current
 from rstyle.design.build import OutcomeReader, build_frame, numeric_outcome
 from rstyle.design.dataset import Dataset, snapshot
 from rstyle.design.frame import ModelFrame
+from rstyle.design.partitioned.build import partitioned_frame
+from rstyle.design.partitioned.data import PartitionedData, dataset_of
 from rstyle.design.rows import Positions
 from rstyle.formulas.deparse import deparse_lines
 from rstyle.formulas.formula import Formula, as_formula
@@ -56,7 +58,7 @@ class Call:
         given = {
             name: value for name, value in arguments.items() if value is not defaults.get(name)
         }
-        parsed, data = as_formula(formula), Dataset(given.get("data"))
+        parsed, data = as_formula(formula), dataset_of(given.get("data"))
         arguments.pop("data", None)
         return cls(function, fitter, parsed, data, arguments, {}, current().contrasts)._given(
             given, parsed
@@ -92,7 +94,7 @@ class Call:
         )
         data, edit = self.data.copy(), None
         if "data" in changes:
-            data = data.around(changes["data"])
+            data = data.around(dataset_of(changes["data"]))
         call = replace(self, data=data)
         if formula is not None:
             edit = as_formula(formula)
@@ -134,7 +136,8 @@ class Call:
         return self.fitter(self)
 
     def model_frame(self, read_outcome: OutcomeReader | None = numeric_outcome) -> ModelFrame:
-        return build_frame(
+        build: Any = partitioned_frame if isinstance(self.data, PartitionedData) else build_frame
+        return build(
             self.formula,
             self.data,
             default_contrasts=self.default_contrasts,

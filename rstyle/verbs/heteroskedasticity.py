@@ -53,7 +53,7 @@ def bptest(
         )
     if data is not None and varformula is None:
         raise RStyleError("With a fit, data= goes with varformula=.")
-    source = fit.call.data.copy() if data is None else fit.call.data.around(data)
+    source = fit.call.data.copy() if data is None else fit.call.data.around(Dataset(data))
     name = Caller().name_of(fit) or " ".join(fit.call.lines())
     predictors = _predictors(fit.frame, varformula, source)
     return _test(name, fit.frame, fit.beta, predictors, studentize, pearson)

@@ -1,0 +1,125 @@
+"""A dataset whose rows are in partitions."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any, NoReturn, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_object_dtype
+
+from rstyle.core.errors import RStyleError
+from rstyle.design.conversion import to_value
+from rstyle.design.dataset import Dataset
+from rstyle.design.partitioned.engine import Partitions, is_partitioned
+from rstyle.design.partitioned.witnesses import first, sift
+from rstyle.design.recipes import Input, replay
+from rstyle.design.values import Times, Value
+
+
+def needs_all_rows(*_: Any) -> NoReturn:
+    raise RStyleError(
+        "This needs all the rows in memory at once, but the data is a Dask frame. "
+        "Use data.compute(), or data.sample(frac=...).compute() if that is too large."
+    )
+
+
+class PartitionedData(Dataset):
+    """Its columns have the kinds that they have in the whole data, but only the rows that it is
+    `showing`: at first, none."""
+
+    def __init__(self, table: Any, argument: str = "data") -> None:
+        self.partitions = Partitions(table.copy())
+        super().__init__(self.partitions.empty, argument)
+        self._shown = Dataset(self.partitions.empty)
+        self._kinds: dict[str, Value] = {}
+        self.learned: dict[Any, Any] = {}  # by each call of a function that has been evaluated
+
+    take = needs_all_rows
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.learned = dict(self.learned)
+        return twin
+
+    def showing(self, rows: pd.DataFrame) -> Self:
+        twin = self.copy()
+        twin._shown, twin._labels, twin._size = Dataset(rows), rows.index, len(rows)
+        return twin
+
+    def bind(self, name: str, given: Any) -> None:
+        """A Dask series becomes a column, though not one that a `.` stands for."""
+        if not is_partitioned(given):
+            super().bind(name, given)
+            return
+        if given.ndim != 1:
+            raise RStyleError(f"{name.strip('()')} is a Dask frame. Name its columns instead.")
+        self.partitions = self.partitions.with_column(name, given)
+        self._keys, self._shown = {**self._keys, name: name}, Dataset(self.partitions.empty)
+        self._kinds = {known: kind for known, kind in self._kinds.items() if known != name}
+
+    def reading(self, names: Iterable[str]) -> Partitions:
+        """The partitions of these columns. Without any column, Dask would lose count of rows."""
+        keys = [self._keys[name] for name in dict.fromkeys(names) if name in self._keys]
+        return self.partitions.select(keys or list(self._keys.values())[:1])
+
+    def column(self, name: str) -> Value:
+        if name not in self._kinds:
+            self._kinds[name] = self._kind_of(name)
+        return replay((Input(name, self._kinds[name]),), self._shown)
+
+    def _kind_of(self, name: str) -> Value:
+        declared = self._shown.column(name)
+        dtype = self.partitions.empty[self._keys[name]].dtype
+        if isinstance(dtype, pd.CategoricalDtype):
+            merge = functools.partial(_shared_categories, name)
+            dtype = self.reading([name]).reduce(_categories, merge) or dtype
+            return to_value(pd.Series([], dtype=dtype))
+        if is_object_dtype(dtype) or isinstance(declared, Times):
+            declared = Dataset(sift(self.reading([name]), _telling_the_kind)).column(name)
+        return declared.take(slice(0))
+
+    def trimmed(self, names: Iterable[str]) -> Self:
+        twin, wanted = self.copy(), set(names)
+        twin.variables = {name: given for name, given in self.variables.items() if name in wanted}
+        return twin
+
+
+def dataset_of(data: Any, argument: str = "data") -> Dataset:
+    """For work that can be done on rows in memory and on partitions alike."""
+    if isinstance(data, Dataset):
+        return data
+    is_frame = is_partitioned(data) and data.ndim == 2
+    return PartitionedData(data, argument) if is_frame else Dataset(data, argument)
+
+
+def _categories(table: pd.DataFrame) -> Any:
+    return table.iloc[:, 0].astype("category").dtype if len(table) else None
+
+
+def _shared_categories(name: str, one: Any, other: Any) -> Any:
+    """Categories that differ were found in each partition alone, so they are sorted again."""
+    if one is None or other is None or one.categories.equals(other.categories):
+        return one or other
+    for most, fewer in ((one, other), (other, one)):
+        if most.categories[most.categories.isin(fewer.categories)].equals(fewer.categories):
+            return most
+    if one.ordered:
+        raise RStyleError(
+            f"The ordered categories of '{name}' differ between partitions. "
+            "Give them once, with astype(pd.CategoricalDtype([...], ordered=True))."
+        )
+    return pd.CategoricalDtype(one.categories.union(other.categories))
+
+
+def _telling_the_kind(data: Dataset) -> Any:
+    """The first value of each Python type, and the first with a time of day."""
+    assert isinstance(data.table, pd.DataFrame)
+    column = data.table.iloc[:, 0]
+    value = to_value(column)
+    found = [first(~value.missing())]
+    if is_object_dtype(column):
+        found.append(np.flatnonzero(~column.map(type).duplicated()))
+    if isinstance(value, Times):
+        found.append(first(value.counted_in("days") % 1 > 0))
+    return found

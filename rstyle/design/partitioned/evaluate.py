@@ -1,0 +1,99 @@
+"""Evaluates an expression on partitioned data: on the rows shown, with what all the rows teach."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from rstyle.core.errors import RStyleError
+from rstyle.design.evaluate import (
+    Evaluated,
+    Evaluator,
+    Function,
+    Named,
+    Part,
+    evaluate,
+    evaluator_for,
+    flattened,
+    named_values,
+    record,
+)
+from rstyle.design.functions.registry import BUILTINS, RowWise
+from rstyle.design.partitioned.data import PartitionedData
+from rstyle.design.partitioned.learning import Lesson, inexact, learns_nothing
+from rstyle.design.recipes import TrainingOnly
+from rstyle.design.values import Value
+from rstyle.formulas.deparse import deparse
+from rstyle.formulas.tree import Argument, Chain, Node, Subscript, names_in
+
+
+class Learned(NamedTuple):
+    transform: Callable[..., Value]
+    operands: list[int]  # their positions among the arguments
+
+
+class PartitionedEvaluator(Evaluator):
+    data: PartitionedData
+
+    def node(self, node: Node) -> Part:
+        match node:
+            case Subscript(arguments=(Argument(value=index), *_)) if index is not None:
+                if self._mentions_columns(node):
+                    raise inexact("a subscript of rows")
+            case Chain(operators=(":", *_)) if self._mentions_columns(node):
+                raise inexact("':'", "For factors write interaction().")
+        return super().node(node)
+
+    def _mentions_columns(self, node: Node) -> bool:
+        return any(map(self.data.is_column, names_in(node)))
+
+    def name(self, name: str) -> Part:
+        """The caller's vectors can only be parameters, such as knots."""
+        part = super().name(name)
+        return part if self.data.is_column(name) else Part(part.value)
+
+    def apply(
+        self, name: str, function: Function, arguments: Sequence[Argument], parts: list[Part | None]
+    ) -> Part:
+        recipes = {i: flattened(part.steps) for i, part in enumerate(parts) if part and part.steps}
+        named, is_builtin = named_values(arguments, parts), function is BUILTINS.get(name)
+        if not recipes:
+            return record(function(named), parts)
+        if is_builtin and learns_nothing(name):
+            outcome = function(named)
+            assert isinstance(outcome, RowWise)
+            _operands(name, outcome, named, recipes)
+            return record(outcome, parts)
+        key = name, tuple(arguments)
+        if key not in self.data.learned:
+            outcome, given = Lesson(name, function, named, recipes, self.data).learn(is_builtin)
+            self.data.learned[key] = (
+                Learned(outcome.transform, _operands(name, outcome, given, recipes))
+                if isinstance(outcome, RowWise)
+                else outcome
+            )
+        learned = self.data.learned[key]
+        if isinstance(learned, Learned):
+            learned = RowWise(learned.transform, [named[i][1] for i in learned.operands])  # type: ignore[misc]
+        return record(learned, parts)
+
+
+evaluator_for.register(PartitionedData, lambda data: PartitionedEvaluator(data, as_rows=True))
+
+
+def recipe_of(node: Node, data: PartitionedData) -> Evaluated:
+    """An expression's recipe, which any partition can replay, and its value on no rows."""
+    found = evaluate(node, data)
+    if any(isinstance(step, TrainingOnly) for step in found.recipe):
+        raise RStyleError(
+            f"Can't use {deparse(node).removeprefix('`(').removesuffix(')`')}: values in memory "
+            "can't be matched to the rows of a Dask frame. Use its columns, or a Dask series."
+        )
+    return found
+
+
+def _operands(name: str, outcome: RowWise, named: Named, columns: Iterable[int]) -> list[int]:
+    """Where the operands stand among the arguments. Every column must be one of them."""
+    position = {id(value): i for i, (_, value) in enumerate(named)}
+    operands = [position[id(operand)] for operand in outcome.operands]
+    if not set(columns) <= set(operands):
+        raise inexact(f"{name}() with a column among its settings")
+    return operands

@@ -1,0 +1,88 @@
+"""Witnesses: the few rows that show all that some function would learn from the whole data.
+
+With one row of each level, `factor` finds the levels; with the extremes, a check finds the range.
+The witnesses of two sets of rows are found among the witnesses of each, so they merge in a tree.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats, Ints, Mask
+from rstyle.core.errors import silenced
+from rstyle.design.dataset import Dataset
+from rstyle.design.levels import MAX_LEVELS
+from rstyle.design.partitioned.engine import Partitions
+from rstyle.design.values import Value
+
+Choose = Callable[[Dataset], list[Ints]]  # the positions of the witnesses among some rows
+
+_NAMED = 4  # a message names three rows, and says whether there are more
+_SPREAD = 256
+
+
+def sift(partitions: Partitions, choose: Choose) -> pd.DataFrame:
+    """The witnesses of the whole data, in its order."""
+    return partitions.reduce(functools.partial(_sifted, choose), functools.partial(merged, choose))
+
+
+def _sifted(choose: Choose, table: pd.DataFrame) -> pd.DataFrame:
+    with silenced():
+        return taken(table, choose(Dataset(table)) if len(table) else [])
+
+
+def merged(choose: Choose, one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    if not (len(one) and len(other)):
+        return one if len(one) else other
+    return _sifted(choose, pd.concat([one, other]))
+
+
+def taken(table: pd.DataFrame, positions: list[Ints]) -> pd.DataFrame:
+    return table.take(np.unique(np.concatenate([np.empty(0, np.intp), *positions])))
+
+
+def first(chosen: Mask) -> Ints:
+    return chosen.nonzero()[0][:_NAMED]
+
+
+def distinct(values: Sequence[Value]) -> list[Ints]:
+    """The first row of each combination of values; past the limit on levels, enough to show it."""
+    table = pd.DataFrame(dict(enumerate(column for each in values for column in columns_of(each))))
+    return [np.flatnonzero(~table.duplicated())[: 2 * MAX_LEVELS]]
+
+
+def columns_of(value: Value) -> list[Floats]:
+    return list(value.values.T) if value.values.ndim == 2 else [value.values]
+
+
+def ends(numbers: Floats) -> Ints:
+    """Where the least and the greatest stand."""
+    present = np.flatnonzero(numbers == numbers)
+    return (
+        present[[numbers[present].argmin(), numbers[present].argmax()]] if len(present) else present
+    )
+
+
+def extremes(values: Sequence[Value]) -> list[Ints]:
+    """The least and the greatest of each, and some rows that have a value and that lack one."""
+    found = [first(side) for value in values for side in (value.missing(), ~value.missing())]
+    return found + [ends(column) for column in _numeric_columns(values)]
+
+
+def spread(values: Sequence[Value]) -> list[Ints]:
+    """The extremes, and values that are evenly spaced in rank and in size."""
+    found = extremes(values)
+    for column in _numeric_columns(values):
+        finite = np.flatnonzero(np.isfinite(column))
+        ordered, positions = np.unique(column[finite], return_index=True)
+        if len(ordered):
+            by_size = ordered.searchsorted(np.linspace(ordered[0], ordered[-1], _SPREAD))
+            by_rank = np.linspace(0, len(ordered) - 1, _SPREAD).astype(int)
+            found.append(finite[positions[np.append(by_size, by_rank)]])
+    return found
+
+
+def _numeric_columns(values: Sequence[Value]) -> list[Floats]:
+    return [c for value in values if value.values.dtype.kind == "f" for c in columns_of(value)]
