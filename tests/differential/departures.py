@@ -102,7 +102,7 @@ DEPARTURES = [
         r"\b(scale|C|poly|relevel|ifelse)\(",
         "^R refuses: (unused arg|.*contrast|'degree'|'ref'|replacement|non-conf|variable '.*\\()",
     ),
-    Departure("a removed variable is not needed for new rows", "xlevels", r" - |1 [*/:]"),
+    Departure("a removed variable is not needed for new rows", "xlevels", r" - |1 ?[*/:]"),
     Departure(
         "a removed variable is never a reason to refuse",
         model=" - ",
@@ -150,6 +150,12 @@ DEPARTURES = [
     Departure("glm.nb is run to convergence", model=r"glm\.nb", when=_has_no_optimum),
     Departure(
         "a glm is fitted where R finds no start", difference="^R refuses: (no valid set|inner loop)"
+    ),
+    Departure("fits to different rows are not compared", difference="fitted to different rows"),
+    Departure(
+        "a row of weight 0 is absent from a comparison",
+        difference="^R refuses: models were",
+        when=_has_weightless_rows,
     ),
     Departure("a binomial response has two levels", difference="binomial response has two"),
     Departure("numbers held as text are refused", difference="it holds numbers"),

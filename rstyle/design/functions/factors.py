@@ -9,6 +9,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
+from rstyle.core.settings import current
 from rstyle.design.contrasts import Contrasts, as_contrasts, coding_of
 from rstyle.design.conversion import text_of
 from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers, strings, word
@@ -162,7 +163,7 @@ def _with_contrasts(
         if isinstance(contr, Columns):
             scheme = replace(scheme, column_names=contr.names)
     else:
-        scheme = Contrasts("contr.poly" if coded.ordered else "contr.treatment")
+        scheme = Contrasts(current().contrasts[coded.ordered])
     if base is not None and scheme.name != "contr.treatment":
         raise RStyleError("base= goes with treatment contrasts only.")
     size = len(coded.levels)
