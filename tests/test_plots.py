@@ -184,3 +184,15 @@ def test_a_notebook_shows_each_figure_once(monkeypatch):
     for cell in notebook.cells:
         shown = ["image/png" in output.data for output in cell.outputs if "data" in output]
         assert shown == [True] * figures[cell.source], cell.source
+
+
+def test_lowess_recovers_a_line_despite_an_outlier():
+    x = np.random.default_rng(2).uniform(size=200)
+    y = 1 + 2 * x + 1e-3 * np.sin(1e3 * x) + 100 * (x == x.max())
+    smooth = r.lowess(x, y)
+    np.testing.assert_allclose(smooth.y, 1 + 2 * smooth.x, atol=1e-3)
+
+
+def test_an_exact_fit_has_no_diagnostics():
+    with pytest.raises(r.RStyleError, match="exactly"):
+        r.plot(r.lm("y ~ x", {"x": [1, 2, 3], "y": [0, 0, 0]}))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,17 +53,22 @@ def table(*vectors: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **
             f"It got {len(ways)}; for more, use pandas' value_counts()."
         )
     _, values = paired({f"vector {i}": given for i, (_, given) in enumerate(ways, 1)})
-    cells, counted, levels = np.zeros(len(values[0]), np.intp), np.ones(len(values[0]), bool), []
+    cells, shape, levels = np.zeros(len(values[0]), np.intp), [], []
     for value in values:
-        factor = value if isinstance(value, Factor) else as_factor(value)
+        # Each distinct value is given its level once, and the rows only look that up.
+        codes, distinct = pd.factorize(value.values, use_na_sentinel=False)
+        few = replace(value, values=distinct)
+        factor = few if isinstance(few, Factor) else as_factor(few)
         absent = factor.missing()
         shown = missing == "always" or (missing == "ifany" and bool(absent.any()))
         levels.append([*factor.levels, *["<NA>"] * shown])
-        cells = cells * len(levels[-1]) + np.where(absent, len(factor.levels), factor.values)
-        counted &= shown | ~absent
-    if (size := math.prod(map(len, levels))) > MAX_CELLS:
+        cells *= len(factor.levels) + 1
+        cells += np.where(absent, len(factor.levels), factor.values)[codes]
+        shape.append(len(factor.levels) + 1)  # the last holds the missing
+    if (size := math.prod(shape)) > MAX_CELLS:
         raise RStyleError(
             f"The table would have {size:,} cells, past the limit of {MAX_CELLS:,}. "
             "Group the values with cut()."
         )
-    return counts_table(np.bincount(cells[counted], minlength=size), levels, names)
+    counts = np.bincount(cells, minlength=size).reshape(shape)
+    return counts_table(counts[tuple(slice(len(way)) for way in levels)], levels, names)

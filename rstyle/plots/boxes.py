@@ -18,6 +18,7 @@ from rstyle.plots.canvas import INK, Axes, new_axes
 from rstyle.plots.colours import colours
 from rstyle.plots.look import FRAME, finish, name_ticks, positions, read_look
 from rstyle.plots.marks import draw
+from rstyle.plots.symbols import line_style
 from rstyle.plots.variables import Variable, columns_of, is_formula, is_table, read_variables
 from rstyle.solvers.summaries import box_statistics
 
@@ -99,7 +100,7 @@ def draw_boxes(verb: str, groups: Groups, ax: Any, graphics: Mapping[str, Any]) 
     own |= dict.fromkeys(("horizontal", "notch", "varwidth"), False)
     own |= {name: graphics[name] for name in own if graphics.get(name) is not None}
     shared = {name: value for name, value in graphics.items() if name not in own}
-    look = read_look(verb, shared, (*FRAME, *own, "col", "pch", "cex", "lwd"), col="grey88")
+    look = read_look(verb, shared, (*FRAME, *own, "col", "pch", "cex", "lty", "lwd"), col="grey88")
     _require_few(len(groups))
     reach, width = number("range", own["range"], 0), number("boxwex", own["boxwex"], 0)
     boxes = {
@@ -125,7 +126,7 @@ def draw_boxes(verb: str, groups: Groups, ax: Any, graphics: Mapping[str, Any]) 
         ax.plot(*[[at - waist, at + waist], [median, median]][::turn], linewidth=2.4 * lwd, **pen)
         for hinge, end in ((lower, low), (upper, high)):
             whisker = [[at, at, at - half / 2, at + half / 2], [hinge, end, end, end]]
-            ax.plot(*whisker[::turn], linewidth=lwd, **pen)
+            ax.plot(*whisker[::turn], linewidth=lwd, linestyle=line_style(look.lty), **pen)
         if own["outline"]:
             x, y = [np.full(len(box.outliers), float(at)), box.outliers][::turn]
             draw(ax, x, y, replace(look, col=border))

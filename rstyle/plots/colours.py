@@ -39,7 +39,7 @@ def colours(given: Any, name: str = "col") -> Floats:
         codes = [_code(level) for level in value.levels]
         if all(codes):
             return to_rgba_array([*codes, "none"])[value.values]
-        if any(codes) or len(value) == 1:
+        if len(value) == 1 or any(map(_is_name, value.levels)):
             unknown = value.levels[codes.index("")]
             hint = suggestion(unknown, _named()) or ' Use a name such as "grey70", or "#RRGGBB".'
             raise RStyleError(f"{name}= has '{unknown}', which is not a colour.{hint}")
@@ -56,6 +56,10 @@ def colours(given: Any, name: str = "col") -> Floats:
     return to_rgba_array([*PALETTE, "none"])[np.where(numbers, (numbers - 1) % len(PALETTE), -1)]
 
 
+def _is_name(text: str) -> bool:
+    return is_colour(text) and not text.isdecimal()
+
+
 def is_colour(text: str) -> bool:
     return bool(_code(text))
 
@@ -64,6 +68,8 @@ def _code(text: str) -> str:
     """What matplotlib calls this colour, or nothing. R's names come first: its green differs."""
     from matplotlib.colors import is_color_like
 
+    if text.isdecimal() and int(text):  # a palette number among names
+        return PALETTE[(int(text) - 1) % len(PALETTE)]
     own = _named().get(text.replace(" ", "").lower())
     return own or (text if (text[:1] == "#" or ":" in text) and is_color_like(text) else "")
 

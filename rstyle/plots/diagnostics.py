@@ -30,7 +30,7 @@ def plot(
     x: Model,
     which: int | Sequence[int] = (1, 2, 3, 5),
     *,
-    id_n: int = 3,
+    id_n: int | None = 3,
     labels_id: Any = None,
     cex_id: float = 0.75,
     qqline: bool = True,
@@ -55,7 +55,7 @@ def plot(
     chosen = sorted({whole_number("which", panel, 1, 6) for panel in np.ravel(which).tolist()})
     if not chosen:
         raise RStyleError("which= must have at least one panel, from 1 to 6.")
-    count, size = whole_number("id_n", id_n, 0), 8 / 0.75 * number("cex_id", cex_id, 0)
+    count, size = whole_number("id_n", id_n or 0, 0), 8 / 0.75 * number("cex_id", cex_id, 0)
     levels = [number("cook_levels", c, 0) for c in as_floats(cook_levels, "cook_levels").ravel()]
     measures, frame = Diagnostics.of(x, qqline, levels), x.frame
 
@@ -75,7 +75,7 @@ def plot(
         warn(f"Rows of leverage one are not plotted: {listing(_taken(names, alone))}.")
     graphics = {name: by_row(name, v) if name in POINT else v for name, v in graphics.items()}
     charts, drawn = [_PANELS[panel - 1](measures) for panel in chosen], []
-    allowed = (*TITLES, *POINT, "xlim", "ylim")
+    allowed = (*TITLES, *POINT, "xlim", "ylim") + ("lty",) * (4 in chosen)
     looks = [
         read_look("plot", graphics, allowed, main=c.caption, xlab=c.xlab, ylab=c.ylab, type=c.type)
         for c in charts

@@ -70,7 +70,7 @@ def _draw_points(ax: Axes, x: Floats, y: Floats, rows: Any, look: Look) -> None:
             y[own],
             s=(SYMBOL_POINTS * scale * _each(sizes, own)) ** 2,
             marker=marker,
-            facecolors=_each(paints[fill], own) if paints[fill].any() else "none",
+            facecolors=_each(paints[fill], own),
             edgecolors=_each(paints["col"], own),
             linewidths=0 if fill == "col" else 0.75 * _each(widths, own),
             rasterized=len(rows) > MOST_VECTOR_MARKS,

@@ -57,9 +57,9 @@ class Diagnostics:
     @classmethod
     def of(cls, fit: Model, qqline: bool, cook_levels: Sequence[float]) -> "Diagnostics":
         basis = Basis("plot", fit)
-        if not fit.df_residual or not fit.rank:
+        if not fit.rank or not basis.inference.dispersion > 0 or not fit.df_residual:
             raise RStyleError(
-                "plot() needs a fit with coefficients and residual degrees of freedom."
+                "plot() needs a fit that has coefficients, and does not fit every row exactly."
             )
 
         def measures(block: Block) -> Floats:

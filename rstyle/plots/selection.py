@@ -106,13 +106,13 @@ def _log_penalties(path: PathModel, sign: int) -> tuple[Floats, str]:
     if sign not in (-1, 1):
         raise RStyleError(f"sign_lambda= must be 1 or -1, not {sign!r}.")
     lambdas = path.solved.lambdas
+    if not lambdas.any():
+        raise RStyleError("There is no path to plot: lambda is 0. Fit with several penalties.")
     return sign * np.log(np.where(lambdas > 0, lambdas, np.nan)), "−" * (sign < 0) + "Log(λ)"
 
 
 def _count_on_top(ax: Axes, at: Floats, path: PathModel) -> None:
     """The number of nonzero coefficients, at the steps nearest to evenly spaced places."""
-    if not np.isfinite(at).any():
-        return
     places = np.linspace(np.nanmin(at), np.nanmax(at), 9)
     steps = np.unique([np.nanargmin(np.abs(at - place)) for place in places])
     top = ax.secondary_xaxis("top")

@@ -45,9 +45,9 @@ class Roc(Printed):
         return [vector(v, numbered(len(v))) for v in curve(self.controls, self.cases)]
 
     levels = property(lambda self: self.scored.levels)
-    thresholds = property(lambda self: self._curve[0].copy())
-    sensitivities = property(lambda self: self._curve[1].copy())
-    specificities = property(lambda self: self._curve[2].copy())
+    thresholds = property(lambda self: self._curve[0])
+    sensitivities = property(lambda self: self._curve[1])
+    specificities = property(lambda self: self._curve[2])
 
     def lines(self) -> list[str]:
         (control, case), response = self.levels, self.scored.response

@@ -1,5 +1,7 @@
 """Robust locally weighted regression (Cleveland 1979)."""
 
+import math
+
 import numpy as np
 
 from rstyle.core.arrays import Floats
@@ -38,7 +40,8 @@ def _anchors(x: Floats, delta: float) -> list[int]:
 def _kernel(distances: Floats, radius: float, power: int) -> Floats:
     """The bisquare or the tricube, taken as exactly 1 or 0 within 0.1% of either end."""
     scaled = distances / (radius or 1)
-    weights = (1 - scaled**power) ** power
+    # Products are several times quicker than NumPy's cubes.
+    weights: Floats = math.prod([1 - math.prod([scaled] * power)] * power)
     weights[distances > 0.999 * radius] = 0
     weights[distances <= 0.001 * radius] = 1
     return weights
@@ -52,9 +55,9 @@ def _fit_at(i: int, start: int, width: int, x: Floats, y: Floats, trust: Floats)
     if (total := weights.sum()) <= 0:
         return y[i]
     weights /= total
-    centre = weights @ offsets
+    centre = (weights * offsets).sum()  # BLAS would wake its threads for each short product
     offsets -= centre
-    spread = weights @ offsets**2
+    spread = (weights * offsets**2).sum()
     if np.sqrt(spread) > 0.001 * (x[-1] - x[0]):  # otherwise a slope would be noise
         weights *= 1 - centre * offsets / spread
-    return float(weights @ y[near])
+    return float((weights * y[near]).sum())

@@ -37,10 +37,11 @@ def area_variance(of_cases: Floats, of_controls: Floats) -> float:
 
 def curve(controls: Floats, cases: Floats) -> tuple[Floats, Floats, Floats]:
     """Thresholds midway between the scores, with their sensitivities and specificities."""
-    distinct = np.unique(np.concatenate([controls, cases]))
-    thresholds = np.concatenate([[-np.inf], distinct[:-1] / 2 + distinct[1:] / 2, [np.inf]])
-    missed, cleared = (
-        np.append(group.searchsorted(distinct), len(group)) / len(group)
-        for group in (cases, controls)
-    )
-    return thresholds, 1 - missed, cleared
+    scores = np.concatenate([controls, cases])
+    order = scores.argsort(kind="stable")  # which only has to merge two sorted runs
+    scores = scores[order]
+    starts = np.flatnonzero(np.concatenate([[True], scores[1:] != scores[:-1], [True]]))
+    cleared = np.concatenate([[0], (order < len(controls)).cumsum()])[starts]
+    halves = scores[starts[:-1]] / 2
+    thresholds = np.concatenate([[-np.inf], halves[:-1] + halves[1:], [np.inf]])
+    return thresholds, 1 - (starts - cleared) / len(cases), cleared / len(controls)

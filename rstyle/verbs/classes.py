@@ -12,7 +12,7 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.design.conversion import label_of, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.levels import TRUTH_LEVELS, as_factor, codes_among
-from rstyle.design.values import Coded, Factor, Logical, Numeric, Value
+from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Value
 from rstyle.labelled import numbered
 from rstyle.model.model import Model
 from rstyle.results.counts import ConfusionMatrix
@@ -63,6 +63,8 @@ def scored_by(fit: Model, newdata: Any = None) -> Scored:
     response, (y, weights, _) = frame.variables[0], frame.outcome
     levels = two_levels(response, label) if isinstance(response, Coded | Logical) else _BINARY
     if newdata is not None:
+        if isinstance(response, Columns):
+            raise RStyleError(f"newdata= needs a response of two classes, not the counts {label}.")
         data = Dataset(newdata, "newdata")
         new = frame.design.on(data)
         actual = is_second(frame.design.value_on(0, data), levels)
