@@ -14,7 +14,6 @@ from rstyle.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_se
 from rstyle.base.sequences import seq, which_max, which_min
 from rstyle.base.smoothing import lowess
 from rstyle.base.statistics import fivenum, mean, median, quantile, sd
-from rstyle.base.tables import table
 from rstyle.base.transforms import cut, factor, relevel, scale
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
@@ -102,6 +101,7 @@ from rstyle.verbs.residual import resid, residuals
 from rstyle.verbs.sandwich import vcovCL, vcovHC
 from rstyle.verbs.single_terms import add1, drop1, extractAIC
 from rstyle.verbs.summary import summary
+from rstyle.verbs.tabulation import table
 
 # isort: split
 # These modules export nothing: they teach the verbs above other kinds of object.

@@ -112,5 +112,5 @@ def add_legend(
     for entry, label in zip(box.get_texts(), labels, strict=True):
         entry.set(text=label, **AS_TEXT)
     if title is not None:
-        box.set_title(str(title), {"size": style["fontsize"]})
-        box.get_title().set(**AS_TEXT)
+        box.set_title(str(title))
+        box.get_title().set(size=style["fontsize"], **AS_TEXT)

@@ -1,7 +1,5 @@
 """Robust locally weighted regression (Cleveland 1979)."""
 
-import math
-
 import numpy as np
 
 from rstyle.core.arrays import Floats
@@ -40,8 +38,9 @@ def _anchors(x: Floats, delta: float) -> list[int]:
 def _kernel(distances: Floats, radius: float, power: int) -> Floats:
     """The bisquare or the tricube, taken as exactly 1 or 0 within 0.1% of either end."""
     scaled = distances / (radius or 1)
-    # Products are several times quicker than NumPy's cubes.
-    weights: Floats = math.prod([1 - math.prod([scaled] * power)] * power)
+    # Squares are several times quicker than NumPy's cubes.
+    slack = 1 - scaled * scaled ** (power - 1)
+    weights = slack * slack ** (power - 1)
     weights[distances > 0.999 * radius] = 0
     weights[distances <= 0.001 * radius] = 1
     return weights
