@@ -258,3 +258,14 @@ def test_a_bar_is_drawn_only_for_news_and_never_for_finished_work(monkeypatch, c
             time.sleep(0.11)
     shown = capsys.readouterr().err
     assert (shown.count("finished"), shown.count("waiting")) == (0, 1)
+
+
+@pytest.mark.parametrize("family", MEANS)
+def test_a_column_or_a_response_that_is_constant_up_to_rounding_is_constant(family):
+    x, y, _ = simulated(2, 60, 3, family)
+    total = (x.iloc[:, 0] + 0.1) - x.iloc[:, 0]
+    assert total.nunique() > 1
+    found = coef(glmnet(x.assign(total=total), y, family), s=0.01)
+    np.testing.assert_allclose(found, [*coef(glmnet(x, y, family), s=0.01), 0], atol=1e-9)
+    with pytest.raises(RStyleError, match="constant"):
+        glmnet(x, total)

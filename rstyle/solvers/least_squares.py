@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from rstyle.core.arrays import Floats, Ints, Mask
 
-_ROUNDING = 1e-12  # a column that varies by less than this share of its size is constant
+CONSTANT = 1e-12  # a column that varies by less than this share of its size is constant
 _SENSITIVE = 0.02
 
 
@@ -91,7 +91,7 @@ def solve(triangle: Floats, tol: float, intercept: bool) -> Solution:
         if intercept:
             # A column such as a clock time is far from constant, though within `tol` of it.
             spreads = _norms(triangle[1:, 1:width])
-            floor = np.maximum(tol * spreads, min(_ROUNDING, tol) * norms[1:])
+            floor = np.maximum(tol * spreads, min(CONSTANT, tol) * norms[1:])
             limits[1:] = np.where(spreads <= limits[1:], floor, limits[1:])
         kept, reduced = _skip_aliased(triangle, limits)
         coefficients = np.full(width, np.nan)

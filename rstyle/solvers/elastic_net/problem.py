@@ -13,6 +13,7 @@ from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError
 from rstyle.solvers.elastic_net.moments import Moments, total
 from rstyle.solvers.elastic_net.workers import Monitor, run_jobs
+from rstyle.solvers.least_squares import CONSTANT
 
 FAMILIES = ("gaussian", "binomial", "poisson")
 GAUSSIAN, BINOMIAL, POISSON = range(3)
@@ -160,11 +161,11 @@ def variance(family: int, mu: Floats) -> Floats:
 
 def _from_moments(moments: Moments, settings: Settings) -> tuple[Problem, Scaling]:
     products = moments.scatter / moments.weight
-    factor = _column_factors(products.diagonal()[:-1], settings)
+    factor = _column_factors(products.diagonal()[:-1], moments.mean[:-1], settings)
     centre = moments.mean * settings.intercept
     if not settings.intercept:
         products += np.outer(moments.mean, moments.mean)
-    y_scale = _response_scale(products[-1, -1])
+    y_scale = _response_scale(products[-1, -1], centre[-1])
     gram = products[:-1, :-1] * factor
     gram *= factor[:, None]
     problem = _gaussian(True, gram, products[-1, :-1] * factor / y_scale, settings)
@@ -175,7 +176,7 @@ def _from_rows(rows: Rows, settings: Settings) -> tuple[Problem, Scaling]:
     weight = float(rows.weights.sum())
     weights = rows.weights / weight
     x, mean = _centred(rows.x.T, weights)
-    factor = _column_factors(np.einsum("ji,ji,i->j", x, x, weights), settings)
+    factor = _column_factors(np.einsum("ji,ji,i->j", x, x, weights), mean, settings)
     if not settings.intercept:
         x += mean[:, None]
     x *= factor[:, None]
@@ -184,7 +185,7 @@ def _from_rows(rows: Rows, settings: Settings) -> tuple[Problem, Scaling]:
         y, y_centre = rows.y - rows.offset, 0.0
         if settings.intercept:
             (y,), (y_centre,) = _centred(y[None], weights)
-        y_scale = _response_scale(float(weights @ y**2))
+        y_scale = _response_scale(float(weights @ y**2), y_centre)
         x *= np.sqrt(weights)
         problem = _gaussian(False, x, y * np.sqrt(weights) / y_scale, settings)
     else:
@@ -223,10 +224,12 @@ def _centred(variables: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return centred, origin + shift
 
 
-def _column_factors(variances: Floats, settings: Settings) -> Floats:
+def _column_factors(variances: Floats, means: Floats, settings: Settings) -> Floats:
     if not np.isfinite(variances).all():
         raise RStyleError("A predictor is too large to square. Rescale it.")
-    used: Mask = (variances > 0) & np.isfinite(settings.penalty_factor)
+    # Scaled to unit variance, rounding error would pass for a predictor.
+    varies = np.sqrt(np.maximum(variances, 0)) > CONSTANT * np.abs(means)
+    used: Mask = varies & np.isfinite(settings.penalty_factor)
     if not used.any():
         raise RStyleError("Every predictor is constant or excluded, so there is nothing to fit.")
     return used / np.sqrt(np.where(used & settings.standardize, variances, 1.0))
@@ -237,10 +240,10 @@ def _penalties(settings: Settings) -> Floats:
     return factors * (len(factors) / factors.sum())
 
 
-def _response_scale(mean_square: float) -> float:
+def _response_scale(mean_square: float, centre: float) -> float:
     if not np.isfinite(mean_square):
         raise RStyleError("The response is too large to square. Rescale it.")
-    if mean_square <= 0:
+    if np.sqrt(max(mean_square, 0)) <= CONSTANT * abs(centre):
         raise _constant_response()
     return float(np.sqrt(mean_square))
 
