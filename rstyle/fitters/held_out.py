@@ -94,6 +94,7 @@ class HeldOut:
             raise RStyleError(
                 f"The model fails on one fold, whose training rows may lack a level. {error}"
             ) from error
+        self._require_same_response(refit, train)
         means = found.to_numpy()
         if np.isnan(means).any():
             raise RStyleError(
@@ -102,6 +103,16 @@ class HeldOut:
                 "out of range. Merge rare levels, drop the term, or use larger training sets."
             )
         return means
+
+    def _require_same_response(self, refit: Model, train: Ints) -> None:
+        """One such as `scale(y)` would be predicted in other units than those it is scored in."""
+        y = self.fit.frame.outcome.y[train[refit.frame.rows.positions]]
+        same = np.allclose(refit.frame.outcome.y, y, rtol=1e-9, atol=0)
+        if not same and not isinstance(self.fit.family, Binomial):
+            raise RStyleError(
+                "The response is computed from all the rows together, so each fold would predict "
+                "it on a different scale. Store it as a column of the data, and model that."
+            )
 
 
 def _has_fixed_design(fit: Model) -> bool:
