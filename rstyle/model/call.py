@@ -116,7 +116,7 @@ class Call:
         arguments = dict(self.arguments)
         if arguments.get("contrasts"):
             terms = terms_of(formula, self.data.column_names)
-            names = {*terms.variable_labels, *formula.names}
+            names = {*terms.variable_labels, *map(terms.column_name, range(len(terms.variables)))}
             arguments["contrasts"] = {k: v for k, v in arguments["contrasts"].items() if k in names}
         return replace(self, formula=formula, arguments=arguments)
 

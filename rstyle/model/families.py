@@ -118,6 +118,7 @@ class QuasiBinomial(Binomial):
     name = "quasibinomial"
     has_dispersion = True
     has_likelihood = False
+    extra_parameters = 1
 
 
 class _Positive(Family):
@@ -173,6 +174,7 @@ class QuasiPoisson(Poisson):
     name = "quasipoisson"
     has_dispersion = True
     has_likelihood = False
+    extra_parameters = 1
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,5 +1,6 @@
 """Iteratively reweighted least squares, with R's start, stopping rule and step halving."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Sequence
@@ -130,7 +131,10 @@ def reweight(
             start = np.zeros(len(estimates.beta))
             if frame.design.terms.intercept:
                 start[0] = family.linking.of(np.array([mean_response(frame)]))[0]
-        return _iterate(frame, family, control, start, held, downhill=True)[0]
+        with contextlib.suppress(RStyleError):  # that start may lie outside the link's range
+            careful = _iterate(frame, family, control, start, held, downhill=True)[0]
+            return min(estimates, careful, key=lambda each: each.method.deviance)
+        return estimates._replace(method=replace(estimates.method, converged=False))
 
 
 def _iterate(

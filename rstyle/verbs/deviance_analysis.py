@@ -71,7 +71,7 @@ def _columns(
         "Df": falls(df),
         "Deviance": falls(deviance),
     }
-    if test is False:
+    if test is False or (test is None and not inference.df):
         return columns
     known = inference.df == math.inf
     test = choice("test", test or ("Chisq" if known else "F"), ("Chisq", "LRT", "Rao", "F", "Cp"))

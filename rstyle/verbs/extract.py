@@ -98,13 +98,12 @@ def df_residual(fit: Model) -> int:
 
 @verb
 def sigma(fit: Model) -> float:
-    """The residual standard deviation.
+    """The residual standard deviation: for a glm, the square root of the dispersion.
 
     >>> round(sigma(lm("dist ~ speed", data("cars"))), 4)
     15.3796
     """
-    fit.inference_for("sigma")
-    return math.sqrt(deviance(fit) / fit.df_residual) if fit.df_residual else math.nan
+    return math.sqrt(fit.inference_for("sigma").dispersion)
 
 
 @verb
