@@ -74,6 +74,16 @@ def test_bptest_tests_the_weighted_residuals_whatever_the_scale_of_the_weights(s
     assert_allclose(r.bptest(fit).statistic, len(d) * r.summary(auxiliary).r_squared)
 
 
+@pytest.mark.parametrize("terms", ["x", "x + z", "g"])
+def test_bptest_gives_the_variance_a_constant(terms):
+    d = sample(2)
+    fit = r.lm(f"y ~ 0 + {terms}", d)
+    auxiliary = r.lm(f"e^2 ~ {terms}", d.assign(e=r.resid(fit)))
+    test = r.bptest(fit)
+    assert_allclose(test.statistic, len(d) * r.summary(auxiliary).r_squared)
+    assert_allclose(test.parameter, auxiliary.rank - 1)
+
+
 def test_bptest_respects_offsets_and_zero_weights():
     d = sample(7)
     fit = r.lm("y ~ x + offset(z)", d, weights="as.numeric(g != 'a')")

@@ -96,18 +96,15 @@ def test_a_negative_binomial_refits_theta():
 
 
 @pytest.mark.parametrize(
-    "tune",
+    "errors",
     [
-        lambda d: r.lasso("y ~ .", d, lambda_="lambda.min"),
-        lambda d: r.regsubsets("y ~ .", d, nvmax=12, method="forward").select("cv"),
+        lambda rows: r.cv_glmnet("mpg ~ wt + hp", mtcars, lambda_=[1, 0.1], subset=rows).cvm,
+        lambda rows: r.regsubsets("mpg ~ wt + hp", mtcars, subset=rows).cv().error,
     ],
 )
-def test_copies_of_a_row_share_a_fold(tune):
-    """Otherwise noise that was memorised passes for signal, and refits fit most of it."""
-    d = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 31))).add_prefix("x")
-    d = d.rename(columns={"x0": "y"})
+def test_copies_of_a_row_share_a_fold(errors):
+    """So doubling every row teaches a fold nothing about the rows that it is tested on."""
     r.set_seed(1)
-    fit = tune(d)
-    rows = np.random.default_rng(2).integers(0, 40, (12, 40))
-    sizes = [np.count_nonzero(coef(fit.call.resampled(each).run())) for each in rows]
-    assert np.median(sizes) < 8
+    once = errors(mtcars.index)
+    r.set_seed(1)
+    np.testing.assert_allclose(errors(mtcars.index.repeat(2)), once)

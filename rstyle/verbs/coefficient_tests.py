@@ -1,5 +1,6 @@
 """Wald tests and intervals for each coefficient, with any covariance, as lmtest gives them."""
 
+import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from rstyle.core.arguments import number
+from rstyle.core.errors import ArgumentError, listing
 from rstyle.labelled import Matrix
 from rstyle.model.model import Model
 from rstyle.results.hypothesis_tests import estimate_table
@@ -16,11 +18,23 @@ from rstyle.verbs.summary import coefficient_tests
 from rstyle.verbs.verb import verb
 
 
-def _degrees_of_freedom(fit: Model, df: float | None) -> float:
-    """Unless told, t for a linear model and normal for any glm."""
+def _degrees_of_freedom(fit: Model, df: float | None) -> float | None:
+    """Unless told, the covariance's own (None) for a linear model, and normal for any glm."""
     if df is None:
-        return fit.df_residual if fit.is_linear else math.inf
+        return None if fit.is_linear else math.inf
     return number("df", df, 0) or math.inf
+
+
+def _with_options(verb: str, vcov: Any, options: dict[str, Any]) -> Any:
+    """R's `...` goes to the function that gives the covariance."""
+    if not options:
+        return vcov
+    if not callable(vcov):
+        raise ArgumentError(
+            f"{verb}() has no argument {listing(options)}. Further arguments go to a function, "
+            'as in vcov=vcovHC, type="HC1".'
+        )
+    return functools.partial(vcov, **options)
 
 
 def _omits_aliased(vcov: Any, fit: Model) -> bool:
@@ -29,18 +43,20 @@ def _omits_aliased(vcov: Any, fit: Model) -> bool:
 
 
 @verb
-def coeftest(fit: Model, vcov: Any = None, df: float | None = None) -> pd.DataFrame:
+def coeftest(fit: Model, vcov: Any = None, df: float | None = None, **options: Any) -> pd.DataFrame:
     """The table of coefficients, with standard errors from `vcov`.
 
     `vcov` is a matrix, a function of the fit, a name such as "HC3", or "~ cluster". `df` is that of
-    the t tests; 0 or infinity gives z tests, the default for a glm.
+    the t tests; 0 or infinity gives z tests, the default for a glm. Further arguments, such as
+    `cluster=`, go to the function.
 
     >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"]
     (Intercept)       speed
       5.9318033   0.4275372
     """
-    covariance = replace(covariance_for("coeftest", fit, vcov), df=_degrees_of_freedom(fit, df))
-    tests = coefficient_tests(fit, covariance)
+    covariance = covariance_for("coeftest", fit, _with_options("coeftest", vcov, options))
+    df = _degrees_of_freedom(fit, df) or covariance.df
+    tests = coefficient_tests(fit, replace(covariance, df=df))
     values, names = tests.values, tests.names
     if _omits_aliased(vcov, fit):
         values, names = values[covariance.kept], tuple(tests.kept_names)
@@ -50,7 +66,12 @@ def coeftest(fit: Model, vcov: Any = None, df: float | None = None) -> pd.DataFr
 
 @verb
 def coefci(
-    fit: Model, parm: Parm = None, level: float = 0.95, vcov: Any = None, df: float | None = None
+    fit: Model,
+    parm: Parm = None,
+    level: float = 0.95,
+    vcov: Any = None,
+    df: float | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """The confidence intervals that go with `coeftest`.
 
@@ -58,6 +79,7 @@ def coefci(
              2.5 %  97.5 %
     speed 3.072788 4.79203
     """
+    vcov = _with_options("coefci", vcov, options)
     bounds = wald_intervals("coefci", fit, parm, level, vcov, _degrees_of_freedom(fit, df))
     if parm is None and _omits_aliased(vcov, fit):
         return bounds.iloc[fit.inference_for("coefci").solution.kept]

@@ -57,6 +57,8 @@ def deltaMethod(
         refuse_aliased("deltaMethod", fit, ", or pass singular_ok=True")
     if not isinstance(g, str):
         raise RStyleError(f'g= must be an expression as text, such as "a / b", not {g!r}.')
+    if not isinstance(constants, Mapping | None):
+        raise RStyleError('constants= must be a dict, such as {"k": 2}.')
     positions, others = _positions(fit, parameterNames), constants or {}
 
     def look_up(name: str) -> Tangent:
@@ -88,7 +90,9 @@ def deltaMethod(
 
 def _positions(fit: Model, given: Sequence[str] | None) -> dict[str, int]:
     size = len(fit.beta)
-    if given is not None and (isinstance(given, str) or len(given) != size):
+    if given is not None and (
+        np.shape(given) != (size,) or np.array(list(given)).dtype.kind != "U"
+    ):
         raise RStyleError(f"parameterNames= must be {size} names, one for each coefficient.")
     names = fit.layout.names if given is None else given
     positions = {_INTERCEPT.sub("Intercept", n.replace("`", "")): j for j, n in enumerate(names)}

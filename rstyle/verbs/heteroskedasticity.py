@@ -19,6 +19,7 @@ from rstyle.model.model import Model
 from rstyle.results.hypothesis_tests import ChiSquaredTest
 from rstyle.solvers.least_squares import solve
 from rstyle.solvers.significance import chisq_p
+from rstyle.solvers.triangle import combine, reduce_rows
 from rstyle.verbs.verb import verb
 
 _TOL = 1e-7  # as in `lm`
@@ -97,6 +98,21 @@ def _predictors(frame: ModelFrame, varformula: Any, data: Dataset) -> ModelFrame
     return predictors
 
 
+def _with_constant(predictors: ModelFrame, target: Floats, weights: Floats | None) -> Floats:
+    """The triangle of the variance's regression. Its null is a constant, so it must have one."""
+
+    def working(block: Block) -> tuple[Floats, Floats | None]:
+        return target[block.rows], None if weights is None else weights[block.rows]
+
+    def of_block(block: Block) -> Floats:
+        y, w = working(block)
+        return reduce_rows(np.vstack([np.ones(block.size), block.x().T, y]), w, True)
+
+    if predictors.design.terms.intercept:
+        return predictors.triangle(working)
+    return predictors.reduce(of_block, combine)
+
+
 def _test(
     name: str,
     frame: ModelFrame,
@@ -113,12 +129,9 @@ def _test(
     if pearson and weights is not None:
         squares, weights = squares * weights, np.sign(weights)
     excess = squares - variance
-    triangle = predictors.triangle(
-        lambda block: (excess[block.rows], None if weights is None else weights[block.rows])
-    )
-    solution = solve(triangle, _TOL, predictors.design.terms.intercept)
+    solution = solve(_with_constant(predictors, excess, weights), _TOL, True)
     if solution.rank < 2:
-        raise RStyleError("bptest() needs an intercept and a predictor for the variance.")
+        raise RStyleError("bptest() needs a predictor for the variance.")
     if not variance or frame.nobs <= np.isfinite(beta).sum():
         raise RStyleError("The fit is perfect, so bptest() has no residuals to test.")
     counted = excess if weights is None else excess[weights > 0]

@@ -66,7 +66,7 @@ def linearHypothesis(
         refuse_aliased("linearHypothesis", fit, ", or pass singular_ok=True")
     names = [fit.layout.names[j] for j in covariance.kept]
     combinations, constants = read_restrictions(hypothesis_matrix, rhs, names)
-    q, df = len(constants), fit.df_residual
+    q, df = len(constants), min(fit.df_residual, covariance.df)
     sizes = np.abs(combinations).max(axis=1, keepdims=True)
     if not sizes.all() or np.linalg.matrix_rank(combinations / sizes) < q:
         raise RStyleError("A hypothesis is empty, or follows from the others. Leave it out.")

@@ -79,10 +79,14 @@ def Anova(
     title, notes = "Analysis of Deviance Table", []
 
     if is_wald:
-        chisq, df = _wald(fit, covariance_for("Anova", fit, vcov), terms)
+        covariance = covariance_for("Anova", fit, vcov)
+        chisq, df = _wald(fit, covariance, terms)
         columns = {"Df": df, "Chisq": chisq, "Pr(>Chisq)": chisq_p(chisq, df)}
         if test == "F":
-            columns = {"Df": np.append(df, fit.df_residual), **_f_tests(fit, "F", chisq, df)}
+            columns = {
+                "Df": np.append(df, covariance.df),
+                **_f_tests("F", chisq, df, covariance.df),
+            }
     elif test == "LR":
         falls, df = _compared(fit, terms)
         chisq = falls / inference.dispersion
@@ -102,7 +106,7 @@ def Anova(
             if numeral == "III":
                 falls[df == 0] = 0
         with np.errstate(all="ignore"):
-            tests = _f_tests(fit, name, falls * fit.df_residual / error, df)
+            tests = _f_tests(name, falls * fit.df_residual / error, df, fit.df_residual)
         columns = {"Sum Sq": np.append(falls, error), "Df": np.append(df, fit.df_residual), **tests}
 
     rows = [term.label for term in terms] + ["Residuals"] * (test == "F")
@@ -192,7 +196,7 @@ def _error(fit: Model, estimate: str) -> tuple[float, str]:
     return error, _ERROR_SOURCES[estimate]
 
 
-def _f_tests(fit: Model, name: str, chisq: Floats, df: Floats) -> dict[str, Floats]:
+def _f_tests(name: str, chisq: Floats, df: Floats, error_df: float) -> dict[str, Floats]:
     """The last two columns, each with a blank for the row of residuals."""
     f = chisq / np.where(df > 0, df, np.nan)
-    return {name: np.append(f, np.nan), "Pr(>F)": np.append(f_p(f, df, fit.df_residual), np.nan)}
+    return {name: np.append(f, np.nan), "Pr(>F)": np.append(f_p(f, df, error_df), np.nan)}

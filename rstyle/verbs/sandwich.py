@@ -62,6 +62,7 @@ def vcovCL(
     fix: bool = False,
     cadjust: bool = True,
     multi0: bool = False,
+    pearson: bool = True,
 ) -> pd.DataFrame:
     """The coefficients' covariance, when rows are independent only between clusters.
 
@@ -70,13 +71,15 @@ def vcovCL(
     fix: set negative eigenvalues, which several ways of clustering can give, to zero.
     cadjust: multiply by G / (G - 1), for G clusters.
     multi0: with several ways, let single rows stand for the intersection of them all.
+    pearson: HC2 and HC3 adjust the residuals times the roots of their weights. False reproduces
+        sandwich, which adjusts them times the weights, and so overstates or understates.
 
     >>> vcovCL(lm("Ozone ~ Wind", data("airquality")), "~ Month").shape
     (2, 2)
     """
     basis = Basis("vcovCL", fit)
     ways = read_clusters(fit, cluster)
-    covariance = _with_bread(basis, cluster_meat(basis, ways, type, cadjust, multi0))
+    covariance = _with_bread(basis, cluster_meat(basis, ways, type, cadjust, multi0, pearson))
     if fix:
         root = repaired_root(covariance)
         covariance = root @ root.T
@@ -137,6 +140,7 @@ def cluster_meat(
     type: str | None = None,
     cadjust: bool = True,
     multi0: bool = False,
+    pearson: bool = True,
 ) -> Floats:
     """The meats of the ways and of their intersections, by inclusion and exclusion."""
     fit, n = basis.fit, basis.fit.frame.nobs
@@ -149,7 +153,10 @@ def cluster_meat(
     for count in range(1, len(ways) + 1 - by_rows):
         for chosen in itertools.combinations(ways, count):
             clusters = functools.reduce(functools.partial(crossed, fit), chosen)
-            scores = _adjusted_scores(basis, clusters, power) if power else _scores(basis, clusters)
+            if power:
+                scores = _adjusted_scores(basis, clusters, power, pearson)
+            else:
+                scores = _scores(basis, clusters)
             # HC2 and HC3 bring a factor of (G - 1) / G, which `cadjust` cancels.
             factor = (clusters.size / (clusters.size - 1)) ** (bool(cadjust) - bool(power))
             meat -= (-1) ** count * factor * (scores @ scores.T)
@@ -190,16 +197,16 @@ def _scores(basis: Basis, clusters: Clusters) -> Floats:
     return basis.r_inverse.T @ summed(basis.fit.frame.reduce(of_block, merged)).T
 
 
-def _adjusted_scores(basis: Basis, clusters: Clusters, power: float) -> Floats:
-    """The same, with each cluster's weighted residuals multiplied by (I - H) to the -`power`.
+def _adjusted_scores(basis: Basis, clusters: Clusters, power: float, pearson: bool) -> Floats:
+    """The same, with each cluster's Pearson residuals multiplied by (I - H) to the -`power`.
 
     A cluster's block of H has the squared singular values of its rows of Q as its eigenvalues, so
     the block is never formed. Clusters of one size are decomposed together.
     """
     fit, frame = basis.fit, basis.fit.frame
     weights = frame.collect(lambda block: block.or_ones(fit.working_weights(block)))
-    residuals = frame.collect(lambda block: _residuals(fit, block, 1))
-    design = frame.collect(lambda block: basis.columns(block).T @ basis.r_inverse)
+    residuals = frame.collect(lambda block: _residuals(fit, block, 0.5 if pearson else 1.5))
+    design = frame.collect(lambda block: basis.q(block).T)
     used = weights.nonzero()[0]
     sizes = np.bincount(clusters.codes[used])[clusters.codes[used]]
     order = np.lexsort((clusters.codes[used], sizes))
@@ -207,14 +214,14 @@ def _adjusted_scores(basis: Basis, clusters: Clusters, power: float) -> Floats:
     scores = []
     for size, members in zip(distinct, np.split(used[order], starts[1:]), strict=True):
         rows = members.reshape(-1, size)
-        x, w, e = design[rows], weights[rows, None], residuals[rows, None]
-        u, singular, _ = np.linalg.svd(x * np.sqrt(w), full_matrices=False)
+        q, e = design[rows], residuals[rows, None]
+        u, singular, _ = np.linalg.svd(q, full_matrices=False)
         if singular.max(initial=0) ** 2 > basis.nearly_one:
             raise RStyleError(
                 f"One cluster of {clusters.name} alone determines a coefficient, as with a dummy "
                 "for it, so HC2 and HC3 are undefined. Use type='HC1'."
             )
         gain = (1 - singular[..., None] ** 2) ** -power - 1
-        e = e + u @ (gain * (u.swapaxes(1, 2) @ (e * np.sqrt(w)))) / np.sqrt(w)
-        scores.append((x * e).sum(axis=1))
+        e = e + u @ (gain * (u.swapaxes(1, 2) @ e))
+        scores.append((q * (e if pearson else e / weights[rows, None])).sum(axis=1))
     return np.concatenate(scores).T
