@@ -144,7 +144,7 @@ def test_several_roc_curves_share_a_plot():
 def test_plots_of_a_search():
     search = r.regsubsets("Fertility ~ .", r.data("swiss"))
     found, errors = r.summary(search), search.cv(5)
-    filled = r.plot(search).images[0].get_array()[..., 3] > 0
+    filled = search.plot().images[0].get_array()[..., 3] > 0
     np.testing.assert_array_equal(filled, found.which.iloc[np.argsort(found.bic.to_numpy())])
     np.testing.assert_array_equal(r.plot(found, "Cp").lines[0].get_ydata(), found.cp)
     np.testing.assert_array_equal(r.plot(errors).lines[0].get_ydata(), errors.error)

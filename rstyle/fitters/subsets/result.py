@@ -18,6 +18,7 @@ from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import terms_of
 from rstyle.model.call import Call
 from rstyle.model.subsets import ChosenByCV, SubsetSearch
+from rstyle.plots.diagnostics import plot
 from rstyle.results.subsets import ErrorBySize
 from rstyle.solvers.least_squares import solve
 from rstyle.solvers.subsets.columns import TOLERANCE
@@ -89,6 +90,7 @@ class Subsets(SubsetSearch):
         return int(np.nanargmin(values)) + 1
 
     coef = coef
+    plot = plot
     predict = predict
     summary = summary
     vcov = vcov
