@@ -224,3 +224,10 @@ def test_setx_refuses(values, words):
 def test_sim_refuses_rows(x, words):
     with pytest.raises(RStyleError, match=words):
         sim(lm("mpg ~ wt + hp", mtcars), x)
+
+
+def test_a_logical_takes_its_printed_levels():
+    fit = lm("mpg ~ manual", data("mtcars").assign(manual=lambda d: d.am == 1))
+    assert setx(fit, manual=["TRUE", "FALSE"]).x[:, 1].tolist() == [1, 0]
+    with pytest.raises(RStyleError, match="levels are 'FALSE', 'TRUE'"):
+        setx(fit, manual="yes")

@@ -210,3 +210,8 @@ def test_zelig_refuses():
         r.zelig("mpg ~ wt", "tobit", mtcars)
     with pytest.raises(RStyleError, match="family"):
         r.zelig("mpg ~ wt", "normal", mtcars, family=r.poisson)
+
+
+def test_an_undefined_covariance_is_refused():
+    with pytest.raises(RStyleError, match="covariance is undefined"):
+        sim(lm("mpg ~ wt", data("mtcars")), vcov=np.full((2, 2), np.nan))

@@ -108,3 +108,19 @@ def test_copies_of_a_row_share_a_fold(errors):
     once = errors(mtcars.index)
     r.set_seed(1)
     np.testing.assert_allclose(errors(mtcars.index.repeat(2)), once)
+
+
+def test_a_table_of_frequencies_resamples_its_trials():
+    d = pd.DataFrame({"g": list("aabb"), "y": [0, 1, 0, 1], "n": [300, 100, 50, 50]})
+    fit = r.glm("y ~ g", r.binomial, d, weights="n")
+    s = refits(sim, fit, setx(fit, g=["a", "b"]), num=300)
+    np.testing.assert_allclose(s.qi.ev.std(), np.sqrt([3 / 16 / 400, 1 / 4 / 100]), rtol=0.12)
+    assert "500 trials" in s.notes[0]
+    with pytest.raises(RStyleError, match="each trial a row"):
+        refits(sim, r.step(fit, trace=0))
+
+
+def test_a_saturated_fit_has_no_rows_to_spare():
+    d = pd.DataFrame({"g": list("ab"), "s": [100, 50], "f": [300, 50]})
+    with pytest.raises(RStyleError, match="coefficient for each row"):
+        refits(sim, r.glm("cbind(s, f) ~ g", r.binomial, d))

@@ -120,3 +120,55 @@ def test_sim_ame_refuses(terms, var, words):
 def test_sim_apply_refuses(fn):
     with pytest.raises(RStyleError, match="fn must"):
         sim_apply(lm("mpg ~ wt", mtcars), fn)
+
+
+@pytest.mark.parametrize(
+    ("terms", "names"),
+    [
+        ("I(cyl == 6) + I(cyl == 8)", ["cyl6", "cyl8"]),
+        ("I(cyl > 7) + I(cyl > 5)", ["cyl6", "cyl8"]),
+    ],
+)
+def test_several_conditions_on_one_number_make_one_factor(terms, names):
+    fit, same = lm(f"mpg ~ {terms}", mtcars), lm("mpg ~ factor(cyl)", mtcars)
+    effects = coef(sim_ame(fit, "cyl", num=2))
+    assert list(effects.index) == names
+    np.testing.assert_allclose(effects, coef(same).iloc[1:])
+    assert r.setx(fit).variables["cyl"].values == [8]
+
+
+def test_a_contrast_of_a_condition_is_named_for_it():
+    fit = lm("mpg ~ I(wt > 3)", mtcars)
+    assert coef(sim_ame(fit, "wt", num=2)).to_dict() == pytest.approx(coef(fit).iloc[1:].to_dict())
+
+
+@pytest.mark.parametrize("term", ["round(wt)", "as.numeric(wt > 3)", "I(wt > drat + 0.001)"])
+def test_a_staircase_has_no_slope(term):
+    with pytest.raises(RStyleError, match="only in jumps"):
+        sim_ame(lm(f"mpg ~ {term}", mtcars), "wt")
+
+
+def test_a_slope_says_which_jumps_it_leaves_out():
+    assert "jumps of I(wt > 3)" in repr(sim_ame(lm("mpg ~ wt * I(wt > 3)", mtcars), "wt", num=2))
+
+
+@pytest.mark.parametrize(
+    ("fn", "message"),
+    [(lambda b: b[1], "iloc"), (lambda b: [1, [2]], "a number"), (lambda b: {"a": b}, "a number")],
+)
+def test_a_mistaken_function_is_explained(fn, message):
+    with pytest.raises(RStyleError, match=message):
+        sim_apply(lm("mpg ~ wt", mtcars), fn)
+
+
+def test_undefined_draws_warn():
+    r.set_seed(1)
+    with pytest.warns(r.RStyleWarning, match="undefined for"):
+        sim_apply(lm("mpg ~ wt", mtcars), lambda b: 1 if b["wt"] < -5 else np.nan, num=50)
+
+
+def test_a_table_of_frequencies_has_the_effect_of_its_trials():
+    table = birthwt.groupby(["low", "smoke", "race"], as_index=False).size()
+    fit = glm("low ~ smoke * factor(race)", r.binomial, table, weights="size")
+    expected = coef(sim_ame(glm(r.formula(fit), r.binomial, birthwt), "smoke", num=2))
+    np.testing.assert_allclose(coef(sim_ame(fit, "smoke", num=2)), expected, rtol=1e-6)

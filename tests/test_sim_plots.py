@@ -105,3 +105,9 @@ def test_plot_ci_refuses_before_it_draws(values, arguments, words):
     with pytest.raises(RStyleError, match=words):
         plot_ci(sim(logit, setx(logit, values)), **arguments)
     assert not pyplot.get_fignums()
+
+
+def test_a_shift_is_plotted_against_where_it_starts():
+    fit = r.lm("mpg ~ log(wt)", r.data("mtcars"))
+    s = r.sim(fit, r.setx(fit, wt=[2, 3]), r.setx(fit, wt=[3, 4]), num=10)
+    assert list(r.plot_ci(s, qi="fd").lines[0].get_xdata()) == [2, 3]

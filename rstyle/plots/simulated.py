@@ -46,8 +46,8 @@ def rows_of(s: Simulation, qi: str) -> list[Rows]:
     if qi not in NO_EFFECT:
         return [first, Rows("X1", _values(s, s.x1), s.qi[f"{qi}1"].to_numpy())]
     both = [first, Rows("X1", _values(s, s.x1), draws)]
-    # What ranges in either scenario tells the contrasts apart.
-    ranging = {n: v for rows in both for n, v in rows.values.items() if rows.distinct(n) > 1}
+    # What ranges in either scenario tells the contrasts apart; if in both, x's values do.
+    ranging = {n: v for rows in both[::-1] for n, v in rows.values.items() if rows.distinct(n) > 1}
     return [Rows("X1 against X", ranging, draws)]
 
 

@@ -19,6 +19,7 @@ from rstyle.rng.stream import numpy_generator
 from rstyle.simulation.estimates import Estimates
 from rstyle.simulation.outcomes import means
 from rstyle.simulation.parameters import at_estimate, draws_wanted, simulate
+from rstyle.simulation.resamples import frequencies
 from rstyle.simulation.variables import Setting, Variables
 from rstyle.verbs.verb import verb
 
@@ -34,12 +35,13 @@ def sim_ame(
     vcov: Any = None,
     bootstrap: bool = False,
     *,
-    weighted: bool = False,
+    weighted: bool | None = None,
 ) -> Estimates:
     """The average marginal effect of a variable on the mean, over the fitted rows.
 
     For a factor or a two-valued variable it is each level's contrast with the first; otherwise it
     is the slope. Each row counts once or, if `weighted`, by its weight or its number of trials.
+    That is the default for a table of frequencies: a 0/1 outcome whose weights count the trials.
     The result has `coef`, `confint` and `summary`. The other arguments are those of `sim`.
 
     >>> fit = glm("low ~ lwt + smoke", binomial, data("birthwt"))
@@ -48,6 +50,7 @@ def sim_ame(
     0.1431454
     """
     variables = Variables(fit)
+    weighted = frequencies(fit) is not None if weighted is None else weighted
     if not isinstance(var, str) or (name := variables.named(var)) not in fit.frame.design.inputs:
         raise RStyleError(f"var must be the name of one predictor, not {var!r}.")
     levels, value = variables.as_levels(name), variables.present(name)
@@ -64,15 +67,21 @@ def sim_ame(
     else:
         settings = [variables.at_level(name, levels, k) for k in range(len(levels.levels))]
         quantity = functools.partial(_contrasts, name, weighted, settings)
+        if levels.levels == ("FALSE", "TRUE") and isinstance(value, Numeric | Times):
+            name = variables.factors_of(name)[0]  # it is the condition that is true or false
         names = [name] if is_number else [name + level for level in levels.levels[1:]]
         other = levels.levels[1] if len(settings) == 2 else "level"
         heading = f"Average Marginal Effect: E(Y|{name}={other})-E(Y|{name}={levels.levels[0]})"
     num = draws_wanted(fit, num, 2 * len(names) + 1)
     estimate = at_estimate(quantity, fit)
+    notes = []
     if levels is None:
         _require_smooth(fit, name, weighted, estimate)
+        notes = [
+            f"The slope leaves out the jumps of {each}." for each in variables.factors_of(name)
+        ]
     draws = simulate("sim_ame", fit, quantity, num, vcov, bootstrap, numpy_generator())
-    return Estimates.of(heading, names, estimate, draws.values, draws.notes)
+    return Estimates.of(heading, names, estimate, draws.values, (*notes, *draws.notes))
 
 
 class _Observed:
@@ -93,6 +102,21 @@ class _Observed:
         if frame.rows.omitted:
             raise _no_effect(self.name, "a term is undefined for some rows once it is changed")
         return frame
+
+    def total_of_rates(self, step: float, of_rows: Callable[[Block, Floats, Floats], Any]) -> Any:
+        """The sum of a function of each block, its design rows, and their central differences."""
+        value = self.values[self.name]
+        steps = step * _scales(value.values)
+        ends = [value.values - steps, value.values + steps]
+        below, above = (self.frame_with(replace(value, values=end)) for end in ends)
+        widths = np.nan_to_num(ends[1] - ends[0], nan=1.0)
+
+        def of_block(block: Block) -> Any:
+            twin = Block(block.layout, above.arrays, above.outcome, above.offset, block.rows)
+            low, high = _with_offset(block), _with_offset(twin)
+            return of_rows(block, (low + high) / 2, (high - low) / widths[block.rows, None])
+
+        return below.total(of_block)
 
     def require_estimable(self, rows: Floats) -> None:
         if not self.model.estimable(rows[:, :-1]).all():
@@ -141,16 +165,8 @@ def _slope(name: str, weighted: bool, step: float, model: Model, betas: Floats) 
     if name not in observed.values:  # a refit's search has left it out
         return np.zeros((len(betas), 1))
     betas = np.column_stack([betas, np.ones(len(betas))])
-    value = observed.values[name]
-    steps = step * _scales(value.values)
-    ends = [value.values - steps, value.values + steps]
-    below, above = (observed.frame_with(replace(value, values=end)) for end in ends)
-    widths = np.nan_to_num(ends[1] - ends[0], nan=1.0)
 
-    def slope(block: Block) -> Floats:
-        twin = Block(block.layout, above.arrays, above.outcome, above.offset, block.rows)
-        low, high = _with_offset(block), _with_offset(twin)
-        x, rates = (low + high) / 2, (high - low) / widths[block.rows, None]
+    def slope(block: Block, x: Floats, rates: Floats) -> Floats:
         observed.require_estimable(rates)
         if link.name == "identity":
             return betas @ (observed.shares[block.rows] @ rates)
@@ -160,7 +176,7 @@ def _slope(name: str, weighted: bool, step: float, model: Model, betas: Floats) 
 
         return observed.average(block, betas, of_draws)
 
-    return below.total(slope)[:, None]
+    return observed.total_of_rates(step, slope)[:, None]
 
 
 def _scales(x: Floats) -> Floats:
@@ -172,12 +188,14 @@ def _scales(x: Floats) -> Floats:
 
 
 def _require_smooth(fit: Model, name: str, weighted: bool, estimate: Floats) -> None:
-    """Across a jump, a difference quotient depends on its step."""
+    """Across a jump, a difference quotient depends on its step. Between jumps, it is 0."""
     wider = at_estimate(functools.partial(_slope, name, weighted, 2 * _STEP), fit)
     spread = np.nanstd(Variables(fit).observed(name).values) or 1.0
     rounding = 1e-6 * np.abs(fit.frame.collect(fit.mu)).max() / spread
     if not np.allclose(estimate, wider, rtol=0.01, atol=rounding):
         raise _no_effect(name, "the model jumps at some of its observed values")
+    if not _Observed(fit, name, weighted).total_of_rates(_STEP, lambda _, x, rates: rates.any()):
+        raise _no_effect(name, "the model changes with it only in jumps")
 
 
 def _no_effect(name: str, why: str) -> RStyleError:

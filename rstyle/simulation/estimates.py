@@ -10,7 +10,7 @@ import pandas as pd
 
 from rstyle.core.arguments import confidence_level, positions_among
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.generic import extends
 from rstyle.core.progress import progress
 from rstyle.labelled import matrix, numbered, vector
@@ -97,7 +97,13 @@ def sim_apply(
     """
     if not callable(fn):
         raise RStyleError('fn must be a function of the coefficients, such as lambda b: b["x"]**2.')
-    first = fn(coef(fit))
+    try:
+        first = fn(coef(fit))
+    except KeyError as error:
+        raise RStyleError(
+            f"fn looks up {error}, which is not there. The coefficients are "
+            f"{listing(fit.layout.names, 20)}; by position from 0, write b.iloc[0]."
+        ) from error
     estimate = _numbers(first)
     named = isinstance(first, Mapping | pd.Series)
     names = list(map(str, first.keys() if named else numbered(len(estimate))))
@@ -110,12 +116,19 @@ def sim_apply(
         if len(found := _numbers(fn(vector(beta, fit.layout.names)))) != len(row):
             raise RStyleError(f"fn must always return {len(row)} values, but gave {len(found)}.")
         row[:] = found
+    if undefined := np.isnan(values[:, ~np.isnan(estimate)]).any(axis=1).sum():
+        warn(f"fn is undefined for {undefined} of the draws, so its summary is NA.")
     return Estimates.of("Functions of the Coefficients", names, estimate, values, draws.notes)
 
 
 def _numbers(result: Any) -> Floats:
-    values = np.asarray(list(result.values()) if isinstance(result, Mapping) else result)
-    if values.dtype.kind not in "fiub" or not 0 < values.size == max(values.shape, default=1):
+    each = list(result.values()) if isinstance(result, Mapping) else result
+    try:
+        values = np.asarray(each)
+    except ValueError:  # ragged
+        values = np.empty(0)
+    size = len(each) if isinstance(result, Mapping) else max(values.shape, default=1)
+    if values.dtype.kind not in "fiub" or not 0 < values.size == size:
         raise RStyleError("fn must return a number, a sequence of numbers, or a dict of them.")
     return values.astype(float).ravel()
 

@@ -17,7 +17,7 @@ from rstyle.core.progress import Progress
 from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
 from rstyle.simulation.limits import require_room
-from rstyle.simulation.variables import counted_positions
+from rstyle.simulation.resamples import resampler
 from rstyle.verbs.components import own_components
 from rstyle.verbs.covariance import covariance_for
 
@@ -78,10 +78,6 @@ def simulate(
     generator: np.random.Generator,
 ) -> Draws:
     """`num` draws of a quantity. Those for which it has no value are replaced."""
-    if not isinstance(bootstrap, bool | np.bool_):
-        raise RStyleError(
-            f"bootstrap= is True or False, not {bootstrap!r}. num= counts the refits."
-        )
     if bootstrap and vcov is not None:
         raise RStyleError("vcov= and bootstrap=True are two ways to draw. Give one of them.")
     if fit.inference is not None and not fit.inference.df:
@@ -99,6 +95,8 @@ def _from_covariance(
 ) -> Draws:
     """The dispersion first, then the coefficients given it, so that together they follow a t."""
     inference, covariance = fit.inference_for(verb), covariance_for(verb, fit, vcov)
+    if np.isnan(covariance.factor).any():
+        raise RStyleError('That covariance is undefined, so nothing can be drawn. Try vcov="HC1".')
     root = covariance.spread(covariance.root, len(fit.beta), fill=0.0)
 
     def inflation(df: float, size: int) -> Floats:
@@ -135,7 +133,7 @@ def _inverse_thetas(fit: Model, theta: float, size: int, generator: np.random.Ge
 
 
 def _from_refits(fit: Model, quantity: Quantity, num: int, generator: np.random.Generator) -> Draws:
-    positions = counted_positions(fit)
+    resample, units = resampler(fit, generator)
     dispersion_of = _dispersion_reader(fit)
     values: list[Floats] = []
     dispersions, cautions, replaced, why = [], [], 0, ""
@@ -144,7 +142,7 @@ def _from_refits(fit: Model, quantity: Quantity, num: int, generator: np.random.
             try:
                 with warnings.catch_warnings(record=True) as caught:
                     warnings.simplefilter("always", RStyleWarning)
-                    refit = fit.call.resampled(generator.choice(positions, len(positions))).run()
+                    refit = resample().run()
                     found = at_estimate(quantity, refit), dispersion_of(refit)
             except CannotBootstrap:
                 raise
@@ -157,7 +155,7 @@ def _from_refits(fit: Model, quantity: Quantity, num: int, generator: np.random.
             dispersions.append(found[1])
             cautions += caught[:1]
             bar.update()
-    notes = [f"From {num} bootstrap refits."]
+    notes = [f"From {num} bootstrap refits{units}."]
     notes += _note(replaced, num, f"resamples gave no estimate, and were replaced. The last: {why}")
     if cautions:
         notes += _note(len(cautions), num, f"refits warned. The last: {cautions[-1].message}")

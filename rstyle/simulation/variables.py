@@ -19,6 +19,7 @@ from rstyle.design.recipes import Input, inputs_of, replay
 from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Times, Value
 from rstyle.formulas.tree import names_in
 from rstyle.model.model import Model
+from rstyle.rformat.numbers import format_number
 
 Average = Callable[[Floats], Any]
 
@@ -96,20 +97,31 @@ class Variables:
         missing = value.missing()
         return value.take(~missing) if missing.any() else value
 
+    def _uses(self, name: str) -> list[int | str]:
+        return [key for key in self._keys if name in inputs_of(self._design.recipes[key])]
+
+    def _factor_uses(self, name: str) -> list[int]:
+        uses = self._uses(name)
+        return [
+            key for key, shape in self._design.shapes.items() if key in uses and shape.contrasts
+        ]
+
+    def factors_of(self, name: str) -> list[str]:
+        """The labels of the model's factors that are computed from a variable."""
+        return [self._design.label(key) for key in self._factor_uses(name)]
+
     def as_levels(self, name: str) -> Factor | None:
         """The level of each present value, if the model treats the variable as categories."""
         value = self.present(name)
         if isinstance(value, Coded | Logical):
             return as_factor(value)
         recipes, shapes = self._design.recipes, self._design.shapes
-        uses = [key for key in self._keys if name in inputs_of(recipes[key])]
-        factors = [key for key, shape in shapes.items() if key in uses and shape.contrasts]
+        uses, factors = self._uses(name), self._factor_uses(name)
         if not factors:
             return None
-        alone = [key for key in factors if inputs_of(recipes[key]) == [name]]
-        if alone and factors == uses:
-            coded = (replay(recipes[key], Setting({name: value}, len(value))) for key in alone)
-            return max(map(as_factor, coded), key=lambda factor: len(factor.levels))
+        if factors == uses and all(inputs_of(recipes[key]) == [name] for key in uses):
+            coded = [replay(recipes[key], Setting({name: value}, len(value))) for key in uses]
+            return _cells(value, list(map(as_factor, coded)))
         # Beside other uses, as in `factor(cyl) + cyl:wt`, a mean would be no level at all.
         most = max(len(shapes[key].names) for key in factors)
         few = isinstance(value, Numeric | Times) and len(pd.unique(value.values)) <= most
@@ -146,6 +158,9 @@ class Variables:
                 return Numeric(value.lookup(numbers, np.nan))
             case Numeric(), Logical():
                 return Numeric(value.values)
+            case Logical(), Coded():  # a level, "TRUE" or "FALSE"
+                known = self._known_levels(name, value).levels
+                return Logical(value.lookup([float(level == "TRUE") for level in known], np.nan))
             case Logical(), Numeric() if np.isin(value.values, (0, 1)).all():
                 return Logical(value.values)
             case Times(), Text():
@@ -163,6 +178,27 @@ class Variables:
                     f"{suggestion(level, known)} Its levels are {listing(known, _MOST_LISTED)}."
                 )
         return value
+
+
+def _cells(value: Value, factors: list[Factor]) -> Factor:
+    """The groups of values that these factors tell apart, as `I(x > 2) + I(x > 4)` does three."""
+    if len(factors) == 1:
+        return factors[0]
+    finest = max(factors, key=lambda factor: len(factor.levels))
+    codes = np.column_stack([factor.values for factor in factors])
+    cells = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    if cells.max() < len(finest.levels) or not isinstance(value, Numeric | Times):
+        return finest
+    spans = pd.Series(value.values).groupby(cells).agg(["min", "max"]).sort_values("min")
+
+    def spelt(x: float) -> str:
+        if isinstance(value, Numeric):
+            return format_number(x, 7)
+        return as_coded(replace(value, values=np.array([x]))).levels[0]
+
+    lows, highs = (map(spelt, spans[end]) for end in spans)
+    names = tuple(a if a == b else f"[{a},{b}]" for a, b in zip(lows, highs, strict=True))
+    return Factor(spans.index.argsort()[cells], names)
 
 
 def _average(fn: Average, name: str, values: Floats) -> float:
