@@ -94,4 +94,4 @@ def test_every_listed_attribute_is_there(fitter):
             getattr(fit, name)
         except RStyleError:
             refused.append(name)
-    assert refused == (["effects", "qr"] if fitter in PENALIZED else [])
+    assert refused == (["df_residual", "effects", "qr"] if fitter in PENALIZED else [])

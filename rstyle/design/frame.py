@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.threads import in_parallel, serial_blas
 from rstyle.design.block import Block as Block
 from rstyle.design.block import Outcome as Outcome
@@ -146,9 +146,9 @@ class ModelFrame:
         if mine.data_labels.equals(theirs.data_labels):
             if mine.kept is theirs.kept is None:
                 return True
-            first, second = (np.sort(each._counted(each.rows.positions)) for each in (self, other))
+            first, second = (np.sort(each.rows.positions[each.counted]) for each in (self, other))
             return np.array_equal(first, second)
-        first, second = (each._counted(each.rows.labels) for each in (self, other))
+        first, second = (each.rows.labels[each.counted] for each in (self, other))
         return bool(np.all(pd.Index(first).isin(second))) or self.has_outcome_of(other)
 
     def has_outcome_of(self, other: "ModelFrame") -> bool:
@@ -159,12 +159,14 @@ class ModelFrame:
         ]
         return all(
             np.array_equal(a, b)
-            or np.allclose(np.sort(self._counted(a)), np.sort(other._counted(b)), 1e-9, 0)
+            or np.allclose(np.sort(a[self.counted]), np.sort(b[other.counted]), 1e-9, 0)
             for a, b in zip(*pairs, strict=True)
         )
 
-    def _counted(self, values: Any) -> Any:
-        return values if self.outcome.weights is None else values[self.outcome.weights > 0]
+    @property
+    def counted(self) -> Mask | slice:
+        """Picks the rows of positive weight."""
+        return slice(None) if self.outcome.weights is None else self.outcome.weights > 0
 
     def with_weights(self, weights: Floats) -> "ModelFrame":
         return replace(self, outcome=self.outcome._replace(weights=weights))

@@ -55,8 +55,9 @@ def _way_out(data: Any) -> str:
         return f' Load it first, with data("{data}") or read_csv("{data}").'
     if isinstance(data, pd.Series):
         return " For one row of a frame, write d.loc[[label]], with two brackets."
-    if hasattr(data, "collect"):
-        return " Call .collect() on it first."
+    for method in ("collect", "compute"):
+        if hasattr(data, method):
+            return f" Call .{method}() on it first."
     if callable(data):
         return " Is it rstyle's data() function, where a frame of that name was meant?"
     return ""

@@ -58,6 +58,7 @@ def augment(
     if type_residuals is not None:
         type_residuals = choice("type_residuals", type_residuals, ("deviance", "pearson"))
     new = None if newdata is None else Dataset(newdata, "newdata")
+    complete = fit.frame.rows.complete if new is None and fit.frame.rows.padded else None
     predictions = predict(
         fit,
         new,
@@ -77,11 +78,10 @@ def augment(
     added[".resid"] = resid(fit, type_residuals).to_numpy()
     if fit.inference is not None:
         added |= _influence(fit, type_residuals == "pearson")
-    rows = fit.frame.rows
     if data is not None:
-        return _joined(_fitted_rows(data, rows), added)
-    if rows.padded and rows.complete is not None:
-        added = {name: column[rows.complete] for name, column in added.items()}
+        return _joined(_fitted_rows(data, fit.frame.rows), added)
+    if complete is not None:
+        added = {name: column[complete] for name, column in added.items()}
     return _joined(fit.frame.to_pandas(), added)
 
 

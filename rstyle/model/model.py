@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -51,7 +52,9 @@ class Inference:
     @property
     def root(self) -> Floats:
         """A matrix S with S S' the covariance. Through it, a variance can't come out negative."""
-        return math.sqrt(self.dispersion) * self.solution.r_inverse
+        inverse = self.solution.r_inverse
+        # Its signs depend on how the rows were split, which seeded draws must not.
+        return inverse * np.copysign(math.sqrt(self.dispersion), inverse.diagonal())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,8 +72,8 @@ class Model:
 
     @functools.cached_property
     def rank(self) -> int:
-        """The number of coefficients that were estimated."""
-        return int(np.count_nonzero(self.beta == self.beta))
+        """The number of coefficients that were estimated; under a penalty, that are not zero."""
+        return int(np.count_nonzero(self.beta == self.beta if self.inference else self.beta))
 
     @property
     def is_linear(self) -> bool:
@@ -79,6 +82,7 @@ class Model:
 
     @property
     def df_residual(self) -> int:
+        self.inference_for("df_residual")
         return self.frame.nobs - self.rank
 
     def inference_for(self, verb: str) -> Inference:
@@ -98,14 +102,19 @@ class Model:
     def working_weights(self, block: Block) -> Floats | None:
         return self.method.working_weights(self, block)
 
-    def estimable(self, x: Floats) -> Mask:
-        """Which rows of a design have a prediction that aliasing does not leave open."""
-        if self.inference is None or self.rank == len(self.beta):
-            return np.ones(len(x), dtype=bool)
-        with np.errstate(all="ignore"):
-            return self.inference.solution.estimable(x, self._typical_weight)
-
     @functools.cached_property
-    def _typical_weight(self) -> float:
+    def estimable(self) -> Callable[[Floats], Mask]:
+        """Tells which rows of a design have a prediction that aliasing does not leave open."""
+        if self.inference is None or self.rank == len(self.beta):
+            return _every_row
         total = self.frame.total(lambda block: block.or_ones(self.working_weights(block)).sum())
-        return total / self.frame.nobs
+        return functools.partial(_estimable, self.inference.solution, total / self.frame.nobs)
+
+
+def _every_row(x: Floats) -> Mask:
+    return np.ones(len(x), dtype=bool)
+
+
+def _estimable(solution: Solution, typical_weight: float, x: Floats) -> Mask:
+    with np.errstate(all="ignore"):
+        return solution.estimable(x, typical_weight)

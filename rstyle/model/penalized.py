@@ -8,12 +8,14 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.partitioned.data import needs_all_rows
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.model.call import Call
 from rstyle.model.family import Family
 from rstyle.model.model import Method, Model
 from rstyle.results.penalized import Tuning, sparse_matrix
 from rstyle.solvers.elastic_net.measures import MEASURES
+from rstyle.solvers.elastic_net.moments import Moments
 from rstyle.solvers.elastic_net.optimum import optimum
 from rstyle.solvers.elastic_net.path import Path, fit_path
 from rstyle.solvers.elastic_net.problem import Rows, Settings
@@ -58,10 +60,14 @@ class Training:
     frame: ModelFrame  # where `x` was given as a matrix, it has no predictors
     family: Family
     names: pd.Index  # of the columns of `x`
-    rows: Rows
+    observed: Rows | Moments
     settings: Settings
     from_matrix: bool
     by_name: bool  # whether such a matrix had column names
+
+    @property
+    def rows(self) -> Rows:
+        return self.observed if isinstance(self.observed, Rows) else needs_all_rows()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +131,7 @@ class PathModel:
         On the path they are interpolated or, if `exact`, taken from a new path through these
         penalties too. Off it they are solved for.
         """
-        path, rows, settings = self.solved, self.training.rows, self.training.settings
+        path, rows, settings = self.solved, self.training.observed, self.training.settings
         if exact and not np.isin(lambdas, path.lambdas).all():
             merged = np.union1d(path.lambdas, lambdas)[::-1].copy()
             path = fit_path(rows, replace(settings, lambdas=merged))

@@ -90,10 +90,10 @@ class LinearSummary(Summary):
 
     def _residual_lines(self, digits: int) -> list[str]:
         rank, df, _ = self.df
+        quartiles = self._residual_quartiles()
+        if quartiles is None:
+            return []
         if df > _MOST_RESIDUAL_DF_LISTED:
-            quartiles = self._residual_quartiles()
-            if quartiles is None:
-                return []
             cells = format_numbers(zapsmall(quartiles, digits + 1), digits)
             body = named_vector(cells, ("Min", "1Q", "Median", "3Q", "Max"))
         elif df > 0:

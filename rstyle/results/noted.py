@@ -28,7 +28,7 @@ class NotedMatrix(Matrix):
 
 
 def noted(values: Any, note: str | None) -> Any:
-    if note is None:
+    if note is None or not isinstance(values, pd.Series | pd.DataFrame):  # such as a lazy one
         return values
     result = (NotedVector if values.ndim == 1 else NotedMatrix)(values, copy=False)
     result._note = note

@@ -1,5 +1,7 @@
 """The result of `predict(type="terms")`."""
 
+from typing import Any
+
 import pandas as pd
 
 from rstyle.labelled import Matrix, Table
@@ -16,7 +18,8 @@ class TermPredictions(Table):
         return [*Matrix(self).lines(), 'attr(,"constant")', f"[1] {format_number(self.constant)}"]
 
 
-def with_constant(columns: pd.DataFrame, constant: float) -> TermPredictions:
-    result = TermPredictions(columns)
+def with_constant(columns: Any, constant: float) -> Any:
+    """A lazy frame stays one."""
+    result = TermPredictions(columns) if isinstance(columns, pd.DataFrame) else columns
     result.constant = constant
     return result

@@ -20,6 +20,7 @@ from rstyle.labelled import matrix, numbered
 from rstyle.model.model import Model
 from rstyle.results.scenario import Scenario
 from rstyle.simulation.limits import require_room
+from rstyle.simulation.tallied import variables_of
 from rstyle.simulation.variables import Average, Setting, Variables, weights_scale_noise
 from rstyle.verbs.extract import model_matrix
 from rstyle.verbs.verb import verb
@@ -46,7 +47,7 @@ def setx(fit: Model, values: Any = None, /, *, fn: Average = mean, **named: Any)
         )
     if not callable(fn):
         raise RStyleError(f"fn= must be a function, such as median, not {fn!r}.")
-    variables = Variables(fit)
+    variables = variables_of(fit)
     given: dict[str, Any] = {}
     for spelt, value in (*(values or {}).items(), *named.items()):
         if (name := variables.named(spelt)) in given:
@@ -119,7 +120,7 @@ def under(design: Design, scenario: Scenario, fit: Model) -> Scenario:
         if scenario.names != design.layout.names:
             raise RStyleError("Design rows do not fit a model with other columns. Use setx().")
         return scenario
-    values = _filled(Variables(fit, design), scenario.variables, len(scenario), scenario.fn)
+    values = _filled(variables_of(fit, design), scenario.variables, len(scenario), scenario.fn)
     return _computed(fit, design, values, scenario.labels, scenario.fn)
 
 
@@ -133,7 +134,7 @@ def read_scenario(fit: Model, x: Any, argument: str) -> Scenario:
     unnamed = isinstance(x, pd.DataFrame) and isinstance(x.columns, pd.RangeIndex)
     if unnamed or is_scalar(x) or isinstance(x, list | tuple | np.ndarray | pd.Series):
         return _by_position(fit, to_value(x), argument)
-    data, variables = Dataset(x, argument), Variables(fit)
+    data, variables = Dataset(x, argument), variables_of(fit)
     if not len(data):
         raise RStyleError(f"{argument}= has no rows.")
     columns = set(data.column_names or ())

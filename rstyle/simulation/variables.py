@@ -1,5 +1,6 @@
 """A model's original variables: what was observed, what is typical, and what a user may give."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Real
@@ -68,9 +69,13 @@ class Variables:
             if isinstance(step, Input)
         }
         self.names = list(self._inputs)
-        self._data = fit.call.data
-        if fit.frame.rows.kept is not None or fit.frame.is_weighted:
-            self._data = self._data.take(counted_positions(fit))
+        self._fit = fit
+
+    @functools.cached_property
+    def _data(self) -> Dataset:
+        fit = self._fit
+        is_whole = fit.frame.rows.kept is None and not fit.frame.is_weighted
+        return fit.call.data if is_whole else fit.call.data.take(counted_positions(fit))
 
     def named(self, given: Any) -> str:
         """The variable that a name means: `class_` is `class`, and `Air_Flow` is `Air.Flow`."""
@@ -116,32 +121,44 @@ class Variables:
         if isinstance(value, Coded | Logical):
             return as_factor(value)
         recipes, shapes = self._design.recipes, self._design.shapes
-        uses, factors = self._uses(name), self._factor_uses(name)
+        factors = self._factor_uses(name)
         if not factors:
             return None
-        if factors == uses and all(inputs_of(recipes[key]) == [name] for key in uses):
-            coded = [replay(recipes[key], Setting({name: value}, len(value))) for key in uses]
+        if self._is_only_in_own_factors(name):
+            coded = [replay(recipes[key], Setting({name: value}, len(value))) for key in factors]
             return _cells(value, list(map(as_factor, coded)))
         # Beside other uses, as in `factor(cyl) + cyl:wt`, a mean would be no level at all.
         most = max(len(shapes[key].names) for key in factors)
         few = isinstance(value, Numeric | Times) and len(pd.unique(value.values)) <= most
         return as_factor(value) if few else None
 
+    def _is_only_in_own_factors(self, name: str) -> bool:
+        uses, recipes = self._uses(name), self._design.recipes
+        return self._factor_uses(name) == uses and all(
+            inputs_of(recipes[k]) == [name] for k in uses
+        )
+
     def at_level(self, name: str, levels: Factor, level: int) -> Value:
         """One observed value of this level: the middle one, if the level is an interval."""
         members = self.present(name).take(levels.values == level)
         return members.take(members.values.argsort(kind="stable")[[len(members) // 2]])
 
+    def _counts(self, name: str, levels: Factor) -> Ints:
+        return levels.counts()
+
     def typical(self, name: str, fn: Average) -> Value:
         """The mode of categories (the last, in a tie), the median level, or `fn` of numbers."""
         if (levels := self.as_levels(name)) is not None:
-            counts = levels.counts()
+            counts = self._counts(name, levels)
             median = counts.cumsum().searchsorted(counts.sum() // 2, "right")
             mode = len(counts) - 1 - counts[::-1].argmax()
             return self.at_level(name, levels, int(median if levels.ordered else mode))
         value = self.present(name)
         if not isinstance(value, Numeric | Times | Columns):
             raise RStyleError(f"'{name}' has no typical value: it is {value.kind}. Give it one.")
+        return self._averaged(name, value, fn)
+
+    def _averaged(self, name: str, value: Value, fn: Average) -> Value:
         averages = [_average(fn, name, x) for x in value.values.reshape(len(value), -1).T]
         return replace(value, values=np.reshape(averages, (1, *value.values.shape[1:])))
 

@@ -1,7 +1,8 @@
 """Reads `cluster=`: which cluster each fitted row is in, for each way of clustering."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sized
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,43 +10,91 @@ import pandas as pd
 from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
+from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
+from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.partitioned.clusters import PartitionedClusters, at_least_two, missing_cluster
+from rstyle.design.partitioned.engine import is_partitioned
+from rstyle.design.partitioned.evaluate import recipe_of
+from rstyle.design.partitioned.frame import PartitionedFrame
+from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
+from rstyle.design.values import Value
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
+from rstyle.formulas.tree import Name, Node
 from rstyle.model.model import Model
+
+T = TypeVar("T")
 
 MAX_WAYS = 8  # every intersection of the ways takes a pass over the rows
 
 
-class Clusters(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Clusters:
     name: str
+    frame: ModelFrame
     codes: Ints  # from 0, for each fitted row of nonzero weight; 0 for the others
     size: int  # how many clusters there are
 
+    def crossed(self, other: Self) -> "Clusters":
+        """The clusters of rows that share both."""
+        return _coded(
+            self.frame, f"{self.name}:{other.name}", self.codes * other.size + other.codes
+        )
 
-def read_clusters(fit: Model, cluster: Any) -> list[Clusters]:
+    def reduce(self, of_block: Callable[[Block, Ints], T], merge: Callable[[T, T], T]) -> T:
+        """As `ModelFrame.reduce`, with the codes of each block's rows."""
+        return self.frame.reduce(lambda block: of_block(block, self.codes[block.rows]), merge)
+
+
+def read_clusters(fit: Model, cluster: Any) -> list[Any]:
     """From a formula, one vector, or a frame, dict or list of them. None is each row alone."""
+    frame = fit.frame
+    if isinstance(frame, PartitionedFrame):
+        return _in_partitions(frame, cluster)
     if cluster is None:
-        ways = {"rows": np.arange(len(fit.frame))}
+        ways = {"rows": np.arange(len(frame))}
     elif isinstance(cluster, str | Formula):
-        ways = _from_formula(fit, cluster)
+        data = fit.call.data.copy()
+        ways = {
+            name: _on_fitted_rows(frame.rows, _plain(evaluate(node, data).value))
+            for name, node in _variables(cluster, data).items()
+        }
     else:
-        ways = {name: _on_fitted_rows(fit.frame.rows, v) for name, v in _vectors(cluster).items()}
+        ways = {name: _on_fitted_rows(frame.rows, v) for name, v in _vectors(cluster).items()}
+    _require_few_ways(ways)
+    return [_coded(frame, name, values) for name, values in ways.items()]
+
+
+def _in_partitions(frame: PartitionedFrame, cluster: Any) -> list[PartitionedClusters]:
+    data = frame.data.copy()
+    nodes: dict[str, Node]
+    if isinstance(cluster, str | Formula):
+        nodes = _variables(cluster, data)
+    elif is_partitioned(cluster):
+        data.bind("(cluster)", cluster)
+        nodes = {str(cluster.name or "cluster"): Name("(cluster)")}
+    else:
+        raise RStyleError(
+            'With a Dask frame, cluster= must be a formula such as "~ firm" or a Dask series. '
+            "For rows that are each a cluster, use vcovHC()."
+        )
+    ways = {name: recipe_of(node, data).recipe for name, node in nodes.items()}
+    frame = frame.also_reading(data, inputs_of(sum(ways.values(), ())))
+    return [PartitionedClusters.find(frame, {name: recipe}) for name, recipe in ways.items()]
+
+
+def _require_few_ways(ways: Sized) -> None:
     if not 1 <= len(ways) <= MAX_WAYS:
         raise RStyleError(
             f'Clustering takes from 1 to {MAX_WAYS} variables, as in "~ firm + year", '
             f"not {len(ways)}."
         )
-    return [_coded(fit, name, values) for name, values in ways.items()]
 
 
-def crossed(fit: Model, first: Clusters, second: Clusters) -> Clusters:
-    """The clusters of rows that share both."""
-    return _coded(fit, f"{first.name}:{second.name}", first.codes * second.size + second.codes)
-
-
-def _from_formula(fit: Model, given: str | Formula) -> dict[str, Any]:
+def _variables(given: str | Formula, data: Dataset) -> dict[str, Node]:
+    """The ways that a formula names. `data` captures what it needs of the caller's."""
     formula = as_formula(f"~ {given}" if isinstance(given, str) and "~" not in given else given)
     terms = None if "." in formula.names else terms_of(formula)
     if terms is None or terms.has_response or any(len(term) > 1 for term in terms.members):
@@ -53,15 +102,14 @@ def _from_formula(fit: Model, given: str | Formula) -> dict[str, Any]:
             f'Can\'t cluster by "{formula.text}". Write "~ a" for one way, "~ a + b" for two, '
             'or "~ interaction(a, b)" for the cells that two variables form.'
         )
-    data, rows = fit.call.data.copy(), fit.frame.rows
     data.capture(Caller(), formula.names, formula.functions)
-    ways = {}
-    for variable in terms.predictors:
-        value = evaluate(terms.variables[variable], data).value
-        missing = value.missing()
-        values = np.where(missing, np.nan, value.values) if missing.any() else value.values
-        ways[terms.variable_labels[variable]] = _on_fitted_rows(rows, values)
-    return ways
+    _require_few_ways(terms.predictors)
+    return {terms.variable_labels[v]: terms.variables[v] for v in terms.predictors}
+
+
+def _plain(value: Value) -> Any:
+    missing = value.missing()
+    return np.where(missing, np.nan, value.values) if missing.any() else value.values
 
 
 def _vectors(cluster: Any) -> dict[str, Any]:
@@ -109,19 +157,12 @@ def _by_label(rows: Rows, given: pd.Series) -> Any:
     )
 
 
-def _coded(fit: Model, name: str, values: Any) -> Clusters:
-    frame = fit.frame
-    counted = slice(None) if frame.nobs == len(frame) else frame.outcome.weights != 0
-    codes = np.zeros(len(frame), dtype=np.int64)
+def _coded(frame: ModelFrame, name: str, values: Any) -> Clusters:
+    counted, codes = frame.counted, np.zeros(len(frame), dtype=np.int64)
     codes[counted], size = _numbered(values[counted])
     if codes.min() < 0:
-        raise RStyleError(
-            f"The cluster variable {name} is missing in row "
-            f"{listing(frame.rows.labels[codes < 0], 3)}. Fill it in, or refit without those rows."
-        )
-    if size < 2:
-        raise RStyleError(f"{name} forms one cluster, and clustering needs at least two.")
-    return Clusters(name, codes, size)
+        raise missing_cluster(name, frame.rows.labels[codes < 0])
+    return Clusters(name, frame, codes, at_least_two(name, size))
 
 
 def _numbered(values: Any) -> tuple[Ints, int]:

@@ -80,7 +80,7 @@ def _of_formula(
 def _predictors(frame: ModelFrame, varformula: Any, data: Dataset) -> ModelFrame:
     """The design for the variance, on the rows of the fit."""
     if varformula is None:
-        return replace(frame, offset=None)
+        return frame if frame.offset is None else replace(frame, offset=None)
     formula, positions = as_formula(varformula), frame.rows.positions
     data.capture(Caller(), formula.names, formula.functions)
     if not data.labels.equals(frame.rows.data_labels):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
-from rstyle.design.frame import Block
+from rstyle.design.frame import Block, ModelFrame
 from rstyle.model.model import Model
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.residual import deviance_residuals, pearson_residuals
@@ -93,18 +93,20 @@ def each_row(
     excluded: Any = None,
 ) -> Any:
     """A labelled measure. Rows of weight 0 are left out; `excluded` fills `na.exclude`'s gaps."""
-    frame = basis.fit.frame
 
     def of_block(block: Block) -> Floats:
         with np.errstate(all="ignore"):
             return measure(Deletion(basis, block))
 
-    result = frame.per_row(of_block, columns)
-    if excluded is not None and frame.rows.padded and frame.rows.complete is not None:
-        result.iloc[~frame.rows.complete] = excluded
-    if frame.nobs < len(frame):
-        result = result.loc[frame.per_row(lambda b: b.or_ones(b.weights)).to_numpy() != 0]
-    return result
+    def of_part(frame: ModelFrame) -> Any:
+        result = frame.per_row(of_block, columns)
+        if excluded is not None and frame.rows.padded and frame.rows.complete is not None:
+            result.iloc[~frame.rows.complete] = excluded
+        if frame.nobs < len(frame):
+            result = result.loc[frame.per_row(lambda b: b.or_ones(b.weights)).to_numpy() != 0]
+        return result
+
+    return basis.fit.frame.by_part(of_part)
 
 
 @verb

@@ -30,7 +30,8 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
         raise RStyleError("influence_measures() needs more rows than the fit has coefficients.")
     short = abbreviate(["1_" if name == "(Intercept)" else name for name in basis.names])
     columns = [*(f"dfb.{name}" for name in short), "dffit", "cov.r", "cook.d", "hat"]
-    table = each_row(basis, _measures, columns, excluded=[*[0] * k, np.nan, 1, np.nan, 0])
+    gaps = [*[0] * k, np.nan, 1, np.nan, 0] if fit.frame.rows.padded else None
+    table = each_row(basis, _measures, columns, excluded=gaps)
     values = table.to_numpy()
     dffit, ratio, cook, hat = values[:, k:].T
     n = max(int(np.count_nonzero(hat)), k + 1)

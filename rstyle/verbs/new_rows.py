@@ -1,5 +1,6 @@
 """The rows to predict for: their model frame, their weights, and whether they can be estimated."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,9 +10,13 @@ from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import WEIGHTS, numbers_in
-from rstyle.design.evaluate import evaluate
+from rstyle.design.design import WEIGHTS, Design, numbers_in
+from rstyle.design.evaluate import Evaluated, evaluate
 from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.matrices import as_matrix
+from rstyle.design.partitioned.build import new_frame
+from rstyle.design.partitioned.data import dataset_of
+from rstyle.design.recipes import replay
 from rstyle.design.values import Numeric, Value
 from rstyle.formulas.parser import parse
 from rstyle.formulas.tree import Name, functions_in, names_in
@@ -25,31 +30,47 @@ def frame_for(fit: Model, newdata: Any, weights: Any, needs_weights: bool) -> Mo
         return fit.frame
     if newdata is None:
         data = fit.call.data.take(fit.frame.rows.positions)
-        return fit.frame.with_weights(_new_weights(fit, data, weights).values)
-    data = newdata if isinstance(newdata, Dataset) else Dataset(newdata, "newdata")
-    if weights is None and not (needs_weights and fit.frame.is_weighted):
-        return fit.frame.design.on(data)
-    return fit.frame.design.on(data, _new_weights(fit, data, weights))
+        return fit.frame.with_weights(_checked(_given_weights(data, weights).value, data).values)
+    if isinstance(newdata, np.ndarray) and newdata.ndim == 2:  # for a fit to such a matrix
+        newdata = as_matrix(newdata, "newdata")
+    design, data = fit.frame.design, dataset_of(newdata, "newdata")
+    if weights is not None:
+        found = _given_weights(data := data.copy(), weights)
+        return new_frame(design, data, functools.partial(_own_weights, found), found.recipe)
+    if needs_weights and fit.frame.is_weighted:
+        return new_frame(
+            design, data, functools.partial(_fit_weights, design), design.recipes[WEIGHTS]
+        )
+    return new_frame(design, data)
 
 
-def _new_weights(fit: Model, data: Dataset, weights: Any) -> Value:
-    if weights is None:
-        try:
-            value = fit.frame.design.value_on(WEIGHTS, data)
-        except RStyleError:
-            raise RStyleError(
-                "A weighted fit's prediction interval needs the weights of the new rows, and the "
-                "fit's own can't be evaluated on newdata. Pass weights= to predict."
-            ) from None
+def _fit_weights(design: Design, data: Dataset) -> Value:
+    try:
+        value = design.value_on(WEIGHTS, data)
+    except RStyleError:
+        raise RStyleError(
+            "A weighted fit's prediction interval needs the weights of the new rows, and the "
+            "fit's own can't be evaluated on newdata. Pass weights= to predict."
+        ) from None
+    return _checked(value, data)
+
+
+def _given_weights(data: Dataset, weights: Any) -> Evaluated:
+    if isinstance(weights, str):
+        node = parse(weights.strip().removeprefix("~"))
+        data.capture(Caller(), names_in(node), functions_in(node))
     else:
-        data = data.copy()
-        if isinstance(weights, str):
-            node = parse(weights.strip().removeprefix("~"))
-            data.capture(Caller(), names_in(node), functions_in(node))
-        else:
-            node = Name(WEIGHTS)
-            data.bind(WEIGHTS, weights)
-        value = evaluate(node, data).value
+        node = Name(WEIGHTS)
+        data.bind(WEIGHTS, weights)
+    return evaluate(node, data)
+
+
+def _own_weights(found: Evaluated, data: Dataset) -> Value:
+    """Partitioned data gives a recipe but no values, so each partition computes its own."""
+    return _checked(found.value if len(found.value) else replay(found.recipe, data), data)
+
+
+def _checked(value: Value, data: Dataset) -> Value:
     found = numbers_in(value, "weights")
     if len(found) not in (1, len(data)) or (found < 0).any():
         raise RStyleError(f"The new rows need one weight or {len(data)}, none of them negative.")
@@ -60,10 +81,11 @@ def estimable_only(fit: Model, frame: ModelFrame) -> PerRow:
     """The linear predictor on new rows; NaN, with a warning, where aliasing leaves it open."""
     if fit.inference is None or fit.rank == len(fit.beta):
         return fit.eta
+    estimable = fit.estimable  # this may go through the rows, which a block must not do
 
     def eta(block: Block) -> Floats:
         with np.errstate(all="ignore"):
-            return np.where(fit.estimable(block.x()), fit.eta(block), np.nan)
+            return np.where(estimable(block.x()), fit.eta(block), np.nan)
 
     if lost := frame.total(lambda block: int(np.isnan(eta(block)).sum())):
         warn(

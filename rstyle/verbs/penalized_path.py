@@ -16,6 +16,8 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, numbers_in
 from rstyle.design.frame import Block, ModelFrame
 from rstyle.design.matrices import as_matrix, has_names, matching_columns, numbers_of
+from rstyle.design.partitioned.build import new_frame
+from rstyle.design.partitioned.data import dataset_of
 from rstyle.labelled import matrix, vector
 from rstyle.model.penalized import CHOICES, PathModel, Training, ValidatedPathModel
 from rstyle.results.penalized import only_column, sparse_matrix
@@ -103,17 +105,23 @@ def _predict(
         found = [vector(j + 1, training.names[j]) for j in map(np.flatnonzero, table[:, 1:])]
         return found[0] if wanted.is_single else dict(zip(wanted.names, found, strict=True))
 
-    frame, columns, offset = _new_rows(training, newdata if newx is None else newx, newoffset)
-    with np.errstate(invalid="ignore"):
-        eta = columns @ table[:, 1:].T + table[:, 0] + offset[:, None]
-    result = frame.labelled(
-        eta if kind == "link" else inverse_link(training.settings.family, eta), wanted.names
-    )
-    if kind == "class":
-        eta = frame.labelled(eta, wanted.names).to_numpy()
-        classes = _classes(training)[is_success(eta).astype(int)]
-        result = matrix(classes, result.index, wanted.names).where(~np.isnan(eta))
-    return wanted.shaped(result)
+    frame, x, extra = _new_rows(training, newdata if newx is None else newx, newoffset)
+    classes = _classes(training) if kind == "class" else None
+    family, names, is_single = training.settings.family, wanted.names, wanted.is_single
+
+    def of_part(part: ModelFrame) -> Any:
+        columns = part.collect(Block.x)[:, part.design.terms.intercept :] if x is None else x
+        offset = np.reshape(extra if part.offset is None else extra + part.offset, (-1, 1))
+        with np.errstate(invalid="ignore"):
+            eta = columns @ table[:, 1:].T + table[:, 0] + offset
+        result = part.labelled(eta if kind == "link" else inverse_link(family, eta), names)
+        if classes is not None:
+            eta = part.labelled(eta, names).to_numpy()
+            found = classes[is_success(eta).astype(int)]
+            result = matrix(found, result.index, names).where(~np.isnan(eta))
+        return only_column(result) if is_single else result
+
+    return frame.by_part(of_part)
 
 
 def _require_training_data(training: Training, x: Any, y: Any) -> None:
@@ -128,13 +136,15 @@ def _require_training_data(training: Training, x: Any, y: Any) -> None:
         raise RStyleError("x= and y= must be the data of the fit, which it keeps: leave them out.")
 
 
-def _new_rows(training: Training, newx: Any, newoffset: Any) -> tuple[ModelFrame, Floats, Floats]:
-    """The frame that labels the predictions, with its rows of `x` and their offsets."""
-    design, rows = training.frame.design, training.rows
+def _new_rows(
+    training: Training, newx: Any, newoffset: Any
+) -> tuple[ModelFrame, Floats | None, Floats | float]:
+    """The frame that labels the predictions, its rows of `x` if it lacks them, and `newoffset`."""
+    design = training.frame.design
     if newoffset is not None and (newx is None or OFFSET not in design.recipes):
         raise RStyleError("newoffset= goes with new rows, and with a fit that was given offset=.")
     if newx is None:
-        return training.frame, rows.x, rows.offset
+        return training.frame, training.rows.x if training.from_matrix else None, 0.0
     if newoffset is not None:
         design = replace(design, recipes={k: v for k, v in design.recipes.items() if k != OFFSET})
     elif OFFSET in design.recipes and OFFSET in design.inputs:
@@ -143,19 +153,16 @@ def _new_rows(training: Training, newx: Any, newoffset: Any) -> tuple[ModelFrame
         table = matching_columns(newx, training.names, training.by_name, "newx")
         data = Dataset(newx if has_names(newx) else table, "newx")
     else:
-        data = Dataset(newx, "newdata")
-    frame = design.on(data)
-    if training.from_matrix:
-        x = numbers_of(table, "newx")[frame.rows.positions]
-    else:
-        x = frame.collect(Block.x)[:, design.terms.intercept :]
-    offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
-    if newoffset is not None:
-        extra = numbers_in(data.vector("(newoffset)", newoffset, as_rows=True), "newoffset")
-        if len(extra) not in (1, len(data)):
-            raise RStyleError(f"newoffset= has {len(extra)} values for {len(data)} rows.")
-        offset = offset + np.broadcast_to(extra, len(data))[frame.rows.positions]
-    return frame, x, offset
+        data = dataset_of(newx, "newdata")
+    frame = new_frame(design, data)
+    x = numbers_of(table, "newx")[frame.rows.positions] if training.from_matrix else None
+    if newoffset is None:
+        return frame, x, 0.0
+    positions = frame.rows.positions
+    extra = numbers_in(data.vector("(newoffset)", newoffset, as_rows=True), "newoffset")
+    if len(extra) not in (1, len(data)):
+        raise RStyleError(f"newoffset= has {len(extra)} values for {len(data)} rows.")
+    return frame, x, np.broadcast_to(extra, len(data))[positions]
 
 
 def _classes(training: Training) -> Any:

@@ -34,7 +34,7 @@ def pearson_residuals(fit: Model, block: Block) -> Floats:
 def deviance_residuals(fit: Model, block: Block) -> Floats:
     if fit.is_linear:
         return pearson_residuals(fit, block)
-    if not fit.df_residual:
+    if fit.inference and not fit.df_residual:
         return np.zeros(block.size)
     mu = fit.mu(block)
     y = block.y if block.weights is None else np.where(block.weights > 0, block.y, mu)

@@ -15,11 +15,10 @@ import pandas as pd
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.design.frame import Block
+from rstyle.design.frame import Block, ModelFrame
 from rstyle.labelled import matrix
 from rstyle.model.model import Model
-from rstyle.verbs.clusters import Clusters, crossed, read_clusters
-from rstyle.verbs.influence import hatvalues
+from rstyle.verbs.clusters import Clusters, read_clusters
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.residual import working_residuals
 from rstyle.verbs.verb import verb
@@ -125,13 +124,18 @@ def row_meat(basis: Basis, type: str) -> Floats:
 
     meat, highest = fit.frame.reduce(of_block, lambda a, b: (a[0] + b[0], max(a[1], b[1])))
     if highest == 1:
-        hat = hatvalues(fit)
+        alone = fit.frame.by_part(functools.partial(_of_leverage_one, basis))
         effect = "leaves out its variance" if np.isfinite(meat).all() else "is undefined"
         warn(
-            f"Row {listing(hat.index[hat == 1], 3)} has leverage 1, so the {type} covariance "
+            f"Row {listing(alone, 3)} has leverage 1, so the {type} covariance "
             f"{effect}. Such a row alone determines a coefficient: refit without it."
         )
     return meat
+
+
+def _of_leverage_one(basis: Basis, frame: ModelFrame) -> pd.Series:
+    hat = frame.collect(lambda block: basis.leverage(basis.q(block)))
+    return pd.Series(list(map(str, frame.rows.labels[hat == 1])), dtype=object)
 
 
 def cluster_meat(
@@ -152,7 +156,7 @@ def cluster_meat(
     meat = np.zeros((fit.rank, fit.rank))
     for count in range(1, len(ways) + 1 - by_rows):
         for chosen in itertools.combinations(ways, count):
-            clusters = functools.reduce(functools.partial(crossed, fit), chosen)
+            clusters = functools.reduce(lambda one, other: one.crossed(other), chosen)
             if power:
                 scores = _adjusted_scores(basis, clusters, power, pearson)
             else:
@@ -175,10 +179,10 @@ def _scores(basis: Basis, clusters: Clusters) -> Floats:
     """A column for each cluster: the sum of its rows' scores."""
     from scipy import sparse  # slow to import
 
-    def of_block(block: Block) -> _Parts:
+    def of_block(block: Block, codes: Ints) -> _Parts:
         scores = basis.columns(block)
         scores *= _residuals(basis.fit, block, 1)
-        return [(scores.T, clusters.codes[block.rows])]
+        return [(scores.T, codes)]
 
     def summed(parts: _Parts) -> Floats:
         codes = np.concatenate([codes for _, codes in parts])
@@ -194,7 +198,7 @@ def _scores(basis: Basis, clusters: Clusters) -> Floats:
             return parts
         return [(summed(parts), np.arange(clusters.size))]
 
-    return basis.r_inverse.T @ summed(basis.fit.frame.reduce(of_block, merged)).T
+    return basis.r_inverse.T @ summed(clusters.reduce(of_block, merged)).T
 
 
 def _adjusted_scores(basis: Basis, clusters: Clusters, power: float, pearson: bool) -> Floats:

@@ -6,7 +6,7 @@ same levels and columns, and the same errors and warnings, as if all the rows we
 """
 
 import functools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,6 +33,7 @@ from rstyle.design.values import Coded, Logical, Value
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import Terms, terms_of
+from rstyle.formulas.tree import names_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +161,8 @@ def partitioned_frame(
     with silenced():
         recipes = {key: recipe_of(node, data).recipe for key, node in nodes.items()}
         plan = _Plan(terms, recipes, None if subset is None else _condition(subset, data))
-    partitions = data.reading(inputs_of(sum(recipes.values(), plan.subset or ())))
+    trees = [*nodes.values(), *([] if subset is None else [parse(subset)])]
+    partitions = data.reading(name for tree in trees for name in names_in(tree))
     shown, (used, omitted) = partitions.reduce(
         functools.partial(_surveyed, plan), functools.partial(_merged, plan)
     )
@@ -204,9 +206,9 @@ def new_frame(
     design: Design,
     data: Dataset,
     weights: Callable[[Dataset], Value] | None = None,
-    inputs: Sequence[str] = (),
+    recipe: Recipe = (),
 ) -> ModelFrame:
-    """The frame of new rows, whose `weights` are computed from the columns `inputs`.
+    """The frame of new rows, whose `weights` need the columns that `recipe` does.
 
     Partitions are not read, or counted, until a result is computed.
     """
@@ -214,7 +216,7 @@ def new_frame(
     if not isinstance(data, PartitionedData):
         return read(design, data)
     read(design, Dataset(data.partitions.empty, data.argument))  # a lacking column shows at once
-    partitions = data.reading([*design.inputs, *inputs])
+    partitions = data.reading([*design.inputs, *inputs_of(recipe)])
     return PartitionedFrame(design, RowCounts(), data=data, partitions=partitions, read=read)
 
 

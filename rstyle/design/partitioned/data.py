@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_object_dtype
 
 from rstyle.core.errors import RStyleError
-from rstyle.design.conversion import to_value
+from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.partitioned.engine import Partitions, is_partitioned
 from rstyle.design.partitioned.witnesses import first, sift
@@ -21,6 +21,13 @@ def needs_all_rows(*_: Any) -> NoReturn:
     raise RStyleError(
         "This needs all the rows in memory at once, but the data is a Dask frame. "
         "Use data.compute(), or data.sample(frac=...).compute() if that is too large."
+    )
+
+
+def unmatched(what: str) -> RStyleError:
+    return RStyleError(
+        f"Can't use {what}: values in memory can't be matched to the rows of a Dask frame. "
+        "Use its columns, or a Dask series."
     )
 
 
@@ -50,6 +57,8 @@ class PartitionedData(Dataset):
     def bind(self, name: str, given: Any) -> None:
         """A Dask series becomes a column, though not one that a `.` stands for."""
         if not is_partitioned(given):
+            if name.startswith("(") and not is_scalar(given):  # such as "(weights)"
+                raise unmatched(name.strip("()"))
             super().bind(name, given)
             return
         if given.ndim != 1:

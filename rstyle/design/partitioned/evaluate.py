@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from rstyle.core.errors import RStyleError
 from rstyle.design.evaluate import (
     Evaluated,
     Evaluator,
@@ -17,7 +16,7 @@ from rstyle.design.evaluate import (
     record,
 )
 from rstyle.design.functions.registry import BUILTINS, RowWise
-from rstyle.design.partitioned.data import PartitionedData
+from rstyle.design.partitioned.data import PartitionedData, unmatched
 from rstyle.design.partitioned.learning import Lesson, inexact, learns_nothing
 from rstyle.design.recipes import TrainingOnly
 from rstyle.design.values import Value
@@ -83,10 +82,7 @@ def recipe_of(node: Node, data: PartitionedData) -> Evaluated:
     """An expression's recipe, which any partition can replay, and its value on no rows."""
     found = evaluate(node, data)
     if any(isinstance(step, TrainingOnly) for step in found.recipe):
-        raise RStyleError(
-            f"Can't use {deparse(node).removeprefix('`(').removesuffix(')`')}: values in memory "
-            "can't be matched to the rows of a Dask frame. Use its columns, or a Dask series."
-        )
+        raise unmatched(deparse(node))
     return found
 
 

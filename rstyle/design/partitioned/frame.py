@@ -128,7 +128,7 @@ class PartitionedFrame(ModelFrame):
         """Of the data's labels, and of those of the rows that count."""
 
         def of_part(part: ModelFrame, _: Dataset) -> Any:
-            labels = part.rows.data_labels, part._counted(part.rows.labels)
+            labels = part.rows.data_labels, part.rows.labels[part.counted]
             return np.array([pd.util.hash_pandas_object(each).to_numpy().sum() for each in labels])
 
         return self.reduce_parts(of_part, operator.add)

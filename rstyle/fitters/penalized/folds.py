@@ -49,7 +49,7 @@ def cross_validated(training: Training, quiet: bool = False) -> tuple[Validation
 
 
 def _read_folds(training: Training, foldid: Any, nfolds: Any) -> Ints:
-    n, data = len(training.frame), training.call.data
+    n, data = len(training.rows.y), training.call.data
     if n < _FEWEST_FOLDS:
         raise RStyleError(
             f"Cross-validation needs at least {_FEWEST_FOLDS} rows, but there are {n}."

@@ -77,7 +77,7 @@ class CvGlmnet(_Selectable, ValidatedPathModel):
 def fit_glmnet(call: Call) -> Glmnet:
     training = read_training(call)
     require_both_classes(training)
-    path = fit_path(training.rows, training.settings)
+    path = fit_path(training.observed, training.settings)
     _warn_unless(path.converged, training)
     return Glmnet(training, path)
 
@@ -111,7 +111,7 @@ def penalized_fit(training: Training, lam: float, beta: Floats, tuning: Tuning |
     frame = read_frame(training.call, family) if training.from_matrix else training.frame
     beta = beta[not frame.design.terms.intercept :]
     null = np.zeros_like(beta)
-    null[0] = null_intercept(training.rows, settings)
+    null[0] = null_intercept(training.observed, settings)
 
     def deviance_at(values: Floats) -> float:
         mean = family.linking.inverse

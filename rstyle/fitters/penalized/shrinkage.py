@@ -66,7 +66,7 @@ def _fit(alpha: float, call: Call) -> Fit:
         require_both_classes(training)
         assert training.settings.lambdas is not None
         tuning, lam = None, training.settings.lambdas[0]
-    beta = np.append(*optimum(training.rows, training.settings, lam))
+    beta = np.append(*optimum(training.observed, training.settings, lam))
     return penalized_fit(training, lam, beta, tuning)
 
 

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice, number, positions_among, whole_number
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import ArgumentError, RStyleError, listing, suggestion, warn
 from rstyle.design.frame import Block, ModelFrame, Outcome
 from rstyle.design.levels import as_factor
 from rstyle.design.matrices import numbers_of
+from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.values import Numeric, Value
 from rstyle.fitters.penalized.calls import PathCall
 from rstyle.formulas.tree import Number
@@ -23,6 +24,7 @@ from rstyle.model.families import Binomial, Poisson
 from rstyle.model.family import Family
 from rstyle.model.family_names import as_family
 from rstyle.model.penalized import Training
+from rstyle.solvers.elastic_net.moments import Moments
 from rstyle.solvers.elastic_net.problem import BINOMIAL, FAMILIES, Rows, Settings
 from rstyle.verbs.penalized_path import read_lambdas
 
@@ -94,20 +96,18 @@ def read_training(call: Call, **fixed: Any) -> Training:
     from_matrix = isinstance(call, PathCall) and call.from_matrix and call.is_whole
     if from_matrix:
         frame, names, x = _read_matrix(call, family)
+        rows: Rows | Moments = _rows(frame, x)
     else:
         frame = read_frame(call, family)
         layout = frame.design.layout
         first = int(layout.terms.intercept)
-        names, x = pd.Index(layout.names[first:]), frame.collect(Block.x)[:, first:]
+        names, rows = pd.Index(layout.names[first:]), _rows_or_moments(frame, family)
         if not first and given.setdefault("intercept", False):
             raise RStyleError("intercept=True, but the formula removes the intercept.")
     if not len(names):
         raise RStyleError("A penalized fit needs at least one predictor.")
-    y, weights, _ = frame.outcome
-    offset = np.zeros(len(y)) if frame.offset is None else frame.offset
-    rows = Rows(x, y, np.ones(len(y)) if weights is None else weights, offset)
     settings = _read_settings(given, FAMILIES.index(family.name), names)
-    if not settings.intercept and (constant := (np.ptp(x, axis=0) == 0) & (x[0] != 0)).any():
+    if not settings.intercept and (constant := _constant_columns(rows)).any():
         warn(
             f"The column {listing(names[constant], 3)} is constant, so its coefficient is 0 even "
             "with no intercept. To estimate it, use intercept=True."
@@ -116,17 +116,48 @@ def read_training(call: Call, **fixed: Any) -> Training:
     return Training(call, frame, family, names, rows, settings, from_matrix, by_name)
 
 
+def _rows(frame: ModelFrame, x: Floats) -> Rows:
+    y, weights, _ = frame.outcome
+    offset = np.zeros(len(y)) if frame.offset is None else frame.offset
+    return Rows(x, y, np.ones(len(y)) if weights is None else weights, offset)
+
+
+def _rows_or_moments(frame: ModelFrame, family: Family) -> Rows | Moments:
+    """Partitions can give only their moments, which are all that a Gaussian path needs."""
+    first = int(frame.design.terms.intercept)
+    if not isinstance(frame, PartitionedFrame):
+        return _rows(frame, frame.collect(Block.x)[:, first:])
+    if family.name != "gaussian":
+        raise RStyleError(
+            f"A penalized {family.name} fit needs all the rows in memory. With a Dask frame, "
+            "use the gaussian family or glm(), or fit to data.compute()."
+        )
+
+    def moments(block: Block) -> Moments:
+        y = block.y if block.offset is None else block.y - block.offset
+        return Moments.of(block.x()[:, first:], y, block.or_ones(block.weights))
+
+    return frame.total(moments)
+
+
+def _constant_columns(rows: Rows | Moments) -> Mask:
+    """Other than those of zeros."""
+    if isinstance(rows, Rows):
+        return (np.ptp(rows.x, axis=0) == 0) & (rows.x[0] != 0)
+    return ((rows.scatter.diagonal() == 0) & (rows.mean != 0))[:-1]
+
+
 def read_frame(call: Call, family: Family) -> ModelFrame:
-    """The call's model frame. As in glmnet, any two numbers may stand for two classes."""
+    return call.model_frame(functools.partial(_read_outcome, family))
 
-    def read_outcome(response: Value, label: str, weights: Floats | None) -> Outcome:
-        if family.name == "binomial" and isinstance(response, Numeric):
-            values = response.values
-            if (values.min() < 0 or values.max() > 1) and len(np.unique(values)) == 2:
-                response = as_factor(response)
-        return _READ_AS.get(family.name, family).read_outcome(response, label, weights)
 
-    return call.model_frame(read_outcome)
+def _read_outcome(family: Family, response: Value, label: str, weights: Floats | None) -> Outcome:
+    """As in glmnet, any two numbers may stand for two classes."""
+    if family.name == "binomial" and isinstance(response, Numeric):
+        values = response.values
+        if (values.min() < 0 or values.max() > 1) and len(np.unique(values)) == 2:
+            response = as_factor(response)
+    return _READ_AS.get(family.name, family).read_outcome(response, label, weights)
 
 
 def class_sizes(rows: Rows) -> Floats:

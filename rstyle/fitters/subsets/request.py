@@ -12,6 +12,7 @@ from rstyle.core.arguments import choice, whole_number
 from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.design.dataset import Dataset
 from rstyle.design.layout import Layout
+from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.formulas.deparse import backticked
 from rstyle.labelled import numbered
 from rstyle.solvers.subsets.search import METHODS, Search
@@ -90,6 +91,8 @@ def _columns(argument: str, given: Any, layout: Layout) -> list[int]:
 
 def as_formula_and_data(x: Any, y: Any) -> tuple[str, pd.DataFrame]:
     """A matrix of predictors and a response, as a formula and a frame."""
+    if is_partitioned(x):
+        raise RStyleError('With a Dask frame, give a formula, as in regsubsets("y ~ .", data).')
     if y is None or np.ndim(y) != 1 or (len(y) != len(x) and not isinstance(y, pd.Series)):
         raise RStyleError(f"With a matrix of predictors, y= must be a vector of {len(x)} values.")
     if not isinstance(x, pd.DataFrame):

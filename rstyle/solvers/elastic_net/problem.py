@@ -254,8 +254,10 @@ def _constant_response() -> RStyleError:
     )
 
 
-def null_intercept(rows: Rows, settings: Settings) -> float:
+def null_intercept(rows: Rows | Moments, settings: Settings) -> float:
     """The intercept of the model with no predictors."""
+    if isinstance(rows, Moments):
+        return float(rows.mean[-1]) * settings.intercept
     weights = rows.weights / rows.weights.sum()
     if settings.family == GAUSSIAN:
         return float(weights @ (rows.y - rows.offset)) * settings.intercept

@@ -1,0 +1,77 @@
+"""Clusters of rows that are in partitions. Only the list of the clusters is ever in one place."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Ints
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.dataset import Dataset
+from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.partitioned.frame import PartitionedFrame
+from rstyle.design.partitioned.tallies import labels_of, on_used_rows
+from rstyle.design.recipes import Recipe
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class PartitionedClusters:
+    frame: PartitionedFrame
+    ways: dict[str, Recipe]
+    cells: pd.Index
+
+    @classmethod
+    def find(cls, frame: PartitionedFrame, ways: dict[str, Recipe]) -> Self:
+        cells = frame.reduce_parts(
+            lambda part, data: _cells(ways, part, data).unique(), lambda a, b: a.append(b).unique()
+        )
+        at_least_two(":".join(ways), len(cells))
+        return cls(frame, ways, cells)
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.ways)
+
+    @property
+    def size(self) -> int:
+        return len(self.cells)
+
+    def crossed(self, other: Self) -> Self:
+        return self.find(self.frame, self.ways | other.ways)
+
+    def reduce(self, of_block: Callable[[Block, Ints], T], merge: Callable[[T, T], T]) -> T:
+        def of_part(part: ModelFrame, data: Dataset) -> T:
+            codes = np.zeros(len(part), np.int64)
+            codes[part.counted] = self.cells.get_indexer(_cells(self.ways, part, data))
+            return functools.reduce(merge, (of_block(b, codes[b.rows]) for b in part.blocks))
+
+        return self.frame.reduce_parts(of_part, merge)
+
+
+def _cells(ways: dict[str, Recipe], part: ModelFrame, data: Dataset) -> pd.Index:
+    """The cluster of each row of positive weight."""
+    labels = []
+    for name, recipe in ways.items():
+        value = on_used_rows(recipe, part, data).take(part.counted)
+        if value.missing().any():
+            raise missing_cluster(name, part.rows.labels[part.counted][value.missing()])
+        labels.append(labels_of(value))
+    return pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
+
+
+def missing_cluster(name: str, labels: pd.Index) -> RStyleError:
+    return RStyleError(
+        f"The cluster variable {name} is missing in row {listing(labels, 3)}. "
+        "Fill it in, or refit without those rows."
+    )
+
+
+def at_least_two(name: str, size: int) -> int:
+    if size < 2:
+        raise RStyleError(f"{name} forms one cluster, and clustering needs at least two.")
+    return size

@@ -1,0 +1,86 @@
+"""The values that variables take on a frame's rows, for clusters and for what is typical."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.errors import silenced
+from rstyle.design.dataset import Dataset
+from rstyle.design.frame import ModelFrame
+from rstyle.design.levels import MAX_LEVELS
+from rstyle.design.partitioned.frame import PartitionedFrame
+from rstyle.design.partitioned.learning import add_each, column_moments
+from rstyle.design.recipes import Input, Recipe, replay
+from rstyle.design.values import Coded, Value
+from rstyle.solvers.elastic_net.moments import Moments
+
+
+def on_used_rows(recipe: Recipe, part: ModelFrame, data: Dataset) -> Value:
+    with silenced():
+        value = replay(recipe, data)
+    return value if part.rows.kept is None else value.take(part.rows.kept)
+
+
+def labels_of(value: Value) -> Any:
+    """Values that mean the same in every partition, as codes do not."""
+    if isinstance(value, Coded):
+        return value.lookup(np.array(value.levels, dtype=object), None)
+    return value.values
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How often each value occurs, if that was asked for and they are few; and their moments."""
+
+    counts: pd.Series | None
+    moments: list[Moments]
+
+    @staticmethod
+    def of(value: Value, is_counted: bool) -> "Tally":
+        counts = pd.Series(labels_of(value)).value_counts(sort=False) if is_counted else None
+        moments = column_moments(value) if value.values.dtype.kind == "f" else []
+        return Tally(_if_few(counts), moments)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        counts = None
+        if self.counts is not None and other.counts is not None:
+            counts = self.counts.add(other.counts, fill_value=0)
+        return Tally(_if_few(counts), add_each(self.moments, other.moments))
+
+    def values(self, like: Value) -> Value:
+        """Each that was counted, once."""
+        if self.counts is None:
+            return like
+        if isinstance(like, Coded):
+            levels = tuple(dict.fromkeys([*like.levels, *self.counts.index]))
+            return replace(
+                like, values=pd.Index(levels).get_indexer(self.counts.index), levels=levels
+            )
+        return like.holding(self.counts.index.to_numpy())
+
+    def means(self, like: Value) -> Value:
+        return like.holding(
+            np.reshape([each.mean for each in self.moments], (1, *like.values.shape[1:]))
+        )
+
+
+def _if_few(counts: pd.Series | None) -> pd.Series | None:
+    return None if counts is None or len(counts) > MAX_LEVELS else counts
+
+
+def tallies(
+    frame: PartitionedFrame, inputs: Mapping[str, Input], counted: Collection[str]
+) -> dict[str, Tally]:
+    """Of these columns, over the rows of positive weight, in one pass."""
+
+    def of_part(part: ModelFrame, data: Dataset) -> list[Tally]:
+        return [
+            Tally.of(on_used_rows((step,), part, data).take(part.counted), name in counted)
+            for name, step in inputs.items()
+        ]
+
+    found = frame.also_reading(frame.data, inputs).reduce_parts(of_part, add_each)
+    return dict(zip(inputs, found, strict=True))
