@@ -79,7 +79,7 @@ _ARGUMENT = re.compile(
     rf"""\b({"|".join(_FLAGS)})=(?!=)(False|\[.*?\](?=\.(?: |$))|\{{.*?\}}|(?=['"\d]))?"""
 )
 
-_FAMILIES = [*family_names._BY_NAME, "negative.binomial"]
+_FAMILIES = [*family_names.FAMILIES, "negative.binomial"]
 _FAMILY = re.compile(r"([^()]+?)(?:\((?:link=)?([^()]*)\))?")
 
 
@@ -94,7 +94,7 @@ def _fitter(text: str) -> Callable[..., Fit]:
     if name not in known:
         hint = suggestion(name, _FAMILIES) or f" There are {listing(_FAMILIES)}."
         raise RStyleError(f"--family names no family in '{text}'.{hint}")
-    family = family_names._BY_NAME[known[name]]
+    family = family_names.FAMILIES[known[name]]
     return functools.partial(glm, family=family(link=link) if link else family)
 
 

@@ -104,7 +104,7 @@ def inverse_gaussian(name: str | None = None, /, *, link: str | None = None) -> 
     return _family(families.InverseGaussian, ("1/mu^2", "inverse", "log", "identity"), name, link)
 
 
-_BY_NAME = {
+FAMILIES = {
     function.__name__.replace("_", "."): function
     for function in (
         gaussian,
@@ -122,12 +122,12 @@ def as_family(given: Any) -> Family:
     """From a family, one of the functions above, or its name. None is the Gaussian."""
     if isinstance(given, Family):
         return given
-    if given is None or any(given is function for function in _BY_NAME.values()):
+    if given is None or any(given is function for function in FAMILIES.values()):
         return (given or gaussian)()
-    if isinstance(given, str) and given.replace("_", ".") in _BY_NAME:
-        return _BY_NAME[given.replace("_", ".")]()
+    if isinstance(given, str) and given.replace("_", ".") in FAMILIES:
+        return FAMILIES[given.replace("_", ".")]()
     if isinstance(given, str):
-        hint = suggestion(given, _BY_NAME) or f" There are {listing(_BY_NAME)}, and glm_nb()."
+        hint = suggestion(given, FAMILIES) or f" There are {listing(FAMILIES)}, and glm_nb()."
         raise RStyleError(f"There is no family '{given}'.{hint}")
     raise RStyleError(
         f"family must be one of rstyle's, such as binomial, not a {type(given).__name__}. "
