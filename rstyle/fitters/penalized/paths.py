@@ -28,6 +28,7 @@ from rstyle.model.penalized import (
     Training,
     ValidatedPathModel,
 )
+from rstyle.plots.diagnostics import plot
 from rstyle.results.penalized import Tuning, path_lines, validation_lines
 from rstyle.solvers.elastic_net.path import fit_path
 from rstyle.solvers.elastic_net.problem import GAUSSIAN, null_intercept
@@ -54,6 +55,7 @@ class _Selectable(Printed):
         return penalized_fit(replace(training, call=call), wanted.lambdas[0], coefficients, tuning)
 
     coef = coef
+    plot = plot
     predict = predict
     update = update
 
