@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rstyle.core.errors import suggestion
+from rstyle.core.members import NamedList, with_verbs
 from rstyle.export.regress import stata
 from rstyle.export.tidy_fits import glance, tidy
 from rstyle.export.tidy_rows import augment
@@ -58,8 +58,12 @@ from rstyle.verbs.summary import summary
 
 __all__ = ["Fit"]
 
+# What the verbs work with. Tab completion leaves it out.
+_WORKINGS = {*dir(Model), *Model.__annotations__} - {"call", "family", "rank", "df_residual"}
 
-class Fit(Model):
+
+@with_verbs
+class Fit(Model, NamedList):
     """A fitted model. R's `$` components are its attributes, and the verbs are its methods.
 
     >>> fit = lm("dist ~ speed", data("cars"))
@@ -122,12 +126,11 @@ class Fit(Model):
             raise AttributeError(name)
         if name in (own := components.special_components(self)):
             return own[name]()
-        known = [attribute for attribute in dir(self) if not attribute.startswith("_")]
-        hint = suggestion(name, known) or " Look in summary(fit), or in dir(fit)."
-        raise AttributeError(f"A fit has no '{name}'.{hint}")
+        return self._refuse(name)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *components.special_components(self)]
+        shown = (name for name in super().__dir__() if name[0] == "_" or name not in _WORKINGS)
+        return [*shown, *components.special_components(self)]
 
     # Each verb is a function of a fit, so naming it here makes it a method.
     stata = stata

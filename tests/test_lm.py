@@ -274,7 +274,7 @@ def test_each_method_is_the_function_of_the_same_name():
     methods = [name for name, member in vars(rstyle.Fit).items() if callable(member)]
     public = [name for name in methods if not name.startswith("_")]
     assert {"summary", "coef", "predict", "anova"} <= set(public)
-    assert all(vars(rstyle.Fit)[name] is getattr(rstyle, name) for name in public)
+    assert all(getattr(rstyle.Fit, name) is getattr(rstyle, name) for name in public)
 
 
 def test_a_lambda_sees_the_locals_around_it_through_other_frames(mtcars):

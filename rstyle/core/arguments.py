@@ -61,17 +61,20 @@ def explain_mismatch(
         if not unknown:
             order = f" In order, it takes {listing(known, 5)}." if known else ""
             raise ArgumentError(f"{name}(): {error}.{order}") from None
-        hint = _spelling_hint(unknown[0], known)
+        hint = spelling_hint(unknown[0], known)
+        hint = hint or (f" It takes {listing(known, 20)}." if known else "")
         raise ArgumentError(f"{name}() has no argument '{unknown[0]}'.{hint}") from None
 
 
-def _spelling_hint(given: str, known: list[str]) -> str:
+def spelling_hint(given: str, known: list[str]) -> str:
+    """A sentence, with a leading space, that offers the name that was meant; or nothing."""
     spelt = given.rstrip(".").replace(".", "_") + "_" * keyword.iskeyword(given)
     # R completes abbreviations, so `new=` and `se=` are habits.
     completions = [name for name in known if name.startswith(spelt)]
+    completions.sort(key=lambda name: not f"{name}_".startswith(f"{spelt}_"))  # whole words first
     if completions:
         return f" Did you mean '{completions[0]}'?"
-    return suggestion(given, known) or (f" It takes {listing(known, 20)}." if known else "")
+    return suggestion(given, known)
 
 
 def choice(name: str, value: object, choices: Sequence[str]) -> str:

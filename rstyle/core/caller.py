@@ -5,10 +5,11 @@ import functools
 import inspect
 import operator
 import sys
+import traceback
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from itertools import compress, repeat
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,15 @@ def _find_caller(frame: FrameType) -> tuple[FrameType, int]:
 def frames_to_caller() -> int:
     """The `stacklevel` at which the function that calls this one reaches the user's code."""
     return _find_caller(sys._getframe(1))[1]
+
+
+def users_lines(trace: TracebackType | None) -> traceback.StackSummary:
+    """A traceback without the package's own frames, or those of IPython that ran the cell."""
+    return traceback.StackSummary.extract(
+        (frame, line)
+        for frame, line in traceback.walk_tb(trace)
+        if not _is_ours(frame) and not frame.f_globals.get("__name__", "").startswith("IPython.")
+    )
 
 
 def _scopes_of(frame: FrameType) -> list[Mapping[str, Any]]:

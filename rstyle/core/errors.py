@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from itertools import islice
 
-from rstyle.core.caller import frames_to_caller
+from rstyle.core.caller import frames_to_caller, users_lines
 
 __all__ = ["RStyleError", "RStyleWarning"]
 
@@ -15,7 +15,22 @@ _is_silenced = ContextVar("is_silenced", default=False)
 
 
 class RStyleError(ValueError):
-    """Every refusal. The message names the cause and the way out."""
+    """Every refusal. The message names the cause and the way out.
+
+    >>> try:
+    ...     lm("dist ~ sped", data("cars"))
+    ... except RStyleError as error:
+    ...     print(error)
+    'sped' is neither a column of the data nor a variable. Did you mean 'speed'?
+    """
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows: the cause is in the user's lines, so the package's are left out."""
+        lines = []
+        for step in users_lines(self.__traceback__):
+            place = "" if step.name == "<module>" else f"  (in {step.name})"
+            lines.append(f"----> {step.lineno} {step.line}{place}")
+        return [*lines, "", f"RStyleError: {self}", *getattr(self, "__notes__", ())]
 
 
 class ArgumentError(RStyleError, TypeError):
@@ -23,7 +38,12 @@ class ArgumentError(RStyleError, TypeError):
 
 
 class RStyleWarning(UserWarning):
-    """Every warning."""
+    """Every warning. It points at the user's line.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=RStyleWarning):
+    ...     fit = lm("dist ~ speed + speed^2", data("cars"))
+    """
 
 
 def warn(message: str) -> None:

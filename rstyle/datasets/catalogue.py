@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rstyle.base.frames import data_frame
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, suggestion
 from rstyle.datasets.stored import VALUES, read_stored
@@ -62,3 +63,7 @@ def data(name: str | None = None) -> Any:
         hint = suggestion(name, DESCRIPTIONS)
         raise RStyleError(f"No bundled dataset is named '{name}'.{hint} data() lists them.")
     return Frame(read_stored(VALUES / f"{name}.json"))
+
+
+# Python reads R's `data.frame(...)` as an attribute of `data`.
+data.frame = data_frame  # type: ignore[attr-defined]

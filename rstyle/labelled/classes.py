@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import pandas as pd
 
+from rstyle.core.members import NamedList
 from rstyle.labelled import layouts
 
 
-class Printed:
+class _Shown:
     """Shows `lines()` at the console and in notebooks, in place of pandas' own layouts."""
 
     def lines(self) -> list[str]:
@@ -25,7 +26,11 @@ class Printed:
     _repr_latex_ = _repr_data_resource_ = _repr_html_
 
 
-class Vector(Printed, pd.Series):
+class Printed(_Shown, NamedList):
+    """A result that has R's printout, and R's components as attributes."""
+
+
+class Vector(_Shown, pd.Series):
     """A Series that prints as R's named vector."""
 
     @property
@@ -74,7 +79,7 @@ def _is_part(labels: pd.Index, rows: pd.Index) -> bool:
     return labels.nlevels == rows.nlevels == 1 and rows[rows.isin(labels)].equals(labels)
 
 
-class Matrix(Printed, pd.DataFrame):
+class Matrix(_Shown, pd.DataFrame):
     """A DataFrame that prints as R's matrix."""
 
     _constructor_sliced = Vector
@@ -96,7 +101,7 @@ def _giving_matrix(method: Callable[..., Any]) -> Callable[..., Any]:
     return converted
 
 
-class Frame(Printed, pd.DataFrame):
+class Frame(_Shown, pd.DataFrame):
     """A DataFrame that prints as R's data frame."""
 
     _constructor_sliced = Slice

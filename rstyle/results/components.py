@@ -1,7 +1,7 @@
 """Small results: a named list, and a log-likelihood."""
 
 from types import SimpleNamespace
-from typing import Any, Self
+from typing import Self
 
 from rstyle.labelled.classes import Printed
 from rstyle.rformat.numbers import format_number
@@ -16,9 +16,6 @@ class Components(Printed, SimpleNamespace):
             text = f"[1] {format_number(value)}" if isinstance(value, int | float) else repr(value)
             lines += [f"${name.replace('_', '.')}", *text.split("\n"), ""]
         return lines
-
-    def __getitem__(self, name: str) -> Any:
-        return vars(self)[name.replace(".", "_")]
 
 
 class LogLikelihood(float):

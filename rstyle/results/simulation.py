@@ -72,9 +72,6 @@ class Quantities(Printed):
         vars(self)[name] = draws = matrix(values, numbered(len(values)), labels)
         return draws
 
-    def __getitem__(self, name: str) -> Matrix:
-        return getattr(self, name)
-
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.names]
 
