@@ -6,15 +6,16 @@
  -17.579095    3.932409
 """
 
-from rstyle.base.contrasts import contr_helmert, contr_poly, contr_sum, contr_treatment
-from rstyle.base.correlation import cor, var
+from rstyle.base.contrasts import contr_helmert, contr_poly, contr_sum, contr_treatment, contrasts
+from rstyle.base.correlation import cor, cov, var
 from rstyle.base.distributions import pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from rstyle.base.everyday import FALSE, TRUE, names
 from rstyle.base.frames import data_frame
 from rstyle.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
 from rstyle.base.sequences import seq, which_max, which_min
 from rstyle.base.smoothing import lowess
 from rstyle.base.statistics import fivenum, mean, median, quantile, sd
-from rstyle.base.transforms import cut, factor, relevel, scale
+from rstyle.base.transforms import cut, factor, relevel, rep, scale
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
@@ -120,6 +121,8 @@ __version__ = "0.1.0"
 __all__ = [
     "AIC",
     "BIC",
+    "FALSE",
+    "TRUE",
     "Anova",
     "Fit",
     "Gamma",
@@ -147,8 +150,10 @@ __all__ = [
     "contr_poly",
     "contr_sum",
     "contr_treatment",
+    "contrasts",
     "cooks_distance",
     "cor",
+    "cov",
     "covratio",
     "cross_validate",
     "cut",
@@ -190,6 +195,7 @@ __all__ = [
     "median",
     "model_frame",
     "model_matrix",
+    "names",
     "nobs",
     "options",
     "pairs",
@@ -219,6 +225,7 @@ __all__ = [
     "regression_table",
     "regsubsets",
     "relevel",
+    "rep",
     "resid",
     "residuals",
     "rexp",

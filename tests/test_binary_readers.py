@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 
 from rstyle import RStyleError, data, load, read_dta, read_rds
 
@@ -111,3 +112,10 @@ def test_a_missing_library_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "rdata", None)
     with pytest.raises(RStyleError, match="pip install rdata"):
         read_rds(FILES / "kinds.rds")
+
+
+def test_row_names_that_count_from_one_are_numbers_though_stored_as_text(tmp_path):
+    rdata.write_rds(
+        tmp_path / "d.rds", pd.DataFrame({"x": [1.5, 2]}, index=pd.Index(["1", "2"], object))
+    )
+    assert read_rds(tmp_path / "d.rds").index.tolist() == [1, 2]

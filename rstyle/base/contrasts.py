@@ -7,10 +7,13 @@ import pandas as pd
 
 from rstyle.core.arguments import public, whole_number
 from rstyle.core.errors import RStyleError
+from rstyle.core.settings import current
 from rstyle.design.contrasts import Contrasts, coding_of
 from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.evaluate import about
 from rstyle.design.functions.registry import strings
+from rstyle.design.levels import as_factor
+from rstyle.design.values import Coded, Factor, Logical
 from rstyle.labelled import matrix, numbered
 
 
@@ -24,6 +27,29 @@ def _contrast_matrix(scheme: Contrasts, n: Any) -> pd.DataFrame:
     except RStyleError as error:
         raise about(scheme.name, error) from None
     return matrix(coding.columns(np.arange(len(levels))).T.astype(float), levels, coding.suffixes)
+
+
+@public
+def contrasts(x: Any) -> pd.DataFrame:
+    """How a model codes this factor by default: a row for each level, a column for each dummy.
+
+    >>> contrasts(data("iris").Species)
+               versicolor virginica
+    setosa              0         0
+    versicolor          1         0
+    virginica           0         1
+    """
+    value = to_value(x)
+    if isinstance(value, Logical):
+        levels, ordered = ["FALSE", "TRUE"], False
+    elif isinstance(value, Coded):
+        factor = value if isinstance(value, Factor) else as_factor(value)
+        levels, ordered = list(factor.levels), factor.ordered
+    else:
+        raise RStyleError("contrasts() needs a factor, text or logical values. Use factor(x).")
+    if len(levels) < 2:
+        raise RStyleError(f"contrasts() needs at least two levels, not {len(levels)}.")
+    return _contrast_matrix(Contrasts(current().contrasts[ordered]), levels)
 
 
 @public

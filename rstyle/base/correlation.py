@@ -12,6 +12,7 @@ from rstyle.base.numeric import as_floats
 from rstyle.core.arguments import choice, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
+from rstyle.design.tables import as_pandas
 from rstyle.labelled import Matrix, matrix, numbered
 from rstyle.solvers import descriptive
 
@@ -31,6 +32,18 @@ def var(x: Any, y: Any = None, na_rm: bool = False, use: str | None = None) -> f
     (1.0, 3.5)
     """
     return _between(x, y, use or ("na.or.complete" if na_rm else "everything"), _covariance)
+
+
+@public
+def cov(x: Any, y: Any = None, use: str = "everything") -> float | Matrix:
+    """The covariance of two vectors, or of the columns of one or two tables. `use` is as in `cor`.
+
+    >>> cov([1, 2, 3], [2, 4, 9])
+    3.5
+    """
+    if y is None and np.ndim(x) < 2:
+        raise RStyleError("cov() needs both x and y, or a frame or matrix as x.")
+    return _between(x, y, use, _covariance)
 
 
 @public
@@ -54,8 +67,9 @@ def cor(x: Any, y: Any = None, use: str = "everything", method: str = "pearson")
 
 def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
     use = choice("use", use, _USES)
+    x, y = as_pandas(x), as_pandas(_in_order_of(x, y))
     left = _columns(x, "x")
-    right = left if y is None else _columns(_in_order_of(x, y), "y")
+    right = left if y is None else _columns(y, "y")
     if len(left) != len(right):
         raise RStyleError(f"x and y must have the same length, not {len(left)} and {len(right)}.")
     if use == "pairwise.complete.obs":

@@ -9,6 +9,7 @@ from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import is_scalar, to_array, to_value
 from rstyle.design.dataset import Dataset
+from rstyle.design.tables import Foreign, as_pandas
 from rstyle.design.values import Opaque
 from rstyle.labelled import frame
 
@@ -24,6 +25,7 @@ def data_frame(columns: Any = None, /, *, row_names: Any = None, **named: Any) -
     1 1.0 a
     2 2.5 a
     """
+    columns = as_pandas(columns)
     if columns is not None and not hasattr(columns, "items"):
         raise RStyleError(
             "data_frame() takes named columns, as in data_frame(x=x, y=y), or a dict."
@@ -34,15 +36,21 @@ def data_frame(columns: Any = None, /, *, row_names: Any = None, **named: Any) -
     size = len(data) if given else 0
     arrays: dict[str, Any] = {}
     for name, column in given.items():
-        if getattr(column, "ndim", 1) == 2:
-            parts = column.items() if isinstance(column, pd.DataFrame) else enumerate(column.T, 1)
-            arrays |= {f"{name}.{key}": _array(name, part, data) for key, part in parts}
-        else:
-            arrays[name] = _array(name, column, data)
+        arrays |= {key: _array(name, part, data) for key, part in _parts(name, column).items()}
     labels = data.labels[:size] if row_names is None else pd.Index(row_names)
     if len(labels) != size:
         raise RStyleError(f"row_names has {len(labels)} values for {size} rows.")
     return frame(arrays, labels)
+
+
+def _parts(name: str, column: Any) -> dict[str, Any]:
+    """A matrix or a frame gives a column for each of its own."""
+    if isinstance(column, Foreign):  # which has no labels, so it goes by position
+        return {key: part.array for key, part in _parts(name, as_pandas(column)).items()}
+    if getattr(column, "ndim", 1) != 2:
+        return {name: column}
+    parts = column.items() if isinstance(column, pd.DataFrame) else enumerate(column.T, 1)
+    return {f"{name}.{key}": part for key, part in parts}
 
 
 def _array(name: str, column: Any, data: Dataset) -> Any:

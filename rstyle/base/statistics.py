@@ -45,6 +45,8 @@ def mean(x: Any, trim: float = 0, na_rm: bool = False) -> float:
         n = len(values)
         cut = min(math.floor(n * min(trim, 0.5)), (n - 1) // 2)
         values = np.sort(values)[cut : n - cut]
+    if len(values) and getattr(x, "dtype", None) == np.bool_:
+        return float(values.mean())  # a count is exact, so a second pass could only spoil it
     return descriptive.mean(values)
 
 

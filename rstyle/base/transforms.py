@@ -11,16 +11,18 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import to_array, to_value
 from rstyle.design.evaluate import about
 from rstyle.design.functions import bases, binning, factors
-from rstyle.design.functions.registry import RowWise
+from rstyle.design.functions.registry import BUILTINS, RowWise
+from rstyle.design.tables import as_pandas
 from rstyle.design.values import Columns, Value
 from rstyle.labelled import matrix, vector
 
 
-def _apply(name: str, function: Callable[..., RowWise], x: Any, **arguments: Any) -> Value:
+def _apply(name: str, function: Callable[..., Any], x: Any, **arguments: Any) -> Value:
     given = {key: None if value is None else to_value(value) for key, value in arguments.items()}
     try:
         with np.errstate(all="ignore"):
-            return function(to_value(x), **given).result()
+            made = function(to_value(x), **given)
+            return made.result() if isinstance(made, RowWise) else made
     except RStyleError as error:
         raise about(f"{name}()", error) from None
 
@@ -74,6 +76,21 @@ def cut(
 
 
 @public
+def rep(x: Any, times: Any = None, length_out: int | None = None, each: int | None = None) -> Any:
+    """The values repeated: `each` in turn, then all `times` over or up to `length_out`.
+
+    `times` may also hold a count for each value. The result has no labels.
+
+    >>> rep([1, 2, 3], length_out=7)
+    array([1, 2, 3, 1, 2, 3, 1])
+    >>> list(rep(["a", "b"], [2, 1]))
+    ['a', 'a', 'b']
+    """
+    counts = {"times": times, "length_out": length_out, "each": each}
+    return to_array(_apply("rep", BUILTINS["rep"].function, x, **counts))
+
+
+@public
 def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     """Each column centred and divided by its standard deviation, skipping missing values.
 
@@ -84,7 +101,7 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     """
     scaled = _apply("scale", bases.scale, x, center=center, scale=scale)
     assert isinstance(scaled, Columns)
-    if isinstance(x, pd.DataFrame):
-        return matrix(scaled.values, x.index, x.columns)
+    if isinstance(table := as_pandas(x), pd.DataFrame):
+        return matrix(scaled.values, table.index, table.columns)
     values = scaled.values if np.ndim(x) == 2 else scaled.values[:, 0]
     return vector(values, x.index) if isinstance(x, pd.Series) else values

@@ -1,5 +1,6 @@
 """The kinds of table that `data=` accepts."""
 
+from abc import ABC
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,25 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import frame, numbered
+
+
+class Foreign(ABC):  # noqa: B024
+    """A table or a column of Polars or Arrow, recognised without importing either."""
+
+    @classmethod
+    def __subclasshook__(cls, kind: type) -> bool:
+        return hasattr(kind, "to_pandas")
+
+
+def as_pandas(given: Any) -> Any:
+    """A table or a column of Polars or Arrow as pandas' own, and anything else as it is."""
+    if not issubclass(type(given), Foreign):
+        return given
+    if hasattr(given, "columns"):
+        return as_table(given, "a table")
+    if hasattr(given, "to_frame"):
+        return as_table(given.to_frame(), "a column")[given.name]
+    return _labelled(given.to_pandas())
 
 
 def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
@@ -29,10 +49,14 @@ def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
             f"not a {type(data).__name__}.{_way_out(data)}"
         )
     if not table.implementation.is_polars():
-        converted = table.to_pandas()  # which gives back a pandas index that the table stored
-        unlabelled = isinstance(converted.index, pd.RangeIndex)
-        return converted.set_axis(numbered(len(converted))) if unlabelled else converted
+        return _labelled(table.to_pandas())
     return frame({name: _array(table[name]) for name in table.columns}, numbered(len(table)))
+
+
+def _labelled(converted: Any) -> Any:
+    """Labelled 1..n, unless Arrow gave back a pandas index that it had stored."""
+    unlabelled = isinstance(converted.index, pd.RangeIndex)
+    return converted.set_axis(numbered(len(converted))) if unlabelled else converted
 
 
 def _array(column: Any) -> Any:

@@ -15,6 +15,7 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.core.progress import progress
 from rstyle.design.dataset import Dataset
 from rstyle.design.levels import as_factor
+from rstyle.design.tables import as_pandas
 from rstyle.formulas.tree import Apply, Argument, Keyword
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.model.spelling import r_name, spelling
@@ -40,7 +41,8 @@ def boot(
     """`R` bootstrap replicates of a statistic, on the resamples that R's `boot` draws.
 
     statistic: a function of the data and the row labels of a resample, for `data.loc[rows]`, that
-        returns one number or several. An array has positions from 0 for labels.
+        returns one number or several. An array has positions from 0 for labels, and Polars or
+        Arrow data reaches it as pandas', labelled 1..n.
     sim: only "ordinary" is offered.
     stype: "f" gives the statistic each row's count in place of labels, and "w" its weight.
     strata: a column's name, or a value for each row. Each stratum keeps its size.
@@ -63,7 +65,7 @@ def boot(
     kind, count = choice("stype", stype, ("i", "f", "w")), whole_number("R", R, 1)
     shown = {"stype": None if kind == "i" else kind, "strata": strata, **arguments}
     call = written_call("boot", data=data, statistic=statistic, R=R, **shown)
-    data = np.asarray(data) if isinstance(data, list | tuple | range) else data
+    data = np.asarray(data) if isinstance(data, list | tuple | range) else as_pandas(data)
     labels = _labels_of(data, by_label=kind == "i")
     groups = _strata(data, strata)
     sizes = np.bincount(groups)[groups]
@@ -110,7 +112,7 @@ def written_call(function: str, /, **arguments: Any) -> WrittenCall:
 def _labels_of(data: Any, by_label: bool) -> pd.Index | None:
     if not isinstance(data, pd.DataFrame | pd.Series | np.ndarray) or not data.ndim:
         raise RStyleError(
-            f"boot() resamples a pandas frame, a Series or an array, not a {type(data).__name__}."
+            f"boot() resamples a frame, a Series or an array, not a {type(data).__name__}."
         )
     if not len(data):
         raise RStyleError("The data is empty, so there is nothing to resample.")

@@ -98,6 +98,8 @@ def _data_frame(stored: Mapping[str, Any] | list[Any], attributes: Attributes) -
     rows = attributes["row.names"]
     # R stores the names 1..n as the pair (NA, n), or (NA, -n).
     index = numbered(abs(rows[1])) if np.ma.is_masked(rows) else _labels(rows)
+    if index.inferred_type == "string" and index.equals(numbered(len(index)).astype(str)):
+        index = numbered(len(index))  # older data has them as text
     columns = {}
     for name, column in _native(dict(stored)).items():
         if getattr(column, "ndim", 1) == 2:  # a matrix, such as scale() gives

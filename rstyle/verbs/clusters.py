@@ -19,6 +19,7 @@ from rstyle.design.partitioned.evaluate import recipe_of
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
+from rstyle.design.tables import Foreign, as_pandas
 from rstyle.design.values import Value
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
@@ -113,6 +114,8 @@ def _plain(value: Value) -> Any:
 
 
 def _vectors(cluster: Any) -> dict[str, Any]:
+    if isinstance(cluster, Foreign):  # which has no labels, so it goes by position
+        return {name: values.array for name, values in _vectors(as_pandas(cluster)).items()}
     if isinstance(cluster, pd.DataFrame | Mapping):
         return {str(name): values for name, values in cluster.items()}
     if isinstance(cluster, np.ndarray) and cluster.ndim == 2:

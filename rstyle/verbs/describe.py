@@ -10,6 +10,7 @@ from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
+from rstyle.design.tables import Foreign, as_pandas
 from rstyle.labelled.cells import as_durations, as_floats, as_times, labels, r_class
 from rstyle.results.description import (
     MISSING,
@@ -55,6 +56,13 @@ def describe_column(
         raise RStyleError(f"summary() needs a vector or a matrix, not {dimensions} dimensions.")
     maxsum, digits = _checked(100 if maxsum is None else maxsum, digits)
     return column_summary(_facts(pd.Series(object, copy=False), maxsum, digits))
+
+
+@extends(summary, Foreign)
+def describe_foreign(object: Any, maxsum: int | None = None, digits: int | None = None) -> Any:
+    """A table or a column of Polars or Arrow, as pandas' own."""
+    own = as_pandas(object)
+    return (describe_frame if own.ndim == 2 else describe_column)(own, maxsum, digits)
 
 
 def _checked(maxsum: int, digits: int | None) -> tuple[int, int | None]:

@@ -14,6 +14,7 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import ArgumentError, RStyleError
 from rstyle.design.conversion import is_scalar
 from rstyle.design.levels import as_factor
+from rstyle.design.tables import as_pandas
 from rstyle.design.values import Factor
 from rstyle.results.counts import counts_table
 
@@ -41,8 +42,8 @@ def table(*vectors: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **
             raise ArgumentError(
                 f"table() has no argument '{name}'. It takes vectors, useNA and dnn."
             )
-    if len(vectors) == 1 and isinstance(vectors[0], pd.DataFrame | Mapping):
-        ways = [(str(name), column) for name, column in vectors[0].items()]
+    if len(vectors) == 1 and isinstance(whole := as_pandas(vectors[0]), pd.DataFrame | Mapping):
+        ways = [(str(name), column) for name, column in whole.items()]
     else:
         ways = [(Caller().name_of(given) or "", given) for given in vectors]
     ways += named.items()
