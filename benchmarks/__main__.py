@@ -4,42 +4,69 @@ import argparse
 import importlib
 import os
 import pkgutil
-import shutil
+import re
 import sys
-import traceback
+import tempfile
 from pathlib import Path
+from typing import TextIO
 
 import rstyle
 from benchmarks import report, workloads
-from benchmarks.measure import measure
+from benchmarks.measure import Result, measure_all
+from benchmarks.timing import NotInstalled
+from benchmarks.workload import Workload
+from benchmarks.workloads.grid import left_out
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("filter", nargs="?", default="", help="part of 'module: workload name'")
-    wanted = parser.parse_args().filter
+    parser.add_argument("filter", nargs="?", default="", help="a regex for 'module: workload name'")
+    parser.add_argument("--list", action="store_true", help="only name the workloads")
+    parser.add_argument(
+        "--rows",
+        type=argparse.FileType("w", encoding="utf-8"),
+        default=sys.stderr,
+        help="the file that gets each row as it finishes (default: standard error)",
+    )
+    arguments = parser.parse_args()
+    if missing := left_out():
+        parser.error(f"the grid has no job for {', '.join(missing)}")
     chosen = [
         workload
         for module in pkgutil.iter_modules(workloads.__path__)
         for workload in importlib.import_module(f"{workloads.__name__}.{module.name}").WORKLOADS
-        if wanted.casefold() in f"{module.name}: {workload.name}".casefold()
+        if re.search(arguments.filter, f"{module.name}: {workload.name}", re.IGNORECASE)
     ]
     if not chosen:
-        parser.error(f"no workload matches {wanted!r}")
-    if not shutil.which("Rscript"):
-        parser.error("Rscript is not on the path")
-    # A whole-process workload must run the same rstyle as this process does.
-    os.environ["PYTHONPATH"] = str(Path(rstyle.__file__).resolve().parent.parent)
+        parser.error(f"no workload matches {arguments.filter!r}")
+    if arguments.list:
+        print(*(workload.name for workload in chosen), sep="\n")
+        return 0
+    with tempfile.TemporaryDirectory() as bytecode:
+        # A whole process runs the same rstyle as this one, and from bytecode, as once installed.
+        os.environ["PYTHONPATH"] = str(Path(rstyle.__file__).resolve().parent.parent)
+        os.environ["PYTHONPYCACHEPREFIX"] = bytecode
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["MPLBACKEND"] = "agg"
+        return run(chosen, arguments.rows)
 
-    results = []
-    for workload in chosen:
-        print(f"running {workload.name}", file=sys.stderr)
-        try:
-            results.append(measure(workload))
-        except Exception:  # one failure should not cost the other measurements
-            traceback.print_exc()
-    print(report.table(results), report.setting(), sep="\n\n")
-    return int(len(results) < len(chosen) or any(result.disagreeing for result in results))
+
+def run(chosen: list[Workload], rows: TextIO) -> int:
+    results, notes, failed = [], [], False
+    for workload, outcome in measure_all(chosen):
+        if isinstance(outcome, Result):
+            results.append(outcome)
+            line = f"| {' | '.join(report.row(outcome))} |"
+            failed |= bool(outcome.disagreeing)
+        elif isinstance(outcome, NotInstalled):
+            notes.append(line := f"- Skipped {workload.name}: {outcome} is not installed.")
+        else:
+            notes.append(line := f"- FAILED {workload.name}: {outcome!r}")
+            failed = True
+        print(line, file=rows, flush=True)
+    parts = report.table(results), report.overview(results), "\n".join(notes), report.setting()
+    print(*filter(None, parts), sep="\n\n")
+    return int(failed)
 
 
 if __name__ == "__main__":

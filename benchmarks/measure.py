@@ -1,92 +1,100 @@
-"""Run one workload on every side: its times, its answers and rstyle's memory."""
+"""Run workloads on every side: their times, their answers and rstyle's memory."""
 
 import contextlib
 import functools
 import inspect
-import io
+import os
 import tempfile
-import time
-import tracemalloc
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from benchmarks.r_side import time_in_r
-from benchmarks.workload import Process, Side, Workload
+from benchmarks.r_side import RSession
+from benchmarks.timing import NotInstalled, Timing, best_time, peak_bytes
+from benchmarks.workload import Process, Side, Workload, rscript_named_by
 
-# After a warm-up, a side repeats until it has met one of these (runs, seconds) pairs in full.
-ENOUGH = ((3, 1.0), (1, 5.0))
-BATCH = 0.1  # seconds for which a quick job is repeated, to count as one run
+PATIENCE = 8.0  # the seconds that R may take over one run, or more if the target calls for it
 
 
 @dataclass(frozen=True)
 class Result:
     workload: Workload
     seconds: float
-    peer_seconds: dict[str, float]
-    disagreeing: list[str]
+    peers: dict[str, Timing]  # without their answers, which may be large
+    agreement: dict[str, bool]  # for the peers whose answers could be compared
     peak_bytes: int | None
+
+    @property
+    def fastest(self) -> Timing:
+        return min(self.peers.values(), key=lambda peer: peer.seconds)
+
+    @property
+    def ratio(self) -> float:
+        return self.fastest.seconds / self.seconds
 
     @property
     def rival_seconds(self) -> float:
         """The time that the target refers to."""
         against = self.workload.against
-        return self.peer_seconds[against] if against else min(self.peer_seconds.values())
+        return (self.peers[against] if against else self.fastest).seconds
 
     @property
-    def ratio(self) -> float:
-        return min(self.peer_seconds.values()) / self.seconds
+    def disagreeing(self) -> list[str]:
+        return [name for name, agrees in self.agreement.items() if not agrees]
 
 
-def measure(workload: Workload) -> Result:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.chdir(folder),
-        contextlib.redirect_stdout(io.StringIO()),
-    ):
-        data = workload.data(np.random.default_rng(1))
-        ours = with_data(workload.rstyle, data)
-        seconds, answer = best_time(ours)
-        peak = None if isinstance(workload.rstyle, Process) else peak_bytes(ours)
-        peers = (
-            {"R": time_in_r(workload.r, workload.r_setup, data, ENOUGH, BATCH)}
-            if workload.r
-            else {}
-        )
+def measure_all(workloads: Sequence[Workload]) -> Iterator[tuple[Workload, Result | Exception]]:
+    """Workloads with the same `data` function share what it makes, and one R process."""
+    groups: dict[Any, list[Workload]] = {}
+    for workload in workloads:
+        groups.setdefault((workload.data, workload.rscript_variable), []).append(workload)
+    for (make, variable), group in groups.items():
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            contextlib.chdir(folder),
+            open(os.devnull, "w") as nowhere,
+            contextlib.redirect_stdout(nowhere),
+            warnings.catch_warnings(action="ignore"),
+            contextlib.ExitStack() as sessions,
+        ):
+            r = None
+            for workload in group:
+                try:
+                    if r is None:
+                        data = make(np.random.default_rng(1))
+                        r = RSession(rscript_named_by(variable), data)
+                        sessions.callback(r.close)
+                    yield workload, measure(workload, data, r)
+                except Exception as error:  # one failure should not cost the other measurements
+                    yield workload, error
+
+
+def measure(workload: Workload, data: Mapping[str, Any], r: RSession) -> Result:
+    run = with_data(workload.rstyle, data)
+    ours = best_time(run)
+    peak = None if isinstance(workload.rstyle, Process) else peak_bytes(run)
+    limit = max(PATIENCE, 3 * (workload.target or 1) * ours.seconds)
+    in_r = {"R": workload.r} if isinstance(workload.r, str) else workload.r
+    peers = {name: r.time(code, workload.r_setup, limit) for name, code in in_r.items()}
+    try:
         peers |= {name: best_time(with_data(side, data)) for name, side in workload.peers.items()}
-    disagreeing = [
-        name for name, (_, theirs) in peers.items() if not agree(answer, theirs, workload.tolerance)
-    ]
-    peer_seconds = {name: best for name, (best, _) in peers.items()}
-    return Result(workload, seconds, peer_seconds, disagreeing, peak)
+    except ModuleNotFoundError as error:
+        raise NotInstalled(error.name) from None
+    agreement = {
+        name: agree(ours.answer, peer.answer, workload.tolerance)
+        for name, peer in peers.items()
+        if peer.finished and workload.tolerance is not None
+    }
+    times = {name: peer._replace(answer=None) for name, peer in peers.items()}
+    return Result(workload, ours.seconds, times, agreement, peak)
 
 
 def with_data(side: Side, data: Mapping[str, Any]) -> Callable[[], Any]:
     wanted = inspect.signature(side).parameters
     return functools.partial(side, **{name: data[name] for name in wanted if name in data})
-
-
-def best_time(run: Callable[[], Any]) -> tuple[float, Any]:
-    answer = run()
-    best, spent, runs = np.inf, 0.0, 0
-    while not any(runs >= least and spent >= seconds for least, seconds in ENOUGH):
-        start, calls, elapsed = time.perf_counter(), 0, 0.0
-        while elapsed < BATCH:
-            run()
-            calls, elapsed = calls + 1, time.perf_counter() - start
-        best, spent, runs = min(best, elapsed / calls), spent + elapsed, runs + 1
-    return best, answer
-
-
-def peak_bytes(run: Callable[[], Any]) -> int:
-    tracemalloc.start()
-    try:
-        run()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def agree(ours: Any, theirs: Any, tolerance: float) -> bool:

@@ -1,34 +1,82 @@
-"""Hand a workload's data to R as raw bytes, and have `r_side.R` time its code."""
+"""An R process that is handed data as raw bytes, and times code with `r_side.R`."""
 
 import json
 import re
 import subprocess
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import BATCH, ENOUGH, NotInstalled, Timing
+
 SCRIPT = Path(__file__).resolve().with_suffix(".R")
 
 
-def time_in_r(
-    code: str,
-    setup: str,
-    data: Mapping[str, Any],
-    enough: Sequence[tuple[int, float]],
-    batch: float,
-) -> tuple[float, list[float]]:
-    """R's best time and its answer. The files go in the working folder."""
-    mentioned = set(re.findall(r"\w+", f"{setup} {code}"))
-    with open("r-data.bin", "wb") as stream:
-        layout = {name: write(value, stream) for name, value in data.items() if name in mentioned}
-    job = {"code": code, "setup": setup, "data": layout, "enough": enough, "batch": batch}
-    Path("r-job.json").write_text(json.dumps(job))
-    subprocess.run(["Rscript", "--vanilla", SCRIPT], stdout=subprocess.DEVNULL, check=True)
-    seconds, *answer = np.fromfile("r-result.bin").tolist()
-    return seconds, answer
+class RSession:
+    """It starts on first use, and keeps its data between jobs. Files go in the working folder."""
+
+    def __init__(self, rscript: str, data: Mapping[str, Any]) -> None:
+        self.rscript = rscript
+        self.data = data
+        self.process: subprocess.Popen[str] | None = None
+        self.sent: set[str] = set()
+
+    def time(self, code: str, setup: str, limit: float) -> Timing:
+        """If the first run takes over `limit` seconds, R is stopped until the next job."""
+        self._submit(code, setup)
+        self._wait()
+        overdue = threading.Timer(limit, self.process.kill)
+        overdue.start()
+        try:
+            self._wait()
+        except EOFError:
+            if overdue.is_alive() and not overdue.finished.wait(0.1):
+                raise
+            return Timing(limit, None, finished=False)
+        finally:
+            overdue.cancel()
+        self._wait()
+        result = np.fromfile("r-result.bin")
+        return Timing(result[0], result[1:])
+
+    def _submit(self, code: str, setup: str) -> None:
+        if self.process is None:
+            try:
+                self.process = subprocess.Popen(
+                    [self.rscript, "--vanilla", SCRIPT],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    encoding="utf-8",
+                )
+            except FileNotFoundError:
+                raise NotInstalled(self.rscript) from None
+        wanted = self.data.keys() & set(re.findall(r"\w+", f"{setup} {code}")) - self.sent
+        with open("r-data.bin", "wb") as stream:
+            layout = {name: write(self.data[name], stream) for name in wanted}
+        self.sent |= wanted
+        job = {"code": code, "setup": setup, "data": layout, "enough": ENOUGH, "batch": BATCH}
+        Path("r-job.json").write_text(json.dumps(job))
+        print(file=self.process.stdin, flush=True)
+
+    def _wait(self) -> None:
+        """Until R's next step is done."""
+        status, _, detail = self.process.stdout.readline().strip().partition(" ")
+        if not status:
+            self.close()
+            raise EOFError("R stopped")
+        if status == "missing":
+            raise NotInstalled(f"R's {detail}")
+        if status == "failed":
+            raise RuntimeError(f"in R: {detail}")
+
+    def close(self) -> None:
+        if self.process is not None:
+            self.process.communicate()
+        self.process, self.sent = None, set()
 
 
 def write(value: Any, stream: BinaryIO) -> dict[str, Any]:

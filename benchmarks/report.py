@@ -3,12 +3,14 @@
 import os
 import platform
 import re
+import statistics
 from importlib import metadata
 from pathlib import Path
 
 from tabulate import tabulate
 
 from benchmarks.measure import Result
+from benchmarks.timing import Timing
 from benchmarks.workload import rscript
 
 LIBRARIES = ("numpy", "pandas", "scipy", "numba", "statsmodels", "scikit-learn", "glum")
@@ -21,15 +23,38 @@ def table(results: list[Result]) -> str:
 
 
 def row(result: Result) -> list[str]:
+    peers = result.peers.items()
     return [
         result.workload.name,
         duration(result.seconds),
-        ", ".join(f"{name} {duration(seconds)}" for name, seconds in result.peer_seconds.items()),
-        f"{figure(result.ratio)}x",
+        ", ".join(f"{name} {over(peer)}{duration(peer.seconds)}" for name, peer in peers),
+        f"{over(result.fastest)}{figure(result.ratio)}x",
         verdict(result),
         "" if result.peak_bytes is None else f"{figure(result.peak_bytes / 1e6)} MB",
-        f"DIFFER from {', '.join(result.disagreeing)}" if result.disagreeing else "agree",
+        answers(result),
     ]
+
+
+def over(peer: Timing) -> str:
+    return "" if peer.finished else "over "
+
+
+def answers(result: Result) -> str:
+    if result.disagreeing:
+        return f"DIFFER from {', '.join(result.disagreeing)}"
+    return "agree" if result.agreement else "not compared"
+
+
+def overview(results: list[Result]) -> str:
+    """The ratios of the workloads that take rstyle over a millisecond."""
+    ratios = [result.ratio for result in results if result.seconds > 0.001]
+    if not ratios:
+        return ""
+    return (
+        f"Of {len(results)} workloads, {len(ratios)} take rstyle over a millisecond. Their median "
+        f"ratio is {figure(statistics.median(ratios))}x; {sum(ratio < 2 for ratio in ratios)} are "
+        f"under 2x, and {sum(ratio < 1 for ratio in ratios)} of those under 1x."
+    )
 
 
 def verdict(result: Result) -> str:
@@ -42,7 +67,8 @@ def verdict(result: Result) -> str:
         met = result.seconds * workload.target <= result.rival_seconds
     else:
         return ""
-    return f"{goal} of {workload.against or 'the fastest'}: {'met' if met else 'missed'}"
+    rival = f" of {workload.against}" if workload.against else ""
+    return f"{goal}{rival}: {'met' if met else 'missed'}"
 
 
 def duration(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """What a module of workloads declares."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -10,6 +11,13 @@ import numpy as np
 
 Side = Callable[..., Any]
 
+# Its threads only pay on many rows.
+FIXEST = "\nlibrary(fixest); setFixest_nthreads(if (nrow(d) > 1e5) 0 else 1)"
+
+
+def no_data(rng: np.random.Generator) -> dict[str, Any]:
+    return {}
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -17,11 +25,12 @@ class Workload:
 
     name: str
     rstyle: Side
-    data: Callable[[np.random.Generator], Mapping[str, Any]] = lambda rng: {}
-    r: str | None = None
+    data: Callable[[np.random.Generator], Mapping[str, Any]] = no_data
+    r: str | Mapping[str, str] = field(default_factory=dict)
     r_setup: str = ""
+    rscript_variable: str = "RSCRIPT"
     peers: Mapping[str, Side] = field(default_factory=dict)
-    tolerance: float = 1e-6
+    tolerance: float | None = 1e-6
     target: float | None = None
     within: float | None = None
     against: str | None = None
@@ -34,12 +43,19 @@ class Process:
     command: tuple[str, ...]
 
     def __call__(self) -> str:
-        return subprocess.check_output(self.command, encoding="utf-8")
+        done = subprocess.run(self.command, capture_output=True, encoding="utf-8")
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return done.stdout
 
 
 def python(*arguments: str) -> Process:
     return Process((sys.executable, *arguments))
 
 
+def rscript_named_by(variable: str = "RSCRIPT") -> str:
+    return os.environ.get(variable) or os.environ.get("RSCRIPT") or "Rscript"
+
+
 def rscript(code: str) -> Process:
-    return Process(("Rscript", "--vanilla", "-e", code))
+    return Process((rscript_named_by(), "--vanilla", "-e", code))

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.workload import Workload, python
+from benchmarks.peers import scikit_learn_lm
+from benchmarks.workload import FIXEST, Workload, python
 from rstyle import data, lm, predict, summary
 
 
@@ -13,6 +14,10 @@ def numeric(rng: np.random.Generator, rows: int, columns: int) -> pd.DataFrame:
     x += 0.5 * rng.normal(size=rows) + rng.uniform(0, 5, size=(columns, 1))
     y = rng.normal(size=columns) @ x + 3 * rng.normal(size=rows)
     return pd.DataFrame({"y": y, **{f"x{j}": column for j, column in enumerate(x, 1)}})
+
+
+def cars(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
+    return {"mtcars": data("mtcars")}
 
 
 def small_summary(mtcars: pd.DataFrame) -> float:
@@ -59,12 +64,6 @@ def printed_summary(formula: str, d: pd.DataFrame) -> float:
     return result.coefficients.iloc[-1, 0]
 
 
-def scikit_learn_fit(d: pd.DataFrame) -> float:
-    from sklearn.linear_model import LinearRegression
-
-    return LinearRegression().fit(d.iloc[:, 1:], d["y"]).coef_[-1]
-
-
 def many_levels(rng: np.random.Generator) -> dict[str, object]:
     d, codes = numeric(rng, 200_000, 3), rng.integers(500, size=200_000)
     d["y"] += rng.normal(size=500)[codes]
@@ -78,7 +77,7 @@ def trained(rng: np.random.Generator) -> dict[str, object]:
 WORKLOADS = [
     Workload(
         "summary(lm), mtcars",
-        data=lambda rng: {"mtcars": data("mtcars")},
+        data=cars,
         rstyle=small_summary,
         r="summary(lm(mpg ~ wt * factor(cyl) + hp, mtcars))$sigma",
         peers={"statsmodels": statsmodels_summary},
@@ -86,9 +85,8 @@ WORKLOADS = [
     ),
     Workload(
         "summary(lm), mtcars, printed",
-        data=lambda rng: {"mtcars": data("mtcars")},
+        data=cars,
         rstyle=small_printout,
-        r_setup="sink(nullfile())",
         r="s <- summary(lm(mpg ~ wt * factor(cyl) + hp, mtcars)); print(s); s$sigma",
         peers={"statsmodels": statsmodels_summary},
         target=2,
@@ -110,14 +108,14 @@ WORKLOADS = [
         data=lambda rng: {"d": numeric(rng, 1_000_000, 50)},
         rstyle=lambda d: printed_summary("y ~ .", d),
         r="coef(summary(lm(y ~ ., d)))[51, 1]",
-        peers={"scikit-learn": scikit_learn_fit},
+        peers={"scikit-learn": lambda d: scikit_learn_lm(d)[-1]},
         target=8,
     ),
     Workload(
         "summary(lm), 2e5 rows and a 500-level factor",
         data=many_levels,
         rstyle=lambda d: printed_summary("y ~ .", d),
-        r_setup="library(fixest)",
+        r_setup=FIXEST,
         r="tail(coeftable(feols(y ~ x1 + x2 + x3 + i(g), d, vcov = 'iid'))[, 1], 1)",
         target=10,
     ),
@@ -130,7 +128,6 @@ WORKLOADS = [
     ),
     Workload(
         "import rstyle",
-        data=lambda rng: {},
         rstyle=python("-c", "import rstyle"),
         peers={"pandas and scipy.linalg": python("-c", "import pandas, scipy.linalg")},
         within=0.2,

@@ -1,5 +1,7 @@
 """glmnet's paths and their cross-validation."""
 
+import functools
+
 import numpy as np
 
 from benchmarks.workload import Workload
@@ -8,6 +10,7 @@ from rstyle import coef, cv_glmnet, data, glmnet, lasso, model_matrix
 SETUP = "library(glmnet)"
 
 
+@functools.cache
 def simulated(n, p, family="gaussian"):
     """Correlated columns, of which ten matter."""
 
@@ -65,7 +68,6 @@ WORKLOADS = [
     cross_validation("ridge, 200 x 2,000", simulated(200, 2_000), alpha=0),
     cross_validation("binomial, 5,000 x 100", simulated(5_000, 100, "binomial"), family="binomial"),
     cross_validation("Poisson, 5,000 x 100", simulated(5_000, 100, "poisson"), family="poisson"),
-    path("Hitters", hitters),
     path("1e5 x 200", simulated(100_000, 200)),
     path("500 x 10,000", simulated(500, 10_000)),
     path("binomial, 5,000 x 100", simulated(5_000, 100, "binomial"), "binomial"),

@@ -13,9 +13,7 @@ def _draws(r, draw, target=None):
         set_seed(1)
         return draw()[-3:]
 
-    return Workload(
-        r, data=lambda rng: {}, rstyle=seeded, r=f"set.seed(1); tail({r}, 3)", target=target
-    )
+    return Workload(r, rstyle=seeded, r=f"set.seed(1); tail({r}, 3)", target=target)
 
 
 WORKLOADS = [

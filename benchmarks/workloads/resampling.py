@@ -51,12 +51,6 @@ WORKLOADS = [
         "cv.glm(d, glm(event ~ ., binomial, d))$delta",
     ),
     _seeded(
-        "cv_glm, 10 folds, logit 2e4 x 20",
-        _binary(20_000, 20),
-        lambda d: cv_glm(d, glm("event ~ .", binomial, d), K=10).delta,
-        "cv.glm(d, glm(event ~ ., binomial, d), K = 10)$delta",
-    ),
-    _seeded(
         "cross_validate, 100 splits of Auto",
         _auto,
         lambda d: cross_validate(lm("mpg ~ .", d), train=0.75, repeats=100),

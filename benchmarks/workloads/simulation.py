@@ -3,6 +3,8 @@
 The draws differ between the sides, so their answers agree only to the error of the simulation.
 """
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -20,6 +22,7 @@ over_draws <- function(f) apply(MASS::mvrnorm(1000, coef(fit), vcov(fit)), 1, f)
 """
 
 
+@functools.cache
 def made(rows):
     def make(rng):
         d = pd.DataFrame({"x": rng.uniform(0, 30, rows), "b": rng.normal(size=rows)})
@@ -57,6 +60,7 @@ WORKLOADS = [
             rstyle=ours,
             r=theirs,
             r_setup=ZELIG.format(response, model),
+            rscript_variable="ZELIG_RSCRIPT",
             tolerance=0.05,
             target=50,
         )
@@ -74,18 +78,6 @@ WORKLOADS = [
         r="""
         at <- lapply(0:1, function(v) model.matrix(~ x * a + b, transform(d, a = v)))
         mean(over_draws(function(b) mean(plogis(at[[2]] %*% b) - plogis(at[[1]] %*% b))))
-        """,
-        r_setup=AME_SETUP,
-        tolerance=0.01,
-        target=2,
-    ),
-    Workload(
-        "sim_ame, a slope, 1e5 rows x 1,000 draws",
-        data=made(100_000),
-        rstyle=lambda binary: mean(sim_ame(binary, "x").draws),
-        r="""
-        X <- model.matrix(fit)
-        mean(over_draws(function(b) mean(dlogis(X %*% b) * (b["x"] + b["x:a"] * d$a))))
         """,
         r_setup=AME_SETUP,
         tolerance=0.01,

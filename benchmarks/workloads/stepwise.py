@@ -1,12 +1,14 @@
-"""Single-term comparisons and stepwise selection."""
+"""Stepwise selection."""
 
-import numpy as np
+import functools
+
 import pandas as pd
 
 from benchmarks.workload import Workload
-from rstyle import add1, binomial, data, deviance, drop1, glm, lm, step
+from rstyle import binomial, data, deviance, glm, lm, step
 
 
+@functools.cache
 def predictors(rows, columns):
     """Correlated predictors, a quarter of which matter; `y` is continuous and `event` binary."""
 
@@ -41,7 +43,7 @@ WORKLOADS = [
         "step forward, 5,000 x 40",
         data=predictors(5000, 40),
         rstyle=lambda d: deviance(step(lm("y ~ 1", d), lm("y ~ .", d), 0, "forward", trace=0)),
-        r='deviance(step(lm(y ~ 1, d), formula(lm(y ~ ., d)), 0, "forward", trace = 0))',
+        r='deviance(step(lm(y ~ 1, d), formula(terms(y ~ ., data = d)), 0, "forward", trace = 0))',
         target=2,
     ),
     Workload(
@@ -60,19 +62,5 @@ WORKLOADS = [
             target=2,
         )
         for rows, columns in [(2000, 15), (200, 8)]
-    ),
-    Workload(
-        "lm and drop1, 2e4 x 20",
-        data=predictors(20_000, 20),
-        rstyle=lambda d: np.array(drop1(lm("y ~ .", d), test="F")["RSS"]),
-        r='drop1(lm(y ~ ., d), test = "F")$RSS',
-        target=2,
-    ),
-    Workload(
-        "lm and add1 on mtcars",
-        data=lambda rng: {"d": data("mtcars")},
-        rstyle=lambda d: np.array(add1(lm("mpg ~ wt + hp + qsec", d), "~ .^2 + am")["RSS"]),
-        r="add1(lm(mpg ~ wt + hp + qsec, d), ~ .^2 + am)$RSS",
-        target=2,
     ),
 ]

@@ -1,0 +1,73 @@
+"""How rstyle's time and memory grow when one dimension of a job grows tenfold."""
+
+import functools
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tabulate import tabulate
+
+from benchmarks import report
+from benchmarks.designs import DESIGNS, Design
+from benchmarks.jobs import JOBS
+from benchmarks.timing import best_time, peak_bytes
+from benchmarks.workloads.grid import cell_data, filled, side
+
+HEADERS = ("job", "dimension", "time", "growth", "peak memory", "growth")
+ROWS = 20_000
+
+
+def with_rows(rng: np.random.Generator, rows: int) -> tuple[Design, pd.DataFrame]:
+    return DESIGNS[2], DESIGNS[2].frame(rng, rows)
+
+
+def with_terms(rng: np.random.Generator, terms: int) -> tuple[Design, pd.DataFrame]:
+    d = DESIGNS[0].frame(rng, ROWS // 4)
+    extra = pd.DataFrame(rng.normal(size=(len(d), terms)), d.index).add_prefix("x").iloc[:, 6:]
+    return Design("wide", " + ".join(["x1", "x2", "x3", "x4", "x5", *extra])), d.join(extra)
+
+
+def with_levels(rng: np.random.Generator, levels: int) -> tuple[Design, pd.DataFrame]:
+    d = DESIGNS[1].frame(rng, ROWS)
+    return DESIGNS[1], d.assign(g=[f"g{i}" for i in rng.permutation(ROWS) % levels])
+
+
+# The usual size of each. Least squares needs ten times the work for ten times the rows, and a
+# hundred times for ten times the columns.
+DIMENSIONS = {"rows": (with_rows, ROWS), "terms": (with_terms, 10), "levels": (with_levels, 20)}
+
+
+def costs(make: Callable[..., Any], size: int, jobs: list[str]) -> Iterator[tuple[float, int]]:
+    design, d = make(np.random.default_rng(1), size)
+    data = cell_data(design, d)
+    for job in jobs:
+        run = functools.partial(side(filled(job, design)), **data)
+        yield best_time(run).seconds, peak_bytes(run)
+
+
+def main(wanted: str = "") -> None:
+    rows = []
+    for name, (make, size) in DIMENSIONS.items():
+        jobs = [job.python for job in JOBS if re.search(wanted, f"{name}: {job.python}")]
+        pairs = zip(jobs, costs(make, size, jobs), costs(make, 10 * size, jobs), strict=True)
+        for job, (seconds, peak), (more_seconds, higher_peak) in pairs:
+            row = (
+                f"`{job}`",
+                f"{size:,} to {10 * size:,} {name}",
+                report.duration(more_seconds),
+                round(more_seconds / seconds, 1),
+                f"{report.figure(higher_peak / 1e6)} MB",
+                round(higher_peak / max(peak, 1), 1),
+            )
+            print(*row, sep=" | ", file=sys.stderr)
+            rows.append(row)
+    print(tabulate(sorted(rows, key=lambda row: -row[3]), HEADERS, tablefmt="github"))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    main(*sys.argv[1:])

@@ -1,0 +1,233 @@
+"""The grid's jobs: a Python expression each, and R's where it is not spelt the same.
+
+They see the frame `d`, a linear model `fit`, a smaller one `nested`, a `logit`, and the numeric
+predictors as a matrix `x`. `{y}`, `{won}` and `{count}` stand for a fitter's arguments with that
+response. So `lm({y})` in place of `fit` times the fit too: that is the rule wherever R or fixest
+stores with a fit what rstyle computes when asked.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from benchmarks import peers
+from benchmarks.designs import DESIGNS, NUMERIC, SIZES, Design
+from benchmarks.workload import Side
+
+
+@dataclass(frozen=True)
+class Job:
+    python: str
+    r: str | None = None
+    fixest: str | None = None
+    numeric_peers: Mapping[str, Side] = field(default_factory=dict)  # for that design alone
+    designs: tuple[Design, ...] = DESIGNS
+    sizes: tuple[int, ...] = SIZES
+    in_full: bool = False  # whether every design meets every size
+    tolerance: float | None = 1e-6
+
+
+SMALLER = SIZES[:2]  # for work that refits or draws hundreds of times
+UNWEIGHTED = tuple(design for design in DESIGNS if not design.weighted)
+COMPLETE = tuple(design for design in UNWEIGHTED if not design.incomplete)
+ONE = (NUMERIC,)
+
+R_HELPERS = """
+library(splines)
+shown <- function(x) { print(x); x }
+drawn <- function(code) { png(tempfile(), 800, 660); par(mfrow = c(2, 2)); code; dev.off() }
+draws <- function(fit) MASS::mvrnorm(1000, coef(fit), vcov(fit))
+typical <- function(fit, ...) {
+  centre <- function(v) if (is.numeric(v)) mean(v, na.rm = TRUE) else names(which.max(table(v)))
+  model <- delete.response(terms(fit))
+  model.matrix(model, modifyList(lapply(d[all.vars(model)], centre), list(...)), xlev = fit$xlevels)
+}
+"""
+
+FITTERS = [
+    Job(
+        "coef(lm({y}))",
+        fixest="coef(feols({y}))",
+        numeric_peers={"scikit-learn": peers.scikit_learn_lm, "statsmodels": peers.statsmodels_lm},
+        in_full=True,
+    ),
+    Job(
+        "coef(glm({won}, family=binomial))",
+        fixest="coef(feglm({won}, family=binomial))",
+        numeric_peers={"glum": peers.glum_logit, "scikit-learn": peers.scikit_learn_logit},
+        in_full=True,
+        tolerance=5e-3,  # glum and scikit-learn stop earlier
+    ),
+    Job("coef(glm({count}, family=poisson))", fixest="coef(fepois({count}))", tolerance=1e-5),
+    Job('coef(glm({count}, family=quasipoisson("sqrt")))'),
+    Job("coef(glm_nb({count}))", "coef(MASS::glm.nb({count}))", tolerance=1e-5),
+    Job('coef(zelig({won}, model="logit"))', "coef(glm({won}, family=binomial))"),
+    Job('coef(update(fit, ". ~ . - x2"))'),
+    Job("deviance(step(lm({y}), trace=0))", designs=DESIGNS[:-1]),
+    Job("summary(regsubsets({y})).rss", "summary(leaps::regsubsets({y}))$rss", designs=UNWEIGHTED),
+    Job("glmnet(x, d.y).dev_ratio", "glmnet::glmnet(x, d$y)$dev.ratio", designs=ONE),
+    Job(
+        "cv_glmnet(x, d.y, foldid=d.firm % 10 + 1).cvm",
+        "glmnet::cv.glmnet(x, d$y, foldid = d$firm %% 10 + 1)$cvm",
+        designs=ONE,
+    ),
+    *(
+        Job(
+            f"coef({name}({{y}}, lambda_=0.05))",
+            "m <- model.frame({y}); as.vector(coef(glmnet::glmnet(model.matrix(terms(m), m)[, -1], "
+            f"m$y, weights = model.weights(m), alpha = {alpha}, lambda = 0.05, thresh = 1e-14)))",
+            tolerance=1e-3,  # rstyle's is the exact optimum
+        )
+        for name, alpha in [("lasso", 1), ("ridge", 0)]
+    ),
+    Job("cv_glm(d, logit, K=5).delta", "boot::cv.glm(d, logit, K = 5)$delta", designs=COMPLETE),
+    Job(
+        "cross_validate(fit, train=0.8, repeats=5)",
+        "replicate(5, {{ i <- sample(nrow(d), 0.8 * nrow(d)); test <- d[-i, ]; "
+        "sqrt(mean((test$y - predict(update(fit, data = d[i, ]), test))^2)) }})",
+        designs=COMPLETE,
+    ),
+    Job(
+        "boot(d, lambda d, i: coef(update(fit, data=d.loc[i])), 20).t",
+        "boot::boot(d, function(d, i) coef(update(fit, data = d[i, ])), 20)$t",
+        designs=COMPLETE,
+        sizes=SMALLER,
+    ),
+]
+
+EXTRACTORS = [
+    *(Job(f"{verb}(fit)") for verb in ("coefficients", "deviance", "df_residual", "nobs", "sigma")),
+    *(Job(f"{verb}(fit)") for verb in ("vcov", "logLik", "AIC", "BIC", "extractAIC")),
+    *(Job(f"{verb}(lm({{y}}))") for verb in ("fitted", "fitted_values", "resid")),
+    Job("coef(fit)"),
+    Job("formula(fit)", "length(formula(fit))", tolerance=None),
+    Job("model_matrix(fit)"),
+    Job("model_frame(lm({y})).y", "model.frame(lm({y}))$y"),
+    Job('weights(glm({won}, family=binomial), "working")'),
+    Job("residuals(logit)"),
+    Job("logLik(glm({won}, family=binomial))"),
+]
+
+TESTS = [
+    Job("shown(summary(fit)).coefficients", "coef(shown(summary(fit)))"),
+    Job(
+        "shown(summary(glm({won}, family=binomial))).aic",
+        "shown(summary(glm({won}, family=binomial)))$aic",
+    ),
+    Job("anova(fit)"),
+    Job("anova(nested, fit)", designs=DESIGNS[:-1]),
+    Job('anova(logit, test="Chisq")'),
+    Job("Anova(fit)", "car::Anova(fit)"),
+    Job("Anova(logit)", "car::Anova(logit)"),
+    Job('drop1(fit, test="F")'),
+    Job("drop1(logit)"),
+    Job('add1(fit, "~ . + firm + count")'),
+    Job("confint(fit)"),
+    Job("confint(logit)", tolerance=1e-5, sizes=SMALLER),
+    Job('confint(logit, "x2")', tolerance=1e-5, sizes=SIZES[2:]),
+    Job("confint_default(logit)"),
+    Job("coeftest(fit)", "lmtest::coeftest(fit)"),
+    Job('coefci(fit, vcov="HC3")', "lmtest::coefci(fit, vcov. = sandwich::vcovHC)"),
+    Job('linearHypothesis(fit, "x1 = x2")', 'car::linearHypothesis(fit, "x1 = x2")'),
+    Job('deltaMethod(fit, "x1 / x2")', 'car::deltaMethod(fit, "x1 / x2")'),
+    Job("bptest(fit).p_value", "lmtest::bptest(fit)$p.value", designs=UNWEIGHTED),
+    Job("vif(fit)", "car::vif(fit)"),
+    Job(
+        'vcovHC(lm({y}), "HC1")',
+        'sandwich::vcovHC(lm({y}), "HC1")',
+        fixest='vcov(feols({y}, vcov = "hetero"))',
+    ),
+    Job("vcovHC(logit)", "sandwich::vcovHC(logit)"),
+    Job(
+        'vcovCL(lm({y}), "~ firm")',
+        "sandwich::vcovCL(lm({y}), ~ firm)",
+        fixest="vcov(feols({y}, vcov = ~ firm))",
+    ),
+]
+
+PER_ROW = [
+    *(Job(f"{verb}(fit)") for verb in ("hatvalues", "rstandard", "rstudent", "cooks_distance")),
+    *(Job(f"{verb}(fit)") for verb in ("dffits", "covratio", "dfbeta", "dfbetas")),
+    Job("cooks_distance(logit)"),
+    Job("influence_measures(fit).infmat", "influence.measures(fit)$infmat"),
+    Job("predict(fit, d)"),
+    Job('predict(fit, d, interval="confidence")'),
+    Job('predict(fit, d, type="terms")', designs=DESIGNS[:-1]),
+    Job(
+        'predict(logit, d, type="response", se_fit=True).se_fit',
+        'predict(logit, d, type = "response", se.fit = TRUE)$se.fit',
+    ),
+    Job(
+        "roc(logit).auc",
+        "pROC::roc(logit$y, fitted(logit), quiet = TRUE)$auc",
+        designs=UNWEIGHTED,
+    ),
+    Job(
+        "confusion_matrix(logit).accuracy",
+        "t <- table(fitted(logit) > 0.5, logit$y); sum(diag(t)) / sum(t)",
+        designs=UNWEIGHTED,
+    ),
+]
+
+# The draws differ between the sides, so the answers agree only to the error of the simulation.
+SIMULATIONS = [
+    Job(
+        "mean(sim(fit, setx(fit, x2=0), setx(fit, x2=1)).qi.fd)",
+        "mean(draws(fit) %*% t(typical(fit, x2 = 1) - typical(fit, x2 = 0)))",
+        tolerance=0.1,
+    ),
+    Job(
+        'mean(sim_ame(logit, "x2", 200).draws)',
+        "X <- model.matrix(logit); "
+        'mean(apply(draws(logit)[1:200, ], 1, function(b) mean(dlogis(X %*% b)) * b["x2"]))',
+        tolerance=0.5,
+    ),
+    Job(
+        'mean(sim_apply(fit, lambda b: b["x2"] ** 2).draws)',
+        'mean(apply(draws(fit), 1, function(b) b["x2"]^2))',
+        tolerance=0.1,
+    ),
+]
+
+PRINTED_TABLE = "print(summary(fit)); print(confint(fit)); 0"
+EXPORTS = [
+    Job("tidy(fit).std_error", "broom::tidy(fit)$std.error"),
+    Job("glance(fit).AIC", "broom::glance(fit)$AIC"),
+    Job('augment(fit)[".cooksd"]', "broom::augment(fit)$.cooksd"),
+    Job("str(stata(fit))", PRINTED_TABLE, tolerance=None),
+    Job("str(regression_table(fit))", PRINTED_TABLE, tolerance=None),
+    Job("drawn(plot(fit))", sizes=SMALLER, designs=ONE, tolerance=None),
+    Job(
+        "drawn(avPlots(fit))",
+        "drawn(car::avPlots(fit))",
+        sizes=SMALLER,
+        designs=ONE,
+        tolerance=None,
+    ),
+]
+
+ON_COLUMNS = [
+    Job(python, r, designs=ONE)
+    for python, r in [
+        *((f"{name}(d.y)", None) for name in ("mean", "median", "sd", "quantile", "fivenum")),
+        *((f"{name}(x)", None) for name in ("cor", "var", "scale")),
+        *((f"{name}(d.y, 8)", None) for name in ("pt", "pchisq")),
+        ("pf(d.y, 3, 8)", None),
+        ("pnorm(d.y)", None),
+        ("qt(pnorm(d.x1), 8)", None),
+        ("summary(d.y)", None),
+        ("factor(d.g).cat.codes + 1", "factor(d$g)"),
+        ("cut(d.y, 5).cat.codes + 1", "cut(d$y, 5)"),
+        ("table(d.g, d.won)", None),
+        ("lowess(d.x2, d.y)", None),
+        ("rmse(d.y, d.x2)", "sqrt(mean((d$y - d$x2)^2))"),
+        ("auc(d.won, d.x2)", "pROC::auc(d$won, d$x2, direction = '<', quiet = TRUE)"),
+        ("ci_auc(d.won, d.x2)", "pROC::ci.auc(d$won, d$x2, direction = '<', quiet = TRUE)"),
+        (
+            "roc_test(roc(d.won, d.x1), roc(d.won, d.x2)).p_value",
+            "curve <- function(s) pROC::roc(d$won, s, direction = '<', quiet = TRUE); "
+            "pROC::roc.test(curve(d$x1), curve(d$x2))$p.value",
+        ),
+    ]
+]
+
+JOBS = [*FITTERS, *EXTRACTORS, *TESTS, *PER_ROW, *SIMULATIONS, *EXPORTS, *ON_COLUMNS]
