@@ -128,3 +128,9 @@ def test_their_columns_go_by_position_beside_labelled_rows(make):
     assert both["own"].tolist() == both["other"].tolist()
     fit = rstyle.lm("mpg ~ wt", backwards)
     assert rstyle.vcovCL(fit, other["carb"]).equals(rstyle.vcovCL(fit, "~ carb"))
+
+
+@pytest.mark.parametrize("use", ['lm("mpg ~ wt", d)', "summary(d)", "boot(d, max, 2)", "var(d)"])
+def test_a_lazy_frame_must_be_collected(use):
+    with pytest.raises(rstyle.RStyleError, match=r"\.collect\(\)"):
+        eval(use, {**vars(rstyle), "d": pl.LazyFrame(COLUMNS)})

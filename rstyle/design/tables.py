@@ -16,15 +16,15 @@ class Foreign(ABC):  # noqa: B024
 
     @classmethod
     def __subclasshook__(cls, kind: type) -> bool:
-        return hasattr(kind, "to_pandas")
+        return hasattr(kind, "to_pandas") or hasattr(kind, "collect_schema")  # the second is lazy
 
 
 def as_pandas(given: Any) -> Any:
     """A table or a column of Polars or Arrow as pandas' own, and anything else as it is."""
     if not issubclass(type(given), Foreign):
         return given
-    if hasattr(given, "columns"):
-        return as_table(given, "a table")
+    if hasattr(type(given), "columns"):
+        return as_table(given, "The table")
     if hasattr(given, "to_frame"):
         return as_table(given.to_frame(), "a column")[given.name]
     return _labelled(given.to_pandas())

@@ -64,8 +64,9 @@ def boot(
     choice("sim", sim, ["ordinary"])
     kind, count = choice("stype", stype, ("i", "f", "w")), whole_number("R", R, 1)
     shown = {"stype": None if kind == "i" else kind, "strata": strata, **arguments}
-    call = written_call("boot", data=data, statistic=statistic, R=R, **shown)
+    given = data
     data = np.asarray(data) if isinstance(data, list | tuple | range) else as_pandas(data)
+    call = written_call("boot", data=given, statistic=statistic, R=R, **shown)
     labels = _labels_of(data, by_label=kind == "i")
     groups = _strata(data, strata)
     sizes = np.bincount(groups)[groups]
