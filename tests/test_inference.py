@@ -49,18 +49,6 @@ def test_grouping_trials_does_not_change_a_clustered_covariance(type):
     assert_allclose(r.vcovCL(grouped, "~ year", type), r.vcovCL(single, "~ year", type), rtol=1e-6)
 
 
-def test_clustered_tests_have_the_degrees_of_freedom_of_the_clusters(fit):
-    """The mean of balanced clusters is then the t test of their means."""
-    d = sample(1).assign(year=np.arange(60) % 5)
-    of_means = r.lm("y ~ 1", d.groupby("year").mean())
-    assert_allclose(r.confint(r.lm("y ~ 1", d), vcov="~ year"), r.confint(of_means))
-    p = r.coeftest(fit, r.vcovCL, df=4, cluster="~ year")["Pr(>|t|)"]["x"]
-    assert_allclose(r.coeftest(fit, "~ year")["Pr(>|t|)"]["x"], p)
-    assert_allclose(r.summary(fit, vcov="~ year").coefficients["Pr(>|t|)"]["x"], p)
-    assert_allclose(r.linearHypothesis(fit, "x", vcov="~ year")["Pr(>F)"][2], p)
-    assert_allclose(r.Anova(fit, vcov="~ year")["Pr(>F)"]["x"], p)
-
-
 def test_further_arguments_go_to_the_covariance_function(fit):
     assert_allclose(r.coefci(fit, vcov=r.vcovHC, type="HC1"), r.coefci(fit, vcov="HC1"))
     with pytest.raises(r.RStyleError, match="no argument 'type'"):
@@ -103,7 +91,7 @@ def test_every_verb_uses_the_covariance_and_says_so(fit, vcov, function, note):
     predicted = r.predict(fit, se_fit=True, vcov=vcov)
     assert_allclose(summary.coefficients["Std. Error"] ** 2, v.diagonal())
     assert_allclose(summary.fstatistic["value"], r.linearHypothesis(fit, ["x", "z"], vcov=v).F[2])
-    assert_allclose(bounds, r.coefci(fit, vcov=v, df=4 if vcov == "~ year" else None))
+    assert_allclose(bounds, r.coefci(fit, vcov=v))
     assert_allclose(predicted.se_fit**2, np.einsum("ij,jk,ik->i", x, v, x))
     for result in (summary, bounds, predicted, pickle.loads(pickle.dumps(bounds))):
         assert f"Standard errors: {note}" in repr(result)

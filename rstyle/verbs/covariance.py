@@ -106,12 +106,12 @@ def checked_errors(variances: Floats) -> Floats:
 def covariance_for(verb: str, fit: Model, vcov: Any = None) -> Covariance:
     """`vcov` is a matrix, a name such as "HC3", "~ cluster", or a function of the fit."""
     inference = fit.inference_for(verb)
-    kept, df = inference.solution.kept, inference.df
+    kept = inference.solution.kept
     if vcov is None:
-        return Covariance(kept, inference.root, df)
+        return Covariance(kept, inference.root, inference.df)
     if isinstance(vcov, str | Formula):
         basis = Basis(verb, fit)
-        meat, df, note = _named_meat(basis, vcov)
+        meat, note = _named_meat(basis, vcov)
         bread = basis.r_inverse
     else:
         note = "from the covariance matrix supplied"
@@ -121,27 +121,23 @@ def covariance_for(verb: str, fit: Model, vcov: Any = None) -> Covariance:
             vcov = vcov(fit)
         bread, meat = _as_correlation(_over_kept(vcov, fit.layout.names, kept))
     if not np.isfinite(meat).all():
-        return Covariance(kept, np.full_like(meat, np.nan), df, note)
+        return Covariance(kept, np.full_like(meat, np.nan), inference.df, note)
     values, vectors = np.linalg.eigh(meat)
     low, high = np.multiply(_ROUNDING, values.max(initial=0))
     values[(low < values) & (values < high)] = 0
     factor, negative = bread @ vectors * np.sqrt(np.abs(values)), values < 0
     deficit = factor[:, negative] if negative.any() else None
-    return Covariance(kept, factor * ~negative, df, note, deficit)
+    return Covariance(kept, factor * ~negative, inference.df, note, deficit)
 
 
-def _named_meat(basis: Basis, vcov: str | Formula) -> tuple[Floats, float, str]:
-    """With its degrees of freedom: t tests have one less than the fewest clusters."""
-    df = basis.inference.df
+def _named_meat(basis: Basis, vcov: str | Formula) -> tuple[Floats, str]:
     if isinstance(vcov, Formula) or "~" in vcov:
         ways = read_clusters(basis.fit, vcov)
         counts = " and ".join(f"{way.name} ({way.size} clusters)" for way in ways)
-        if np.isfinite(df):
-            df = min(df, *(way.size - 1 for way in ways))
-        return cluster_meat(basis, ways), df, f"clustered by {counts}"
+        return cluster_meat(basis, ways), f"clustered by {counts}"
     for type in HC_TYPES:
         if type.casefold() == vcov.strip().casefold():
-            return row_meat(basis, type), df, f"heteroskedasticity-consistent ({type})"
+            return row_meat(basis, type), f"heteroskedasticity-consistent ({type})"
     raise RStyleError(
         f"vcov= must be one of {listing(HC_TYPES)} or a formula of clusters, not {vcov!r}. "
         'To cluster by a column, write vcov="~ column".'
