@@ -24,7 +24,7 @@ FITS = {
     "nested": 'update(fit, ". ~ . - x2")',
     "logit": "glm({won}, family=binomial)",
 }
-METHODS = {name for name, value in vars(rstyle.Fit).items() if value is vars(rstyle).get(name, ())}
+METHODS = {name for name in rstyle.__all__ if callable(vars(rstyle.Fit).get(name))}
 _TIMED_PACKAGES = ("rstyle.fitters.", "rstyle.verbs.", "rstyle.simulation.", "rstyle.export.")
 _RANDOM = re.compile(r"\b(cv_glm|cross_validate|boot)\(")
 
