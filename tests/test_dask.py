@@ -1,6 +1,7 @@
 """A fit to a Dask frame is the fit to the same rows in memory, or is refused with a reason."""
 
 import functools
+import itertools
 import os
 import pickle
 import re
@@ -42,8 +43,8 @@ def rows():
     return d
 
 
-def partitioned(d, edges=EDGES):
-    parts = [d.iloc[start:stop] for start, stop in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
+def partitioned(d):
+    parts = [d.iloc[start:stop] for start, stop in itertools.pairwise(EDGES)]
     return dd.from_map(lambda i: parts[i], range(len(parts)), meta=d.iloc[:0])
 
 
@@ -251,6 +252,7 @@ def test_every_attribute_is_there_or_says_why_not(fitter):
         lambda d: predict(glm("s ~ x", "poisson", d), d, se_fit=True, type="response").se_fit,
         lambda d: d.assign(r=lm("y ~ x + m", d).resid()).r,
         lambda d: setx(lm("y ~ c + cut(u, 3) + x + I(x > 0) + day + h", d, weights="w"), h="q"),
+        lambda d: rstyle.model_matrix("~ g + scale(x)", d),
         lambda d: coef(lm("y ~ x", rows().head(9)).update(data=d)),
         lambda d: coef(lm("y ~ x", d).update(data=rows().head(9))),
     ],
@@ -280,6 +282,11 @@ def test_other_work_agrees(work):
 def test_other_work_is_refused_with_a_way_out(work):
     with pytest.raises(RStyleError, match=r"Dask|compute\(\)"):
         work(partitioned(rows()))
+
+
+def test_numbers_with_a_few_rare_words_do_not_pass_for_a_factor():
+    with pytest.raises(RStyleError, match="it holds numbers"):
+        lm("y ~ ifelse(u < 0.05, g, firm)", partitioned(rows()))
 
 
 def test_the_summary_leaves_out_the_quartiles_and_results_by_row_are_lazy():
@@ -319,7 +326,7 @@ def test_functions_travel_without_the_data_and_with_the_options(client):
     with rstyle.options(scipen=10):
         found, expected = (lm("y ~ factor(k * 1e5) + poly(x, 2)", each) for each in (d, rows()))
         assert_same(coef(found), coef(expected))
-    *_, job = found.resid().expr.operands[:2]
+    job = found.resid().expr.func
     assert len(pickle.dumps(job)) < len(pickle.dumps(rows())) / 4
 
 

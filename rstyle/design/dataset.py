@@ -227,7 +227,7 @@ def _keys(table: Any) -> list[Any]:
 def _as_numbers(table: pd.DataFrame) -> tuple[Floats, list[str]] | None:
     """The columns of a frame of plain numbers, and their kinds. Pandas takes longer to hand over
     one column of a small frame than a small model takes to solve, so all are taken at once."""
-    kinds = [
+    kinds: list[str] = [
         dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in table.dtypes.to_numpy()
     ]
     if not set(kinds) <= {"f", "i"}:

@@ -146,17 +146,23 @@ class Evaluator:
             case Group(inner) | Unary("+", inner):
                 return self.node(inner)
             case Unary(sign, operand):
-                return _operate("unary -" if sign == "-" else sign, self.node(operand))
+                return self.operate("unary -" if sign == "-" else sign, self.node(operand))
             case Chain(operands):
                 result = self.node(operands[0])
                 for operator, operand in node.links():
-                    result = _operate(operator, result, self.node(operand))
+                    result = self.operate(operator, result, self.node(operand))
                 return result
             case Apply(function, arguments):
                 return self.call(function, arguments)
             case Subscript():
                 return self.subscript(node)
         raise RStyleError(f"{deparse(node)} has no value.")
+
+    def operate(self, operator: str, *operands: Part) -> Part:
+        if operator not in BUILTINS:
+            way_out = _OTHER_OPERATORS.get(operator, "")
+            raise RStyleError(f"the operator {operator} is not available here. {way_out}".strip())
+        return record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
 
     def name(self, name: str) -> Part:
         if self.data.is_column(name):
@@ -270,13 +276,6 @@ def _unknown_function(name: str) -> UnknownName:
         f"There is no function '{name}' in formulas."
         + (hint or " Define it in Python, or compute a column.")
     )
-
-
-def _operate(operator: str, *operands: Part) -> Part:
-    if operator not in BUILTINS:
-        way_out = _OTHER_OPERATORS.get(operator, "")
-        raise RStyleError(f"the operator {operator} is not available here. {way_out}".strip())
-    return record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
 
 
 def _spelling_out_contrasts(position: int, argument: Argument) -> Argument:

@@ -6,119 +6,44 @@ same levels and columns, and the same errors and warnings, as if all the rows we
 """
 
 import functools
-from collections.abc import Callable, Collection
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, silenced
 from rstyle.design.block import Block, Outcome
-from rstyle.design.build import OutcomeReader, Values, build_frame, complete_rows, expressions
+from rstyle.design.build import (
+    OutcomeReader,
+    Values,
+    build_frame,
+    expressions,
+    on_behalf_of,
+)
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import WEIGHTS, Design, label_of, numbers_in
-from rstyle.design.evaluate import about
+from rstyle.design.design import WEIGHTS, Design, numbers_in
 from rstyle.design.frame import ModelFrame
-from rstyle.design.levels import codes_among
-from rstyle.design.partitioned import witnesses
+from rstyle.design.levels import as_coded, codes_among
+from rstyle.design.misread import as_number, refuse_misread_numbers
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.evaluate import recipe_of
 from rstyle.design.partitioned.frame import PartitionedFrame, RowCounts
-from rstyle.design.recipes import Recipe, inputs_of, replay
-from rstyle.design.rows import Rows, where_true
-from rstyle.design.values import Coded, Logical, Value
+from rstyle.design.partitioned.survey import Plan, survey
+from rstyle.design.recipes import Recipe, inputs_of
+from rstyle.design.values import Coded, Logical, Text, Value
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.parser import parse
-from rstyle.formulas.terms import Terms, terms_of
+from rstyle.formulas.terms import terms_of
 from rstyle.formulas.tree import names_in
 
 
 @dataclass(frozen=True, eq=False)
-class _Plan:
-    """How to get from a partition to the values of the rows that are used."""
-
-    terms: Terms
-    recipes: dict[int | str, Recipe]
-    subset: Recipe | None
-    padded: bool = False
-
-    def values(self, data: Dataset) -> Values:
-        values = {}
-        for key, recipe in self.recipes.items():
-            try:
-                values[key] = replay(recipe, data)
-            except RStyleError as error:
-                raise about(label_of(self.terms, key), error) from error.__cause__
-        return values
-
-    def rows(self, data: Dataset, values: Values) -> tuple[Rows, Values, Collection[int | str]]:
-        chosen = (
-            (None, None)
-            if self.subset is None
-            else where_true(replay(self.subset, data), len(data))
-        )
-        return complete_rows(self.terms, values, data.labels, *chosen, self.padded)
-
-    def survey(self, data: Dataset) -> tuple[list[Ints], Rows]:
-        """The witnesses to all that `build_frame` learns, refuses or warns of."""
-        values = self.values(data)
-        rows, used, doubtful = self.rows(data, values)
-        found = [np.arange(min(len(data), 1))]
-        for key, recipe in self.recipes.items():
-            if len(recipe) > 1:  # a function may warn of its arguments, or of a NaN that it makes
-                inputs = [data.column(name) for name in inputs_of(recipe)]
-                given = ~np.any([each.missing() for each in inputs], axis=0)
-                found += [
-                    *witnesses.extremes(inputs),
-                    witnesses.first(values[key].missing() & given),
-                ]
-        if rows.complete is not None:
-            dropped = np.flatnonzero(~rows.complete)
-            dropped = dropped if rows.chosen is None else rows.chosen[dropped]
-            lacking = (values[key].take(dropped).missing() for key in doubtful)
-            found += [dropped[:1], *(dropped[witnesses.first(each)] for each in lacking)]
-        among_used = [np.arange(min(len(rows), 1)), *_outcome_witnesses(used)]
-        for key, value in used.items():
-            if isinstance(value, Coded) and (key == 0 or key in self.terms.predictors):
-                among_used += witnesses.distinct([value])
-            elif key in doubtful and value.values.dtype.kind == "f":
-                among_used += [witnesses.first(np.isinf(c)) for c in witnesses.columns_of(value)]
-        positions = rows.positions
-        return found + [positions[each] for each in among_used], rows
-
-
-def _outcome_witnesses(used: Values) -> list[Ints]:
-    """The extremes of the weights and the response, and what is furthest from a whole count."""
-    response, weights = (
-        value if (value := used.get(key)) is not None and value.values.dtype.kind == "f" else None
-        for key in (0, WEIGHTS)
-    )
-    found, prior = [], np.ones(1)
-    if weights is not None:
-        prior = witnesses.columns_of(weights)[0]
-        found += [witnesses.ends(prior), witnesses.first(prior < 0)]
-    for y in [] if response is None else witnesses.columns_of(response):
-        views = y, np.where(prior > 0, y, np.nan), y - np.rint(y), y * prior - np.rint(y * prior)
-        found += map(witnesses.ends, views)
-    return found
-
-
-def _surveyed(plan: _Plan, table: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
-    with silenced():
-        found, rows = plan.survey(Dataset(table))
-    return witnesses.taken(table, found), np.array([len(rows), rows.omitted])
-
-
-def _merged(plan: _Plan, one: Any, other: Any) -> tuple[pd.DataFrame, Ints]:
-    return witnesses.merged(lambda data: plan.survey(data)[0], one[0], other[0]), one[1] + other[1]
-
-
-@dataclass(frozen=True, eq=False)
 class _TrainingReader:
-    plan: _Plan
+    plan: Plan
     witnessed: Values  # the witnesses' values, whose levels are those of the whole data
     read_outcome: OutcomeReader | None
 
@@ -160,12 +85,10 @@ def partitioned_frame(
     nodes = expressions(terms, arguments["weights"], arguments["offset"])
     with silenced():
         recipes = {key: recipe_of(node, data).recipe for key, node in nodes.items()}
-        plan = _Plan(terms, recipes, None if subset is None else _condition(subset, data))
+        plan = Plan(terms, recipes, None if subset is None else _condition(subset, data))
     trees = [*nodes.values(), *([] if subset is None else [parse(subset)])]
     partitions = data.reading(name for tree in trees for name in names_in(tree))
-    shown, (used, omitted) = partitions.reduce(
-        functools.partial(_surveyed, plan), functools.partial(_merged, plan)
-    )
+    shown, (used, omitted) = survey(plan, partitions)
     sample = build_frame(
         formula, data.showing(shown), subset=subset, read_outcome=read_outcome, **arguments
     )
@@ -173,6 +96,7 @@ def partitioned_frame(
     counts = RowCounts(int(used), int(used), int(omitted), sample.rows.incomplete_in)
     read = _TrainingReader(plan, _witnessed(sample), read_outcome)
     frame = PartitionedFrame(sample.design, counts, data=data, partitions=partitions, read=read)
+    _refuse_rare_words(frame, plan)
     if not sample.is_weighted:
         return frame
     counted, low, high = frame.reduce(
@@ -195,6 +119,28 @@ def _witnessed(sample: ModelFrame) -> Values:
     values: Values = {**sample.variables, **(sample.extras or {})}  # type: ignore[dict-item]
     levels: Values = {key: values[key].take(slice(0)) for key in sample.design.shapes}
     return levels | {key: values[key] for key in (0, WEIGHTS) if key in values}
+
+
+@dataclass(frozen=True, eq=False)
+class _CountedText(Text):
+    """Each row stands for as many as its value says."""
+
+    def counts(self) -> Ints:
+        return self.values
+
+
+def _refuse_rare_words(frame: PartitionedFrame, plan: Plan) -> None:
+    """Witnesses can't show that text is numbers in nearly every row, so its levels are counted."""
+    empty = plan.values(frame.data)
+    for key, shape in frame.design.shapes.items():
+        if isinstance(empty[key], Text) and not np.isnan(list(map(as_number, shape.names))).all():
+            counts = frame.reduce_parts(functools.partial(_level_counts, key), operator.add)
+            text = _CountedText(counts, shape.names)
+            on_behalf_of(frame.design.label(key), refuse_misread_numbers, text)
+
+
+def _level_counts(key: int, part: ModelFrame, _: Dataset) -> Ints:
+    return as_coded(part.variables[key]).counts()
 
 
 def _weights(block: Block) -> tuple[int, float, float]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_object_dtype
 
+from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.dataset import Dataset
@@ -42,7 +43,8 @@ class PartitionedData(Dataset):
         self._kinds: dict[str, Value] = {}
         self.learned: dict[Any, Any] = {}  # by each call of a function that has been evaluated
 
-    take = needs_all_rows
+    def take(self, positions: Ints) -> NoReturn:
+        needs_all_rows()
 
     def copy(self) -> Self:
         twin = super().copy()
@@ -121,7 +123,7 @@ def _shared_categories(name: str, one: Any, other: Any) -> Any:
     return pd.CategoricalDtype(one.categories.union(other.categories))
 
 
-def _telling_the_kind(data: Dataset) -> Any:
+def _telling_the_kind(data: Dataset) -> list[Ints]:
     """The first value of each Python type, and the first with a time of day."""
     assert isinstance(data.table, pd.DataFrame)
     column = data.table.iloc[:, 0]

@@ -111,7 +111,7 @@ class _Job:
 
 
 def _packed(function: Callable[..., Any]) -> bytes:
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, item: Any) -> Any:

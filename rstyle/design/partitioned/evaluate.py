@@ -21,7 +21,7 @@ from rstyle.design.partitioned.learning import Lesson, inexact, learns_nothing
 from rstyle.design.recipes import TrainingOnly
 from rstyle.design.values import Value
 from rstyle.formulas.deparse import deparse
-from rstyle.formulas.tree import Argument, Chain, Node, Subscript, names_in
+from rstyle.formulas.tree import Argument, Node, Subscript, names_in
 
 
 class Learned(NamedTuple):
@@ -32,17 +32,18 @@ class Learned(NamedTuple):
 class PartitionedEvaluator(Evaluator):
     data: PartitionedData
 
-    def node(self, node: Node) -> Part:
-        match node:
-            case Subscript(arguments=(Argument(value=index), *_)) if index is not None:
-                if self._mentions_columns(node):
-                    raise inexact("a subscript of rows")
-            case Chain(operators=(":", *_)) if self._mentions_columns(node):
-                raise inexact("':'", "For factors write interaction().")
-        return super().node(node)
+    def subscript(self, node: Subscript) -> Part:
+        picks_rows = node.arguments and node.arguments[0].value is not None
+        if picks_rows and any(map(self.data.is_column, names_in(node))):
+            raise inexact("a subscript of rows")
+        return super().subscript(node)
 
-    def _mentions_columns(self, node: Node) -> bool:
-        return any(map(self.data.is_column, names_in(node)))
+    def operate(self, operator: str, *operands: Part) -> Part:
+        if operator == ":" and any(part.steps for part in operands):
+            raise inexact("':' of columns", "For factors write interaction().")
+        if operator == "%in%" and operands[1].steps:
+            raise inexact("%in% a column")
+        return super().operate(operator, *operands)
 
     def name(self, name: str) -> Part:
         """The caller's vectors can only be parameters, such as knots."""

@@ -53,7 +53,8 @@ class PartitionedFrame(ModelFrame):
     offset: Any = field(init=False, default=_ABSENT)
     extras: Any = field(init=False, default=_ABSENT)
 
-    collect = labelled = with_weights = needs_all_rows
+    def collect(self, of_block: Callable[[Block], Floats]) -> NoReturn:
+        needs_all_rows()
 
     def __len__(self) -> int:
         return self.rows.used

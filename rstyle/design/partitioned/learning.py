@@ -58,6 +58,8 @@ class Lesson(NamedTuple):
 
     def learn(self, is_builtin: bool) -> tuple[Outcome, Named]:
         """The function's outcome, and the arguments among which its operands are."""
+        choose: Witnesses
+        finish: Callable[..., Outcome]
         if not is_builtin:
             choose, finish = witnesses.extremes, _row_by_row
         elif self.name in _METHODS:
@@ -152,8 +154,10 @@ def _additive(lesson: Lesson, outcome: Value, x: Value, *others: Value, **named:
     """A sum or a count, which is the sum of those of the partitions."""
     if others:
         raise inexact(f"{lesson.name}() of several arguments", "Add their sums.")
-    function = functools.partial(BUILTINS[lesson.name].function, **named)
-    return outcome.holding(lesson.reduce(x, lambda part: function(part).values, operator.add))  # type: ignore[union-attr]
+    function: Callable[..., Any] = BUILTINS[lesson.name].function
+    return outcome.holding(
+        lesson.reduce(x, lambda part: function(part, **named).values, operator.add)
+    )
 
 
 def _scale(lesson: Lesson, _: Outcome, x: Value, center: Value | None, scale: Value | None) -> Any:

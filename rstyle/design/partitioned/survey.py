@@ -1,0 +1,109 @@
+"""The pass that counts a model's rows, and finds witnesses to all that its frame depends on."""
+
+import functools
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError, silenced
+from rstyle.design.build import (
+    Values,
+    complete_rows,
+)
+from rstyle.design.dataset import Dataset
+from rstyle.design.design import WEIGHTS, label_of
+from rstyle.design.evaluate import about
+from rstyle.design.partitioned import witnesses
+from rstyle.design.partitioned.engine import Partitions
+from rstyle.design.recipes import Recipe, inputs_of, replay
+from rstyle.design.rows import Rows, where_true
+from rstyle.design.values import Coded
+from rstyle.formulas.terms import Terms
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """How to get from a partition to the values of the rows that are used."""
+
+    terms: Terms
+    recipes: dict[int | str, Recipe]
+    subset: Recipe | None
+    padded: bool = False
+
+    def values(self, data: Dataset) -> Values:
+        values = {}
+        for key, recipe in self.recipes.items():
+            try:
+                values[key] = replay(recipe, data)
+            except RStyleError as error:
+                raise about(label_of(self.terms, key), error) from error.__cause__
+        return values
+
+    def rows(self, data: Dataset, values: Values) -> tuple[Rows, Values, Collection[int | str]]:
+        chosen, undecided = None, None
+        if self.subset is not None:
+            chosen, undecided = where_true(replay(self.subset, data), len(data))
+        return complete_rows(self.terms, values, data.labels, chosen, undecided, self.padded)
+
+    def survey(self, data: Dataset) -> tuple[list[Ints], Rows]:
+        """The witnesses to all that `build_frame` learns, refuses or warns of."""
+        values = self.values(data)
+        rows, used, doubtful = self.rows(data, values)
+        found: list[Ints] = [np.arange(min(len(data), 1))]
+        for key, recipe in self.recipes.items():
+            if len(recipe) > 1:  # a function may warn of its arguments, or of a NaN that it makes
+                inputs = [data.column(name) for name in inputs_of(recipe)]
+                given = ~np.any([each.missing() for each in inputs], axis=0)
+                found += [
+                    *witnesses.extremes(inputs),
+                    witnesses.first(values[key].missing() & given),
+                ]
+        if rows.complete is not None:
+            dropped: Ints = np.flatnonzero(~rows.complete)
+            dropped = dropped if rows.chosen is None else rows.chosen[dropped]
+            lacking = (values[key].take(dropped).missing() for key in doubtful)
+            found += [dropped[:1], *(dropped[witnesses.first(each)] for each in lacking)]
+        among_used = [np.arange(min(len(rows), 1)), *_outcome_witnesses(used)]
+        for key, value in used.items():
+            if isinstance(value, Coded) and (key == 0 or key in self.terms.predictors):
+                among_used += witnesses.distinct([value])
+            elif key in doubtful and value.values.dtype.kind == "f":
+                among_used += [witnesses.first(np.isinf(c)) for c in witnesses.columns_of(value)]
+        positions = rows.positions
+        return found + [positions[each] for each in among_used], rows
+
+
+def _outcome_witnesses(used: Values) -> list[Ints]:
+    """The extremes of the weights and the response, and what is furthest from a whole count."""
+    response, weights = (
+        value if (value := used.get(key)) is not None and value.values.dtype.kind == "f" else None
+        for key in (0, WEIGHTS)
+    )
+    found: list[Ints] = []
+    prior: Floats = np.ones(1)
+    if weights is not None:
+        prior = witnesses.columns_of(weights)[0]
+        found += [witnesses.ends(prior), witnesses.first(prior < 0)]
+    for y in [] if response is None else witnesses.columns_of(response):
+        views = y, np.where(prior > 0, y, np.nan), y - np.rint(y), y * prior - np.rint(y * prior)
+        found += map(witnesses.ends, views)
+    return found
+
+
+def _surveyed(plan: Plan, table: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+    with silenced():
+        found, rows = plan.survey(Dataset(table))
+    return witnesses.taken(table, found), np.array([len(rows), rows.omitted])
+
+
+def _merged(plan: Plan, one: Any, other: Any) -> tuple[pd.DataFrame, Ints]:
+    return witnesses.merged(lambda data: plan.survey(data)[0], one[0], other[0]), one[1] + other[1]
+
+
+def survey(plan: Plan, partitions: Partitions) -> tuple[pd.DataFrame, Ints]:
+    """The witnesses, and the numbers of rows that are used and that are omitted."""
+    return partitions.reduce(functools.partial(_surveyed, plan), functools.partial(_merged, plan))
