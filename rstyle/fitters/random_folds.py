@@ -1,8 +1,13 @@
 """The random folds with which a fit tunes itself."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arrays import Ints
+from rstyle.core.errors import RStyleError
+from rstyle.design.dataset import Dataset
 from rstyle.design.rows import Rows
 from rstyle.rng.sampling import sample_positions
 
@@ -17,3 +22,17 @@ def random_folds(rows: Rows, count: int) -> Ints:
         if len(distinct) < len(rows):
             return sample_positions(len(distinct))[copies] % count
     return sample_positions(len(rows)) % count
+
+
+def given_folds(data: Dataset, rows: Rows, foldid: Any) -> tuple[Ints, pd.Index]:
+    """Each fitted row's fold, counted from 0, and the folds' labels."""
+    codes, labels = pd.factorize(
+        np.ravel(data.aligned("(foldid)", foldid, as_rows=True)), sort=True
+    )
+    codes = data.vector("(foldid)", codes, as_rows=True).values.astype(np.intp)
+    if len(codes) != len(data):
+        raise RStyleError(f"foldid= needs one value for each of the {len(data)} rows of the data.")
+    used, folds = np.unique(codes[rows.positions], return_inverse=True)
+    if used[0] < 0:
+        raise RStyleError("foldid= has missing values. Give every row a fold.")
+    return folds, pd.Index(labels[used])

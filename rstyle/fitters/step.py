@@ -2,8 +2,8 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -123,15 +123,15 @@ class SteppedCall(Call):
     def run(self) -> Fit:
         return _Walk(self.search, self.start.run(), self.data, trace=False).finish()
 
-    def on_rows(self, positions: Ints) -> Call:
-        return _recast(SteppedCall, super().on_rows(positions), start=self.start.on_rows(positions))
+    def on_rows(self, positions: Ints) -> Self:
+        return replace(super().on_rows(positions), start=self.start.on_rows(positions))
 
-    def resampled(self, positions: Ints) -> Call:
+    def resampled(self, positions: Ints) -> Self:
         start = self.start.resampled(positions)
-        return _recast(SteppedCall, super().resampled(positions), start=start)
+        return replace(super().resampled(positions), start=start)
 
     def with_formula(self, formula: Formula) -> Call:
-        return _recast(Call, self).with_formula(formula)
+        return self.recast(Call).with_formula(formula)
 
     def __getstate__(self) -> dict[str, Any]:
         data = self.with_formula(self.widest).__getstate__()["data"]
@@ -141,11 +141,6 @@ class SteppedCall(Call):
 @own_components.register
 def _components(call: SteppedCall, fit: Fit) -> dict[str, Callable[[], Any]]:
     return {"path": call.path}
-
-
-def _recast(kind: type[Call], call: Call, **changes: Any) -> Call:
-    given = {**vars(call), **changes}
-    return kind(**{field.name: given[field.name] for field in fields(kind)})
 
 
 class _Move(NamedTuple):
@@ -303,9 +298,8 @@ class _Walk:
             np.array([visit.measure.deviance for visit in self.path]),
             {self.search.criterion.name(fit): [visit.aic for visit in self.path]},
         )
-        call = _recast(
+        call = fit.call.recast(
             SteppedCall,
-            fit.call,
             formula=fit.layout.terms.formula,
             data=self.call.data,
             start=self.start.call,

@@ -3,8 +3,8 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -30,6 +30,8 @@ from rstyle.formulas.tree import (
     names_in,
 )
 from rstyle.model.spelling import r_name, spelling
+
+C = TypeVar("C", bound="Call")
 
 _PER_ROW = ("subset", "weights", "offset")
 _FRAME_ARGUMENTS = (*_PER_ROW, "na_action", "contrasts")
@@ -83,9 +85,12 @@ class Call:
                     value = f"`({name})`"
             if name != "data":
                 arguments[name] = snapshot(value)
-        return Call(
-            self.function, self.fitter, self.formula, data, arguments, shown, self.default_contrasts
-        )
+        return self.recast(Call, data=data, arguments=arguments, shown=shown)
+
+    def recast(self, kind: type[C], **changes: Any) -> C:
+        """Another kind of call, with the fields that it shares with this one."""
+        given = vars(self) | changes
+        return kind(**{f.name: given[f.name] for f in fields(kind) if f.name in given})
 
     def changed(self, formula: Any = None, /, **changes: Any) -> "Call":
         """R's `update`: a `.` in the formula is what was there, and None removes an argument."""
@@ -120,14 +125,14 @@ class Call:
             arguments["contrasts"] = {k: v for k, v in arguments["contrasts"].items() if k in names}
         return replace(self, formula=formula, arguments=arguments)
 
-    def on_rows(self, positions: Ints) -> "Call":
+    def on_rows(self, positions: Ints) -> Self:
         """The same call on these rows of its data, such as some of `fit.frame.rows.positions`."""
         arguments = (
             {**self.arguments, "subset": None} if "subset" in self.arguments else self.arguments
         )
         return replace(self, data=self.data.take(positions), arguments=arguments)
 
-    def resampled(self, positions: Ints) -> "Call":
+    def resampled(self, positions: Ints) -> Self:
         """As `on_rows`, but variables are computed from all the rows, so a basis stays put."""
         whole = self.on_rows(np.arange(len(self.data)))
         return replace(whole, arguments={**whole.arguments, "subset": Positions(positions)})

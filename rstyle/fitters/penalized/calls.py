@@ -34,7 +34,7 @@ class PathCall(Call):
     is_whole: bool = True  # False once rows are taken from the data
 
     def on_rows(self, positions: Ints) -> "PathCall":
-        return replace(replace(self, **vars(super().on_rows(positions))), is_whole=False)
+        return replace(super().on_rows(positions), is_whole=False)
 
     def changed(self, formula: Any = None, /, **changes: Any) -> "PathCall":
         if {"x", "y"} & set(changes):
@@ -76,7 +76,7 @@ def record(
         if data is None:
             data, y = y, None
     if formula is not None and x is None and y is None:
-        return PathCall(**vars(Call.record(function, fitter, formula, data=data, **arguments)))
+        return Call.record(function, fitter, formula, data=data, **arguments).recast(PathCall)
     if x is None or y is None or formula is not None or data is not None:
         raise RStyleError(f"{function.__name__}() takes either x and y, or a formula and data=.")
     for name in ("subset", "na_action", "contrasts"):
@@ -98,4 +98,4 @@ def record(
     caller = Caller()
     shown = {"x": spelling(x, caller), "y": spelling(y, caller), **call.shown}
     del shown["data"]
-    return PathCall(**vars(replace(call, shown=shown)), from_matrix=True, by_name=has_names(x))
+    return call.recast(PathCall, shown=shown, from_matrix=True, by_name=has_names(x))

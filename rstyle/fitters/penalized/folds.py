@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, whole_number
+from rstyle.core.arguments import choice, flag, whole_number
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, warn
-from rstyle.fitters.penalized.training import class_sizes, flag, require_both_classes
-from rstyle.fitters.random_folds import random_folds
+from rstyle.fitters.penalized.training import class_sizes, require_both_classes
+from rstyle.fitters.random_folds import given_folds, random_folds
 from rstyle.model.penalized import Training
 from rstyle.solvers.elastic_net.measures import MEASURES
 from rstyle.solvers.elastic_net.problem import BINOMIAL
@@ -49,7 +49,7 @@ def cross_validated(training: Training, quiet: bool = False) -> tuple[Validation
 
 
 def _read_folds(training: Training, foldid: Any, nfolds: Any) -> Ints:
-    n, data = len(training.rows.y), training.call.data
+    n = len(training.rows.y)
     if n < _FEWEST_FOLDS:
         raise RStyleError(
             f"Cross-validation needs at least {_FEWEST_FOLDS} rows, but there are {n}."
@@ -57,13 +57,7 @@ def _read_folds(training: Training, foldid: Any, nfolds: Any) -> Ints:
     if foldid is None:
         count = 10 if nfolds is None else whole_number("nfolds", nfolds, _FEWEST_FOLDS, n)
         return random_folds(training.frame.rows, count)
-    value = data.vector("(foldid)", foldid, as_rows=True)
-    if value.values.shape != (len(data),):
-        raise RStyleError(f"foldid= needs one value for each of the {len(data)} rows of the data.")
-    used = value.take(training.frame.rows.positions)
-    if used.missing().any():
-        raise RStyleError("foldid= has missing values. Give every row a fold.")
-    folds = np.unique(used.values, return_inverse=True)[1]
+    folds, _ = given_folds(training.call.data, training.frame.rows, foldid)
     if folds.max() + 1 < _FEWEST_FOLDS:
         raise RStyleError(f"foldid= must name at least {_FEWEST_FOLDS} folds.")
     return folds

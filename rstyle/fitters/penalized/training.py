@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, number, positions_among, whole_number
+from rstyle.core.arguments import choice, flag, number, positions_among, whole_number
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import ArgumentError, RStyleError, listing, suggestion, warn
 from rstyle.design.frame import Block, ModelFrame, Outcome
@@ -42,12 +42,6 @@ class _Rates(Poisson):
 
 # No likelihood is reported, so successes and counts need not be whole, as they must in a glm.
 _READ_AS: dict[str, Family] = {"binomial": _Shares(), "poisson": _Rates()}
-
-
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise RStyleError(f"{name}= must be True or False, not {value!r}.")
-    return bool(value)
 
 
 def _share(name: str, value: Any) -> float:

@@ -36,14 +36,14 @@ class ChosenCall(Call):
             for label, block in zip(self.layout.terms.term_labels, self.layout.blocks, strict=True)
             if _is_spelt_out(block)
         }
-        return _plain(self, functools.partial(_fit_keeping, kept)).with_formula(formula)
+        return self.recast(Call, fitter=functools.partial(_fit_keeping, kept)).with_formula(formula)
 
     def lines(self) -> list[str]:
         shown = {**self.shown, "formula": _by_column(self.layout).tree}
-        return replace(_plain(self, self.fitter), shown=shown).lines()
+        return self.recast(Call, shown=shown).lines()
 
     def __getstate__(self) -> dict[str, Any]:
-        searching = replace(_plain(self, self.fitter), formula=self.candidates)
+        searching = self.recast(Call, formula=self.candidates)
         return {**vars(self), "data": searching.__getstate__()["data"]}
 
 
@@ -64,12 +64,6 @@ def chosen_call(
         call.default_contrasts,
         candidates,
         layout,
-    )
-
-
-def _plain(call: Call, fitter: Callable[[Call], Any]) -> Call:
-    return Call(
-        lm, fitter, call.formula, call.data, call.arguments, call.shown, call.default_contrasts
     )
 
 

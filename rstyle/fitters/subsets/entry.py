@@ -8,7 +8,7 @@ from typing import Any, ParamSpec
 
 import numpy as np
 
-from rstyle.core.arguments import public
+from rstyle.core.arguments import flag, public
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.dataset import snapshot
 from rstyle.fitters.subsets.request import Request, as_formula_and_data
@@ -83,17 +83,17 @@ def regsubsets(
     """
     if y is not None and (data is not None or np.ndim(x) != 2):
         raise RStyleError("y= goes with a matrix of predictors, in place of a formula and data=.")
-    if np.ndim(x) == 2:
+    if from_matrix := np.ndim(x) == 2:
         x, data = as_formula_and_data(x, data if y is None else y)
     options = {
         "nbest": nbest,
         "nvmax": nvmax,
         "force_in": force_in,
         "force_out": force_out,
-        "intercept": intercept,
+        "intercept": flag("intercept", intercept),
         "method": method,
-        "really_big": really_big,
-        "nested": nested,
+        "really_big": flag("really_big", really_big),
+        "nested": None if nested is None else flag("nested", nested),
     }
     found = Call.record(
         regsubsets,
@@ -107,6 +107,11 @@ def regsubsets(
         offset=offset,
         **options,
     ).run()
+    if from_matrix and na_action is None and found.frame.rows.omitted:
+        raise RStyleError(
+            f"{listing(found.frame.rows.incomplete_in)} has missing values. Drop those rows from "
+            "x and y, or use a formula and data=, which omits incomplete rows."
+        )
     _warn_of_dependencies(found)
     return found
 

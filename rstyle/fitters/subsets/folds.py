@@ -10,7 +10,7 @@ from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.frame import Block
-from rstyle.fitters.random_folds import random_folds
+from rstyle.fitters.random_folds import given_folds, random_folds
 from rstyle.labelled import matrix, numbered
 from rstyle.model.subsets import SubsetSearch
 from rstyle.results.subsets import ErrorBySize
@@ -27,7 +27,7 @@ def error_by_size(found: SubsetSearch, nfolds: int | None, foldid: Any) -> Error
         labels = numbered(whole_number("nfolds", count, 2, len(frame)))
         folds = random_folds(frame.rows, len(labels))
     elif nfolds is None:
-        folds, labels = _given_folds(found, foldid)
+        folds, labels = given_folds(found.call.data, frame.rows, foldid)
     else:
         raise RStyleError("Give nfolds= or foldid=, not both.")
     weights = np.bincount(folds, frame.outcome.weights)
@@ -41,19 +41,6 @@ def error_by_size(found: SubsetSearch, nfolds: int | None, foldid: Any) -> Error
     if np.isnan(errors).any(axis=0).all():
         raise RStyleError("Some fold leaves too few rows to fit any model. Use more folds.")
     return ErrorBySize(matrix(errors, labels[used], pd.Index(sizes)))
-
-
-def _given_folds(found: SubsetSearch, foldid: Any) -> tuple[Ints, pd.Index]:
-    """Each fitted row's fold, counted from 0, and the folds' labels."""
-    data, rows = found.call.data, found.frame.rows
-    aligned = data.aligned("(foldid)", foldid, as_rows=True)
-    codes, labels = pd.factorize(np.ravel(aligned), sort=True)
-    codes = data.vector("(foldid)", codes, as_rows=True).values.astype(np.intp)
-    if len(codes) != len(rows.data_labels) or (codes[rows.positions] < 0).any():
-        raise RStyleError(
-            f"foldid= must give a fold for each of the data's {len(rows.data_labels)} rows."
-        )
-    return codes[rows.positions], pd.Index(labels)
 
 
 def _triangles(folds: Ints, block: Block) -> dict[int, Floats]:

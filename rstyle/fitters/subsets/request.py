@@ -58,8 +58,8 @@ class Request:
             nbest=nbest,
             force_in=[*range(first), *force_in],
             force_out=force_out,
-            nested=nbest == 1 if self.nested is None else bool(self.nested),
-            really_big=bool(self.really_big),
+            nested=nbest == 1 if self.nested is None else self.nested,
+            really_big=self.really_big,
         )
 
 
