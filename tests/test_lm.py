@@ -343,3 +343,8 @@ def test_polars_and_arrow_keep_levels_and_ignore_unused_columns():
     pd.testing.assert_series_equal(coef(lm("breaks ~ wool + tension", polars)), expected)
     with pytest.raises(RStyleError, match="differ in length"):
         lm("breaks ~ wool", polars.head(30), weights=d.breaks)
+
+
+def test_update_warns_of_a_power_outside_i(cars):
+    with pytest.warns(RStyleWarning, match=r"I\(speed\^2\)"):
+        update(lm("dist ~ speed", cars), ". ~ . + speed^2")

@@ -84,6 +84,14 @@ class Caller(Mapping[str, Any]):
                 return scope[name]
         raise KeyError(name)
 
+    def variable_names(self) -> list[str]:
+        return [
+            key
+            for scope in self._scopes
+            for key, value in list(scope.items())
+            if not callable(value)
+        ]
+
     def defines(self, function: Any) -> bool:
         """Whether the caller's own module defines this function, decorated or not."""
         while isinstance(function := inspect.unwrap(function), functools.partial | np.vectorize):

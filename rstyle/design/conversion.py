@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError
-from rstyle.design.tables import as_table
+from rstyle.design.tables import as_pandas
 from rstyle.design.values import (
     SECONDS_A_DAY,
     Coded,
@@ -49,21 +49,12 @@ def to_value(given: Any) -> Value:
     if isinstance(given, np.ma.MaskedArray):
         return to_value(pd.Series(given) if given.ndim == 1 else np.ma.filled(given * 1.0, np.nan))
     if hasattr(given, "to_pandas"):
-        return _from_other_library(given)
+        return to_value(as_pandas(given))
     if hasattr(given, "__array__"):
         return _from_array(np.atleast_1d(np.asarray(given)))
     if isinstance(given, Collection) and not isinstance(given, Mapping | set | frozenset):
         return _from_list(list(given))
     return Opaque(np.fromiter([given], dtype=object))
-
-
-def _from_other_library(given: Any) -> Value:
-    """A vector or a table of Polars or Arrow, whose categories NumPy would leave in no order."""
-    if hasattr(given, "columns"):
-        return to_value(as_table(given, "a matrix"))
-    if hasattr(given, "to_frame"):
-        return to_value(as_table(given.to_frame("x"), "a vector")["x"])
-    return to_value(given.to_pandas())
 
 
 def _from_list(items: list[Any]) -> Value:

@@ -109,7 +109,7 @@ class Dataset:
                     self.own_functions.add(name)
         if self.table is None and self._size is None:
             self._find_rows(self.variables.values())
-            self.caller_names = tuple(caller)
+            self.caller_names = caller.variable_names()
 
     def bind(self, name: str, given: Any) -> None:
         self.variables[name] = snapshot(given)

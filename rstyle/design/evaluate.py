@@ -175,7 +175,7 @@ class Evaluator:
             return Part(_CONSTANTS[name])
         columns = self.data.column_names
         if columns is None:
-            hint = suggestion(name, self.data.caller_names) or " If it is a column, pass data=."
+            hint = suggestion(name, self.data.caller_names) + " If it is a column, pass data=."
             raise UnknownName(f"There is no variable '{name}'.{hint}")
         if name in self.data.labels.names:
             raise UnknownName(f"'{name}' is the data's index. Make it a column with reset_index().")

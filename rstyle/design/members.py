@@ -12,6 +12,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.functions.registry import strings
 from rstyle.design.functions.subscripts import positions_of
+from rstyle.design.tables import Foreign, as_pandas
 from rstyle.design.values import Text, Value
 
 _COMPONENTS = ("coefficients", "residuals", "fitted_values", "linear_predictors")
@@ -29,25 +30,27 @@ def _is_fit(holder: object) -> bool:
 
 def answers(holder: object, function: str) -> bool:
     """Whether `function(holder)` is a verb of a fit, or the number of a frame's rows."""
-    if isinstance(holder, pd.DataFrame):
+    if isinstance(holder, pd.DataFrame | Foreign):
         return function in ("nrow", "NROW")
     return _is_fit(holder) and function.replace(".", "_") in _METHODS
 
 
 def result_of(function: str, holder: Any) -> Any:
-    if isinstance(holder, pd.DataFrame):
+    if not _is_fit(holder):
         return len(holder)
     return getattr(holder, _METHODS[function.replace(".", "_")])()
 
 
 def has_members(holder: object) -> bool:
-    return isinstance(holder, pd.DataFrame | Mapping) or _is_fit(holder)
+    is_table = isinstance(holder, Foreign) and hasattr(type(holder), "columns")
+    return is_table or isinstance(holder, pd.DataFrame | Mapping) or _is_fit(holder)
 
 
 def member(holder: Any, index: Value | None) -> Any:
     """A component of a fit, or one or more columns of a frame or a dict."""
     if _is_fit(holder):
         return _component(holder, index)
+    holder = as_pandas(holder)
     keys = list(holder)
     chosen = [keys[j] for j in positions_of(index, len(keys), list(map(str, keys)))]
     if len(chosen) == 1:

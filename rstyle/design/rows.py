@@ -113,7 +113,7 @@ def _ambiguous_integers() -> RStyleError:
     return RStyleError(
         "subset holds integers, but the rows are not labelled 1..n or 0..n-1, so R would read "
         "positions and pandas labels. For labels write subset=pd.Index(rows); for positions from 0 "
-        "write subset=d.index[rows]."
+        "write subset=d.index[rows]; for R's sample(n, k), write sample(d.index, k)."
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from rstyle.core.arguments import explain_mismatch
 from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
+from rstyle.core.errors import warn
 from rstyle.core.settings import current
 from rstyle.design.build import OutcomeReader, build_frame, numeric_outcome
 from rstyle.design.dataset import Dataset, snapshot
@@ -104,9 +105,10 @@ class Call:
         if formula is not None:
             edit = as_formula(formula)
             current_formula = terms_of(self.formula, self.data.column_names).formula
-            call = call.with_formula(
-                terms_of(current_formula.edited(edit), data.column_names).simplified()
-            )
+            terms = terms_of(current_formula.edited(edit), data.column_names)
+            for caution in terms.cautions:
+                warn(caution)
+            call = call.with_formula(terms.simplified())
         defaults = _defaults(self.function)
         call = call._given(changes, edit)
         reset = {

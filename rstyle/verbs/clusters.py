@@ -176,5 +176,7 @@ def _numbered(values: Any) -> tuple[Ints, int]:
         if (whole == numbers).all():
             counts = (np.bincount(whole) > 0).cumsum()
             return (counts - 1)[whole], int(counts[-1])
-    codes, distinct = pd.factorize(values)
+    codes, distinct = pd.factorize(
+        values if isinstance(values, pd.Series | np.ndarray) else pd.Series(values)
+    )
     return codes, len(distinct)

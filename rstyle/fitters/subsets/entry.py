@@ -20,6 +20,10 @@ from rstyle.model.spelling import r_name
 P = ParamSpec("P")
 
 
+def _is_matrix(x: Any) -> bool:
+    return isinstance(x, list) or len(getattr(x, "shape", ())) == 2
+
+
 def _printed_as_typed(function: Callable[P, Subsets]) -> Callable[P, Subsets]:
     """Unlike `lm`, leaps names only the arguments that the user named, and keeps their order."""
     names = list(inspect.signature(function).parameters)
@@ -29,7 +33,7 @@ def _printed_as_typed(function: Callable[P, Subsets]) -> Callable[P, Subsets]:
         found = function(*args, **kwargs)
         formula = found.call.formula.tree
         first: Any = args[0] if args else kwargs["x"]
-        if np.ndim(first) == 2:
+        if _is_matrix(first):
             return found
         shown = {**found.call.shown, "formula": formula, "x": formula}
         given = dict.fromkeys(names[: len(args)]) | {k: r_name(k) for k in kwargs}
@@ -81,9 +85,9 @@ def regsubsets(
     (Intercept)         cyl          wt
       39.686261   -1.507795   -3.190972
     """
-    if y is not None and (data is not None or np.ndim(x) != 2):
+    if y is not None and (data is not None or not _is_matrix(x)):
         raise RStyleError("y= goes with a matrix of predictors, in place of a formula and data=.")
-    if from_matrix := np.ndim(x) == 2:
+    if from_matrix := _is_matrix(x):
         x, data = as_formula_and_data(x, data if y is None else y)
     options = {
         "nbest": nbest,

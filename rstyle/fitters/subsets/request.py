@@ -12,6 +12,7 @@ from rstyle.core.arguments import choice, whole_number
 from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.design.dataset import Dataset
 from rstyle.design.layout import Layout
+from rstyle.design.matrices import as_matrix, has_names
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.formulas.deparse import backticked
 from rstyle.labelled import numbered
@@ -95,11 +96,12 @@ def as_formula_and_data(x: Any, y: Any) -> tuple[str, pd.DataFrame]:
         raise RStyleError('With a Dask frame, give a formula, as in regsubsets("y ~ .", data).')
     if y is None or np.ndim(y) != 1 or (len(y) != len(x) and not isinstance(y, pd.Series)):
         raise RStyleError(f"With a matrix of predictors, y= must be a vector of {len(x)} values.")
-    if not isinstance(x, pd.DataFrame):
-        width = np.shape(x)[1]
+    named, x = has_names(x), as_matrix(x, "x")
+    if not named:
+        width = x.shape[1]
         names = string.ascii_lowercase[:width] if width <= 26 else numbered(width).astype(str)
-        rows = y.index if isinstance(y, pd.Series) and len(y) == len(x) else numbered(len(x))
-        x = pd.DataFrame(x, rows, list(names))
+        rows = y.index if isinstance(y, pd.Series) and len(y) == len(x) else x.index
+        x = pd.DataFrame(x.to_numpy(), rows, list(names))
     response = "y"
     while response in x.columns:
         response += "."
