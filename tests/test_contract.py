@@ -95,3 +95,12 @@ def test_every_listed_attribute_is_there(fitter):
         except RStyleError:
             refused.append(name)
     assert refused == (["df_residual", "effects", "qr"] if fitter in PENALIZED else [])
+
+
+def test_a_wide_penalized_fit_counts_only_its_nonzero_coefficients():
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(20, 19)), rng.poisson(3, 20)
+    fit = rstyle.glmnet(x, y, family="poisson").select(0.2)
+    assert fit.rank == np.count_nonzero(fit.coefficients) < 20
+    assert_allclose((fit.resid("deviance") ** 2).sum(), fit.deviance())
+    assert_allclose(fit.predict(x, type="response"), fit.fitted_values)

@@ -69,6 +69,13 @@ def suggestion(name: str, known: Iterable[object]) -> str:
     return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
 
 
+def type_name(given: object) -> str:
+    """For a message. Several libraries call their frames DataFrame, so theirs is named too."""
+    name, library = type(given).__name__, type(given).__module__.partition(".")[0]
+    is_namesake = name in ("DataFrame", "Series") and library != "pandas"
+    return f"{library.capitalize()} {name}" if is_namesake else name
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, quoted, for a message."""
     shown = [f"'{item}'" for item in islice(items, most + 1)]

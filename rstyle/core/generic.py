@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from rstyle.core.arguments import checked
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, type_name
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,7 +27,7 @@ def generic(kind: Any, needs: str) -> Callable[[F], F]:
 
         @functools.singledispatch
         def dispatcher(subject: object = None, /, *args: Any, **kwargs: Any) -> Any:
-            raise RStyleError(f"{name}() needs {needs}, not a {type(subject).__name__}.")
+            raise RStyleError(f"{name}() needs {needs}, not a {type_name(subject)}.")
 
         dispatcher.register(kind, default)
 

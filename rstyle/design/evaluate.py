@@ -78,7 +78,7 @@ class UnknownName(RStyleError):
 
 def evaluate(node: Node, data: Dataset) -> Evaluated:
     """The value of a variable of a formula, or of an argument such as `weights`."""
-    evaluator = evaluator_for(data)
+    evaluator = EVALUATORS.get(type(data), Evaluator)(data, True)
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
     return Evaluated(value, flattened(steps) or (TrainingOnly(deparse(node)),))
 
@@ -100,12 +100,6 @@ def flattened(steps: Steps) -> Recipe:
 
 def _input(name: str, value: Value) -> Part:
     return Part(value, (Input(name, value.take(slice(0))),))
-
-
-@functools.singledispatch
-def evaluator_for(data: Dataset) -> "Evaluator":
-    """Another kind of dataset may register its own."""
-    return Evaluator(data, as_rows=True)
 
 
 class Evaluator:
@@ -265,6 +259,9 @@ class Evaluator:
     def outside(self, name: str, given: object) -> Part:
         """Values from one of the caller's objects, which new rows can't supply."""
         return Part(self.data.vector(name, given, self.as_rows))
+
+
+EVALUATORS: dict[type[Dataset], type[Evaluator]] = {}  # for the datasets that need their own
 
 
 def _unknown_function(name: str) -> UnknownName:

@@ -99,7 +99,7 @@ class ModelFrame:
         padded: bool = True,
     ) -> Any:
         """The same, labelled: a named vector, or with `columns` a matrix."""
-        return self.labelled(self.collect(of_block), columns, padded)
+        return self.by_part(lambda part: part.labelled(part.collect(of_block), columns, padded))
 
     def by_part(self, of_part: Callable[["ModelFrame"], Any]) -> Any:
         """A labelled result that is put together from those of frames that are in memory."""

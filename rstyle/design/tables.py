@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, type_name
 from rstyle.labelled import frame, numbered
 
 
@@ -46,7 +46,7 @@ def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
     if not isinstance(table, narwhals.DataFrame):
         raise RStyleError(
             f"{argument} must be a frame (pandas, Polars or Arrow) or a dict of columns, "
-            f"not a {type(data).__name__}.{_way_out(data)}"
+            f"not a {type_name(data)}.{_way_out(data)}"
         )
     if not table.implementation.is_polars():
         return _labelled(table.to_pandas())

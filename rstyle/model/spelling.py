@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.caller import Caller
+from rstyle.core.errors import type_name
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.formulas.tree import (
     Apply,
@@ -45,7 +46,7 @@ def spelling(value: Any, caller: Caller) -> Node:
             return Apply("c", tuple(Argument(None, spelling(item, caller)) for item in value))
         return Apply("list", tuple(Argument(str(k), spelling(v, caller)) for k, v in value.items()))
     if is_partitioned(value):  # its size is unknown until it is read
-        return Keyword(f"<Dask {type(value).__name__}>")
+        return Keyword(f"<{type_name(value)}>")
     if getattr(value, "ndim", 1) == 2 or hasattr(value, "columns"):
         kind = "matrix" if isinstance(value, np.ndarray) else "frame"
         return Keyword(f"<{value.shape[0]} x {value.shape[1]} {kind}>")

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from rstyle.design.evaluate import (
+    EVALUATORS,
     Evaluated,
     Evaluator,
     Function,
     Named,
     Part,
     evaluate,
-    evaluator_for,
     flattened,
     named_values,
     record,
@@ -76,7 +76,7 @@ class PartitionedEvaluator(Evaluator):
         return record(learned, parts)
 
 
-evaluator_for.register(PartitionedData, lambda data: PartitionedEvaluator(data, as_rows=True))
+EVALUATORS[PartitionedData] = PartitionedEvaluator
 
 
 def recipe_of(node: Node, data: PartitionedData) -> Evaluated:

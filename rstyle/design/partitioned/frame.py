@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn, Self, TypeVar
 
@@ -103,14 +103,6 @@ class PartitionedFrame(ModelFrame):
     def by_part(self, of_part: Callable[[ModelFrame], Any]) -> Any:
         read, design = self.read, self.design
         return self.partitions.map(lambda table: of_part(read(design, Dataset(table))))
-
-    def per_row(
-        self,
-        of_block: Callable[[Block], Floats],
-        columns: Sequence[str] | None = None,
-        padded: bool = True,
-    ) -> Any:
-        return self.by_part(lambda part: part.per_row(of_block, columns, padded))
 
     def to_pandas(self) -> Any:
         return self.by_part(ModelFrame.to_pandas)
