@@ -16,6 +16,7 @@ from rstyle.base.numeric import as_floats
 from rstyle.core.arguments import public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.threads import in_pieces
 from rstyle.labelled import matrix, vector
 from rstyle.solvers.tails import (
     CHI_SQUARED,
@@ -141,7 +142,7 @@ def _elementwise(function: Callable[..., Floats], **arguments: Any) -> Any:
             f"{listing(arguments)} must each have one length, or be one number."
         ) from None
     with np.errstate(all="ignore"):
-        result = function(*arrays)
+        result = in_pieces(function, arrays)
     undefined = np.isnan(result)
     if undefined.any() and (undefined > sum(map(np.isnan, arrays))).any():
         warn(f"NaNs produced: one of {listing(arguments)} is outside its range.")

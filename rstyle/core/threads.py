@@ -11,10 +11,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rstyle.core.arrays import Floats
+
 S = TypeVar("S")
 T = TypeVar("T")
 
 _MOST_THREADS = 8
+_PIECE = 16_384
 
 _lock = threading.Lock()
 _holders = 0
@@ -69,3 +72,16 @@ def in_parallel(function: Callable[[S], T], items: Sequence[S]) -> list[T]:
             return list(map(function, items))
         with ThreadPoolExecutor(cores()) as pool:
             return list(pool.map(job, items))
+
+
+def in_pieces(function: Callable[..., Floats], arrays: Sequence[Floats]) -> Floats:
+    """An elementwise function of arrays that broadcast, with many elements shared out."""
+    together = np.broadcast(*arrays)
+    if together.size < 2 * _PIECE:
+        return function(*arrays)
+    flat = [np.broadcast_to(a, together.shape).ravel() if a.ndim else a for a in arrays]
+    pieces = in_parallel(
+        lambda i: function(*(a[i : i + _PIECE] if a.ndim else a for a in flat)),
+        range(0, together.size, _PIECE),
+    )
+    return np.concatenate(pieces).reshape(together.shape)
