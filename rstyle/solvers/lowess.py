@@ -1,8 +1,15 @@
 """Robust locally weighted regression (Cleveland 1979)."""
 
+import functools
+
 import numpy as np
 
 from rstyle.core.arrays import Floats
+from rstyle.core.threads import in_parallel
+
+_TILE_CELLS, _FEWEST_TILE_POINTS = 40_000, 64
+_SHARE = 64  # tiles that a thread takes at a time
+_MOST_KEPT_CELLS = 2_000_000  # so few weights are computed once, for all the passes
 
 
 def smooth(x: Floats, y: Floats, span: float, iterations: int, delta: float) -> Floats:
@@ -12,15 +19,13 @@ def smooth(x: Floats, y: Floats, span: float, iterations: int, delta: float) -> 
         return y.copy()
     width = max(2, min(size, int(span * size + 1e-7)))
     anchors = _anchors(x, delta)
-    # The nearest points are a window, which moves on once x passes the middle of its two ends.
-    starts = ((x[: size - width] + x[width:]) / 2).searchsorted(x[anchors])
+    windows = _Windows(x, anchors, width)
     trust: Floats = np.ones(size)
     for _ in range(iterations + 1):
-        local = [_fit_at(i, j, width, x, y, trust) for i, j in zip(anchors, starts, strict=True)]
-        fitted = np.interp(x, x[anchors], local)
+        fitted = np.interp(x, x[anchors], windows.lines(y, trust))
         errors = np.abs(y - fitted)
         cutoff = 6 * np.median(errors)
-        if cutoff <= 1e-7 * errors.mean():
+        if cutoff <= max(1e-7 * errors.mean(), 1e-13 * np.abs(y).max()):  # an exact fit
             break
         trust = _kernel(errors, cutoff, 2)
     return fitted
@@ -30,14 +35,14 @@ def _anchors(x: Floats, delta: float) -> list[int]:
     """Where lines are fitted: each time, at the farthest point within `delta`, or the next."""
     anchors = [0]
     while (last := x[anchors[-1]]) < x[-1]:
-        following, beyond = x.searchsorted([last, last + delta], "right")
-        anchors.append(int(max(following, beyond - 1)))
+        following, beyond = x.searchsorted([last, last + delta], "right").tolist()
+        anchors.append(max(following, beyond - 1))
     return anchors
 
 
-def _kernel(distances: Floats, radius: float, power: int) -> Floats:
+def _kernel(distances: Floats, radius: Floats | float, power: int) -> Floats:
     """The bisquare or the tricube, taken as exactly 1 or 0 within 0.1% of either end."""
-    scaled = distances / (radius or 1)
+    scaled = distances / np.where(radius, radius, 1)
     # Squares are several times quicker than NumPy's cubes.
     slack = 1 - scaled * scaled ** (power - 1)
     weights = slack * slack ** (power - 1)
@@ -46,17 +51,43 @@ def _kernel(distances: Floats, radius: float, power: int) -> Floats:
     return weights
 
 
-def _fit_at(i: int, start: int, width: int, x: Floats, y: Floats, trust: Floats) -> float:
-    radius = max(x[i] - x[start], x[start + width - 1] - x[i])
-    near = slice(start, max(start + width, int(x.searchsorted(x[i], "right"))))
-    offsets = x[near] - x[i]
-    weights = _kernel(np.abs(offsets), radius, 3) * trust[near]
-    if (total := weights.sum()) <= 0:
-        return y[i]
-    weights /= total
-    centre = (weights * offsets).sum()  # BLAS would wake its threads for each short product
-    offsets -= centre
-    spread = (weights * offsets**2).sum()
-    if np.sqrt(spread) > 0.001 * (x[-1] - x[0]):  # otherwise a slope would be noise
-        weights *= 1 - centre * offsets / spread
-    return float((weights * y[near]).sum())
+class _Windows:
+    """Each anchor's nearest points. They are weighed a tile at a time, for all its anchors."""
+
+    def __init__(self, x: Floats, anchors: list[int], width: int) -> None:
+        self.x, self.anchors, self.at = x, anchors, x[anchors]
+        # A window moves on once x passes the middle of its two ends.
+        self.starts = ((x[: len(x) - width] + x[width:]) / 2).searchsorted(self.at)
+        self.stops = np.maximum(self.starts + width, x.searchsorted(self.at, "right"))
+        self.radii = np.maximum(self.at - x[self.starts], x[self.starts + width - 1] - self.at)
+        step = max(_TILE_CELLS // len(anchors), _FEWEST_TILE_POINTS)
+        self.tiles = [(i, i + step) for i in range(0, len(x), step)]
+        is_small = len(anchors) * len(x) <= _MOST_KEPT_CELLS
+        self.weights = functools.cache(self._weights) if is_small else self._weights
+
+    def _weights(self, start: int, stop: int) -> tuple[slice, Floats]:
+        near = slice(self.stops.searchsorted(start, "right"), self.starts.searchsorted(stop))
+        distances = np.abs(self.x[start:stop] - self.at[near, None])
+        return near, _kernel(distances, self.radii[near, None], 3)
+
+    def lines(self, y: Floats, trust: Floats) -> Floats:
+        """The height at each anchor of the line through its window."""
+        centre = self.x[len(y) // 2]
+        across = self.x - centre
+
+        def moments(tiles: list[tuple[int, int]]) -> Floats:
+            sums = np.zeros((len(self.at), 5))
+            for start, stop in tiles:
+                t, u, v = trust[start:stop], across[start:stop], y[start:stop]
+                near, weights = self.weights(start, stop)
+                sums[near] += weights @ np.array([t, t * u, t * u * u, t * v, t * u * v]).T
+            return sums
+
+        shares = [self.tiles[i : i + _SHARE] for i in range(0, len(self.tiles), _SHARE)]
+        total, *sums = np.sum(in_parallel(moments, shares), axis=0).T
+        with np.errstate(all="ignore"):
+            u, uu, v, uv = sums / total
+            spread = uu - u * u
+            is_sloped = np.sqrt(spread) > 0.001 * np.ptp(self.at)  # or a slope would be noise
+            slope = np.where(is_sloped, (uv - u * v) / spread, 0)
+        return np.where(total > 0, v + slope * (self.at - centre - u), y[self.anchors])
