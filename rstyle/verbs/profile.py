@@ -58,17 +58,22 @@ def _crossings(fit: Model, column: int, stride: float, reach: float, cutoffs: Fl
 
 def _walk(fit: Model, column: int, stride: float, reach: float) -> list[tuple[float, float]]:
     """Hold a coefficient ever further from its estimate, until the signed root passes `reach`."""
-    dispersion, beta = fit.inference_for("confint").dispersion, fit.beta
+    inference, beta = fit.inference_for("confint"), fit.beta
+    # Where no start can be out of range, each fit starts as far ahead as the last one moved.
+    looks_ahead = fit.family.link in fit.family.safe_links
+    direction = inference.root @ inference.root[column]
+    move = stride * direction / direction[column]
     points = []
     for step in range(1, _MOST_STEPS + 1):
         value = float(fit.beta[column] + step * stride)
+        last, start = beta, beta + move if looks_ahead else beta
         try:
             beta, method, _ = reweight(
-                fit.frame, fit.family, control_of(fit), beta, (column, value)
+                fit.frame, fit.family, control_of(fit), start, (column, value)
             )
         except RStyleError:
             break
-        rise = (method.deviance - fit.method.deviance) / dispersion
+        move, rise = beta - last, (method.deviance - fit.method.deviance) / inference.dispersion
         out_of_range = not math.isclose(beta[column], value, abs_tol=1e-6 * abs(stride))
         if out_of_range or rise < -1e-3:
             break
