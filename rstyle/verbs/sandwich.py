@@ -15,6 +15,7 @@ import pandas as pd
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.threads import in_parallel
 from rstyle.design.frame import Block, ModelFrame
 from rstyle.labelled import matrix
 from rstyle.model.model import Model
@@ -172,24 +173,29 @@ def cluster_meat(
     return meat
 
 
-_Parts = list[tuple[Floats, Ints]]  # rows of scores, with the cluster of each
+_MANY_ROWS = 400_000  # enough to pay for threads
+_Parts = list[tuple[Floats, Ints]]  # columns of scores, with the cluster of each
 
 
 def _scores(basis: Basis, clusters: Clusters) -> Floats:
     """A column for each cluster: the sum of its rows' scores."""
-    from scipy import sparse  # slow to import
 
     def of_block(block: Block, codes: Ints) -> _Parts:
         scores = basis.columns(block)
         scores *= _residuals(basis.fit, block, 1)
-        return [(scores.T, codes)]
+        return [(scores, codes)]
 
     def summed(parts: _Parts) -> Floats:
         codes = np.concatenate([codes for _, codes in parts])
-        scores = np.empty((len(codes), basis.fit.rank))  # by row, as the sparse product reads it
-        np.concatenate([each for each, _ in parts], out=scores)
-        entries = np.ones(len(codes)), codes, np.arange(len(codes) + 1)
-        return sparse.csc_array(entries, shape=(clusters.size, len(codes))) @ scores
+        sums = np.empty((basis.fit.rank, clusters.size))
+
+        def add_up(j: int) -> None:
+            scores = np.concatenate([each[j] for each, _ in parts])
+            sums[j] = np.bincount(codes, scores, clusters.size)
+
+        each_of: Any = in_parallel if len(codes) > _MANY_ROWS else map
+        list(each_of(add_up, range(len(sums))))
+        return sums
 
     def merged(first: _Parts, second: _Parts) -> _Parts:
         # Summing early pays only where it leaves far fewer rows than it takes.
@@ -198,7 +204,7 @@ def _scores(basis: Basis, clusters: Clusters) -> Floats:
             return parts
         return [(summed(parts), np.arange(clusters.size))]
 
-    return basis.r_inverse.T @ summed(clusters.reduce(of_block, merged)).T
+    return basis.r_inverse.T @ summed(clusters.reduce(of_block, merged))
 
 
 def _adjusted_scores(basis: Basis, clusters: Clusters, power: float, pearson: bool) -> Floats:
