@@ -1,5 +1,6 @@
 """A design: the terms, and all that they learned from the training data."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -106,12 +107,13 @@ def numbers_in(value: Value, label: str) -> Floats:
 
 
 def is_all_finite(value: Value) -> bool:
-    """One quick pass that may say False wrongly, when the squares overflow, but never True."""
+    """One quick pass that may say False wrongly, when a sum overflows, but never True."""
     values = value.values
     if values.dtype.kind != "f":
         return not value.missing().any()
     flat = values.ravel("K") if isinstance(value, Columns) else values
-    return bool(np.vdot(flat, flat) < np.inf)
+    # On a long vector BLAS would wake its threads, which then spin in the way of ours.
+    return math.isfinite(np.vdot(flat, flat) if len(flat) <= 10_000 else np.einsum("i->", flat))
 
 
 def find_missing(

@@ -68,8 +68,8 @@ class ModelFrame:
             return of_block(blocks[0])
         step = max(-(-len(blocks) // _SHARES), 2)
         shares = [blocks[i : i + step] for i in range(0, len(blocks), step)]
-        results = in_parallel(lambda share: functools.reduce(merge, map(of_block, share)), shares)
         with serial_blas():
+            results = in_parallel(lambda part: functools.reduce(merge, map(of_block, part)), shares)
             return functools.reduce(merge, results)
 
     def total(self, of_block: Callable[[Block], Any]) -> Any:

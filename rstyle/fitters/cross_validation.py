@@ -49,7 +49,7 @@ def rmse(actual: Any, predicted: Any, na_rm: bool = False) -> float:
 
 def _mean_square(y: Floats, predicted: Floats) -> float:
     errors = y - predicted
-    return float(errors @ errors) / len(errors)
+    return float(np.square(errors, out=errors).sum()) / len(errors)
 
 
 def _root_mean_square(y: Floats, predicted: Floats) -> float:

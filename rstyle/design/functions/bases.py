@@ -25,7 +25,8 @@ def _as_matrix(x: Value) -> Columns:
 
 def _standardise(centre: Floats, spread: Floats, x: Value) -> Columns:
     matrix = _as_matrix(x)
-    return Columns((matrix.values - centre) / spread, matrix.names)
+    centred = matrix.values - centre
+    return Columns(np.divide(centred, spread, out=centred), matrix.names)
 
 
 def _per_column(
@@ -45,7 +46,7 @@ def _per_column(
 
 
 def _root_mean_square(x: Floats) -> float:
-    return math.sqrt(float(x @ x) / max(len(x) - 1, 1))
+    return math.sqrt(float((x * x).sum()) / max(len(x) - 1, 1))
 
 
 @builtin("scale")
