@@ -1,8 +1,9 @@
-"""How rstyle's time and memory grow when one dimension of a job grows tenfold."""
+"""How rstyle's processor time and memory grow when one dimension of a job grows tenfold."""
 
 import functools
 import re
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,9 +14,10 @@ from tabulate import tabulate
 
 from benchmarks import report
 from benchmarks.designs import DESIGNS, Design
-from benchmarks.jobs import JOBS
+from benchmarks.jobs import JOBS, ON_COLUMNS
 from benchmarks.timing import best_time, peak_bytes
 from benchmarks.workloads.grid import cell_data, filled, side
+from rstyle.core.threads import serial_blas
 
 HEADERS = ("job", "dimension", "time", "growth", "peak memory", "growth")
 ROWS = 20_000
@@ -46,13 +48,14 @@ def costs(make: Callable[..., Any], size: int, jobs: list[str]) -> Iterator[tupl
     data = cell_data(design, d)
     for job in jobs:
         run = functools.partial(side(filled(job, design)), **data)
-        yield best_time(run).seconds, peak_bytes(run)
+        yield best_time(run, time.process_time).seconds, peak_bytes(run)
 
 
 def main(wanted: str = "") -> None:
     rows = []
     for name, (make, size) in DIMENSIONS.items():
-        jobs = [job.python for job in JOBS if re.search(wanted, f"{name}: {job.python}")]
+        sized = (job.python for job in JOBS if name == "rows" or job not in ON_COLUMNS)
+        jobs = [job for job in sized if re.search(wanted, f"{name}: {job}")]
         pairs = zip(jobs, costs(make, size, jobs), costs(make, 10 * size, jobs), strict=True)
         for job, (seconds, peak), (more_seconds, higher_peak) in pairs:
             row = (
@@ -70,4 +73,5 @@ def main(wanted: str = "") -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(*sys.argv[1:])
+    with serial_blas():  # its idle threads spin, which would count as work
+        main(*sys.argv[1:])

@@ -20,16 +20,16 @@ class NotInstalled(Exception):
     """Names the peer that a workload lacks."""
 
 
-def best_time(run: Callable[[], Any]) -> Timing:
+def best_time(run: Callable[[], Any], clock: Callable[[], float] = time.perf_counter) -> Timing:
     """The first run may import or compile, so however long it takes there is another."""
-    start = time.perf_counter()
+    start = clock()
     answer = run()
-    best, spent, runs = time.perf_counter() - start, 0.0, 1
+    best, spent, runs = clock() - start, 0.0, 1
     while not any(runs >= least and spent >= seconds for least, seconds in ENOUGH):
-        start, calls, elapsed = time.perf_counter(), 0, 0.0
+        start, calls, elapsed = clock(), 0, 0.0
         while elapsed < BATCH:
             run()
-            calls, elapsed = calls + 1, time.perf_counter() - start
+            calls, elapsed = calls + 1, clock() - start
         best, spent, runs = min(best, elapsed / calls), spent + elapsed, runs + 1
     return Timing(best, answer)
 
