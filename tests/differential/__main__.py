@@ -19,13 +19,14 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--datasets", action="store_true", help="use R's data frames, in turn")
     parser.add_argument("--fitter", choices=[fitter.name for fitter in FITTERS])
-    parser.add_argument("--only", type=int, metavar="NUMBER", help="show one model in full")
+    parser.add_argument("--first", type=int, default=0, help="the first model's number")
+    parser.add_argument("--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full")
     given = parser.parse_args()
 
     command = f"{parser.prog} --seed {given.seed}" + " --datasets" * given.datasets
     command += f" --fitter {given.fitter}" if given.fitter else ""
     fitters = [fitter for fitter in FITTERS if given.fitter in (None, fitter.name)]
-    numbers = range(given.models) if given.only is None else [given.only]
+    numbers = given.only or range(given.first, given.first + given.models)
     tally, shown = Tally(), Counter()
     with running_r() as r:
         datasets = r.datasets() if given.datasets else {}
@@ -33,7 +34,7 @@ def main() -> int:
             batch = numbers[start : start + _BATCH]
             for verdict in judge(r, [draw_trial(given.seed, n, fitters, datasets) for n in batch]):
                 tally.add(verdict)
-                if given.only is None:
+                if len(numbers) > 1:
                     show_unexplained(verdict, command, shown)
                 else:
                     show_in_full(verdict)

@@ -51,13 +51,20 @@ def draw_trial(
     arguments = {"data": ("d", "d"), **arguments, **_frame_arguments(dice, words, predictors)}
     fit = _fitting_step(dice, fitter.name, f"{response} ~ {predictors}", arguments)
     edit = dice.pick(_EDITS).replace("@", words.fill(dice.pick([PLAIN, ROW_BY_ROW])))
-    blanks = {
-        "edit": (edit, repr(edit)),
-        "predictors": (f"~ {predictors}", repr(f"~ {predictors}")),
-        "level": (dice.pick(["0.95", "0.9", "0.995"]),) * 2,
+    formulas = {
+        "edit": edit,
+        "predictors": f"~ {predictors}",
+        "term": f"~ . + {words.fill(PLAIN)}",
+        "cluster": "~ " + words.fill(["{g}", "{k}", "{g} + {k}"], "y"),
     }
+    traits = {fitter.name}
+    if response == "y" and "family" in arguments:
+        traits.add(arguments["family"][0].partition("(")[0])
+    if "subset" not in arguments and frame.notna().all(axis=None):
+        traits.add("whole")
+    steps = steps_for(dice, traits, {name: (r, repr(r)) for name, r in formulas.items()})
     frames = {"d": frame, "new": new_rows(dice, frame)}
-    return Trial(number, source, frames, (fit, *steps_for(fitter.name, blanks)))
+    return Trial(number, source, frames, (fit, *steps))
 
 
 def _with_response(dice: Dice, frame: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,7 @@ def run(trial: Trial) -> list[Answer]:
     """Each step's answer; only the first, if the fit is refused."""
     scope = {"__name__": "__main__", "np": np, "pd": pd, **trial.frames}
     scope |= {name: getattr(rstyle, name) for name in rstyle.__all__}
+    scope |= {"columns": _columns, "response": _response, "score": _score, "numbers": _numbers}
     rstyle.set_seed(0)
     with rstyle.options(), warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -23,6 +24,28 @@ def run(trial: Trial) -> list[Answer]:
         first = _answer(trial.steps[0], scope)
         others = () if isinstance(first, Refusal) else trial.steps[1:]
         return [first, *(_answer(step, scope) for step in others)]
+
+
+def _columns(fit: rstyle.Fit) -> pd.DataFrame:
+    """A fit's estimable columns, for the fitters that take a matrix."""
+    x = fit.model_matrix()
+    x = x.loc[:, fit.coefficients.notna().to_numpy() & (x.columns != "(Intercept)")]
+    if x.shape[1] < 2 or len(x) < x.shape[1] + 8:
+        raise rstyle.RStyleError("too few columns or rows")
+    return x.iloc[:, :12]
+
+
+def _response(fit: rstyle.Fit) -> np.ndarray:
+    return fit.model.iloc[:, 0].to_numpy(float)
+
+
+def _score(fit: rstyle.Fit) -> np.ndarray:
+    """The fitted values, rounded so that some tie."""
+    return np.array([float(f"{value:.3g}") for value in fit.fitted_values])
+
+
+def _numbers(tidied: pd.DataFrame) -> pd.DataFrame:
+    return tidied.select_dtypes("number")
 
 
 def _answer(step: Step, scope: dict) -> Answer:

@@ -89,6 +89,22 @@ local({
   }
   shake_inputs("glm.fit", bquote(x <- .(shaken)(x)))
 
+  # A fit's estimable columns and its response, for the fitters that take a matrix.
+  columns <- function(fit) {
+    x <- model.matrix(fit)
+    x <- x[, !is.na(coef(fit)) & colnames(x) != "(Intercept)", drop = FALSE]
+    if (ncol(x) < 2 || nrow(x) < ncol(x) + 8) stop("too few columns or rows")
+    shaken(x[, seq_len(min(ncol(x), 12))])
+  }
+  response <- function(fit) as.numeric(fit$model[[1]])
+  score <- function(fit) signif(unname(fit$fitted.values), 3)
+  numbers <- function(tidied) {
+    kept <- as.data.frame(Filter(function(x) is.numeric(x) || all(is.na(x)), tidied))
+    named <- list(NULL, gsub("(?<=.)[.]", "_", names(kept), perl = TRUE))
+    matrix(as.double(unlist(kept)), nrow(kept), ncol(kept), dimnames = named)
+  }
+  roc <- function(...) pROC::roc(..., direction = "<")
+
   # The first step fits the model, and the others are asked only if it succeeds.
   trial <- function(job) {
     before <- options()
@@ -107,11 +123,23 @@ local({
   icuSetCollate(locale = "root")
   options(width = 80, useFancyQuotes = TRUE, show.signif.stars = TRUE, scipen = 0)
   library(splines)
-  attach(list(glm.nb = MASS::glm.nb, flat = flat), name = "borrowed")
+  borrowed <- attach(NULL, name = "borrowed")
+  list2env(mget(c("flat", "columns", "response", "score", "numbers", "roc")), borrowed)
+  twins <- list(
+    MASS = "glm.nb", boot = "cv.glm", leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
+    sandwich = c("vcovHC", "vcovCL"), lmtest = c("bptest", "coeftest", "coefci"),
+    car = c("vif", "linearHypothesis", "deltaMethod", "Anova"), pROC = c("auc", "ci.auc"),
+    broom = c("tidy", "glance", "augment")
+  )
+  for (package in names(twins)) {
+    for (name in twins[[package]]) borrowed[[name]] <- getExportedValue(package, name)
+  }
   input <- file("stdin", "r", encoding = "UTF-8")
   while (length(line <- readLines(input, 1))) {
     request <- jsonlite::parse_json(line)
+    sink(nullfile()) # some packages print their warnings
     reply <- if (identical(request, "datasets")) datasets() else lapply(request, trial)
+    sink()
     cat(jsonlite::toJSON(reply, auto_unbox = TRUE, null = "null", na = "string"), "\n", sep = "")
     flush(stdout())
   }

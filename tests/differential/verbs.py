@@ -1,21 +1,36 @@
 """What is asked of each fit. To test another verb, add a line.
 
 `fit` is the fit, `d` its data and `new` some other rows. <edit> is a formula for `update`,
-<predictors> the fit's own right-hand side and <level> a confidence level.
+<predictors> the fit's own right-hand side, <term> another term and <cluster> a grouping; the other
+blanks are in `_CHOICES`. `columns`, `response`, `score` and `numbers` are defined on each side.
 """
 
 import re
 from typing import NamedTuple
 
+from .dice import Dice
 from .trial import Step
 
+# A verb is for the trials that have one of its traits: a fitter, a family, or that every row is used.
 LM, GLM = ("lm",), ("glm", "glm.nb")
+BINOMIAL, POISSON, WHOLE = ("binomial",), ("poisson",), ("whole",)
+_SAMPLED = 16
+_CHOICES = {
+    "level": ["0.95", "0.9", "0.995"],
+    "hc": ['"HC0"', '"HC1"', '"HC2"', '"HC3"', '"HC4"', '"HC4m"'],
+    "k": ["2", "2", "4.5"],
+    "test": ['"none"', '"F"', '"Chisq"'],
+    "alpha": ["1", "1", "0.5", "0"],
+    "flag": ["TRUE", "TRUE", "FALSE"],
+    "method": ['"exhaustive"', '"forward"', '"backward"'],
+    "measure": ['"deviance"', '"mse"', '"mae"'],
+}
 
 
 class Verb(NamedTuple):
     r: str
     python: str
-    fitters: tuple[str, ...]
+    traits: tuple[str, ...]
     prints: bool
 
 
@@ -34,9 +49,24 @@ def _translated(r: str) -> str:
     return spelt.replace("$", ".").replace("TRUE", "True").replace("FALSE", "False")
 
 
+_SEARCH = "regsubsets(columns(fit), y = response(fit), nvmax = 4, method = <method>)"
+_PENALIZED = "columns(fit), response(fit), alpha = <alpha>, nlambda = 12, standardize = <flag>"
+_PATH = f"glmnet({_PENALIZED}, family = <family>)"
+_CV = f"set.seed(1)\ncv.{_PATH[:-1]}, nfolds = 3, type.measure = <measure>)"
+_CURVE = "roc(response(fit), score(fit))"
+_NET = LM + BINOMIAL + POISSON
+
+# Every fit is asked these, since the causes of other differences are read from them.
+ALWAYS = [
+    value("model.matrix(fit)"),
+    value("fit$fitted.values"),
+    value("deviance(fit)"),
+    value("unname(weights(fit))", "weights(fit)"),
+    value("fit$theta", only=("glm.nb",)),
+]
+
 VERBS = [
     # The design
-    value("model.matrix(fit)"),
     value('attr(terms(fit), "term.labels")', "fit.terms.term_labels"),
     value('attr(model.matrix(fit), "assign")', "fit.assign"),
     value("names(flat(model.frame(fit)))", "list(model_frame(fit))"),
@@ -63,11 +93,8 @@ VERBS = [
     value('resid(fit, type = "response")', only=GLM),
     value('resid(fit, type = "partial")'),
     value("fit$residuals"),
-    value("fit$fitted.values"),
-    value("unname(weights(fit))", "weights(fit)"),
     value("unname(fit$offset)", "fit.offset"),
     value("c(fit$rank, df.residual(fit), nobs(fit))", "[fit.rank, df_residual(fit), nobs(fit)]"),
-    value("deviance(fit)"),
     value("sigma(fit)"),
     value("c(AIC(fit), BIC(fit))", "[AIC(fit), BIC(fit)]"),
     value("logLik(fit, REML = TRUE)", only=LM),
@@ -81,7 +108,6 @@ VERBS = [
     value("fit$null.deviance", only=GLM),
     value("fit$linear.predictors", only=GLM),
     value("fit$weights", only=GLM),
-    value("fit$theta", only=("glm.nb",)),
     value("anova(fit)"),
     value("confint(fit, level = <level>)", only=LM),
     # Prediction
@@ -98,17 +124,80 @@ VERBS = [
     printout("update(fit, <edit>)"),
     printout("anova(fit, update(fit, <edit>))"),
     value("coef(update(fit, subset = -2))", 'coef(update(fit, subset="-2"))'),
+    # Influence and diagnostics
+    *(value(f"{measure}(fit)") for measure in ("hatvalues", "rstandard", "rstudent", "dffits")),
+    *(value(f"{measure}(fit)") for measure in ("cooks.distance", "dfbeta", "dfbetas", "covratio")),
+    value('rstandard(fit, type = "predictive")', only=LM),
+    value('rstandard(fit, type = "pearson")', only=GLM),
+    value("influence.measures(fit)$infmat"),
+    value("influence.measures(fit)$is.inf"),
+    value("vif(fit)"),
+    printout("bptest(fit, studentize = <flag>)", only=LM),
+    # Robust inference and tests
+    value("vcovHC(fit, type = <hc>)"),
+    value("vcovCL(fit, cluster = <cluster>, cadjust = <flag>)", only=WHOLE),
+    printout("coeftest(fit)"),
+    printout("coeftest(fit, vcovHC(fit, type = <hc>))"),
+    value("coefci(fit, level = <level>)"),
+    value("confint(fit, 1)", "confint(fit, [coef(fit).index[0]]).iloc[0]", ("glm",)),
+    value(
+        "linearHypothesis(fit, rep(1, length(coef(fit))), 2)",
+        "linearHypothesis(fit, np.ones(len(coef(fit))), 2)",
+    ),
+    value(
+        'unname(as.matrix(deltaMethod(fit, "b1/b2", parameterNames = paste0("b", seq_along(coef(fit))))))',  # noqa: E501
+        'deltaMethod(fit, "b1/b2", parameterNames=[f"b{i + 1}" for i in range(len(coef(fit)))])',
+    ),
+    printout("Anova(fit)"),
+    value("Anova(fit, type = 3)"),
+    value('Anova(fit, test.statistic = "Wald")', only=GLM),
+    # Adding and dropping terms
+    value("extractAIC(fit, k = <k>)"),
+    printout("drop1(fit, test = <test>, k = <k>)"),
+    value('drop1(fit, test = "Rao")', only=("glm",)),
+    printout("add1(fit, <term>, test = <test>)", only=WHOLE),
+    printout("step(fit, trace = 0, k = <k>, steps = 3)", only=WHOLE),
+    # Subsets, penalties and cross-validation, on the fit's columns
+    value(f"summary({_SEARCH})$bic", only=LM),
+    value(f"summary({_SEARCH})$cp", only=LM),
+    value(f"coef({_SEARCH}, 2)", only=LM),
+    value(f"{_PATH}$lambda", _translated(f"{_PATH}$lambda_"), _NET),
+    value(f"as.matrix(coef({_PATH}))", _translated(f"coef({_PATH})"), _NET),
+    value(f"{_CV}$cvm", only=_NET),
+    value(f"{_CV}$cvsd", only=_NET),
+    value("set.seed(1)\ncv.glm(d, fit, K = 3)$delta", only=WHOLE),
+    # Tidy frames and classification
+    value("numbers(tidy(fit))"),
+    value("numbers(tidy(fit, conf.int = TRUE, conf.level = <level>))", only=LM),
+    value("numbers(glance(fit))", only=("lm", "glm")),
+    value(
+        'numbers(augment(fit)[c(".fitted", ".resid", ".hat", ".sigma", ".cooksd", ".std.resid")])',
+        'augment(fit)[[".fitted", ".resid", ".hat", ".sigma", ".cooksd", ".std_resid"]]',
+        ("lm", "glm"),
+    ),
+    value(f"c(auc({_CURVE}))", _translated(f"auc({_CURVE})"), BINOMIAL),
+    value(f"c(ci.auc({_CURVE}))", _translated(f"ci.auc({_CURVE})"), BINOMIAL),
+    value(f"{_CURVE}$sensitivities", only=BINOMIAL),
+    # The frame itself
+    printout("summary(d)"),
+    printout("head(d, 8)", "data_frame(d).head(8)"),
 ]
 
 
-def steps_for(fitter: str, blanks: dict[str, tuple[str, str]]) -> list[Step]:
+def steps_for(dice: Dice, traits: set[str], blanks: dict[str, tuple[str, str]]) -> list[Step]:
+    """The questions that are always asked, and a sample of the others."""
+    chosen = {name: dice.pick(options) for name, options in _CHOICES.items()}
+    family = next(iter(traits & {*BINOMIAL, *POISSON}), "gaussian")
+    chosen["family"] = f'"{family}"'
+    blanks = blanks | {name: (r, _translated(r)) for name, r in chosen.items()}
+
     def filled(code: str, language: int) -> str:
         return re.sub(r"<(\w+)>", lambda blank: blanks[blank[1]][language], code)
 
+    always, others = ([v for v in verbs if traits & set(v.traits)] for verbs in (ALWAYS, VERBS))
     return [
         Step(
             "print " * verb.prints + verb.r, filled(verb.r, 0), filled(verb.python, 1), verb.prints
         )
-        for verb in VERBS
-        if fitter in verb.fitters
+        for verb in always + dice.some(others, _SAMPLED, _SAMPLED)
     ]
