@@ -20,6 +20,7 @@ from rstyle.results.linear_summary import LinearSummary, Summary
 from rstyle.solvers.significance import critical_value
 from rstyle.verbs.confint import confint
 from rstyle.verbs.covariance import covariance_for
+from rstyle.verbs.extract import lists_aliased
 from rstyle.verbs.generalized import df_null
 from rstyle.verbs.likelihood import AIC, BIC, logLik
 from rstyle.verbs.summary import coefficient_tests, summary
@@ -87,6 +88,8 @@ def tidy(
     2        speed     3.932      0.416      9.464    0.000
     """
     columns, _ = coefficient_columns("tidy", fit, conf_level if conf_int else None, vcov)
+    if not lists_aliased(fit):
+        columns = {name: np.asarray(each)[~np.isnan(fit.beta)] for name, each in columns.items()}
     return plain(exponentiated(columns) if exponentiate else columns)
 
 

@@ -97,7 +97,7 @@ def _new_residuals(fit: Model, new: Dataset, fitted: Floats) -> Columns:
 
 def _influence(fit: Model, pearson: bool) -> Columns:
     frame, df = fit.frame, fit.df_residual
-    overall = math.sqrt(fit.method.deviance / df) if df else math.nan
+    overall = math.sqrt(max(fit.method.deviance, 0) / df) if df else math.nan
     values = frame.per_row(
         functools.partial(_measures, Basis("augment", fit), pearson, overall), _INFLUENCE
     ).to_numpy()

@@ -236,12 +236,18 @@ def null_deviance(fit: Model) -> float:
     family, frame, intercept = fit.family, fit.frame, fit.layout.terms.intercept
     if intercept and frame.design.offset_keys:
         return submodel(fit, [0]).method.deviance
+    mean = mean_response(frame) if intercept else None
     with np.errstate(all="ignore"):
-        if not intercept:
-            zero = np.zeros(len(fit.beta))
-            return frame.total(lambda b: family.deviance(b, family.linking.inverse(b.linear(zero))))
-        mean = mean_response(frame)
-        return frame.total(lambda block: family.deviance(block, np.full(block.size, mean)))
+        return frame.total(functools.partial(_null_deviance, family, mean))
+
+
+def _null_deviance(family: Family, mean: float | None, block: Block) -> float:
+    if mean is None:
+        mu = family.linking.inverse(np.zeros(block.size) if block.offset is None else block.offset)
+    else:
+        mu = np.full(block.size, mean)
+    unit = family.unit_deviance(block.y, np.where(mu < 0, np.nan, mu) if family.edges else mu)
+    return weighted_sum(block, np.where(block.y == mu, 0.0, unit))  # even where both are 0
 
 
 def score_statistic(smaller: Model, larger: ModelFrame) -> float:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from rstyle.results.coefficients import model_digits, omitted_note, undefined
+from rstyle.results.coefficients import CoefficientTests, model_digits, omitted_note, undefined
 from rstyle.results.linear_summary import Summary
 from rstyle.rformat import numbers
 from rstyle.rformat.numbers import format_number, format_numbers
@@ -36,13 +36,20 @@ class GeneralizedSummary(Summary):
     def cov_scaled(self) -> pd.DataFrame:
         return self._tests.square(self._tests.covariance.copy())
 
+    @property
+    def _correlated(self) -> CoefficientTests:
+        """Correlations need no dispersion, and R gives a glm's where it is 0 or unknown."""
+        if self.dispersion > 0:
+            return self._tests
+        return replace(self._tests, covariance=self.cov_unscaled.to_numpy())
+
     def lines(self) -> list[str]:
         digits = model_digits(self._digits)
         deviances = format_numbers(
             [self.null_deviance, self.deviance], max(5, digits + 1), na="NaN"
         )
         dfs = format_numbers([self.df_null, self.df_residual])
-        correlation = self._tests.correlation_lines(digits) if self._shows_correlation else []
+        correlation = self._correlated.correlation_lines(digits) if self._shows_correlation else []
         return [
             *("", "Call:", *self.call.lines(), ""),
             *self._tests.lines(digits, self._signif_stars),

@@ -1,6 +1,8 @@
 """The results of tests: one statistic, or a table of them."""
 
-from collections.abc import Sequence
+import math
+import textwrap
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -36,13 +38,20 @@ class ChiSquaredTest(Printed):
         return vector([self._df], ["df"])
 
     def lines(self) -> list[str]:
-        digits = current().digits
-        (p,) = format_pvalues([self.p_value], max(1, digits - 3))
-        result = (
-            f"{self._symbol} = {undefined(self._value, max(1, digits - 2))}, df = {self._df}, "
-            f"p-value {p if p.startswith('<') else '= ' + p}"
-        )
-        return ["", f"\t{self.method}", "", f"data:  {self.data_name}", result, ""]
+        found = [(self._symbol, self._value), ("df", self._df)]
+        return [*htest_lines(self.method, self.data_name, found, self.p_value), ""]
+
+
+def htest_lines(
+    method: str, data: str, found: Iterable[tuple[Hashable, float]], p_value: float
+) -> list[str]:
+    """How R starts to print a test, with its title and its result wrapped."""
+    digits, room = current().digits, math.ceil(0.9 * current().width) - 1
+    wrapped = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False).wrap
+    (p,) = format_pvalues([p_value], max(1, digits - 3))
+    parts = [f"{name} = {undefined(value, max(1, digits - 2))}" for name, value in found]
+    result = ", ".join([*parts, f"p-value {p if p.startswith('<') else '= ' + p}"])
+    return ["", *(f"\t{line}" for line in wrapped(method)), "", f"data:  {data}", *wrapped(result)]
 
 
 class EstimateTable(Table):

@@ -52,7 +52,12 @@ class Summary(Printed):
 
     @property
     def correlation(self) -> pd.DataFrame:
-        return self._tests.square(self._tests.correlation())
+        return self._tests.square(self._correlated.correlation())
+
+    @property
+    def _correlated(self) -> CoefficientTests:
+        """The tests whose covariance gives the correlations."""
+        return self._tests
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rstyle.core.arrays import Floats
-from rstyle.core.settings import current
 from rstyle.labelled import Vector, numbered, vector
 from rstyle.labelled.classes import Printed
 from rstyle.results.coefficients import model_digits
-from rstyle.rformat.numbers import as_character, format_number, format_numbers, signif
-from rstyle.rformat.pvalues import format_pvalues
+from rstyle.results.hypothesis_tests import htest_lines
+from rstyle.rformat.numbers import as_character, format_numbers, signif
 from rstyle.solvers.ranking import curve
 
 ALTERNATIVES = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
@@ -92,16 +91,12 @@ class RocTest(Printed):
         return f"DeLong's test for two {'correlated ' * (self.parameter is None)}ROC curves"
 
     def lines(self) -> list[str]:
-        digits = current().digits
-        (p,) = format_pvalues([self.p_value], max(1, digits - 3))
         found = [
             *self.statistic.items(),
             *([] if self.parameter is None else self.parameter.items()),
         ]
-        parts = [f"{name} = {format_number(value, max(1, digits - 2))}" for name, value in found]
         lines = [
-            *("", f"\t{self.method}", "", f"data:  {self.data_names}"),
-            ", ".join([*parts, f"p-value {p if p.startswith('<') else '= ' + p}"]),
+            *htest_lines(self.method, self.data_names, found, self.p_value),
             f"alternative hypothesis: true difference in AUC is {ALTERNATIVES[self.alternative]} 0",
         ]
         if self.conf_int is not None:

@@ -14,6 +14,7 @@ from rstyle.model.model import Model
 from rstyle.results.hypothesis_tests import estimate_table
 from rstyle.verbs.confint import Parm, wald_intervals
 from rstyle.verbs.covariance import covariance_for
+from rstyle.verbs.extract import lists_aliased
 from rstyle.verbs.summary import coefficient_tests
 from rstyle.verbs.verb import verb
 
@@ -39,7 +40,9 @@ def _with_options(verb: str, vcov: Any, options: dict[str, Any]) -> Any:
 
 def _omits_aliased(vcov: Any, fit: Model) -> bool:
     """As in R, a covariance without the aliased coefficients leaves them out of the result."""
-    return vcov is not None and getattr(vcov, "shape", None) != (len(fit.beta),) * 2
+    if vcov is None:
+        return not lists_aliased(fit)
+    return getattr(vcov, "shape", None) != (len(fit.beta),) * 2
 
 
 @verb
@@ -55,7 +58,7 @@ def coeftest(fit: Model, vcov: Any = None, df: float | None = None, **options: A
       5.9318033   0.4275372
     """
     covariance = covariance_for("coeftest", fit, _with_options("coeftest", vcov, options))
-    df = _degrees_of_freedom(fit, df) or covariance.df
+    df = _degrees_of_freedom(fit, df) or covariance.df or math.inf
     tests = coefficient_tests(fit, replace(covariance, df=df))
     values, names = tests.values, tests.names
     if _omits_aliased(vcov, fit):

@@ -15,6 +15,7 @@ from rstyle.design.frame import Block, ModelFrame
 from rstyle.formulas.formula import Formula
 from rstyle.labelled import matrix, vector
 from rstyle.model.call import Call
+from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
 from rstyle.results.linear_summary import Summary
 from rstyle.verbs.verb import verb
@@ -106,9 +107,16 @@ def sigma(fit: Model) -> float:
     return math.sqrt(fit.inference_for("sigma").dispersion)
 
 
+def lists_aliased(fit: Model) -> bool:
+    """Whether R's covariance for this kind of fit has rows for aliased coefficients."""
+    return not isinstance(fit.family, NegativeBinomial)
+
+
 @verb
-def vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
+def vcov(fit: Model, complete: bool | None = None) -> pd.DataFrame:
     """The covariance of the coefficients. Aliased ones are NA, or left out if not `complete`.
+
+    As in MASS, a negative binomial fit leaves them out by default.
 
     >>> vcov(lm("dist ~ speed", data("cars")))
                 (Intercept)      speed
@@ -117,7 +125,7 @@ def vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
     """
     inference = fit.inference_for("vcov")
     names, kept = fit.layout.names, inference.solution.kept
-    if not complete:
+    if not (lists_aliased(fit) if complete is None else complete):
         return matrix(inference.covariance, [names[j] for j in kept], [names[j] for j in kept])
     full = np.full((len(names), len(names)), np.nan)
     full[np.ix_(kept, kept)] = inference.covariance

@@ -89,7 +89,8 @@ def Anova(
             }
     elif test == "LR":
         falls, df = _compared(fit, terms)
-        chisq = falls / inference.dispersion
+        with np.errstate(all="ignore"):
+            chisq = falls / inference.dispersion
         columns = {"LR Chisq": chisq, "Df": df, "Pr(>Chisq)": chisq_p(chisq, df)}
     else:
         if fit.is_linear:

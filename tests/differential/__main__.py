@@ -20,7 +20,9 @@ def main() -> int:
     parser.add_argument("--datasets", action="store_true", help="use R's data frames, in turn")
     parser.add_argument("--fitter", choices=[fitter.name for fitter in FITTERS])
     parser.add_argument("--first", type=int, default=0, help="the first model's number")
-    parser.add_argument("--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full")
+    parser.add_argument(
+        "--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full"
+    )
     given = parser.parse_args()
 
     command = f"{parser.prog} --seed {given.seed}" + " --datasets" * given.datasets

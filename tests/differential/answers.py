@@ -11,14 +11,19 @@ TOLERANCE = 1e-7
 FLOOR = 0.01  # the share of a column's largest value below which errors count as absolute
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Reply:
+    stalled: bool = False  # R warned that an iteration did not converge
+
+
 @dataclass(frozen=True)
-class Refusal:
+class Refusal(_Reply):
     message: str
     crashed: bool = False  # an exception or a warning that is not rstyle's own
 
 
 @dataclass(frozen=True)
-class Text:
+class Text(_Reply):
     lines: tuple[str, ...]
 
     @classmethod
@@ -32,7 +37,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class Numbers(_Reply):
     values: np.ndarray  # always a matrix
     rows: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()

@@ -11,6 +11,7 @@ from .formulas import OFFSETS, random_predictors
 from .frames import new_rows, random_frame
 from .trial import Step, Trial
 from .verbs import steps_for
+from .wire import write_frame
 
 _SUBSETS = lines("""
 {x} > {x.low} ; {g} != {g.level} ; {x} < {x.high} | {b} ; !is.na({x}) ; -1 ; -c(1, 3) ; -(1:2)
@@ -55,7 +56,7 @@ def draw_trial(
         "edit": edit,
         "predictors": f"~ {predictors}",
         "term": f"~ . + {words.fill(PLAIN)}",
-        "cluster": "~ " + words.fill(["{g}", "{k}", "{g} + {k}"], "y"),
+        "cluster": "~ " + words.fill(["factor({g})", "{k}", "factor({g}) + {k}"], "y"),
     }
     traits = {fitter.name}
     if response == "y" and "family" in arguments:
@@ -64,7 +65,8 @@ def draw_trial(
         traits.add("whole")
     steps = steps_for(dice, traits, {name: (r, repr(r)) for name, r in formulas.items()})
     frames = {"d": frame, "new": new_rows(dice, frame)}
-    return Trial(number, source, frames, (fit, *steps))
+    packed = {name: write_frame(each) for name, each in frames.items()}
+    return Trial(number, source, frames, packed, (fit, *steps))
 
 
 def _with_response(dice: Dice, frame: pd.DataFrame) -> pd.DataFrame:

@@ -28,11 +28,10 @@ def run(trial: Trial) -> list[Answer]:
 
 def _columns(fit: rstyle.Fit) -> pd.DataFrame:
     """A fit's estimable columns, for the fitters that take a matrix."""
-    x = fit.model_matrix()
-    x = x.loc[:, fit.coefficients.notna().to_numpy() & (x.columns != "(Intercept)")]
-    if x.shape[1] < 2 or len(x) < x.shape[1] + 8:
-        raise rstyle.RStyleError("too few columns or rows")
-    return x.iloc[:, :12]
+    x = fit.model_matrix().loc[:, fit.coefficients.notna().to_numpy()]
+    if not (2 < x.shape[1] < len(x) - 8 and x.columns[0] == "(Intercept)"):
+        raise rstyle.RStyleError("The design does not suit them.")
+    return x.iloc[:, 1:13]
 
 
 def _response(fit: rstyle.Fit) -> np.ndarray:

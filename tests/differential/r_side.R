@@ -2,6 +2,7 @@
 # Models run in the global environment, as at a console, so this script keeps out of it.
 local({
   pack <- function(x) jsonlite::base64_enc(writeBin(as.double(x), raw()))
+  pack_text <- function(x) jsonlite::base64_enc(charToRaw(enc2utf8(paste(sprintf("%s\037", x), collapse = ""))))
   unpack <- function(text) {
     bytes <- jsonlite::base64_dec(text)
     x <- readBin(bytes, "double", length(bytes) / 8)
@@ -57,51 +58,74 @@ local({
   describe <- function(value) {
     if (is.data.frame(value)) value <- as.matrix(value, rownames.force = TRUE)
     if (is.list(value)) value <- unlist(value, use.names = FALSE)
-    if (is.character(value)) return(list(text = I(unname(value))))
+    if (is.character(value)) return(c(text = pack_text(value)))
     labels <- if (is.matrix(value)) dimnames(value) else list(names(value))
-    list(
+    c(
       numbers = pack(value), width = NCOL(value),
-      rows = I(as.character(labels[[1]])), columns = I(as.character(labels[2][[1]]))
+      rows = pack_text(labels[[1]]), columns = pack_text(labels[2][[1]])
     )
   }
 
   answer <- function(step) {
     run <- function() eval(parse(text = step$code, keep.source = FALSE), globalenv())
-    tryCatch(
-      suppressMessages(suppressWarnings(
-        if (step$prints) list(text = I(capture.output(print(run())))) else describe(run())
+    stalled <- FALSE
+    note <- function(warning) {
+      if (grepl("did not converge|limit reached", conditionMessage(warning))) stalled <<- TRUE
+      tryInvokeRestart("muffleWarning")
+    }
+    described <- tryCatch(
+      suppressMessages(withCallingHandlers(
+        describe(if (step$prints) capture.output(print(run())) else run()),
+        warning = note
       )),
-      error = function(error) list(refusal = conditionMessage(error))
+      error = function(error) c(refusal = pack_text(conditionMessage(error)))
     )
+    c(described, stalled = if (stalled) "yes")
+  }
+
+  # jsonlite would take longer over these small objects than the models take.
+  as_json <- function(answers) {
+    object <- function(fields) paste(sprintf('"%s":"%s"', names(fields), fields), collapse = ",")
+    objects <- paste0("{", vapply(answers, object, ""), "}", collapse = ",")
+    paste0("[", gsub("\n", "", objects, fixed = TRUE), "]")
   }
 
   # To see how far rounding can move an answer, a trial may have the solvers' inputs shaken.
   nudge <- 0
-  shaken <- function(x, by = x) if (nudge) x + nudge * runif(length(x), -1, 1) * by else x
+  shaken <- function(x) {
+    if (!nudge) return(x)
+    x + nudge * runif(length(x), -1, 1) * rep(colMeans(abs(as.matrix(x))), each = NROW(x))
+  }
   shake_inputs <- function(solver, code) {
     suppressMessages(trace(solver, code, print = FALSE, where = asNamespace("stats")))
   }
   for (solver in c("lm.fit", "lm.wfit")) {
     shake_inputs(solver, bquote({
       x <- .(shaken)(x)
-      y <- .(shaken)(y, mean(abs(y)))
+      y <- .(shaken)(y)
     }))
   }
   shake_inputs("glm.fit", bquote(x <- .(shaken)(x)))
 
   # A fit's estimable columns and its response, for the fitters that take a matrix.
   columns <- function(fit) {
-    x <- model.matrix(fit)
-    x <- x[, !is.na(coef(fit)) & colnames(x) != "(Intercept)", drop = FALSE]
-    if (ncol(x) < 2 || nrow(x) < ncol(x) + 8) stop("too few columns or rows")
-    shaken(x[, seq_len(min(ncol(x), 12))])
+    x <- model.matrix(fit)[, !is.na(coef(fit)), drop = FALSE]
+    stopifnot(ncol(x) > 2, nrow(x) > ncol(x) + 8, colnames(x)[1] == "(Intercept)")
+    shaken(x[, 2:min(ncol(x), 13)])
   }
-  response <- function(fit) as.numeric(fit$model[[1]])
+  response <- function(fit) {
+    y <- as.numeric(fit$model[[1]])
+    if (inherits(fit, "glm")) y else shaken(y)
+  }
   score <- function(fit) signif(unname(fit$fitted.values), 3)
   numbers <- function(tidied) {
     kept <- as.data.frame(Filter(function(x) is.numeric(x) || all(is.na(x)), tidied))
     named <- list(NULL, gsub("(?<=.)[.]", "_", names(kept), perl = TRUE))
     matrix(as.double(unlist(kept)), nrow(kept), ncol(kept), dimnames = named)
+  }
+  cv.glm <- function(data, fit, K) { # an lm holds no y, and would give NaN
+    if (is.null(fit[["y"]])) fit$y <- response(fit)
+    boot::cv.glm(data, fit, K = K)
   }
   roc <- function(...) pROC::roc(..., direction = "<")
 
@@ -116,17 +140,18 @@ local({
     nudge <<- job$nudge
     set.seed(job$seed)
     first <- answer(job$steps[[1]])
-    c(list(first), if (is.null(first$refusal)) lapply(job$steps[-1], answer))
+    as_json(c(list(first), if (is.na(first["refusal"])) lapply(job$steps[-1], answer)))
   }
 
   if (!l10n_info()$`UTF-8`) stop("run in a UTF-8 locale")
   icuSetCollate(locale = "root")
   options(width = 80, useFancyQuotes = TRUE, show.signif.stars = TRUE, scipen = 0)
   library(splines)
+  invisible(compiler::enableJIT(0))
   borrowed <- attach(NULL, name = "borrowed")
-  list2env(mget(c("flat", "columns", "response", "score", "numbers", "roc")), borrowed)
+  list2env(mget(c("flat", "columns", "response", "score", "numbers", "cv.glm", "roc")), borrowed)
   twins <- list(
-    MASS = "glm.nb", boot = "cv.glm", leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
+    MASS = "glm.nb", leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
     sandwich = c("vcovHC", "vcovCL"), lmtest = c("bptest", "coeftest", "coefci"),
     car = c("vif", "linearHypothesis", "deltaMethod", "Anova"), pROC = c("auc", "ci.auc"),
     broom = c("tidy", "glance", "augment")
@@ -138,9 +163,13 @@ local({
   while (length(line <- readLines(input, 1))) {
     request <- jsonlite::parse_json(line)
     sink(nullfile()) # some packages print their warnings
-    reply <- if (identical(request, "datasets")) datasets() else lapply(request, trial)
+    reply <- if (identical(request, "datasets")) {
+      jsonlite::toJSON(datasets(), auto_unbox = TRUE, null = "null", na = "string")
+    } else {
+      paste0("[", paste(vapply(request, trial, ""), collapse = ","), "]")
+    }
     sink()
-    cat(jsonlite::toJSON(reply, auto_unbox = TRUE, null = "null", na = "string"), "\n", sep = "")
+    cat(reply, "\n", sep = "")
     flush(stdout())
   }
 })

@@ -4,6 +4,7 @@ import contextlib
 import json
 import subprocess
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -46,7 +47,7 @@ def running_r() -> Iterator[R]:
 
 def _job(trial: Trial) -> dict:
     return {
-        "frames": {name: wire.write_frame(frame) for name, frame in trial.frames.items()},
+        "frames": trial.packed,
         "seed": trial.repeat,
         "nudge": NUDGE if trial.repeat else 0,
         "steps": [{"code": step.r, "prints": step.prints} for step in trial.steps],
@@ -54,9 +55,14 @@ def _job(trial: Trial) -> dict:
 
 
 def _answer(step: Step, sent: dict) -> Answer:
+    return replace(_content(step, sent), stalled="stalled" in sent)
+
+
+def _content(step: Step, sent: dict) -> Answer:
     if "refusal" in sent:
-        return Refusal(sent["refusal"])
+        return Refusal(*wire.unpack_text(sent["refusal"])[:1])
     if "text" in sent:
-        return Text.printed("\n".join(sent["text"])) if step.prints else Text(tuple(sent["text"]))
-    values = wire.unpack(sent["numbers"]).reshape(max(sent["width"], 1), -1).T
-    return Numbers(values, tuple(sent["rows"]), tuple(sent["columns"]))
+        lines = wire.unpack_text(sent["text"])
+        return Text.printed("\n".join(lines)) if step.prints else Text(lines)
+    values = wire.unpack(sent["numbers"]).reshape(max(int(sent["width"]), 1), -1).T
+    return Numbers(values, wire.unpack_text(sent["rows"]), wire.unpack_text(sent["columns"]))

@@ -25,6 +25,8 @@ def is_rounding(finding: Finding, repeats: Sequence[Answer]) -> bool:
         return True  # the residuals are rounding, and so is all that follows from their size
     if _separates_perfectly(finding) and agree_roughly(ours, theirs):
         return True  # 1 - p has few digits left, and a nudge is too small to change them
+    if finding.step.r == "confint(fit, 1)" and agree_roughly(ours, theirs):
+        return True  # each fit along a profile stops when its deviance settles to 1e-8
     if isinstance(ours, Refusal) or isinstance(theirs, Refusal):
         return any(difference(ours, repeat) is None for repeat in repeats)
     if isinstance(ours, Text) and isinstance(theirs, Text):

@@ -20,6 +20,7 @@ class Trial:
     number: int
     source: str  # a dataset's name, or "random"
     frames: dict[str, pd.DataFrame]  # `d` is fitted, and `new` predicted
+    packed: dict[str, dict]  # the same, as R is sent them
     steps: tuple[Step, ...]  # the first makes `fit`
     repeat: int = 0  # from 1, R runs it with the design and the response nudged
 

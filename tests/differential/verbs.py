@@ -11,10 +11,10 @@ from typing import NamedTuple
 from .dice import Dice
 from .trial import Step
 
-# A verb is for the trials that have one of its traits: a fitter, a family, or that every row is used.
+# A verb is for trials with one of its traits: a fitter, a family, or that every row is used.
 LM, GLM = ("lm",), ("glm", "glm.nb")
 BINOMIAL, POISSON, WHOLE = ("binomial",), ("poisson",), ("whole",)
-_SAMPLED = 16
+_SAMPLED = 12
 _CHOICES = {
     "level": ["0.95", "0.9", "0.995"],
     "hc": ['"HC0"', '"HC1"', '"HC2"', '"HC3"', '"HC4"', '"HC4m"'],
@@ -61,7 +61,9 @@ ALWAYS = [
     value("model.matrix(fit)"),
     value("fit$fitted.values"),
     value("deviance(fit)"),
+    value("hatvalues(fit)"),
     value("unname(weights(fit))", "weights(fit)"),
+    value("fit$null.deviance", only=GLM),
     value("fit$theta", only=("glm.nb",)),
 ]
 
@@ -105,7 +107,6 @@ VERBS = [
     value("summary(fit)$adj.r.squared", only=LM),
     value("summary(fit)$fstatistic", only=LM),
     value("summary(fit)$dispersion", only=GLM),
-    value("fit$null.deviance", only=GLM),
     value("fit$linear.predictors", only=GLM),
     value("fit$weights", only=GLM),
     value("anova(fit)"),
@@ -125,21 +126,27 @@ VERBS = [
     printout("anova(fit, update(fit, <edit>))"),
     value("coef(update(fit, subset = -2))", 'coef(update(fit, subset="-2"))'),
     # Influence and diagnostics
-    *(value(f"{measure}(fit)") for measure in ("hatvalues", "rstandard", "rstudent", "dffits")),
+    *(value(f"{measure}(fit)") for measure in ("rstandard", "rstudent", "dffits")),
     *(value(f"{measure}(fit)") for measure in ("cooks.distance", "dfbeta", "dfbetas", "covratio")),
     value('rstandard(fit, type = "predictive")', only=LM),
     value('rstandard(fit, type = "pearson")', only=GLM),
     value("influence.measures(fit)$infmat"),
     value("influence.measures(fit)$is.inf"),
     value("vif(fit)"),
-    printout("bptest(fit, studentize = <flag>)", only=LM),
+    printout(
+        "bptest(fit, studentize = <flag>)", "bptest(fit, studentize=<flag>, pearson=False)", LM
+    ),
     # Robust inference and tests
     value("vcovHC(fit, type = <hc>)"),
-    value("vcovCL(fit, cluster = <cluster>, cadjust = <flag>)", only=WHOLE),
+    value(
+        "vcovCL(fit, model.frame(<cluster>, d), cadjust = <flag>)",
+        "vcovCL(fit, <cluster>, cadjust=<flag>)",
+        WHOLE,
+    ),
     printout("coeftest(fit)"),
     printout("coeftest(fit, vcovHC(fit, type = <hc>))"),
     value("coefci(fit, level = <level>)"),
-    value("confint(fit, 1)", "confint(fit, [coef(fit).index[0]]).iloc[0]", ("glm",)),
+    value("confint(fit, 1)", "confint(fit, 1).iloc[0]", ("glm",)),
     value(
         "linearHypothesis(fit, rep(1, length(coef(fit))), 2)",
         "linearHypothesis(fit, np.ones(len(coef(fit))), 2)",

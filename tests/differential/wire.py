@@ -19,6 +19,10 @@ def unpack(text: str) -> np.ndarray:
     return np.where(np.isnan(numbers), np.nan, numbers)  # R's NA is a signalling NaN
 
 
+def unpack_text(text: str) -> tuple[str, ...]:
+    return tuple(base64.b64decode(text).decode().split("\x1f")[:-1])
+
+
 def r_type(column: pd.Series) -> str:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "ordered" if column.cat.ordered else "factor"
@@ -32,13 +36,14 @@ def write_frame(frame: pd.DataFrame) -> dict:
 
 
 def _write_column(column: pd.Series) -> dict:
-    kind, levels = r_type(column), []
+    kind = r_type(column)
     if kind == "Date":
         column = (column - EPOCH) / DAY
     elif kind not in _NULLABLE:
-        coded = column.astype("category").cat
-        column, levels = (coded.codes + 1).where(coded.codes >= 0), coded.categories.tolist()
-    return {"type": kind, "values": pack(column.to_numpy(float, na_value=np.nan)), "levels": levels}
+        coded = pd.Categorical(column)
+        codes = np.where(coded.codes < 0, np.nan, coded.codes + 1.0)
+        return {"type": kind, "values": pack(codes), "levels": coded.categories.tolist()}
+    return {"type": kind, "values": pack(column.to_numpy(float, na_value=np.nan)), "levels": []}
 
 
 def read_frame(sent: dict) -> pd.DataFrame:

@@ -101,7 +101,7 @@ def regsubsets(
     }
     found = Call.record(
         regsubsets,
-        functools.partial(run_search, Request(**snapshot(options))),
+        functools.partial(run_search, Request(**snapshot(options), from_matrix=from_matrix)),
         x,
         data=data,
         weights=weights,

@@ -31,6 +31,7 @@ class Request:
     method: Any
     really_big: bool
     nested: bool | None
+    from_matrix: bool  # whose columns keep their names, where a formula's get backticks
 
     def search_over(self, layout: Layout) -> Search:
         first = int(layout.terms.intercept)

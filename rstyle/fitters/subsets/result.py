@@ -9,6 +9,7 @@ import numpy as np
 from rstyle.core.arguments import choice, public
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.dataset import snapshot
+from rstyle.design.frame import ModelFrame
 from rstyle.fit import Fit
 from rstyle.fitters.lm import least_squares_fit
 from rstyle.fitters.subsets.chosen import chosen_call
@@ -97,7 +98,7 @@ class Subsets(SubsetSearch):
 
 
 def run_search(request: Request, call: Call) -> Subsets:
-    frame = call.model_frame()
+    frame = _without_backticks(call.model_frame()) if request.from_matrix else call.model_frame()
     layout = frame.design.layout
     if layout.terms.intercept and not request.intercept:
         frame = frame.with_columns(range(1, len(layout.names)))
@@ -120,6 +121,13 @@ def run_search(request: Request, call: Call) -> Subsets:
             "are forced in."
         )
     return Subsets(call, frame, search, full, models, request=request)
+
+
+def _without_backticks(frame: ModelFrame) -> ModelFrame:
+    layout, terms = frame.design.layout, frame.design.terms
+    bare = {terms.variable_labels[v]: terms.column_name(v) for v in terms.predictors}
+    layout = replace(layout, names=tuple(bare.get(name, name) for name in layout.names))
+    return replace(frame, design=replace(frame.design, layout=layout))
 
 
 def _search_again(request: Request, candidates: Formula, selection: Any, call: Call) -> Fit:
