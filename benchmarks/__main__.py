@@ -7,6 +7,7 @@ import pkgutil
 import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import TextIO
 
@@ -52,7 +53,7 @@ def main() -> int:
 
 
 def run(chosen: list[Workload], rows: TextIO) -> int:
-    results, notes, failed = [], [], False
+    results, notes, failed, start = [], [], False, time.monotonic()
     for workload, outcome in measure_all(chosen):
         if isinstance(outcome, Result):
             results.append(outcome)
@@ -65,7 +66,8 @@ def run(chosen: list[Workload], rows: TextIO) -> int:
             failed = True
         print(line, file=rows, flush=True)
     parts = report.table(results), report.overview(results), "\n".join(notes), report.setting()
-    print(*filter(None, parts), sep="\n\n")
+    took = f"The run took {(time.monotonic() - start) / 60:.1f} minutes."
+    print(*filter(None, parts), took, sep="\n\n")
     return int(failed)
 
 

@@ -16,7 +16,7 @@ from benchmarks.r_side import RSession
 from benchmarks.timing import NotInstalled, Timing, best_time, peak_bytes
 from benchmarks.workload import Process, Side, Workload, rscript_named_by
 
-PATIENCE = 8.0  # the seconds that R may take over one run, or more if the target calls for it
+PATIENCE = 6.0  # the seconds that R may take over one run, or more if the target calls for it
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-# R's half of r_side.py. For each line of input it does the job in r-job.json, and tells its progress.
+# R's half of r_side.py. For each line of input it does the job in r-job.json, and says how it went.
 local({
   rebuild <- function(layout, stream) {
     if (!is.null(layout$scalar)) return(layout$scalar)
@@ -35,11 +35,11 @@ local({
     close(stream)
     suppressPackageStartupMessages(eval(parse(text = job$setup), globalenv()))
     run <- eval(parse(text = paste("function() {", job$code, "\n}")), globalenv())
-    tell("ready")
     start <- now()
-    answer <- run()
+    setTimeLimit(elapsed = job$limit)
+    answer <- tryCatch(run(), error = identity, finally = setTimeLimit())
     best <- spent <- now() - start
-    tell("answered")
+    if (inherits(answer, "error")) return(if (spent >= job$limit) tell("late") else stop(answer))
     runs <- 1
     enough <- matrix(unlist(job$enough), nrow = 2)
     while (!any(runs >= enough[1, ] & spent >= enough[2, ])) {

@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -26,24 +25,20 @@ class RSession:
         self.sent: set[str] = set()
 
     def time(self, code: str, setup: str, limit: float) -> Timing:
-        """If the first run takes over `limit` seconds, R is stopped until the next job."""
-        self._submit(code, setup)
-        self._wait()
-        overdue = threading.Timer(limit, self.process.kill)
-        overdue.start()
-        try:
-            self._wait()
-        except EOFError:
-            if overdue.is_alive() and not overdue.finished.wait(0.1):
-                raise
+        """R gives up a first run that takes over `limit` seconds."""
+        self._submit(code, setup, limit)
+        status, _, detail = self.process.stdout.readline().strip().partition(" ")
+        if status == "late":
             return Timing(limit, None, finished=False)
-        finally:
-            overdue.cancel()
-        self._wait()
+        if status == "missing":
+            raise NotInstalled(f"R's {detail}")
+        if status != "done":
+            self.close()
+            raise RuntimeError(f"in R: {detail or 'it stopped'}")
         result = np.fromfile("r-result.bin")
         return Timing(result[0], result[1:])
 
-    def _submit(self, code: str, setup: str) -> None:
+    def _submit(self, code: str, setup: str, limit: float) -> None:
         if self.process is None:
             try:
                 self.process = subprocess.Popen(
@@ -58,20 +53,10 @@ class RSession:
         with open("r-data.bin", "wb") as stream:
             layout = {name: write(self.data[name], stream) for name in wanted}
         self.sent |= wanted
-        job = {"code": code, "setup": setup, "data": layout, "enough": ENOUGH, "batch": BATCH}
+        rules = {"enough": ENOUGH, "batch": BATCH, "limit": limit}
+        job = {"code": code, "setup": setup, "data": layout, **rules}
         Path("r-job.json").write_text(json.dumps(job))
         print(file=self.process.stdin, flush=True)
-
-    def _wait(self) -> None:
-        """Until R's next step is done."""
-        status, _, detail = self.process.stdout.readline().strip().partition(" ")
-        if not status:
-            self.close()
-            raise EOFError("R stopped")
-        if status == "missing":
-            raise NotInstalled(f"R's {detail}")
-        if status == "failed":
-            raise RuntimeError(f"in R: {detail}")
 
     def close(self) -> None:
         if self.process is not None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 # A side repeats until it has met one of these (runs, seconds) pairs in full.
-ENOUGH = ((5, 0.1), (3, 1.0), (1, 2.0))
+ENOUGH = ((5, 0.1), (3, 0.4), (2, 0.8), (1, 1.5))
 BATCH = 0.025  # seconds for which a quick job is repeated, to count as one run
 
 
