@@ -1,8 +1,7 @@
 """Correct digits on NIST's eleven linear problems, beside R's: `python -m benchmarks.nist FOLDER`.
 
 The folder holds the problems as CSV files with a header, named as below. The true answers are
-computed here from the decimal text, in exact rational arithmetic. The columns headed "doubles"
-are what exact arithmetic makes of the data once it is rounded to doubles.
+computed here from the decimal text, in exact rational arithmetic.
 """
 
 import csv
@@ -45,14 +44,12 @@ def formula_of(terms: list[Term]) -> str:
     return "y ~ " + " + ".join(["0" if terms[0][1] else "1", *parts])
 
 
-def exact_answers(path: Path, terms: list[Term], number: type = Fraction) -> list[Decimal]:
-    """The coefficients, their standard errors and sigma, for data held as this kind of number."""
+def exact_answers(path: Path, terms: list[Term]) -> list[Decimal]:
+    """The coefficients, their standard errors and sigma."""
     with path.open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    x = np.array(
-        [[Fraction(number(row[column]) ** power) for column, power in terms] for row in rows]
-    )
-    y = np.array([Fraction(number(row["y"])) for row in rows])
+    x = np.array([[Fraction(row[column]) ** power for column, power in terms] for row in rows])
+    y = np.array([Fraction(row["y"]) for row in rows])
     size = len(terms)
     work = np.hstack([x.T @ x, np.eye(size, dtype=int).astype(object)])
     for j in range(size):
@@ -81,7 +78,7 @@ def r_answers(path: Path, formula: str) -> list[float]:
     return list(map(float.fromhex, rscript(code)().split()))
 
 
-def correct_digits(found: list[float] | list[Decimal], exact: list[Decimal]) -> list[float]:
+def correct_digits(found: list[float], exact: list[Decimal]) -> list[float]:
     """The worst among the coefficients, among the standard errors, and sigma's."""
     errors = [abs(Decimal(a) - b) / (abs(b) or 1) for a, b in zip(found, exact, strict=True)]
     digits = [min(-math.log10(error), MOST_DIGITS) if error else MOST_DIGITS for error in errors]
@@ -98,10 +95,9 @@ def main(folder: Path) -> None:
         ours, theirs = (
             correct_digits(f(path, formula), exact) for f in (rstyle_answers, r_answers)
         )
-        limit = correct_digits(exact_answers(path, terms, float), exact)
-        table.append([name, *np.column_stack([ours, theirs, limit]).ravel()])
+        table.append([name, *np.column_stack([ours, theirs]).ravel()])
     table.append(["mean", *np.mean([row[1:] for row in table], axis=0)])
-    headers = ["problem", "β", "R", "doubles", "s.e.", "R", "doubles", "σ", "R", "doubles"]
+    headers = ["problem", "coefficients", "R", "standard errors", "R", "σ", "R"]
     print(tabulate(table, headers, tablefmt="github", floatfmt=".1f"))
 
 

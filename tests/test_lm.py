@@ -348,3 +348,15 @@ def test_polars_and_arrow_keep_levels_and_ignore_unused_columns():
 def test_update_warns_of_a_power_outside_i(cars):
     with pytest.warns(RStyleWarning, match=r"I\(speed\^2\)"):
         update(lm("dist ~ speed", cars), ". ~ . + speed^2")
+
+
+def test_a_raw_polynomial_keeps_the_digits_that_the_platform_allows():
+    """The top coefficient and its t value are those of the well-conditioned orthogonal basis."""
+    rng = np.random.default_rng(1)
+    d = {"x": rng.uniform(3, 9, 80).round(6), "y": rng.normal(size=80).round(4)}
+    powers = " + ".join(f"I(x^{k})" for k in range(1, 11))
+    raw, orthogonal = (
+        summary(lm(f"y ~ {terms}", d, tol=1e-11)) for terms in (powers, "poly(x, 10)")
+    )
+    found, expected = (each.coefficients["t value"].iloc[-1] for each in (raw, orthogonal))
+    assert_allclose(found, expected, rtol=1e10 * np.finfo(np.longdouble).eps)

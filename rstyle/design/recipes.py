@@ -62,11 +62,15 @@ def inputs_of(recipe: Recipe) -> list[str]:
 
 def replay(recipe: Recipe, data: Dataset) -> Value:
     """Compute a variable on new rows."""
+    return run(recipe, lambda step: _conform(_new_column(step.name, data), step.like, step.name))
+
+
+def run(recipe: Recipe, read: Callable[[Input], Value]) -> Value:
     results: list[Value] = []
     for step in recipe:
         match step:
-            case Input(name, like):
-                results.append(_conform(_new_column(name, data), like, name))
+            case Input():
+                results.append(read(step))
             case Constant(value):
                 results.append(value)
             case Transform(function, arity):

@@ -1,6 +1,5 @@
 """Linear models."""
 
-import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -10,12 +9,13 @@ import numpy as np
 from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.extended import extended_design
+from rstyle.design.frame import ModelFrame
 from rstyle.fit import Fit
 from rstyle.model.call import Call
 from rstyle.model.family import Family
 from rstyle.model.model import Inference, LeastSquares
-from rstyle.solvers.least_squares import solve
+from rstyle.solvers.least_squares import Solution, solve
 
 _GAUSSIAN = Family()
 _MOST_REFINED_CELLS = 20_000  # extended precision is slow, and only NumPy's plain loops have it
@@ -83,17 +83,31 @@ def least_squares_fit(
         )
     solution = solve(triangle, tol, frame.design.terms.intercept)
     df = frame.nobs - solution.rank
-    if len(frame) * triangle.shape[1] <= _MOST_REFINED_CELLS and solution.is_sensitive:
-        solution = solution.refined(
-            lambda beta: frame.total(functools.partial(_gradient_and_rss, beta))
-        )
+    if len(frame) * triangle.shape[1] <= _MOST_REFINED_CELLS and solution.leaves_under(0.02, 0.02):
+        solution = _refined(solution, frame, call)
     rss = solution.rss if df else 0.0
     inference = Inference(solution, rss / df if df else math.nan, df)
     return Fit(call, frame, _GAUSSIAN, solution.coefficients, LeastSquares(rss), inference)
 
 
-def _gradient_and_rss(beta: Floats, block: Block) -> Floats:
-    x = block.x().astype(np.longdouble)
-    residuals = block.y - x @ beta if block.offset is None else block.y - (x @ beta + block.offset)
-    weighted = residuals if block.weights is None else residuals * block.weights
+def _refined(solution: Solution, frame: ModelFrame, call: Call) -> Solution:
+    """Win back the digits that rounding cost; in the worst cases, also the rounding of the data."""
+    all_rows_at_hand = type(frame) is ModelFrame
+    if not all_rows_at_hand or not solution.leaves_under(1e-5, 1e-12):
+        return solution.refined(
+            lambda beta: frame.total(
+                lambda b: _gradient_and_rss(beta, b.x(), b.y, b.weights, b.offset)
+            )
+        )
+    (x, y), weights = extended_design(frame, call.data), frame.outcome.weights
+    solution = solution.sharpened(x if weights is None else x * np.sqrt(weights)[:, None])
+    return solution.refined(lambda beta: _gradient_and_rss(beta, x, y, weights, frame.offset))
+
+
+def _gradient_and_rss(
+    beta: Floats, x: Floats, y: Floats, weights: Floats | None, offset: Floats | None
+) -> Floats:
+    """In the precision of beta."""
+    residuals = y - x @ beta if offset is None else y - (x @ beta + offset)
+    weighted = residuals if weights is None else residuals * weights
     return np.append(weighted @ x, weighted @ residuals)

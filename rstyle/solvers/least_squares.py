@@ -10,7 +10,6 @@ from scipy.linalg import lapack
 from rstyle.core.arrays import Floats, Ints, Mask
 
 CONSTANT = 1e-12  # a column that varies by less than this share of its size is constant
-_SENSITIVE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +20,7 @@ class Solution:
     reduced: Floats  # Q'[X y], in the rows of the kept columns
     coefficients: Floats  # NaN where aliased
     rss: float
+    correction: Floats | None = None  # of the triangle's inverse, from `sharpened`
 
     @property
     def rank(self) -> int:
@@ -39,7 +39,8 @@ class Solution:
 
     @functools.cached_property
     def r_inverse(self) -> Floats:
-        return lapack.dtrtri(self.r)[0] if self.rank else np.zeros((0, 0))
+        inverse = lapack.dtrtri(self.r)[0] if self.rank else np.zeros((0, 0))
+        return inverse if self.correction is None else inverse @ self.correction
 
     @property
     def unscaled_covariance(self) -> Floats:
@@ -54,12 +55,18 @@ class Solution:
         slack = slack + 1e-9 * np.abs(x[:, self.kept]) @ np.abs(mixtures)
         return np.asarray(~(np.abs(x[:, aliased] - x[:, self.kept] @ mixtures) > slack).any(axis=1))
 
-    @property
-    def is_sensitive(self) -> bool:
-        """Whether rounding is likely to have cost the coefficients or the RSS some digits."""
+    def leaves_under(self, column_share: float, response_share: float) -> bool:
+        """Whether the columns before it leave so little of some column, or all of them of y.
+        The less they leave, the more digits rounding costs."""
         r, effects = self.r, self.effects
-        close_fit = self.rss < _SENSITIVE**2 * np.vdot(effects, effects)
-        return bool(close_fit or np.count_nonzero(abs(r.diagonal()) < _SENSITIVE * _norms(r)))
+        close_fit = self.rss < response_share**2 * np.vdot(effects, effects)
+        return bool(close_fit or np.count_nonzero(abs(r.diagonal()) < column_share * _norms(r)))
+
+    def sharpened(self, weighted_x: Floats) -> "Solution":
+        """With the covariance refined too, from the whole design in extended precision."""
+        nearly_orthonormal = (weighted_x[:, self.kept] @ self.r_inverse).astype(float)
+        rest, failed = lapack.dpotrf(nearly_orthonormal.T @ nearly_orthonormal)
+        return self if failed else replace(self, correction=lapack.dtrtri(rest)[0])
 
     def refined(self, gradient_and_rss: Callable[[Floats], Floats]) -> "Solution":
         """Iterative refinement. The function gives X'Wr, then r'Wr, in extended precision."""

@@ -33,9 +33,9 @@ def elementwise(function: Callable[..., Any], *operands: Value) -> Value:
     matrices = [operand for operand in operands if isinstance(operand, Columns)]
     if not matrices:
         result = function(*arrays)
-        return (
-            logical(result) if result.dtype == bool else Numeric(result.astype(float, copy=False))
-        )
+        if result.dtype == bool:
+            return logical(result)
+        return Numeric(result if result.dtype.kind == "f" else result.astype(float))
     if len({len(matrix.names) for matrix in matrices}) > 1:
         raise RStyleError("its matrices have different numbers of columns.")
     result = function(*(array if array.ndim == 2 else array[:, None] for array in arrays))
