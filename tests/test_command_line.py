@@ -172,3 +172,11 @@ def test_a_closed_pipe_is_quiet():
     with subprocess.Popen(COMMAND, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_the_readme_shows_what_its_command_prints(capsys):
+    main(["mpg ~ wt * factor(cyl)", "mtcars"])
+    printed = "\n".join(map(str.rstrip, capsys.readouterr().out.strip().splitlines()))
+    assert f"```text\n{printed}\n```" in (Path(__file__).parents[1] / "README.md").read_text(
+        "utf-8"
+    )
