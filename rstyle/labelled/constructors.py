@@ -46,3 +46,8 @@ def matrix(values: Any, index: Labels, columns: Labels) -> Matrix:
 def frame(columns: Mapping[str, Any], index: Labels) -> Frame:
     """A data frame, from an array for each column."""
     return Frame(columns, as_index(index), copy=False)
+
+
+def is_count(labels: pd.Index) -> bool:
+    """Whether the labels only number the rows: 1..n, or 0..n-1."""
+    return labels.equals(numbered(len(labels))) or labels.equals(pd.RangeIndex(len(labels)))

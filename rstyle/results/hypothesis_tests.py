@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from rstyle.labelled import Matrix, Table, Vector, vector
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import as_index
+from rstyle.labelled.tables import AnovaTable
 from rstyle.results.coefficients import undefined
 from rstyle.rformat.coefficients import coefficient_table
 from rstyle.rformat.pvalues import format_pvalues
@@ -57,6 +59,8 @@ def htest_lines(
 class EstimateTable(Table):
     """Estimates with their standard errors. What is computed from it is a plain `Matrix`."""
 
+    _metadata = [*Table._metadata, "df"]  # noqa: RUF012
+    df: float = math.inf  # of its t tests
     _constructor_sliced = Vector
 
     @property
@@ -81,8 +85,28 @@ class EstimateTable(Table):
 
 
 def estimate_table(
-    values: Floats, rows: Sequence[str], columns: Sequence[str], heading: Sequence[str] = ()
+    values: Floats,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    heading: Sequence[str] = (),
+    df: float = math.inf,
 ) -> EstimateTable:
     result = EstimateTable(values, as_index(rows), as_index(columns), copy=False)
-    result.heading = tuple(heading)
+    result.heading, result.df = tuple(heading), df
     return result
+
+
+class Restriction(NamedTuple):
+    """That `term` equals `null_value`. `estimate` is by how much it misses."""
+
+    term: str
+    null_value: float
+    estimate: float
+    std_error: float
+
+
+class HypothesisTable(AnovaTable):
+    """The joint test of some restrictions."""
+
+    _metadata = [*Table._metadata, "restrictions"]  # noqa: RUF012
+    restrictions: Sequence[Restriction] = ()

@@ -27,6 +27,7 @@ class Scored:
     levels: tuple[str, str]  # of the controls, and of the cases
     response: str
     predictor: str
+    model: str | None = None  # the formula of the fit that gave the scores
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,12 +8,15 @@ import numpy as np
 from rstyle.base.paired import paired
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.conversion import label_of, to_value
 from rstyle.design.dataset import Dataset
+from rstyle.design.design import WEIGHTS, numbers_in
 from rstyle.design.levels import TRUTH_LEVELS, as_factor, codes_among
+from rstyle.design.recipes import inputs_of
 from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Value
 from rstyle.labelled import numbered
+from rstyle.model.families import Binomial
 from rstyle.model.model import Model
 from rstyle.results.counts import ConfusionMatrix
 from rstyle.results.roc_curves import Scored
@@ -29,7 +32,8 @@ def _is_binary(value: Value) -> bool:
 
 def two_levels(value: Value, name: str, other: Value | None = None) -> tuple[str, str]:
     """The two classes in R's order. `other` may supply one that does not occur."""
-    if _is_binary(value):
+    # Nothing but ones may as well be a class of 1 and 2, or of -1 and 1.
+    if _is_binary(value) and (other is None or _is_binary(other) or not value.values.all()):
         return TRUTH_LEVELS if isinstance(value, Logical) else _BINARY
     declared = isinstance(value, Factor) and len(value.levels) == 2
     levels = (value if declared and isinstance(value, Factor) else as_factor(value)).levels
@@ -59,35 +63,61 @@ def is_second(value: Value, levels: Sequence[str], strict: bool = True) -> Float
 
 def scored_by(fit: Model, newdata: Any = None) -> Scored:
     """A fit's response and its fitted means. A row of several trials counts as so many rows."""
-    frame, label = fit.frame, fit.layout.terms.column_name(0)
-    response, (y, weights, _) = frame.variables[0], frame.outcome
+    frame, terms = fit.frame, fit.layout.terms
+    response, label = frame.variables[0], terms.column_name(0)
     levels = two_levels(response, label) if isinstance(response, Coded | Logical) else _BINARY
-    if newdata is not None:
-        if isinstance(response, Columns):
-            raise RStyleError(f"newdata= needs a response of two classes, not the counts {label}.")
+    if newdata is None:
+        (y, weights, _), mu = frame.outcome, frame.collect(fit.mu)
+        labels, rows = frame.rows.data_labels, frame.rows.positions
+        if np.bincount(rows).max() > 1:  # a resample
+            labels, rows = frame.rows.labels, np.arange(len(y))
+    else:
         data = Dataset(newdata, "newdata")
-        new = frame.design.on(data)
-        actual = is_second(frame.design.value_on(0, data), levels)
-        return Scored(data.labels, actual, new.per_row(fit.mu).to_numpy(), levels, label, "fitted")
-    trials = np.ones(len(y)) if weights is None else weights
-    counts = np.column_stack([trials * (1 - y), trials * y])
-    whole = counts.round()
-    if whole.min() < 0 or not np.allclose(counts, whole) or whole.sum() > MAX_TRIALS:
-        raise RStyleError(
-            f"The response {label} must have two classes, and any weights must count trials (up to "
-            f"{MAX_TRIALS:,}). Fit glm(family=binomial), or pass the classes and the scores."
-        )
-    mu = frame.collect(fit.mu)
-    if trials.max() > 1:
-        repeats = whole.ravel().astype(np.intp)
+        y, weights = _observed(fit, data, levels)
+        labels, mu = data.labels, frame.design.on(data).per_row(fit.mu).to_numpy()
+        rows = np.flatnonzero(~np.isnan(y + mu + weights))
+        y, weights, mu = y[rows], weights[rows], mu[rows]
+    counts = _class_counts(fit, y, np.ones(len(y)) if weights is None else weights, label)
+    if (trials := counts[:, 0] + counts[:, 1]).max(initial=0) > 1:
+        repeats = counts.ravel().astype(np.intp)
         actual, scores = np.tile([0.0, 1.0], len(y)).repeat(repeats), mu.repeat(2).repeat(repeats)
-        return Scored(numbered(len(actual)), actual, scores, levels, label, "fitted")
-    labels, rows = frame.rows.data_labels, frame.rows.positions
-    if np.bincount(rows).max() > 1:  # a resample
-        labels, rows = frame.rows.labels, np.arange(len(y))
-    actual, scores = np.full((2, len(labels)), np.nan)
-    actual[rows], scores[rows] = np.where(trials > 0, y, np.nan), mu
-    return Scored(labels, actual, scores, levels, label, "fitted")
+        labels = numbered(len(actual))
+    else:
+        actual, scores = np.full((2, len(labels)), np.nan)
+        actual[rows], scores[rows] = np.where(trials > 0, counts[:, 1], np.nan), mu
+    return Scored(labels, actual, scores, levels, label, "fitted", fit.call.formula.text)
+
+
+def _observed(fit: Model, data: Dataset, levels: Sequence[str]) -> tuple[Floats, Floats]:
+    """Each new row's share of the second class, and its weight: 1 if the data has none."""
+    design = fit.frame.design
+    weights: Floats = np.ones(len(data))
+    if WEIGHTS in design.recipes and all(map(data.is_column, inputs_of(design.recipes[WEIGHTS]))):
+        weights = numbers_in(design.value_on(WEIGHTS, data), "weights")
+    response = design.value_on(0, data)
+    if isinstance(response, Columns) and len(response.names) == 2:
+        trials = response.values.sum(axis=1)
+        return response.values[:, 0] / np.where(trials, trials, 1), weights * trials
+    if isinstance(response, Coded):
+        return is_second(response, levels), weights
+    return numbers_in(response, design.label(0)), weights
+
+
+def _class_counts(fit: Model, y: Floats, weights: Floats, label: str) -> Floats:
+    """How many of each class each row stands for. Only a binomial fit's weights count trials."""
+    if not isinstance(fit.family, Binomial):
+        weights = np.sign(weights)
+    elif (weights % 1).any() and _is_binary(Numeric(y)):
+        warn("The weights are not whole numbers of trials, so each row counts once.")
+        weights = np.sign(weights)
+    counts = np.column_stack([weights * (1 - y), weights * y])
+    whole = counts.round()
+    if (whole < 0).any() or not np.allclose(counts, whole) or whole.sum() > MAX_TRIALS:
+        raise RStyleError(
+            f"The response {label} must have two classes, or be shares of whole numbers of trials "
+            f"(up to {MAX_TRIALS:,}). Fit glm(family=binomial), or pass the classes and the scores."
+        )
+    return whole
 
 
 @public

@@ -23,6 +23,7 @@ from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.formulas.tree import Apply, Argument, Keyword
 from rstyle.labelled import vector
+from rstyle.labelled.constructors import is_count
 from rstyle.model.model import Model
 from rstyle.results.roc_curves import ALTERNATIVES, AreaInterval, Roc, RocTest, Scored
 from rstyle.solvers.ranking import area, area_variance, placements
@@ -47,6 +48,10 @@ def roc(
     0.9332
     """
     shown: dict[str | None, str]
+    if predictor is not None and (data is not None or newdata is not None):
+        raise RStyleError(
+            "roc() takes data= or newdata= in place of a second argument, not with it."
+        )
     if isinstance(response, Model) and data is None and levels is None:
         scored = scored_by(response, predictor if newdata is None else newdata)
         method, shown = "roc", {None: name_of(response, "<fit>")}
@@ -55,7 +60,7 @@ def roc(
         scored = _scored(*_from_formula(formula, Dataset(table)), levels)
         method, shown = "roc.formula", {"formula": formula.text}
         shown |= {} if table is None else {"data": Caller().name_of(table) or "<frame>"}
-    elif predictor is not None and data is None and newdata is None:
+    elif predictor is not None and not isinstance(response, Model):
         names = [name_of(response, "response"), name_of(predictor, "predictor")]
         scored = _scored(*paired({"response": response, "predictor": predictor}), names, levels)
         method, shown = "roc.default", {"response": names[0], "predictor": names[1]}
@@ -92,7 +97,7 @@ def _scored(labels: pd.Index, values: list[Value], names: list[str], given: Any)
     response, score = values
     if given is None:
         levels = two_levels(response, names[0])
-    elif np.shape(given) == (2,):
+    elif np.shape(given) == (2,) and given[0] != given[1]:
         levels = label_of(given[0]), label_of(given[1])
     else:
         raise RStyleError("levels= must be two classes: the controls', then the cases'.")
@@ -103,28 +108,32 @@ def _scored(labels: pd.Index, values: list[Value], names: list[str], given: Any)
     return Scored(labels, is_second(response, levels, False).copy(), scores, levels, *names[:2])
 
 
-def _curve(given: Any, predictor: Any = None) -> Roc:
-    return given if isinstance(given, Roc) and predictor is None else roc(given, predictor)
+def _curve(given: Any, predictor: Any = None, **arguments: Any) -> Roc:
+    is_curve = isinstance(given, Roc) and predictor is None and not arguments
+    return given if is_curve else roc(given, predictor, **arguments)
 
 
 @public
-def auc(x: Any, predictor: Any = None) -> float:
-    """The area under a ROC curve, or under that of a fit or of `(response, predictor)`.
+def auc(x: Any, predictor: Any = None, **arguments: Any) -> float:
+    """The area under a ROC curve, or under the one that `roc` makes of these arguments.
 
     >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.75
     """
-    return _curve(x, predictor).auc
+    return _curve(x, predictor, **arguments).auc
 
 
 @public
-def ci_auc(x: Any, predictor: Any = None, *, conf_level: float = 0.95) -> pd.Series:
+def ci_auc(
+    x: Any, predictor: Any = None, *, conf_level: float = 0.95, **arguments: Any
+) -> pd.Series:
     """DeLong's interval for the area: its lower limit, the area, and its upper limit.
 
     >>> ci_auc(roc("am ~ mpg", data("mtcars")))
     95% CI: 0.6783-0.9816 (DeLong)
     """
-    curve, level = _curve(x, predictor), confidence_level(conf_level, "conf_level")
+    curve = _curve(x, predictor, **arguments)
+    level = confidence_level(conf_level, "conf_level")
     variance = area_variance(*_placements(curve.scored))
     if curve.auc in (0, 1):
         warn("The classes do not overlap, so DeLong's interval has no width, and misleads.")
@@ -149,12 +158,17 @@ def _placements(scored: Scored, rows: Any = None) -> tuple[Floats, Floats]:
 
 def _shared_rows(first: Scored, second: Scored) -> tuple[Any, Any] | None:
     """Where each has the rows that both score, if they are the same rows of the same response."""
-    if len(first.labels) != len(second.labels):
-        return None
-    order = np.arange(len(first.labels))
-    if not first.labels.equals(second.labels) and second.labels.is_unique:
-        found = second.labels.get_indexer(first.labels)
+    if len(first.labels) > len(second.labels):
+        return (shared := _shared_rows(second, first)) and shared[::-1]
+    labels, order = first.labels, np.arange(len(first.labels))
+    if not labels.equals(second.labels) and second.labels.is_unique:
+        found = second.labels.get_indexer(labels)
         order = found if found.min() >= 0 else order
+    # Some of the other's rows are known by their labels, but not by a count, which any sample has.
+    if len(labels) < len(second.labels) and (
+        is_count(labels) or not labels.equals(second.labels[order])
+    ):
+        return None
     rows = np.flatnonzero(_usable(first) & _usable(second)[order])
     same = len(rows) and np.array_equal(first.actual[rows], second.actual[order[rows]])
     return (rows, order[rows]) if same else None

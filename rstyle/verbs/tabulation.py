@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,9 @@ from rstyle.core.errors import ArgumentError, RStyleError
 from rstyle.design.conversion import is_scalar
 from rstyle.design.levels import as_factor
 from rstyle.design.tables import as_pandas
-from rstyle.design.values import Factor
+from rstyle.design.values import Coded, Factor, Text, Value
 from rstyle.results.counts import counts_table
+from rstyle.rformat.collation import collation_key
 
 MAX_CELLS = 10_000_000
 
@@ -54,22 +54,36 @@ def table(*vectors: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **
             f"It got {len(ways)}; for more, use pandas' value_counts()."
         )
     _, values = paired({f"vector {i}": given for i, (_, given) in enumerate(ways, 1)})
-    cells, shape, levels = np.zeros(len(values[0]), np.intp), [], []
-    for value in values:
-        # Each distinct value is given its level once, and the rows only look that up.
-        codes, distinct = pd.factorize(value.values, use_na_sentinel=False)
-        few = replace(value, values=distinct)
-        factor = few if isinstance(few, Factor) else as_factor(few)
-        absent = factor.missing()
-        shown = missing == "always" or (missing == "ifany" and bool(absent.any()))
-        levels.append([*factor.levels, *["<NA>"] * shown])
-        cells *= len(factor.levels) + 1
-        cells += np.where(absent, len(factor.levels), factor.values)[codes]
-        shape.append(len(factor.levels) + 1)  # the last holds the missing
+    factors = [value if isinstance(value, Coded) else _levelled(value) for value in values]
+    shape = [len(factor.levels) + 1 for factor in factors]  # the first holds the missing
     if (size := math.prod(shape)) > MAX_CELLS:
         raise RStyleError(
             f"The table would have {size:,} cells, past the limit of {MAX_CELLS:,}. "
             "Group the values with cut()."
         )
-    counts = np.bincount(cells, minlength=size).reshape(shape)
-    return counts_table(counts[tuple(slice(len(way)) for way in levels)], levels, names)
+    cells = np.zeros(len(values[0]), np.int32)
+    for factor, width in zip(factors, shape, strict=True):
+        cells *= width
+        cells += factor.values
+        cells += 1
+    counts, levels = np.bincount(cells, minlength=size).reshape(shape), []
+    for way, factor in enumerate(factors):
+        shown = missing == "always" or (missing == "ifany" and bool(counts.take(0, way).any()))
+        order = list(range(len(factor.levels)))
+        if isinstance(factor, Text):  # sorting the counts is quicker than recoding the rows
+            order.sort(key=[collation_key(level) for level in factor.levels].__getitem__)
+        counts = counts.take([*(k + 1 for k in order), *[0] * shown], way)
+        levels.append([*(factor.levels[k] for k in order), *["<NA>"] * shown])
+    return counts_table(counts, levels, names)
+
+
+def _levelled(value: Value) -> Factor:
+    """`as_factor`, but small whole numbers index their levels, which is quicker than a search."""
+    with np.errstate(invalid="ignore"):
+        small = value.values.astype(np.uint8)
+    if not (small == value.values).all():
+        return as_factor(value)
+    present = np.flatnonzero(np.bincount(small))
+    few, codes = as_factor(value.holding(present.astype(float))), np.zeros(256, np.int16)
+    codes[present] = few.values
+    return few.holding(codes.take(small))
