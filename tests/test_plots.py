@@ -196,3 +196,56 @@ def test_lowess_recovers_a_line_despite_an_outlier():
 def test_an_exact_fit_has_no_diagnostics():
     with pytest.raises(r.RStyleError, match="exactly"):
         r.plot(r.lm("y ~ x", {"x": [1, 2, 3], "y": [0, 0, 0]}))
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"col": "gery"}, {"xlim": 3}, {"pch": 99}, {"cex": -1}, {"las": 7}, {"lwd": "a"}, {"bty": 1}],
+    ids=str,
+)
+def test_a_refused_argument_leaves_no_figure_open(bad):
+    pyplot.close("all")
+    for draw in (
+        lambda: r.plot("mpg ~ wt", mtcars, **bad),
+        lambda: r.plot("mpg ~ factor(cyl)", mtcars, **bad),
+        lambda: r.plot("factor(am) ~ factor(cyl)", mtcars, **bad),
+        lambda: r.plot(fit, **bad),
+        lambda: r.avPlots(fit, **bad),
+        lambda: r.hist(mtcars.wt, **bad),
+        lambda: r.qqnorm(mtcars.wt, **bad),
+        lambda: r.pairs("~ wt + mpg", mtcars, **bad),
+        lambda: r.plot(r.roc("am ~ mpg", mtcars), **bad),
+    ):
+        with pytest.raises(r.RStyleError):
+            draw()
+        assert not pyplot.get_fignums()
+
+
+def test_long_titles_stay_on_the_page_and_long_numbers_apart():
+    words = "Household disposable income after tax and transfers, in dollars a year " * 2
+    figure = r.plot(r.lm("I(1e4 * mpg) ~ wt", mtcars), main=words, xlab=words, ylab=words[:70])
+    figure.canvas.draw()
+    ax = figure.axes[0]
+    assert ax.get_xlabel().split() == words.split()
+    for label in (ax.title, ax.xaxis.label, ax.yaxis.label):
+        assert all(figure.bbox.contains(*end) for end in label.get_window_extent().get_points())
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_a_two_way_table_is_drawn_as_shares():
+    ax = r.plot(r.table(cyl=mtcars.cyl, am=mtcars.am))
+    heights = [bar.get_height() for bar in ax.patches]
+    assert heights == pytest.approx([3 / 11, 4 / 7, 12 / 14, 8 / 11, 3 / 7, 2 / 14])
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("cyl", "am")
+
+
+def test_dates_are_marked_at_round_dates():
+    ax = r.plot(pd.Series(pd.date_range("2001-03-01", "2008-09-01", freq="MS")), np.arange(91))
+    ax.figure.canvas.draw()
+    assert {"2002", "2005", "2008"} <= {label.get_text() for label in ax.get_xticklabels()}
+
+
+def test_the_curves_of_fits_are_named_by_their_formulas():
+    ax = r.plot([r.roc(r.glm(f"am ~ {x}", r.binomial, mtcars)) for x in ("wt", "hp")])
+    assert [entry.get_text()[:7] for entry in ax.get_legend().get_texts()] == ["am ~ wt", "am ~ hp"]

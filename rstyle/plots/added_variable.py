@@ -57,7 +57,7 @@ def avPlots(
     unscaled = basis.inference.solution.unscaled_covariance
     counted = frame.collect(lambda block: block.or_ones(block.weights)) > 0
     errors = np.where(counted, frame.collect(lambda block: working_residuals(fit, block)), np.nan)
-    drawn = []
+    drawn, line = [], {"color": tuple(colours(col_lines, "col_lines")[0]), "linewidth": 1.4}
     for k, look, panel in zip(shown, looks, panels(len(shown), ax), strict=True):
 
         def adjusted(block: Block, k: int = k) -> Floats:
@@ -67,8 +67,7 @@ def avPlots(
         y = errors + slope * x
         extremes = np.union1d(largest(errors, 2 * id), largest(x - np.nanmean(x), 2 * id))
         draw_cloud(panel, x, y, look, extremes)
-        line = {"color": tuple(colours(col_lines, "col_lines")[0]), "linewidth": 1.4}
         draw_straight(finish(panel, look), 0, slope, **line)
-        name_points(panel, x[extremes], y[extremes], frame.rows.labels[extremes])
+        name_points(panel, (x, y), extremes, frame.rows.labels[extremes])
         drawn.append(panel)
     return drawn_on(drawn, ax)

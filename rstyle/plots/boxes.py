@@ -112,7 +112,7 @@ def draw_boxes(verb: str, groups: Groups, ax: Any, graphics: Mapping[str, Any]) 
         raise RStyleError("There is nothing to plot: every value is missing.")
     fills, borders = colours(look.col), colours(own["border"], "border")
     turn, largest = -1 if own["horizontal"] else 1, max(box.size for box in boxes.values())
-    lwd, ax = 0.8 * number("lwd", look.lwd, 0), new_axes(ax)
+    lwd, ax = 0.8 * np.ravel(look.lwd)[0], new_axes(ax)
     for at, box in boxes.items():
         low, lower, median, upper, high = box.five
         half = width / 2 * (math.sqrt(box.size / largest) if own["varwidth"] else 1)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Axes: TypeAlias = "matplotlib.axes.Axes"
 
 INK = "#262626"
+CHARACTER_WIDTH = 0.55  # on average, as a share of the font size
 MAX_PANELS = 400
 _LONE_INCHES = (5.6, 4.2)
 _PANEL_INCHES = (4.0, 3.3)
@@ -85,7 +86,7 @@ def new_page(layout: Par, inches: tuple[float, float] | None = None) -> Iterator
     """The panels of a new figure, each made when it is asked for."""
     from matplotlib import pyplot
 
-    from rstyle.plots.figures import Page, Panel
+    from rstyle.plots.figures import Page, Panel, SpacedTicks
 
     rows, columns = layout.mfrow
     width, height = inches or (_LONE_INCHES if rows * columns == 1 else _PANEL_INCHES)
@@ -100,6 +101,8 @@ def new_page(layout: Par, inches: tuple[float, float] | None = None) -> Iterator
         ax.spines[:].set(color=INK, linewidth=0.7)
         ax.tick_params(labelsize=9, length=3, width=0.7, colors=INK)
         ax.ticklabel_format(useOffset=False, scilimits=(-5, 7))
+        ax.xaxis.set_major_locator(SpacedTicks())
+        ax.xaxis.isDefault_majloc = True  # so that dates still bring their own
         ax.margins(0.04)
         yield ax
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.plots.canvas import INK, Axes
+from rstyle.plots.canvas import CHARACTER_WIDTH, INK, Axes
 from rstyle.plots.colours import RED
 from rstyle.plots.look import AS_TEXT, Look
 from rstyle.plots.marks import draw
@@ -54,27 +54,36 @@ def largest(values: Floats, count: int) -> Ints:
     return top[(-sizes[top]).argsort(kind="stable")[:count]]
 
 
-def name_points(ax: Axes, x: Floats, y: Floats, names: Sequence[Any], size: float = 8) -> None:
-    """Write each name beside its point, where it stays inside and clear of the others."""
+def name_points(
+    ax: Axes, cloud: tuple[Floats, Floats], rows: Ints, names: Sequence[Any], size: float = 8
+) -> None:
+    """Name these rows of the cloud, where the names stay inside and cover the least."""
+
+    def on_page(rows: Ints | slice) -> Floats:
+        pixels = ax.transData.transform(np.column_stack([values[rows] for values in cloud]))
+        return (pixels - ax.bbox.min) * to_points
+
     ax.get_xlim(), ax.get_ylim()  # settles the limits
-    to_points = 72 / ax.figure.dpi
-    spots = (ax.transData.transform(np.column_stack([x, y])) - ax.bbox.min) * to_points
+    to_points, (x, y) = 72 / ax.figure.dpi, (values[rows] for values in cloud)
+    spots, crowd = on_page(rows), on_page(slice(None, None, len(cloud[0]) // 2000 + 1)).T
     width, height = np.multiply(ax.bbox.size, to_points)
     taken = [(left - 2, left + 2, level) for left, level in spots]
     for at, (across, up), name in zip(np.column_stack([x, y]), spots, map(str, names), strict=True):
         if not np.isfinite(at).all():
             continue
         inward, options = 1 if across < width / 2 else -1, []
-        for rise in (0, -1, 1, -2, 2):
+        for rise in (0, -1, 1, -2, 2, -3, 3):
             for side in (inward, -inward):
                 step = (side * (9 if rise else 5), 1.25 * size * rise)
                 left, right = sorted(
-                    across + step[0] + side * np.array([0, 0.56 * size * len(name)])
+                    across + step[0] + side * np.array([0, CHARACTER_WIDTH * size * len(name)])
                 )
                 level = up + step[1]
                 clashes = sum(a < right and left < b and abs(c - level) < size for a, b, c in taken)
-                outside = left < 0 or right > width or not 0 < level < height
-                options.append((clashes + 2 * outside, step, (left, right, level)))
+                covered = (left < crowd[0]) & (crowd[0] < right) & (abs(crowd[1] - level) < size)
+                outside = max(0, -left, right - width, size - level, level + size / 2 - height)
+                cost = 2 * clashes + outside / 4 + np.tanh(covered.sum() / 8) + 0.15 * abs(rise)
+                options.append((cost, step, (left, right, level)))
         _, step, box = min(options, key=lambda option: option[0])
         taken.append(box)
         leader = {"arrowstyle": "-", "lw": 0.4, "shrinkA": 0, "relpos": (int(step[0] < 0), 0.5)}
@@ -88,5 +97,6 @@ def name_points(ax: Axes, x: Floats, y: Floats, names: Sequence[Any], size: floa
             va="center",
             size=size,
             color=INK,
+            bbox={"boxstyle": "square,pad=0", "facecolor": "white", "alpha": 0.7, "linewidth": 0},
             **AS_TEXT,
         ).set_in_layout(False)

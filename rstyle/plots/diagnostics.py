@@ -89,7 +89,7 @@ def plot(
         chart.guides(finish(panel, look))
         if add_smooth and chart.smoothed:
             draw_smooth(panel, chart.x, chart.y, 3 if x.is_linear else 0)
-        name_points(panel, chart.x[extremes], chart.y[extremes], _taken(names, extremes), size)
+        name_points(panel, (chart.x, chart.y), extremes, _taken(names, extremes), size)
         drawn.append(panel)
     return drawn_on(drawn, ax)
 

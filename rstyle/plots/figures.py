@@ -1,4 +1,4 @@
-"""The figure and axes classes. Importing this module loads matplotlib."""
+"""The figure, axes and tick classes. Importing this module loads matplotlib."""
 
 import traceback
 import weakref
@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator
 
 _once_open: "weakref.WeakSet[Figure]" = weakref.WeakSet()
 
@@ -48,3 +49,21 @@ class Panel(Axes):
 
     def _ipython_display_(self) -> None:
         bring_forward(figure_of(self))
+
+
+class SpacedTicks(AutoLocator):
+    """Matplotlib leaves room for numbers of about four digits. Longer ones get fewer ticks."""
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        ticks = super().__call__()
+        low, high = sorted(axis.get_view_interval())
+        inside = [tick for tick in ticks if low <= tick <= high]
+        digits = max(map(len, axis.get_major_formatter().format_ticks(inside)), default=0)
+        # The tick space counts labels of three ems, and a digit takes nearly two thirds of one.
+        room = max(axis.get_tick_space(), 1) * 3 / (0.64 * digits + 0.6)
+        if len(inside) <= max(room, 2):
+            return ticks
+        fewer = AutoLocator()
+        fewer.set_params(nbins=max(int(room), 2))
+        return fewer.tick_values(low, high)

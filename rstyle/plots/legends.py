@@ -8,7 +8,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import label_of, to_value
 from rstyle.plots.canvas import INK, Axes, last_axes
 from rstyle.plots.colours import colours
-from rstyle.plots.look import AS_TEXT, Look, positions, recycled
+from rstyle.plots.look import AS_TEXT, Look, positions, recycled, span, wrapped
 from rstyle.plots.marks import SYMBOL_POINTS, line_styles
 from rstyle.plots.symbols import symbol
 
@@ -110,7 +110,7 @@ def add_legend(
     # Matplotlib drops a label that starts with an underscore, so the words go in afterwards.
     box = ax.legend(handles, ["-"] * len(labels), **style)
     for entry, label in zip(box.get_texts(), labels, strict=True):
-        entry.set(text=label, **AS_TEXT)
+        entry.set(text=wrapped(label, 0.75 * span(ax, "x"), style["fontsize"]), **AS_TEXT)
     if title is not None:
         box.set_title(str(title))
         box.get_title().set(size=style["fontsize"], **AS_TEXT)

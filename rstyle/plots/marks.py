@@ -6,14 +6,11 @@ import numpy as np
 
 from rstyle.core.arguments import number
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, warn
-from rstyle.design.conversion import to_value
-from rstyle.design.levels import as_coded
-from rstyle.design.values import Factor, Numeric, Text
+from rstyle.core.errors import warn
 from rstyle.plots.canvas import Axes
 from rstyle.plots.colours import colours
 from rstyle.plots.look import Look, recycled
-from rstyle.plots.symbols import line_style, symbol
+from rstyle.plots.symbols import line_style, magnitudes, symbol, symbol_codes
 
 SYMBOL_POINTS = 4.8  # a symbol's width at cex=1
 MOST_VECTOR_MARKS = 10_000  # more go into a PDF or an SVG as an image
@@ -58,8 +55,8 @@ def line_styles(look: Look, count: int) -> list[dict[str, Any]]:
 
 def _draw_points(ax: Axes, x: Floats, y: Floats, rows: Any, look: Look) -> None:
     paints = {"col": colours(look.col), "bg": colours(look.bg, "bg"), "": np.zeros((1, 4))}
-    sizes, widths = (_magnitudes(name, getattr(look, name)) for name in ("cex", "lwd"))
-    kinds, codes = _symbols(look.pch)
+    sizes, widths = (magnitudes(name, getattr(look, name)) for name in ("cex", "lwd"))
+    kinds, codes = symbol_codes(look.pch)
     codes = codes[rows % len(codes)]
     for code, kind in enumerate(kinds):
         if not len(own := rows[codes == code]):
@@ -81,26 +78,3 @@ def _draw_points(ax: Axes, x: Floats, y: Floats, rows: Any, look: Look) -> None:
 def _each(values: Any, rows: Any) -> Any:
     """The recycled values of these rows. One value stays one, which is much quicker to draw."""
     return values if len(values) == 1 else values[rows % len(values)]
-
-
-def _magnitudes(name: str, given: Any) -> Floats:
-    value = to_value(given)
-    if not isinstance(value, Numeric) or not len(value) or (value.values < 0).any():
-        raise RStyleError(f"{name}= must be one or more numbers that are not negative.")
-    return np.nan_to_num(value.values)
-
-
-def _symbols(pch: Any) -> tuple[list[Any], Any]:
-    """The distinct symbols, and each entry's position among them. Groups count from 1."""
-    value = to_value(pch)
-    if not len(value):
-        raise RStyleError("pch= is empty.")
-    coded = as_coded(value)
-    if isinstance(value, Numeric):
-        return [float(level) for level in coded.levels], coded.values
-    if isinstance(value, Text):
-        return [
-            int(level) if level[1:].isdigit() else level for level in value.levels
-        ], value.values
-    first = 1 if isinstance(value, Factor) else 0
-    return list(range(first, first + len(coded.levels))), coded.values

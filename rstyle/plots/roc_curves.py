@@ -22,7 +22,10 @@ from rstyle.results.roc_curves import Roc
 def _plot_curve(x: Roc, *more: Roc, **arguments: Any) -> Axes:
     if not all(isinstance(curve, Roc) for curve in more):
         raise RStyleError("plot() of a ROC curve takes other curves, then arguments by name.")
-    curves = [(name_of(curve, curve.scored.predictor), curve) for curve in (x, *more)]
+    curves = [
+        (name_of(curve, curve.scored.model or curve.scored.predictor), curve)
+        for curve in (x, *more)
+    ]
     return _draw_curves(curves, **arguments)
 
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
-from rstyle.design.values import Factor
 from rstyle.plots.boxes import draw_boxes, split
 from rstyle.plots.canvas import INK, MAX_PANELS, Axes, Par, drawn_on, new_axes, new_page, panels
 from rstyle.plots.colours import colours
 from rstyle.plots.diagnostics import plot
-from rstyle.plots.look import AS_TEXT, FRAME, MARKS, POINT, finish, name_ticks, read_look
+from rstyle.plots.look import AS_TEXT, FRAME, MARKS, POINT, finish, name_ticks, read_look, wrapped
 from rstyle.plots.marks import draw
 from rstyle.plots.variables import Plotted, Variable, read_variables
-from rstyle.results.counts import Counts
+from rstyle.results.counts import Counts, CrossCounts
 
 
 @extends(plot, object)
@@ -36,16 +36,24 @@ def plot_data(
         [(other, first) for other in others] if plotted.has_response and others else [plotted.xy]
     )
     drawings = [_drawing(across, up, graphics) for across, up in plots]
+    if len(drawings) == 1 and np.ndim(ax) == 0:
+        return drawings[0](ax)
     axes = zip(drawings, panels(len(plots), ax), strict=True)
     return drawn_on([drawing(panel) for drawing, panel in axes], ax)
 
 
-def _drawing(x: Variable, y: Variable, graphics: Mapping[str, Any]) -> Callable[[Axes], Axes]:
+def _drawing(
+    x: Variable, y: Variable, graphics: Mapping[str, Any]
+) -> Callable[["Axes | None"], Axes]:
     """The function that draws y against x, in the way that suits their kinds."""
     labels = {"xlab": x.label, "ylab": y.label}
     groups, outcome = x.factor, y.factor
     if groups is not None and outcome is not None:
-        return lambda ax: _spines(groups, outcome, ax, labels | dict(graphics))
+        counts = np.zeros((len(groups.levels), len(outcome.levels)))
+        complete = ~(groups.missing() | outcome.missing())
+        np.add.at(counts, (groups.values[complete], outcome.values[complete]), 1)
+        shares = pd.DataFrame(counts, groups.levels, outcome.levels)
+        return lambda ax: _spines(shares, ax, labels | dict(graphics))
     if groups is not None:
         return lambda ax: draw_boxes("plot", split(y, [x]), ax, labels | dict(graphics))
     look = read_look("plot", graphics, FRAME + MARKS, **labels)
@@ -53,7 +61,8 @@ def _drawing(x: Variable, y: Variable, graphics: Mapping[str, Any]) -> Callable[
     if not (np.isfinite(across) & np.isfinite(up)).any():
         raise RStyleError(f"There is nothing to plot: no row has both {x.label} and {y.label}.")
 
-    def scatter(ax: Axes) -> Axes:
+    def scatter(ax: "Axes | None") -> Axes:
+        ax = new_axes(ax)
         draw(ax, across, up, look)
         x.mark_axis(ax, "x")
         y.mark_axis(ax, "y")
@@ -77,13 +86,18 @@ def _bars(
     return finish(ax, look)
 
 
-def _spines(x: Factor, y: Factor, ax: Axes, graphics: Mapping[str, Any]) -> Axes:
-    """The shares of y within each level of x, in bars as wide as that level is common."""
-    greys = np.linspace(0.88, 0.35, len(y.levels))[:, None].repeat(3, axis=1)
-    look = read_look("plot", graphics, (*FRAME, "col"), col=greys)
-    counts = np.zeros((len(y.levels), len(x.levels)))
-    complete = ~(x.missing() | y.missing())
-    np.add.at(counts, (y.values[complete], x.values[complete]), 1)
+@extends(plot, CrossCounts)
+def _plot_cross_counts(x: CrossCounts, *, ax: Any = None, **graphics: Any) -> Axes:
+    if x.index.nlevels > 1 or x.empty:
+        raise RStyleError("plot() draws a table of one or two ways that has some cells.")
+    return _spines(x, ax, {"xlab": x.index.name, "ylab": x.columns.name} | graphics)
+
+
+def _spines(table: pd.DataFrame, ax: Any, graphics: Mapping[str, Any]) -> Axes:
+    """The shares of the columns within each row, in bars as wide as that row is common."""
+    counts = table.to_numpy().T
+    greys = np.linspace(0.88, 0.35, len(counts))[:, None].repeat(3, axis=1)
+    look, ax = read_look("plot", graphics, (*FRAME, "col"), col=greys), new_axes(ax)
     totals = counts.sum(axis=0)
     widths, shares = totals / max(totals.sum(), 1), counts / np.maximum(totals, 1)
     centres = (widths + 0.02).cumsum() - widths / 2
@@ -91,8 +105,10 @@ def _spines(x: Factor, y: Factor, ax: Axes, graphics: Mapping[str, Any]) -> Axes
     for i, (share, bottom) in enumerate(zip(shares, bottoms, strict=True)):
         fill = fills[i % len(fills)]
         ax.bar(centres, share, widths, bottom, color=fill, edgecolor=INK, linewidth=0.7)
-    name_ticks(ax, "x", centres, x.levels)
-    name_ticks(ax, "y", (bottoms + shares / 2)[:, totals.astype(bool).argmax()], y.levels)
+    name_ticks(ax, "x", centres, list(table.index))
+    name_ticks(
+        ax, "y", (bottoms + shares / 2)[:, totals.astype(bool).argmax()], list(table.columns)
+    )
     return finish(ax, look)
 
 
@@ -137,9 +153,10 @@ def _scatter_matrix(plotted: Plotted, labels: Any, ax: Any) -> Any:
         panel.tick_params(left=column == 0, labelleft=column == 0)
         finish(panel, replace(look, main=None))
         if row == column:
-            size = min(11, 100 * side / max(len(str(names[row])), 1))
+            name = wrapped(names[row], 60 * side, 11 if len(str(names[row])) < 24 else 7)
+            size = min(11, 90 * side / max(1, *map(len, name.split("\n"))))
             centred: dict[str, Any] = {"ha": "center", "va": "center", "transform": panel.transAxes}
-            panel.text(0.5, 0.5, str(names[row]), size=size, color=INK, **centred, **AS_TEXT)
+            panel.text(0.5, 0.5, name, size=size, color=INK, **centred, **AS_TEXT)
     if look.main is not None:
         axes[0].figure.suptitle(str(look.main), color=INK, **AS_TEXT)
     return drawn_on(axes, ax)

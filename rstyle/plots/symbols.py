@@ -3,8 +3,14 @@
 from numbers import Real
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rstyle.core.arguments import whole_number
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
+from rstyle.design.conversion import to_value
+from rstyle.design.levels import as_coded
+from rstyle.design.values import Factor, Numeric, Text
 
 # Each symbol is one or two of matplotlib's markers, laid over each other.
 _SHAPES = "s o ^ + x D v sx +x D+ o+ ^v s+ ox s^ s o ^ D o o o s D ^ v".split()  # noqa: SIM905
@@ -64,3 +70,26 @@ def line_style(lty: Any) -> Any:
         if len(lty) in (2, 4, 6, 8) and set(lty.lower()) <= set("123456789abcdef"):
             return 0, tuple(int(digit, 16) for digit in lty)
     raise RStyleError(f"lty= must be a number or one of {listing(_LINES)}, not {lty!r}.")
+
+
+def magnitudes(name: str, given: Any) -> Floats:
+    value = to_value(given)
+    if not isinstance(value, Numeric) or not len(value) or (value.values < 0).any():
+        raise RStyleError(f"{name}= must be one or more numbers that are not negative.")
+    return np.nan_to_num(value.values)
+
+
+def symbol_codes(pch: Any) -> tuple[list[Any], Any]:
+    """The distinct symbols, and each entry's position among them. Groups count from 1."""
+    value = to_value(pch)
+    if not len(value):
+        raise RStyleError("pch= is empty.")
+    coded = as_coded(value)
+    if isinstance(value, Numeric):
+        return [float(level) for level in coded.levels], coded.values
+    if isinstance(value, Text):
+        return [
+            int(level) if level[1:].isdigit() else level for level in value.levels
+        ], value.values
+    first = 1 if isinstance(value, Factor) else 0
+    return list(range(first, first + len(coded.levels))), coded.values
