@@ -149,3 +149,17 @@ def test_a_simulated_effect_keeps_the_estimate_at_the_fit():
 def test_refusals(fitter, call, message):
     with pytest.raises(r.RStyleError, match=message):
         call(FITTERS[fitter]())
+
+
+def test_augment_refuses_other_rows_under_the_same_labels():
+    d = MTCARS.reset_index(drop=True)
+    other = d.sort_values("hp", ignore_index=True)
+    for given in (other, polars.DataFrame(other.to_dict("list"))):
+        with pytest.raises(r.RStyleError, match="not what was fitted"):
+            r.augment(r.lm("mpg ~ wt", d), given)
+
+
+def test_a_level_without_an_interval_is_refused():
+    for verb in (r.tidy, r.regression_table):
+        with pytest.raises(r.RStyleError, match="conf_int=True"):
+            verb(r.lm("mpg ~ wt", MTCARS), conf_level=0.9)

@@ -9,7 +9,13 @@ from typing import Any
 from rstyle.core.arguments import choice, confidence_level, public, whole_number
 from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.export.markup import FORMATS, Cell, Markup, Row, Sheet, as_html, one_line
-from rstyle.export.tidy_fits import Columns, coefficient_columns, exponentiated, fit_statistics
+from rstyle.export.tidy_fits import (
+    Columns,
+    coefficient_columns,
+    exponentiated,
+    fit_statistics,
+    wanted_level,
+)
 from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
 
@@ -91,7 +97,7 @@ def regression_table(
     """
     style = "text" if format is None else choice("format", str(format).lower(), list(FORMATS))
     digits, cutoffs = whole_number("digits", digits, 0, 15), _cutoffs(stars)
-    level = confidence_level(conf_level, "conf_level") if conf_int else None
+    level = wanted_level(conf_int, conf_level)
     named = _named(fits, more)
     models, covariances = list(named.values()), _one_each(vcov, list(named))
     labels = _labels(models, keep, omit, rename)

@@ -34,8 +34,15 @@ def plain(columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(columns, numbered(next(sizes, 1)))
 
 
+def wanted_level(conf_int: bool, conf_level: float) -> float | None:
+    """The level of the interval, or None if there is to be no interval."""
+    if not conf_int and conf_level != 0.95:
+        raise RStyleError("conf_level= goes with conf_int=True.")
+    return confidence_level(conf_level, "conf_level") if conf_int else None
+
+
 def wald_bounds(columns: Columns, level: float, df: float) -> Columns:
-    margin = critical_value(confidence_level(level, "conf_level"), df) * columns["std_error"]
+    margin = critical_value(level, df) * columns["std_error"]
     return {"conf_low": columns["estimate"] - margin, "conf_high": columns["estimate"] + margin}
 
 
@@ -62,7 +69,7 @@ def coefficient_columns(
     if level is not None and (fit.is_linear or vcov is not None):
         columns |= wald_bounds(columns, level, covariance.df)
     elif level is not None:
-        profiled: Floats = confint(fit, level=confidence_level(level, "conf_level")).to_numpy()
+        profiled: Floats = confint(fit, level=level).to_numpy()
         columns["conf_low"], columns["conf_high"] = profiled.T
     return columns, covariance.note
 
@@ -87,18 +94,21 @@ def tidy(
     1  (Intercept)   -17.579      6.758     -2.601    0.012
     2        speed     3.932      0.416      9.464    0.000
     """
-    columns, _ = coefficient_columns("tidy", fit, conf_level if conf_int else None, vcov)
+    columns, _ = coefficient_columns("tidy", fit, wanted_level(conf_int, conf_level), vcov)
     if not lists_aliased(fit):
         columns = {name: np.asarray(each)[~np.isnan(fit.beta)] for name, each in columns.items()}
     return plain(exponentiated(columns) if exponentiate else columns)
 
 
 @extends(tidy, Summary)
-def _tidy_summary(fit: Summary, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+def _tidy_summary(
+    fit: Summary, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
+) -> pd.DataFrame:
     tests = fit._tests
     columns = _test_columns(tests)
-    if conf_int:
-        columns |= wald_bounds(columns, conf_level, fit.df[1] if tests.letter == "t" else math.inf)
+    if level := wanted_level(conf_int, conf_level):
+        columns |= wald_bounds(columns, level, fit.df[1] if tests.letter == "t" else math.inf)
+    columns = exponentiated(columns) if exponentiate else columns
     return plain({name: np.asarray(values)[~tests.aliased] for name, values in columns.items()})
 
 

@@ -1,20 +1,30 @@
-"""`tidy` and `glance` for tables of tests, paths and resamples."""
+"""`tidy` and `glance` for tables of tests, curves and paths."""
 
-import math
 import re
 
 import numpy as np
 import pandas as pd
 
-from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
-from rstyle.export.tidy_fits import Columns, exponentiated, glance, plain, tidy, wald_bounds
+from rstyle.export.tidy_fits import (
+    Columns,
+    exponentiated,
+    glance,
+    plain,
+    tidy,
+    wald_bounds,
+    wanted_level,
+)
 from rstyle.labelled import Table
 from rstyle.model.penalized import PathModel, ValidatedPathModel
 from rstyle.model.subsets import SubsetSearch
 from rstyle.results.counts import ConfusionMatrix
-from rstyle.results.hypothesis_tests import ChiSquaredTest, EstimateTable
-from rstyle.results.resampling import Bootstrap
+from rstyle.results.hypothesis_tests import (
+    ChiSquaredTest,
+    EstimateTable,
+    HypothesisTable,
+    Restriction,
+)
 from rstyle.results.roc_curves import Roc, RocTest
 from rstyle.results.subsets import ErrorBySize
 from rstyle.verbs.summary import summary
@@ -60,19 +70,22 @@ def _tidy_table(fit: Table) -> pd.DataFrame:
     return plain(_columns_of(fit))
 
 
+@extends(tidy, HypothesisTable)
+def _tidy_hypothesis(fit: HypothesisTable) -> pd.DataFrame:
+    """Each restriction, beside the one test of them all."""
+    each = dict(zip(Restriction._fields, zip(*fit.restrictions, strict=True), strict=True))
+    test = {name: values[-1] for name, values in _columns_of(fit).items() if name != "term"}
+    return plain(each | {name: test[name] for name in ("statistic", "p_value")} | test)
+
+
 @extends(tidy, EstimateTable)
 def _tidy_estimates(
     fit: EstimateTable, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
 ) -> pd.DataFrame:
     is_bound = fit.columns.str.endswith("%")
     columns = _columns_of(Table(fit.loc[:, ~is_bound]))
-    if conf_int:
-        if "t value" in fit:
-            raise RStyleError(
-                "A table of t tests does not keep its degrees of freedom, which intervals need. "
-                "Tidy the fit itself: tidy(fit, conf_int=True, vcov=...)."
-            )
-        columns |= wald_bounds(columns, conf_level, math.inf)
+    if level := wanted_level(conf_int, conf_level):
+        columns |= wald_bounds(columns, level, fit.df)
     elif is_bound.any():
         columns["conf_low"], columns["conf_high"] = fit.to_numpy().T[is_bound]
     return plain(exponentiated(columns) if exponentiate else columns)
@@ -165,16 +178,3 @@ def _tidy_validation(fit: ValidatedPathModel) -> pd.DataFrame:
 def _glance_validation(fit: ValidatedPathModel) -> pd.DataFrame:
     chosen = {"lambda_min": fit.lambda_min, "lambda_1se": fit.lambda_1se}
     return plain({**chosen, "nobs": fit.glmnet_fit.nobs})
-
-
-@extends(tidy, Bootstrap)
-def _tidy_bootstrap(fit: Bootstrap) -> pd.DataFrame:
-    original = np.atleast_1d(fit.t0)
-    return plain(
-        {
-            **({"term": fit.t0.index.tolist()} if isinstance(fit.t0, pd.Series) else {}),
-            "statistic": original,
-            "bias": fit.t.mean().to_numpy() - original,
-            "std_error": fit.t.std().to_numpy(),
-        }
-    )

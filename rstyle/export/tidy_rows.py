@@ -16,7 +16,8 @@ from rstyle.design.frame import Block
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
 from rstyle.export.tidy_fits import Columns
-from rstyle.labelled import matrix, numbered
+from rstyle.labelled import matrix
+from rstyle.labelled.constructors import is_count
 from rstyle.model.model import Model
 from rstyle.verbs.influence import Deletion
 from rstyle.verbs.leverage import Basis
@@ -79,7 +80,9 @@ def augment(
     if fit.inference is not None:
         added |= _influence(fit, type_residuals == "pearson")
     if data is not None:
-        return _joined(_fitted_rows(data, fit.frame.rows), added)
+        table = _fitted_rows(data, fit.frame.rows)
+        _require_same(table if complete is None else table[complete], fit.frame.to_pandas())
+        return _joined(table, added)
     if complete is not None:
         added = {name: column[complete] for name, column in added.items()}
     return _joined(fit.frame.to_pandas(), added)
@@ -146,13 +149,27 @@ def _fitted_rows(data: Any, rows: Rows) -> pd.DataFrame:
     )
 
 
+def _require_same(table: pd.DataFrame, model: pd.DataFrame) -> None:
+    """Other rows, or the same ones sorted and numbered anew, can have the fitted rows' labels."""
+    for name in model.select_dtypes("number").columns.intersection(
+        table.select_dtypes("number").columns
+    ):
+        given, fitted = (
+            each[[name]].iloc[:, 0].to_numpy(float, na_value=np.nan) for each in (table, model)
+        )
+        if not np.allclose(given, fitted, atol=0):
+            raise RStyleError(
+                f"data is not what was fitted: its column '{name}' has other values. Pass the "
+                "frame that was fitted, in its order or, for other rows, write newdata=."
+            )
+
+
 def _joined(table: pd.DataFrame, added: Columns) -> pd.DataFrame:
     """Row labels other than a count are also a column, as in broom."""
     labels = table.index
     parts = [pd.DataFrame(table), matrix(np.array(list(added.values())).T, labels, list(added))]
     if stale := [name for name in added if name in table.columns]:
         parts[0] = parts[0].drop(columns=stale)
-    counts = labels.equals(numbered(len(labels))) or labels.equals(pd.RangeIndex(len(labels)))
-    if not counts and ".rownames" not in table:
+    if not is_count(labels) and ".rownames" not in table:
         parts.insert(0, pd.DataFrame({".rownames": labels.to_flat_index()}, labels))
     return pd.concat(parts, axis=1)

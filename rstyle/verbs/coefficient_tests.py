@@ -64,7 +64,7 @@ def coeftest(fit: Model, vcov: Any = None, df: float | None = None, **options: A
     if _omits_aliased(vcov, fit):
         values, names = values[covariance.kept], tuple(tests.kept_names)
     heading = [f"\n{tests.letter} test of coefficients:\n"]
-    return estimate_table(values, names, tests.columns, heading)
+    return estimate_table(values, names, tests.columns, heading, df)
 
 
 @verb

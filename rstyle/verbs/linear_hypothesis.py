@@ -11,6 +11,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.formulas.deparse import deparse_lines
 from rstyle.labelled import anova_table, numbered
 from rstyle.model.model import Model
+from rstyle.results.hypothesis_tests import HypothesisTable, Restriction
 from rstyle.solvers.significance import chisq_p, f_p
 from rstyle.verbs.collinearity import refuse_aliased
 from rstyle.verbs.covariance import covariance_for
@@ -84,10 +85,16 @@ def linearHypothesis(
     value, p = (chisq / q, f_p(chisq / q, q, df)) if test == "F" else (chisq, chisq_p(chisq, q))
     columns |= {test: [math.nan, value], f"Pr(>{test})": [math.nan, p]}
     model = "\n".join(deparse_lines(fit.layout.terms.formula.tree))
+    equations = [equation_text(*each, names) for each in zip(combinations, constants, strict=True)]
     heading = [
         "\nLinear hypothesis test:",
-        *(equation_text(*each, names) for each in zip(combinations, constants, strict=True)),
+        *equations,
         f"\nModel 1: restricted model\nModel 2: {model}\n",
         *([] if vcov is None else ["Note: Coefficient covariance matrix supplied.\n"]),
     ]
-    return anova_table(columns, numbered(2), heading)
+    terms = [equation.rpartition(" = ")[0] for equation in equations]
+    errors = np.sqrt((combinations @ covariance.matrix * combinations).sum(axis=1))
+    result = HypothesisTable(anova_table(columns, numbered(2), heading))
+    result.heading = tuple(heading)
+    result.restrictions = tuple(map(Restriction, terms, constants, distances, errors))
+    return result
