@@ -81,6 +81,8 @@ def test_an_ambiguous_file_names_the_argument_that_reads_it(content, message, wa
     [
         ("", {}, "empty"),
         (CLEAN, {"skip": 9}, "empty after skip=9"),
+        ("y;x\n1,234;1\n999;2", {}, "thousands=','"),
+        ("y,x\n1,1,234\n2,2,500", {}, "row_names=1"),
         ("y;x\n1.234;1\n2.500;2", {}, "dec="),
         ("y;x\n1,5;1.5", {}, "dec="),
         ("Weight, kg;x\n1,5;1\n2,5;2", {}, "sep=';'"),

@@ -68,7 +68,9 @@ def read_csv(
         layout.check_for_title(records)
     if sep is None:
         layout.check_separator(records, separator)
-    written = layout.column_names(records, header, has_row_names=row_names == 1)
+    # A comma inside a number also makes a row longer than the header, but R quotes its row names.
+    may_be_named = separator != "," or next(source.lines(records[-1].line - 1)).startswith('"')
+    written = layout.column_names(records, header, row_names == 1, may_be_named)
     rows = records[1:] if header else records
     if dec is None:
         dec = {".": ",", ",": "."}.get(thousands or "") or layout.decimal_mark(rows, separator)

@@ -97,7 +97,7 @@ def check_for_title(records: list[Record]) -> None:
             return
 
 
-def column_names(records: list[Record], header: bool, has_row_names: bool) -> list[str]:
+def column_names(records: list[Record], header: bool, named: bool, may_be_named: bool) -> list[str]:
     """A name for each field of the rows; an empty one where the header gives none."""
     width = max(len(record.cells) for record in records)
     if not header:
@@ -110,10 +110,15 @@ def column_names(records: list[Record], header: bool, has_row_names: bool) -> li
     if not overlong:
         return names + [""] * (width - len(names))
     # R's write.table() leaves the row names out of the header.
-    one_longer = all(len(row.cells) == len(names) + 1 for row in rows)
-    look_like_names = len(names) > 1 and len({row.cells[0] for row in rows}) == len(rows)
-    if one_longer and (has_row_names or look_like_names):
-        return ["", *names]
+    if all(len(row.cells) == len(names) + 1 for row in rows):
+        distinct = len(names) > 1 and len({row.cells[0] for row in rows}) == len(rows)
+        if named or (may_be_named and distinct):
+            return ["", *names]
+        if distinct:
+            raise RStyleError(
+                f"Line {rows[0].line} has {len(names) + 1} fields, one more than the header. "
+                "If the first is the row's name, pass row_names=1; quote any number with a comma."
+            )
     raise too_many_fields(overlong[0].line, len(overlong[0].cells), len(names))
 
 
@@ -147,9 +152,10 @@ def decimal_mark(rows: list[Record], sep: str) -> str:
             f"The file has both '{min(sure_commas)}' and '{min(sure_points)}'. "
             "Say which mark is the decimal one, with dec=',' or dec='.'."
         )
-    if sep == ";" and points and not sure_points and not sure_commas:
+    if sep == ";" and (points or commas) and not sure_points and not sure_commas:
+        mark, example = (".", min(points)) if points else (",", min(commas))
         raise RStyleError(
-            f"Between semicolons, '{min(points)}' could be a decimal or a number of thousands. "
-            "Pass dec='.' for the first, or dec=',' and thousands='.' for the second."
+            f"Between semicolons, '{example}' could be a decimal or a number of thousands. "
+            f"Pass dec={mark!r} for the first, or thousands={mark!r} for the second."
         )
-    return "," if sure_commas or (sep == ";" and commas and not points) else "."
+    return "," if sure_commas else "."
