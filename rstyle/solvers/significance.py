@@ -6,19 +6,16 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from rstyle.solvers.tails import STUDENT
+
 
 def two_sided_p(statistic: Any, df: float) -> Any:
-    return 2 * (
-        special.ndtr(-np.abs(statistic))
-        if df == math.inf
-        else special.stdtr(df, -np.abs(statistic))
-    )
+    return 2 * STUDENT.sf(np.abs(statistic), df)
 
 
 def critical_value(level: float, df: float) -> float:
     """The half-width, in standard errors, of a two-sided interval."""
-    tail = (1 - level) / 2
-    return -float(special.ndtri(tail) if df == math.inf else special.stdtrit(df, tail))
+    return float(STUDENT.isf((1 - level) / 2, df))
 
 
 def f_p(statistic: Any, numerator: Any, denominator: float) -> Any:

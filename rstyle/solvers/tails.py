@@ -38,21 +38,33 @@ def _f_ppf(p: Floats, df1: Floats, df2: Floats) -> Floats:
     return np.select([np.isinf(df2), np.isinf(df1)], limits, special.fdtri(df1, df2, p))
 
 
+def _t_ppf(p: Floats, df: Floats) -> Floats:
+    """SciPy's search gives out far in the tail, where p falls as |t| to the power -df."""
+    t = special.stdtrit(df, p)
+    if not np.any(p < 1e-8):
+        return t
+    log_size = np.log(df) / 2 - (np.log(p) + np.log(df) + special.betaln(df / 2, 0.5)) / df
+    return np.where((log_size > 25) & (df < 1000), -np.exp(log_size), t)
+
+
 STUDENT = Law(
     "t",
     lowest=-np.inf,
     cdf=lambda x, df: special.stdtr(df, x),
     sf=lambda x, df: special.stdtr(df, -x),
-    ppf=lambda p, df: special.stdtrit(df, p),
-    isf=lambda p, df: -special.stdtrit(df, p),
+    ppf=_t_ppf,
+    isf=lambda p, df: -_t_ppf(p, df),
 )
 CHI_SQUARED = Law(
     "chi2",
     lowest=0,
-    cdf=lambda x, df: special.chdtr(df, x),
-    sf=lambda x, df: special.chdtrc(df, x),
-    ppf=lambda p, df: 2 * special.gammaincinv(df / 2, p),
-    isf=lambda p, df: special.chdtri(df, p),
+    # With no degrees of freedom it is always 0, where SciPy has no answer.
+    cdf=lambda x, df: np.where((df == 0) & (x == 0), 0, special.chdtr(df, x)),
+    sf=lambda x, df: np.where((df == 0) & (x == 0), 1, special.chdtrc(df, x)),
+    ppf=lambda p, df: np.where(
+        (df == 0) & (p * (1 - p) > 0), 0, 2 * special.gammaincinv(df / 2, p)
+    ),
+    isf=lambda p, df: np.where((df == 0) & (p * (1 - p) > 0), 0, special.chdtri(df, p)),
 )
 FISHER = Law(
     "f",
