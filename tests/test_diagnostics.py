@@ -111,3 +111,9 @@ def test_abbreviations_stay_distinct():
 def test_refusals(call, words):
     with pytest.raises(r.RStyleError, match=words):
         call(sample(8))
+
+
+def test_leverages_keep_their_digits_under_collinearity():
+    d = pd.DataFrame({"x": np.arange(1, 61) / 10, "y": np.sin(np.arange(60.0))})
+    raw = r.lm("y ~ poly(x, 13, raw = TRUE)", d, tol=1e-14)
+    assert_allclose(raw.hatvalues(), r.lm("y ~ poly(x, 13)", d).hatvalues(), rtol=0, atol=5e-7)

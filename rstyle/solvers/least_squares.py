@@ -39,7 +39,8 @@ class Solution:
 
     @functools.cached_property
     def r_inverse(self) -> Floats:
-        inverse = lapack.dtrtri(self.r)[0] if self.rank else np.zeros((0, 0))
+        """Inverted as a transpose, so that X times it stays orthonormal under collinearity."""
+        inverse = lapack.dtrtri(self.r.T, lower=1)[0].T if self.rank else np.zeros((0, 0))
         return inverse if self.correction is None else inverse @ self.correction
 
     @property

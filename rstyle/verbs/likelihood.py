@@ -33,7 +33,7 @@ def logLik(fit: Model, REML: bool = False) -> LogLikelihood:
         scale = Scale(fit.method.deviance, n, fit.frame.total(total_weight))
         with np.errstate(all="ignore"):
             value = fit.frame.total(lambda block: family.log_likelihood(block, fit.mu, scale))
-    if REML and fit.method.deviance:  # else it is infinite either way
+    if REML and (fit.method.deviance or not fit.df_residual):  # a perfect fit's stays infinite
         with np.errstate(all="ignore"):
             df, log_rss = fit.df_residual, np.log(2 * math.pi * fit.method.deviance)
             value += (n * (log_rss + 1 - math.log(n)) - df * (log_rss + 1 - np.log(df))) / 2

@@ -168,7 +168,9 @@ DEPARTURES = [
         signs.is_aliased,
     ),
     Departure("Wald tests of an aliased fit are always refused", "Anova", "", "fit with aliased"),
-    Departure("bptest refuses a perfect fit", difference="fit is perfect, so bptest"),
+    Departure(
+        "bptest and step refuse a perfect fit", difference="perfect, so bptest|perfectly, so"
+    ),
     Departure("a profile that gives no bound is NA", r"confint\(fit, 1", when=signs.nan_is_added),
     Departure(
         "fits of the same size get no test",
@@ -179,6 +181,13 @@ DEPARTURES = [
     ),
     Departure(
         "an empty model's sigma leaves the row out", _WITHOUT_A_ROW, when=signs.has_rank_zero
+    ),
+    Departure("a term has no more df than columns", '"Wald"', when=signs.r_has_more_df),
+    Departure(
+        "a tiny p-value keeps its digits",
+        r"anova\(fit, upd",
+        r"glm\.nb",
+        r"rstyle: .*e-(1[3-9]|[2-9]\d|\d{3})' +R",
     ),
     Departure("an undefined measure is not flagged", "is.inf", when=signs.r_has_nan),
     *_named(

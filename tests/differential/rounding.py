@@ -42,6 +42,9 @@ def is_rounding(finding: Finding, repeats: Sequence[Answer]) -> bool:
     moves = [_distance(other, theirs.values) for other in others if other.shape == shape]
     reach = _MARGIN * np.max([np.zeros(shape), *moves], axis=0)
     within = _distance(ours.values, theirs.values) <= reach
+    # Where a nudge changes even the first digit of a negligible value, it stands for 0.
+    negligible = abs(ours.values) < 1e-12 * np.nanmax(abs(theirs.values), initial=0)
+    within |= negligible & (reach > abs(theirs.values))
     return bool(within[apart(ours.values, theirs.values)].all())
 
 

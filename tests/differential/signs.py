@@ -70,6 +70,12 @@ def r_lists_more(f: Finding) -> bool:
     return set(getattr(f.ours, "lines", ())) <= set(getattr(f.theirs, "lines", ()))
 
 
+def r_has_more_df(f: Finding) -> bool:
+    if not _both(Numbers, f.ours, f.theirs) or f.ours.rows != f.theirs.rows:
+        return False
+    return (f.theirs.values[:, 0] > f.ours.values[:, 0]).any()
+
+
 def roughly_equal(f: Finding) -> bool:
     return agree_roughly(f.ours, f.theirs)
 

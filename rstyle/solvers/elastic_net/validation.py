@@ -131,6 +131,7 @@ def _pooled(path: Path, folds: Sequence[Fold], higher_is_better: bool) -> Valida
     scores = np.hstack([fold.scores for fold in folds])
     weights = np.concatenate([fold.weights for fold in folds])
     mean = np.average(scores, 1, weights)
-    variance = np.average((scores - mean[:, None]) ** 2, 1, weights) / (len(weights) - 1)
+    with np.errstate(all="ignore"):  # a Poisson mean can overflow on a held-out row
+        variance = np.average((scores - mean[:, None]) ** 2, 1, weights) / (len(weights) - 1)
     converged = all(fold.converged for fold in folds)
     return Validation(path, mean, np.sqrt(variance), higher_is_better, converged)
