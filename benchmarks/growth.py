@@ -17,6 +17,7 @@ from benchmarks.designs import DESIGNS, Design
 from benchmarks.jobs import JOBS, ON_COLUMNS
 from benchmarks.timing import best_time, peak_bytes
 from benchmarks.workloads.grid import cell_data, filled, side
+from rstyle import RStyleError
 from rstyle.core.threads import serial_blas
 
 HEADERS = ("job", "dimension", "time", "growth", "peak memory", "growth")
@@ -48,7 +49,11 @@ def costs(make: Callable[..., Any], size: int, jobs: list[str]) -> Iterator[tupl
     data = cell_data(design, d)
     for job in jobs:
         run = functools.partial(side(filled(job, design)), **data)
-        yield best_time(run, time.process_time).seconds, peak_bytes(run)
+        try:
+            yield best_time(run, time.process_time).seconds, peak_bytes(run)
+        except RStyleError as refusal:  # past a stated limit
+            print(refusal, file=sys.stderr)
+            yield 0, 0
 
 
 def main(wanted: str = "") -> None:
@@ -58,6 +63,8 @@ def main(wanted: str = "") -> None:
         jobs = [job for job in sized if re.search(wanted, f"{name}: {job}")]
         pairs = zip(jobs, costs(make, size, jobs), costs(make, 10 * size, jobs), strict=True)
         for job, (seconds, peak), (more_seconds, higher_peak) in pairs:
+            if not (seconds and more_seconds):
+                continue
             row = (
                 f"`{job}`",
                 f"{size:,} to {10 * size:,} {name}",
