@@ -30,7 +30,7 @@ class Block:
         self.weights = None if outcome.weights is None else outcome.weights[rows]
         self.trials = None if outcome.trials is None else outcome.trials[rows]
         self.offset = None if offset is None else offset[rows]
-        self._remembered: tuple[Floats, Floats] | None = None
+        self._remembered: tuple[tuple[Floats, Floats], ...] = ()
         self._kept: Floats | None = None
         if len(outcome.y) * len(layout.names) <= _MOST_KEPT_CELLS:
             self._kept = self.x().T
@@ -70,9 +70,12 @@ class Block:
     def linear(self, beta: Floats) -> Floats:
         """X times beta, plus the offset; an aliased (NaN) coefficient counts as 0. Read only."""
         remembered = self._remembered
-        if remembered is None or remembered[0] is not beta:
-            eta = self.times(np.where(beta == beta, beta, 0.0) if isnan(beta.dot(beta)) else beta)
-            if self.offset is not None:
-                eta += self.offset
-            remembered = self._remembered = beta, eta
-        return remembered[1]
+        for known, eta in remembered:
+            if known is beta:
+                return eta
+        eta = self.times(np.where(beta == beta, beta, 0.0) if isnan(beta.dot(beta)) else beta)
+        if self.offset is not None:
+            eta += self.offset
+        # Two, since a glm's weights come from the estimate before its last.
+        self._remembered = (beta, eta), *remembered[:1]
+        return eta

@@ -24,14 +24,13 @@ _MOST_PARTS = 20
 def separating_terms(fit: Model, method: Reweighted) -> list[str]:
     if not fit.family.edges or method.previous is None or fit.family.link in ("identity", "sqrt"):
         return []
-    beta, previous = (np.where(each == each, each, 0.0) for each in (fit.beta, method.previous))
-    step = beta - previous
     with np.errstate(all="ignore"):
-        if not fit.frame.total(functools.partial(_is_suspect, fit, step)):
+        if not fit.frame.total(functools.partial(_is_suspect, fit, method.previous)):
             return []
+        beta, previous = np.nan_to_num([fit.beta, method.previous])
         # What those rows have left to gain is of the order of the last step's gain.
         little = 20 * max(method.last_gain, method.control.epsilon * (method.deviance + 0.1))
-        for free in _leaving_the_others(fit, little, np.array([beta, step])):
+        for free in _leaving_the_others(fit, little, np.array([beta, beta - previous])):
             moves = functools.partial(_moves, fit, little, free)
             towards, away = fit.frame.reduce(moves, _larger)
             if towards > _ROUNDING and away <= _ROUNDING * towards:
@@ -39,8 +38,8 @@ def separating_terms(fit: Model, method: Reweighted) -> list[str]:
     return []
 
 
-def _is_suspect(fit: Model, step: Floats, block: Block) -> int:
-    moving = np.count_nonzero(abs(block.times(step)) > _STILL_MOVING)
+def _is_suspect(fit: Model, previous: Floats, block: Block) -> int:
+    moving = np.count_nonzero(abs(fit.eta(block) - block.linear(previous)) > _STILL_MOVING)
     return int(moving or np.count_nonzero(abs(block.y - fit.mu(block)) < _EXACT))
 
 
