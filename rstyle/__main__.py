@@ -1,7 +1,9 @@
 """Fit a linear or generalized linear model, and print R's summary of it."""
 
 import argparse
+import atexit
 import functools
+import gc
 import io
 import os
 import re
@@ -200,6 +202,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    atexit.register(gc.freeze)  # or Python spends a tenth of a short run collecting as it exits
     arguments = vars(_parser().parse_args(argv))
     try:
         with warnings.catch_warnings():

@@ -67,7 +67,7 @@ def check_separator(records: list[Record], sep: str) -> None:
     """Refuse a guessed separator if the rows could as well be split at another."""
     unsplit = len(records[0].cells) == 1 or all(len(row.cells) == 1 for row in records[1:])
     for other in [mark for mark in _SEPARATORS if mark != sep and (unsplit or mark != ",")]:
-        holds = [any(other in cell for cell in record.cells) for record in records]
+        holds = [other in "".join(record.cells) for record in records]
         if sum(holds) > len(holds) / 2 and (holds[0] or unsplit):
             raise RStyleError(
                 f"The rows hold {_SEPARATORS[other]}, but the separator is unclear. Pass "
