@@ -211,3 +211,9 @@ def test_urls(tmp_path, monkeypatch):
                 read_csv(f"http://127.0.0.1:{server.server_port}/other.csv")
         finally:
             server.shutdown()
+
+
+@pytest.mark.parametrize("sep", [";", "\t"])
+def test_the_first_decimal_comma_may_come_late(sep):
+    table = read_csv(text=("y;x\n" + "0;4\n" * 200 + "1,5;2\n").replace(";", sep))
+    assert table["y"].tolist() == [0] * 200 + [1.5]

@@ -72,9 +72,9 @@ def read_csv(
     may_be_named = separator != "," or next(source.lines(records[-1].line - 1)).startswith('"')
     written = layout.column_names(records, header, row_names == 1, may_be_named)
     rows = records[1:] if header else records
-    if dec is None:
-        dec = {".": ",", ",": "."}.get(thousands or "") or layout.decimal_mark(rows, separator)
-    notation = _notation(dec, thousands, na_strings)
+    dec = dec or {".": ",", ",": "."}.get(thousands or "")
+    seen = {cell for row in rows for cell in row.cells}
+    notation = _notation(dec or layout.decimal_mark(seen, separator), thousands, na_strings)
 
     if col_names is not None:
         written = _one_each("col_names", col_names, written)
@@ -84,8 +84,13 @@ def read_csv(
     wordy = {position for position, cells in sampled if not notation.fits(set(cells))}
     start, most = records[0].line if header else skipped, limit if limit >= 0 else None
     body = Body(source, start, len(names), separator, quote, notation, strip_white, most)
-    columns = {}
-    for position, cells in body.read(as_text=wordy | classes.keys()).items():
+    table, columns = body.read(as_text=wordy | classes.keys()), {}
+    if dec is None and notation.dec == "." and separator != ",":
+        # The first decimal comma may come after the first rows, and have made its column text.
+        for position in set(table.columns[table.dtypes == "object"]) - wordy - classes.keys():
+            seen.update(map(str.strip, table[position].unique()))
+        notation = _notation(layout.decimal_mark(seen, separator), thousands, na_strings)
+    for position, cells in table.items():
         name, kind = names[position], classes.get(position)
         if cells.dtype != object:
             columns[position] = cells.to_numpy(copy=True)

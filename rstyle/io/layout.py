@@ -3,7 +3,7 @@
 import csv
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from rstyle.core.errors import RStyleError, warn
@@ -135,11 +135,10 @@ def unclosed_quote() -> RStyleError:
     )
 
 
-def decimal_mark(rows: list[Record], sep: str) -> str:
+def decimal_mark(cells: Set[str], sep: str) -> str:
     """A comma where the numbers can mean nothing else; otherwise a point."""
     if sep == ",":
         return "."
-    cells = {cell for row in rows for cell in row.cells}
     commas = [cell for cell in cells if "," in cell and GROUPED_BY_POINTS.is_number(cell)]
     points = [cell for cell in cells if "." in cell and POINT.is_number(cell)]
     # In "1,234" or "1.234", the mark could equally group thousands.
