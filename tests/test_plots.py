@@ -249,3 +249,23 @@ def test_dates_are_marked_at_round_dates():
 def test_the_curves_of_fits_are_named_by_their_formulas():
     ax = r.plot([r.roc(r.glm(f"am ~ {x}", r.binomial, mtcars)) for x in ("wt", "hp")])
     assert [entry.get_text()[:7] for entry in ax.get_legend().get_texts()] == ["am ~ wt", "am ~ hp"]
+
+
+def test_each_box_has_its_own_pen_and_a_factor_is_drawn_by_its_codes():
+    ax = r.boxplot(r.data("iris").iloc[:, 3:], lwd=[1, 2], lty=[1, 2])
+    assert [box.get_linewidth() for box in ax.patches] == [0.8, 1.6]
+    assert [line.get_linestyle() for line in ax.lines[1::3]] == ["-", "--"]
+    assert list(ax.lines[3].get_ydata()) == [2, 2]
+
+
+def test_malformed_arguments_are_refused_by_name():
+    r.plot(mtcars.wt)
+    for name, call in {
+        "names=": lambda: r.boxplot("mpg ~ cyl", mtcars, names=3),
+        "horizontal=": lambda: r.boxplot("mpg ~ cyl", mtcars, horizontal="no"),
+        "labels": lambda: r.pairs("~ wt + mpg", mtcars, labels=3),
+        "one x": lambda: r.legend([], [], "a"),
+        "distribution=": lambda: r.qqline(mtcars.wt, distribution="norm"),
+    }.items():
+        with pytest.raises(r.RStyleError, match=name):
+            call()

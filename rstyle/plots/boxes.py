@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from rstyle.base.paired import paired
-from rstyle.core.arguments import number, public
+from rstyle.core.arguments import flag, number, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import is_scalar
 from rstyle.design.levels import as_factor
+from rstyle.design.values import Factor
 from rstyle.plots.canvas import INK, Axes, new_axes
 from rstyle.plots.colours import colours
 from rstyle.plots.look import FRAME, finish, name_ticks, positions, read_look
-from rstyle.plots.marks import draw
-from rstyle.plots.symbols import line_style
+from rstyle.plots.marks import draw, line_styles
 from rstyle.plots.variables import Variable, columns_of, is_formula, is_table, read_variables
 from rstyle.solvers.summaries import box_statistics
 
@@ -61,14 +61,22 @@ def boxplot(
         vectors = [*(x if nested else [x]), *more]
         numbered = [(str(i) * (len(vectors) > 1), v) for i, v in enumerate(vectors, 1)]
         groups = [
-            (name, positions(paired({name or "x": column})[1][0], name or "x"))
+            (name, _heights(name or "x", column))
             for name, column in (columns_of(x) if is_table(x) and not more else numbered)
         ]
     if names is not None:
-        if len(names) != len(groups):
-            raise RStyleError(f"names= has {len(names)} entries for {len(groups)} boxes.")
+        if np.shape(names) != (len(groups),):
+            raise RStyleError(f"names= has {np.size(names)} entries for {len(groups)} boxes.")
         groups = [(str(name), values) for name, (_, values) in zip(names, groups, strict=True)]
     return draw_boxes("boxplot", groups, ax, graphics)
+
+
+def _heights(label: str, column: Any) -> Floats:
+    """As in R, a factor among a frame's columns is drawn by the numbers of its levels."""
+    (value,) = paired({label: column})[1]
+    return (
+        Variable(label, value).positions if isinstance(value, Factor) else positions(value, label)
+    )
 
 
 def split(y: Variable, by: Sequence[Variable]) -> Groups:
@@ -101,6 +109,8 @@ def draw_boxes(verb: str, groups: Groups, ax: Any, graphics: Mapping[str, Any]) 
     own |= {name: graphics[name] for name in own if graphics.get(name) is not None}
     shared = {name: value for name, value in graphics.items() if name not in own}
     look = read_look(verb, shared, (*FRAME, *own, "col", "pch", "cex", "lty", "lwd"), col="grey88")
+    for name in ("horizontal", "notch", "varwidth", "outline"):
+        flag(name, own[name])
     _require_few(len(groups))
     reach, width = number("range", own["range"], 0), number("boxwex", own["boxwex"], 0)
     boxes = {
@@ -112,21 +122,22 @@ def draw_boxes(verb: str, groups: Groups, ax: Any, graphics: Mapping[str, Any]) 
         raise RStyleError("There is nothing to plot: every value is missing.")
     fills, borders = colours(look.col), colours(own["border"], "border")
     turn, largest = -1 if own["horizontal"] else 1, max(box.size for box in boxes.values())
-    lwd, ax = 0.8 * np.ravel(look.lwd)[0], new_axes(ax)
+    pens, ax = line_styles(replace(look, col=borders), len(groups)), new_axes(ax)
     for at, box in boxes.items():
+        border, lwd = pens[at - 1]["color"], 0.8 * pens[at - 1]["linewidth"]
         low, lower, median, upper, high = box.five
         half = width / 2 * (math.sqrt(box.size / largest) if own["varwidth"] else 1)
         waist, cut = (half / 2, box.notch) if own["notch"] else (half, 0)
         side = np.array([half, half, waist, half, half])
         heights = [lower, median - cut, median, median + cut, upper]
-        fill, border = (tuple(each[(at - 1) % len(each)]) for each in (fills, borders))
+        fill = tuple(fills[(at - 1) % len(fills)])
         outline = [at + np.append(side, -side), heights + heights[::-1]]
         ax.fill(*outline[::turn], facecolor=fill, edgecolor=border, linewidth=lwd)
         pen = {"color": border, "solid_capstyle": "butt"}
         ax.plot(*[[at - waist, at + waist], [median, median]][::turn], linewidth=2.4 * lwd, **pen)
         for hinge, end in ((lower, low), (upper, high)):
             whisker = [[at, at, at - half / 2, at + half / 2], [hinge, end, end, end]]
-            ax.plot(*whisker[::turn], linewidth=lwd, linestyle=line_style(look.lty), **pen)
+            ax.plot(*whisker[::turn], linewidth=lwd, linestyle=pens[at - 1]["linestyle"], **pen)
         if own["outline"]:
             x, y = [np.full(len(box.outliers), float(at)), box.outliers][::turn]
             draw(ax, x, y, replace(look, col=border))

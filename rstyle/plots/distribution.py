@@ -148,6 +148,8 @@ def qqline(
     True
     """
     look = read_look("qqline", graphics, LINE)
+    if not callable(distribution):
+        raise RStyleError("distribution= must be a quantile function, such as qnorm.")
     if np.shape(probs) != (2,) or len({confidence_level(p, "probs") for p in probs}) < 2:
         raise RStyleError("probs= must be two different probabilities, such as (0.25, 0.75).")
     intercept, slope = quartile_line(_numbers(y, "y"), distribution, probs)

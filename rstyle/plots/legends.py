@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from rstyle.core.arguments import choice, number, public, whole_number
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import label_of, to_value
@@ -92,8 +94,10 @@ def legend(
         options["loc"] = _PLACES[choice("x", x, tuple(_PLACES))]
         options["bbox_to_anchor"] = (gap, gap, 1 - 2 * gap, 1 - 2 * gap)
     else:
-        corner = [positions(to_value(at), name)[0] for name, at in (("x", x), ("y", y))]
-        options |= {"loc": "upper left", "bbox_to_anchor": corner, "borderaxespad": 0}
+        corner = [positions(to_value(at), name) for name, at in (("x", x), ("y", y))]
+        if any(len(at) != 1 for at in corner):
+            raise RStyleError("legend() needs one x and one y, for its top left corner.")
+        options |= {"loc": "upper left", "bbox_to_anchor": np.ravel(corner), "borderaxespad": 0}
         options["bbox_transform"] = ax.transData
     if (earlier := ax.get_legend()) is not None:
         ax.add_artist(earlier)

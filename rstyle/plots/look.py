@@ -67,8 +67,8 @@ class Look:
 
 def _limits(name: str, given: Any) -> Floats:
     ends = positions(to_value(given), f"{name}=")
-    if ends.shape != (2,) or not np.isfinite(ends).all():
-        raise RStyleError(f"{name}= must be two numbers, not {given!r}.")
+    if ends.shape != (2,) or not np.isfinite(ends).all() or ends[0] == ends[1]:
+        raise RStyleError(f"{name}= must be two different numbers, not {given!r}.")
     return ends
 
 
@@ -197,7 +197,7 @@ def name_ticks(ax: Axes, name: str, at: Sequence[float] | Floats, labels: Sequen
     shown = [wrapped(label, 0.9 * room, size) for label in labels[::step]]
     longest = max((len(line) for label in shown for line in label.split("\n")), default=0)
     if name == "y" or (longest + 1) * CHARACTER_WIDTH * size > room * step:
-        lines = max(room // (1.8 * size), 1)  # that fit beside the next name
+        lines = max(room // (2.4 * size), 1)  # that fit beside the next name
         needed = (max(map(len, labels), default=0) + 6) * CHARACTER_WIDTH * size / lines
         reach = max(0.35 * span(ax, "y" if name == "x" else "x"), needed)
         shown = [wrapped(label, reach, size) for label in labels[::step]]

@@ -136,7 +136,9 @@ def pairs(
 def _scatter_matrix(plotted: Plotted, labels: Any, ax: Any) -> Any:
     variables, count = plotted.variables, len(plotted.variables)
     look = read_look("pairs", plotted.graphics, (*POINT, "main"), cex=0.65, bty="o", cex_axis=0.85)
-    names = [variable.label for variable in variables] if labels is None else list(labels)
+    names = (
+        [variable.label for variable in variables] if labels is None else np.ravel(labels).tolist()
+    )
     if not 2 <= count <= MAX_PANELS**0.5 or len(names) != count:
         raise RStyleError(
             f"pairs() needs from 2 to {MAX_PANELS**0.5:.0f} variables and a label for each, "
