@@ -4,7 +4,6 @@ import argparse
 import atexit
 import functools
 import gc
-import io
 import os
 import re
 import sys
@@ -15,7 +14,6 @@ from typing import Any, NoReturn
 
 from rstyle.core.caller import calling_with
 from rstyle.core.errors import RStyleError, listing, suggestion
-from rstyle.core.settings import options
 from rstyle.datasets.catalogue import DESCRIPTIONS, data
 from rstyle.fit import Fit
 from rstyle.fitters.glm import glm
@@ -175,9 +173,7 @@ def _summary(
     fitter = lm if family is None else _fitter(family)
     table = _table(source, flags)
     name = make_name(Path(source).name.partition(".")[0])
-    # As in R, the curly quotes under the coefficients need a UTF-8 console.
-    curly = str(getattr(sys.stdout, "encoding", "")).lower() in ("utf-8", "utf8")
-    with calling_with({name: table}), options(useFancyQuotes=curly):
+    with calling_with({name: table}):
         fit = fitter(formula, data=table)
         if image is not None:
             _save_diagnostics(fit, image)
@@ -200,8 +196,6 @@ def _tell(kind: str, message: object) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     atexit.register(gc.freeze)  # or Python spends a tenth of a short run collecting as it exits
     arguments = vars(_parser().parse_args(argv))
     try:

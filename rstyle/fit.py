@@ -13,6 +13,7 @@ from rstyle.formulas.terms import Terms
 from rstyle.model.model import Model
 from rstyle.plots.added_variable import avPlots
 from rstyle.plots.diagnostics import plot
+from rstyle.rformat.text import for_console
 from rstyle.simulation.effects import sim_ame
 from rstyle.simulation.estimates import sim_apply
 from rstyle.simulation.quantities import sim
@@ -118,7 +119,7 @@ class Fit(Model, NamedList):
     effects = property(components.orthogonal_effects)
 
     def __repr__(self) -> str:
-        return "\n".join(printout.printout(self.method, self))
+        return for_console(printout.printout(self.method, self))
 
     def __getattr__(self, name: str) -> Any:
         """The components that only some fitters give, such as a glm's `iter`."""

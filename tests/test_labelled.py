@@ -1,10 +1,13 @@
+import io
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 from IPython.core.formatters import DisplayFormatter
 
+import rstyle
 from rstyle import data, options, summary
 from rstyle.labelled import Frame, anova_table, frame, matrix, numbered, table, vector
 from rstyle.rformat.numbers import format_numbers
@@ -114,3 +117,15 @@ def test_wrapping_keeps_within_the_width_and_loses_no_cell(width):
         assert max(map(len, repr(made).splitlines())) <= width
         cells = [int(word) for word in repr(made).split() if len(word) == 6]
         assert sorted(cells) == sorted(values.ravel())
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp437", "cp1252"])
+def test_printing_on_a_console_that_is_not_utf8(encoding, monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), encoding))
+    d = rstyle.data("cars").rename(columns={"speed": "速度"})
+    fit = rstyle.lm("dist ~ .", d)
+    print(d, rstyle.summary(d), fit, fit.formula(), fit.coef(), fit.anova(), fit.summary())
+    print(rstyle.step(fit).call, rstyle.data(), flush=True)
+    shown = sys.stdout.buffer.getvalue().decode(encoding)
+    assert "0 '***' 0.001" in shown
+    assert r"dist ~ \u901f\u5ea6" in shown

@@ -24,6 +24,7 @@ from rstyle.formulas.tree import (
     precedence,
     tightness,
 )
+from rstyle.rformat.text import for_console
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +54,7 @@ class Formula:
         return functions_in(self.tree)
 
     def __repr__(self) -> str:
-        return "\n".join(deparse_lines(self.tree))
+        return for_console(deparse_lines(self.tree))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Formula) and self.tree == other.tree

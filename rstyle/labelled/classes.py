@@ -8,6 +8,7 @@ import pandas as pd
 
 from rstyle.core.members import NamedList
 from rstyle.labelled import layouts
+from rstyle.rformat.text import for_console
 
 
 class _Shown:
@@ -18,7 +19,7 @@ class _Shown:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return "\n".join(self.lines())
+        return for_console(self.lines())
 
     def _repr_html_(self) -> None:
         return None

@@ -31,6 +31,7 @@ from rstyle.formulas.tree import (
     names_in,
 )
 from rstyle.model.spelling import r_name, spelling
+from rstyle.rformat.text import for_console
 
 C = TypeVar("C", bound="Call")
 
@@ -161,7 +162,7 @@ class Call:
         return deparse_lines(Apply(r_name(self.function.__name__), arguments))
 
     def __repr__(self) -> str:
-        return "\n".join(self.lines())
+        return for_console(self.lines())
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # nothing in it changes, and a pickle's way of copying would drop columns

@@ -1,9 +1,11 @@
 """Text as R's console shows it: its width on screen, padding, and escapes."""
 
+import sys
 import unicodedata
 from collections.abc import Sequence
 from itertools import repeat
 
+_PLAIN_QUOTES = str.maketrans("‘’", "''")
 _ESCAPES = dict(zip("\\\a\b\f\n\r\t\v\0", ("\\" + letter for letter in "\\abfnrtv0"), strict=True))
 
 
@@ -56,3 +58,11 @@ def _escape_character(character: str) -> str:
 def quote(text: str) -> str:
     """A string as `print()` shows it, in double quotes."""
     return '"' + escape(text).replace('"', '\\"') + '"'
+
+
+def for_console(lines: Sequence[str]) -> str:
+    """Lines as one text. What the console can't show becomes a plain quote or an escape."""
+    text, encoding = "\n".join(lines), getattr(sys.stdout, "encoding", None) or "utf-8"
+    if text.isascii() or encoding.lower().startswith("utf"):
+        return text
+    return text.translate(_PLAIN_QUOTES).encode(encoding, "backslashreplace").decode(encoding)
