@@ -20,6 +20,7 @@ from rstyle.plots.simulated import LABELS, NO_EFFECT, Rows, legend_labels, rows_
 from rstyle.plots.variables import Variable
 from rstyle.results.simulation import percentiles
 from rstyle.simulation.quantities import Simulation
+from rstyle.simulation.tallied import variables_of
 from rstyle.simulation.variables import Variables
 
 _MOST_RUG_TICKS = 2000
@@ -51,7 +52,7 @@ def plot_ci(
     'wt'
     """
     levels, qi = _levels(ci), choice("qi", qi, tuple(LABELS))
-    sides, variables = rows_of(s, qi), Variables(s.fit)
+    sides, variables = rows_of(s, qi), variables_of(s.fit)
     name = _across(sides, var, variables)
     curves = [curve for rows in sides for curve in _curves(rows, name)]
     titles = {"xlab": name, "ylab": LABELS[qi]}
