@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 import warnings
 
 import numpy as np
@@ -360,3 +361,10 @@ def test_a_raw_polynomial_keeps_the_digits_that_the_platform_allows():
     )
     found, expected = (each.coefficients["t value"].iloc[-1] for each in (raw, orthogonal))
     assert_allclose(found, expected, rtol=1e10 * np.finfo(np.longdouble).eps)
+
+
+@pytest.mark.parametrize("stray", ["n.d.", "<0.1", "(0.8)", "0.8-"])
+def test_a_short_column_of_numbers_with_a_stray_cell_is_no_factor(stray):
+    d = {"y": range(11), "x": [stray, *(f"{k}.5" for k in range(10))]}
+    with pytest.raises(RStyleError, match=re.escape(stray)):
+        lm("y ~ x", d)

@@ -16,6 +16,7 @@ _WITH_UNIT = re.compile(
     r"""\s*[-+]?(?: [A-Z]{0,2}[$€£¥₹]\s?[-+]?\d[\d.,]*[kKmM]?
                    | \d[\d.,]*\s?(?:[$€£¥₹%‰]|°[CF]?)
                    | (?:\d[\d.,]*\s|\d+[.,]\d+)[^\W\d_][^\s\d]{0,9}
+                   | \(\d[\d.,]*\) | \d[\d.,]*-  # an accountant's negative
                  )\s*""",
     re.VERBOSE,
 )
@@ -59,8 +60,10 @@ def refuse_misread_numbers(text: Text) -> None:
     marks = [word for word in words if word.strip().lower() in _MISSING_MARKS]
     only_marks = (numbers or commas) and len(commas) + len(marks) == len(words)
     strays = sum(words[word] for word in words.keys() - units)
-    mostly_numbers = numbers + len(units) >= _FEWEST_NUMBERS and strays < counts.sum() / 10
-    if not (only_marks or mostly_numbers):
+    distinct, rows = numbers + len(units), counts.sum()
+    mostly_numbers = distinct >= _FEWEST_NUMBERS and strays < rows / 10
+    a_number_a_row = distinct > max(7, rows / 2) and strays < rows / 5  # so they are no categories
+    if not (only_marks or mostly_numbers or a_number_a_row):
         return
     if units:
         way_out = "Take the sign or the unit off, and convert the column with pd.to_numeric()."
