@@ -15,6 +15,7 @@ from rstyle.design.frame import Block, ModelFrame
 from rstyle.model.family import Family, total_weight, weighted_sum
 from rstyle.model.model import Inference, Method, Model
 from rstyle.solvers.least_squares import Solution, solve
+from rstyle.solvers.triangle import of_columns
 
 M = TypeVar("M", bound=Model)
 
@@ -96,11 +97,11 @@ def _step(
         return solution, solution.coefficients
     column, value = held
     triangle[:, -1] -= value * triangle[:, column]
-    triangle[:, column] = 0.0  # which makes it aliased
-    solution = solve(triangle, tol, intercept and column > 0)
-    return solution, np.where(
-        np.arange(len(solution.coefficients)) == column, value, solution.coefficients
-    )
+    free = [j for j in range(triangle.shape[1] - 1) if j != column]
+    solution = solve(of_columns(triangle, free), tol, intercept and column > 0)
+    beta = np.full(len(free) + 1, value)
+    beta[free] = solution.coefficients
+    return solution, beta
 
 
 def _no_estimate(family: Family, what: str) -> RStyleError:
@@ -164,7 +165,7 @@ def _iterate(
             valid = math.isfinite(deviance := deviance_at(beta))
             if previous is None or (valid and not downhill):
                 break
-            half = (np.nan_to_num(beta) + np.nan_to_num(previous)) / 2
+            half = np.nan_to_num([beta, previous]).sum(axis=0) / 2
             if valid and deviance <= ceiling and not deviance_at(half) < deviance * (1 - 1e-12):
                 break
             beta, halved, boundary = half, True, boundary or not valid
