@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +49,7 @@ class CoefficientTests:
     names: tuple[str, ...]
     values: Floats
     letter: str  # "t" or "z"
-    covariance: Floats  # of those that are not aliased
+    covariance: Callable[[], Floats]  # of those that are not aliased
     covariance_note: str | None = None
 
     @property
@@ -74,8 +75,8 @@ class CoefficientTests:
 
     def correlation(self) -> Floats:
         with np.errstate(all="ignore"):
-            errors = np.sqrt(self.covariance.diagonal())
-            return self.covariance / errors / errors[:, None]
+            errors = np.sqrt((covariance := self.covariance()).diagonal())
+            return covariance / errors / errors[:, None]
 
     def lines(self, digits: int, signif_stars: bool | None) -> list[str]:
         if not self.names:

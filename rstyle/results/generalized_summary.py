@@ -34,14 +34,14 @@ class GeneralizedSummary(Summary):
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
-        return self._tests.square(self._tests.covariance.copy())
+        return self._tests.square(self._tests.covariance())
 
     @property
     def _correlated(self) -> CoefficientTests:
         """Correlations need no dispersion, and R gives a glm's where it is 0 or unknown."""
         if self.dispersion > 0:
             return self._tests
-        return replace(self._tests, covariance=self.cov_unscaled.to_numpy())
+        return replace(self._tests, covariance=self.cov_unscaled.to_numpy)
 
     def lines(self) -> list[str]:
         digits = model_digits(self._digits)

@@ -64,7 +64,8 @@ def coefficient_tests(fit: Model, covariance: Covariance) -> CoefficientTests:
         values[2] = values[0] / values[1]
     values[3] = two_sided_p(values[2], covariance.df)
     letter = "z" if covariance.df == math.inf else "t"
-    return CoefficientTests(fit.layout.names, values.T, letter, covariance.matrix, covariance.note)
+    matrix = functools.partial(getattr, covariance, "matrix")
+    return CoefficientTests(fit.layout.names, values.T, letter, matrix, covariance.note)
 
 
 def shared_fields(fit: Model, covariance: Covariance, request: Request) -> dict[str, Any]:
