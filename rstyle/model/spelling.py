@@ -37,8 +37,9 @@ def spelling(value: Any, caller: Caller) -> Node:
         return Unary("-", Number(-float(value))) if value < 0 else Number(float(value))
     if (name := caller.name_of(value)) is not None:
         return Name(r_name(name) if getattr(value, "__name__", None) == name else name)
-    if isinstance(written := getattr(value, "as_written", None), Node):
-        return written
+    # The class is asked, since a frame would search its columns for the name.
+    if hasattr(type(value), "as_written") and value.as_written is not None:
+        return value.as_written
     if callable(value) and hasattr(value, "__name__"):
         return Name(r_name(value.__name__))
     if isinstance(value, Mapping | list | tuple) and len(value) <= _MOST_SPELT_OUT:
