@@ -16,7 +16,8 @@ from benchmarks.r_side import RSession
 from benchmarks.timing import NotInstalled, Timing, best_time, peak_bytes
 from benchmarks.workload import Process, Side, Workload, rscript_named_by
 
-PATIENCE = 6.0  # the seconds that R may take over one run, or more if the target calls for it
+# The seconds that R may take over one run. A target past 2x needs its full time and its answer.
+PATIENCE, LONG_PATIENCE = 6.0, 60.0
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def measure(workload: Workload, data: Mapping[str, Any], r: RSession) -> Result:
     run = with_data(workload.rstyle, data)
     ours = best_time(run)
     peak = None if isinstance(workload.rstyle, Process) else peak_bytes(run)
-    limit = max(PATIENCE, 3 * (workload.target or 1) * ours.seconds)
+    limit = LONG_PATIENCE if (workload.target or 0) > 2 else PATIENCE
     in_r = {"R": workload.r} if isinstance(workload.r, str) else workload.r
     peers = {name: r.time(code, workload.r_setup, limit) for name, code in in_r.items()}
     try:
