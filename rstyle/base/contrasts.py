@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import public, whole_number
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, on_behalf_of
 from rstyle.core.settings import current
 from rstyle.design.contrasts import Contrasts, coding_of
 from rstyle.design.conversion import is_scalar, to_value
-from rstyle.design.evaluate import about
 from rstyle.design.functions.registry import strings
 from rstyle.design.levels import as_factor
 from rstyle.design.values import Coded, Factor, Logical
@@ -22,10 +21,7 @@ def _contrast_matrix(scheme: Contrasts, n: Any) -> pd.DataFrame:
         levels = tuple(map(str, numbered(whole_number("n", n, 2, 10_000))))
     else:
         levels = tuple(strings(to_value(n)))
-    try:
-        coding = coding_of(scheme, levels)
-    except RStyleError as error:
-        raise about(scheme.name, error) from None
+    coding = on_behalf_of(scheme.name, coding_of, scheme, levels)
     return matrix(coding.columns(np.arange(len(levels))).T.astype(float), levels, coding.suffixes)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, flag, number, public
+from rstyle.core.arguments import choice, number, public
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, warn
 from rstyle.rng.continuous import exponentials, normals, uniforms
@@ -138,7 +138,6 @@ def sample(x: Any, size: int | None = None, replace: bool = False, prob: Any = N
     items = None if isinstance(x, Real) else _items(x)
     n = int(number("x", x, 0, _LARGEST_COUNT)) if items is None else len(items)
     size = int(number("size", n if size is None else size, 0, _LARGEST_INTEGER))
-    replace = flag("replace", replace)
     weights = None if prob is None else _weights(prob, x, n)
     available = n if weights is None else np.count_nonzero(weights)
     if size > available and not (replace and available):

@@ -99,7 +99,7 @@ def which_min(x: Any) -> Any:
     >>> which_min([3, 1, 2])
     2
     """
-    return _label_of(np.argmin, x)
+    return _place_of(np.argmin, x)
 
 
 @public
@@ -111,10 +111,10 @@ def which_max(x: Any) -> Any:
     >>> which_max(pd.Series({"a": 3, "b": 1, "c": 2}))
     'a'
     """
-    return _label_of(np.argmax, x)
+    return _place_of(np.argmax, x)
 
 
-def _label_of(extreme: Callable[[Floats], Any], x: Any) -> Hashable:
+def _place_of(extreme: Callable[[Floats], Any], x: Any) -> Hashable:
     if np.ndim(x) > 1 and np.size(x) != max(np.shape(x)):
         raise RStyleError("x= must be one vector, not a table: take one of its columns or rows.")
     x = x.squeeze("columns" if x.shape[1] == 1 else "index") if isinstance(x, pd.DataFrame) else x

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import public
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, about
 from rstyle.design.conversion import to_array, to_value
-from rstyle.design.evaluate import about
 from rstyle.design.functions import bases, binning, factors
 from rstyle.design.functions.registry import BUILTINS, RowWise
 from rstyle.design.tables import as_pandas

@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from rstyle.core.errors import ArgumentError, RStyleError, listing, suggestion
+from rstyle.core.errors import ArgumentError, RStyleError, listing, nearest_or_all, suggestion
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,16 +25,21 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
 def checked(name: str, function: Callable[P, R]) -> Callable[P, R]:
     """A call that misses the signature gets the Python spelling, and a parameter that is
     annotated `bool` takes nothing else: a misplaced "HC3" must not count as True."""
-    flags = [key for key, kind in function.__annotations__.items() if kind in (bool, bool | None)]
     code = inspect.unwrap(function).__code__
     positional = code.co_varnames[: code.co_argcount]
-    places = [(key, positional.index(key) if key in positional else sys.maxsize) for key in flags]
+    flags = [
+        (key, positional.index(key) if key in positional else sys.maxsize, kind is bool)
+        for key, kind in function.__annotations__.items()
+        if kind in (bool, bool | None) and key != "return"
+    ]
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        for key, place in places:
-            if (given := args[place] if place < len(args) else kwargs.get(key)) is not None:
-                flag(key, given)
+        for key, place, refuses_none in flags:
+            if place < len(args) or key in kwargs:
+                given = args[place] if place < len(args) else kwargs[key]
+                if given is not None or refuses_none:
+                    flag(key, given)
         try:
             return function(*args, **kwargs)
         except ArgumentError:
@@ -108,6 +113,11 @@ def whole_number(name: str, value: Any, low: float = -math.inf, high: float = ma
     return int(value)
 
 
+def significant_digits(value: Any) -> int | None:
+    """`digits=` of a printout, if it is given."""
+    return None if value is None else whole_number("digits", value, 1, 22)
+
+
 def confidence_level(value: Any, name: str = "level") -> float:
     """A probability strictly between 0 and 1."""
     if not isinstance(value, Real) or not 0 < float(value) < 1:
@@ -132,6 +142,6 @@ def positions_among(name: str, wanted: Any, known: Sequence[str]) -> list[int]:
         elif item in known:
             positions.append(known.index(item))
         else:
-            hint = suggestion(item, known) or f" There are {listing(known)}."
+            hint = nearest_or_all(item, known)
             raise RStyleError(f"{name}= names '{item}', which the model does not have.{hint}")
     return positions

@@ -3,13 +3,16 @@
 import contextlib
 import difflib
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
 from itertools import islice
+from typing import Any, TypeVar
 
 from rstyle.core.caller import frames_to_caller, users_lines
 
 __all__ = ["RStyleError", "RStyleWarning"]
+
+T = TypeVar("T")
 
 _is_silenced = ContextVar("is_silenced", default=False)
 
@@ -62,11 +65,31 @@ def silenced() -> Iterator[None]:
         _is_silenced.reset(token)
 
 
+def about(label: str, error: RStyleError) -> RStyleError:
+    """An error from within a variable, with the variable named."""
+    return RStyleError(f"Can't use {label[:200]}: {error}")
+
+
+def on_behalf_of(label: str, function: Callable[..., T], *arguments: Any) -> T:
+    """Call a function whose refusals say "it", and name what it is."""
+    try:
+        return function(*arguments)
+    except RStyleError as error:
+        raise about(label, error) from None
+
+
 def suggestion(name: str, known: Iterable[object]) -> str:
     """A sentence, with a leading space, that offers the nearest known name; or nothing."""
     by_folded = {str(candidate).casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+
+
+def nearest_or_all(
+    name: str, known: Collection[object], lead: str = "There are", most: int = 8
+) -> str:
+    """The same, but if no name is near, the sentence lists them."""
+    return suggestion(name, known) or f" {lead} {listing(known, most) or 'none'}."
 
 
 def type_name(given: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rstyle.core.arguments import flag, public, whole_number
-from rstyle.core.errors import RStyleError, listing, suggestion
+from rstyle.core.errors import RStyleError, nearest_or_all
 
 CONTRAST_NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
 
@@ -117,10 +117,13 @@ def _contrast_pair(given: object) -> tuple[str, str]:
             "contrasts= must be two names, for unordered and for ordered factors, such as "
             f"['contr.sum', 'contr.poly'], not {given!r}."
         )
-    # A function such as contr_sum stands for its R name.
-    unordered, ordered = (str(getattr(c, "__name__", c)).replace("_", ".") for c in given)
-    for name in (unordered, ordered):
-        if name not in CONTRAST_NAMES:
-            hint = suggestion(name, CONTRAST_NAMES) or f" There are {listing(CONTRAST_NAMES)}."
-            raise RStyleError(f"contrasts= names an unknown coding, '{name}'.{hint}")
-    return unordered, ordered
+    return contrast_name(given[0]), contrast_name(given[1])
+
+
+def contrast_name(given: object) -> str:
+    """A coding's name in R, for which a function such as `contr_sum` may stand."""
+    name = str(getattr(given, "__name__", given)).replace("_", ".")
+    if name not in CONTRAST_NAMES:
+        hint = nearest_or_all(name, CONTRAST_NAMES)
+        raise RStyleError(f"contrasts= names an unknown coding, '{name}'.{hint}")
+    return name

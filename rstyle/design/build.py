@@ -12,13 +12,21 @@ import pandas as pd
 
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints, Mask
-from rstyle.core.errors import RStyleError, listing, suggestion, warn
+from rstyle.core.errors import (
+    RStyleError,
+    about,
+    listing,
+    nearest_or_all,
+    on_behalf_of,
+    warn,
+)
 from rstyle.core.settings import current
+from rstyle.design.block import Outcome
 from rstyle.design.contrasts import Contrasts, as_contrasts
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, label_of, numbers_in
-from rstyle.design.evaluate import about, evaluate
-from rstyle.design.frame import ModelFrame, Outcome
+from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, numbers_in, variable_label
+from rstyle.design.evaluate import evaluate
+from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Shape, layout_of
 from rstyle.design.levels import TRUTH_LEVELS, as_coded, as_factor
 from rstyle.design.misread import refuse_misread_numbers, words_in
@@ -108,13 +116,6 @@ def expressions(terms: Terms, weights: str | None, offset: str | None) -> dict[i
     return nodes
 
 
-def on_behalf_of(label: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return function(*arguments)
-    except RStyleError as error:
-        raise about(label, error) from None
-
-
 def _choose_rows(
     terms: Terms, values: Values, data: Dataset, subset: Any, na_action: str | None
 ) -> tuple[Rows, Values]:
@@ -139,7 +140,7 @@ def _choose_rows(
         raise RStyleError(f"There are no rows to fit: {_why_no_rows(rows)}")
     for key in doubtful:
         if key in (0, WEIGHTS, OFFSET) or key in terms.predictors or key in terms.offsets:
-            _refuse_infinite(values[key], label_of(terms, key), rows)
+            _refuse_infinite(values[key], variable_label(terms, key), rows)
     return rows, values
 
 
@@ -159,7 +160,7 @@ def complete_rows(
         missing = undecided if missing is None else missing | undecided
     if missing is None:
         return Rows(labels, chosen), values, doubtful
-    lacking = tuple(label_of(terms, key) for key, count in doubtful.items() if count)
+    lacking = tuple(variable_label(terms, key) for key, count in doubtful.items() if count)
     rows = Rows(labels, chosen, ~missing, lacking or ("subset",), padded)
     return rows, {key: value.take(~missing) for key, value in values.items()}, doubtful
 
@@ -169,9 +170,9 @@ def _common_length(terms: Terms, values: Values, data: Dataset) -> int:
     if len(lengths) > 1:
         for key, value in values.items():
             if isinstance(value, Opaque) and len(value) == 1:
-                raise about(label_of(terms, key), RStyleError(f"it is {value.kind}."))
+                raise about(variable_label(terms, key), RStyleError(f"it is {value.kind}."))
         told = ", ".join(
-            f"{label_of(terms, key)} has {size}" for size, key in reversed(lengths.items())
+            f"{variable_label(terms, key)} has {size}" for size, key in reversed(lengths.items())
         )
         raise RStyleError(
             f"The variables differ in length: {told}. Each needs one value for every row "
@@ -229,9 +230,7 @@ def _read_contrasts(given: Any, terms: Terms, values: Values) -> dict[int, Contr
     }
     for name in given:
         if name not in factors:
-            hint = (
-                suggestion(str(name), factors) or f" Its factors are {listing(factors) or 'none'}."
-            )
+            hint = nearest_or_all(str(name), factors, "Its factors are")
             raise RStyleError(
                 f"contrasts= names '{name}', which is not a factor of the model.{hint}"
             )

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError, listing, suggestion
-from rstyle.core.settings import CONTRAST_NAMES
+from rstyle.core.errors import RStyleError, listing
+from rstyle.core.settings import contrast_name
 from rstyle.design.conversion import to_value
 from rstyle.design.values import Columns, Logical, Numeric
 from rstyle.formulas.borrowed import contrast_matrix
@@ -59,11 +59,7 @@ class Coding:
 def as_contrasts(given: Any) -> Contrasts:
     """From a name such as "contr.sum", the function of that name, or a matrix."""
     if isinstance(given, str) or callable(given):
-        name = str(getattr(given, "__name__", given)).replace("_", ".")
-        if name not in CONTRAST_NAMES:
-            hint = suggestion(name, CONTRAST_NAMES) or f" There are {listing(CONTRAST_NAMES)}."
-            raise RStyleError(f"there are no contrasts called '{name}'.{hint}")
-        return Contrasts(name)
+        return Contrasts(contrast_name(given))
     table = to_value(given)
     numeric = isinstance(table, Numeric | Logical | Columns) and np.isfinite(table.values).all()
     if not numeric or len(table) < 2:

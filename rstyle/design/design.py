@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.arrays import Floats, Mask
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, about, on_behalf_of
+from rstyle.design.block import Outcome
 from rstyle.design.dataset import Dataset
-from rstyle.design.evaluate import about
-from rstyle.design.frame import ModelFrame, Outcome
+from rstyle.design.frame import ModelFrame
 from rstyle.design.functions.registry import numbers
 from rstyle.design.layout import Layout, Shape
 from rstyle.design.levels import codes_among
@@ -44,7 +44,7 @@ class Design:
         return inputs_of(tuple(step for key in keys for step in self.recipes[key]))
 
     def label(self, key: int | str) -> str:
-        return label_of(self.terms, key)
+        return variable_label(self.terms, key)
 
     def value_on(self, key: int | str, data: Dataset) -> Value:
         """One variable on new rows; a factor is coded by the training levels."""
@@ -95,15 +95,12 @@ class Design:
         return ModelFrame(self, rows, variables, arrays, outcome, offset, extras)
 
 
-def label_of(terms: Terms, key: int | str) -> str:
+def variable_label(terms: Terms, key: int | str) -> str:
     return key.strip("()") if isinstance(key, str) else terms.variable_labels[key]
 
 
 def numbers_in(value: Value, label: str) -> Floats:
-    try:
-        return numbers(value)
-    except RStyleError as error:
-        raise about(label, error) from None
+    return on_behalf_of(label, numbers, value)
 
 
 def is_all_finite(value: Value) -> bool:

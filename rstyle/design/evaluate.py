@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rstyle.core.errors import RStyleError, listing, suggestion, warn
+from rstyle.core.errors import RStyleError, about, nearest_or_all, suggestion, warn
 from rstyle.core.settings import CONTRAST_NAMES
 from rstyle.design import members
 from rstyle.design.conversion import is_scalar
@@ -81,11 +81,6 @@ def evaluate(node: Node, data: Dataset) -> Evaluated:
     evaluator = EVALUATORS.get(type(data), Evaluator)(data, True)
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
     return Evaluated(value, flattened(steps) or (TrainingOnly(deparse(node)),))
-
-
-def about(label: str, error: RStyleError) -> RStyleError:
-    """An error from within a variable, with the variable named."""
-    return RStyleError(f"Can't use {label[:200]}: {error}")
 
 
 def flattened(steps: Steps) -> Recipe:
@@ -173,7 +168,7 @@ class Evaluator:
             raise UnknownName(f"There is no variable '{name}'.{hint}")
         if name in self.data.labels.names:
             raise UnknownName(f"'{name}' is the data's index. Make it a column with reset_index().")
-        hint = suggestion(name, columns) or f" The columns are {listing(columns, 20)}."
+        hint = nearest_or_all(name, columns, "The columns are", 20)
         raise UnknownName(f"'{name}' is neither a column of the data nor a variable.{hint}")
 
     def held_by(self, node: Node | None) -> object:

@@ -14,8 +14,7 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.threads import in_parallel, serial_blas
-from rstyle.design.block import Block as Block
-from rstyle.design.block import Outcome as Outcome
+from rstyle.design.block import Block, Outcome
 from rstyle.design.conversion import to_array
 from rstyle.design.layout import Arrays
 from rstyle.design.reduction import Working, observed, triangle_of

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, on_behalf_of
 from rstyle.design.contrasts import Coding, Contrasts, coding_of, dummies
-from rstyle.design.evaluate import about
 from rstyle.formulas.terms import Term, Terms
 
 MAX_COLUMNS = 50_000
@@ -130,10 +129,9 @@ def layout_of(terms: Terms, shapes: tuple[Shape, ...]) -> Layout:
                 if needs_constant or not earlier.span(set(term) - {variable}):
                     coding, needs_constant = dummies(levels), False
                 else:
-                    try:
-                        coding = coding_of(contrasts, levels)
-                    except RStyleError as error:
-                        raise about(terms.variable_labels[variable], error) from None
+                    coding = on_behalf_of(
+                        terms.variable_labels[variable], coding_of, contrasts, levels
+                    )
             parts.append((variable, coding))
             own = coding.suffixes if coding else levels
             suffixes.append([terms.variable_labels[variable] + suffix for suffix in own])

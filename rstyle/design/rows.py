@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Ints, Mask
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError, listing, on_behalf_of
 from rstyle.design.conversion import to_value
 from rstyle.design.dataset import Dataset
-from rstyle.design.evaluate import about, evaluate
+from rstyle.design.evaluate import evaluate
 from rstyle.design.functions.subscripts import positions_of
 from rstyle.design.values import Logical, Numeric, Text, Value
 from rstyle.formulas.parser import parse
@@ -74,10 +74,7 @@ def read_subset(subset: Any, data: Dataset, labels: pd.Index) -> tuple[Ints, Mas
             if from_python and not _counts_from(labels, 1):
                 raise _ambiguous_integers()
             _refuse_flags(value, labels)
-            try:
-                return positions_of(value, len(labels)), None
-            except RStyleError as error:
-                raise about("subset", error) from None
+            return on_behalf_of("subset", positions_of, value, len(labels)), None
     elif isinstance(subset, pd.Index) and subset.dtype != bool:
         return _by_label(subset, labels), None
     else:

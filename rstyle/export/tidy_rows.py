@@ -10,9 +10,9 @@ import pandas as pd
 from rstyle.core.arguments import choice, confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
+from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import numbers_in
-from rstyle.design.frame import Block
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
 from rstyle.export.tidy_fits import Columns

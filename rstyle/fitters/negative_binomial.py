@@ -11,7 +11,8 @@ import numpy as np
 from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import warn
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
 from rstyle.fit import Fit
 from rstyle.fitters.glm import checked_fit, read_control, read_start
 from rstyle.formulas.tree import Name, Number

@@ -16,7 +16,7 @@ from rstyle.formulas.tree import (
     Unary,
 )
 from rstyle.rformat.names import is_syntactic
-from rstyle.rformat.numbers import deparse_number
+from rstyle.rformat.numbers import as_character
 from rstyle.rformat.text import escape, quote
 
 _UNSPACED = {"/", "^", ":", "%%", "%/%"}
@@ -67,7 +67,7 @@ class _Writer:
             case Name(name):
                 self.write(backticked(name))
             case Number(value, integer):
-                self.write(f"{value:.0f}{'L' * self.typed}" if integer else deparse_number(value))
+                self.write(f"{value:.0f}{'L' * self.typed}" if integer else as_character(value))
             case String(value):
                 self.write(quote(value))
             case Keyword(word):

@@ -8,9 +8,8 @@ import numpy as np
 from scipy import special
 
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.design.build import on_behalf_of
-from rstyle.design.frame import Block, Outcome
+from rstyle.core.errors import RStyleError, listing, on_behalf_of, warn
+from rstyle.design.block import Block, Outcome
 from rstyle.design.levels import as_factor
 from rstyle.design.misread import refuse_misread_numbers
 from rstyle.design.values import Coded, Columns, Factor, Text, Value

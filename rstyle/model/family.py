@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from rstyle.core.arrays import Floats
+from rstyle.design.block import Block, Outcome
 from rstyle.design.build import numeric_outcome
-from rstyle.design.frame import Block, Outcome
 from rstyle.design.values import Value
 from rstyle.formulas.tree import Node
 from rstyle.labelled.classes import Printed

@@ -10,7 +10,8 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import RStyleError
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout
 from rstyle.model.call import Call
 from rstyle.model.family import Family

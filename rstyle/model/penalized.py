@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
 from rstyle.design.partitioned.data import needs_all_rows
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.model.call import Call

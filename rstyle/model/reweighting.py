@@ -11,7 +11,8 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
 from rstyle.model.family import Family, total_weight, weighted_sum
 from rstyle.model.model import Inference, Method, Model
 from rstyle.solvers.least_squares import Solution, solve

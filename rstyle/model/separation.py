@@ -10,7 +10,7 @@ import functools
 import numpy as np
 
 from rstyle.core.arrays import Floats, Mask
-from rstyle.design.frame import Block
+from rstyle.design.block import Block
 from rstyle.model.model import Model
 from rstyle.model.reweighting import Reweighted
 from rstyle.solvers.least_squares import solve

@@ -7,7 +7,7 @@ import numpy as np
 from rstyle.core.arguments import positions_among
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.design.frame import Block
+from rstyle.design.block import Block
 from rstyle.formulas.formula import as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.model.model import Model

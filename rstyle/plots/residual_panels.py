@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.design.frame import Block
+from rstyle.design.block import Block
 from rstyle.design.values import Factor
 from rstyle.model.model import Model
 from rstyle.plots.additions import draw_straight

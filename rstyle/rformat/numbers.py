@@ -51,10 +51,6 @@ def as_character(x: float) -> str:
     return format_number(x, _RELIABLE_DIGITS)
 
 
-# R writes a double the same way in a call or a term label.
-deparse_number = as_character
-
-
 def _word(x: float, na: str) -> str:
     return "Inf" if x > 0 else "-Inf" if x < 0 else na
 

@@ -10,9 +10,10 @@ import pandas as pd
 from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
+from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.frame import ModelFrame
 from rstyle.design.partitioned.clusters import PartitionedClusters, at_least_two, missing_cluster
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.evaluate import recipe_of

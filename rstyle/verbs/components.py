@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.linalg
 
-from rstyle.design.frame import Block
+from rstyle.design.block import Block
 from rstyle.labelled import matrix, vector
 from rstyle.model.call import Call
 from rstyle.model.model import Method, Model

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from rstyle.core.errors import RStyleError, listing, suggestion
+from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.formulas.deparse import deparse
 from rstyle.formulas.tree import Apply, Chain, Group, Name, Node, Number, Unary
 
@@ -112,5 +112,5 @@ def _combined(operator: str, left: Tangent, right: Tangent) -> Tangent:
 
 
 def unknown_coefficient(name: str, known: Mapping[str, Any]) -> RStyleError:
-    hint = suggestion(name, known) or f" Its coefficients are {listing(known, 20)}."
+    hint = nearest_or_all(name, known, "Its coefficients are", 20)
     return RStyleError(f"The fit has no coefficient '{name}'.{hint}")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from rstyle.core.arguments import whole_number
+from rstyle.core.arguments import significant_digits, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
@@ -36,9 +36,9 @@ def describe_frame(
     object: pd.DataFrame, maxsum: int | None = None, digits: int | None = None
 ) -> FrameSummary:
     """Each column's summary, with at most `maxsum` (7) counts for a factor, shown to `digits`."""
-    maxsum, digits = _checked(7 if maxsum is None else maxsum, digits)
+    maxsum = 7 if maxsum is None else whole_number("maxsum", maxsum, 1)
     facts = [_facts(column, maxsum, _FRAME_DIGITS) for _, column in object.items()]
-    return FrameSummary(object.columns, facts, digits)
+    return FrameSummary(object.columns, facts, significant_digits(digits))
 
 
 @extends(summary, pd.Series | pd.Index | ExtensionArray | np.ndarray | list | tuple | range)
@@ -54,8 +54,8 @@ def describe_column(
         return describe_frame(pd.DataFrame(object, columns=names), maxsum, digits)
     if dimensions != 1:
         raise RStyleError(f"summary() needs a vector or a matrix, not {dimensions} dimensions.")
-    maxsum, digits = _checked(100 if maxsum is None else maxsum, digits)
-    return column_summary(_facts(pd.Series(object, copy=False), maxsum, digits))
+    maxsum = 100 if maxsum is None else whole_number("maxsum", maxsum, 1)
+    return column_summary(_facts(pd.Series(object, copy=False), maxsum, significant_digits(digits)))
 
 
 @extends(summary, Foreign)
@@ -63,13 +63,6 @@ def describe_foreign(object: Any, maxsum: int | None = None, digits: int | None 
     """A table or a column of Polars or Arrow, as pandas' own."""
     own = as_pandas(object)
     return (describe_frame if own.ndim == 2 else describe_column)(own, maxsum, digits)
-
-
-def _checked(maxsum: int, digits: int | None) -> tuple[int, int | None]:
-    return (
-        whole_number("maxsum", maxsum, 1),
-        None if digits is None else whole_number("digits", digits, 1, 22),
-    )
 
 
 def _facts(column: pd.Series, maxsum: int, digits: int | None) -> Facts:

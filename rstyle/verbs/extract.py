@@ -10,8 +10,9 @@ import pandas as pd
 from rstyle.core.arguments import choice
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
+from rstyle.design.block import Block
 from rstyle.design.evaluate import UnknownName
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.frame import ModelFrame
 from rstyle.formulas.formula import Formula
 from rstyle.labelled import matrix, vector
 from rstyle.model.call import Call

@@ -9,9 +9,10 @@ from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.generic import extends
+from rstyle.design.block import Block
 from rstyle.design.build import build_frame
 from rstyle.design.dataset import Dataset
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.frame import ModelFrame
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.model.call import Call
 from rstyle.model.family import weighted_sum

@@ -10,7 +10,8 @@ import pandas as pd
 
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
 from rstyle.model.model import Model
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.residual import deviance_residuals, pearson_residuals

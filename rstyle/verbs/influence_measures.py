@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from rstyle.core.arguments import whole_number
+from rstyle.core.arguments import significant_digits
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
@@ -54,7 +54,7 @@ def _measures(rows: Deletion) -> Floats:
 @extends(summary, InfluenceMeasures)
 def _influential(measures: InfluenceMeasures, digits: int | None = None) -> InfluentialRows:
     flagged = measures.is_inf.to_numpy().any(axis=1)
-    decimals = None if digits is None else whole_number("digits", digits, 1, 22)
+    decimals = significant_digits(digits)
     return InfluentialRows(
         measures.infmat.loc[flagged], measures.is_inf.loc[flagged], measures.call, decimals
     )

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.design.frame import Block
+from rstyle.design.block import Block
 from rstyle.model.model import Model
 
 

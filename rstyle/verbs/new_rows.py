@@ -9,10 +9,11 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
+from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design, numbers_in
 from rstyle.design.evaluate import Evaluated, evaluate
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import as_matrix
 from rstyle.design.partitioned.build import new_frame
 from rstyle.design.partitioned.data import dataset_of

@@ -11,10 +11,11 @@ from rstyle.core.arguments import choice, number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
+from rstyle.design.block import Block
 from rstyle.design.conversion import is_scalar, to_array, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, numbers_in
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import as_matrix, has_names, matching_columns, numbers_of
 from rstyle.design.partitioned.build import new_frame
 from rstyle.design.partitioned.data import dataset_of

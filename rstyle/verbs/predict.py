@@ -9,7 +9,8 @@ import numpy as np
 from rstyle.core.arguments import choice, confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
 from rstyle.model.model import Model
 from rstyle.results.components import Components
 from rstyle.results.noted import noted

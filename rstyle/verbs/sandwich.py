@@ -16,7 +16,8 @@ from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.threads import in_parallel
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
 from rstyle.labelled import matrix
 from rstyle.model.model import Model
 from rstyle.verbs.clusters import Clusters, read_clusters

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rstyle.core.arguments import whole_number
+from rstyle.core.arguments import significant_digits
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.generic import generic
 from rstyle.model.model import LeastSquares, Method, Model
@@ -47,7 +47,7 @@ def summary(
     (Intercept) -17.579095  6.7584402 -2.601058 1.231882e-02
     speed         3.932409  0.4155128  9.463990 1.489836e-12
     """
-    digits = None if digits is None else whole_number("digits", digits, 1, 22)
+    digits = significant_digits(digits)
     return summarise(fit.method, fit, Request(correlation, vcov, dispersion, digits, signif_stars))
 
 

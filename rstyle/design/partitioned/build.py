@@ -14,14 +14,13 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.arrays import Ints
-from rstyle.core.errors import RStyleError, silenced
+from rstyle.core.errors import RStyleError, on_behalf_of, silenced
 from rstyle.design.block import Block, Outcome
 from rstyle.design.build import (
     OutcomeReader,
     Values,
     build_frame,
     expressions,
-    on_behalf_of,
 )
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design, numbers_in

@@ -10,8 +10,9 @@ import pandas as pd
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing
+from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
-from rstyle.design.frame import Block, ModelFrame
+from rstyle.design.frame import ModelFrame
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.tallies import labels_of, on_used_rows
 from rstyle.design.recipes import Recipe

@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError, silenced
+from rstyle.core.errors import RStyleError, about, silenced
 from rstyle.design.build import (
     Values,
     complete_rows,
 )
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import WEIGHTS, label_of
-from rstyle.design.evaluate import about
+from rstyle.design.design import WEIGHTS, variable_label
 from rstyle.design.partitioned import witnesses
 from rstyle.design.partitioned.engine import Partitions
 from rstyle.design.recipes import Recipe, inputs_of, replay
@@ -40,7 +39,7 @@ class Plan:
             try:
                 values[key] = replay(recipe, data)
             except RStyleError as error:
-                raise about(label_of(self.terms, key), error) from error.__cause__
+                raise about(variable_label(self.terms, key), error) from error.__cause__
         return values
 
     def rows(self, data: Dataset, values: Values) -> tuple[Rows, Values, Collection[int | str]]:

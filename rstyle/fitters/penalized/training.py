@@ -9,10 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, flag, number, positions_among, whole_number
+from rstyle.core.arguments import (
+    choice,
+    flag,
+    number,
+    positions_among,
+    whole_number,
+)
 from rstyle.core.arrays import Floats, Mask
-from rstyle.core.errors import ArgumentError, RStyleError, listing, suggestion, warn
-from rstyle.design.frame import Block, ModelFrame, Outcome
+from rstyle.core.errors import ArgumentError, RStyleError, listing, nearest_or_all, warn
+from rstyle.design.block import Block, Outcome
+from rstyle.design.frame import ModelFrame
 from rstyle.design.levels import as_factor
 from rstyle.design.matrices import numbers_of
 from rstyle.design.partitioned.frame import PartitionedFrame
@@ -76,7 +83,7 @@ def require_known(call: Call, *others: str) -> None:
     known = (*_MODEL_ARGUMENTS, *PATH_ARGUMENTS, *FOLD_ARGUMENTS, *others)
     for name in call.arguments:
         if name not in known:
-            hint = suggestion(name, known) or f" It takes {listing(known, 30)}."
+            hint = nearest_or_all(name, known, "It takes", 30)
             raise ArgumentError(f"{call.function.__name__}() has no argument '{name}'.{hint}")
 
 

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec
 
 import numpy as np
 
-from rstyle.core.arguments import flag, public
+from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.dataset import snapshot
 from rstyle.fitters.subsets.request import Request, as_formula_and_data
@@ -94,10 +94,10 @@ def regsubsets(
         "nvmax": nvmax,
         "force_in": force_in,
         "force_out": force_out,
-        "intercept": flag("intercept", intercept),
+        "intercept": bool(intercept),
         "method": method,
-        "really_big": flag("really_big", really_big),
-        "nested": None if nested is None else flag("nested", nested),
+        "really_big": bool(really_big),
+        "nested": nested,
     }
     found = Call.record(
         regsubsets,

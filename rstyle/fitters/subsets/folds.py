@@ -9,7 +9,7 @@ import pandas as pd
 from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.design.frame import Block
+from rstyle.design.block import Block
 from rstyle.fitters.random_folds import given_folds, random_folds
 from rstyle.labelled import matrix, numbered
 from rstyle.model.subsets import SubsetSearch
