@@ -14,6 +14,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.tables import as_pandas
 from rstyle.labelled import Matrix, matrix, numbered
+from rstyle.labelled.matching import unshuffled
 from rstyle.solvers import descriptive
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
@@ -67,7 +68,9 @@ def cor(x: Any, y: Any = None, use: str = "everything", method: str = "pearson")
 
 def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
     use = choice("use", use, _USES)
-    x, y = as_pandas(x), as_pandas(_in_order_of(x, y))
+    if isinstance(x, pd.Series | pd.DataFrame):
+        y = unshuffled(x.index, y)
+    x, y = as_pandas(x), as_pandas(y)
     left = _columns(x, "x")
     right = left if y is None else _columns(y, "y")
     if len(left) != len(right):
@@ -103,14 +106,6 @@ def _columns(values: Any, name: str) -> Floats:
 
 def _labels(values: Any, count: int) -> pd.Index:
     return pd.Index(values.columns) if hasattr(values, "columns") else numbered(count)
-
-
-def _in_order_of(x: Any, y: Any) -> Any:
-    """Rows that carry the same labels are paired by label; any others by position."""
-    labelled = all(isinstance(values, pd.Series | pd.DataFrame) for values in (x, y))
-    if not labelled or len(x) != len(y) or x.index.equals(y.index) or not x.index.is_unique:
-        return y
-    return y.loc[x.index] if x.index.isin(y.index).all() else y
 
 
 def _complete_rows(x: Floats, y: Floats) -> tuple[Floats, Floats]:

@@ -11,6 +11,7 @@ import pandas as pd
 from rstyle.core.arguments import choice, number, public
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, warn
+from rstyle.labelled.matching import by_label
 from rstyle.rng.continuous import exponentials, normals, uniforms
 from rstyle.rng.counts import binomials, poissons
 from rstyle.rng.sampling import sample_positions
@@ -177,24 +178,13 @@ _PLAIN_KINDS = {"integer", "floating", "mixed-integer-float", "boolean", "string
 def _weights(prob: Any, x: Any, n: int) -> Floats:
     labels = x.index if isinstance(x, pd.Series) else x
     if isinstance(prob, pd.Series) and isinstance(labels, pd.Index):
-        prob = _by_label(prob, labels)
+        prob = by_label(labels, prob, "prob=")
     weights = _numbers("prob", prob)
     if len(weights) != n:
         raise RStyleError(f"prob= has {len(weights)} values, but there are {n} items to draw from.")
     if not (np.isfinite(weights.sum()) and (weights >= 0).all()):
         raise RStyleError("prob= must not hold missing, infinite or negative values.")
     return weights
-
-
-def _by_label(prob: pd.Series, labels: pd.Index) -> pd.Series:
-    if prob.index.equals(labels):
-        return prob
-    if not (prob.index.is_unique and labels.isin(prob.index).all()):
-        raise RStyleError(
-            "prob= is a Series, so it must have each item's label once. "
-            "To match by position, pass prob.to_numpy()."
-        )
-    return prob.loc[labels]
 
 
 def _count(n: Any) -> int:

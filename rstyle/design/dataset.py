@@ -1,16 +1,17 @@
 """A snapshot of everything that a formula can name: columns, and the caller's variables."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError
+from rstyle.design.alignment import Alignment
 from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.tables import as_table
 from rstyle.design.values import Numeric, Value
@@ -34,62 +35,43 @@ def snapshot(given: Any) -> Any:
 
 
 class Dataset:
-    """Columns by name, then captured variables, each converted to an R vector on first use."""
+    """Columns by name, then captured variables, each converted to an R vector on first use.
+
+    `take` copies no rows: it notes their positions, and each vector is cut as it is handed over.
+    """
 
     def __init__(self, data: Any = None, argument: str = "data") -> None:
-        self.argument = argument
+        self.argument = argument  # what a message calls it
         self.table = None if data is None else snapshot(as_table(data, argument))
-        keys = [] if self.table is None else _keys(self.table)
+        self._rows = _rows_of(self.table, is_pandas=isinstance(data, pd.DataFrame))
+        self._chosen: Ints | None = None  # by `take`
+
+        keys = _keys(self.table)
         self.column_names = None if self.table is None else list(map(str, keys))
-        self._keys = dict(zip(self.column_names or [], keys, strict=True))
+        self._keys = dict(zip(self.column_names or [], keys, strict=True))  # a key may be a number
+        self._trimmed: set[str] = set()  # columns that a pickle left behind
+        self._converted: dict[str, Value] = {}
+        self._numbers = _as_numbers(self.table) if _is_small_frame(self.table) else None
+
+        # What `capture` keeps of the caller's.
         self.variables: dict[str, Any] = {}
         self.functions: dict[str, Callable[..., Any]] = {}
         self.own_functions: set[str] = set()  # defined, not imported, by the caller's module
-        self.caller_names: Iterable[str] = ()
-        self._converted: dict[str, Value] = {}
-        self._numbers: tuple[Floats, list[str]] | None = None
-        self._chosen: Ints | None = None
-        self._trimmed: set[str] = set()  # columns that a pickle left behind
-        self._has_own_labels = isinstance(data, pd.DataFrame)
-        # Series of another length than the data follow the first such Series, or else fail to.
-        self._other_labels: dict[int, pd.Index] = {}
-        self._mismatches: dict[int, RStyleError] = {}
-        self._size: int | None = None
-        self._labels: pd.Index | None = None
-        if isinstance(self.table, pd.DataFrame):
-            self._labels = self.table.index
-            self._size = len(self._labels)
-            if len(keys) * max(self._size, _FEW_ROWS) <= _FEW_CELLS:
-                self._numbers = _as_numbers(self.table)
-        elif self.table is not None:
-            self._find_rows(self.table.values())
-            self._size = 1 if self._size is None else self._size
-
-    def _find_rows(self, candidates: Iterable[Any]) -> None:
-        """The first vector sets the number of rows, and the first as long with labels those."""
-        for given in candidates:
-            if isinstance(given, Mapping):
-                self._find_rows(given.values())
-            elif isinstance(given, Sized) and not is_scalar(given):
-                self._size = len(given) if self._size is None else self._size
-                wanted = self._labels is None and len(given) == self._size
-                if wanted and isinstance(given, pd.Series | pd.DataFrame):
-                    self._labels, self._has_own_labels = given.index, True
+        self.caller_names: Iterable[str] = ()  # to suggest one, when there is no data
 
     def __len__(self) -> int:
-        return (self._size or 0) if self._chosen is None else len(self._chosen)
+        return (self._rows.size or 0) if self._chosen is None else len(self._chosen)
 
     @property
     def labels(self) -> pd.Index:
-        labels = numbered(self._size or 0) if self._labels is None else self._labels
-        return labels if self._chosen is None else labels.take(self._chosen)
+        return self._rows.labels if self._chosen is None else self._rows.labels.take(self._chosen)
 
     def labels_for(self, size: int) -> pd.Index:
         """The labels of variables of this length, which need not be the data's."""
-        if size in self._mismatches:
-            raise self._mismatches[size]
-        if size in self._other_labels and self._chosen is None:
-            return self._other_labels[size]
+        if size in self._rows.mismatches:
+            raise self._rows.mismatches[size]
+        if size in self._rows.others and self._chosen is None:
+            return self._rows.others[size]
         return self.labels if size == len(self) else numbered(size)
 
     def is_column(self, name: str) -> bool:
@@ -107,8 +89,8 @@ class Dataset:
                 self.functions[name] = function
                 if caller.defines(function):
                     self.own_functions.add(name)
-        if self.table is None and self._size is None:
-            self._find_rows(self.variables.values())
+        if self.table is None and self._rows.size is None:
+            self._rows.adopt(self.variables.values())
             self.caller_names = caller.variable_names()
 
     def bind(self, name: str, given: Any) -> None:
@@ -132,7 +114,7 @@ class Dataset:
         if isinstance(self.table, pd.DataFrame):
             return to_value(given)
         if is_scalar(given):
-            return to_value(given).take(np.zeros(self._size or 0, np.intp))
+            return to_value(given).take(np.zeros(self._rows.size or 0, np.intp))
         return to_value(self.aligned(name, given, as_rows=False))
 
     def vector(self, name: str, given: Any, as_rows: bool) -> Value:
@@ -141,31 +123,13 @@ class Dataset:
         return value if is_scalar(given) else self._chosen_rows(value)
 
     def aligned(self, name: str, given: Any, as_rows: bool) -> Any:
-        """A Series matched to the rows by label; anything else as it is.
-
-        One of another length might be a parameter, such as knots, and is matched only where
-        `as_rows` asks for it and it has every label.
-        """
-        if not isinstance(given, pd.Series | pd.DataFrame):
-            return given
-        is_argument = name.startswith("(")  # such as "(weights)"
-        if self._labels is not None:
-            same_length = len(given) == self._size
-            try:
-                if same_length or (as_rows and self._has_own_labels):
-                    return _in_order_of(self._labels, given, name)
-            except RStyleError:
-                if same_length or is_argument:
-                    raise
-        try:
-            return _in_order_of(self._other_labels.setdefault(len(given), given.index), given, name)
-        except RStyleError as error:
-            self._mismatches[len(given)] = error
-            return given
+        """A Series in the order of all the rows, whichever of them are chosen."""
+        return self._rows.aligned(name, given, as_rows)
 
     def _chosen_rows(self, value: Value) -> Value:
-        per_row = self._chosen is not None and len(value) == self._size
-        return value.take(self._chosen) if per_row and self._chosen is not None else value
+        if self._chosen is None or len(value) != self._rows.size:
+            return value
+        return value.take(self._chosen)
 
     def copy(self) -> Self:
         """The same data, free to capture other variables."""
@@ -173,7 +137,7 @@ class Dataset:
         vars(twin).update(vars(self))
         twin.variables, twin.functions = dict(self.variables), dict(self.functions)
         twin.own_functions = set(self.own_functions)
-        twin._other_labels, twin._mismatches = dict(self._other_labels), dict(self._mismatches)
+        twin._rows = self._rows.copy()
         return twin
 
     def around(self, twin: "Dataset") -> "Dataset":
@@ -205,23 +169,26 @@ class Dataset:
         return twin
 
 
-def _in_order_of(labels: pd.Index, given: Any, name: str) -> Any:
-    if given.index.equals(labels):
-        return given
-    problem = "has repeated row labels"
-    if given.index.is_unique:
-        positions = given.index.get_indexer(labels)
-        if (positions >= 0).all():
-            return given.take(positions)
-        problem = f"lacks the row label {listing(labels[positions < 0], 3)}"
-    raise RStyleError(
-        f"{name.strip('()')} is matched to the rows by label, but it {problem}. "
-        "Give it the data's index, or pass .to_numpy() to match by position."
-    )
+def _rows_of(table: Any, is_pandas: bool) -> Alignment:
+    if isinstance(table, pd.DataFrame):
+        return Alignment(len(table), table.index, is_pandas)
+    rows = Alignment()
+    if table is not None:
+        rows.adopt(table.values())
+        if rows.size is None:  # a dict of scalars is one row
+            rows.size = 1
+    return rows
 
 
 def _keys(table: Any) -> list[Any]:
-    return table.columns.tolist() if isinstance(table, pd.DataFrame) else list(table)
+    return table.columns.tolist() if isinstance(table, pd.DataFrame) else list(table or ())
+
+
+def _is_small_frame(table: Any) -> TypeGuard[pd.DataFrame]:
+    if not isinstance(table, pd.DataFrame):
+        return False
+    rows, columns = table.shape
+    return columns * max(rows, _FEW_ROWS) <= _FEW_CELLS
 
 
 def _as_numbers(table: pd.DataFrame) -> tuple[Floats, list[str]] | None:

@@ -18,6 +18,7 @@ from rstyle.design.levels import as_factor
 from rstyle.design.tables import as_pandas
 from rstyle.formulas.tree import Apply, Argument, Keyword
 from rstyle.labelled import matrix, numbered, vector
+from rstyle.labelled.matching import unshuffled
 from rstyle.model.spelling import r_name, spelling
 from rstyle.results.resampling import Bootstrap, WrittenCall
 from rstyle.results.unnamed import unnamed
@@ -178,6 +179,8 @@ def _as_numbers(result: Any) -> Floats:
 
 def _like(result: Any, first: Any, size: int) -> Floats:
     """A replicate, with its values in the places that they have in the original."""
+    if isinstance(first, pd.Series):
+        result = unshuffled(first.index, result)
     values = _as_numbers(result)
     if len(values) != size:
         raise RStyleError(
@@ -185,8 +188,4 @@ def _like(result: Any, first: Any, size: int) -> Floats:
             "which may lack a level of a factor. Pass that factor as strata=, or return a fixed "
             "set of values."
         )
-    if isinstance(first, pd.Series) and isinstance(result, pd.Series):
-        reordered = not result.index.equals(first.index) and first.index.is_unique
-        if reordered and result.index.is_unique and first.index.isin(result.index).all():
-            return values[result.index.get_indexer(first.index)]
     return values

@@ -11,6 +11,7 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, suggestion
+from rstyle.design.alignment import Alignment
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design
 from rstyle.design.functions.dates import times_like
@@ -32,7 +33,7 @@ class Setting(Dataset):
 
     def __init__(self, values: Mapping[str, Value], size: int) -> None:
         super().__init__(None, "x")
-        self.variables, self._size = dict(values), size
+        self.variables, self._rows = dict(values), Alignment(size)
 
     def is_column(self, name: str) -> bool:
         return name in self.variables

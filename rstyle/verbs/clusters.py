@@ -9,7 +9,7 @@ import pandas as pd
 
 from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
@@ -25,6 +25,7 @@ from rstyle.design.values import Value
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.formulas.tree import Name, Node
+from rstyle.labelled.matching import by_label
 from rstyle.model.model import Model
 
 T = TypeVar("T")
@@ -129,7 +130,7 @@ def _vectors(cluster: Any) -> dict[str, Any]:
 def _on_fitted_rows(rows: Rows, given: Any) -> Any:
     """A Series goes by label. An array has a value for each row of the data, or each one fitted."""
     if isinstance(given, pd.Series) and not given.index.equals(rows.data_labels):
-        return given.array if given.index.equals(rows.labels) else _by_label(rows, given)
+        return by_label(rows.labels, given, "cluster").array
     if np.ndim(given) != 1:
         raise RStyleError(
             'cluster= must be a formula such as "~ firm", a vector or a frame, '
@@ -145,19 +146,6 @@ def _on_fitted_rows(rows: Rows, given: Any) -> Any:
     raise RStyleError(
         f"cluster has {len(values)} values, but the data has {len(rows.data_labels)} rows and "
         f'the fit uses {len(rows)}. To name a column, write cluster="~ column".'
-    )
-
-
-def _by_label(rows: Rows, given: pd.Series) -> Any:
-    problem = "has repeated row labels"
-    if given.index.is_unique:
-        positions = given.index.get_indexer(rows.labels)
-        if (positions >= 0).all():
-            return given.array[positions]
-        problem = f"lacks the row label {listing(rows.labels[positions < 0], 3)}"
-    raise RStyleError(
-        f"cluster is matched to the rows by label, but it {problem}. "
-        "Give it the data's index, or pass .to_numpy() to match by position."
     )
 
 

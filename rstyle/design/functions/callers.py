@@ -11,6 +11,7 @@ from rstyle.design.conversion import to_array, to_value
 from rstyle.design.functions.registry import RowWise
 from rstyle.design.levels import as_coded
 from rstyle.design.values import Coded, Columns, Numeric, Opaque, Value
+from rstyle.labelled.matching import unshuffled
 
 _SPREAD_ROWS = 4
 _OTHER_NUMPY = {"clip", "round", "max", "mean", "median", "min", "quantile", "std", "sum", "var"}
@@ -20,14 +21,6 @@ def _as_column(value: Value, labels: pd.Index) -> Any:
     if isinstance(value, Columns):
         return pd.DataFrame(value.values, labels, value.names, copy=True)
     return pd.Series(to_array(value), labels)
-
-
-def _in_order_of(labels: pd.Index, result: Any) -> Any:
-    """A result that has the rows' labels goes by them, as after a sort or a groupby."""
-    if not isinstance(result, pd.Series | pd.DataFrame) or result.index.equals(labels):
-        return result
-    shuffled = len(result) == len(labels) and labels.is_unique and labels.isin(result.index).all()
-    return result.loc[labels] if shuffled else result
 
 
 def _as_parameter(value: Value | None) -> Any:
@@ -65,7 +58,8 @@ class _CallerFunction:
         positional = [value for keyword, value in given if keyword is None]
         named = {keyword: value for keyword, value in given if keyword is not None}
         try:
-            return to_value(_in_order_of(labels, self.function(*positional, **named)))
+            # A result that has the rows' labels goes by them, as after a sort or a groupby.
+            return to_value(unshuffled(labels, self.function(*positional, **named)))
         except Exception as error:
             raise RStyleError(f"{self.name}() raised {type(error).__name__}: {error}") from error
 

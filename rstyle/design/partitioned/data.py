@@ -10,6 +10,7 @@ from pandas.api.types import is_object_dtype
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
+from rstyle.design.alignment import Alignment
 from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.partitioned.engine import Partitions, is_partitioned
@@ -53,7 +54,8 @@ class PartitionedData(Dataset):
 
     def showing(self, rows: pd.DataFrame) -> Self:
         twin = self.copy()
-        twin._shown, twin._labels, twin._size = Dataset(rows), rows.index, len(rows)
+        twin._shown = Dataset(rows)
+        twin._rows = Alignment(len(rows), rows.index, is_users_index=True)
         return twin
 
     def bind(self, name: str, given: Any) -> None:
