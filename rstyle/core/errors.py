@@ -14,7 +14,7 @@ __all__ = ["RStyleError", "RStyleWarning"]
 
 T = TypeVar("T")
 
-_is_silenced = ContextVar("is_silenced", default=False)
+_held_back: ContextVar[list[str] | None] = ContextVar("held_back", default=None)
 
 
 class RStyleError(ValueError):
@@ -51,18 +51,21 @@ class RStyleWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn at the user's line, however deep in the package the cause was found."""
-    if not _is_silenced.get():
+    if (held := _held_back.get()) is None:
         warnings.warn(message, RStyleWarning, stacklevel=frames_to_caller())
+    else:
+        held.append(message)
 
 
 @contextlib.contextmanager
-def silenced() -> Iterator[None]:
-    """No warnings from this thread. `warnings.catch_warnings` would reach the others too."""
-    token = _is_silenced.set(True)
+def silenced() -> Iterator[list[str]]:
+    """Hold back this thread's warnings, in a list. `catch_warnings` would reach the others too."""
+    held: list[str] = []
+    token = _held_back.set(held)
     try:
-        yield
+        yield held
     finally:
-        _is_silenced.reset(token)
+        _held_back.reset(token)
 
 
 def about(label: str, error: RStyleError) -> RStyleError:

@@ -1,11 +1,9 @@
 """A fit's predictions for its own rows, when it is fitted again to only some of them."""
 
-import warnings
-
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError, RStyleWarning, listing
+from rstyle.core.errors import RStyleError, listing, silenced, warn
 from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
 from rstyle.formulas.parser import parse
@@ -87,8 +85,7 @@ class HeldOut:
         call, rows = self.fit.call, self.fit.frame.rows
         try:
             refit = call.on_rows(rows.positions[train]).run()
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*can't be estimated", RStyleWarning)
+            with silenced() as cautions:  # a prediction that is NaN is refused below
                 found = predict(refit, call.data.take(rows.positions[wanted]), type="response")
         except RStyleError as error:
             raise RStyleError(
@@ -102,6 +99,8 @@ class HeldOut:
                 "the training rows of a fold, which leave a coefficient undetermined or a variable "
                 "out of range. Merge rare levels, drop the term, or use larger training sets."
             )
+        for caution in cautions:
+            warn(caution)
         return means
 
     def _require_same_response(self, refit: Model, train: Ints) -> None:

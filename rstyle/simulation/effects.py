@@ -1,7 +1,6 @@
 """`sim_ame`: what changing one variable does to the mean, averaged over the observed rows."""
 
 import functools
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, RStyleWarning
+from rstyle.core.errors import RStyleError, silenced
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.design.levels import as_factor
@@ -95,9 +94,7 @@ class _Observed:
         self.shares = shares / shares.sum()
 
     def frame_with(self, value: Value) -> ModelFrame:
-        with warnings.catch_warnings():
-            # A spline would warn of a step past its boundary knot.
-            warnings.simplefilter("ignore", RStyleWarning)
+        with silenced():  # a spline would warn of a step past its boundary knot
             frame = self.model.frame.design.on(Setting(self.values | {self.name: value}, self.size))
         if frame.rows.omitted:
             raise _no_effect(self.name, "a term is undefined for some rows once it is changed")

@@ -4,7 +4,6 @@ A quantity is any function of the coefficients, so this knows nothing of scenari
 """
 
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, RStyleWarning, warn
+from rstyle.core.errors import RStyleError, silenced, warn
 from rstyle.core.progress import Progress
 from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
@@ -140,8 +139,7 @@ def _from_refits(fit: Model, quantity: Quantity, num: int, generator: np.random.
     with Progress("Bootstrap", num) as bar:
         while len(values) < num:
             try:
-                with warnings.catch_warnings(record=True) as caught:
-                    warnings.simplefilter("always", RStyleWarning)
+                with silenced() as caught:
                     refit = resample().run()
                     found = at_estimate(quantity, refit), dispersion_of(refit)
             except CannotBootstrap:
@@ -158,7 +156,7 @@ def _from_refits(fit: Model, quantity: Quantity, num: int, generator: np.random.
     notes = [f"From {num} bootstrap refits{units}."]
     notes += _note(replaced, num, f"resamples gave no estimate, and were replaced. The last: {why}")
     if cautions:
-        notes += _note(len(cautions), num, f"refits warned. The last: {cautions[-1].message}")
+        notes += _note(len(cautions), num, f"refits warned. The last: {cautions[-1]}")
     return Draws(np.array(values), np.array(dispersions), tuple(notes))
 
 
