@@ -72,9 +72,11 @@ def _upper(height: int, width: int) -> Floats:
 def combine(first: Floats, second: Floats) -> Floats:
     """The triangle of two sets of rows, from the triangle of each."""
     size = first.shape[1]
-    if len(first) < size or len(second) < size:
+    if len(first) + len(second) < size or not len(second):
         return _by_householder(np.vstack([first, second]))
-    return lapack.dtpqrt(size, min(_PANEL, size), first, second)[0]
+    if len(first) < size:
+        first = np.vstack([first, np.zeros((size - len(first), size))])
+    return lapack.dtpqrt(len(second), min(_PANEL, size), first, second)[0]
 
 
 def of_columns(triangle: Floats, columns: Sequence[int] | Ints) -> Floats:
