@@ -103,8 +103,16 @@ class Variables:
         missing = value.missing()
         return value.take(~missing) if missing.any() else value
 
+    @functools.cached_property
+    def _keys_by_input(self) -> dict[str, list[int | str]]:
+        keys: dict[str, list[int | str]] = {}
+        for key in self._keys:
+            for name in inputs_of(self._design.recipes[key]):
+                keys.setdefault(name, []).append(key)
+        return keys
+
     def _uses(self, name: str) -> list[int | str]:
-        return [key for key in self._keys if name in inputs_of(self._design.recipes[key])]
+        return self._keys_by_input.get(name, [])
 
     def _factor_uses(self, name: str) -> list[int]:
         uses = self._uses(name)

@@ -71,10 +71,14 @@ class Covariance:
         variances = squared_norms(self.factor)
         return variances if self.deficit is None else variances - squared_norms(self.deficit)
 
+    @functools.cached_property
+    def _nonzero_factor(self) -> Floats:
+        return self.factor[:, self.factor.any(axis=0)]
+
     def wald_shares(self, combinations: Floats, distances: Floats) -> Floats | None:
         """What each combination of the kept coefficients adds to the Wald statistic of those
         before it. None if their own covariance is singular or indefinite, and allows no test."""
-        factor = combinations @ self.factor[:, self.factor.any(axis=0)]
+        factor = combinations @ self._nonzero_factor
         if factor.shape[1] < len(factor) or not np.isfinite(factor).all():
             return None
         triangle = reduce_rows(factor.copy())
