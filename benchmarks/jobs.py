@@ -58,7 +58,7 @@ FITTERS = [
         tolerance=5e-3,  # glum and scikit-learn stop earlier
     ),
     Job("coef(glm({count}, family=poisson))", fixest="coef(fepois({count}))", tolerance=1e-5),
-    Job('coef(glm({count}, family=quasipoisson("sqrt")))'),
+    Job('coef(glm({won}, family=binomial("probit")))'),
     Job("coef(glm_nb({count}))", "coef(MASS::glm.nb({count}))", tolerance=1e-5),
     Job('coef(zelig({won}, model="logit"))', "coef(glm({won}, family=binomial))"),
     Job('coef(update(fit, ". ~ . - x2"))'),
