@@ -18,7 +18,7 @@ _LEARNING = "|".join(_FILLING.join(_SLOT.split(re.escape(text))) for text in ACR
 _ACROSS_ROWS = f"~.*({_LEARNING}).*, data = d"
 _NEW_ROWS = r"predict\(fit, new"
 _NA = r"\bNA(_real_)?\b"
-_COUNTS_ROWS = r"vcovHC|vcovCL|extractAIC|drop1|add1|step\(|bptest|cv\.glm\("
+_COUNTS_ROWS = r"confint\(fit, 1|vcovHC|vcovCL|extractAIC|drop1|add1|step\(|bptest|cv\.glm\("
 _WITHOUT_A_ROW = "rstudent|dffits|dfbetas|covratio|influence|augment"
 _ANSWERS = "^(?!R refuses|rstyle refuses)"  # both systems do
 
@@ -124,6 +124,7 @@ DEPARTURES = [
         "glm.nb is run to convergence",
         _way(model=r"glm\.nb", when=signs.roughly_equal),
         _way(model=r"glm\.nb", when=signs.has_no_optimum),
+        _way(model=r"glm\.nb", difference="^line|values", when=signs.r_is_less_likely),
     ),
     *_named(
         "a glm is fitted where R's iteration fails or stops short",
@@ -189,6 +190,18 @@ DEPARTURES = [
         r"glm\.nb",
         r"rstyle: .*e-(1[3-9]|[2-9]\d|\d{3})' +R",
     ),
+    Departure(
+        "an answer is given where car, broom or R fails",
+        "drop1|add1",
+        difference="^R refuses: missing value",
+        when=has_residual_df(0),
+    ),
+    Departure(
+        "two coefficients of one name stay apart",
+        "confint|coefci|tidy|columns",
+        when=signs.repeats_a_name,
+    ),
+    Departure("R crashes", difference="^R refuses: R crashes"),
     Departure("an undefined measure is not flagged", "is.inf", when=signs.r_has_nan),
     *_named(
         "bptest uses the fit's residuals and a constant",
@@ -198,6 +211,7 @@ DEPARTURES = [
     *_named(
         "add1 and step compare the models that update fits",
         _way(step=r"add1|step\(", when=signs.has_no_intercept),
+        _way(step="add1", when=signs.r_starts_from_another_model),
         _way(step="add1", when=signs.adds_a_missing_margin),
         _way(step=r"add1|step\(", difference="^R refuses: upper scope"),
     ),
@@ -209,9 +223,9 @@ DEPARTURES = [
         "a response that each fold rescales is refused", difference="each fold would predict"
     ),
     *_named(
-        "an answer is given where car or broom fails",
+        "an answer is given where car, broom or R fails",
         _way(step="Anova|linearHyp", difference="^R refuses: residual (sum of sq|df)"),
-        _way(step="Anova", difference="^R refuses: (object '|invalid (type|model)|<text>)"),
+        _way(step="Anova", difference="^R refuses: (object '|invalid (type|model)|<text>|Lapack)"),
         _way(step="augment", difference="^R refuses: (Assigned data|Must specify|Can't subset)"),
     ),
     # Labels and printing

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,12 +17,25 @@ NUDGE = 3e-14
 
 
 class R:
-    def __init__(self, process: subprocess.Popen) -> None:
-        self.process = process
+    def __init__(self) -> None:
+        self._start()
+
+    def _start(self) -> None:
+        command, pipe = ["Rscript", "--vanilla", Path(__file__).with_suffix(".R")], subprocess.PIPE
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8")
+
+    def close(self) -> None:
+        self.process.communicate()
 
     def _ask(self, request: object):
+        """None if the request kills R, which is then started again."""
         print(json.dumps(request), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
+        if reply := self.process.stdout.readline():
+            return json.loads(reply)
+        if self.process.wait() >= 0:
+            raise RuntimeError("R stopped. The README lists what it needs.")
+        self._start()
+        return None
 
     def datasets(self) -> dict[str, pd.DataFrame]:
         """Every data frame of the packages datasets and MASS."""
@@ -31,18 +44,18 @@ class R:
     def run(self, trials: Sequence[Trial]) -> list[list[Answer]]:
         """Each trial's answers; only the first, if the fit is refused."""
         replies = self._ask([_job(trial) for trial in trials])
+        if replies is None and len(trials) == 1:
+            return [[Refusal("R crashes")]]
+        if replies is None:
+            return [self.run([trial])[0] for trial in trials]
         return [
             list(map(_answer, trial.steps, reply))
             for trial, reply in zip(trials, replies, strict=True)
         ]
 
 
-@contextlib.contextmanager
-def running_r() -> Iterator[R]:
-    command = ["Rscript", "--vanilla", Path(__file__).with_suffix(".R")]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8") as process:
-        yield R(process)
+def running_r() -> contextlib.closing[R]:
+    return contextlib.closing(R())
 
 
 def _job(trial: Trial) -> dict:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .answers import Numbers, Text, agree_roughly, apart
+from .answers import NUMBER, Numbers, Text, agree_roughly, apart
 from .trial import Finding
 
 Sign = Callable[[Finding], bool]
@@ -164,6 +164,28 @@ def r_stops_higher(f: Finding) -> bool:
     same_columns = np.array_equal(np.isnan(ours[0].values), np.isnan(_in_r(f, "fit")))
     share = 1 - 1e-7 if same_columns else 0.5
     return (ours[1].values < share * _in_r(f, "deviance(fit)")).all()
+
+
+def r_is_less_likely(f: Finding) -> bool:
+    ours = getattr(f.our_answers.get("fit$twologlik"), "values", -np.inf)
+    theirs = _in_r(f, "fit$twologlik")
+    return bool((ours > theirs + 1e-10 * abs(theirs)).any())
+
+
+def r_starts_from_another_model(f: Finding) -> bool:
+    """The row <none> shows the fit's deviance in rstyle's table, and not in R's."""
+
+    def shows_it(table: Text) -> bool:
+        row = " ".join(line for line in table.lines if line.startswith("<none>"))
+        numbers = [float(found[0]) for found in NUMBER.finditer(row)]
+        return np.isclose(numbers, _in_r(f, "deviance(fit)"), 1e-3, 0).any()
+
+    return _both(Text, f.ours, f.theirs) and shows_it(f.ours) and not shows_it(f.theirs)
+
+
+def repeats_a_name(f: Finding) -> bool:
+    names = getattr(f.their_answers["fit"], "rows", ())
+    return len(set(names)) < len(names)
 
 
 def r_stalls(f: Finding) -> bool:

@@ -65,6 +65,7 @@ ALWAYS = [
     value("unname(weights(fit))", "weights(fit)"),
     value("fit$null.deviance", only=GLM),
     value("fit$theta", only=("glm.nb",)),
+    value("fit$twologlik", only=("glm.nb",)),
 ]
 
 VERBS = [
