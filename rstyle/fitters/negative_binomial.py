@@ -103,7 +103,8 @@ def _best_theta(frame: ModelFrame, family: NegativeBinomial, beta: Floats) -> Ne
     """Newton's method on log theta, in steps of at most one."""
     for _ in range(_MOST_ROUNDS):
         theta = family.theta
-        score, information = frame.total(functools.partial(_derivatives, family, beta))
+        with np.errstate(all="ignore"):  # the mean of a row of weight 0 may overflow
+            score, information = frame.total(functools.partial(_derivatives, family, beta))
         curvature = theta * information - score
         step = np.clip(score / curvature if curvature > 0 else np.sign(score), -1, 1)
         family = replace(family, theta=float(np.clip(theta * math.exp(step), 1e-8, _LARGEST_THETA)))

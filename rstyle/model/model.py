@@ -98,7 +98,10 @@ class Model:
 
     def mu(self, block: Block) -> Floats:
         """The fitted mean."""
-        return self.family.linking.inverse(self.eta(block))
+        if self.is_linear:
+            return self.eta(block)
+        with np.errstate(all="ignore"):  # a row of weight 0 may lie outside the link's range
+            return self.family.linking.inverse(self.eta(block))
 
     def working_weights(self, block: Block) -> Floats | None:
         return self.method.working_weights(self, block)

@@ -21,7 +21,8 @@ def profile_intervals(fit: Model, columns: list[int], level: float) -> Floats:
     inference = fit.inference_for("confint")
     kept = inference.solution.kept.tolist()
     errors = np.linalg.norm(inference.root, axis=1)
-    reach = critical_value(1 - (1 - level) / 4, inference.df)
+    grid_df = inference.df - (len(fit.beta) - len(kept))  # R's grid charges for aliased columns
+    reach = critical_value(1 - (1 - level) / 4, grid_df if grid_df > 0 else inference.df)
     cutoffs = critical_value(level, math.inf) * np.array([-1, 1])
     bounds = np.full((len(columns), 2), np.nan)
     reduced = fit

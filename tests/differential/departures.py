@@ -51,6 +51,11 @@ DEPARTURES = [
     *_named(
         "a prediction interval uses the new rows' weights",
         _way(step='"prediction"', model="weights = ", when=signs.first_column_agrees),
+        _way(
+            step='"prediction"',
+            model="weights = ",
+            when=all_of(signs.is_aliased, has_weightless_rows),
+        ),
         _way(step='"prediction"', model="weights = ", difference="^rstyle refuses.*weight"),
     ),
     *_named(
@@ -201,7 +206,23 @@ DEPARTURES = [
         "confint|coefci|tidy|columns",
         when=signs.repeats_a_name,
     ),
+    Departure(
+        "a test of nothing is refused",
+        difference="with a term to test|predictor for the variance|forms one cluster",
+    ),
+    Departure(
+        "a negative variance without a row is NaN",
+        _WITHOUT_A_ROW,
+        "<- glm",
+        when=all_of(signs.nan_is_added, signs.loses_rows),
+    ),
     Departure("R crashes", difference="^R refuses: R crashes"),
+    Departure(
+        "a leverage within rounding error of 1 is 1",
+        "vcovHC",
+        "",
+        "nan, in R -?inf|NaN NaN NaN' +R: .* Inf ",
+    ),
     Departure("an undefined measure is not flagged", "is.inf", when=signs.r_has_nan),
     *_named(
         "bptest uses the fit's residuals and a constant",
@@ -225,7 +246,9 @@ DEPARTURES = [
     *_named(
         "an answer is given where car, broom or R fails",
         _way(step="Anova|linearHyp", difference="^R refuses: residual (sum of sq|df)"),
-        _way(step="Anova", difference="^R refuses: (object '|invalid (type|model)|<text>|Lapack)"),
+        _way(step="Anova", difference="^R refuses: (object '|invalid (type|model)|<text>)"),
+        _way(step="Anova", difference="^R refuses: (Lapack|system is|arguments imp|replacement)"),
+        _way(step="bptest", model="na.exclude", difference="^R refuses: incompatible dim"),
         _way(step="augment", difference="^R refuses: (Assigned data|Must specify|Can't subset)"),
     ),
     # Labels and printing
