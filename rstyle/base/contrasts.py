@@ -11,7 +11,7 @@ from rstyle.core.settings import current
 from rstyle.design.contrasts import Contrasts, coding_of
 from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.functions.registry import strings
-from rstyle.design.levels import as_factor
+from rstyle.design.levels import TRUTH_LEVELS, as_factor
 from rstyle.design.values import Coded, Factor, Logical
 from rstyle.labelled import matrix, numbered
 
@@ -37,7 +37,7 @@ def contrasts(x: Any) -> pd.DataFrame:
     """
     value = to_value(x)
     if isinstance(value, Logical):
-        levels, ordered = ["FALSE", "TRUE"], False
+        levels, ordered = list(TRUTH_LEVELS), False
     elif isinstance(value, Coded):
         factor = value if isinstance(value, Factor) else as_factor(value)
         levels, ordered = list(factor.levels), factor.ordered

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rstyle.base.numeric import as_floats
+from rstyle.base.numeric import as_numbers
 from rstyle.core.arguments import choice, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
@@ -98,7 +98,7 @@ def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
 
 
 def _columns(values: Any, name: str) -> Floats:
-    array = as_floats(values, name)
+    array = as_numbers(values, name)
     if array.ndim > 2:
         raise RStyleError(f"{name} must be a vector or a table, not {array.ndim}-dimensional.")
     return array if array.ndim == 2 else array.reshape(-1, 1)

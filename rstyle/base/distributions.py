@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from rstyle.base.numeric import as_floats
+from rstyle.base.numeric import as_numbers
 from rstyle.core.arguments import public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
@@ -134,7 +134,7 @@ def _evaluate(
 
 
 def _elementwise(function: Callable[..., Floats], **arguments: Any) -> Any:
-    arrays = [as_floats(value, name) for name, value in arguments.items()]
+    arrays = [as_numbers(value, name) for name, value in arguments.items()]
     try:
         np.broadcast(*arrays)
     except ValueError:

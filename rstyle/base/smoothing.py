@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.numeric import as_floats
+from rstyle.base.numeric import as_numbers
 from rstyle.base.paired import paired
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError
@@ -29,7 +29,7 @@ def lowess(
     """
     if y is not None:
         pairs = np.column_stack(list(map(numbers_in, paired({"x": x, "y": y})[1], "xy")))
-    elif (pairs := as_floats(x, "x")).ndim == 1:
+    elif (pairs := as_numbers(x, "x")).ndim == 1:
         pairs = np.column_stack([np.arange(1, len(pairs) + 1), pairs])
     if pairs.shape[1:] != (2,) or not len(pairs := pairs[np.isfinite(pairs).all(axis=1)]):
         raise RStyleError(

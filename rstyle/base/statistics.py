@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.numeric import as_floats
+from rstyle.base.numeric import as_numbers
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
@@ -25,7 +25,7 @@ def _sample(x: Any, na_rm: bool) -> Floats:
         raise RStyleError(
             "x must be one vector, not a frame: pick a column, or summarise each with x.apply(...)."
         )
-    values = as_floats(x, "x").ravel(order="K")
+    values = as_numbers(x, "x").ravel(order="K")
     return values[~np.isnan(values)] if na_rm else values
 
 
@@ -42,9 +42,7 @@ def mean(x: Any, trim: float = 0, na_rm: bool = False) -> float:
     """
     values = _sample(x, na_rm)
     if number("trim", trim, 0) > 0 and not _is_unknown(values):
-        n = len(values)
-        cut = min(math.floor(n * min(trim, 0.5)), (n - 1) // 2)
-        values = np.sort(values)[cut : n - cut]
+        return descriptive.trimmed_mean(values, trim)
     if len(values) and getattr(x, "dtype", None) == np.bool_:
         return float(values.mean())  # a count is exact, so a second pass could only spoil it
     return descriptive.mean(values)
@@ -78,11 +76,7 @@ def fivenum(x: Any, na_rm: bool = True) -> Floats:
     array([1. , 2. , 3.5, 5. , 6. ])
     """
     values = _sample(x, na_rm)
-    if _is_unknown(values):
-        return np.full(5, np.nan)
-    n = len(values)
-    hinge = (n + 3) // 2 / 2
-    return _at_ranks(values, np.array([1, hinge, (n + 1) / 2, n + 1 - hinge, n]))
+    return np.full(5, np.nan) if _is_unknown(values) else descriptive.five_numbers(values)
 
 
 @public
@@ -103,7 +97,7 @@ def quantile(
     values = _sample(x, na_rm)
     if np.isnan(values).any():
         raise RStyleError("x has missing values: pass na_rm=True to leave them out.")
-    shares = as_floats(probs, "probs").ravel()
+    shares = as_numbers(probs, "probs").ravel()
     if (np.abs(shares - 0.5) > 0.5 + 25 * _ROUNDING).any():
         raise RStyleError("probs= must lie from 0 to 1, such as 0.95 for 95%.")
     shares = shares.clip(0, 1)
@@ -112,7 +106,7 @@ def quantile(
     if len(values) and definition == 7:
         found[known] = descriptive.quantiles(values, shares[known].tolist())
     elif len(values):
-        found[known] = _at_ranks(values, _ranks(len(values), shares[known], definition))
+        found[known] = descriptive.at_ranks(values, _ranks(len(values), shares[known], definition))
     return vector(found, _percentages(shares)) if names else found
 
 
@@ -128,15 +122,6 @@ def _ranks(n: int, shares: Floats, definition: int) -> Floats:
     if definition == 3:
         return below + np.where(position == below, below % 2, 1)
     return below + np.where(position > below, 1, 0.5 if definition == 2 else 0)
-
-
-def _at_ranks(values: Floats, ranks: Floats) -> Floats:
-    """The order statistics, interpolated at ranks that are not whole."""
-    ordered = np.sort(values)
-    ranks = ranks.clip(1, len(values))
-    low, high = ordered[ranks.astype(int) - 1], ordered[np.ceil(ranks).astype(int) - 1]
-    with np.errstate(invalid="ignore"):
-        return np.where(low == high, low, (1 - ranks % 1) * low + ranks % 1 * high)
 
 
 def _percentages(shares: Floats) -> list[str]:

@@ -21,6 +21,8 @@ class Outcome(NamedTuple):
 
 
 class Block:
+    """`y`, `weights`, `trials` and `offset` are these rows'. All but the first may be None."""
+
     def __init__(
         self, layout: Layout, arrays: Arrays, outcome: Outcome, offset: Floats | None, rows: slice
     ) -> None:

@@ -24,10 +24,10 @@ from rstyle.design.values import (
     Value,
     numbered_columns,
 )
+from rstyle.labelled.cells import NUMBER_TYPES, as_floats
 from rstyle.rformat.numbers import as_character
 
 _MOST_SECONDS = 6e10  # Python's calendar starts this long before 1970
-_NUMBER_TYPES = {"floating", "mixed-integer-float", "decimal"}
 
 
 def is_scalar(given: object) -> bool:
@@ -98,23 +98,17 @@ def _from_series(series: pd.Series) -> Value:
     inferred = pd.api.types.infer_dtype(series, skipna=True)
     if series.dtype == object and inferred not in ("string", "integer", "boolean", "floating"):
         inferred = pd.api.types.infer_dtype(series.dropna())  # None, NaN, NaT and NA together
-    if inferred in _NUMBER_TYPES or inferred == "integer":
-        return Numeric(_floats(series), integer=inferred == "integer")
+    if inferred in NUMBER_TYPES:
+        return Numeric(as_floats(series), integer=inferred == "integer")
     if inferred in ("boolean", "empty"):
-        return Logical(_floats(series))
+        return Logical(as_floats(series))
     if inferred in ("datetime64", "datetime", "date", "timedelta64", "timedelta"):
         return _from_times(series, span=inferred.startswith("timedelta"))
     if inferred.startswith("mixed") and _holds_only(Real, series):
-        return Numeric(_floats(series))
+        return Numeric(as_floats(series))
     if inferred == "string" or (inferred.startswith("mixed") and _holds_only(str | Real, series)):
         return _from_text(series)
     return Opaque(series.to_numpy(dtype=object))
-
-
-def _floats(series: pd.Series) -> Any:
-    if series.dtype.kind == "O":
-        series = series.astype(object).where(series.notna(), np.nan)
-    return series.to_numpy(dtype=float, na_value=np.nan)
 
 
 def _holds_only(kinds: Any, series: pd.Series) -> bool:

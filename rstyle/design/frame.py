@@ -16,7 +16,7 @@ from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.threads import in_parallel, serial_blas
 from rstyle.design.block import Block, Outcome
 from rstyle.design.conversion import to_array
-from rstyle.design.layout import Arrays
+from rstyle.design.layout import Arrays, Layout
 from rstyle.design.reduction import Working, observed, triangle_of
 from rstyle.design.rows import Rows
 from rstyle.design.values import Columns, Value
@@ -172,7 +172,9 @@ class ModelFrame:
 
     def with_columns(self, columns: Sequence[int] | Ints) -> "ModelFrame":
         """The same rows, with only these columns of the design matrix."""
-        layout = self.design.layout.with_columns(columns)
+        return self.with_layout(self.design.layout.with_columns(columns))
+
+    def with_layout(self, layout: Layout) -> "ModelFrame":
         return replace(self, design=replace(self.design, layout=layout))
 
     def to_pandas(self) -> pd.DataFrame:

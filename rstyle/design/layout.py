@@ -36,6 +36,10 @@ class TermColumns:
     chosen: Ints | None = None  # after a search, only these of them
 
     @property
+    def width(self) -> int:
+        return self.span.stop - self.span.start
+
+    @property
     def is_factor(self) -> bool:
         """Whether the term is one factor, and so constant within its levels."""
         return len(self.parts) == 1 and self.parts[0][1] is not None
@@ -44,11 +48,8 @@ class TermColumns:
         """The columns for these rows, transposed. One numeric column stays a vector."""
         product = None
         for variable, coding in self.parts:
-            columns = (
-                arrays[variable][rows].T
-                if coding is None
-                else coding.columns(arrays[variable][rows])
-            )
+            values = arrays[variable][rows]
+            columns = values.T if coding is None else coding.columns(values)
             if product is None:
                 product = columns
             elif product.ndim == 1 or columns.ndim == 1:
@@ -76,7 +77,7 @@ class Layout:
     @functools.cached_property
     def assign(self) -> Ints:
         """Each column's term, counted from 1; 0 is the intercept."""
-        widths = [block.span.stop - block.span.start for block in self.blocks]
+        widths = [block.width for block in self.blocks]
         return np.repeat(np.arange(len(widths) + 1), [self.terms.intercept, *widths])
 
     def fill(self, out: Floats, arrays: Arrays, rows: slice) -> None:
@@ -102,7 +103,7 @@ class Layout:
             own = wanted[slice(*wanted.searchsorted([block.span.start, block.span.stop]))]
             if len(own):
                 chosen = block.chosen
-                if len(own) < block.span.stop - block.span.start:
+                if len(own) < block.width:
                     own = own - block.span.start
                     chosen = own if chosen is None else chosen[own]
                 blocks.append(TermColumns(block.parts, slice(start, start + len(own)), chosen))

@@ -26,12 +26,16 @@ def triangle_of(layout: Layout, size: int, reduce: Reduce, working: Working) -> 
     """The triangle of `size` rows, which `reduce` goes through."""
     width = len(layout.names)
     if width > _MANY_LEVELS:
-        widest = max(layout.blocks, key=_width)
+        widest = max(layout.blocks, key=lambda term: term.width)
         if width * min(width, size) > MAX_TRIANGLE**2:
             label = layout.terms.term_labels[layout.blocks.index(widest)]
-            raise too_many_columns(label, _width(widest), MAX_TRIANGLE)
-        factor = max((term for term in layout.blocks if term.is_factor), key=_width, default=None)
-        if factor and _width(factor) >= _MANY_LEVELS and size > 4 * width:
+            raise too_many_columns(label, widest.width, MAX_TRIANGLE)
+        factor = max(
+            (term for term in layout.blocks if term.is_factor),
+            key=lambda term: term.width,
+            default=None,
+        )
+        if factor and factor.width >= _MANY_LEVELS and size > 4 * width:
             return _by_groups(layout, factor, reduce, working)
 
     def of_block(block: Block) -> Floats:
@@ -39,10 +43,6 @@ def triangle_of(layout: Layout, size: int, reduce: Reduce, working: Working) -> 
         return reduce_rows(block.beside(target, layout), weights, layout.terms.intercept)
 
     return reduce(of_block, combine)
-
-
-def _width(term: TermColumns) -> int:
-    return term.span.stop - term.span.start
 
 
 def _by_groups(layout: Layout, factor: TermColumns, reduce: Reduce, working: Working) -> Floats:

@@ -145,7 +145,7 @@ def _by_fold(held_out: HeldOut, folds: Ints, cost: Cost) -> tuple[float, float]:
 
 def _leave_one_out(held_out: HeldOut) -> tuple[float, float] | None:
     """The same two numbers for squared error, from the leverages. None where that is not exact."""
-    if not (held_out.has_fixed_design and held_out.is_least_squares):
+    if not (held_out.has_fixed_design and held_out.fit.family.is_least_squares):
         return None
     fit, n = held_out.fit, len(held_out)
     solution = fit.inference_for("cv_glm").solution

@@ -4,6 +4,8 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, silenced, warn
+from rstyle.design.functions.callers import is_elementwise, numpy_function
+from rstyle.design.functions.registry import is_row_by_row
 from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
 from rstyle.formulas.parser import parse
@@ -16,12 +18,8 @@ from rstyle.model.reweighting import control_of, reweight
 from rstyle.solvers.least_squares import solve
 from rstyle.verbs.predict import predict
 
-_MATHS = {"abs", "cos", "exp", "log", "log10", "log1p", "log2", "sin", "sqrt"}
-_ROW_BY_ROW = {
-    *("I", "as.factor", "cbind", "factor", "ifelse", "offset", "pmax", "pmin", "relevel"),
-    *_MATHS,
-    *(f"np.{name}" for name in _MATHS),
-}
+# Beside the elementwise ones. A fold that lacks a level loses rank, which is noticed.
+_ALSO_BY_ROW = {"as.factor", "cbind", "factor", "pmax", "pmin", "relevel"}
 _ACROSS_ROWS = {":", "%in%", "%*%"}
 _REBASING = {"poly", "scale"}  # what they learn changes their columns, but not the span of them
 
@@ -42,7 +40,6 @@ class HeldOut:
             )
         self.y = frame.outcome.y[self.rows]
         self.has_fixed_design = _has_fixed_design(fit)
-        self.is_least_squares = (fit.family.name, fit.family.link) == ("gaussian", "identity")
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -67,7 +64,7 @@ class HeldOut:
         fit, weights = self.fit, np.zeros(len(self.weights))
         weights[train] = self.weights[train]
         frame = fit.frame.with_weights(weights)
-        if self.is_least_squares:
+        if fit.family.is_least_squares:
             tol = fit.call.arguments.get("tol", 1e-11)
             beta = solve(frame.triangle(), tol, fit.layout.terms.intercept).coefficients
         else:
@@ -125,15 +122,16 @@ def _has_fixed_design(fit: Model) -> bool:
         return False
     given = (call.arguments.get(name) for name in ("weights", "offset"))
     others = [parse(expression) for expression in given if expression is not None]
-    return all(map(_is_row_by_row, others)) and all(
-        _is_row_by_row(node) or _only_rebases(terms, v) for v, node in enumerate(terms.variables)
+    return all(map(_ignores_other_rows, others)) and all(
+        _ignores_other_rows(node) or _only_rebases(terms, v)
+        for v, node in enumerate(terms.variables)
     )
 
 
-def _is_row_by_row(variable: Node) -> bool:
+def _ignores_other_rows(variable: Node) -> bool:
     for node in walk(variable):
         match node:
-            case Apply(function) if function not in _ROW_BY_ROW:
+            case Apply(function) if not _works_by_row(function):
                 return False
             case Chain(_, operators) if not _ACROSS_ROWS.isdisjoint(operators):
                 return False
@@ -142,13 +140,17 @@ def _is_row_by_row(variable: Node) -> bool:
     return True
 
 
+def _works_by_row(name: str) -> bool:
+    return name in _ALSO_BY_ROW or is_row_by_row(name) or is_elementwise(numpy_function(name))
+
+
 def _only_rebases(terms: Terms, variable: int) -> bool:
     """Centring shifts a term by its margin, so the model must have that too."""
     node = terms.variables[variable]
     if not isinstance(node, Apply) or node.function not in _REBASING or variable == 0:
         return False
     present = {*terms.members, *([()] if terms.intercept else [])}
-    return all(_is_row_by_row(value) for _, value in node.arguments if value) and all(
+    return all(_ignores_other_rows(value) for _, value in node.arguments if value) and all(
         tuple(v for v in term if v != variable) in present
         for term in terms.members
         if variable in term

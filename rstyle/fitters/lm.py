@@ -72,7 +72,7 @@ def _fit(call: Call) -> Fit:
 
 
 def least_squares_fit(
-    call: Call, frame: ModelFrame, tol: float = 1e-7, triangle: Floats | None = None
+    call: Call, frame: ModelFrame, tol: float, triangle: Floats | None = None
 ) -> Fit:
     """The linear model on a frame, whose triangle may be at hand already."""
     triangle = frame.triangle() if triangle is None else triangle

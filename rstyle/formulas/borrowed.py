@@ -14,9 +14,10 @@ from rstyle.formulas.tree import Apply, Name
 
 def contrast_matrix(kind: str, size: int) -> Floats:
     """The "sum" or "helmert" contrasts of `size` levels, one row a level."""
-    from formulaic.transforms.contrasts import ContrastsRegistry
+    from formulaic.transforms.contrasts import HelmertContrasts, SumContrasts
 
-    return np.array(getattr(ContrastsRegistry, kind)().get_coding_matrix(range(size)), dtype=float)
+    scheme = {"sum": SumContrasts, "helmert": HelmertContrasts}[kind]()
+    return np.array(scheme.get_coding_matrix(range(size)), dtype=float)
 
 
 def is_formula(given: object) -> bool:

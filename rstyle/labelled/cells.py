@@ -19,12 +19,12 @@ _CLASS_OF_KIND = {
     "M": "POSIXct",
     "m": "difftime",
 }
+# These and the keys below are the answers of pandas' `infer_dtype`.
+NUMBER_TYPES = ("integer", "floating", "mixed-integer-float", "decimal")
 _CLASS_OF_OBJECTS = {
-    "boolean": "logical",
+    **dict.fromkeys(NUMBER_TYPES, "numeric"),
     "integer": "integer",
-    "floating": "numeric",
-    "mixed-integer-float": "numeric",
-    "decimal": "numeric",
+    "boolean": "logical",
     "complex": "complex",
     "date": "POSIXct",
     "datetime": "POSIXct",
@@ -60,8 +60,8 @@ def as_floats(column: pd.Series) -> Floats:
     """Numbers of any dtype as doubles, with NaN for the missing."""
     if column.dtype == np.float64:
         return column.to_numpy()
-    if column.dtype == object:
-        column = column.where(column.notna(), np.nan)
+    if column.dtype.kind == "O":
+        column = column.astype(object).where(column.notna(), np.nan)
     return column.to_numpy(float, na_value=np.nan)
 
 

@@ -25,7 +25,7 @@ def vector_lines(column: pd.Series, named: bool = True) -> list[str]:
         right = kind not in ("character", "factor", "Date", "POSIXct")
         lines = plain_vector(cells(shown, kind, quoted=True), right)
     if len(shown) < len(column):
-        lines += _omitted(f"{len(column) - len(shown)} entries")
+        lines += max_print_note(f"{len(column) - len(shown)} entries")
     if kind == "factor":
         lines.append(levels_line(labels(column.cat.categories), column.cat.ordered))
     if kind == "difftime" and len(shown):
@@ -89,8 +89,8 @@ def _printable_part(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     shown = frame.iloc[: max(1, MAX_PRINT // frame.shape[1]), :MAX_PRINT]
     counts = {"row": len(frame) - len(shown), "column": frame.shape[1] - shown.shape[1]}
     rest = " and ".join(f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)
-    return shown, _omitted(rest)
+    return shown, max_print_note(rest)
 
 
-def _omitted(rest: str) -> list[str]:
+def max_print_note(rest: str) -> list[str]:
     return [f" [ reached 'max' / getOption(\"max.print\") -- omitted {rest} ]"]

@@ -38,6 +38,11 @@ class Family(Printed):
     def link(self) -> str:
         return self.linking.name
 
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether one weighted solve maximises the likelihood."""
+        return self.name == "gaussian" and self.link == "identity"
+
     def lines(self) -> list[str]:
         return ["", f"Family: {self.family} ", f"Link function: {self.link} ", ""]
 

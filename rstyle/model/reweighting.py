@@ -190,11 +190,7 @@ def _has_settled(
     family: Family, gain: float, deviance: float, previous: Floats | None, beta: Floats
 ) -> bool:
     """The 0.1 in R's rule stops at once if the response's units make the deviance tiny."""
-    if (
-        family.edges
-        or gain <= 1e-5 * deviance
-        or (family.name, family.link) == ("gaussian", "identity")
-    ):
+    if family.edges or gain <= 1e-5 * deviance or family.is_least_squares:
         return True
     return previous is not None and np.allclose(
         beta, previous, 1e-7, 1e-12 * np.nanmax(abs(beta), initial=0), equal_nan=True

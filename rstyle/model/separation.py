@@ -32,7 +32,7 @@ def separating_terms(fit: Model, method: Reweighted) -> list[str]:
         little = 20 * max(method.last_gain, method.control.epsilon * (method.deviance + 0.1))
         for free in _leaving_the_others(fit, little, np.array([beta, beta - previous])):
             moves = functools.partial(_moves, fit, little, free)
-            towards, away = fit.frame.reduce(moves, _larger)
+            towards, away = fit.frame.reduce(moves, np.maximum)
             if towards > _ROUNDING and away <= _ROUNDING * towards:
                 return _terms_along(fit, free, towards)
     return []
@@ -75,12 +75,8 @@ def _moves(fit: Model, little: float, direction: Floats, block: Block) -> Floats
     return np.array([towards.max(initial=0), -towards.min(initial=0)])
 
 
-def _larger(first: Floats, second: Floats) -> Floats:
-    return np.maximum(first, second)
-
-
 def _terms_along(fit: Model, direction: Floats, size: float) -> list[str]:
     layout = fit.layout
-    reach = fit.frame.reduce(lambda block: np.abs(block.x()).max(axis=0, initial=0), _larger)
+    reach = fit.frame.reduce(lambda block: np.abs(block.x()).max(axis=0, initial=0), np.maximum)
     owners = np.unique(layout.assign[np.abs(direction) * reach > 0.01 * size])
     return [layout.terms.term_labels[i - 1] for i in owners if i] or ["(Intercept)"]

@@ -16,8 +16,8 @@ from rstyle.labelled.classes import Printed
 from rstyle.model.call import Call
 from rstyle.model.model import LeastSquares
 from rstyle.results.subsets import ErrorBySize, search_lines
-from rstyle.solvers.least_squares import Solution, solve
-from rstyle.solvers.subsets.columns import TOLERANCE, Subset
+from rstyle.solvers.least_squares import TOLERANCE, Solution, solve
+from rstyle.solvers.subsets.columns import Subset
 from rstyle.solvers.subsets.search import Search
 from rstyle.solvers.triangle import of_columns
 

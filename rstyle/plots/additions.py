@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.numeric import as_floats
+from rstyle.base.numeric import as_numbers
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.generic import generic
@@ -74,7 +74,7 @@ def _intercept_and_slope(given: Any, b: float | None) -> tuple[float, float]:
         x = next((given.frame.variables[v] for v in given.layout.terms.predictors), None)
         in_seconds = isinstance(x, Times) and x.unit == "seconds" and not x.span  # axes count days
         return beta[0], [*beta, 0.0][1] * (SECONDS_A_DAY if in_seconds else 1)
-    pair = np.append(as_floats(given, "a"), [] if b is None else as_floats(b, "b"))
+    pair = np.append(as_numbers(given, "a"), [] if b is None else as_numbers(b, "b"))
     if len(pair) != 2 or not np.isfinite(pair).all():
         raise RStyleError("abline() needs an intercept and a slope: two finite numbers, or a fit.")
     return pair[0], pair[1]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.numeric import as_floats
+from rstyle.base.numeric import as_numbers
 from rstyle.core.arguments import number, whole_number
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.generic import generic
@@ -56,7 +56,7 @@ def plot(
     if not chosen:
         raise RStyleError("which= must have at least one panel, from 1 to 6.")
     count, size = whole_number("id_n", id_n or 0, 0), 8 / 0.75 * number("cex_id", cex_id, 0)
-    levels = [number("cook_levels", c, 0) for c in as_floats(cook_levels, "cook_levels").ravel()]
+    levels = [number("cook_levels", c, 0) for c in as_numbers(cook_levels, "cook_levels").ravel()]
     measures, frame = Diagnostics.of(x, qqline, levels), x.frame
 
     def by_row(name: str, given: Any) -> Any:

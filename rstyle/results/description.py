@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from rstyle.core.settings import current
 from rstyle.labelled import Vector
 from rstyle.labelled.cells import labels, time_texts
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import as_index
+from rstyle.results.coefficients import model_digits
 from rstyle.rformat.matrices import matrix_lines
 from rstyle.rformat.numbers import as_character, format_numbers, zapsmall
 from rstyle.rformat.text import display_width, escape_all, justify, quote, widest
@@ -22,10 +22,6 @@ STATISTICS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 MISSING = "NA's"
 
 _GUARD_DIGITS = 4
-
-
-def _default_digits() -> int:
-    return max(3, current().digits - 3)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +37,7 @@ class Facts:
 
     def lines(self) -> list[str]:
         """The printout of this column's summary alone."""
-        return named_vector([cell.strip() for cell in self.cells(_default_digits())], self.names)
+        return named_vector([cell.strip() for cell in self.cells(model_digits())], self.names)
 
 
 class Counts(Facts):
@@ -63,7 +59,7 @@ class Spread(Facts):
 
     def lines(self) -> list[str]:
         heading = [f"Time differences in {self.unit}"] if self.unit else []
-        cells = self._with_missing(self._numbers(_default_digits()))
+        cells = self._with_missing(self._numbers(model_digits()))
         if not self.unit and MISSING not in self.names:
             cells = [cell if x == x else "" for cell, x in zip(cells, self.values, strict=True)]
         return heading + named_vector(cells, self.names)
@@ -89,7 +85,7 @@ class Period(Facts):
         return texts + [str(count) for count in self.values[len(STATISTICS) :]]
 
     def lines(self) -> list[str]:
-        cells = self.cells(_default_digits())
+        cells = self.cells(model_digits())
         return named_vector([cell if cell == "NA" else quote(cell) for cell in cells], self.names)
 
 
@@ -121,7 +117,7 @@ class FrameSummary(Printed, Mapping[Any, ColumnSummary]):
     def __init__(self, columns: pd.Index, facts: Sequence[Facts], digits: int | None) -> None:
         self._columns = columns
         self._facts = facts
-        self._digits = digits or _default_digits()
+        self._digits = model_digits(digits)
 
     @cached_property
     def _by_label(self) -> dict[Any, Facts]:

@@ -11,7 +11,7 @@ import pandas as pd
 from rstyle.core.settings import current
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
-from rstyle.labelled.layouts import MAX_PRINT
+from rstyle.labelled.layouts import MAX_PRINT, max_print_note
 from rstyle.rformat import numbers
 from rstyle.rformat.matrices import matrix_lines
 from rstyle.rformat.names import make_names
@@ -34,8 +34,7 @@ class InfluenceMeasures(Printed):
         """How many rows are within R's `max.print`, and the line that counts the rest."""
         count = max(1, MAX_PRINT // (self.infmat.shape[1] + spare_columns))
         rest = len(self.infmat) - count
-        note = f" [ reached 'max' / getOption(\"max.print\") -- omitted {rest} rows ]"
-        return count, [note] if rest > 0 else []
+        return count, max_print_note(f"{rest} rows") if rest > 0 else []
 
     def lines(self) -> list[str]:
         count, omitted = self._shown(spare_columns=1)

@@ -15,6 +15,9 @@ def kernel(function: F) -> F:
     which lets them vectorise; NaN and infinity keep their meaning. Ctrl-C can't reach it, so it
     must either return to Python every fraction of a second, or run on another thread and poll a
     flag that the waiting thread sets.
+
+    numba renews its cache only when a kernel's own file changes. After changing a constant that a
+    kernel imports, or the options below, delete the `__pycache__` beside it.
     """
     try:
         import numba

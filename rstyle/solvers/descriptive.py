@@ -42,9 +42,24 @@ def quantiles(x: Floats, probs: Sequence[float] = QUARTILES) -> list[float]:
     return found
 
 
+def at_ranks(x: Floats, ranks: Floats) -> Floats:
+    """The order statistics, counted from 1 and interpolated at ranks that are not whole."""
+    ordered = np.sort(x)
+    ranks = ranks.clip(1, len(x))
+    low, high = ordered[ranks.astype(int) - 1], ordered[np.ceil(ranks).astype(int) - 1]
+    with np.errstate(invalid="ignore"):
+        return np.where(low == high, low, (1 - ranks % 1) * low + ranks % 1 * high)
+
+
+def five_numbers(x: Floats) -> Floats:
+    """Tukey's: the extremes, the median, and the hinges, which are the medians of the halves."""
+    n = len(x)
+    hinge = (n + 3) // 2 / 2
+    return at_ranks(x, np.array([1, hinge, (n + 1) / 2, n + 1 - hinge, n]))
+
+
 def trimmed_mean(x: Floats, trim: float) -> float:
     """The mean without the share `trim` of the values at each end; from 0.5, the median."""
-    if trim >= 0.5:
-        return quantiles(x, [0.5])[0]
-    cut = math.floor(len(x) * trim)
-    return mean(np.sort(x)[cut : len(x) - cut] if cut > 0 else x)
+    n = len(x)
+    cut = min(math.floor(n * min(trim, 0.5)), (n - 1) // 2)
+    return mean(np.sort(x)[cut : n - cut] if cut > 0 else x)

@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 
 from rstyle.core.arrays import Floats, Ints, Mask
 
+TOLERANCE = 1e-7  # lm's: a column is aliased if those before it leave less than this share of it
 CONSTANT = 1e-12  # a column that varies by less than this share of its size is constant
 
 

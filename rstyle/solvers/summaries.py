@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
+from rstyle.solvers.descriptive import five_numbers
 
 
 class Box(NamedTuple):
@@ -20,13 +21,9 @@ class Box(NamedTuple):
 
 
 def box_statistics(x: Floats, reach: float) -> Box:
-    """Tukey's box: its hinges are the medians of the two halves. A `reach` of 0 has no limit."""
+    """Tukey's box. Whiskers stay within `reach` box lengths of it; 0 sets no limit."""
     x, size = np.sort(x), len(x)
-    depth = (size + 3) // 2 / 2 - 1
-    lower, median, upper = (
-        float(x[math.floor(at)] + x[math.ceil(at)]) / 2
-        for at in (depth, (size - 1) / 2, size - 1 - depth)
-    )
+    _, lower, median, upper, _ = five_numbers(x).tolist()
     fence = reach * (upper - lower) if reach else math.inf
     inside = (x >= lower - fence) & (x <= upper + fence)
     kept = x[inside]

@@ -7,7 +7,6 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
-from rstyle.formulas.deparse import deparse_lines
 from rstyle.model.model import Model
 from rstyle.solvers.significance import chisq_p, f_p
 
@@ -57,7 +56,7 @@ def falls(values: Floats) -> Floats:
 
 def model_list(fits: Sequence[Model]) -> str:
     width = len(str(len(fits)))
-    formulas = ["\n".join(deparse_lines(fit.layout.terms.formula.tree)) for fit in fits]
+    formulas = [repr(fit.layout.terms.formula) for fit in fits]
     return "\n".join(f"Model {i:{width}}: {text}" for i, text in enumerate(formulas, 1))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri, stdtr
+from scipy.special import ndtri, stdtr
 
 from rstyle.base.paired import name_of, paired
 from rstyle.core.arguments import choice, confidence_level, public
@@ -27,6 +27,7 @@ from rstyle.labelled.constructors import is_count
 from rstyle.model.model import Model
 from rstyle.results.roc_curves import ALTERNATIVES, AreaInterval, Roc, RocTest, Scored
 from rstyle.solvers.ranking import area, area_variance, placements
+from rstyle.solvers.significance import two_sided_p
 from rstyle.verbs.classes import is_second, scored_by, two_levels
 
 
@@ -210,8 +211,7 @@ def roc_test(
         df = variance**2 / sum(part**2 / n for part, n in parts) if variance else math.inf
         parameter = vector([df], ["df"])
     z = difference / math.sqrt(variance) if variance else difference and difference * math.inf
-    tail = {"two.sided": -abs(z), "less": z, "greater": -z}[side]
-    p = float(ndtr(tail) if df == math.inf else stdtr(df, tail)) * (1 + (side == "two.sided"))
+    p = float(two_sided_p(z, df) if side == "two.sided" else stdtr(df, z if side == "less" else -z))
     names = f"{name_of(roc1, 'roc1')} and {name_of(roc2, 'roc2')}"
     estimate = vector(areas, ("AUC of roc1", "AUC of roc2"))
     statistic = vector([z], ["Z" if shared else "D"])

@@ -19,6 +19,7 @@ from rstyle.model.call import Call
 from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
 from rstyle.results.linear_summary import Summary
+from rstyle.results.penalized import PenalizedSummary
 from rstyle.verbs.verb import verb
 
 M = TypeVar("M", bound=Model)
@@ -36,8 +37,8 @@ def coef(fit: Model, complete: bool = True) -> pd.Series:
     return estimates if complete else estimates.dropna()
 
 
-@extends(coef, Summary)
-def _coef_of_summary(summary: Summary) -> pd.DataFrame:
+@extends(coef, Summary | PenalizedSummary)
+def _coef_of_summary(summary: Summary | PenalizedSummary) -> pd.DataFrame:
     return summary.coefficients
 
 

@@ -18,12 +18,10 @@ from rstyle.model.call import Call
 from rstyle.model.family import weighted_sum
 from rstyle.model.model import Model
 from rstyle.results.hypothesis_tests import ChiSquaredTest
-from rstyle.solvers.least_squares import solve
+from rstyle.solvers.least_squares import TOLERANCE, solve
 from rstyle.solvers.significance import chisq_p
 from rstyle.solvers.triangle import combine, reduce_rows
 from rstyle.verbs.verb import verb
-
-_TOL = 1e-7  # as in `lm`
 
 
 @verb
@@ -48,7 +46,7 @@ def bptest(
     3.21488
     """
     fit.inference_for("bptest")
-    if (fit.family.name, fit.family.link) != ("gaussian", "identity"):
+    if not fit.family.is_least_squares:
         raise RStyleError(
             "bptest() is for linear models, and a glm's variance changes with its mean by design. "
             "To test the least-squares fit of its formula, write bptest(formula, data=)."
@@ -73,7 +71,7 @@ def _of_formula(
 ) -> ChiSquaredTest:
     call = Call.record(_of_formula, Call.run, formula, data=data, weights=weights)
     frame = call.model_frame()
-    beta = solve(frame.triangle(), _TOL, frame.design.terms.intercept).coefficients
+    beta = solve(frame.triangle(), TOLERANCE, frame.design.terms.intercept).coefficients
     predictors = _predictors(frame, varformula, call.data)
     return _test(call.formula.text, frame, beta, predictors, studentize, pearson)
 
@@ -130,7 +128,7 @@ def _test(
     if pearson and weights is not None:
         squares, weights = squares * weights, np.sign(weights)
     excess = squares - variance
-    solution = solve(_with_constant(predictors, excess, weights), _TOL, True)
+    solution = solve(_with_constant(predictors, excess, weights), TOLERANCE, True)
     if solution.rank < 2:
         raise RStyleError("bptest() needs a predictor for the variance.")
     if not variance or frame.nobs <= np.isfinite(beta).sum():

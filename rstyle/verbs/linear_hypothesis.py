@@ -8,7 +8,6 @@ import pandas as pd
 
 from rstyle.core.arguments import choice
 from rstyle.core.errors import RStyleError
-from rstyle.formulas.deparse import deparse_lines
 from rstyle.labelled import anova_table, numbered
 from rstyle.model.model import Model
 from rstyle.results.hypothesis_tests import HypothesisTable, Restriction
@@ -84,12 +83,11 @@ def linearHypothesis(
         columns["Sum of Sq"] = [math.nan, rise]
     value, p = (chisq / q, f_p(chisq / q, q, df)) if test == "F" else (chisq, chisq_p(chisq, q))
     columns |= {test: [math.nan, value], f"Pr(>{test})": [math.nan, p]}
-    model = "\n".join(deparse_lines(fit.layout.terms.formula.tree))
     equations = [equation_text(*each, names) for each in zip(combinations, constants, strict=True)]
     heading = [
         "\nLinear hypothesis test:",
         *equations,
-        f"\nModel 1: restricted model\nModel 2: {model}\n",
+        f"\nModel 1: restricted model\nModel 2: {fit.layout.terms.formula!r}\n",
         *([] if vcov is None else ["Note: Coefficient covariance matrix supplied.\n"]),
     ]
     terms = [equation.rpartition(" = ")[0] for equation in equations]

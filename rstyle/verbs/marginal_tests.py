@@ -13,7 +13,7 @@ from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.labelled import anova_table
 from rstyle.model.model import Model
 from rstyle.model.reweighting import submodel
-from rstyle.solvers.least_squares import solve
+from rstyle.solvers.least_squares import TOLERANCE, solve
 from rstyle.solvers.significance import chisq_p, f_p
 from rstyle.solvers.triangle import of_columns
 from rstyle.verbs.collinearity import refuse_aliased
@@ -171,7 +171,7 @@ def _compared(fit: Model, terms: list[_Term]) -> tuple[Floats, Floats]:
         if not fit.is_linear:
             smaller = submodel(fit, columns)
             return np.array([smaller.method.deviance, smaller.rank])
-        tol = fit.call.arguments.get("tol", 1e-7)
+        tol = fit.call.arguments.get("tol", TOLERANCE)
         part = solve(of_columns(solution.triangle, columns), tol, fit.layout.terms.intercept)
         return np.array([part.rss, part.rank])
 

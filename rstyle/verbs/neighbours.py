@@ -14,7 +14,7 @@ from rstyle.design.layout import Layout, TermColumns, layout_of
 from rstyle.formulas.terms import Term
 from rstyle.model.model import Model
 from rstyle.model.reweighting import control_of, reweight
-from rstyle.solvers.least_squares import Solution, solve
+from rstyle.solvers.least_squares import TOLERANCE, Solution, solve
 from rstyle.solvers.triangle import of_columns
 from rstyle.solvers.updates import rss_with_each, rss_without
 from rstyle.verbs.scope import Key
@@ -92,7 +92,8 @@ class Neighbours:
 
     def _spans(self, blocks: Blocks) -> list[slice]:
         """Where the blocks stand when they are set side by side."""
-        edges = itertools.accumulate(map(_width, blocks), initial=int(self._terms.intercept))
+        widths = (block.width for block in blocks)
+        edges = itertools.accumulate(widths, initial=int(self._terms.intercept))
         return list(itertools.starmap(slice, itertools.pairwise(edges)))
 
     def _frame_of(self, blocks: Blocks) -> ModelFrame:
@@ -101,9 +102,9 @@ class Neighbours:
         layout = Layout(
             replace(self._terms, members=members),
             tuple(TermColumns(block.parts, span, block.chosen) for block, span in placed),
-            ("",) * (self._terms.intercept + sum(map(_width, blocks))),
+            ("",) * (self._terms.intercept + sum(block.width for block in blocks)),
         )
-        return replace(self.frame, design=replace(self.frame.design, layout=layout))
+        return self.frame.with_layout(layout)
 
 
 class LinearNeighbours(Neighbours):
@@ -111,7 +112,7 @@ class LinearNeighbours(Neighbours):
 
     def __init__(self, fit: Model, frame: ModelFrame) -> None:
         super().__init__(fit, frame)
-        self._tol = fit.call.arguments.get("tol", 1e-7)
+        self._tol = fit.call.arguments.get("tol", TOLERANCE)
         self._pool: Floats | None = None
         self._columns: dict[Hashable, range] = {}
         if frame is fit.frame and fit.inference is not None:
@@ -128,7 +129,7 @@ class LinearNeighbours(Neighbours):
         spans = self._spans(blocks)
         found = rss_without(solution, [spans[i] for i in positions])
         return [
-            Measure(solution.rank - _width(blocks[i]), rss)
+            Measure(solution.rank - blocks[i].width, rss)
             for i, rss in zip(positions, found, strict=True)
         ]
 
@@ -141,7 +142,7 @@ class LinearNeighbours(Neighbours):
         found = rss_with_each(self._pool, kept, firsts, self._tol)
         return [
             self._measured(len(kept) + 1, rss)
-            if _width(extra) == 1 and rss == rss
+            if extra.width == 1 and rss == rss
             else self.measure([*blocks, extra])
             for extra, rss in zip(extras, found.tolist(), strict=True)
         ]
@@ -186,10 +187,6 @@ def require_whole_terms(verb: str, fit: Model) -> None:
                 f"{verb}() works with whole terms, but this fit has only some of the columns of "
                 f"{label}. Start from lm(formula(fit), data)."
             )
-
-
-def _width(block: TermColumns) -> int:
-    return block.span.stop - block.span.start
 
 
 def _identity(block: TermColumns) -> Hashable:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
-from rstyle.core.settings import current
+from rstyle.core.settings import CONTRAST_NAMES, current
 from rstyle.design.contrasts import Contrasts, as_contrasts, coding_of
 from rstyle.design.conversion import text_of
 from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers, strings, word
@@ -189,8 +189,8 @@ def _contrast_matrix(name: str, n: Value, *, base: Value | None = None) -> Colum
     return Columns(coding.columns(np.arange(size)).T.astype(float), coding.suffixes)
 
 
-for _scheme in ("treatment", "sum", "helmert", "poly", "SAS"):
-    builtin(f"contr.{_scheme}")(functools.partial(_contrast_matrix, f"contr.{_scheme}"))
+for _scheme in CONTRAST_NAMES:
+    builtin(_scheme)(functools.partial(_contrast_matrix, _scheme))
 
 
 def _cross(parts: list[tuple[str, ...]], labels: tuple[str, ...], *factors: Value) -> Factor:

@@ -51,6 +51,7 @@ def _composed(
 class Builtin:
     function: Callable[..., Value | RowWise]
     whole_column: bool  # it summarises or reorders its arguments, so they need not match the rows
+    is_elementwise: bool = False  # each row's result follows from that row of its arguments alone
 
     @functools.cached_property
     def _signature(self) -> inspect.FullArgSpec:
@@ -119,10 +120,14 @@ def row_by_row(*names: str) -> Callable[[F], F]:
             given = tuple(operand is not None for operand in operands)
             return RowWise(functools.partial(_spread, function, given), present)
 
-        builtin(*names)(describe)
+        BUILTINS.update(dict.fromkeys(names, Builtin(describe, False, is_elementwise=True)))
         return function
 
     return register
+
+
+def is_row_by_row(name: str) -> bool:
+    return name in BUILTINS and BUILTINS[name].is_elementwise
 
 
 def _spread(function: Callable[..., Value], given: tuple[bool, ...], *operands: Value) -> Value:

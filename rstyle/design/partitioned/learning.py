@@ -16,7 +16,15 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, silenced
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import Function, Named
-from rstyle.design.functions.registry import BUILTINS, Builtin, RowWise, flag, numbers, scalar
+from rstyle.design.functions.registry import (
+    BUILTINS,
+    Builtin,
+    RowWise,
+    flag,
+    is_row_by_row,
+    numbers,
+    scalar,
+)
 from rstyle.design.partitioned import witnesses
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.recipes import Recipe, inputs_of, replay
@@ -42,9 +50,7 @@ def inexact(what: str, way_out: str = "Compute it as a column first.") -> RStyle
 
 
 def learns_nothing(name: str) -> bool:
-    return name in _ROW_WISE or (
-        name in BUILTINS and hasattr(BUILTINS[name].function, "__wrapped__")
-    )
+    return name in _ROW_WISE or is_row_by_row(name)
 
 
 class Lesson(NamedTuple):

@@ -51,8 +51,7 @@ class PathCall(Call):
             return frame
         layout = frame.design.layout
         plain = [layout.terms.column_name(variable) for variable in layout.terms.predictors]
-        layout = replace(layout, names=("(Intercept)", *plain))
-        return replace(frame, design=replace(frame.design, layout=layout))
+        return frame.with_layout(replace(layout, names=("(Intercept)", *plain)))
 
     def lines(self) -> list[str]:
         shown = {**self.shown} if self.from_matrix else {"formula": self.formula.tree, **self.shown}

@@ -13,7 +13,7 @@ from rstyle.fitters.lm import least_squares_fit, lm
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.tree import Name, Node
 from rstyle.model.call import Call
-from rstyle.solvers.subsets.columns import TOLERANCE
+from rstyle.solvers.least_squares import TOLERANCE
 
 _SHARED_WITH_LM = ("data", "subset", "weights", "na_action", "contrasts", "offset")
 

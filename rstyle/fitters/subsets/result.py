@@ -21,8 +21,7 @@ from rstyle.model.call import Call
 from rstyle.model.subsets import ChosenByCV, SubsetSearch
 from rstyle.plots.diagnostics import plot
 from rstyle.results.subsets import ErrorBySize
-from rstyle.solvers.least_squares import solve
-from rstyle.solvers.subsets.columns import TOLERANCE
+from rstyle.solvers.least_squares import TOLERANCE, solve
 from rstyle.solvers.subsets.search import search_subsets
 from rstyle.solvers.triangle import of_columns
 from rstyle.verbs.extract import coef, vcov
@@ -126,8 +125,8 @@ def run_search(request: Request, call: Call) -> Subsets:
 def _without_backticks(frame: ModelFrame) -> ModelFrame:
     layout, terms = frame.design.layout, frame.design.terms
     bare = {terms.variable_labels[v]: terms.column_name(v) for v in terms.predictors}
-    layout = replace(layout, names=tuple(bare.get(name, name) for name in layout.names))
-    return replace(frame, design=replace(frame.design, layout=layout))
+    names = tuple(bare.get(name, name) for name in layout.names)
+    return frame.with_layout(replace(layout, names=names))
 
 
 def _search_again(request: Request, candidates: Formula, selection: Any, call: Call) -> Fit:

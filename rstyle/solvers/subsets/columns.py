@@ -7,10 +7,9 @@ import numpy as np
 from scipy.linalg.blas import dger
 
 from rstyle.core.arrays import Floats
+from rstyle.solvers.least_squares import TOLERANCE
 from rstyle.solvers.triangle import of_columns
 
-# A column with less than this share of its norm left depends on those before it, as in `lm`.
-TOLERANCE = 1e-7
 # A sum of squares counts as this share larger for each step to a later column, so that a tie goes
 # to the earlier columns, whatever the rounding.
 TIE = 1e-12

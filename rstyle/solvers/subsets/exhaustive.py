@@ -11,7 +11,8 @@ from scipy.special import comb
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.progress import Progress
-from rstyle.solvers.subsets.columns import TIE, TOLERANCE, Subset, triangle_of
+from rstyle.solvers.least_squares import TOLERANCE
+from rstyle.solvers.subsets.columns import TIE, Subset, triangle_of
 
 if TYPE_CHECKING:
     from rstyle.solvers.subsets.kernel import Nodes

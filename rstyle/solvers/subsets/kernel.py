@@ -16,7 +16,8 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.solvers.compiled import kernel
-from rstyle.solvers.subsets.columns import EXACT, TIE, TOLERANCE
+from rstyle.solvers.least_squares import TOLERANCE
+from rstyle.solvers.subsets.columns import EXACT, TIE
 
 # Loops count in unsigned integers where they should vectorise: those never wrap round an array.
 index = np.uint64

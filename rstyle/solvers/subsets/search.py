@@ -8,10 +8,9 @@ import numpy as np
 
 from rstyle.core.errors import RStyleError
 from rstyle.core.threads import serial_blas
-from rstyle.solvers.least_squares import Solution
+from rstyle.solvers.least_squares import TOLERANCE, Solution
 from rstyle.solvers.subsets.columns import (
     EXACT,
-    TOLERANCE,
     Subset,
     best_of_each_size,
     independent_columns,

@@ -7,9 +7,9 @@ from scipy.linalg.lapack import dtrtri
 
 from rstyle.core.arrays import Floats
 from rstyle.core.progress import progress
+from rstyle.solvers.least_squares import TOLERANCE
 from rstyle.solvers.subsets.columns import (
     TIE,
-    TOLERANCE,
     Subset,
     independent_columns,
     leading_subsets,

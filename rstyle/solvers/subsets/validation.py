@@ -9,8 +9,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.progress import progress
 from rstyle.core.threads import serial_blas
 from rstyle.solvers.folds import all_but_each
-from rstyle.solvers.least_squares import solve
-from rstyle.solvers.subsets.columns import TOLERANCE
+from rstyle.solvers.least_squares import TOLERANCE, solve
 from rstyle.solvers.subsets.search import Search, search_subsets
 from rstyle.solvers.triangle import combine, of_columns
 
