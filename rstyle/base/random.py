@@ -20,6 +20,7 @@ from rstyle.rng.stream import STREAM
 _LARGEST_INTEGER = 2**31 - 1
 # Doubles count exactly up to about here, and R samples from no more.
 _LARGEST_COUNT = 4.5e15
+_PLAIN_KINDS = {"integer", "floating", "mixed-integer-float", "boolean", "string"}
 
 
 @public
@@ -170,9 +171,6 @@ def _items(x: Any) -> Any:
             f"sample() needs a number, a list, an array or an Index, not a {type(x).__name__}."
         )
     return np.ravel(x, order="F")
-
-
-_PLAIN_KINDS = {"integer", "floating", "mixed-integer-float", "boolean", "string"}
 
 
 def _weights(prob: Any, x: Any, n: int) -> Floats:

@@ -42,9 +42,8 @@ def seq(
     if length_out is None:
         values = _up_to(1 if start is None else start, 1 if end is None else end, step)
     else:
-        values = _of_length(
-            start, end, step, math.ceil(number("length_out", length_out, 0, _LONGEST))
-        )
+        length = math.ceil(number("length_out", length_out, 0, _LONGEST))
+        values = _of_length(start, end, step, length)
     return values.astype(float) if values.min(initial=0) < 0 else values
 
 

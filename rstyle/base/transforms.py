@@ -38,9 +38,8 @@ def factor(x: Any, levels: Any = None, labels: Any = None, *, ordered: bool | No
     >>> list(factor(["b", "A", "a"]).categories)
     ['a', 'A', 'b']
     """
-    return _like(
-        x, _apply("factor", factors.factor, x, levels=levels, labels=labels, ordered=ordered)
-    )
+    made = _apply("factor", factors.factor, x, levels=levels, labels=labels, ordered=ordered)
+    return _like(x, made)
 
 
 @public
@@ -69,9 +68,8 @@ def cut(
     ['(0,5]', '(0,5]', '(5,10]']
     """
     options = {"include_lowest": include_lowest, "right": right, "ordered_result": ordered_result}
-    return _like(
-        x, _apply("cut", binning.cut, x, breaks=breaks, labels=labels, dig_lab=dig_lab, **options)
-    )
+    made = _apply("cut", binning.cut, x, breaks=breaks, labels=labels, dig_lab=dig_lab, **options)
+    return _like(x, made)
 
 
 @public

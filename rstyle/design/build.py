@@ -93,10 +93,7 @@ def build_frame(
             scheme = schemes.get(v) or factor.contrasts or Contrasts(defaults[factor.ordered])
             shapes[v] = Shape(factor.levels, scheme, isinstance(value, Logical))
         else:
-            wide = isinstance(value, Columns) and len(value.names) > 1
-            shapes[v] = (
-                Shape(value.names) if wide and isinstance(value, Columns) else _PLAIN_NUMBERS
-            )
+            shapes[v] = _numeric_shape(value)
 
     prior = None if weights is None else _checked_weights(values[WEIGHTS], rows)
     if read_outcome is None:
@@ -119,12 +116,7 @@ def expressions(terms: Terms, weights: str | None, offset: str | None) -> dict[i
 def _choose_rows(
     terms: Terms, values: Values, data: Dataset, subset: Any, na_action: str | None
 ) -> tuple[Rows, Values]:
-    spelt = na_action.replace("_", ".") if isinstance(na_action, str) else na_action
-    action = (
-        "na.omit"
-        if spelt is None
-        else choice("na_action", spelt, ("na.omit", "na.exclude", "na.fail"))
-    )
+    action = _read_na_action(na_action)
     size = _common_length(terms, values, data)
     labels = data.labels_for(size)
     chosen, undecided = (None, None) if subset is None else read_subset(subset, data, labels)
@@ -142,6 +134,13 @@ def _choose_rows(
         if key in (0, WEIGHTS, OFFSET) or key in terms.predictors or key in terms.offsets:
             _refuse_infinite(values[key], variable_label(terms, key), rows)
     return rows, values
+
+
+def _read_na_action(given: Any) -> str:
+    if given is None:
+        return "na.omit"
+    spelt = given.replace("_", ".") if isinstance(given, str) else given
+    return choice("na_action", spelt, ("na.omit", "na.exclude", "na.fail"))
 
 
 def complete_rows(
@@ -198,6 +197,12 @@ def _refuse_infinite(value: Value, label: str, rows: Rows) -> None:
                 f"{label} is infinite in row {listing(rows.labels[infinite], 3)}. "
                 "Change the transformation, or leave those rows out with subset=."
             )
+
+
+def _numeric_shape(value: Value) -> Shape:
+    if isinstance(value, Columns) and len(value.names) > 1:
+        return Shape(value.names)
+    return _PLAIN_NUMBERS
 
 
 def _as_predictor(value: Value, drop_unused: bool) -> Factor:

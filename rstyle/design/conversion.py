@@ -133,9 +133,9 @@ def _from_times(series: pd.Series, span: bool) -> Value:
     if span:
         zone, elapsed = None, pd.TimedeltaIndex(series)
     else:
-        zones = (
-            {getattr(t, "tzinfo", None) for t in series.dropna()} if series.dtype == object else {}
-        )
+        zones = set()
+        if series.dtype == object:
+            zones = {getattr(time, "tzinfo", None) for time in series.dropna()}
         if len(zones) > 1 and None in zones:
             return Opaque(series.to_numpy(dtype=object))
         stamps = pd.DatetimeIndex(pd.to_datetime(series, utc=True) if len(zones) > 1 else series)

@@ -38,21 +38,22 @@ class Design:
         return [*self.terms.offsets, *([OFFSET] if OFFSET in self.recipes else [])]
 
     @property
+    def explanatory_keys(self) -> list[int | str]:
+        """Those of the predictors and the offsets."""
+        return [*self.terms.predictors, *self.offset_keys]
+
+    @property
     def inputs(self) -> list[str]:
         """The columns that new data must have."""
-        keys = [*self.terms.predictors, *self.offset_keys]
-        return inputs_of(tuple(step for key in keys for step in self.recipes[key]))
+        return inputs_of(tuple(step for key in self.explanatory_keys for step in self.recipes[key]))
 
     def label(self, key: int | str) -> str:
         return variable_label(self.terms, key)
 
     def value_on(self, key: int | str, data: Dataset) -> Value:
         """One variable on new rows; a factor is coded by the training levels."""
-        if (
-            key == OFFSET
-            and inputs_of(self.recipes[key]) == [OFFSET]
-            and OFFSET not in data.variables
-        ):
+        is_array_offset = key == OFFSET and inputs_of(self.recipes[key]) == [OFFSET]
+        if is_array_offset and OFFSET not in data.variables:
             raise RStyleError(
                 "The offset was given as an array, which has no values for new rows. "
                 'Fit with an expression of the columns, such as offset="log(exposure)".'
@@ -71,9 +72,7 @@ class Design:
     def on(self, newdata: Any, weights: Value | None = None) -> ModelFrame:
         """The model frame of new rows. Results for incomplete rows are padded with NaN."""
         data = newdata if isinstance(newdata, Dataset) else Dataset(newdata, "newdata")
-        values = {
-            key: self.value_on(key, data) for key in (*self.terms.predictors, *self.offset_keys)
-        }
+        values = {key: self.value_on(key, data) for key in self.explanatory_keys}
         missing, _ = find_missing(values.items())
         rows = Rows(data.labels, None, None if missing is None else ~missing, padded=True)
         if weights is not None:

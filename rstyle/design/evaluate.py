@@ -191,9 +191,8 @@ class Evaluator:
         if name in self.data.own_functions:
             return self.python_call(name, arguments)
         plain = name.partition("::")[2] if name.startswith(_PACKAGES) else name
-        if len(arguments) == 1 and members.answers(
-            holder := self.held_by(arguments[0].value), plain
-        ):
+        holder = self.held_by(arguments[0].value) if len(arguments) == 1 else None
+        if holder is not None and members.answers(holder, plain):
             return self.outside(f"{name}()", members.result_of(plain, holder))
         if plain == "cbind":
             parts = self.parts(arguments)
@@ -233,9 +232,7 @@ class Evaluator:
         return self.apply(name, own, arguments, parts)
 
     def subscript(self, node: Subscript) -> Part:
-        indices = [
-            value for _, value in named_values(node.arguments, self.whole.parts(node.arguments))
-        ]
+        indices = [part.value if part else None for part in self.whole.parts(node.arguments)]
         holder = self.held_by(node.target)
         if members.has_members(holder):
             if len(indices) not in (1, 2):
@@ -243,9 +240,8 @@ class Evaluator:
             picked = members.member(holder, indices[-1])
             if len(indices) == 1 or indices[0] is None:
                 return self.outside(deparse(node), picked)
-            return Part(
-                subscripts.rows_of(self.whole.outside(deparse(node), picked).value, indices[0])
-            )
+            column = self.whole.outside(deparse(node), picked).value
+            return Part(subscripts.rows_of(column, indices[0]))
         target = (self if indices[:1] == [None] else self.whole).node(node.target)
         if node.bracket == "$":
             raise RStyleError("'$' picks from a frame, a dict or a fit.")

@@ -133,11 +133,12 @@ def _strata(data: Any, strata: Any) -> Ints:
     if strata is None:
         return np.zeros(len(data), dtype=np.intp)
     rows = Dataset(data if isinstance(data, pd.DataFrame) else {"data": _any_column(data)})
-    if isinstance(strata, str) and not rows.is_column(strata):
+    if not isinstance(strata, str):
+        value = rows.vector("(strata)", strata, as_rows=True)
+    elif rows.is_column(strata):
+        value = rows.column(strata)
+    else:
         raise RStyleError(f"strata= names '{strata}', which is not a column of the data.")
-    value = (
-        rows.column(strata) if isinstance(strata, str) else rows.vector("(strata)", strata, True)
-    )
     if len(value) != len(data) or value.missing().any():
         raise RStyleError(f"strata= needs a value, not missing, for each of the {len(data)} rows.")
     return as_factor(value).values

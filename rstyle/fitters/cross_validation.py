@@ -108,10 +108,9 @@ def _require_data_of(fit: Model, data: Any) -> None:
     if not given.labels.equals(own.labels):
         own = own.take(fit.frame.rows.positions)
     shared = (n for n in fit.layout.terms.formula.names if given.is_column(n) and own.is_column(n))
-    if not given.labels.equals(own.labels) or not all(
-        np.array_equal(a, b, equal_nan=a.dtype.kind == b.dtype.kind == "f")
-        for a, b in ((given.column(name).values, own.column(name).values) for name in shared)
-    ):
+    pairs = ((given.column(name).values, own.column(name).values) for name in shared)
+    same = (np.array_equal(a, b, equal_nan=a.dtype.kind == b.dtype.kind == "f") for a, b in pairs)
+    if not (given.labels.equals(own.labels) and all(same)):
         raise RStyleError(
             "cv_glm() needs the data that the model was fitted to, but the rows or the values "
             "differ. For other data, pass update(fit, data=data) as the fit."
@@ -206,9 +205,8 @@ def cross_validate(
 def _comparable(fits: Any) -> dict[str, HeldOut]:
     if isinstance(fits, Model):
         fits = {Caller().name_of(fits) or "fit": fits}
-    if not (
-        isinstance(fits, Mapping) and fits and all(isinstance(f, Model) for f in fits.values())
-    ):
+    given = list(fits.values()) if isinstance(fits, Mapping) else []
+    if not given or not all(isinstance(fit, Model) for fit in given):
         raise RStyleError(
             'cross_validate() needs a dict of fits, such as {"line": lm("y ~ x", data)}. '
             "From a search or a path, take one with .select(...)."

@@ -29,9 +29,8 @@ class HeldOut:
 
     def __init__(self, fit: Model) -> None:
         self.fit, frame = fit, fit.frame
-        self.weights = (
-            np.ones(len(frame)) if frame.outcome.weights is None else frame.outcome.weights
-        )
+        weights = frame.outcome.weights
+        self.weights = np.ones(len(frame)) if weights is None else weights
         self.rows = np.flatnonzero(self.weights)
         if np.bincount(frame.rows.positions[self.rows]).max() > 1:
             raise RStyleError(

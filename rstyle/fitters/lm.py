@@ -76,7 +76,8 @@ def least_squares_fit(
 ) -> Fit:
     """The linear model on a frame, whose triangle may be at hand already."""
     triangle = frame.triangle() if triangle is None else triangle
-    if not (size := float(np.abs(triangle[:, -1]).max())) < 1e150 or 0 < size < 1e-140:
+    size = float(np.abs(triangle[:, -1]).max())
+    if not size < 1e150 or 0 < size < 1e-140:
         raise RStyleError(
             f"The response {frame.design.label(0)} is on a scale ({size:.0e}) whose squares are "
             "out of a double's range. Change its units."

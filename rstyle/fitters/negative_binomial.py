@@ -70,17 +70,14 @@ def glm_nb(
 
 def _fit(call: Call) -> Fit:
     """Maximise over the coefficients and over theta in turn."""
-    link, control = (
-        link_among(call.arguments["link"], COUNT_LINKS, "negative binomial"),
-        read_control(call),
-    )
+    link = link_among(call.arguments["link"], COUNT_LINKS, "negative binomial")
+    control = read_control(call)
     family, given = NegativeBinomial(link), call.arguments["init_theta"]
     frame = call.model_frame(family.read_outcome)
     if given is not None:
         family = replace(family, theta=number("init_theta", given, 1e-8, _LARGEST_THETA))
-    estimates = reweight(
-        frame, Poisson(link) if given is None else family, control, read_start(call, frame)
-    )
+    first_family = Poisson(link) if given is None else family
+    estimates = reweight(frame, first_family, control, read_start(call, frame))
     change = math.inf
     for _ in range(_MOST_ROUNDS):
         before, family = family.theta, _best_theta(frame, family, estimates.beta)

@@ -26,9 +26,8 @@ def random_folds(rows: Rows, count: int) -> Ints:
 
 def given_folds(data: Dataset, rows: Rows, foldid: Any) -> tuple[Ints, pd.Index]:
     """Each fitted row's fold, counted from 0, and the folds' labels."""
-    codes, labels = pd.factorize(
-        np.ravel(data.aligned("(foldid)", foldid, as_rows=True)), sort=True
-    )
+    aligned = data.aligned("(foldid)", foldid, as_rows=True)
+    codes, labels = pd.factorize(np.ravel(aligned), sort=True)
     codes = data.vector("(foldid)", codes, as_rows=True).values.astype(np.intp)
     if len(codes) != len(data):
         raise RStyleError(f"foldid= needs one value for each of the {len(data)} rows of the data.")

@@ -281,9 +281,8 @@ class _Walk:
         here = self.path[-1]
         comparison = Comparison([here.measure, *measures], self.nobs, self.search.criterion)
         columns = comparison.columns(here.aic)
-        order = np.argsort(
-            columns[self.search.criterion.name(self.start)].round(_TIE_DECIMALS), kind="stable"
-        )
+        criterion = columns[self.search.criterion.name(self.start)]
+        order = np.argsort(criterion.round(_TIE_DECIMALS), kind="stable")
         order = order[comparison.df[order] != 0]
         if self.trace:
             rows = [moves[i - 1].label if i else "<none>" for i in order]

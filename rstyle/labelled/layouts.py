@@ -60,16 +60,14 @@ def matrix_frame_lines(matrix: pd.DataFrame) -> list[str]:
     shown, omitted = _printable_part(matrix)
     columns, kinds = _column_cells(shown, quoted=True)
     row_title, column_title = matrix.index.name, matrix.columns.name
-    return (
-        matrix_lines(
-            columns,
-            labels(shown.index),
-            labels(shown.columns),
-            right=kinds != {"character"},
-            titles=(str(row_title), str(column_title)) if row_title and column_title else None,
-        )
-        + omitted
+    lines = matrix_lines(
+        columns,
+        labels(shown.index),
+        labels(shown.columns),
+        right=kinds != {"character"},
+        titles=(str(row_title), str(column_title)) if row_title and column_title else None,
     )
+    return lines + omitted
 
 
 def _column_cells(frame: pd.DataFrame, quoted: bool) -> tuple[list[list[str]], set[str]]:

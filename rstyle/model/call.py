@@ -64,9 +64,8 @@ class Call:
         }
         parsed, data = as_formula(formula), dataset_of(given.get("data"))
         arguments.pop("data", None)
-        return cls(function, fitter, parsed, data, arguments, {}, current().contrasts)._given(
-            given, parsed
-        )
+        bare = cls(function, fitter, parsed, data, arguments, {}, current().contrasts)
+        return bare._given(given, parsed)
 
     def _given(self, changes: Mapping[str, Any], mentioned: Formula | None) -> "Call":
         """Take in these arguments, and capture the names that they and the formula mention."""
@@ -130,9 +129,9 @@ class Call:
 
     def on_rows(self, positions: Ints) -> Self:
         """The same call on these rows of its data, such as some of `fit.frame.rows.positions`."""
-        arguments = (
-            {**self.arguments, "subset": None} if "subset" in self.arguments else self.arguments
-        )
+        arguments = dict(self.arguments)
+        if "subset" in arguments:
+            arguments["subset"] = None
         return replace(self, data=self.data.take(positions), arguments=arguments)
 
     def resampled(self, positions: Ints) -> Self:

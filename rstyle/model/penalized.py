@@ -140,9 +140,8 @@ class PathModel:
         # The first fit of an automatic path holds for every larger penalty, unless it is ridge.
         is_null = settings.lambdas is None and settings.alpha >= 1e-3
         highest = np.inf if is_null else path.lambdas[0] * (1 + _ROUNDING)
-        for k in np.flatnonzero(
-            (lambdas < path.lambdas[-1] * (1 - _ROUNDING)) | (lambdas > highest)
-        ):
+        lowest = path.lambdas[-1] * (1 - _ROUNDING)
+        for k in np.flatnonzero((lambdas < lowest) | (lambdas > highest)):
             table[k] = np.append(*optimum(rows, settings, lambdas[k]))
         return table
 

@@ -172,9 +172,11 @@ def _iterate(
             beta, halved, boundary = half, True, boundary or not valid
         if not valid:
             raise _no_estimate(family, "No valid coefficients were found")
-        rose, least, gain = rose or deviance > ceiling, min(least, deviance), abs(deviance - before)
-        converged = gain / (abs(deviance) + 0.1) < control.epsilon
-        if converged := converged and _has_settled(family, gain, deviance, previous, beta):
+        rose = rose or deviance > ceiling
+        least, gain = min(least, deviance), abs(deviance - before)
+        meets_rule = gain / (abs(deviance) + 0.1) < control.epsilon
+        converged = meets_rule and _has_settled(family, gain, deviance, previous, beta)
+        if converged:
             break
     assert beta is not None
     if halved and held is None:

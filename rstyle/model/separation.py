@@ -6,6 +6,8 @@ among the directions that leave every other row where it is.
 """
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +33,7 @@ def separating_terms(fit: Model, method: Reweighted) -> list[str]:
         # What those rows have left to gain is of the order of the last step's gain.
         little = 20 * max(method.last_gain, method.control.epsilon * (method.deviance + 0.1))
         for free in _leaving_the_others(fit, little, np.array([beta, beta - previous])):
-            moves = functools.partial(_moves, fit, little, free)
-            towards, away = fit.frame.reduce(moves, np.maximum)
+            towards, away = _largest(fit, functools.partial(_moves, fit, little, free))
             if towards > _ROUNDING and away <= _ROUNDING * towards:
                 return _terms_along(fit, free, towards)
     return []
@@ -60,12 +61,12 @@ def _leaving_the_others(fit: Model, little: float, guesses: Floats) -> Floats:
     if solution.rank >= fit.rank:
         return guesses[:0]
     free = np.isnan(solution.coefficients).nonzero()[0]
-    parts = np.zeros((len(alone := free[:_MOST_PARTS]), guesses.shape[1]))
+    alone = free[:_MOST_PARTS]
+    parts = np.zeros((len(alone), guesses.shape[1]))
     parts[range(len(alone)), alone] = guesses[0, alone]
     guesses = np.vstack([guesses, parts])
-    guesses[:, solution.kept] = (
-        -guesses[:, free] @ (solution.r_inverse @ solution.reduced[:, free]).T
-    )
+    mixtures = solution.r_inverse @ solution.reduced[:, free]
+    guesses[:, solution.kept] = -guesses[:, free] @ mixtures.T
     return guesses
 
 
@@ -75,8 +76,12 @@ def _moves(fit: Model, little: float, direction: Floats, block: Block) -> Floats
     return np.array([towards.max(initial=0), -towards.min(initial=0)])
 
 
+def _largest(fit: Model, of_block: Callable[[Block], Any]) -> Any:
+    return fit.frame.reduce(of_block, np.maximum)
+
+
 def _terms_along(fit: Model, direction: Floats, size: float) -> list[str]:
     layout = fit.layout
-    reach = fit.frame.reduce(lambda block: np.abs(block.x()).max(axis=0, initial=0), np.maximum)
+    reach = _largest(fit, lambda block: np.abs(block.x()).max(axis=0, initial=0))
     owners = np.unique(layout.assign[np.abs(direction) * reach > 0.01 * size])
     return [layout.terms.term_labels[i - 1] for i in owners if i] or ["(Intercept)"]

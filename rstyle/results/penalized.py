@@ -138,11 +138,9 @@ class PenalizedSummary(Printed):
     def lines(self) -> list[str]:
         digits, estimates = model_digits(self._digits), self._estimates
         cells, slopes = _dotted(estimates.to_numpy(), digits), len(estimates) - self._has_intercept
-        explained = (
-            "R-squared"
-            if self.family == "gaussian"
-            else f"{self.family.title()} deviance explained"
-        )
+        explained = "R-squared"
+        if self.family != "gaussian":
+            explained = f"{self.family.title()} deviance explained"
         lines = [
             *("", "Call:", *self.call.lines(), ""),
             f"Coefficients: ({self.nonzero} of {slopes} slopes nonzero)",

@@ -29,9 +29,8 @@ def format_pvalues(
     width = 0
     for group in (large, small):
         if group:
-            for i, cell in zip(
-                group, format_numbers([values[i] for i in group], digits), strict=True
-            ):
+            formatted = format_numbers([values[i] for i in group], digits)
+            for i, cell in zip(group, formatted, strict=True):
                 cells[i] = cell
                 width = max(width, len(cell))
     if negligible:

@@ -42,9 +42,8 @@ class Binomial:
             u, v = STREAM.uniform() * self.p4, STREAM.uniform()
             if u <= self.p1:
                 return int(self._triangle(u, v))
-            x, v = (self._sides if u <= self.p2 else self._left if u <= self.p3 else self._right)(
-                u, v
-            )
+            region = self._sides if u <= self.p2 else self._left if u <= self.p3 else self._right
+            x, v = region(u, v)
             if 0 < v <= self._height(int(x)):
                 return int(x)
 

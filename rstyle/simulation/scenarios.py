@@ -103,7 +103,7 @@ def _computed(
 
 
 def _undefined(design: Design, setting: Setting, labels: pd.Index) -> RStyleError:
-    for key in (*design.terms.predictors, *design.offset_keys):
+    for key in design.explanatory_keys:
         value = design.value_on(key, setting)
         undefined = value.missing() | np.isinf(value.values).reshape(len(value), -1).any(axis=1)
         if undefined.any():

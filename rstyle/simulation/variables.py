@@ -61,7 +61,7 @@ class Variables:
 
     def __init__(self, fit: Model, design: Design | None = None) -> None:
         self._design = design = design or fit.frame.design
-        self._keys = [*design.terms.predictors, *design.offset_keys]
+        self._keys = design.explanatory_keys
         keys = [*self._keys, WEIGHTS] if weights_scale_noise(fit) else self._keys
         self._inputs = {
             step.name: step

@@ -90,10 +90,8 @@ def solve(triangle: Floats, tol: float, intercept: bool) -> Solution:
     width = triangle.shape[1] - 1
     norms = _norms(triangle[:, :width])
     limits = tol * norms
-    if (
-        0 < width <= len(triangle)
-        and np.count_nonzero(abs(triangle.diagonal()[:width]) > limits) == width
-    ):
+    pivots = abs(triangle.diagonal()[:width])
+    if 0 < width <= len(triangle) and np.count_nonzero(pivots > limits) == width:
         kept, reduced = np.arange(width), triangle
         coefficients = lapack.dtrtrs(triangle[:width, :width], triangle[:width, width])[0]
     else:

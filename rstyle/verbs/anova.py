@@ -82,9 +82,10 @@ def _between(fits: Sequence[Model], test: str, scale: float | None) -> pd.DataFr
     df = np.array([fit.df_residual for fit in fits], dtype=float)
     rss = np.array([fit.method.deviance for fit in fits])
     largest = fits[int(df.argmin())]
-    variance = (
-        largest.inference_for("anova").dispersion if scale is None else number("scale", scale, 0)
-    )
+    if scale is None:
+        variance = largest.inference_for("anova").dispersion
+    else:
+        variance = number("scale", scale, 0)
     columns = {"Res.Df": df, "RSS": rss, "Df": falls(df), "Sum of Sq": falls(rss)}
     test = choice("test", test, ("F", "Chisq", "LRT", "Cp"))
     columns |= deviance_tests(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.labelled import matrix, vector
 from rstyle.model.model import Model
@@ -37,14 +38,20 @@ def vif(fit: Model) -> pd.Series | pd.DataFrame:
         warn("The model has no intercept, so its variance inflation factors may mislead.")
     # Without the intercept's row, the triangle is that of the centred columns.
     centred = solution.r[int(terms.intercept) :]
-    spans = [block.span for block in fit.layout.blocks]
-    roots = [(centred[:, span], solution.r_inverse[span].T) for span in spans]
+    blocks = fit.layout.blocks
+    # A term's factor is the determinant of its block of X'X times that of its block of the inverse.
     logs = [
-        sum(np.log(np.abs(reduce_rows(root.T.copy()).diagonal())).sum() for root in pair)
-        for pair in roots
+        _log_determinant(centred[:, block.span].T)
+        + _log_determinant(solution.r_inverse[block.span])
+        for block in blocks
     ]
-    factors, df = np.exp(2 * np.array(logs)), np.array([span.stop - span.start for span in spans])
+    factors, df = np.exp(logs), np.array([block.width for block in blocks])
     if (df == 1).all():
         return vector(factors, terms.term_labels)
     values = np.column_stack([factors, df, factors ** (1 / (2 * df))])
     return matrix(values, terms.term_labels, ("GVIF", "Df", "GVIF^(1/(2*Df))"))
+
+
+def _log_determinant(rows: Floats) -> float:
+    """Of the matrix of these rows' inner products."""
+    return 2 * np.log(np.abs(reduce_rows(rows.copy()).diagonal())).sum()

@@ -151,13 +151,10 @@ def _named_meat(basis: Basis, vcov: str | Formula) -> tuple[Floats, str]:
 def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
     wanted = [names[j] for j in kept]
     if isinstance(vcov, pd.DataFrame) and all(isinstance(label, str) for label in vcov.columns):
-        if lacking := [
-            name for name in wanted if name not in vcov.columns or name not in vcov.index
-        ]:
+        rows, columns = list(vcov.index), list(vcov.columns)
+        if lacking := [name for name in wanted if name not in vcov or name not in vcov.index]:
             raise RStyleError(f"vcov= has no row and column for {listing(lacking)}.")
-        if list(vcov.columns) not in (wanted, list(names)) or list(vcov.index) != list(
-            vcov.columns
-        ):
+        if rows != columns or columns not in (wanted, list(names)):
             vcov = vcov.loc[wanted, wanted]
     try:
         given = np.asarray(vcov, dtype=float)
@@ -165,10 +162,8 @@ def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
         given = np.empty(0)
     if given.shape == (len(names),) * 2:
         given = given[np.ix_(kept, kept)]
-    if (
-        given.shape != (len(kept),) * 2
-        or not (np.isfinite(given).all() or np.isnan(given).all())  # as HC3 is at leverage 1
-    ):
+    is_undefined = np.isnan(given).all()  # as HC3 is at leverage 1
+    if given.shape != (len(kept),) * 2 or not (np.isfinite(given).all() or is_undefined):
         raise RStyleError(
             f"vcov= must be a finite {len(kept)} x {len(kept)} covariance matrix, a name such as "
             '"HC3", a formula such as "~ cluster", or a function of the fit.'

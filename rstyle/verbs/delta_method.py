@@ -90,11 +90,9 @@ def deltaMethod(
 
 def _positions(fit: Model, given: Sequence[str] | None) -> dict[str, int]:
     size = len(fit.beta)
-    if given is not None and (
-        np.shape(given) != (size,) or np.array(list(given)).dtype.kind != "U"
-    ):
-        raise RStyleError(f"parameterNames= must be {size} names, one for each coefficient.")
     names = fit.layout.names if given is None else given
+    if np.shape(names) != (size,) or not all(isinstance(name, str) for name in names):
+        raise RStyleError(f"parameterNames= must be {size} names, one for each coefficient.")
     positions = {_INTERCEPT.sub("Intercept", n.replace("`", "")): j for j, n in enumerate(names)}
     if len(positions) < size:
         raise RStyleError("Two coefficients share a name. Tell them apart with parameterNames=.")

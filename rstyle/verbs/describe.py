@@ -107,9 +107,8 @@ def _period(times: pd.DatetimeIndex, whole_days: bool) -> Period:
 
 def _level_counts(factor: pd.Categorical, maxsum: int) -> Counts:
     names = labels(factor.categories)
-    missing, *counts = np.bincount(
-        factor.codes.astype(np.intp) + 1, minlength=len(names) + 1
-    ).tolist()
+    codes = factor.codes.astype(np.intp)
+    missing, *counts = np.bincount(codes + 1, minlength=len(names) + 1).tolist()
     room = max(1, maxsum - bool(missing))
     if len(names) > room:
         commonest = sorted(range(len(names)), key=lambda level: -counts[level])[: room - 1]

@@ -61,9 +61,8 @@ def _columns(
     """A first deviance with no fit is the empty model's."""
     largest = with_dispersion(min(reversed(fits), key=lambda fit: fit.df_residual), dispersion)
     inference, nobs = largest.inference_for("anova"), largest.frame.nobs
-    df = np.array(
-        [nobs] * (len(deviances) - len(fits)) + [fit.df_residual for fit in fits], dtype=float
-    )
+    of_empty = [nobs] * (len(deviances) - len(fits))
+    df = np.array(of_empty + [fit.df_residual for fit in fits], dtype=float)
     deviance = np.array(deviances)
     columns = {
         "Resid. Df": df,
@@ -79,9 +78,8 @@ def _columns(
         warn("An F test is for an estimated dispersion, and this one is fixed. Use test='Chisq'.")
     gains = columns["Deviance"]
     if test == "Rao":
-        gains = columns["Rao"] = np.array(
-            [math.nan, *itertools.starmap(_score, itertools.pairwise(fits))]
-        )
+        scores = itertools.starmap(_score, itertools.pairwise(fits))
+        gains = columns["Rao"] = np.array([math.nan, *scores])
     return columns | deviance_tests(
         test, df, deviance, gains, inference.dispersion, inference.df, nobs
     )

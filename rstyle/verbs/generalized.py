@@ -34,9 +34,7 @@ def _theta_components(fit: Model) -> dict[str, Callable[[], Any]]:
         return {}
 
     def standard_error() -> float:
-        information = fit.frame.total(lambda block: family.theta_derivatives(block, fit.mu(block)))[
-            1
-        ]
+        _, information = fit.frame.total(lambda b: family.theta_derivatives(b, fit.mu(b)))
         return 1 / math.sqrt(information) if information > 0 else math.inf
 
     return {
@@ -86,9 +84,8 @@ def with_dispersion(fit: Model, dispersion: float | None) -> Model:
     if dispersion is None:
         return fit
     known = number("dispersion", dispersion, np.finfo(float).tiny)
-    return replace(
-        fit, inference=replace(fit.inference_for("summary"), dispersion=known, df=math.inf)
-    )
+    inference = replace(fit.inference_for("summary"), dispersion=known, df=math.inf)
+    return replace(fit, inference=inference)
 
 
 @summarise.register

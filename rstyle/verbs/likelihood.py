@@ -35,10 +35,15 @@ def logLik(fit: Model, REML: bool = False) -> LogLikelihood:
             value = fit.frame.total(lambda block: family.log_likelihood(block, fit.mu, scale))
     if REML and (fit.method.deviance or not fit.df_residual):  # a perfect fit's stays infinite
         with np.errstate(all="ignore"):
-            df, log_rss = fit.df_residual, np.log(2 * math.pi * fit.method.deviance)
-            value += (n * (log_rss + 1 - math.log(n)) - df * (log_rss + 1 - np.log(df))) / 2
+            rss = fit.method.deviance
+            value += _normal_peak(rss, fit.df_residual) - _normal_peak(rss, n)
         value -= np.log(np.abs(solution.r.diagonal())).sum()
     return LogLikelihood(value, fit.rank + family.extra_parameters, n - fit.rank * REML)
+
+
+def _normal_peak(rss: float, count: int) -> float:
+    """The normal log-likelihood of so many residuals, at the variance that maximises it."""
+    return -count * (np.log(2 * math.pi * rss) - np.log(count) + 1) / 2
 
 
 @verb

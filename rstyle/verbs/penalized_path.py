@@ -65,9 +65,8 @@ def read_rule(name: str, given: str | None) -> str:
 
 def read_lambdas(name: str, given: Any) -> Floats:
     """One penalty or several."""
-    items = (
-        given if isinstance(given, Iterable) and not is_scalar(given) else np.ravel(given).tolist()
-    )
+    is_several = isinstance(given, Iterable) and not is_scalar(given)
+    items = given if is_several else np.ravel(given).tolist()
     lambdas = np.array([number(name, item, 0) for item in items])
     if not len(lambdas) or np.isinf(lambdas).any():
         raise RStyleError(f"{name}= must hold at least one number, and none that is infinite.")
@@ -129,9 +128,8 @@ def _require_training_data(training: Training, x: Any, y: Any) -> None:
     """R needs the data again for `exact=TRUE`. A path here has it, so it must be the same."""
     same = x is None or np.array_equal(numbers_of(as_matrix(x, "x"), "x"), training.rows.x)
     if y is not None:
-        given, own = (
-            np.sort(to_array(v), None) for v in (to_value(y), training.frame.variables[0])
-        )
+        given = np.sort(to_array(to_value(y)), None)
+        own = np.sort(to_array(training.frame.variables[0]), None)
         same = same and np.array_equal(given, own)
     if not same:
         raise RStyleError("x= and y= must be the data of the fit, which it keeps: leave them out.")

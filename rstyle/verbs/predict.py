@@ -133,10 +133,8 @@ def _errors(frame: ModelFrame, covariance: Covariance, variances: PerRow) -> Per
 def _half_width(
     fit: Model, covariance: Covariance, interval: str, level: float
 ) -> Callable[[Block, Floats], Floats]:
-    critical, dispersion = (
-        critical_value(level, covariance.df),
-        fit.inference_for("predict").dispersion,
-    )
+    critical = critical_value(level, covariance.df)
+    dispersion = fit.inference_for("predict").dispersion
 
     def half_width(block: Block, errors: Floats) -> Floats:
         if interval != "prediction":
@@ -177,6 +175,5 @@ def _by_term(
 def _with_errors(model: Model, /, **results: Any) -> Components:
     if model.is_linear:
         results["df"] = model.df_residual
-    return Components(
-        **results, residual_scale=math.sqrt(model.inference_for("predict").dispersion)
-    )
+    scale = math.sqrt(model.inference_for("predict").dispersion)
+    return Components(**results, residual_scale=scale)

@@ -39,9 +39,9 @@ def deviance_residuals(fit: Model, block: Block) -> Floats:
     mu = fit.mu(block)
     y = block.y if block.weights is None else np.where(block.weights > 0, block.y, mu)
     shares = np.maximum(fit.family.unit_deviance(y, mu), 0)
-    return np.copysign(
-        np.sqrt(shares if block.weights is None else shares * block.weights), block.y - mu
-    )
+    if block.weights is not None:
+        shares *= block.weights
+    return np.copysign(np.sqrt(shares), block.y - mu)
 
 
 _TYPES = {

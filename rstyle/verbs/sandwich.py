@@ -34,6 +34,9 @@ _ROW_POWERS: dict[str, Callable[[Floats], Any]] = {
 }
 HC_TYPES = ("HC0", "HC1", *_ROW_POWERS)
 _CLUSTER_POWERS = {"HC0": 0, "HC1": 0, "HC2": 0.5, "HC3": 1}  # of a cluster's inverse of I - H
+_MANY_ROWS = 400_000  # enough to pay for threads
+
+_Parts = list[tuple[Floats, Ints]]  # columns of scores, with the cluster of each
 
 
 @verb
@@ -172,10 +175,6 @@ def cluster_meat(
         last = row_meat(basis, type) * (n - 1) / n if power else row_meat(basis, "HC0")
         meat -= (-1) ** len(ways) * last
     return meat
-
-
-_MANY_ROWS = 400_000  # enough to pay for threads
-_Parts = list[tuple[Floats, Ints]]  # columns of scores, with the cluster of each
 
 
 def _scores(basis: Basis, clusters: Clusters) -> Floats:

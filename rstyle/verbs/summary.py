@@ -87,10 +87,8 @@ def shared_fields(fit: Model, covariance: Covariance, request: Request) -> dict[
 def _linear(method: LeastSquares, fit: Model, request: Request) -> LinearSummary:
     if request.dispersion is not None:
         raise RStyleError("dispersion= is for a glm; a linear model always estimates its own.")
-    inference, covariance = (
-        fit.inference_for("summary"),
-        covariance_for("summary", fit, request.vcov),
-    )
+    inference = fit.inference_for("summary")
+    covariance = covariance_for("summary", fit, request.vcov)
     effects, intercept = inference.solution.effects, int(fit.layout.terms.intercept)
     rss, explained = method.deviance, float(effects[intercept:] @ effects[intercept:])
     if inference.dispersion < 1e-30 * float(effects @ effects) / fit.frame.nobs:

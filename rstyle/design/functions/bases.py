@@ -102,15 +102,13 @@ def poly(
     columns = [column for variable in variables for column in _as_matrix(variable).values.T]
     if math.comb(highest + len(columns), highest) > _MOST_POLYNOMIALS:
         raise RStyleError(f"it has more than the limit of {_MOST_POLYNOMIALS:,} columns.")
-    bases: list[Callable[[Floats], Floats]] = [
-        functools.partial(_powers, highest)
-        if flag(raw, "raw", False)
-        else _orthonormal_on(highest, column)
-        for column in columns
-    ]
-    return RowWise(
-        functools.partial(_polynomials, bases, _degrees(len(columns), highest)), variables
-    )
+    bases: list[Callable[[Floats], Floats]]
+    if flag(raw, "raw", False):
+        bases = [functools.partial(_powers, highest)] * len(columns)
+    else:
+        bases = [_orthonormal_on(highest, column) for column in columns]
+    degrees = _degrees(len(columns), highest)
+    return RowWise(functools.partial(_polynomials, bases, degrees), variables)
 
 
 def _degrees(variables: int, highest: int) -> list[tuple[int, ...]]:

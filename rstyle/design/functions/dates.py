@@ -49,9 +49,9 @@ def arithmetic(function: Callable[..., Any], left: Value, right: Value) -> Value
         return Times(result, unit, span, None if span else left.zone or right.zone)
     if isinstance(left, Times) and shifts:
         return left.holding(function(left.values, numbers(right)))
-    return (
-        arithmetic(np.add, right, left) if isinstance(right, Times) and function is np.add else None
-    )
+    if isinstance(right, Times) and function is np.add:
+        return arithmetic(np.add, right, left)
+    return None
 
 
 @row_by_row("as.Date")

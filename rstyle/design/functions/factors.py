@@ -101,9 +101,8 @@ def relevel(x: Value, ref: Value) -> RowWise:
         first = old.levels.index(strings(ref)[0])
     else:
         first = count(ref, "ref", 1, 1, len(old.levels)) - 1
-    return _learned(
-        with_levels(old, [first, *(i for i in range(len(old.levels)) if i != first)]), x
-    )
+    others = [i for i in range(len(old.levels)) if i != first]
+    return _learned(with_levels(old, [first, *others]), x)
 
 
 @builtin("reorder")
@@ -176,9 +175,10 @@ def _with_contrasts(
 
 
 def _contrast_matrix(name: str, n: Value, *, base: Value | None = None) -> Columns:
-    levels = (
-        strings(n) if len(n) > 1 else [str(i + 1) for i in range(count(n, "n", 0, 2, MAX_LEVELS))]
-    )
+    if len(n) > 1:
+        levels = strings(n)
+    else:
+        levels = [str(i + 1) for i in range(count(n, "n", 0, 2, MAX_LEVELS))]
     size = len(levels)
     if not 2 <= size <= _MOST_WRITTEN_LEVELS:
         raise RStyleError(f"it takes from 2 to {_MOST_WRITTEN_LEVELS:,} levels.")

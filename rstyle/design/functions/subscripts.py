@@ -58,9 +58,8 @@ def subscript(target: Value, indices: Sequence[Value | None]) -> Value | RowWise
         raise RStyleError("a vector takes one subscript, and a matrix two, as in m[, 1].")
     if not isinstance(target, Columns):
         return rows_of(target, indices[0])
-    pick = functools.partial(
-        _pick_columns, positions_of(indices[1], len(target.names), target.names)
-    )
+    columns = positions_of(indices[1], len(target.names), target.names)
+    pick = functools.partial(_pick_columns, columns)
     if indices[0] is None:
         return RowWise(pick, [target])
     return pick(rows_of(target, indices[0]))

@@ -63,9 +63,8 @@ def _pasted(joiner: str, *parts: Value) -> Text:
     cells = pd.MultiIndex.from_arrays(np.broadcast_arrays(*(text.values for text in texts)))
     codes, distinct = cells.factorize()
     spellings = [(*text.levels, "NA") for text in texts]
-    return text_of(
-        codes, [joiner.join(map(operator.getitem, spellings, cell)) for cell in distinct]
-    )
+    labels = [joiner.join(map(operator.getitem, spellings, cell)) for cell in distinct]
+    return text_of(codes, labels)
 
 
 @builtin("paste")

@@ -236,14 +236,11 @@ def _read_settings(given: Mapping[str, Any], family: int, names: pd.Index) -> Se
 
 def _read_penalty_factor(given: Any, names: pd.Index) -> Floats:
     factors, where = np.ones(len(names)), list(range(len(names)))
-    if isinstance(given, Mapping) or (
-        isinstance(given, pd.Series) and given.index.dtype.kind == "O"
-    ):
-        given = dict(given)
-        where, given = (
-            positions_among("penalty_factor", list(given), list(names)),
-            list(given.values()),
-        )
+    is_named_vector = isinstance(given, pd.Series) and given.index.dtype.kind == "O"
+    if isinstance(given, Mapping) or is_named_vector:
+        by_name = dict(given)
+        where = positions_among("penalty_factor", list(by_name), list(names))
+        given = list(by_name.values())
     elif np.shape(given) != (len(names),):
         raise RStyleError(
             f"penalty_factor= needs one number for each of the {len(names)} columns "

@@ -163,10 +163,8 @@ def _settle(
                 for i in range(n):
                     curvature += weights[i] * x[j, i] * x[j, i]
                 state.curvature[j] = curvature
-            target, shrink = (
-                gradient + curvature * beta[j],
-                1 / (curvature + ridge * problem.penalty[j]),
-            )
+            target = gradient + curvature * beta[j]
+            shrink = 1 / (curvature + ridge * problem.penalty[j])
             updated = math.copysign(max(abs(target) - threshold, 0.0), target) * shrink
             change, beta[j] = updated - beta[j], updated
             if not state.is_active[j]:

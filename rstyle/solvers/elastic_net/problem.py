@@ -155,8 +155,8 @@ def inverse_link(family: int, eta: Floats) -> Floats:
 
 
 def variance(family: int, mu: Floats) -> Floats:
-    """The variance function, which for these links is also the slope of the mean."""
-    return mu * (1 - mu) if family == BINOMIAL else mu if family == POISSON else np.ones_like(mu)
+    """The binomial or Poisson variance, which for their links is also the slope of the mean."""
+    return mu * (1 - mu) if family == BINOMIAL else mu
 
 
 def _from_moments(moments: Moments, settings: Settings) -> tuple[Problem, Scaling]:

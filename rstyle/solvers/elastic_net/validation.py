@@ -120,11 +120,9 @@ def _scores(
     if measure == "auc":
         return np.array([[area_under_curve(test.y, test.weights, row)] for row in eta]), weight
     each = losses(family, measure, test.y, eta)
-    return (
-        (np.average(each, 1, test.weights, keepdims=True), weight)
-        if grouped
-        else (each, test.weights)
-    )
+    if not grouped:
+        return each, test.weights
+    return np.average(each, 1, test.weights, keepdims=True), weight
 
 
 def _pooled(path: Path, folds: Sequence[Fold], higher_is_better: bool) -> Validation:
