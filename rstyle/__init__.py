@@ -60,11 +60,12 @@ from rstyle.simulation.estimates import sim_apply
 from rstyle.simulation.quantities import sim
 from rstyle.simulation.scenarios import setx
 from rstyle.verbs.anova import anova
-from rstyle.verbs.classes import confusion_matrix
 from rstyle.verbs.coefficient_tests import coefci, coeftest
 from rstyle.verbs.collinearity import vif
 from rstyle.verbs.confint import confint, confint_default
+from rstyle.verbs.confusion import confusion_matrix
 from rstyle.verbs.delta_method import deltaMethod
+from rstyle.verbs.design_tables import model_frame, model_matrix
 from rstyle.verbs.discrimination import auc, ci_auc, roc, roc_test
 from rstyle.verbs.extract import (
     coef,
@@ -74,8 +75,6 @@ from rstyle.verbs.extract import (
     fitted,
     fitted_values,
     formula,
-    model_frame,
-    model_matrix,
     nobs,
     sigma,
     update,

@@ -24,18 +24,8 @@ from rstyle.verbs.coefficient_tests import coefci, coeftest
 from rstyle.verbs.collinearity import vif
 from rstyle.verbs.confint import confint, confint_default
 from rstyle.verbs.delta_method import deltaMethod
-from rstyle.verbs.extract import (
-    coef,
-    deviance,
-    fitted,
-    formula,
-    model_frame,
-    model_matrix,
-    nobs,
-    sigma,
-    update,
-    vcov,
-)
+from rstyle.verbs.design_tables import model_frame, model_matrix
+from rstyle.verbs.extract import coef, deviance, fitted, formula, nobs, sigma, update, vcov
 from rstyle.verbs.heteroskedasticity import bptest
 from rstyle.verbs.influence import (
     cooks_distance,

@@ -14,7 +14,7 @@ from rstyle.core.generic import extends, generic
 from rstyle.labelled import numbered
 from rstyle.model.model import Model
 from rstyle.model.penalized import Penalized
-from rstyle.model.reweighting import null_deviance
+from rstyle.model.submodels import null_deviance
 from rstyle.results.coefficients import CoefficientTests
 from rstyle.results.linear_summary import LinearSummary, Summary
 from rstyle.solvers.significance import critical_value

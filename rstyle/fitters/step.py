@@ -23,6 +23,7 @@ from rstyle.model.call import Call
 from rstyle.results.step_path import path_table
 from rstyle.rformat import numbers
 from rstyle.verbs.components import own_components
+from rstyle.verbs.criteria import Comparison, Criterion, measure_of
 from rstyle.verbs.neighbours import Measure, neighbours_of, require_whole_terms
 from rstyle.verbs.scope import (
     NamedTerm,
@@ -37,13 +38,7 @@ from rstyle.verbs.scope import (
     upper_scope,
     widened,
 )
-from rstyle.verbs.single_terms import (
-    Comparison,
-    Criterion,
-    measure_of,
-    more_incomplete,
-    warn_if_perfect,
-)
+from rstyle.verbs.single_terms import more_incomplete, warn_if_perfect
 
 _ITSELF = read_formula("scope=", "~ .")
 _TIE_DECIMALS = 9  # criteria that agree so far differ by rounding error, and the first one wins

@@ -3,13 +3,12 @@
 import contextlib
 import functools
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
@@ -17,8 +16,6 @@ from rstyle.model.family import Family, total_weight, weighted_sum
 from rstyle.model.model import Inference, Method, Model
 from rstyle.solvers.least_squares import Solution, solve
 from rstyle.solvers.triangle import of_columns
-
-M = TypeVar("M", bound=Model)
 
 _MOST_HALVINGS = 40
 _NOISE = 1e-7  # a rise in deviance that is too small to count
@@ -45,7 +42,7 @@ class Reweighted(Method):
 
     def working_weights(self, fit: Model, block: Block) -> Floats:
         with np.errstate(all="ignore"):
-            return _working(fit.family, self.previous, block)[1]
+            return linearised(fit.family, self.previous, block)[1]
 
 
 class Estimates(NamedTuple):
@@ -60,7 +57,7 @@ def _eta(family: Family, beta: Floats | None, block: Block) -> Floats:
     return family.linking.of(family.first_guess(block)) if beta is None else block.linear(beta)
 
 
-def _working(family: Family, beta: Floats | None, block: Block) -> tuple[Floats, Floats]:
+def linearised(family: Family, beta: Floats | None, block: Block) -> tuple[Floats, Floats]:
     """The working response and weights at an estimate."""
     eta = _eta(family, beta, block)
     mu, slope = family.linking.mean_and_slope(eta)
@@ -89,7 +86,7 @@ def _step(
     tol: float,
     held: tuple[int, float] | None,
 ) -> tuple[Solution, Floats]:
-    triangle = frame.triangle(functools.partial(_working, family, beta))
+    triangle = frame.triangle(functools.partial(linearised, family, beta))
     if not math.isfinite(triangle[-1, -1] + triangle[0, 0]):
         raise _no_estimate(family, "The iteration diverged")
     intercept = frame.design.terms.intercept
@@ -210,8 +207,8 @@ def _inference(
 
 
 def _pearson(family: Family, beta: Floats, previous: Floats | None, block: Block) -> float:
-    weights = _working(family, previous, block)[1]
-    residuals = _working(family, beta, block)[0] - block.linear(beta)
+    weights = linearised(family, previous, block)[1]
+    residuals = linearised(family, beta, block)[0] - block.linear(beta)
     return float(weights @ np.where(weights > 0, residuals, 0.0) ** 2)
 
 
@@ -222,47 +219,3 @@ def mean_response(frame: ModelFrame) -> float:
 
 def control_of(fit: Model) -> Control:
     return fit.method.control if isinstance(fit.method, Reweighted) else Control()
-
-
-def submodel(fit: M, columns: Sequence[int] | Ints) -> M:
-    """A glm fitted again, on the same rows, with only these columns of its design."""
-    frame = fit.frame.with_columns(columns)
-    beta, method, inference = reweight(frame, fit.family, control_of(fit))
-    return replace(fit, frame=frame, beta=beta, method=method, inference=inference)
-
-
-def null_deviance(fit: Model) -> float:
-    """The deviance of the intercept alone, or of nothing, beside the offset."""
-    family, frame, intercept = fit.family, fit.frame, fit.layout.terms.intercept
-    if intercept and frame.design.offset_keys:
-        return submodel(fit, [0]).method.deviance
-    mean = mean_response(frame) if intercept else None
-    with np.errstate(all="ignore"):
-        return frame.total(functools.partial(_null_deviance, family, mean))
-
-
-def _null_deviance(family: Family, mean: float | None, block: Block) -> float:
-    if mean is None:
-        mu = family.linking.inverse(np.zeros(block.size) if block.offset is None else block.offset)
-    else:
-        mu = np.full(block.size, mean)
-    unit = family.unit_deviance(block.y, np.where(mu < 0, np.nan, mu) if family.edges else mu)
-    return weighted_sum(block, np.where(block.y == mu, 0.0, unit))  # even where both are 0
-
-
-def score_statistic(smaller: Model, larger: ModelFrame) -> float:
-    """Rao's statistic, before dividing by the dispersion: what the larger design explains of the
-    smaller model's working residuals."""
-
-    def working(block: Block) -> Any:
-        residuals = _working(smaller.family, smaller.beta, block)[0] - smaller.eta(block)
-        return np.column_stack([residuals, block.or_ones(smaller.working_weights(block))])
-
-    with np.errstate(all="ignore"):
-        residuals, weights = smaller.frame.collect(working).T
-    triangle = larger.triangle(
-        lambda b: (residuals[b.rows] + (0 if b.offset is None else b.offset), weights[b.rows])
-    )
-    intercept = larger.design.terms.intercept
-    effects = solve(triangle, 1e-11, intercept).effects[int(intercept) :]
-    return float(effects @ effects)

@@ -22,7 +22,7 @@ from rstyle.results.scenario import Scenario
 from rstyle.simulation.limits import require_room
 from rstyle.simulation.tallied import variables_of
 from rstyle.simulation.variables import Average, Setting, Variables, weights_scale_noise
-from rstyle.verbs.extract import model_matrix
+from rstyle.verbs.design_tables import model_matrix
 from rstyle.verbs.verb import verb
 
 

@@ -1,15 +1,12 @@
-"""Two classes and their scores, from vectors or from a fit; and the confusion matrix."""
+"""Two classes and their scores, from vectors or from a fit."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from rstyle.base.paired import paired
-from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.design.conversion import label_of, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, numbers_in
 from rstyle.design.levels import TRUTH_LEVELS, as_factor, codes_among
@@ -18,11 +15,10 @@ from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Value
 from rstyle.labelled import numbered
 from rstyle.model.families import Binomial
 from rstyle.model.model import Model
-from rstyle.results.counts import ConfusionMatrix
 from rstyle.results.roc_curves import Scored
 
 MAX_TRIALS = 50_000_000
-_BINARY = ("0", "1")
+BINARY_LEVELS = ("0", "1")
 
 
 def _is_binary(value: Value) -> bool:
@@ -34,7 +30,7 @@ def two_levels(value: Value, name: str, other: Value | None = None) -> tuple[str
     """The two classes in R's order. `other` may supply one that does not occur."""
     # Nothing but ones may as well be a class of 1 and 2, or of -1 and 1.
     if _is_binary(value) and (other is None or _is_binary(other) or not value.values.all()):
-        return TRUTH_LEVELS if isinstance(value, Logical) else _BINARY
+        return TRUTH_LEVELS if isinstance(value, Logical) else BINARY_LEVELS
     declared = isinstance(value, Factor) and len(value.levels) == 2
     levels = (value if declared and isinstance(value, Factor) else as_factor(value)).levels
     if len(levels) == 1 and other is not None:
@@ -49,7 +45,7 @@ def two_levels(value: Value, name: str, other: Value | None = None) -> tuple[str
 
 def is_second(value: Value, levels: Sequence[str], strict: bool = True) -> Floats:
     """1 for the second class, 0 for the first, and NaN where it is missing."""
-    if tuple(levels) in (_BINARY, TRUTH_LEVELS) and _is_binary(value):
+    if tuple(levels) in (BINARY_LEVELS, TRUTH_LEVELS) and _is_binary(value):
         return value.values
     codes = codes_among(value, levels, strict=False)
     if strict and (others := (codes < 0) & ~value.missing()).any():
@@ -65,7 +61,7 @@ def scored_by(fit: Model, newdata: Any = None) -> Scored:
     """A fit's response and its fitted means. A row of several trials counts as so many rows."""
     frame, terms = fit.frame, fit.layout.terms
     response, label = frame.variables[0], terms.column_name(0)
-    levels = two_levels(response, label) if isinstance(response, Coded | Logical) else _BINARY
+    levels = two_levels(response, label) if isinstance(response, Coded | Logical) else BINARY_LEVELS
     if newdata is None:
         (y, weights, _), mu = frame.outcome, frame.collect(fit.mu)
         labels, rows = frame.rows.data_labels, frame.rows.positions
@@ -118,66 +114,3 @@ def _class_counts(fit: Model, y: Floats, weights: Floats, label: str) -> Floats:
             f"(up to {MAX_TRIALS:,}). Fit glm(family=binomial), or pass the classes and the scores."
         )
     return whole
-
-
-@public
-def confusion_matrix(
-    fit: Model | None = None,
-    threshold: float | None = None,
-    *,
-    newdata: Any = None,
-    predicted: Any = None,
-    actual: Any = None,
-    positive: Any = None,
-    tp: int | None = None,
-    fp: int | None = None,
-    fn: int | None = None,
-    tn: int | None = None,
-) -> ConfusionMatrix:
-    """Predicted against actual classes, with precision, recall, specificity, accuracy and F1.
-
-    Give a fit, which predicts the second class above `threshold` (0.5), on its own rows or on
-    `newdata`; or `predicted` and `actual`; or the four counts. `positive` is the second class
-    unless you name the other. Rows with a missing value are left out.
-
-    >>> confusion_matrix(glm("am ~ wt", binomial, data("mtcars")))
-             actual
-    predicted  0  1
-            0 18  2
-            1  1 11
-    <BLANKLINE>
-    Positive class: 1
-      precision      recall specificity    accuracy          f1
-         0.9167      0.8462      0.9474      0.9062      0.8800
-    """
-    counts = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
-    forms = [(fit, threshold, newdata), (predicted, actual), counts.values()]
-    mixed = sum(any(given is not None for given in form) for form in forms) != 1
-    if not mixed and None not in counts.values() and positive is None:
-        a, b, c, d = (whole_number(name, count, 0) for name, count in counts.items())
-        return ConfusionMatrix(a, b, c, d, "negative", "positive")
-    if not mixed and isinstance(fit, Model):
-        scored = scored_by(fit, newdata)
-        cut = 0.5 if threshold is None else number("threshold", threshold, 0, 1)
-        levels, truth = scored.levels, scored.actual
-        guess = np.where(np.isnan(scored.scores), np.nan, scored.scores > cut)
-    elif not mixed and predicted is not None and actual is not None:
-        _, (guessed, known) = paired({"predicted": predicted, "actual": actual})
-        levels = two_levels(known, "actual", guessed)
-        truth, guess = is_second(known, levels), is_second(guessed, levels)
-    else:
-        raise RStyleError(
-            "confusion_matrix() takes a fit and a threshold; or predicted= and actual=, by name "
-            "so that they can't be swapped; or all of tp=, fp=, fn= and tn=."
-        )
-    if positive is not None:
-        if label_of(positive) not in levels and not (
-            levels in (_BINARY, TRUTH_LEVELS) and positive in (0, 1)
-        ):
-            raise RStyleError(f"positive= must be one of {listing(levels)}, not {positive!r}.")
-        if not is_second(to_value(positive), levels)[0]:
-            levels, truth, guess = levels[::-1], 1 - truth, 1 - guess
-    a, b, c, d = (int(((guess == g) & (truth == t)).sum()) for g in (1, 0) for t in (1, 0))
-    if not a + b + c + d:
-        raise RStyleError("No row has both a predicted and an actual class.")
-    return ConfusionMatrix(a, b, c, d, *levels)

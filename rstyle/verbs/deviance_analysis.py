@@ -14,7 +14,7 @@ from rstyle.formulas.deparse import deparse
 from rstyle.labelled import anova_table, numbered, table
 from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
-from rstyle.model.reweighting import null_deviance, score_statistic, submodel
+from rstyle.model.submodels import null_deviance, score_statistic, submodel
 from rstyle.results.likelihood_ratios import likelihood_ratio_lines
 from rstyle.solvers.significance import chisq_p
 from rstyle.verbs.comparable import deviance_tests, falls, model_list

@@ -12,7 +12,8 @@ from rstyle.core.arguments import number
 from rstyle.core.errors import RStyleError
 from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
-from rstyle.model.reweighting import Reweighted, null_deviance
+from rstyle.model.reweighting import Reweighted
+from rstyle.model.submodels import null_deviance
 from rstyle.results.coefficients import estimate_lines, model_digits, omitted_note, undefined
 from rstyle.results.generalized_summary import GeneralizedSummary, NegativeBinomialSummary, aic_text
 from rstyle.rformat.numbers import signif

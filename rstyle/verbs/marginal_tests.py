@@ -12,7 +12,7 @@ from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.labelled import anova_table
 from rstyle.model.model import Model
-from rstyle.model.reweighting import submodel
+from rstyle.model.submodels import submodel
 from rstyle.solvers.least_squares import TOLERANCE, solve
 from rstyle.solvers.significance import chisq_p, f_p
 from rstyle.solvers.triangle import of_columns

@@ -12,12 +12,8 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.fit import Fit
 from rstyle.fitters.penalized.folds import cross_validated
-from rstyle.fitters.penalized.training import (
-    read_frame,
-    read_training,
-    require_both_classes,
-    require_known,
-)
+from rstyle.fitters.penalized.settings import require_known
+from rstyle.fitters.penalized.training import read_frame, read_training, require_both_classes
 from rstyle.labelled.classes import Printed
 from rstyle.model.call import Call
 from rstyle.model.penalized import (

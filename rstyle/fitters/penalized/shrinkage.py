@@ -9,13 +9,8 @@ from rstyle.core.arguments import public
 from rstyle.core.errors import ArgumentError
 from rstyle.fit import Fit
 from rstyle.fitters.penalized.paths import penalized_fit, validated
-from rstyle.fitters.penalized.training import (
-    FOLD_ARGUMENTS,
-    PATH_ARGUMENTS,
-    read_training,
-    require_both_classes,
-    require_known,
-)
+from rstyle.fitters.penalized.settings import FOLD_ARGUMENTS, PATH_ARGUMENTS, require_known
+from rstyle.fitters.penalized.training import read_training, require_both_classes
 from rstyle.model.call import Call
 from rstyle.solvers.elastic_net.optimum import optimum
 from rstyle.verbs.penalized_path import read_rule

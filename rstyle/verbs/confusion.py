@@ -1,0 +1,82 @@
+"""`confusion_matrix`."""
+
+from typing import Any
+
+import numpy as np
+
+from rstyle.base.paired import paired
+from rstyle.core.arguments import number, public, whole_number
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.conversion import label_of, to_value
+from rstyle.design.levels import TRUTH_LEVELS
+from rstyle.model.model import Model
+from rstyle.results.counts import ConfusionMatrix
+from rstyle.verbs.classes import (
+    BINARY_LEVELS,
+    is_second,
+    scored_by,
+    two_levels,
+)
+
+
+@public
+def confusion_matrix(
+    fit: Model | None = None,
+    threshold: float | None = None,
+    *,
+    newdata: Any = None,
+    predicted: Any = None,
+    actual: Any = None,
+    positive: Any = None,
+    tp: int | None = None,
+    fp: int | None = None,
+    fn: int | None = None,
+    tn: int | None = None,
+) -> ConfusionMatrix:
+    """Predicted against actual classes, with precision, recall, specificity, accuracy and F1.
+
+    Give a fit, which predicts the second class above `threshold` (0.5), on its own rows or on
+    `newdata`; or `predicted` and `actual`; or the four counts. `positive` is the second class
+    unless you name the other. Rows with a missing value are left out.
+
+    >>> confusion_matrix(glm("am ~ wt", binomial, data("mtcars")))
+             actual
+    predicted  0  1
+            0 18  2
+            1  1 11
+    <BLANKLINE>
+    Positive class: 1
+      precision      recall specificity    accuracy          f1
+         0.9167      0.8462      0.9474      0.9062      0.8800
+    """
+    counts = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+    forms = [(fit, threshold, newdata), (predicted, actual), counts.values()]
+    mixed = sum(any(given is not None for given in form) for form in forms) != 1
+    if not mixed and None not in counts.values() and positive is None:
+        a, b, c, d = (whole_number(name, count, 0) for name, count in counts.items())
+        return ConfusionMatrix(a, b, c, d, "negative", "positive")
+    if not mixed and isinstance(fit, Model):
+        scored = scored_by(fit, newdata)
+        cut = 0.5 if threshold is None else number("threshold", threshold, 0, 1)
+        levels, truth = scored.levels, scored.actual
+        guess = np.where(np.isnan(scored.scores), np.nan, scored.scores > cut)
+    elif not mixed and predicted is not None and actual is not None:
+        _, (guessed, known) = paired({"predicted": predicted, "actual": actual})
+        levels = two_levels(known, "actual", guessed)
+        truth, guess = is_second(known, levels), is_second(guessed, levels)
+    else:
+        raise RStyleError(
+            "confusion_matrix() takes a fit and a threshold; or predicted= and actual=, by name "
+            "so that they can't be swapped; or all of tp=, fp=, fn= and tn=."
+        )
+    if positive is not None:
+        if label_of(positive) not in levels and not (
+            levels in (BINARY_LEVELS, TRUTH_LEVELS) and positive in (0, 1)
+        ):
+            raise RStyleError(f"positive= must be one of {listing(levels)}, not {positive!r}.")
+        if not is_second(to_value(positive), levels)[0]:
+            levels, truth, guess = levels[::-1], 1 - truth, 1 - guess
+    a, b, c, d = (int(((guess == g) & (truth == t)).sum()) for g in (1, 0) for t in (1, 0))
+    if not a + b + c + d:
+        raise RStyleError("No row has both a predicted and an actual class.")
+    return ConfusionMatrix(a, b, c, d, *levels)
