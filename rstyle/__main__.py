@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from rstyle.core.caller import calling_with
-from rstyle.core.errors import RStyleError, listing, suggestion
+from rstyle.core.errors import RStyleError, nearest_or_all, suggestion
 from rstyle.datasets.catalogue import DESCRIPTIONS, data
 from rstyle.fit import Fit
 from rstyle.fitters.glm import glm
@@ -92,7 +92,7 @@ def _fitter(text: str) -> Callable[..., Fit]:
     if name in ("negativebinomial", "negbin", "nb"):
         return functools.partial(glm_nb, link=link or "log")
     if name not in known:
-        hint = suggestion(name, _FAMILIES) or f" There are {listing(_FAMILIES)}."
+        hint = nearest_or_all(name, _FAMILIES)
         raise RStyleError(f"--family names no family in '{text}'.{hint}")
     family = family_names.FAMILIES[known[name]]
     return functools.partial(glm, family=family(link=link) if link else family)

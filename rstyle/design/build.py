@@ -12,14 +12,7 @@ import pandas as pd
 
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints, Mask
-from rstyle.core.errors import (
-    RStyleError,
-    about,
-    listing,
-    nearest_or_all,
-    on_behalf_of,
-    warn,
-)
+from rstyle.core.errors import RStyleError, about, listing, nearest_or_all, on_behalf_of, warn
 from rstyle.core.settings import current
 from rstyle.design.block import Outcome
 from rstyle.design.contrasts import Contrasts, as_contrasts

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
 from rstyle.core.arguments import choice, confidence_level, public, whole_number
-from rstyle.core.errors import RStyleError, listing, suggestion
+from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.export.markup import FORMATS, Cell, Markup, Row, Sheet, as_html, one_line
 from rstyle.export.tidy_fits import (
     Columns,
@@ -167,10 +167,10 @@ def _cutoffs(stars: Any) -> list[float]:
     return sorted({confidence_level(p, "stars") for p in _listed(stars)}, reverse=True)
 
 
-def _require_known(argument: str, given: Iterable[Any], known: Iterable[Any]) -> None:
+def _require_known(argument: str, given: Iterable[Any], known: Collection[Any]) -> None:
     for name in given:
         if name not in known:
-            hint = suggestion(str(name), known) or f" There are {listing(known, 25)}."
+            hint = nearest_or_all(str(name), known, most=25)
             raise RStyleError(f"{argument}= names '{name}', which these fits do not have.{hint}")
 
 
@@ -188,7 +188,8 @@ def _labels(fits: Sequence[Model], keep: Names, omit: Names, rename: Any) -> dic
         _require_known(argument, wanted, members)
         return [name for each in wanted for name in members[each]]
 
-    if not isinstance(rename := {} if rename is None else rename, Mapping):
+    rename = {} if rename is None else rename
+    if not isinstance(rename, Mapping):
         raise RStyleError('rename= must be a dict, such as {"wt": "Weight"}.')
     _require_known("rename", rename, names)
     omitted = set(coefficients_in("omit", omit))

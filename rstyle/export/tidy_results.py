@@ -18,7 +18,7 @@ from rstyle.export.tidy_fits import (
 from rstyle.labelled import Table
 from rstyle.model.penalized import PathModel, ValidatedPathModel
 from rstyle.model.subsets import SubsetSearch
-from rstyle.results.counts import ConfusionMatrix
+from rstyle.results.counts import MEASURES, ConfusionMatrix
 from rstyle.results.hypothesis_tests import (
     ChiSquaredTest,
     EstimateTable,
@@ -122,8 +122,7 @@ def _tidy_roc(fit: Roc) -> pd.DataFrame:
 
 @extends(tidy, ConfusionMatrix)
 def _tidy_confusion(fit: ConfusionMatrix) -> pd.DataFrame:
-    terms = ["precision", "recall", "specificity", "accuracy", "f1"]
-    return plain({"term": terms, "estimate": [getattr(fit, term) for term in terms]})
+    return plain({"term": MEASURES, "estimate": [getattr(fit, term) for term in MEASURES]})
 
 
 @extends(tidy, SubsetSearch)

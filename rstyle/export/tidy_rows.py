@@ -151,9 +151,8 @@ def _fitted_rows(data: Any, rows: Rows) -> pd.DataFrame:
 
 def _require_same(table: pd.DataFrame, model: pd.DataFrame) -> None:
     """Other rows, or the same ones sorted and numbered anew, can have the fitted rows' labels."""
-    for name in model.select_dtypes("number").columns.intersection(
-        table.select_dtypes("number").columns
-    ):
+    of_model, of_table = (each.select_dtypes("number").columns for each in (model, table))
+    for name in of_model.intersection(of_table):
         given, fitted = (
             each[[name]].iloc[:, 0].to_numpy(float, na_value=np.nan) for each in (table, model)
         )

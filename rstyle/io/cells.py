@@ -100,9 +100,8 @@ def convert(
         None if text in notation.missing else text for text in (trimmed if strip else distinct)
     ]
     if kind == "factor":
-        return pd.Categorical(
-            words, sorted({w for w in words if w is not None}, key=collation_key)
-        )[codes]
+        levels = sorted({word for word in words if word is not None}, key=collation_key)
+        return pd.Categorical(words, levels)[codes]
     return pd.Series(words).array.take(codes)
 
 

@@ -55,7 +55,7 @@ def read_csv(
     if (file is None) == (text is None):
         raise RStyleError("read_csv() needs either a file or text=.")
     _check_marks(sep=sep, quote=quote, dec=dec, thousands=thousands)
-    if not isinstance(header, bool | np.bool_):
+    if not isinstance(header, bool | np.bool_):  # to pandas, header=0 means that there is one
         raise RStyleError(f"header= must be True or False, not {header!r}; skip= skips lines.")
     skipped, limit = whole_number("skip", skip or 0, 0), whole_number("nrows", nrows)
     source = Text.decode(read_bytes(file), encoding) if file is not None else Text.of(str(text))

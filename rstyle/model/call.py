@@ -23,13 +23,7 @@ from rstyle.formulas.deparse import deparse_lines
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import terms_of
-from rstyle.formulas.tree import (
-    Apply,
-    Argument,
-    Node,
-    functions_in,
-    names_in,
-)
+from rstyle.formulas.tree import Apply, Argument, Node, functions_in, names_in
 from rstyle.model.spelling import r_name, spelling
 from rstyle.rformat.text import for_console
 

@@ -12,12 +12,7 @@ from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.model.family import Family, weighted_sum
 from rstyle.model.model import Model
-from rstyle.model.reweighting import (
-    control_of,
-    linearised,
-    mean_response,
-    reweight,
-)
+from rstyle.model.reweighting import control_of, linearised, mean_response, reweight
 from rstyle.solvers.least_squares import solve
 
 M = TypeVar("M", bound=Model)

@@ -74,9 +74,9 @@ def boxplot(
 def _heights(label: str, column: Any) -> Floats:
     """As in R, a factor among a frame's columns is drawn by the numbers of its levels."""
     (value,) = paired({label: column})[1]
-    return (
-        Variable(label, value).positions if isinstance(value, Factor) else positions(value, label)
-    )
+    if isinstance(value, Factor):
+        return Variable(label, value).positions
+    return positions(value, label)
 
 
 def split(y: Variable, by: Sequence[Variable]) -> Groups:

@@ -67,9 +67,8 @@ def par(
     True
     """
     earlier = _Device.layout
-    if sum(given is not None for given in (saved, mfrow, mfcol)) > 1 or not isinstance(
-        saved, Par | None
-    ):
+    count = sum(given is not None for given in (saved, mfrow, mfcol))
+    if count > 1 or not isinstance(saved, Par | None):
         raise RStyleError("par() takes one of mfrow=, mfcol= and its own earlier result.")
     for name, shape in (("mfrow", mfrow), ("mfcol", mfcol)):
         if shape is not None:

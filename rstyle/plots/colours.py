@@ -16,7 +16,7 @@ from rstyle.design.values import Coded, Logical, Numeric, Text
 PALETTE = ("#000000", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
 # Okabe and Ito's colours, which colour-blind readers tell apart, for curves that get no col=.
 DISTINCT = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-BLUE, RED = DISTINCT[:2]
+RED = DISTINCT[1]
 GREY = "#8C8C8C"
 
 

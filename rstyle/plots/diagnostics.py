@@ -66,9 +66,10 @@ def plot(
             return _taken(given, frame.rows.positions[measures.rows])
         return _taken(given, measures.rows) if np.shape(given) == (len(frame),) else given
 
-    names = (
-        frame.rows.labels[measures.rows] if labels_id is None else by_row("labels_id", labels_id)
-    )
+    if labels_id is None:
+        names = frame.rows.labels[measures.rows]
+    else:
+        names = by_row("labels_id", labels_id)
     if np.shape(names) != measures.rows.shape:
         raise RStyleError(f"labels_id= must have a label for each of the {len(frame)} rows.")
     if max(chosen) > 1 and len(alone := np.flatnonzero(measures.hat >= 1)):

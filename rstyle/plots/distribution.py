@@ -51,18 +51,17 @@ def hist(
         raise RStyleError(f"breaks= must span x, from {values.min():g} to {values.max():g}.")
     if probability is not None and freq == probability:
         raise RStyleError("probability= is the opposite of freq=. Pass one of them.")
-    if freq is None:
-        freq = (
-            bool(np.ptp(widths) < 1e-7 * np.ptp(edges)) if probability is None else not probability
-        )
+    if probability is not None:
+        freq = not probability
+    elif freq is None:
+        freq = bool(np.ptp(widths) < 1e-7 * np.ptp(edges))
     titles = {"main": f"Histogram of {variable.label}", "xlab": variable.label}
     titles["ylab"] = "Frequency" if freq else "Density"
     look = read_look("hist", graphics, ("col",) if add else (*FRAME, "col"), col="grey85", **titles)
     paint = {"color": colours(look.col), "edgecolor": colours(border, "border"), "linewidth": 0.6}
     ax = last_axes("hist", ax) if add else new_axes(ax)
-    ax.bar(
-        edges[:-1], counts if freq else counts / len(values) / widths, widths, align="edge", **paint
-    )
+    heights = counts if freq else counts / len(values) / widths
+    ax.bar(edges[:-1], heights, widths, align="edge", **paint)
     variable.mark_axis(ax, "x")
     return ax if add else finish(ax, look)
 
@@ -87,11 +86,10 @@ def _breaks(x: Floats, given: Any) -> Floats:
         return edges
     if isinstance(given, str):
         rule = choice("breaks", given.lower(), ("sturges", "scott", "fd", "freedman-diaconis"))
-        spread = (
-            3.5 * x.std(ddof=len(x) > 1)
-            if rule == "scott"
-            else 2 * np.ptp(quantiles(x, (0.25, 0.75)))
-        )
+        if rule == "scott":
+            spread = 3.5 * x.std(ddof=len(x) > 1)
+        else:
+            spread = 2 * np.ptp(quantiles(x, (0.25, 0.75)))
         by_width = rule != "sturges" and spread > 0
         cells = np.ptp(x) * len(x) ** (1 / 3) / spread if by_width else math.log2(len(x)) + 1
         given = min(math.ceil(cells), MOST_VECTOR_MARKS)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rstyle.core.arguments import choice, flag, number, whole_number
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import ArgumentError, RStyleError, listing, suggestion
+from rstyle.core.errors import ArgumentError, RStyleError, nearest_or_all
 from rstyle.design.conversion import to_value
 from rstyle.design.values import Logical, Numeric, Times, Value
 from rstyle.plots.canvas import CHARACTER_WIDTH, INK, Axes
@@ -98,7 +98,7 @@ def read_look(
     """
     for name in given:
         if name not in allowed:
-            hint = suggestion(name, allowed) or f" It has {listing(dict.fromkeys(allowed), 30)}."
+            hint = nearest_or_all(name, dict.fromkeys(allowed), "It has", 30)
             raise ArgumentError(f"{verb}() has no argument '{name}' for this kind of plot.{hint}")
     own = {
         name: _READERS[name](name, value) if name in _READERS else value

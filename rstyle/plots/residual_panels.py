@@ -145,10 +145,8 @@ class Diagnostics:
             name_ticks(ax, "x", np.arange(len(levels)) - (len(levels) - 1) / 2, levels)
             ax.set_xlim(-len(levels) / 2, len(levels) / 2)
 
-        caption, xlab = (
-            "Constant Leverage:\nResiduals vs Factor Levels",
-            "Factor Level Combinations",
-        )
+        caption = "Constant Leverage:\nResiduals vs Factor Levels"
+        xlab = "Factor Level Combinations"
         return Chart(caption, xlab, self._standardized, x, self.pearson, self.cook, guides)
 
     def distance_against_leverage(self) -> Chart:

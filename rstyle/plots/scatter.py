@@ -32,9 +32,9 @@ def plot_data(
         return _bars(first.label, first.factor.levels, first.factor.counts(), ax, graphics)
     if len(others) > 1 and not plotted.has_response:
         return _scatter_matrix(plotted, None, ax)
-    plots = (
-        [(other, first) for other in others] if plotted.has_response and others else [plotted.xy]
-    )
+    plots = [plotted.xy]
+    if plotted.has_response and others:
+        plots = [(other, first) for other in others]
     drawings = [_drawing(across, up, graphics) for across, up in plots]
     if len(drawings) == 1 and np.ndim(ax) == 0:
         return drawings[0](ax)
@@ -106,9 +106,8 @@ def _spines(table: pd.DataFrame, ax: Any, graphics: Mapping[str, Any]) -> Axes:
         fill = fills[i % len(fills)]
         ax.bar(centres, share, widths, bottom, color=fill, edgecolor=INK, linewidth=0.7)
     name_ticks(ax, "x", centres, list(table.index))
-    name_ticks(
-        ax, "y", (bottoms + shares / 2)[:, totals.astype(bool).argmax()], list(table.columns)
-    )
+    first_bar = totals.astype(bool).argmax()
+    name_ticks(ax, "y", (bottoms + shares / 2)[:, first_bar], list(table.columns))
     return finish(ax, look)
 
 
@@ -136,9 +135,8 @@ def pairs(
 def _scatter_matrix(plotted: Plotted, labels: Any, ax: Any) -> Any:
     variables, count = plotted.variables, len(plotted.variables)
     look = read_look("pairs", plotted.graphics, (*POINT, "main"), cex=0.65, bty="o", cex_axis=0.85)
-    names = (
-        [variable.label for variable in variables] if labels is None else np.ravel(labels).tolist()
-    )
+    own_labels = [variable.label for variable in variables]
+    names = own_labels if labels is None else np.ravel(labels).tolist()
     if not 2 <= count <= MAX_PANELS**0.5 or len(names) != count:
         raise RStyleError(
             f"pairs() needs from 2 to {MAX_PANELS**0.5:.0f} variables and a label for each, "

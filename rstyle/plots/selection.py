@@ -55,9 +55,8 @@ def _variable_grid(
     rows = _finite(values, scale)
     rows = rows[(sign * values[rows]).argsort(kind="stable")]
     shades, spread = colours(look.col), np.ptp(values[rows]) or 1
-    depth = (
-        (np.abs(values[rows] - values[rows[0]]) / spread * (len(shades) - 1)).round().astype(int)
-    )
+    behind_best = np.abs(values[rows] - values[rows[0]]) / spread
+    depth = (behind_best * (len(shades) - 1)).round().astype(int)
     chosen = np.array([np.isin(x.order, x.models[row].columns) for row in rows])
     ax = new_axes(ax, (max(5.6, 1.5 + 0.17 * min(len(names), 80)), 4.8))
     cells = np.where(chosen[..., None], shades[depth][:, None], 0.0)

@@ -88,8 +88,7 @@ def symbol_codes(pch: Any) -> tuple[list[Any], Any]:
     if isinstance(value, Numeric):
         return [float(level) for level in coded.levels], coded.values
     if isinstance(value, Text):
-        return [
-            int(level) if level[1:].isdigit() else level for level in value.levels
-        ], value.values
+        kinds = [int(level) if level[1:].isdigit() else level for level in value.levels]
+        return kinds, value.values
     first = 1 if isinstance(value, Factor) else 0
     return list(range(first, first + len(coded.levels))), coded.values

@@ -106,12 +106,11 @@ def read_variables(x: Any, y: Any, data: Any, subset: Any, graphics: Mapping[str
         named = columns_of(x) if is_table(x) else [(name_of(x, "x"), x)]
         if not named:
             raise RStyleError("There is nothing to plot: the table has no columns.")
-        labels, values = paired(
-            {
-                f"{name} (column {j})" if j > 1 else name: column
-                for j, (name, column) in enumerate(named, 1)
-            }
-        )
+        distinct = {
+            f"{name} (column {j})" if j > 1 else name: column
+            for j, (name, column) in enumerate(named, 1)
+        }
+        labels, values = paired(distinct)
     variables = [Variable(name, value) for (name, _), value in zip(named, values, strict=True)]
     if not any(isinstance(column, pd.Series) for _, column in named):
         return Plotted(variables, dict(graphics))
@@ -169,6 +168,6 @@ def _is_expression(name: str, given: Any, data: Dataset) -> bool:
     """Whether text such as col="factor(cyl)" speaks of the data's columns."""
     if not isinstance(given, str) or is_colour(given) or (name == "pch" and len(given) == 1):
         return False
-    return any(column in given for column in data.column_names or ()) and any(
-        map(data.is_column, names_in(parse(given)))
-    )
+    if not any(column in given for column in data.column_names or ()):
+        return False  # and it need not parse
+    return any(map(data.is_column, names_in(parse(given))))

@@ -14,6 +14,8 @@ from rstyle.labelled.classes import Printed
 from rstyle.rformat.matrices import matrix_lines
 from rstyle.rformat.numbers import format_numbers
 
+MEASURES = ("precision", "recall", "specificity", "accuracy", "f1")  # of a confusion matrix
+
 
 class Counts(Vector):
     """A one-way table. What is computed from it is a plain named vector."""
@@ -99,6 +101,5 @@ class ConfusionMatrix(Printed):
         return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
 
     def lines(self) -> list[str]:
-        names = ("precision", "recall", "specificity", "accuracy", "f1")
-        measures = vector([round(getattr(self, name), 4) for name in names], names)
+        measures = vector([round(getattr(self, name), 4) for name in MEASURES], MEASURES)
         return [*self.table.lines(), "", f"Positive class: {self.positive}", *measures.lines()]

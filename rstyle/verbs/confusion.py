@@ -11,12 +11,7 @@ from rstyle.design.conversion import label_of, to_value
 from rstyle.design.levels import TRUTH_LEVELS
 from rstyle.model.model import Model
 from rstyle.results.counts import ConfusionMatrix
-from rstyle.verbs.classes import (
-    BINARY_LEVELS,
-    is_second,
-    scored_by,
-    two_levels,
-)
+from rstyle.verbs.classes import BINARY_LEVELS, is_second, scored_by, two_levels
 
 
 @public
@@ -53,8 +48,8 @@ def confusion_matrix(
     forms = [(fit, threshold, newdata), (predicted, actual), counts.values()]
     mixed = sum(any(given is not None for given in form) for form in forms) != 1
     if not mixed and None not in counts.values() and positive is None:
-        a, b, c, d = (whole_number(name, count, 0) for name, count in counts.items())
-        return ConfusionMatrix(a, b, c, d, "negative", "positive")
+        tp, fp, fn, tn = (whole_number(name, count, 0) for name, count in counts.items())
+        return ConfusionMatrix(tp, fp, fn, tn, "negative", "positive")
     if not mixed and isinstance(fit, Model):
         scored = scored_by(fit, newdata)
         cut = 0.5 if threshold is None else number("threshold", threshold, 0, 1)
@@ -70,13 +65,12 @@ def confusion_matrix(
             "so that they can't be swapped; or all of tp=, fp=, fn= and tn=."
         )
     if positive is not None:
-        if label_of(positive) not in levels and not (
-            levels in (BINARY_LEVELS, TRUTH_LEVELS) and positive in (0, 1)
-        ):
+        is_truth_value = levels in (BINARY_LEVELS, TRUTH_LEVELS) and positive in (0, 1)
+        if label_of(positive) not in levels and not is_truth_value:
             raise RStyleError(f"positive= must be one of {listing(levels)}, not {positive!r}.")
         if not is_second(to_value(positive), levels)[0]:
             levels, truth, guess = levels[::-1], 1 - truth, 1 - guess
-    a, b, c, d = (int(((guess == g) & (truth == t)).sum()) for g in (1, 0) for t in (1, 0))
-    if not a + b + c + d:
+    tp, fp, fn, tn = (int(((guess == g) & (truth == t)).sum()) for g in (1, 0) for t in (1, 0))
+    if not tp + fp + fn + tn:
         raise RStyleError("No row has both a predicted and an actual class.")
-    return ConfusionMatrix(a, b, c, d, *levels)
+    return ConfusionMatrix(tp, fp, fn, tn, *levels)

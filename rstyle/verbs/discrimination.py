@@ -160,15 +160,15 @@ def _placements(scored: Scored, rows: Any = None) -> tuple[Floats, Floats]:
 def _shared_rows(first: Scored, second: Scored) -> tuple[Any, Any] | None:
     """Where each has the rows that both score, if they are the same rows of the same response."""
     if len(first.labels) > len(second.labels):
-        return (shared := _shared_rows(second, first)) and shared[::-1]
+        shared = _shared_rows(second, first)
+        return None if shared is None else shared[::-1]
     labels, order = first.labels, np.arange(len(first.labels))
     if not labels.equals(second.labels) and second.labels.is_unique:
         found = second.labels.get_indexer(labels)
         order = found if found.min() >= 0 else order
     # Some of the other's rows are known by their labels, but not by a count, which any sample has.
-    if len(labels) < len(second.labels) and (
-        is_count(labels) or not labels.equals(second.labels[order])
-    ):
+    is_part = len(labels) < len(second.labels)
+    if is_part and (is_count(labels) or not labels.equals(second.labels[order])):
         return None
     rows = np.flatnonzero(_usable(first) & _usable(second)[order])
     same = len(rows) and np.array_equal(first.actual[rows], second.actual[order[rows]])
@@ -210,7 +210,8 @@ def roc_test(
         variance = sum(part for part, _ in parts)
         df = variance**2 / sum(part**2 / n for part, n in parts) if variance else math.inf
         parameter = vector([df], ["df"])
-    z = difference / math.sqrt(variance) if variance else difference and difference * math.inf
+    with np.errstate(divide="ignore"):
+        z = float(difference / np.sqrt(variance)) if difference else 0.0
     p = float(two_sided_p(z, df) if side == "two.sided" else stdtr(df, z if side == "less" else -z))
     names = f"{name_of(roc1, 'roc1')} and {name_of(roc2, 'roc2')}"
     estimate = vector(areas, ("AUC of roc1", "AUC of roc2"))

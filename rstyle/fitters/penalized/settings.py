@@ -8,13 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import (
-    choice,
-    flag,
-    number,
-    positions_among,
-    whole_number,
-)
+from rstyle.core.arguments import choice, flag, number, positions_among, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import ArgumentError, RStyleError, listing, nearest_or_all
 from rstyle.model.call import Call

@@ -16,10 +16,7 @@ from rstyle.design.matrices import numbers_of
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.values import Numeric, Value
 from rstyle.fitters.penalized.calls import PathCall
-from rstyle.fitters.penalized.settings import (
-    read_family,
-    read_settings,
-)
+from rstyle.fitters.penalized.settings import read_family, read_settings
 from rstyle.formulas.tree import Number
 from rstyle.model.call import Call
 from rstyle.model.families import Binomial, Poisson
