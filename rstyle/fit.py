@@ -141,6 +141,8 @@ class Fit(Model, NamedList):
     confint = confint
     confint_default = confint_default
     deltaMethod = deltaMethod
+    model_matrix = model_matrix
+    model_frame = model_frame
     coef = coef
     fitted = fitted
     deviance = deviance
@@ -148,8 +150,6 @@ class Fit(Model, NamedList):
     sigma = sigma
     vcov = vcov
     formula = formula
-    model_matrix = model_matrix
-    model_frame = model_frame
     update = update
     bptest = bptest
     hatvalues = hatvalues

@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -104,3 +105,25 @@ def test_a_wide_penalized_fit_counts_only_its_nonzero_coefficients():
     assert fit.rank == np.count_nonzero(fit.coefficients) < 20
     assert_allclose((fit.resid("deviance") ** 2).sum(), fit.deviance())
     assert_allclose(fit.predict(x, type="response"), fit.fitted_values)
+
+
+@pytest.mark.parametrize("given", [None, "no"])
+def test_a_flag_takes_only_true_or_false(given):
+    with pytest.raises(RStyleError, match="lower_tail= must be True or False"):
+        rstyle.pnorm(1, lower_tail=given)
+    with pytest.raises(RStyleError, match="intercept= must be True or False"):
+        rstyle.regsubsets(FORMULA, birthwt(), intercept=given)
+
+
+def test_a_bootstrap_does_not_swallow_the_warnings_of_another_thread():
+    def warning_elsewhere(x):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(rstyle.qnorm, 2).result()
+        return x
+
+    with pytest.warns(rstyle.RStyleWarning):
+        fit = rstyle.lm("dist ~ warning_elsewhere(speed)", data("cars"))
+    with pytest.warns(rstyle.RStyleWarning) as caught:
+        result = rstyle.sim_apply(fit, np.sum, num=3, bootstrap=True)
+    assert len(caught) == 3
+    assert result.notes == ("From 3 bootstrap refits.",)
