@@ -61,7 +61,7 @@ DEPARTURES = [
     *_named(
         "a row that can't be estimated is not predicted",
         _way(step=r"predict\(", when=all_of(signs.nan_is_added, signs.is_aliased)),
-        _way(step=r"cv\.glm\(", difference="can't be predicted from the training rows"),
+        _way(step=r"cv\.glm\(", difference="predicted from the training|missing from the training"),
     ),
     Departure(
         "all results for an incomplete new row are NaN",
@@ -134,7 +134,7 @@ DEPARTURES = [
     *_named(
         "a glm is fitted where R's iteration fails or stops short",
         _way(difference="^R refuses: (no valid set|inner loop|NA/NaN/Inf in 'x')", model="glm"),
-        _way(model=r"glm\.nb|confint", difference="^R refuses: missing value where"),
+        _way(model=r"glm\.nb|confint", difference="^R refuses: (missing value wh|need at least)"),
         _way(model=r"<- glm\(", when=signs.r_stops_higher),
         _way(
             step=r"^fit$|null|summary\(fit|nova|glance|drop1|step\(|update",
@@ -162,7 +162,7 @@ DEPARTURES = [
     Departure("vif needs no residual df", "vif", when=all_of(signs.r_has_nan, has_residual_df(0))),
     Departure(
         "a leverage within rounding error of 1 is 1",
-        f"rstandard|cooks|dfbeta|vcovHC|{_WITHOUT_A_ROW}",
+        f"hatvalues|rstandard|cooks|dfbeta|vcovHC|{_WITHOUT_A_ROW}",
         difference=_ANSWERS,
         when=signs.has_leverage_near_one,
     ),
@@ -215,6 +215,20 @@ DEPARTURES = [
         _WITHOUT_A_ROW,
         "<- glm",
         when=all_of(signs.nan_is_added, signs.loses_rows),
+    ),
+    Departure(
+        "dropping the last term keeps the offset",
+        "drop1",
+        r"<- lm\(.*offset",
+        "^line",
+        all_of(signs.has_no_intercept, signs.has_one_term),
+    ),
+    Departure(
+        "a row of weight 0 is absent",
+        f"rstandard|cooks|dfbeta|{_WITHOUT_A_ROW}",
+        "<- glm",
+        "^rows label|^shape",
+        has_weightless_rows,
     ),
     Departure("R crashes", difference="^R refuses: R crashes"),
     Departure(

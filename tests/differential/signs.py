@@ -183,6 +183,12 @@ def r_starts_from_another_model(f: Finding) -> bool:
     return _both(Text, f.ours, f.theirs) and shows_it(f.ours) and not shows_it(f.theirs)
 
 
+def has_one_term(f: Finding) -> bool:
+    """In a table of single terms: one row follows <none>."""
+    lines = " | ".join(getattr(f.theirs, "lines", ()))
+    return len(lines.partition("<none>")[2].partition("| ---")[0].split(" | ")) == 2
+
+
 def repeats_a_name(f: Finding) -> bool:
     names = getattr(f.their_answers["fit"], "rows", ())
     return len(set(names)) < len(names)
