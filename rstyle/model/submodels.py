@@ -20,7 +20,10 @@ M = TypeVar("M", bound=Model)
 
 def submodel(fit: M, columns: Sequence[int] | Ints) -> M:
     """A glm fitted again, on the same rows, with only these columns of its design."""
-    frame = fit.frame.with_columns(columns)
+    return refitted(fit, fit.frame.with_columns(columns))
+
+
+def refitted(fit: M, frame: ModelFrame) -> M:
     beta, method, inference = reweight(frame, fit.family, control_of(fit))
     return replace(fit, frame=frame, beta=beta, method=method, inference=inference)
 

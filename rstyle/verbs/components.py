@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.linalg
 
+from rstyle.core.arrays import Floats
 from rstyle.design.block import Block
 from rstyle.labelled import matrix, vector
 from rstyle.model.call import Call
@@ -62,20 +63,21 @@ def orthogonal_effects(fit: Model) -> pd.Series:
     """Q'y, which needs the whole of Q: the fit itself keeps only the first `rank` values."""
     kept = fit.inference_for("effects").solution.kept
 
-    def scaled(block: Block) -> Any:
-        x, weights = block.x()[:, kept], fit.working_weights(block)
+    def weighted(block: Block) -> Floats:
+        """The rows of [X y] in the last solve, then their weights."""
         eta = fit.eta(block)
         target = eta + (block.y - fit.mu(block)) / fit.family.linking.slope(eta)
-        rows = np.column_stack([x, target if block.offset is None else target - block.offset])
-        return np.column_stack([rows, block.or_ones(weights)])
+        if block.offset is not None:
+            target -= block.offset
+        weights = block.or_ones(fit.working_weights(block))
+        return np.column_stack([block.x()[:, kept], target, weights])
 
-    rows = fit.frame.collect(scaled)
+    rows = fit.frame.collect(weighted)
     rows = rows[rows[:, -1] > 0]
     rows = rows[:, :-1] * np.sqrt(rows[:, -1:])
-    effects = rows[:, -1:]
+    x, effects = rows[:, :-1], rows[:, -1:]
     if len(kept):
-        (reflectors, tau), _ = scipy.linalg.qr(rows[:, :-1], mode="raw")
+        (reflectors, tau), _ = scipy.linalg.qr(x, mode="raw")
         effects = scipy.linalg.lapack.dormqr("L", "T", reflectors, tau, effects, 64)[0]
-    return vector(
-        effects[:, 0], [*(fit.layout.names[j] for j in kept), *[""] * (len(rows) - len(kept))]
-    )
+    names = [fit.layout.names[j] for j in kept]
+    return vector(effects[:, 0], names + [""] * (len(rows) - len(names)))

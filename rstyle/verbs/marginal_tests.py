@@ -22,6 +22,8 @@ from rstyle.verbs.linear_hypothesis import UNTESTABLE, white_adjusted
 from rstyle.verbs.residual import pearson_residuals
 from rstyle.verbs.verb import verb
 
+_Columns = dict[str, Floats]
+
 _TYPES = {"2": "II", "II": "II", "3": "III", "III": "III"}
 _ERROR_SOURCES = {
     "pearson": "Pearson residuals ",
@@ -60,7 +62,8 @@ def Anova(
     >>> Anova(lm("mpg ~ wt + hp", data("mtcars")))["Sum Sq"].round(2)
     [1] 252.63  83.27 195.05
     """
-    inference, vcov = fit.inference_for("Anova"), white_adjusted(vcov, white_adjust)
+    fit.inference_for("Anova")
+    vcov = white_adjusted(vcov, white_adjust)
     numeral = _TYPES[choice("type", str(type), tuple(_TYPES))]
     test = _chosen_test(fit, test_statistic, vcov is not None)
     if error_estimate is not None and (test != "F" or fit.is_linear):
@@ -71,45 +74,23 @@ def Anova(
         warn("The model has only an intercept, so this is its type III test.")
         numeral = "III"
     is_wald = test == "Chisq" or vcov is not None
-    if not (numeral == "II" and not is_wald if singular_ok is None else singular_ok):
+    if singular_ok is None:
+        singular_ok = numeral == "II" and not is_wald
+    if not singular_ok:
         refuse_aliased("Anova", fit, ", or pass singular_ok=True")
-    # At full rank a sum of squares is a Wald statistic, and no submodel need be solved.
-    is_direct = fit.is_linear and fit.rank == len(fit.beta)
-    terms = _terms(fit, numeral, with_intercept=is_direct or is_wald)
+
+    terms = _terms(fit, numeral, with_intercept=is_wald or _is_direct(fit))
     title, notes = "Analysis of Deviance Table", []
-
     if is_wald:
-        covariance = covariance_for("Anova", fit, vcov)
-        chisq, df = _wald(fit, covariance, terms)
-        columns = {"Df": df, "Chisq": chisq, "Pr(>Chisq)": chisq_p(chisq, df)}
-        if test == "F":
-            columns = {
-                "Df": np.append(df, covariance.df),
-                **_f_tests("F", chisq, df, covariance.df),
-            }
+        columns = _wald_tests(fit, covariance_for("Anova", fit, vcov), terms, test)
     elif test == "LR":
-        falls, df = _compared(fit, terms)
-        with np.errstate(all="ignore"):
-            chisq = falls / inference.dispersion
-        columns = {"LR Chisq": chisq, "Df": df, "Pr(>Chisq)": chisq_p(chisq, df)}
+        columns = _likelihood_ratio_tests(fit, terms)
+    elif fit.is_linear:
+        title, columns = "Anova Table", _sums_of_squares(fit, terms, numeral, fit.method.deviance)
     else:
-        if fit.is_linear:
-            title, error = "Anova Table", fit.method.deviance
-        else:
-            error, source = _error(fit, error_estimate or "pearson")
-            notes = [f"Error estimate based on {source}\n"]
-        name = "F value" if numeral == "II" or is_direct else "F values"  # as car heads it
-        if is_direct:
-            solution = inference.solution
-            falls, df = _wald(fit, Covariance(solution.kept, solution.r_inverse, math.inf), terms)
-        else:
-            falls, df = _compared(fit, terms)
-            if numeral == "III":
-                falls[df == 0] = 0
-        with np.errstate(all="ignore"):
-            tests = _f_tests(name, falls * fit.df_residual / error, df, fit.df_residual)
-        columns = {"Sum Sq": np.append(falls, error), "Df": np.append(df, fit.df_residual), **tests}
-
+        error, source = _error(fit, error_estimate or "pearson")
+        columns = _sums_of_squares(fit, terms, numeral, error)
+        notes = [f"Error estimate based on {source}\n"]
     rows = [term.label for term in terms] + ["Residuals"] * (test == "F")
     response = f"Response: {fit.layout.terms.column_name(0)}"
     return anova_table(columns, rows, [f"{title} (Type {numeral} tests)\n", response, *notes])
@@ -140,6 +121,40 @@ def _terms(fit: Model, numeral: str, with_intercept: bool) -> list[_Term]:
         )
         for i in range(first, len(labels))
     ]
+
+
+def _is_direct(fit: Model) -> bool:
+    """At full rank a sum of squares is a Wald statistic, and no submodel need be solved."""
+    return fit.is_linear and fit.rank == len(fit.beta)
+
+
+def _wald_tests(fit: Model, covariance: Covariance, terms: list[_Term], test: str) -> _Columns:
+    chisq, df = _wald(fit, covariance, terms)
+    if test == "F":
+        return {"Df": np.append(df, covariance.df), **_f_tests("F", chisq, df, covariance.df)}
+    return {"Df": df, "Chisq": chisq, "Pr(>Chisq)": chisq_p(chisq, df)}
+
+
+def _likelihood_ratio_tests(fit: Model, terms: list[_Term]) -> _Columns:
+    falls, df = _compared(fit, terms)
+    with np.errstate(all="ignore"):
+        chisq = falls / fit.inference_for("Anova").dispersion
+    return {"LR Chisq": chisq, "Df": df, "Pr(>Chisq)": chisq_p(chisq, df)}
+
+
+def _sums_of_squares(fit: Model, terms: list[_Term], numeral: str, error: float) -> _Columns:
+    """F tests against the `error` sum of squares."""
+    if _is_direct(fit):
+        solution = fit.inference_for("Anova").solution
+        falls, df = _wald(fit, Covariance(solution.kept, solution.r_inverse, math.inf), terms)
+    else:
+        falls, df = _compared(fit, terms)
+        if numeral == "III":
+            falls[df == 0] = 0
+    name = "F value" if numeral == "II" or _is_direct(fit) else "F values"  # as car heads it
+    with np.errstate(all="ignore"):
+        tests = _f_tests(name, falls * fit.df_residual / error, df, fit.df_residual)
+    return {"Sum Sq": np.append(falls, error), "Df": np.append(df, fit.df_residual), **tests}
 
 
 def _wald(fit: Model, covariance: Covariance, terms: list[_Term]) -> tuple[Floats, Floats]:
@@ -197,7 +212,7 @@ def _error(fit: Model, estimate: str) -> tuple[float, str]:
     return error, _ERROR_SOURCES[estimate]
 
 
-def _f_tests(name: str, chisq: Floats, df: Floats, error_df: float) -> dict[str, Floats]:
+def _f_tests(name: str, chisq: Floats, df: Floats, error_df: float) -> _Columns:
     """The last two columns, each with a blank for the row of residuals."""
     f = chisq / np.where(df > 0, df, np.nan)
     return {name: np.append(f, np.nan), "Pr(>F)": np.append(f_p(f, df, error_df), np.nan)}

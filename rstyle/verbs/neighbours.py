@@ -13,7 +13,8 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout, TermColumns, layout_of
 from rstyle.formulas.terms import Term
 from rstyle.model.model import Model
-from rstyle.model.reweighting import control_of, reweight
+from rstyle.model.reweighting import Reweighted
+from rstyle.model.submodels import refitted
 from rstyle.solvers.least_squares import TOLERANCE, Solution, solve
 from rstyle.solvers.triangle import of_columns
 from rstyle.solvers.updates import rss_with_each, rss_without
@@ -42,12 +43,10 @@ class Neighbours:
         self._position = {label: v for v, label in enumerate(self._terms.variable_labels)}
 
     def measure(self, blocks: Blocks) -> Measure:
-        frame = self._frame_of(blocks)
-        beta, method, inference = reweight(frame, self.fit.family, control_of(self.fit))
-        if not method.converged:
+        fit = refitted(self.fit, self._frame_of(blocks))
+        if isinstance(fit.method, Reweighted) and not fit.method.converged:
             warn("One of the models that are compared did not converge. Raise the fit's maxit=.")
-        fit = replace(self.fit, frame=frame, beta=beta, method=method, inference=inference)
-        return Measure(fit.rank, method.deviance, fit)
+        return Measure(fit.rank, fit.method.deviance, fit)
 
     def without(self, blocks: Blocks, positions: Sequence[int]) -> list[Measure]:
         """Without each of these terms. As in R, the other terms keep their columns."""

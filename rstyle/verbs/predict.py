@@ -64,10 +64,14 @@ def predict(
     all_fitted = newdata is None and fit.frame.nobs == len(fit.frame)
     eta = fit.eta if all_fitted else estimable_only(fit, frame)
     link = fit.family.linking
-    back = link.inverse if scale == "response" else None
+    on_response = scale == "response"
+
+    def prediction(block: Block) -> Floats:
+        return link.inverse(eta(block)) if on_response else eta(block)
+
     if not se_fit and interval == "none" and scale != "terms":
         with np.errstate(all="ignore"):
-            return frame.per_row(eta if back is None else lambda block: back(eta(block)))
+            return frame.per_row(prediction)
 
     covariance = covariance_for("predict", fit, vcov) if se_fit or interval != "none" else None
     if scale == "terms":
@@ -78,20 +82,22 @@ def predict(
 
     def with_bounds(block: Block) -> Floats:
         centre, margin = eta(block), half_width(block, error(block))
-        if back is None:
-            return np.array([centre, centre - margin, centre + margin]).T
-        return np.array([back(centre), *link.interval(centre, margin)]).T
+        if on_response:
+            return np.array([link.inverse(centre), *link.interval(centre, margin)]).T
+        return np.array([centre, centre - margin, centre + margin]).T
+
+    def error_of_mean(block: Block) -> Floats:
+        """By the delta method."""
+        return error(block) * np.abs(link.slope(eta(block)))
 
     with np.errstate(all="ignore"):
         if interval == "none":
-            values = frame.per_row(eta if back is None else lambda block: back(eta(block)))
+            values = frame.per_row(prediction)
         else:
             values = frame.per_row(with_bounds, ("fit", "lwr", "upr"))
         if not se_fit:
             return noted(values, covariance.note)
-        errors = frame.per_row(
-            error if back is None else lambda b: error(b) * np.abs(link.slope(eta(b)))
-        )
+        errors = frame.per_row(error_of_mean if on_response else error)
     return _with_errors(fit, fit=values, se_fit=noted(errors, covariance.note))
 
 
