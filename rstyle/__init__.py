@@ -111,6 +111,7 @@ from rstyle.plots import densities as _plots_densities  # noqa: F401
 from rstyle.plots import roc_curves as _plots_roc_curves  # noqa: F401
 from rstyle.plots import selection as _plots_selection  # noqa: F401
 from rstyle.verbs import describe as _verbs_describe  # noqa: F401
+from rstyle.verbs import penalized as _verbs_penalized  # noqa: F401
 from rstyle.verbs import penalized_path as _verbs_penalized_path  # noqa: F401
 from rstyle.verbs import subsets as _verbs_subsets  # noqa: F401
 

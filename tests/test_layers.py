@@ -3,6 +3,7 @@
 import ast
 import builtins
 import pkgutil
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -59,10 +60,21 @@ def test_imports_run_downward(module):
         assert library != "pandas" or depth < DEPTH["solvers"], f"{module} imports pandas"
 
 
-def test_heavy_libraries_load_on_first_use():
+@pytest.fixture(scope="module")
+def loaded():
+    """The modules after `import rstyle` alone. In this process, doctests have loaded them all."""
     command = [sys.executable, "-c", "import sys, rstyle; print(*sys.modules)"]
-    loaded = subprocess.check_output(command, cwd=PACKAGE.parent, text=True).split()
+    return subprocess.check_output(command, cwd=PACKAGE.parent, text=True).split()
+
+
+def test_heavy_libraries_load_on_first_use(loaded):
     assert not LOADED_ON_FIRST_USE.intersection(loaded)
+
+
+def test_every_module_that_extends_a_verb_is_loaded(loaded):
+    for module in MODULES:
+        if re.search(rb"^@(extends|\w+\.register)", (PACKAGE / module).read_bytes(), re.MULTILINE):
+            assert "rstyle." + module.removesuffix(".py").replace("/", ".") in loaded
 
 
 def test_no_submodule_shadows_an_export():

@@ -16,7 +16,6 @@ from rstyle.labelled import matrix, vector
 from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
 from rstyle.results.linear_summary import Summary
-from rstyle.results.penalized import PenalizedSummary
 from rstyle.verbs.verb import verb
 
 M = TypeVar("M", bound=Model)
@@ -34,8 +33,8 @@ def coef(fit: Model, complete: bool = True) -> pd.Series:
     return estimates if complete else estimates.dropna()
 
 
-@extends(coef, Summary | PenalizedSummary)
-def _coef_of_summary(summary: Summary | PenalizedSummary) -> pd.DataFrame:
+@extends(coef, Summary)
+def _coef_of_summary(summary: Summary) -> pd.DataFrame:
     return summary.coefficients
 
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import pandas as pd
+
+from rstyle.core.generic import extends
 from rstyle.model.model import Model
 from rstyle.model.penalized import Penalized
 from rstyle.results.coefficients import estimate_lines, model_digits
@@ -11,6 +14,11 @@ from rstyle.verbs.components import own_components
 from rstyle.verbs.extract import coef
 from rstyle.verbs.printout import printout
 from rstyle.verbs.summary import Request, summarise
+
+
+@extends(coef, PenalizedSummary)
+def _coef_of_summary(summary: PenalizedSummary) -> pd.DataFrame:
+    return summary.coefficients
 
 
 @own_components.register
