@@ -15,7 +15,6 @@ from rstyle.model.call import Call
 from rstyle.model.family import Family
 from rstyle.model.family_names import as_family
 from rstyle.solvers.elastic_net.problem import FAMILIES, Settings
-from rstyle.verbs import penalized as _registers_its_printouts  # noqa: F401
 from rstyle.verbs.penalized_path import read_lambdas
 
 MOST_LAMBDAS = 10_000
