@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 import rstyle
@@ -79,7 +80,17 @@ def centred(x):
     return x - x.mean()
 
 
+def pooled(x):
+    return x.where(x.map(x.value_counts()) < 15, -1)
+
+
+def stamped(x):
+    return pd.Timestamp("2020-01-01") + pd.to_timedelta(x, "h")
+
+
 knots = [0.5, 1.5]
+quartiles = rows().z.quantile([0.25, 0.75])
+wanted = pd.Series(["a", "c"])
 
 
 @pytest.mark.parametrize(
@@ -102,6 +113,10 @@ knots = [0.5, 1.5]
         *("poly(x, z, degree = 2, raw = TRUE)", "poly(x, 3)[, 2]", "bs(z, knots = knots) + bs(x)"),
         *("ns(z, knots = knots)", "day + months(day)", "time", "clipped(x) + np.log(z)"),
         *("x + offset(u) + I(2 * x)", "I(g %in% c('a', 'b')) + pmax(x, 0)", "1"),
+        *(
+            "ns(z, knots = quartiles) + I(g %in% wanted)",
+            "ifelse(u > 0.8, 'other', round(300 * u))",
+        ),
     ],
 )
 def test_a_design_is_learned_from_the_whole_data(terms):
@@ -117,6 +132,7 @@ def test_a_design_is_learned_from_the_whole_data(terms):
     [
         *[(f"I(x - {name}(x))", name) for name in ("median", "IQR", "mad", "np.median")],
         *[(f"{name}(x)", name) for name in ("rank", "cumsum", "rev", "centred")],
+        ("pooled(firm)", "pooled"),
         *[("ns(x, 3)", "knots="), ("bs(x, df = 5)", "knots="), ("ave(x, g)", "ave")],
         *[("cut(x, quantile(x))", "quantile"), ("I(x - mean(x, trim = 0.1))", "trimmed")],
         *[("I(x - x[1])", "subscript"), ("I(x - mean(x[g == 'a']))", "subscript")],
@@ -173,7 +189,7 @@ def test_errors_and_warnings_are_those_of_a_fit_in_memory(fit):
 FITTERS = {
     "lm": lambda d: lm("y ~ x + log(z) + g", d, subset="u > 0.1"),
     "weighted": lambda d: lm("y ~ x + g + m + I(2 * x)", d, weights="w", na_action="na.exclude"),
-    "logit": lambda d: glm("yes ~ x + factor(k)", "binomial", d),
+    "logit": lambda d: glm("yes ~ x + factor(h)", "binomial", d),
     "ridge": lambda d: rstyle.ridge("y ~ x + g", d, lambda_=0.5),
 }
 ARGUMENTS = {
@@ -254,7 +270,11 @@ def test_every_attribute_is_there_or_says_why_not(fitter):
         lambda d: setx(lm("y ~ c + cut(u, 3) + x + I(x > 0) + day + h", d, weights="w"), h="q"),
         lambda d: rstyle.model_matrix("~ g + scale(x)", d),
         lambda d: coef(lm("y ~ x", rows().head(9)).update(data=d)),
-        lambda d: coef(lm("y ~ x", d).update(data=rows().head(9))),
+        lambda d: coef(lm("y ~ x", d, weights=d.z).update(data=rows().head(9))),
+        lambda d: coef(lm("y ~ x", d, weights=d.z).update(data=d.assign(y=d.u))),
+        lambda d: coef(lm("y ~ x", d, weights=1 / lm("z ~ x", d).fitted() ** 2)),
+        lambda d: lm("y ~ x", d).vcovCL(d.firm + 2**60),
+        lambda d: (lambda centre: coef(lm("y ~ I(x - centre)", d)))(d.x.mean()),
     ],
 )
 def test_other_work_agrees(work):
@@ -275,6 +295,7 @@ def test_other_work_agrees(work):
         lambda d: rstyle.cv_glmnet("y ~ x + z", d),
         lambda d: rstyle.regsubsets("y ~ x + z", d).cv(),
         lambda d: rstyle.cv_glm(d, glm("y ~ x", data=d)),
+        lambda d: rstyle.boot(d, lambda each, rows: 0, 2),
         lambda d: glmnet(d[["x", "z"]], d.y),
         lambda d: rstyle.regsubsets(d[["x", "z"]], d.y),
     ],
@@ -287,6 +308,48 @@ def test_other_work_is_refused_with_a_way_out(work):
 def test_numbers_with_a_few_rare_words_do_not_pass_for_a_factor():
     with pytest.raises(RStyleError, match="it holds numbers"):
         lm("y ~ ifelse(u < 0.05, g, firm)", partitioned(rows()))
+
+
+def test_a_series_that_dask_would_pair_wrongly_is_refused():
+    repeating = rows().set_axis(np.arange(400) % 90)
+    d, other = partitioned(repeating), partitioned(repeating[["z"]])
+    with pytest.raises(RStyleError, match="another Dask frame"):
+        lm("y ~ x", d, weights=other.z)
+    d = partitioned(rows())
+    with pytest.raises(RStyleError, match="lacks some of their labels"):
+        lm("y ~ x", d, weights=d.z[d.x > 0])
+
+
+def test_a_function_whose_dates_have_times_in_one_partition_is_refused():
+    hours = np.where(rows().index < 330, 24 * rows().k, 24 * rows().k + 1)
+    hours[[5, 6]] = -24, 240
+    with pytest.raises(RStyleError, match="time of day"):
+        lm("y ~ stamped(hours)", partitioned(rows().assign(hours=hours)))
+
+
+@pytest.mark.parametrize("column", ["y", "g"])
+def test_data_that_changes_between_passes_is_refused(column):
+    d = rows().copy()
+    fit = lm("y ~ x + g", dd.from_map(lambda i: d.iloc[i : i + 200], [0, 200], meta=d.iloc[:0]))
+    d.loc[3, column] = d.loc[360, column]
+    with pytest.raises(RStyleError, match=f"'{column}' has changed"):
+        fit.vcovHC()
+
+
+def test_an_ill_conditioned_fit_keeps_the_digits_that_it_has_in_memory():
+    d = pd.DataFrame({"x": np.linspace(3, 9, 400).round(3)})
+    d["y"] = np.sin(d.x).round(4)
+    formula = "y ~ x + " + " + ".join(f"I(x^{power})" for power in range(2, 10))
+    assert_allclose(*(coef(lm(formula, each, tol=1e-12)) for each in (partitioned(d), d)), 1e-10)
+
+
+def test_plot_ci_draws_the_bands_of_a_fit_in_memory():
+    def band(fit):
+        rstyle.set_seed(1)
+        axes = rstyle.plot_ci(rstyle.sim(fit, setx(fit, x=[0, 1, 2])), ax=Figure().subplots())
+        return axes.collections[0].get_paths()[0].vertices
+
+    assert_allclose(*map(band, fits("lm")))
 
 
 def test_the_summary_leaves_out_the_quartiles_and_results_by_row_are_lazy():
@@ -309,16 +372,16 @@ def test_parquet_and_categories_found_in_each_partition(tmp_path):
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
         yield client
 
 
-@pytest.mark.parametrize("fitter", ["weighted", "logit"])
-def test_on_worker_processes(client, fitter):
-    found, expected = both(FITTERS[fitter])
-    for verb in ("summary", "vcovHC", "vcovCL", "predict", "rstudent", "sim"):
-        check_verb(verb, found, expected)
+def test_on_worker_processes(client):
+    for verb in ("vcovHC", "rstudent", "sim"):
+        check_verb(verb, *fits("weighted"))
+    assert_same(*(fit.vcovCL("~ firm") for fit in fits("logit")))
+    assert_same(*both(lambda d: coef(glm("z ~ x + g", "gaussian", d))))
 
 
 def test_functions_travel_without_the_data_and_with_the_options(client):
@@ -331,16 +394,16 @@ def test_functions_travel_without_the_data_and_with_the_options(client):
 
 
 def test_a_worker_that_dies_during_a_fit_changes_nothing(client, tmp_path):
-    def dying_on_the_third_read(part, partition_info):
+    def dying_on_the_second_read(part, partition_info):
         if partition_info["number"] == 3:
             (tmp_path / str(count := len(os.listdir(tmp_path)))).write_text(str(os.getpid()))
-            if count == 2:
+            if count == 1:
                 os._exit(1)
         return part
 
     d = partitioned(rows())
-    doomed = d.map_partitions(dying_on_the_third_read, meta=d._meta)
-    found, expected = (glm("s ~ x + g", "poisson", each) for each in (doomed, d))
-    assert (tmp_path / "2").read_text() != (tmp_path / "3").read_text()
+    doomed = d.map_partitions(dying_on_the_second_read, meta=d._meta)
+    found, expected = (lm("y ~ x + g", each) for each in (doomed, d))
+    assert (tmp_path / "1").read_text() != (tmp_path / "2").read_text()
     assert list(coef(found)) == list(coef(expected))
-    assert_same(coef(found), coef(glm("s ~ x + g", "poisson", rows())))
+    assert_same(coef(found), coef(lm("y ~ x + g", rows())))

@@ -16,6 +16,7 @@ from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.threads import in_parallel, serial_blas
 from rstyle.design.block import Block, Outcome
 from rstyle.design.conversion import to_array
+from rstyle.design.dataset import Dataset
 from rstyle.design.layout import Arrays, Layout
 from rstyle.design.reduction import Working, observed, triangle_of
 from rstyle.design.rows import Rows
@@ -103,6 +104,10 @@ class ModelFrame:
     def by_part(self, of_part: Callable[["ModelFrame"], Any]) -> Any:
         """A labelled result that is put together from those of frames that are in memory."""
         return of_part(self)
+
+    def gather(self, of_part: Callable[["ModelFrame", Dataset], T], data: Dataset) -> list[T]:
+        """A result for each such frame and the data that it came from, which here is `data`."""
+        return [of_part(self, data)]
 
     def labelled(
         self, values: Floats, columns: Sequence[str] | None = None, padded: bool = True

@@ -11,7 +11,7 @@ import pandas as pd
 from rstyle.core.arguments import choice, explain_mismatch, public, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError, listing, type_name
 from rstyle.core.progress import progress
 from rstyle.design.dataset import Dataset
 from rstyle.design.levels import as_factor
@@ -114,7 +114,7 @@ def written_call(function: str, /, **arguments: Any) -> WrittenCall:
 def _labels_of(data: Any, by_label: bool) -> pd.Index | None:
     if not isinstance(data, pd.DataFrame | pd.Series | np.ndarray) or not data.ndim:
         raise RStyleError(
-            f"boot() resamples a frame, a Series or an array, not a {type(data).__name__}."
+            f"boot() resamples a frame, a Series or an array in memory, not a {type_name(data)}."
         )
     if not len(data):
         raise RStyleError("The data is empty, so there is nothing to resample.")

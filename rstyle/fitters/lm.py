@@ -93,16 +93,22 @@ def least_squares_fit(
 
 def _refined(solution: Solution, frame: ModelFrame, call: Call) -> Solution:
     """Win back the digits that rounding cost; in the worst cases, also the rounding of the data."""
-    all_rows_at_hand = type(frame) is ModelFrame
-    if not all_rows_at_hand or not solution.leaves_under(1e-5, 1e-12):
+    if not solution.leaves_under(1e-5, 1e-12):
         return solution.refined(
             lambda beta: frame.total(
                 lambda b: _gradient_and_rss(beta, b.x(), b.y, b.weights, b.offset)
             )
         )
-    (x, y), weights = extended_design(frame, call.data), frame.outcome.weights
-    solution = solution.sharpened(x if weights is None else x * np.sqrt(weights)[:, None])
-    return solution.refined(lambda beta: _gradient_and_rss(beta, x, y, weights, frame.offset))
+    parts = frame.gather(
+        lambda part, data: (*extended_design(part, data), part.outcome.weights, part.offset),
+        call.data,
+    )
+    weighted = [
+        x if weights is None else x * np.sqrt(weights)[:, None] for x, _, weights, _ in parts
+    ]
+    return solution.sharpened(np.vstack(weighted)).refined(
+        lambda beta: np.sum([_gradient_and_rss(beta, *part) for part in parts], axis=0)
+    )
 
 
 def _gradient_and_rss(

@@ -61,7 +61,7 @@ def _pasted(joiner: str, *parts: Value) -> Text:
     if sum(len(joiner) + max(map(len, text.levels), default=0) for text in texts) > _LONGEST:
         raise RStyleError(f"its labels are past the limit of {_LONGEST:,} characters.")
     cells = pd.MultiIndex.from_arrays(np.broadcast_arrays(*(text.values for text in texts)))
-    codes, distinct = cells.factorize()
+    codes, distinct = pd.factorize(cells.to_numpy())  # pandas 2 can't with an empty MultiIndex
     spellings = [(*text.levels, "NA") for text in texts]
     labels = [joiner.join(map(operator.getitem, spellings, cell)) for cell in distinct]
     return text_of(codes, labels)

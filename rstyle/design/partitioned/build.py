@@ -87,7 +87,7 @@ def partitioned_frame(
         plan = Plan(terms, recipes, None if subset is None else _condition(subset, data))
     trees = [*nodes.values(), *([] if subset is None else [parse(subset)])]
     partitions = data.reading(name for tree in trees for name in names_in(tree))
-    shown, (used, omitted) = survey(plan, partitions)
+    shown, (used, omitted, *checksum) = survey(plan, partitions)
     sample = build_frame(
         formula, data.showing(shown), subset=subset, read_outcome=read_outcome, **arguments
     )
@@ -95,6 +95,7 @@ def partitioned_frame(
     counts = RowCounts(int(used), int(used), int(omitted), sample.rows.incomplete_in)
     read = _TrainingReader(plan, _witnessed(sample), read_outcome)
     frame = PartitionedFrame(sample.design, counts, data=data, partitions=partitions, read=read)
+    frame = replace(frame, checked=plan.columns, checksum=checksum)
     _refuse_rare_words(frame, plan)
     if not sample.is_weighted:
         return frame

@@ -15,7 +15,8 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.tallies import labels_of, on_used_rows
-from rstyle.design.recipes import Recipe
+from rstyle.design.recipes import Recipe, inputs_of
+from rstyle.design.values import all_integers
 
 T = TypeVar("T")
 
@@ -61,7 +62,12 @@ def _cells(ways: dict[str, Recipe], part: ModelFrame, data: Dataset) -> pd.Index
         value = on_used_rows(recipe, part, data).take(part.counted)
         if value.missing().any():
             raise missing_cluster(name, part.rows.labels[part.counted][value.missing()])
-        labels.append(labels_of(value))
+        if len(recipe) == 1 and all_integers(value):  # doubles would merge long identifiers
+            assert isinstance(data.table, pd.DataFrame)
+            column = data.table.iloc[:, list(map(str, data.table)).index(inputs_of(recipe)[0])]
+            labels.append(column.array[part.rows.positions[part.counted]])
+        else:
+            labels.append(labels_of(value))
     return pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
 
 

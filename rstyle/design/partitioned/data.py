@@ -42,6 +42,7 @@ class PartitionedData(Dataset):
         super().__init__(self.partitions.empty, argument)
         self._shown = Dataset(self.partitions.empty)
         self._kinds: dict[str, Value] = {}
+        self._series: dict[str, Any] = {}  # those that have become columns
         self.learned: dict[Any, Any] = {}  # by each call of a function that has been evaluated
 
     def take(self, positions: Ints) -> NoReturn:
@@ -65,11 +66,26 @@ class PartitionedData(Dataset):
                 raise unmatched(name.strip("()"))
             super().bind(name, given)
             return
+        if not given.ndim:
+            super().bind(name, given.compute())
+            return
         if given.ndim != 1:
             raise RStyleError(f"{name.strip('()')} is a Dask frame. Name its columns instead.")
         self.partitions = self.partitions.with_column(name, given)
+        self._series = {**self._series, name: given}
         self._keys, self._shown = {**self._keys, name: name}, Dataset(self.partitions.empty)
         self._kinds = {known: kind for known, kind in self._kinds.items() if known != name}
+
+    def around(self, twin: Dataset) -> Dataset:
+        """A Dask series is matched to the rows of other partitions only if it is used again."""
+        twin = super().around(twin)
+        for name, series in self._series.items():
+            twin.variables[name] = series if isinstance(twin, PartitionedData) else series.compute()
+        return twin
+
+    def aligned(self, name: str, given: Any, as_rows: bool) -> Any:
+        """What is in memory can only be a parameter, such as knots, so its labels mean nothing."""
+        return given
 
     def reading(self, names: Iterable[str]) -> Partitions:
         """The partitions of these columns. Without any column, Dask would lose count of rows."""

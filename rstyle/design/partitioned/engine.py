@@ -2,6 +2,7 @@
 
 import functools
 import io
+import operator
 import pickle
 import uuid
 from collections.abc import Callable, Iterable
@@ -22,7 +23,7 @@ _BRANCHES = 8
 
 
 def is_partitioned(given: Any) -> bool:
-    """Whether this is a Dask frame or series. Asking does not load Dask."""
+    """Whether this is a Dask frame, series or scalar. Asking does not load Dask."""
     return hasattr(type(given), "map_partitions")
 
 
@@ -42,10 +43,24 @@ class Partitions:
         return Partitions(self.table[list(columns)])
 
     def with_column(self, name: str, series: Any) -> "Partitions":
+        """The series must have a value for each row's label."""
+        from dask.dataframe.dask_expr._expr import are_co_aligned
+
+        table = self.table
         try:
-            return Partitions(self.table.assign(**{name: series}))
+            # Otherwise Dask would shuffle both, and pair rows that share a label at random.
+            is_sorted = table.known_divisions and series.known_divisions
+            if not (is_sorted or are_co_aligned(table.expr, series.expr)):
+                raise ValueError("it comes from another Dask frame")
+            found = table[list(table.columns[:1])].assign(**{name: series.isna()})
+            if Partitions(found).reduce(lambda part: part[name].hasnans, operator.or_):
+                raise ValueError("it lacks some of their labels")
+            return Partitions(table.assign(**{name: series}))
         except (TypeError, ValueError) as error:
-            raise RStyleError(f"{name.strip('()')} can't be matched to the rows: {error}") from None
+            raise RStyleError(
+                f"{name.strip('()')} can't be matched to the rows: {error}. Make it a column of "
+                "the data or, if it is a setting such as knots, call .compute() on it."
+            ) from None
 
     @functools.cached_property
     def _pieces(self) -> list[Any]:

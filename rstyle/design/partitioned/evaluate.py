@@ -17,6 +17,7 @@ from rstyle.design.evaluate import (
 )
 from rstyle.design.functions.registry import BUILTINS, RowWise
 from rstyle.design.partitioned.data import PartitionedData, unmatched
+from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.learning import Lesson, inexact, learns_nothing
 from rstyle.design.recipes import TrainingOnly
 from rstyle.design.values import Value
@@ -47,6 +48,8 @@ class PartitionedEvaluator(Evaluator):
 
     def name(self, name: str) -> Part:
         """The caller's vectors can only be parameters, such as knots."""
+        if not self.data.is_column(name) and is_partitioned(self.data.variables.get(name)):
+            self.data.bind(name, self.data.variables[name])
         part = super().name(name)
         return part if self.data.is_column(name) else Part(part.value)
 

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn, Self, TypeVar
 
@@ -14,8 +14,10 @@ from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import Design
 from rstyle.design.frame import ModelFrame
+from rstyle.design.partitioned.checksums import checksum, require_unchanged
 from rstyle.design.partitioned.data import PartitionedData, needs_all_rows
 from rstyle.design.partitioned.engine import Partitions
+from rstyle.design.recipes import Input
 
 T = TypeVar("T")
 
@@ -47,6 +49,8 @@ class PartitionedFrame(ModelFrame):
     data: PartitionedData = field(kw_only=True)
     partitions: Partitions = field(kw_only=True)  # of the columns that are read
     read: Reader = field(kw_only=True)
+    checked: Sequence[Input] = ()  # the columns that must keep their checksum on every pass
+    checksum: Sequence[float] = ()
     variables: Any = field(init=False, default=_ABSENT)
     arrays: Any = field(init=False, default=_ABSENT)
     outcome: Any = field(init=False, default=_ABSENT)
@@ -80,16 +84,18 @@ class PartitionedFrame(ModelFrame):
         self, of_part: Callable[[ModelFrame, Dataset], T], merge: Callable[[T, T], T]
     ) -> T:
         """Merge a result for each partition that has rows, given as a frame and as its data."""
-        read, design = self.read, self.design
+        read, design, checked = self.read, self.design, self.checked
 
-        def of_table(table: pd.DataFrame) -> list[T]:
+        def of_table(table: pd.DataFrame) -> tuple[list[T], Floats]:
             part = read(design, data := Dataset(table))
-            return [of_part(part, data)] if len(part) else []
+            return [of_part(part, data)] if len(part) else [], checksum(checked, data)
 
-        def merged(one: list[T], other: list[T]) -> list[T]:
-            return [merge(*one, *other)] if one and other else one or other
+        def merged(*both: tuple[list[T], Floats]) -> tuple[list[T], Floats]:
+            (one, its_sums), (other, other_sums) = both
+            return [merge(*one, *other)] if one and other else one or other, its_sums + other_sums
 
-        found = self.partitions.reduce(of_table, merged)
+        found, sums = self.partitions.reduce(of_table, merged)
+        require_unchanged(checked, sums, self.checksum)
         if found:
             return found[0]
         empty = Dataset(self.partitions.empty)
@@ -99,6 +105,9 @@ class PartitionedFrame(ModelFrame):
         return self.reduce_parts(
             lambda part, _: functools.reduce(merge, map(of_block, part.blocks)), merge
         )
+
+    def gather(self, of_part: Callable[[ModelFrame, Dataset], T], data: Dataset) -> list[T]:
+        return self.reduce_parts(lambda part, rows: [of_part(part, rows)], operator.add)
 
     def by_part(self, of_part: Callable[[ModelFrame], Any]) -> Any:
         read, design = self.read, self.design

@@ -28,12 +28,14 @@ from rstyle.design.functions.registry import (
 from rstyle.design.partitioned import witnesses
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.recipes import Recipe, inputs_of, replay
-from rstyle.design.values import Logical, Numeric, Value
+from rstyle.design.values import Logical, Numeric, Times, Value
 from rstyle.solvers.elastic_net.moments import Moments, total
 from rstyle.solvers.triangle import combine, reduce_rows
 
 Outcome = Value | RowWise
 Witnesses = Callable[[Sequence[Value]], list[Ints]]
+
+_REPEATS = 1000
 
 # Those that learn nothing from the rows, beside the ones that are registered as `row_by_row`.
 _ROW_WISE = {
@@ -64,14 +66,9 @@ class Lesson(NamedTuple):
 
     def learn(self, is_builtin: bool) -> tuple[Outcome, Named]:
         """The function's outcome, and the arguments among which its operands are."""
-        choose: Witnesses
-        finish: Callable[..., Outcome]
-        if not is_builtin:
-            choose, finish = witnesses.extremes, _row_by_row
-        elif self.name in _METHODS:
-            choose, finish = _METHODS[self.name]
-        else:
+        if is_builtin and self.name not in _METHODS:
             raise inexact(f"{self.name}()")
+        choose, finish = _METHODS[self.name] if is_builtin else (witnesses.extremes, _row_by_row)
         recipes = list(self.recipes.values())
         partitions = self.data.reading(inputs_of(sum(recipes, ())))
         rows = Dataset(witnesses.sift(partitions, functools.partial(_choose, choose, recipes)))
@@ -130,23 +127,35 @@ def _as_it_is(lesson: Lesson, outcome: Outcome, *_: Any, **__: Any) -> Outcome:
     return outcome
 
 
-def _row_by_row(lesson: Lesson, outcome: Outcome, *_: Any) -> Outcome:
+def _row_by_row(lesson: Lesson, outcome: Outcome) -> Outcome:
     """The caller's own function, which checks on the witnesses that it looks at no other row."""
     if not isinstance(outcome, RowWise):
         raise inexact(f"{lesson.name}()", "Use mean(), sd(), min() and the like, or a number.")
     like = outcome.transform(*outcome.operands).take(slice(0))
-    return outcome._replace(transform=functools.partial(_unless_empty, outcome.transform, like))
+    # One that counts rows, say to pool rare levels, may show it only on more than a partition has.
+    repeated = np.arange(len(outcome.operands[0])).repeat(_REPEATS)
+    outcome.transform(*(each.take(repeated) for each in outcome.operands))
+    return outcome._replace(
+        transform=functools.partial(_alike, lesson.name, outcome.transform, like)
+    )
 
 
-def _unless_empty(transform: Callable[..., Value], like: Value, *columns: Value) -> Value:
-    return transform(*columns) if len(columns[0]) else like
+def _alike(name: str, transform: Callable[..., Value], like: Value, *columns: Value) -> Value:
+    """Dates count days only if all are at midnight, which a partition can't know."""
+    result = transform(*columns) if len(columns[0]) else like
+    if not (isinstance(like, Times) and isinstance(result, Times)):
+        return result
+    if (like.unit, result.unit) == ("days", "seconds"):
+        raise inexact(f"{name}(), which gives a time of day in some rows only,")
+    return like.holding(result.counted_in(like.unit))
 
 
 def _mean(lesson: Lesson, outcome: Value, x: Value, trim: Value | None, *_: Any) -> Value:
     if trim is not None and scalar(trim, "trim") > 0:
         raise inexact("a trimmed mean")
-    moments = total(lesson.moments(x))
-    return outcome.holding(moments.mean) if moments.rows else outcome
+    if not np.isfinite(outcome.values).all():  # the witnesses hold any infinity
+        return outcome
+    return outcome.holding(total(lesson.moments(x)).mean)
 
 
 def _spread(power: float, lesson: Lesson, outcome: Value, x: Value, *_: Any) -> Value:
@@ -208,16 +217,10 @@ def _mixed(mixture: Floats, basis: Value) -> Value:
     return basis.holding(mixture[0] + basis.values @ mixture[1:])
 
 
-_OF_LEVELS: tuple[str, ...] = (
-    "factor",
-    "as.factor",
-    "ordered",
-    "as.ordered",
-    "droplevels",
-    "relevel",
-    "addNA",
+_OF_LEVELS = (
+    *("factor", "as.factor", "ordered", "as.ordered", "droplevels", "relevel", "addNA"),
+    *("levels", "nlevels", "C", "interaction"),
 )
-_OF_LEVELS += ("levels", "nlevels", "C", "interaction")
 _METHODS: dict[str, tuple[Witnesses, Callable[..., Outcome]]] = {
     **dict.fromkeys(_OF_LEVELS, (witnesses.distinct, _as_it_is)),
     **dict.fromkeys(["min", "max", "range", "cut"], (witnesses.extremes, _as_it_is)),

@@ -1,6 +1,7 @@
 """The pass that counts a model's rows, and finds witnesses to all that its frame depends on."""
 
 import functools
+import itertools
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -10,17 +11,16 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, about, silenced
-from rstyle.design.build import (
-    Values,
-    complete_rows,
-)
+from rstyle.design.build import Values, complete_rows
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, variable_label
+from rstyle.design.misread import as_number
 from rstyle.design.partitioned import witnesses
+from rstyle.design.partitioned.checksums import checksum
 from rstyle.design.partitioned.engine import Partitions
-from rstyle.design.recipes import Recipe, inputs_of, replay
+from rstyle.design.recipes import Input, Recipe, inputs_of, replay
 from rstyle.design.rows import Rows, where_true
-from rstyle.design.values import Coded
+from rstyle.design.values import Coded, Text
 from rstyle.formulas.terms import Terms
 
 
@@ -32,6 +32,11 @@ class Plan:
     recipes: dict[int | str, Recipe]
     subset: Recipe | None
     padded: bool = False
+
+    @property
+    def columns(self) -> list[Input]:
+        steps = itertools.chain(*self.recipes.values(), self.subset or ())
+        return list({step.name: step for step in steps if isinstance(step, Input)}.values())
 
     def values(self, data: Dataset) -> Values:
         values = {}
@@ -69,11 +74,19 @@ class Plan:
         among_used = [np.arange(min(len(rows), 1)), *_outcome_witnesses(used)]
         for key, value in used.items():
             if isinstance(value, Coded) and (key == 0 or key in self.terms.predictors):
-                among_used += witnesses.distinct([value])
+                among_used += [*witnesses.distinct([value]), *_words_among_numbers(value)]
             elif key in doubtful and value.values.dtype.kind == "f":
                 among_used += [witnesses.first(np.isinf(c)) for c in witnesses.columns_of(value)]
         positions = rows.positions
         return found + [positions[each] for each in among_used], rows
+
+
+def _words_among_numbers(value: Coded) -> list[Ints]:
+    """Enough of them that a common word, such as "other", does not pass for a stray cell."""
+    if not isinstance(value, Text):
+        return []
+    is_word = np.isnan(list(map(as_number, value.levels)))
+    return [np.flatnonzero(is_word[value.values])[: len(is_word)]]
 
 
 def _outcome_witnesses(used: Values) -> list[Ints]:
@@ -93,16 +106,17 @@ def _outcome_witnesses(used: Values) -> list[Ints]:
     return found
 
 
-def _surveyed(plan: Plan, table: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+def _surveyed(plan: Plan, table: pd.DataFrame) -> tuple[pd.DataFrame, Floats]:
     with silenced():
-        found, rows = plan.survey(Dataset(table))
-    return witnesses.taken(table, found), np.array([len(rows), rows.omitted])
+        found, rows = plan.survey(data := Dataset(table))
+    totals = np.array([len(rows), rows.omitted, *checksum(plan.columns, data)], dtype=float)
+    return witnesses.taken(table, found), totals
 
 
-def _merged(plan: Plan, one: Any, other: Any) -> tuple[pd.DataFrame, Ints]:
+def _merged(plan: Plan, one: Any, other: Any) -> tuple[pd.DataFrame, Floats]:
     return witnesses.merged(lambda data: plan.survey(data)[0], one[0], other[0]), one[1] + other[1]
 
 
-def survey(plan: Plan, partitions: Partitions) -> tuple[pd.DataFrame, Ints]:
-    """The witnesses, and the numbers of rows that are used and that are omitted."""
+def survey(plan: Plan, partitions: Partitions) -> tuple[pd.DataFrame, Floats]:
+    """The witnesses; and the numbers of rows that are used and omitted, then the checksum."""
     return partitions.reduce(functools.partial(_surveyed, plan), functools.partial(_merged, plan))
