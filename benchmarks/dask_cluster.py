@@ -5,12 +5,14 @@ once undisturbed and once while one of them is killed. The reference shares no c
 it solves the normal equations, summed in extended precision as the files are written.
 """
 
+import signal
 import sys
 import tempfile
 import threading
 import time
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -62,6 +64,8 @@ def main(gigabytes):
     count = max(round(gigabytes * 1e9 / (8 * (PREDICTORS + 1) * ROWS_A_FILE)), 1)
     with (
         tempfile.TemporaryDirectory() as name,
+        # A survivor would try to reach the dead worker for 30 seconds.
+        dask.config.set({"distributed.comm.timeouts.connect": "5s", "temporary-directory": name}),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -71,7 +75,8 @@ def main(gigabytes):
         ) as cluster,
         Client(cluster) as client,
     ):
-        folder = Path(name)
+        folder = Path(name, "data")
+        folder.mkdir()
         reference = write_files(folder, count)
         size = sum(file.stat().st_size for file in folder.iterdir()) / 1e9
         print(f"{count * ROWS_A_FILE:,} rows x {PREDICTORS + 1} in {count} files, {size:.2f} GB")
@@ -89,8 +94,10 @@ def main(gigabytes):
         killer.cancel()
         killed, same = not victim.is_running(), np.array_equal(again, found)
         print(f"worker killed midway: {killed}; {seconds:.1f} s; identical coefficients: {same}")
+        client.wait_for_workers(2, timeout=60)  # a cluster is slow to close while a worker starts
     return error < TOLERANCE and steady and killed and same
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the files are removed
     sys.exit(not main(float(sys.argv[1]) if sys.argv[1:] else 4))

@@ -36,7 +36,9 @@ def _sifted(choose: Choose, table: pd.DataFrame) -> pd.DataFrame:
 def merged(choose: Choose, one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     if not (len(one) and len(other)):
         return one if len(one) else other
-    return _sifted(choose, pd.concat([one, other]))
+    # Categories that differ become objects anyway, but pandas 2 would warn of it.
+    unlike = dict.fromkeys(one.columns[one.dtypes != other.dtypes], object)
+    return _sifted(choose, pd.concat([one.astype(unlike), other.astype(unlike)]))
 
 
 def taken(table: pd.DataFrame, positions: list[Ints]) -> pd.DataFrame:
