@@ -274,6 +274,7 @@ def test_every_attribute_is_there_or_says_why_not(fitter):
         lambda d: coef(lm("y ~ x", d, weights=d.z).update(data=d.assign(y=d.u))),
         lambda d: coef(lm("y ~ x", d, weights=1 / lm("z ~ x", d).fitted() ** 2)),
         lambda d: lm("y ~ x", d).vcovCL(d.firm + 2**60),
+        lambda d: coef(lm("y ~ x", rows()[::-1], weights=d.z, subset=d.u > 0.2)),
         lambda d: (lambda centre: coef(lm("y ~ I(x - centre)", d)))(d.x.mean()),
     ],
 )

@@ -124,7 +124,8 @@ class Dataset:
 
     def aligned(self, name: str, given: Any, as_rows: bool) -> Any:
         """A Series in the order of all the rows, whichever of them are chosen."""
-        return self._rows.aligned(name, given, as_rows)
+        is_lazy = hasattr(type(given), "compute")  # its labels show only once it is computed
+        return self._rows.aligned(name, given.compute() if is_lazy else given, as_rows)
 
     def _chosen_rows(self, value: Value) -> Value:
         if self._chosen is None or len(value) != self._rows.size:
