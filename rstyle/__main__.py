@@ -45,7 +45,13 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "encoding": ("--encoding", {"help": "such as cp1252 or utf-16 (default: UTF-8)"}),
     "skip": ("--skip", {"type": int, "metavar": "N", "help": "lines to skip above the header"}),
     "nrows": ("--nrows", {"type": int, "metavar": "N", "help": "the most rows to read"}),
-    "header": ("--no-header", {"action": "store_false", "help": "name the columns V1, V2, ..."}),
+    "header": (
+        "--header",
+        {
+            "action": argparse.BooleanOptionalAction,
+            "help": "without one, the columns are V1, V2, ...",
+        },
+    ),
     "na_strings": (
         "--na-strings",
         {
@@ -76,7 +82,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "sheet": ("--sheet", {"help": "the name of the Excel sheet (default: the first)"}),
 }
 _ARGUMENT = re.compile(
-    rf"""\b({"|".join(_FLAGS)})=(?!=)(False|\[.*?\](?=\.(?: |$))|\{{.*?\}}|(?=['"\d]))?"""
+    rf"""\b({"|".join(_FLAGS)})=(?!=)(True|False|\[.*?\](?=\.(?: |$))|\{{.*?\}}|(?=['"\d]))?"""
 )
 
 _FAMILIES = [*family_names.FAMILIES, "negative.binomial"]
@@ -182,8 +188,8 @@ def _summary(
 
 def _as_flag(argument: re.Match[str]) -> str:
     flag, value = _FLAGS[argument[1]][0], argument[2]
-    if value in (None, "False"):
-        return flag
+    if value in (None, "True", "False"):
+        return "--no-header" if argument[0] == "header=False" else flag
     return f"{flag} " + value.strip("[]{}").replace("', '", "' '").replace("': '", "=")
 
 

@@ -269,3 +269,15 @@ def test_malformed_arguments_are_refused_by_name():
     }.items():
         with pytest.raises(r.RStyleError, match=name):
             call()
+
+
+def test_a_colour_column_of_zeros_and_ones_hides_no_point():
+    mtcars = r.data("mtcars")
+    colours = set(edge_colours(r.plot(mtcars.wt, mtcars.mpg, col=mtcars.am)))
+    assert colours == set(edge_colours(r.plot(mtcars.wt, mtcars.mpg, col=mtcars.am + 1)))
+
+
+def test_abline_refuses_a_fit_that_is_not_a_line():
+    r.plot("mpg ~ wt", r.data("mtcars"))
+    with pytest.raises(r.RStyleError, match="3 coefficients"):
+        r.abline(r.lm("mpg ~ wt + hp", r.data("mtcars")))

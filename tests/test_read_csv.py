@@ -173,8 +173,9 @@ def test_header_options():
     assert list(read_csv(text="a b,a b\n1,2", check_names=False)) == ["a b", "a b"]
     assert read_csv(text="a,b\n").shape == (0, 2)
     assert_same(read_csv(text=CLEAN + "a note, with, many, commas", nrows=2), EXPECTED[:2])
-    with pytest.warns(RStyleWarning, match="header=False"):
+    with pytest.raises(RStyleError, match="header=False"):
         read_csv(text="1,2\n3,4")
+    assert list(read_csv(text="2019,2020\n3,4", header=True)) == ["X2019", "X2020"]
 
 
 def test_quoted_text_is_kept():

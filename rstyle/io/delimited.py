@@ -14,14 +14,14 @@ from rstyle.io import layout
 from rstyle.io.cells import CLASSES, Notation, convert
 from rstyle.io.sources import Source, read_bytes
 from rstyle.io.textfile import Body, Text
-from rstyle.labelled import Frame, frame, numbered
+from rstyle.labelled import Frame, numbered
 from rstyle.rformat.names import make_names
 
 
 @public
 def read_csv(
     file: Source | None = None,
-    header: bool = True,
+    header: bool | None = None,
     sep: str | None = None,
     quote: str = '"',
     dec: str | None = None,
@@ -55,6 +55,7 @@ def read_csv(
     if (file is None) == (text is None):
         raise RStyleError("read_csv() needs either a file or text=.")
     _check_marks(sep=sep, quote=quote, dec=dec, thousands=thousands)
+    header, is_sure = True if header is None else header, header is not None
     if not isinstance(header, bool | np.bool_):  # to pandas, header=0 means that there is one
         raise RStyleError(f"header= must be True or False, not {header!r}; skip= skips lines.")
     skipped, limit = whole_number("skip", skip or 0, 0), whole_number("nrows", nrows)
@@ -64,6 +65,8 @@ def read_csv(
     records = layout.preview(source.lines(skipped), skipped, separator, quote)
     if limit >= 0:
         records = records[: max(limit, 1) + header]
+    if not is_sure:
+        layout.check_for_header(records[0])
     if header and skip is None:
         layout.check_for_title(records)
     if sep is None:
@@ -93,7 +96,7 @@ def read_csv(
     for position, cells in table.items():
         name, kind = names[position], classes.get(position)
         if cells.dtype != object:
-            columns[position] = cells.to_numpy(copy=True)
+            columns[position] = cells.to_numpy()
         elif kind != "NULL":
             columns[position] = convert(name, cells, notation, kind, stringsAsFactors, strip_white)
     return _labelled(columns, written, names, row_names)
@@ -164,7 +167,7 @@ def _labelled(
                 f"row_names= needs a column without repeats or gaps, not '{names[position]}'."
             )
         index = pd.Index(columns.pop(position))
-    table = frame(columns, index)  # type: ignore[arg-type]
+    table = Frame(columns, index, copy=True)  # which joins like columns, so rows are quick to take
     table.columns = [names[position] for position in columns]
     return table
 

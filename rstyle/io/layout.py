@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
-from rstyle.core.errors import RStyleError, warn
+from rstyle.core.errors import RStyleError
 from rstyle.io.cells import GROUPED_BY_COMMAS, GROUPED_BY_POINTS, POINT
 
 _PREVIEWED_RECORDS = 50
@@ -97,6 +97,14 @@ def check_for_title(records: list[Record]) -> None:
             return
 
 
+def check_for_header(first: Record) -> None:
+    if all(map(_is_any_number, first.cells)):
+        raise RStyleError(
+            f"Line {first.line} has only numbers, so it may be a row and not the header. "
+            "If it is a row, pass header=False; if it is the header, pass header=True."
+        )
+
+
 def column_names(records: list[Record], header: bool, named: bool, may_be_named: bool) -> list[str]:
     """A name for each field of the rows; an empty one where the header gives none."""
     width = max(len(record.cells) for record in records)
@@ -104,8 +112,6 @@ def column_names(records: list[Record], header: bool, named: bool, may_be_named:
         return [f"V{number}" for number in range(1, width + 1)]
     first, *rows = records
     names = first.cells
-    if all(map(_is_any_number, names)):
-        warn(f"Line {first.line} has only numbers. If it is not the header, pass header=False.")
     overlong = [row for row in rows if any(row.cells[len(names) :])]
     if not overlong:
         return names + [""] * (width - len(names))

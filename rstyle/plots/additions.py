@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.base.numeric import as_numbers
 from rstyle.core.arguments import number, public, whole_number
-from rstyle.core.errors import RStyleError, warn
+from rstyle.core.errors import RStyleError
 from rstyle.core.generic import generic
 from rstyle.design.conversion import is_scalar, label_of, to_value
 from rstyle.design.values import SECONDS_A_DAY, Times
@@ -70,7 +70,10 @@ def _intercept_and_slope(given: Any, b: float | None) -> tuple[float, float]:
     if isinstance(given, Model) and b is None:
         beta = [0.0] * (not given.layout.terms.intercept) + np.nan_to_num(given.beta).tolist()
         if len(beta) > 2:
-            warn(f"abline() uses only the first two of the {len(beta)} coefficients.")
+            raise RStyleError(
+                f"A fit with {len(beta)} coefficients is not one straight line. Draw its "
+                "predictions with lines(), or give abline() an intercept and a slope."
+            )
         x = next((given.frame.variables[v] for v in given.layout.terms.predictors), None)
         in_seconds = isinstance(x, Times) and x.unit == "seconds" and not x.span  # axes count days
         return beta[0], [*beta, 0.0][1] * (SECONDS_A_DAY if in_seconds else 1)

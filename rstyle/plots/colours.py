@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, suggestion, warn
+from rstyle.core.errors import RStyleError, suggestion
 from rstyle.design.conversion import to_value
 from rstyle.design.levels import as_factor
 from rstyle.design.values import Coded, Logical, Numeric, Text
@@ -47,8 +47,8 @@ def colours(given: Any, name: str = "col") -> Floats:
         numbers = np.nan_to_num(value.values).astype(int)
         if numbers.min() < 0:
             raise RStyleError(f"{name}= has a negative number. The palette counts from 1.")
-        if numbers.any() and (value.values < 1).any():
-            warn(f"{name}= has zeros, which are not drawn. Add 1, or make it a factor.")
+        if numbers.any() and (value.values < 1).any():  # R would leave the zeros undrawn
+            numbers = np.nan_to_num(value.values + 1).astype(int)
     elif isinstance(value, Logical):
         numbers = np.nan_to_num(value.values + 1).astype(int)
     else:
