@@ -200,3 +200,10 @@ def test_type_two_tests_do_not_depend_on_the_order_of_terms():
 def test_refusals(fit, call, words):
     with pytest.raises(r.RStyleError, match=words):
         call(fit)
+
+
+def test_long_integer_identifiers_stay_distinct_clusters():
+    d = r.data("mtcars").assign(firm=lambda d: 2**60 + d.carb.astype("int64"))
+    fit, loose = r.lm("mpg ~ wt", d, subset="hp > 60"), d.firm[::-1]
+    for cluster in ("~ firm", "~ loose", loose):
+        assert_allclose(r.vcovCL(fit, cluster), r.vcovCL(fit, "~ carb"))

@@ -21,7 +21,7 @@ from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
 from rstyle.design.tables import Foreign, as_pandas
-from rstyle.design.values import Value
+from rstyle.design.values import all_integers
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.formulas.tree import Name, Node
@@ -61,7 +61,7 @@ def read_clusters(fit: Model, cluster: Any) -> list[Any]:
     elif isinstance(cluster, str | Formula):
         data = fit.call.data.copy()
         ways = {
-            name: _on_fitted_rows(frame.rows, _plain(evaluate(node, data).value))
+            name: _on_fitted_rows(frame.rows, _plain(node, data))
             for name, node in _variables(cluster, data).items()
         }
     else:
@@ -110,7 +110,12 @@ def _variables(given: str | Formula, data: Dataset) -> dict[str, Node]:
     return {terms.variable_labels[v]: terms.variables[v] for v in terms.predictors}
 
 
-def _plain(value: Value) -> Any:
+def _plain(node: Node, data: Dataset) -> Any:
+    value = evaluate(node, data).value
+    if isinstance(node, Name) and all_integers(value):
+        return (
+            data.identifiers(node.name) if data.is_column(node.name) else data.variables[node.name]
+        )
     missing = value.missing()
     return np.where(missing, np.nan, value.values) if missing.any() else value.values
 

@@ -62,10 +62,9 @@ def _cells(ways: dict[str, Recipe], part: ModelFrame, data: Dataset) -> pd.Index
         value = on_used_rows(recipe, part, data).take(part.counted)
         if value.missing().any():
             raise missing_cluster(name, part.rows.labels[part.counted][value.missing()])
-        if len(recipe) == 1 and all_integers(value):  # doubles would merge long identifiers
-            assert isinstance(data.table, pd.DataFrame)
-            column = data.table.iloc[:, list(map(str, data.table)).index(inputs_of(recipe)[0])]
-            labels.append(column.array[part.rows.positions[part.counted]])
+        if len(recipe) == 1 and all_integers(value):
+            column = data.identifiers(inputs_of(recipe)[0])
+            labels.append(column[part.rows.positions[part.counted]])
         else:
             labels.append(labels_of(value))
     return pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
