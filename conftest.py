@@ -12,6 +12,11 @@ import rstyle
 os.environ["MPLBACKEND"] = "Agg"
 
 
+def pytest_configure(config):
+    # In pyproject.toml, this would import an installed rstyle before the checkout is on the path.
+    config.addinivalue_line("filterwarnings", "error::rstyle.RStyleWarning")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def notebook_names(doctest_namespace):
     doctest_namespace.update({name: getattr(rstyle, name) for name in rstyle.__all__}, np=np, pd=pd)

@@ -368,3 +368,12 @@ def test_a_short_column_of_numbers_with_a_stray_cell_is_no_factor(stray):
     d = {"y": range(11), "x": [stray, *(f"{k}.5" for k in range(10))]}
     with pytest.raises(RStyleError, match=re.escape(stray)):
         lm("y ~ x", d)
+
+
+@pytest.mark.parametrize("dtype", ["category", "int64", "Float64", "float32", "bool"])
+@pytest.mark.parametrize("columns", [["am"], ["am", "vs"]])
+def test_a_frame_is_read_by_its_own_types_whatever_came_before(mtcars, dtype, columns):
+    other = mtcars[columns].astype(dtype)
+    expected = model_frame("~ am", {"am": other.am})
+    model_frame("~ am", mtcars[columns].astype(float))
+    pd.testing.assert_frame_equal(model_frame("~ am", other), expected)

@@ -16,6 +16,8 @@ from rstyle.core.errors import ArgumentError, RStyleError, listing, nearest_or_a
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_REAL = (float, int, Real)  # the first two spare most calls the slow abstract check
+
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
     """Mark an exported function, whose calls are `checked`."""
@@ -100,14 +102,14 @@ def flag(name: str, value: object) -> bool:
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """One number from `low` to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, _REAL) or not low <= float(value) <= high:
         raise RStyleError(f"{name}= must be a number{_bounds(low, high)}, not {value!r}.")
     return float(value)
 
 
 def whole_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
     """One whole number from `low` to `high`; 3.0 counts, as in R."""
-    whole = isinstance(value, Real) and not isinstance(value, bool) and float(value).is_integer()
+    whole = isinstance(value, _REAL) and not isinstance(value, bool) and float(value).is_integer()
     if not whole or not low <= value <= high:
         raise RStyleError(f"{name}= must be a whole number{_bounds(low, high)}, not {value!r}.")
     return int(value)
@@ -120,7 +122,7 @@ def significant_digits(value: Any) -> int | None:
 
 def confidence_level(value: Any, name: str = "level") -> float:
     """A probability strictly between 0 and 1."""
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
+    if not isinstance(value, _REAL) or not 0 < float(value) < 1:
         raise RStyleError(f"{name}= must lie between 0 and 1, such as 0.95, not {value!r}.")
     return float(value)
 

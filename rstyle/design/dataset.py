@@ -1,24 +1,25 @@
 """A snapshot of everything that a formula can name: columns, and the caller's variables."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
-from typing import Any, Self, TypeGuard
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.alignment import Alignment
 from rstyle.design.conversion import is_scalar, to_value
+from rstyle.design.small_frames import SmallFrame
 from rstyle.design.tables import as_table
-from rstyle.design.values import Numeric, Value
+from rstyle.design.values import Value
 from rstyle.labelled import numbered
 
 _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
-_FEW_CELLS, _FEW_ROWS = 50_000, 500
 
 
 def snapshot(given: Any) -> Any:
@@ -42,22 +43,30 @@ class Dataset:
 
     def __init__(self, data: Any = None, argument: str = "data") -> None:
         self.argument = argument  # what a message calls it
-        self.table = None if data is None else snapshot(as_table(data, argument))
-        self._rows = _rows_of(self.table, is_pandas=isinstance(data, pd.DataFrame))
+        table = None if data is None else as_table(data, argument)
+        keys = _keys(table)
+        self._small = SmallFrame.of(table, keys) if isinstance(table, pd.DataFrame) else None
+        if self._small is None or not self._small.is_exact:
+            self.table = table = snapshot(table)
+        self._rows = _rows_of(table, is_pandas=isinstance(data, pd.DataFrame))
         self._chosen: Ints | None = None  # by `take`
 
-        keys = _keys(self.table)
-        self.column_names = None if self.table is None else list(map(str, keys))
+        self.column_names = None if table is None else list(map(str, keys))
         self._keys = dict(zip(self.column_names or [], keys, strict=True))  # a key may be a number
         self._trimmed: set[str] = set()  # columns that a pickle left behind
         self._converted: dict[str, Value] = {}
-        self._numbers = _as_numbers(self.table) if _is_small_frame(self.table) else None
 
         # What `capture` keeps of the caller's.
         self.variables: dict[str, Any] = {}
         self.functions: dict[str, Callable[..., Any]] = {}
         self.own_functions: set[str] = set()  # defined, not imported, by the caller's module
         self.caller_names: Iterable[str] = ()  # to suggest one, when there is no data
+
+    @functools.cached_property
+    def table(self) -> Any:
+        """The snapshot. That of a small frame of doubles is made into a frame only when asked."""
+        assert self._small is not None
+        return self._small.to_pandas()
 
     def __len__(self) -> int:
         return (self._rows.size or 0) if self._chosen is None else len(self._chosen)
@@ -89,7 +98,7 @@ class Dataset:
                 self.functions[name] = function
                 if caller.defines(function):
                     self.own_functions.add(name)
-        if self.table is None and self._rows.size is None:
+        if self.column_names is None and self._rows.size is None:
             self._rows.adopt(self.variables.values())
             self.caller_names = caller.variable_names()
 
@@ -102,14 +111,13 @@ class Dataset:
         return self._chosen_rows(self._converted[name])
 
     def _convert(self, name: str) -> Value:
-        assert self.table is not None and self.column_names is not None
+        assert self.column_names is not None
         if len(self._keys) < len(self.column_names) and self.column_names.count(name) > 1:
             raise RStyleError(
                 f"{self.argument} has a duplicate column name: '{name}'. Rename or drop one."
             )
-        if self._numbers is not None:
-            position, (columns, kinds) = self.column_names.index(name), self._numbers
-            return Numeric(columns[position], integer=kinds[position] != "f")
+        if self._small is not None:
+            return self._small.column(self.column_names.index(name))
         given = self.table[self._keys[name]]
         if isinstance(self.table, pd.DataFrame):
             return to_value(given)
@@ -166,7 +174,7 @@ class Dataset:
         twin._keys = {name: key for name, key in self._keys.items() if name in wanted}
         twin._trimmed = self._trimmed | (self._keys.keys() - wanted)
         twin.functions = {name: each for name, each in self.functions.items() if name in wanted}
-        twin._converted, twin._numbers, twin.caller_names = {}, None, ()
+        twin._converted, twin._small, twin.caller_names = {}, None, ()
         twin.variables = {name: given for name, given in self.variables.items() if name in wanted}
         if self.table is not None:
             keys = list(twin._keys.values())
@@ -178,7 +186,7 @@ class Dataset:
 
 def _rows_of(table: Any, is_pandas: bool) -> Alignment:
     if isinstance(table, pd.DataFrame):
-        return Alignment(len(table), table.index, is_pandas)
+        return Alignment(len(labels := table.index), labels, is_pandas)
     rows = Alignment()
     if table is not None:
         rows.adopt(table.values())
@@ -189,21 +197,3 @@ def _rows_of(table: Any, is_pandas: bool) -> Alignment:
 
 def _keys(table: Any) -> list[Any]:
     return table.columns.tolist() if isinstance(table, pd.DataFrame) else list(table or ())
-
-
-def _is_small_frame(table: Any) -> TypeGuard[pd.DataFrame]:
-    if not isinstance(table, pd.DataFrame):
-        return False
-    rows, columns = table.shape
-    return columns * max(rows, _FEW_ROWS) <= _FEW_CELLS
-
-
-def _as_numbers(table: pd.DataFrame) -> tuple[Floats, list[str]] | None:
-    """The columns of a frame of plain numbers, and their kinds. Pandas takes longer to hand over
-    one column of a small frame than a small model takes to solve, so all are taken at once."""
-    kinds: list[str] = [
-        dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in table.dtypes.to_numpy()
-    ]
-    if not set(kinds) <= {"f", "i"}:
-        return None
-    return np.ascontiguousarray(table.to_numpy(float).T), kinds

@@ -1,7 +1,6 @@
 """Turning any vector into text or a factor, with R's labels in R's order."""
 
 import functools
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -28,13 +27,12 @@ def as_coded(value: Value) -> Coded:
         return Text(np.where(value.missing(), -1, value.values).astype(np.intp), TRUTH_LEVELS)
     if not isinstance(value, Numeric | Times):
         raise RStyleError(f"it is {value.kind}, which has no levels.")
-    # Hashing beats sorting on many rows, but takes longer to start.
-    distinct = np.unique(value.values if len(value) < 500 else pd.unique(value.values))
+    # pandas hashes many rows faster than a set does, but takes longer to start.
+    seen = value.values if len(value) < 200 else pd.unique(value.values)
+    _require_few(len(seen))
+    distinct = np.array(sorted({x for x in seen.tolist() if x == x}))
     codes = distinct.searchsorted(value.values)
-    if len(distinct) and math.isnan(distinct[-1]):
-        distinct = distinct[:-1]
-        codes[codes == len(distinct)] = -1
-    _require_few(len(distinct))
+    codes[codes == len(distinct)] = -1  # NaN sorts last
     if isinstance(value, Times) and not value.span:
         return text_of(codes, list(map(label_of, pd.Index(to_array(value.holding(distinct))))))
     integer, scipen = all_integers(value), current().scipen

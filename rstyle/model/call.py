@@ -80,7 +80,8 @@ class Call:
                     value = f"`({name})`"
             if name != "data":
                 arguments[name] = snapshot(value)
-        return self.recast(Call, data=data, arguments=arguments, shown=shown)
+        fitting = self.function, self.fitter, self.formula
+        return Call(*fitting, data, arguments, shown, self.default_contrasts)
 
     def recast(self, kind: type[C], **changes: Any) -> C:
         """Another kind of call, with the fields that it shares with this one."""

@@ -1,7 +1,6 @@
 """Arguments as R would print them in a call."""
 
 from collections.abc import Mapping, Sized
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ def spelling(value: Any, caller: Caller) -> Node:
         return String(value)
     if isinstance(value, bool | np.bool_):
         return Keyword("TRUE" if value else "FALSE")
-    if isinstance(value, Real):
+    if isinstance(value, int | float | np.integer | np.floating):
         return Unary("-", Number(-float(value))) if value < 0 else Number(float(value))
     if (name := caller.name_of(value)) is not None:
         return Name(r_name(name) if getattr(value, "__name__", None) == name else name)

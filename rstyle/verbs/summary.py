@@ -98,11 +98,15 @@ def _linear(method: LeastSquares, fit: Model, request: Request) -> LinearSummary
     if slopes:
         r_squared = explained / (explained + rss) if explained + rss else math.nan
         adjusted = 1 - (1 - r_squared) * (fit.frame.nobs - intercept) / df if df else math.nan
-        with np.errstate(all="ignore"):
-            if request.vcov is None:
-                f = float(np.float64(explained / slopes) / inference.dispersion)
-            else:
+        if request.vcov is not None:
+            with np.errstate(all="ignore"):
                 f = _wald_f(fit, covariance, intercept)
+        else:
+            f = (
+                explained / slopes / inference.dispersion
+                if inference.dispersion
+                else explained * math.inf
+            )
         f_test = f, slopes, df, float(f_p(f, slopes, df))
     residuals = functools.partial(pearson_residuals, fit)
     return LinearSummary(
