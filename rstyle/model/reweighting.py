@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -159,16 +160,18 @@ def _iterate(
         previous, before = beta, deviance
         solution, beta = _step(frame, family, previous, min(1e-7, control.epsilon / 1000), held)
         ceiling = least * (1 + _NOISE) + _NOISE
-        for _ in range(_MOST_HALVINGS):
-            valid = math.isfinite(deviance := deviance_at(beta))
-            if previous is None or (valid and not downhill):
-                break
-            half = np.nan_to_num([beta, previous]).sum(axis=0) / 2
-            if valid and deviance <= ceiling and not deviance_at(half) < deviance * (1 - 1e-12):
-                break
-            beta, halved, boundary = half, True, boundary or not valid
-        if not valid:
+        if not math.isfinite(deviance := deviance_at(beta)) and previous is not None:
+            beta, deviance = _halve(
+                deviance_at, previous, beta, lambda now, _: not math.isfinite(now)
+            )
+            halved = boundary = True
+        if not math.isfinite(deviance):
             raise _no_estimate(family, "No valid coefficients were found")
+        if downhill and previous is not None:
+            beta, deviance = _halve(
+                deviance_at, previous, beta, functools.partial(_too_far, ceiling)
+            )
+            halved = True
         rose = rose or deviance > ceiling
         least, gain = min(least, deviance), abs(deviance - before)
         meets_rule = gain / (abs(deviance) + 0.1) < control.epsilon
@@ -183,6 +186,26 @@ def _iterate(
     )
     overshot = deviance > ceiling or (rose and not converged)
     return Estimates(beta, method, _inference(frame, family, solution, beta, previous)), overshot
+
+
+def _halve(
+    deviance_at: Callable[[Floats], float],
+    origin: Floats,
+    beta: Floats,
+    too_far: Callable[[float, float], bool],
+) -> tuple[Floats, float]:
+    """Halve a step while it goes `too_far`, by its deviance and that of its half."""
+    deviance = deviance_at(beta)
+    for _ in range(_MOST_HALVINGS):
+        half = np.nan_to_num([beta, origin]).sum(axis=0) / 2
+        if not too_far(deviance, at_half := deviance_at(half)):
+            break
+        beta, deviance = half, at_half
+    return beta, deviance
+
+
+def _too_far(ceiling: float, deviance: float, at_half: float) -> bool:
+    return not deviance <= ceiling or at_half < deviance * (1 - 1e-12)
 
 
 def _has_settled(

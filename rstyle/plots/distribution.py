@@ -93,7 +93,8 @@ def _breaks(x: Floats, given: Any) -> Floats:
         by_width = rule != "sturges" and spread > 0
         cells = np.ptp(x) * len(x) ** (1 / 3) / spread if by_width else math.log2(len(x)) + 1
         given = min(math.ceil(cells), MOST_VECTOR_MARKS)
-    return round_breaks(x.min(), x.max(), whole_number("breaks", given, 1, MOST_VECTOR_MARKS))
+    cells = whole_number("breaks", given, 1, MOST_VECTOR_MARKS)
+    return round_breaks(float(x.min()), float(x.max()), cells)
 
 
 def expected_quantiles(y: Floats, quantile: Callable[[Floats], Floats] = ndtri) -> Floats:

@@ -125,7 +125,7 @@ def row_meat(basis: Basis, type: str) -> Floats:
         hat = basis.leverage(scores)
         inflation = _inflation(type, hat, max(fit.rank, 1) / fit.frame.nobs)
         scores *= _residuals(fit, block, 0.5) * np.sqrt(inflation)
-        return scores @ scores.T, hat.max()
+        return scores @ scores.T, float(hat.max())
 
     meat, highest = fit.frame.reduce(of_block, lambda a, b: (a[0] + b[0], max(a[1], b[1])))
     if highest == 1:

@@ -56,7 +56,7 @@ _TOTALS: dict[str, Statistic] = {
     "prod": lambda x: float(x.prod()),
     "min": lambda x: float(x.min(initial=math.inf)),
     "max": lambda x: float(x.max(initial=-math.inf)),
-    "range": lambda x: [x.min(initial=math.inf), x.max(initial=-math.inf)],
+    "range": lambda x: [float(x.min(initial=math.inf)), float(x.max(initial=-math.inf))],
 }
 builtin("median", whole_column=True)(functools.partial(_of_one, _median, True))
 for _name, _statistic in _SPREADS.items():

@@ -115,7 +115,7 @@ def _repeat(
     counts = numbers(times)
     if len(counts) not in (1, len(positions)) or not (counts >= 0).all():
         raise RStyleError("times= must be one count, or one for each value.")
-    _within_limit(counts.sum() * (max(len(positions), 1) if len(counts) == 1 else 1))
+    _within_limit(float(counts.sum()) * (max(len(positions), 1) if len(counts) == 1 else 1))
     whole = counts.astype(np.intp)
     return x.take(np.tile(positions, whole[0]) if len(whole) == 1 else np.repeat(positions, whole))
 

@@ -145,7 +145,7 @@ def _level_counts(key: int, part: ModelFrame, _: Dataset) -> Ints:
 
 def _weights(block: Block) -> tuple[int, float, float]:
     weights = block.or_ones(block.weights)
-    return int(np.count_nonzero(weights)), weights.min(), weights.max()
+    return int(np.count_nonzero(weights)), float(weights.min()), float(weights.max())
 
 
 def new_frame(
