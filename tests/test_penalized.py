@@ -1,6 +1,5 @@
 """Identities that penalized fits obey. R's own answers are in cases/glmnet.toml."""
 
-import _thread
 import pickle
 import threading
 import time
@@ -227,7 +226,7 @@ def test_progress_shows_and_ctrl_c_stops_the_descent(monkeypatch, capsys):
 
     def show_then_interrupt(bar, amount):
         show(bar, amount)
-        _thread.interrupt_main()
+        raise KeyboardInterrupt  # not by a signal, which a job in the background ignores
 
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     monkeypatch.setattr(progress.Progress, "update", show_then_interrupt)
