@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _SHARES = 8
-_BLOCK_CELLS = 200_000  # about the size of a core's cache
+_BLOCK_CELLS = 200_000, 800_000  # small enough for the cache; larger, threads wait less on Python
 _FEWEST_BLOCK_ROWS = 2048
 
 
@@ -54,7 +54,8 @@ class ModelFrame:
     @functools.cached_property
     def blocks(self) -> list[Block]:
         size, width = len(self), len(self.design.layout.names) + 1
-        step = max(_BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS, 2 * width)
+        cells = min(max(size * width // (2 * _SHARES), _BLOCK_CELLS[0]), _BLOCK_CELLS[1])
+        step = max(cells // width, _FEWEST_BLOCK_ROWS, 2 * width)
         parts = self.design.layout, self.arrays, self.outcome, self.offset
         return [Block(*parts, slice(i, min(i + step, size))) for i in range(0, size or 1, step)]
 

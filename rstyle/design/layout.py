@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, on_behalf_of
@@ -59,13 +60,15 @@ class TermColumns:
         assert product is not None
         return product if self.chosen is None else product[self.chosen]
 
-    def times(self, beta: Floats, arrays: Arrays, rows: slice) -> Floats:
-        """What the term adds to the linear predictor."""
+    def add_to(self, total: Floats, beta: Floats, arrays: Arrays, rows: slice) -> None:
+        """Add the term's share of the linear predictor."""
         variable, coding = self.parts[0]
         if coding is not None and len(self.parts) == 1 and self.chosen is None:
-            return coding.effects(beta[self.span])[arrays[variable][rows]]
-        columns = self.compute(arrays, rows)
-        return columns * beta[self.span.start] if columns.ndim == 1 else beta[self.span] @ columns
+            total += coding.effects(beta[self.span])[arrays[variable][rows]]
+        elif (columns := self.compute(arrays, rows)).ndim > 1:
+            total += beta[self.span] @ columns
+        elif len(total):
+            blas.daxpy(columns, total, a=beta[self.span.start])  # in place, and in one pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +92,9 @@ class Layout:
 
     def times(self, beta: Floats, arrays: Arrays, rows: slice) -> Floats:
         """X times beta, without X."""
-        total = np.full(rows.stop - rows.start, beta[0] if self.terms.intercept else 0.0)
+        total = np.full(rows.stop - rows.start, beta[0] if self.terms.intercept else 0, dtype=float)
         for block in self.blocks:
-            total += block.times(beta, arrays, rows)
+            block.add_to(total, beta, arrays, rows)
         return total
 
     def with_columns(self, columns: Sequence[int] | Ints) -> "Layout":
