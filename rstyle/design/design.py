@@ -9,6 +9,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import RStyleError, about, on_behalf_of
+from rstyle.core.threads import in_parallel
 from rstyle.design.block import Outcome
 from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
@@ -21,6 +22,7 @@ from rstyle.design.values import Columns, Factor, Value
 from rstyle.formulas.terms import Terms
 
 WEIGHTS, OFFSET = "(weights)", "(offset)"
+_WORTH_THREADS = 4_000_000  # values to check
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +119,11 @@ def find_missing(
 ) -> tuple[Mask | None, dict[int | str, int]]:
     """The rows that lack a value, if any do; and how many each doubtful variable lacks."""
     missing, counts = None, {}
-    for key, value in values:
-        if not is_all_finite(value):
+    by_key = dict(values)
+    many = sum(map(len, by_key.values())) > _WORTH_THREADS
+    finite = (in_parallel if many else map)(is_all_finite, list(by_key.values()))
+    for (key, value), is_finite in zip(by_key.items(), finite, strict=True):
+        if not is_finite:
             own = value.missing()
             counts[key] = int(np.count_nonzero(own))
             if counts[key]:
