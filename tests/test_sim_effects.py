@@ -154,7 +154,11 @@ def test_a_slope_says_which_jumps_it_leaves_out():
 
 @pytest.mark.parametrize(
     ("fn", "message"),
-    [(lambda b: b[1], "iloc"), (lambda b: [1, [2]], "a number"), (lambda b: {"a": b}, "a number")],
+    [
+        (lambda b: b["w"], "iloc"),
+        (lambda b: [1, [2]], "a number"),
+        (lambda b: {"a": b}, "a number"),
+    ],
 )
 def test_a_mistaken_function_is_explained(fn, message):
     with pytest.raises(RStyleError, match=message):
