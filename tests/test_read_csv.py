@@ -218,3 +218,11 @@ def test_urls(tmp_path, monkeypatch):
 def test_the_first_decimal_comma_may_come_late(sep):
     table = read_csv(text=("y;x\n" + "0;4\n" * 200 + "1,5;2\n").replace(";", sep))
     assert table["y"].tolist() == [0] * 200 + [1.5]
+
+
+@pytest.mark.parametrize("twin", ["prof", "Prof.", "Ｐｒｏｆ"])
+def test_two_spellings_of_a_category_are_named(twin):
+    text = f"y,g\n1,Prof\n2,{twin}\n3,a\n4,A"
+    with pytest.warns(RStyleWarning, match=f"'Prof' and '{twin}'"):
+        assert read_csv(text=text).g.nunique() == 4
+    assert read_csv(text=text, colClasses={"g": "character"}).g[2] == twin

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, warn
 from rstyle.io.sources import refusing
 from rstyle.rformat.collation import collation_key
 
 CLASSES = ("character", "factor", "numeric", "integer", "logical", "Date", "POSIXct", "NULL")
+_MOST_CATEGORIES = 100  # a column with more values is taken for free text
 
 _TRUTHS = dict.fromkeys(("T", "TRUE", "True", "true"), True)
 _TRUTHS |= dict.fromkeys(("F", "FALSE", "False", "false"), False)
@@ -81,7 +83,10 @@ def convert(
     codes, distinct = pd.factorize(cells.to_numpy())
     trimmed = [text.strip() for text in distinct]
     filled = [text for text in trimmed if not notation.is_gap(text)]
-    kind = kind or _class_of(name, filled, notation) or ("factor" if as_factor else "character")
+    kind = kind or _class_of(name, filled, notation)
+    if kind is None:
+        _mention_near_twins(name, filled)
+        kind = "factor" if as_factor else "character"
     if kind in ("number", "numeric", "integer"):
         _require(name, kind, [text for text in filled if not notation.is_number(text)])
         values = notation.numbers(trimmed)
@@ -103,6 +108,19 @@ def convert(
         levels = sorted({word for word in words if word is not None}, key=collation_key)
         return pd.Categorical(words, levels)[codes]
     return pd.Series(words).array.take(codes)
+
+
+def _mention_near_twins(name: str, words: list[str]) -> None:
+    """Two spellings may be one category or two, and only the user knows which."""
+    first_spelling: dict[str, str] = {}
+    for word in words if len(words) <= _MOST_CATEGORIES else ():
+        plain = unicodedata.normalize("NFKC", word).casefold().removesuffix(".")
+        if len(plain) > 1 and (twin := first_spelling.setdefault(plain, word)) != word:
+            warn(
+                f"Column '{name}' has both '{twin}' and '{word}', which count as two levels. Mend "
+                f"the file if they are one, or pass colClasses={{'{name}': 'character'}} if not."
+            )
+            return
 
 
 def _class_of(name: str, filled: list[str], notation: Notation) -> str | None:
