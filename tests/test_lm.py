@@ -377,3 +377,9 @@ def test_a_frame_is_read_by_its_own_types_whatever_came_before(mtcars, dtype, co
     expected = model_frame("~ am", {"am": other.am})
     model_frame("~ am", mtcars[columns].astype(float))
     pd.testing.assert_frame_equal(model_frame("~ am", other), expected)
+
+
+def test_renaming_the_datas_index_later_changes_no_result(mtcars):
+    fit = lm("mpg ~ wt", mtcars)
+    mtcars.index.name = "car"
+    assert resid(fit).index.name is None

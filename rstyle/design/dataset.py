@@ -127,7 +127,6 @@ class Dataset:
 
     def identifiers(self, name: str) -> Any:
         """A column as it was given, since as doubles, long integers would merge."""
-        assert self.table is not None
         column = pd.Series(self.aligned(name, self.table[self._keys[name]], as_rows=False)).array
         return column if self._chosen is None else column[self._chosen]
 
@@ -186,7 +185,7 @@ class Dataset:
 
 def _rows_of(table: Any, is_pandas: bool) -> Alignment:
     if isinstance(table, pd.DataFrame):
-        return Alignment(len(labels := table.index), labels, is_pandas)
+        return Alignment(len(table), table.index.view(), is_pandas)
     rows = Alignment()
     if table is not None:
         rows.adopt(table.values())

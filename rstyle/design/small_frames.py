@@ -27,7 +27,7 @@ class SmallFrame(NamedTuple):
 
     @staticmethod
     def of(table: pd.DataFrame, keys: list[Any]) -> "SmallFrame | None":
-        axes, names = (table.index, table.columns), tuple(keys)
+        axes, names = (table.index.view(), table.columns.view()), tuple(keys)
         if len(keys) * max(len(axes[0]), _FEW_ROWS) > _FEW_CELLS:
             return None
         if len(keys) > 1 and names in _held_doubles:
