@@ -8,6 +8,7 @@ import pandas as pd
 
 from rstyle.core.arguments import public
 from rstyle.io.sources import Source, read_bytes, refusing
+from rstyle.io.value_labels import labelled_factor
 from rstyle.labelled import Frame, frame, numbered
 from rstyle.rformat.names import make_names
 
@@ -43,6 +44,6 @@ def _column(column: pd.Series, labels: dict[int, str]) -> Any:
     if column.dtype.kind not in "if":
         return column.array
     labels = {code: labels[code] for code in sorted(labels) if code < _FIRST_MISSING_CODE}
-    if labels and column.dropna().isin(labels).all():
-        return pd.Categorical(column.map(labels), list(dict.fromkeys(labels.values())))
+    if (factor := labelled_factor(column, labels)) is not None:
+        return factor
     return column.to_numpy(np.int64 if column.dtype.kind == "i" else np.float64, copy=True)
