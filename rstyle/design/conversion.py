@@ -12,6 +12,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError
 from rstyle.design.tables import as_pandas
 from rstyle.design.values import (
+    LONG,
     SECONDS_A_DAY,
     Coded,
     Columns,
@@ -19,9 +20,11 @@ from rstyle.design.values import (
     Logical,
     Numeric,
     Opaque,
+    StoredContrasts,
     Text,
     Times,
     Value,
+    integers,
     numbered_columns,
 )
 from rstyle.labelled.cells import NUMBER_TYPES, as_floats
@@ -47,6 +50,8 @@ def to_value(given: Any) -> Value:
     if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
         return to_value(pd.Series(given))
     if isinstance(given, np.ma.MaskedArray):
+        if given.ndim == 1 and given.dtype.kind in "iu" and np.ma.is_masked(given):
+            return integers(np.ma.filled(given, 0), np.ma.getmaskarray(given))
         return to_value(pd.Series(given) if given.ndim == 1 else np.ma.filled(given * 1.0, np.nan))
     if hasattr(given, "to_pandas"):
         return to_value(as_pandas(given))
@@ -60,19 +65,33 @@ def to_value(given: Any) -> Value:
 def _from_list(items: list[Any]) -> Value:
     types = set(map(type, items))
     if types <= {int, float}:
-        return Numeric(np.array(items, dtype=float), integer=float not in types)
+        doubles = Numeric(np.array(items, dtype=float), integer=float not in types)
+        return _with_all_digits(doubles, items) if int in types else doubles
     if types <= {list, tuple, np.ndarray} and len(set(map(len, items))) == 1:
         with contextlib.suppress(ValueError):  # it is ragged further in
             return _from_array(np.array(items))
     return _from_series(pd.Series(items, dtype=object))
 
 
+def _with_all_digits(doubles: Numeric, items: Any) -> Numeric:
+    """`doubles`, unless the Python numbers that it was made of are long integers."""
+    if not (np.abs(doubles.values) >= LONG).any() or np.isinf(doubles.values).any():
+        return doubles
+    missing = doubles.missing()
+    present = np.where(missing, 0, np.array(items, dtype=object)).tolist()
+    whole = list(map(int, present))
+    is_rounded = any(isinstance(item, float) and abs(item) >= LONG for item in present)
+    return doubles if is_rounded or whole != present else integers(np.array(whole, object), missing)
+
+
 def _from_array(array: Any) -> Value:
     if array.ndim == 1:
         if array.dtype.kind == "b":
             return Logical(array.astype(float))
-        if array.dtype.kind in "fiu":
-            return Numeric(array.astype(float, copy=False), integer=array.dtype.kind != "f")
+        if array.dtype.kind in "iu":
+            return integers(array)
+        if array.dtype.kind == "f":
+            return Numeric(array.astype(float, copy=False))
         return _from_series(pd.Series(array))
     if array.ndim == 2 and array.shape[1] and array.dtype.kind in "fiub":
         return numbered_columns(np.asfortranarray(array, dtype=float))
@@ -89,23 +108,29 @@ def _from_frame(frame: pd.DataFrame) -> Value:
 def _from_series(series: pd.Series) -> Value:
     if isinstance(series.dtype, pd.ArrowDtype) and hasattr(series.dtype.pyarrow_dtype, "ordered"):
         series = series.array.__arrow_array__().to_pandas()  # a dictionary is a categorical
+    if series.dtype.kind in "iu":
+        own = np.uint64 if series.dtype.kind == "u" else np.int64
+        return integers(series.fillna(0).to_numpy(own), series.isna().to_numpy())
     if isinstance(series.dtype, pd.CategoricalDtype):
         array = series.array
         levels = tuple(map(label_of, array.categories.tolist()))
         if len(set(levels)) < len(levels):
             levels = tuple(map(repr, array.categories.tolist()))
-        return Factor(array.codes.astype(np.intp), levels, array.ordered, None, array.categories)
+        stored = array.categories.name
+        applies = isinstance(stored, StoredContrasts) and stored.levels == levels
+        contrasts = stored.contrasts if applies else None
+        codes = array.codes.astype(np.intp)
+        return Factor(codes, levels, array.ordered, contrasts, array.categories)
     inferred = pd.api.types.infer_dtype(series, skipna=True)
     if series.dtype == object and inferred not in ("string", "integer", "boolean", "floating"):
         inferred = pd.api.types.infer_dtype(series.dropna())  # None, NaN, NaT and NA together
-    if inferred in NUMBER_TYPES:
-        return Numeric(as_floats(series), integer=inferred == "integer")
+    if inferred in NUMBER_TYPES or (inferred.startswith("mixed") and _holds_only(Real, series)):
+        doubles = Numeric(as_floats(series), integer=inferred == "integer")
+        return doubles if inferred == "floating" else _with_all_digits(doubles, series)
     if inferred in ("boolean", "empty"):
         return Logical(as_floats(series))
     if inferred in ("datetime64", "datetime", "date", "timedelta64", "timedelta"):
         return _from_times(series, span=inferred.startswith("timedelta"))
-    if inferred.startswith("mixed") and _holds_only(Real, series):
-        return Numeric(as_floats(series))
     if inferred == "string" or (inferred.startswith("mixed") and _holds_only(str | Real, series)):
         return _from_text(series)
     return Opaque(series.to_numpy(dtype=object))
@@ -168,6 +193,8 @@ def label_of(item: Any) -> str:
 def to_array(value: Value) -> Any:
     """A value as the array that a pandas column would hold."""
     match value:
+        case Numeric(exact=exact) if exact is not None:
+            return _long_array(exact, value.missing())
         case Numeric(values, integer):
             return values.astype(np.int64) if integer and _fits_int64(values) else values.copy()
         case Logical(values):
@@ -186,6 +213,13 @@ def to_array(value: Value) -> Any:
             stamps = pd.DatetimeIndex(np.datetime64(0, "us") + ticks)
             return (stamps.tz_localize("UTC").tz_convert(zone) if zone else stamps).array
     return value.values.copy()
+
+
+def _long_array(exact: Any, missing: Any) -> Any:
+    narrowest = pd.Series(exact.tolist()).to_numpy(copy=True)
+    if narrowest.dtype == object:
+        return np.where(missing, np.array(None), narrowest)
+    return pd.arrays.IntegerArray(narrowest, missing) if missing.any() else narrowest
 
 
 def _fits_int64(values: Any) -> bool:

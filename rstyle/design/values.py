@@ -1,6 +1,6 @@
 """R's kinds of vector, as a formula computes with them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from rstyle.design.contrasts import Contrasts
 
 SECONDS_A_DAY = 86_400
+SECONDS_IN = {"secs": 1, "mins": 60, "hours": 3600, "days": SECONDS_A_DAY, "weeks": 604_800}
+LONG = 2**53  # from here on, neighbouring integers share a double
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +48,29 @@ class Value:
 
 @dataclass(frozen=True, eq=False)
 class Numeric(Value):
-    """Always doubles, so nothing overflows. R spells an `integer` 100000 and a double 1e+05."""
+    """Always doubles, so nothing overflows. R spells an `integer` 100000 and a double 1e+05.
+
+    Integers that are too long for a double are also held `exact`, with 0 for the missing.
+    """
 
     kind = "numeric"
     integer: bool = False
+    exact: NDArray[Any] | None = field(default=None, init=False)  # so that `replace` drops it
+
+    def holding(self, values: NDArray[Any], exact: NDArray[Any] | None = None) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(values=values, integer=self.integer, exact=exact)
+        return twin
+
+    def take(self, rows: Ints | Mask | slice) -> Self:
+        return self.holding(self.values[rows], None if self.exact is None else self.exact[rows])
+
+    def pick(self, positions: Ints) -> Self:
+        picked = super().pick(positions)
+        if self.exact is None:
+            return picked
+        gap = np.zeros(1, self.exact.dtype)
+        return self.holding(picked.values, np.append(self.exact, gap)[positions])
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,17 +82,33 @@ class Logical(Value):
 
 @dataclass(frozen=True, eq=False)
 class Times(Value):
-    """Days or seconds: from 1970, or the length of a `span`."""
+    """Days or seconds from 1970, or the length of a `span`.
+
+    A span is in one of R's units, or else is held in "seconds" and `lacks_unit`.
+    """
 
     kind = "a date or time"
     unit: str = "days"
     span: bool = False
     zone: Any = None
 
+    @property
+    def lacks_unit(self) -> bool:
+        return self.span and self.unit == "seconds"
+
     def counted_in(self, unit: str) -> Floats:
-        if unit == self.unit:
+        own, wanted = SECONDS_IN.get(self.unit, 1), SECONDS_IN.get(unit, 1)
+        if own == wanted:
             return self.values
-        return self.values / SECONDS_A_DAY if unit == "days" else self.values * SECONDS_A_DAY
+        if own == 1:
+            return self.values / wanted
+        # Seven hours, once held as 7/24 of a day, must be seven hours again.
+        seconds = self.values * own
+        whole = np.rint(seconds)
+        return np.where(np.isclose(seconds, whole, rtol=4e-16, atol=0), whole, seconds) / wanted
+
+    def in_unit(self, unit: str) -> "Times":
+        return Times(self.counted_in(unit), unit, self.span, self.zone)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +155,20 @@ class Factor(Coded):
     categories: pd.Index | None = None  # what the levels were in pandas, if they came from there
 
 
+@dataclass(frozen=True, repr=False)
+class StoredContrasts:
+    """A factor's own contrasts, held as the name of its categories.
+
+    Unlike a frame's `attrs`, that follows the column through merges and renamings.
+    """
+
+    levels: tuple[str, ...]  # with any others, the contrasts lapse
+    contrasts: "Contrasts"
+
+    def __repr__(self) -> str:
+        return f"<contrasts: {self.contrasts.name}>"
+
+
 @dataclass(frozen=True, eq=False)
 class Opaque(Value):
     """Python objects that R has no counterpart for. Only the caller's functions can use them."""
@@ -130,6 +181,17 @@ class Opaque(Value):
 
 def number(value: float, integer: bool = False) -> Numeric:
     return Numeric(np.array([value], dtype=float), integer)
+
+
+def integers(exact: NDArray[Any], missing: Mask | None = None) -> Numeric:
+    """Integers of any length, from an array of NumPy's or of Python's."""
+    value = Numeric(exact.astype(float), integer=True)
+    if missing is not None:
+        value.values[missing] = np.nan
+    is_long = (
+        exact.itemsize > 4 and max(int(exact.max(initial=0)), -int(exact.min(initial=0))) >= LONG
+    )
+    return value.holding(value.values, exact.copy()) if is_long else value
 
 
 def string(value: str) -> Text:
