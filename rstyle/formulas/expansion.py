@@ -4,7 +4,18 @@ from collections.abc import Iterable
 
 from rstyle.core.errors import RStyleError
 from rstyle.formulas.deparse import deparse
-from rstyle.formulas.tree import Apply, Chain, Group, Keyword, Name, Node, Number, String, Unary
+from rstyle.formulas.tree import (
+    Apply,
+    Chain,
+    Group,
+    Keyword,
+    Name,
+    Node,
+    Number,
+    String,
+    Unary,
+    joined,
+)
 
 MAX_TERMS = 50_000
 _MAX_STEPS = 1_000_000
@@ -22,6 +33,14 @@ TermSet = dict[Term, None]  # a set that keeps its order
 
 def is_offset(node: Node) -> bool:
     return isinstance(node, Apply) and node.function in ("offset", "stats::offset")
+
+
+class DotPower(Chain):
+    """`.^2` with its dot filled in. It asks for interactions, even of a single term."""
+
+
+def ungrouped(node: Node) -> Node:
+    return ungrouped(node.inner) if isinstance(node, Group) else node
 
 
 class Expansion:
@@ -52,8 +71,8 @@ class Expansion:
                 return self.expand(inner, adding)
             case Unary("-", inner):
                 return self._remove({}, self.expand(inner, not adding))
-            case Chain([base, exponent], ["^"]):
-                return self._power(self.expand(base, adding), base, exponent)
+            case Chain([base, _], ["^"]):
+                return self._power(self.expand(base, adding), node)
             case Chain(operands, operators) if _OPERATORS.issuperset(operators):
                 terms = self.expand(operands[0], adding)
                 for operator, operand in node.links():
@@ -91,8 +110,8 @@ class Expansion:
         for term in unwanted:
             if term not in terms and len(term) == 1 and is_offset(self.variables[min(term)]):
                 raise RStyleError(
-                    f"There is no {deparse(self.variables[min(term)])} to remove. "
-                    "To subtract an offset, put the minus inside it: + offset(-x)."
+                    f"There is no {deparse(self.variables[min(term)])} to remove. To subtract an "
+                    "offset, put the minus inside it, around the whole: + offset(-(...))."
                 )
             terms.pop(term, None)
         return terms
@@ -106,16 +125,18 @@ class Expansion:
             _within_limit(crossed)
         return crossed
 
-    def _power(self, terms: TermSet, base: Node, exponent: Node) -> TermSet:
+    def _power(self, terms: TermSet, power: Chain) -> TermSet:
+        base, exponent = power.operands
+        is_arithmetic = not (isinstance(power, DotPower) or _is_algebra(ungrouped(base)))
         if not isinstance(exponent, Number) or not exponent.value >= 2:
             raise RStyleError(
-                "In a formula, '^' crosses terms, and takes a number from 2 up. "
-                f"For a power, write I({deparse(base)}^{deparse(exponent)})."
+                "In a formula, '^' crosses terms, and takes a number from 2 up."
+                + (f" For a power, write I({deparse(power)})." if is_arithmetic else "")
             )
-        if len(terms) == 1 and not (isinstance(base, Group) and _is_algebra(base.inner)):
-            power = f"{deparse(base)}^{deparse(exponent)}"
+        if len(terms) == 1 and is_arithmetic:
+            written = deparse(power)
             self.cautions.append(
-                f"In a formula, {power} is just {deparse(base)}. For a power, write I({power})."
+                f"In a formula, {written} is just {deparse(base)}. For a power, write I({written})."
             )
         crossed = terms
         for _ in range(int(min(exponent.value, len(terms) + 1)) - 1):
@@ -135,11 +156,23 @@ def _require_variable(node: Node) -> None:
             way_out = "Only 0 and 1 stand alone; arithmetic goes inside I(), as in I(2 * x)."
         case Chain(_, ["~", *_]) | Unary("~"):
             way_out = "A formula has one '~'."
-        case Chain([Number(), *_], ["|" | "||", *_]) | Chain([Chain([Number(), *_]), _], ["|"]):
-            way_out = "Random effects are not supported; for fixed ones, add factor(group)."
+        case Chain(operands, ["|" | "||", *_]):
+            way_out = _instead_of_bar(operands)
         case _:
             return
-    raise RStyleError(f"{deparse(node)} can't be a term of a formula. {way_out}")
+    raise RStyleError(f"{deparse(node)[:200]} can't be a term of a formula. {way_out}")
+
+
+def _instead_of_bar(operands: tuple[Node, ...]) -> str:
+    """R's `lm` reads a bar as OR, which whoever knows fixest, lme4 or ivreg does not mean."""
+    sides = list(map(ungrouped, operands))
+    has_terms = any(_is_algebra(side) or isinstance(side, Number) for side in sides)
+    either = "a | b" if has_terms else deparse(joined("|", operands))
+    group = deparse(sides[1]) if len(sides) == 2 and isinstance(sides[1], Name) else "group"
+    return (
+        "A bar for groups, random effects or instruments is not supported. For a fixed intercept "
+        f"in each group of a model, add + factor({group}). For a logical OR, write I({either})."
+    )
 
 
 def _within_limit(terms: TermSet) -> TermSet:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from rstyle.core.errors import RStyleError
 from rstyle.formulas import borrowed
 from rstyle.formulas.deparse import deparse, deparse_lines
+from rstyle.formulas.expansion import DotPower, ungrouped
 from rstyle.formulas.parser import parse
 from rstyle.formulas.tree import (
     DOT,
@@ -67,14 +68,16 @@ class Formula:
         taken = set() if self.response is None else set(names_in(self.response))
         others = [Name(column) for column in columns if column not in taken]
         everything = joined("+", others) if others else Number(1)
-        return replace(self, predictors=_substitute(self.predictors, everything, in_calls=False))
+        predictors = _substitute(_with_dot_powers(self.predictors), everything, in_calls=False)
+        return replace(self, predictors=predictors)
 
     def edited(self, edit: "Formula") -> "Formula":
         """`edit`, with each `.` standing for the same side of this formula."""
         response = edit.response or self.response
         if edit.response and self.response:
             response = _substitute(edit.response, self.response, in_calls=True)
-        return Formula(response, _substitute(edit.predictors, self.predictors, in_calls=True))
+        predictors = _substitute(_with_dot_powers(edit.predictors), self.predictors, in_calls=True)
+        return Formula(response, predictors)
 
 
 def as_formula(given: object) -> Formula:
@@ -104,6 +107,18 @@ def _read(text: str) -> Formula:
     )
 
 
+def _with_dot_powers(node: Node) -> Node:
+    """Mark each `.^2` among the terms, before its dot is filled in and it looks like `x^2`."""
+    match node:
+        case Chain([base, _], ["^"]) if ungrouped(base) == DOT:
+            return DotPower(node.operands, node.operators)
+        case Chain(operands):
+            return replace(node, operands=tuple(map(_with_dot_powers, operands)))
+        case Group(inner):
+            return Group(_with_dot_powers(inner))
+    return node
+
+
 def _substitute(node: Node, filling: Node, in_calls: bool, binds: int = 0) -> Node:
     """Put `filling` for each dot, in parentheses if it is no tighter than `binds`."""
     match node:
@@ -118,7 +133,7 @@ def _substitute(node: Node, filling: Node, in_calls: bool, binds: int = 0) -> No
             binds = precedence(operators[0])
             operands = [_substitute(first, filling, in_calls, binds - (operators[0] == "+"))]
             operands += [_substitute(operand, filling, in_calls, binds) for operand in rest]
-            return Chain(tuple(operands), operators)
+            return replace(node, operands=tuple(operands))
         case Apply(function, arguments) if in_calls:
             filled = (
                 Argument(name, value and _substitute(value, filling, in_calls))
