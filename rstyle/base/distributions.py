@@ -21,12 +21,20 @@ from rstyle.labelled import matrix, vector
 from rstyle.solvers.tails import (
     CHI_SQUARED,
     FISHER,
+    NONCENTRAL_CHI_SQUARED,
+    NONCENTRAL_FISHER,
+    NONCENTRAL_STUDENT,
     STUDENT,
     Law,
-    noncentral,
     probability,
     quantile,
 )
+
+_NONCENTRAL = {
+    STUDENT: NONCENTRAL_STUDENT,
+    CHI_SQUARED: NONCENTRAL_CHI_SQUARED,
+    FISHER: NONCENTRAL_FISHER,
+}
 
 
 @public
@@ -129,7 +137,7 @@ def _evaluate(
     function: Callable[..., Floats], law: Law, ncp: Any, lower: bool, log: bool, **arguments: Any
 ) -> Any:
     if ncp is not None:
-        law, arguments["ncp"] = noncentral(law), ncp
+        law, arguments["ncp"] = _NONCENTRAL[law], ncp
     return _elementwise(functools.partial(function, law, lower, log), **arguments)
 
 

@@ -1,5 +1,6 @@
 """Tail probabilities and quantiles of the t, F and chi-squared laws, on either scale."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,32 +11,99 @@ from rstyle.core.arrays import Floats, Mask
 
 # Below this log probability, the special functions come close to underflow.
 _FAR = -300.0
+_COUNTLESS = (
+    1e14  # degrees of freedom, past which SciPy's F and noncentral t fail, and the limits hold
+)
 
 
 class Law(NamedTuple):
-    """A distribution: its two tails and their inverses, as functions of (x, *parameters)."""
+    """A distribution: its two tails, their inverses and its log density, as functions of
+    (x, *parameters)."""
 
-    name: str  # in scipy.stats
     lowest: float
     cdf: Callable[..., Floats]
     sf: Callable[..., Floats]
     ppf: Callable[..., Floats]
     isf: Callable[..., Floats]
+    logpdf: Callable[..., Floats]
+
+    def unless(self, applies: Callable[..., Mask], other: "Law") -> "Law":
+        """This law, but the other for the parameters that it `applies` to."""
+
+        def either(usual: Any, special: Any, x: Floats, *parameters: Floats) -> Any:
+            if not (chosen := applies(*parameters)).any():
+                return usual(x, *parameters)
+            chosen = np.broadcast_to(chosen, np.broadcast(x, *parameters).shape)
+            result = np.empty(chosen.shape)
+            for function, mask in ((special, chosen), (usual, ~chosen)):
+                result[mask] = function(*_picked(mask, x, *parameters))
+            return result
+
+        pairs = zip(self[1:], other[1:], strict=True)
+        return Law(self.lowest, *(functools.partial(either, *pair) for pair in pairs))
+
+
+def _in_scipy(name: str, method: str, *arguments: Floats) -> Any:
+    from scipy import stats
+
+    try:
+        return getattr(getattr(stats, name), method)(*arguments)
+    except OverflowError:  # the noncentral t's density, far out with many degrees of freedom
+        return np.full(np.broadcast(*arguments).shape, np.nan)
+
+
+def _scipy_law(name: str, lowest: float) -> Law:
+    return Law(lowest, *(functools.partial(_in_scipy, name, each) for each in Law._fields[1:]))
+
+
+def _given(law: Law, parameters: Callable[..., tuple[Floats, ...]]) -> Law:
+    """The law, with its parameters taken from others."""
+
+    def call(function: Any, x: Floats, *others: Floats) -> Any:
+        return function(x, *parameters(*others))
+
+    return Law(law.lowest, *(functools.partial(call, function) for function in law[1:]))
+
+
+def _constant(value: float, chance_at: float) -> Law:
+    """All the mass is at one value, which may be a limit, where R counts `chance_at` of it."""
+
+    def cdf(x: Floats, *_: Floats) -> Floats:
+        return np.select([x < value, x == value, x > value], [0, chance_at, 1], np.nan)
+
+    def ppf(p: Floats, *_: Floats) -> Floats:
+        return np.where((p >= 0) & (p <= 1), value, np.nan)
+
+    return Law(0, cdf, lambda x, *_: 1 - cdf(x), ppf, ppf, lambda x, *_: x * np.nan)
+
+
+def _mean_square(chi: Law) -> Law:
+    """Chi-squared over its degrees of freedom: F, when the denominator's are infinite."""
+    return Law(
+        lowest=0,
+        cdf=lambda x, df, _, *ncp: chi.cdf(x * df, df, *ncp),
+        sf=lambda x, df, _, *ncp: chi.sf(x * df, df, *ncp),
+        ppf=lambda p, df, _, *ncp: chi.ppf(p, df, *ncp) / df,
+        isf=lambda p, df, _, *ncp: chi.isf(p, df, *ncp) / df,
+        logpdf=lambda x, df, _, *ncp: chi.logpdf(x * df, df, *ncp) + np.log(df),
+    )
+
+
+def _reciprocal(f: Law) -> Law:
+    """F by way of 1 / F, which has the degrees of freedom the other way round."""
+    return Law(
+        lowest=0,
+        cdf=lambda x, df1, df2: f.sf(1 / x, df2, df1),
+        sf=lambda x, df1, df2: f.cdf(1 / x, df2, df1),
+        ppf=lambda p, df1, df2: 1 / f.isf(p, df2, df1),
+        isf=lambda p, df1, df2: 1 / f.ppf(p, df2, df1),
+        logpdf=lambda x, df1, df2: f.logpdf(1 / x, df2, df1) - 2 * np.log(x),
+    )
 
 
 def _f_cdf(x: Floats, df1: Floats, df2: Floats) -> Floats:
-    p = np.where(x == np.inf, 1, special.fdtr(df1, df2, x))  # SciPy 1.13 gives NaN there
-    if np.isfinite(df1 + df2).all():
-        return p
-    limits = [special.chdtr(df1, x * df1), special.chdtrc(df2, df2 / x)]
-    return np.select([np.isinf(df2), np.isinf(df1)], limits, p)
-
-
-def _f_ppf(p: Floats, df1: Floats, df2: Floats) -> Floats:
-    if np.isfinite(df1 + df2).all():
-        return special.fdtri(df1, df2, p)
-    limits = [CHI_SQUARED.ppf(p, df1) / df1, df2 / CHI_SQUARED.isf(p, df2)]
-    return np.select([np.isinf(df2), np.isinf(df1)], limits, special.fdtri(df1, df2, p))
+    is_certain = (x == np.inf) & (df1 > 0) & (df2 > 0)  # SciPy 1.13 gives NaN there
+    return np.where(is_certain, 1, special.fdtr(df1, df2, x))
 
 
 def _t_ppf(p: Floats, df: Floats) -> Floats:
@@ -47,60 +115,108 @@ def _t_ppf(p: Floats, df: Floats) -> Floats:
     return np.where((log_size > 25) & (df < 1000), -np.exp(log_size), t)
 
 
-STUDENT = Law(
-    "t",
+def _no_df_tail(tail: Callable[..., Floats], end: int, x: Floats, _: Floats, ncp: Floats) -> Floats:
+    """With no degrees of freedom, chi-squared is at most x exactly as often as one with two,
+    and x for its noncentrality, exceeds `ncp`: both compare the same two Poisson counts."""
+    is_sure = ((x == np.inf) | (ncp == 0)) & (ncp >= 0) & (x == x)
+    return np.where(is_sure, end, np.where(ncp < 0, np.nan, tail(ncp, 2, np.minimum(x, 1e18))))
+
+
+def _inverse(tail: Callable[..., Floats], sign: int, p: Floats, *parameters: Floats) -> Floats:
+    """The least x from 0 at which a tail reaches p. Doubles are in the order of their bits."""
+    at_zero = tail(np.zeros_like(p), *parameters)
+    low, high = (np.full(p.shape, end).view(np.int64) for end in (0.0, 1e18))
+    for _ in range(63):
+        middle = low + (high - low) // 2
+        reached = sign * tail(middle.view(float), *parameters) >= sign * p
+        low, high = np.where(reached, low, middle), np.where(reached, middle, high)
+    x = np.where(sign * at_zero >= sign * p, 0, high.view(float))
+    return np.where((p >= 0) & (p <= 1) & (at_zero == at_zero), x, np.nan)
+
+
+_NORMAL = Law(
     lowest=-np.inf,
+    cdf=lambda x, mean: special.ndtr(x - mean),
+    sf=lambda x, mean: special.ndtr(mean - x),
+    ppf=lambda p, mean: mean + special.ndtri(p),
+    isf=lambda p, mean: mean - special.ndtri(p),
+    logpdf=functools.partial(_in_scipy, "norm", "logpdf"),
+)
+STUDENT = _scipy_law("t", -np.inf)._replace(
     cdf=lambda x, df: special.stdtr(df, x),
     sf=lambda x, df: special.stdtr(df, -x),
     ppf=_t_ppf,
     isf=lambda p, df: -_t_ppf(p, df),
 )
-CHI_SQUARED = Law(
-    "chi2",
-    lowest=0,
-    # With no degrees of freedom it is always 0, where SciPy has no answer.
-    cdf=lambda x, df: np.where((df == 0) & (x == 0), 0, special.chdtr(df, x)),
-    sf=lambda x, df: np.where((df == 0) & (x == 0), 1, special.chdtrc(df, x)),
-    ppf=lambda p, df: np.where(
-        (df == 0) & (p * (1 - p) > 0), 0, 2 * special.gammaincinv(df / 2, p)
-    ),
-    isf=lambda p, df: np.where((df == 0) & (p * (1 - p) > 0), 0, special.chdtri(df, p)),
+CHI_SQUARED = (
+    _scipy_law("chi2", 0)
+    ._replace(
+        cdf=lambda x, df: special.chdtr(df, x),
+        sf=lambda x, df: special.chdtrc(df, x),
+        ppf=lambda p, df: 2 * special.gammaincinv(df / 2, p),
+        isf=lambda p, df: special.chdtri(df, p),
+    )
+    .unless(lambda df: df == 0, _constant(0, chance_at=0))
+    .unless(lambda df: df == np.inf, _constant(np.inf, chance_at=1))
 )
-FISHER = Law(
-    "f",
-    lowest=0,
-    cdf=_f_cdf,
-    sf=lambda x, df1, df2: _f_cdf(1 / x, df2, df1),
-    ppf=_f_ppf,
-    isf=lambda p, df1, df2: 1 / _f_ppf(p, df2, df1),
+FISHER = (
+    _scipy_law("f", 0)
+    ._replace(
+        cdf=_f_cdf,
+        sf=lambda x, df1, df2: _f_cdf(1 / x, df2, df1),
+        ppf=lambda p, df1, df2: special.fdtri(df1, df2, p),
+        isf=lambda p, df1, df2: 1 / special.fdtri(df2, df1, p),
+    )
+    .unless(lambda df1, df2: (df1 > 0) & (df2 > _COUNTLESS), _mean_square(CHI_SQUARED))
+    .unless(lambda df1, df2: (df1 > _COUNTLESS) & (df2 > 0), _reciprocal(_mean_square(CHI_SQUARED)))
+    .unless(lambda df1, df2: (df1 == np.inf) & (df2 == np.inf), _constant(1, chance_at=0.5))
 )
 
-
-def _in_scipy(name: str) -> Any:
-    from scipy import stats
-
-    return getattr(stats, name)
-
-
-def noncentral(law: Law) -> Law:
-    """The law with a noncentrality as its last parameter."""
-    shifted = _in_scipy({"t": "nct", "f": "ncf", "chi2": "ncx2"}[law.name])
-    return Law(shifted.name, law.lowest, shifted.cdf, shifted.sf, shifted.ppf, shifted.isf)
+# SciPy's noncentral laws have no answer at the ends of their parameters, so the limits stand in.
+_SHIFTED = _scipy_law("ncx2", 0)
+_NO_DF_CDF = functools.partial(_no_df_tail, _SHIFTED.sf, 1)
+_NO_DF_SF = functools.partial(_no_df_tail, _SHIFTED.cdf, 0)
+_NO_DF = Law(
+    lowest=0,
+    cdf=_NO_DF_CDF,
+    sf=_NO_DF_SF,
+    ppf=functools.partial(_inverse, _NO_DF_CDF, 1),
+    isf=functools.partial(_inverse, _NO_DF_SF, -1),
+    logpdf=lambda x, _, ncp: _SHIFTED.logpdf(ncp, 4, x),
+)
+NONCENTRAL_STUDENT = _scipy_law("nct", -np.inf).unless(
+    lambda df, _: df > _COUNTLESS, _given(_NORMAL, lambda _, ncp: (ncp,))
+)
+NONCENTRAL_CHI_SQUARED = _SHIFTED.unless(lambda df, _: df == 0, _NO_DF).unless(
+    lambda df, ncp: (df == np.inf) & (ncp >= 0), _given(CHI_SQUARED, lambda df, _: (df,))
+)
+NONCENTRAL_FISHER = (
+    _scipy_law("ncf", 0)
+    .unless(lambda df1, df2, _: (df1 > 0) & (df2 > _COUNTLESS), _mean_square(_SHIFTED))
+    .unless(
+        lambda df1, _, ncp: (ncp == 0) | ((df1 == np.inf) & (ncp > 0)),
+        _given(FISHER, lambda df1, df2, _: (df1, df2)),
+    )
+)
 
 
 def probability(law: Law, lower: bool, log: bool, x: Floats, *parameters: Floats) -> Floats:
     """The chance of a value below `x` (or above it), or its logarithm."""
-    x = np.maximum(x, law.lowest)
-    tail, rest = (law.cdf, law.sf) if lower else (law.sf, law.cdf)
-    p = tail(x, *parameters)
+    p = _tail(law, lower, x, *parameters)
     if not log:
         return p
-    log_p = np.where(p < 0.5, np.log(p), np.log1p(-rest(x, *parameters)))
+    log_p = np.where(p < 0.5, np.log(p), np.log1p(-_tail(law, not lower, x, *parameters)))
     far = (log_p < _FAR) & (x > law.lowest) & np.isfinite(x)
     if far.any():
         integrated, _ = _far_tail(law, lower, *_picked(far, x, *parameters))
         log_p[far] = np.where(np.isnan(integrated), log_p[far], integrated)
     return log_p
+
+
+def _tail(law: Law, lower: bool, x: Floats, *parameters: Floats) -> Floats:
+    p = (law.cdf if lower else law.sf)(np.maximum(x, law.lowest), *parameters)
+    below = x < law.lowest  # not the same as at it, where a law may have mass
+    return np.where(below & (p == p), not lower, p) if below.any() else p
 
 
 def quantile(law: Law, lower: bool, log: bool, p: Floats, *parameters: Floats) -> Floats:
@@ -129,10 +245,9 @@ def _far_tail(law: Law, lower: bool, x: Floats, *parameters: Floats) -> tuple[Fl
 
     Over log |x| the density there decays almost exponentially, which suits Laguerre's quadrature.
     """
-    log_pdf = _in_scipy(law.name).logpdf
 
     def log_density(shift: Floats | float) -> Floats:
-        return log_pdf(x * np.exp(shift), *parameters) + np.log(np.abs(x)) + shift
+        return law.logpdf(x * np.exp(shift), *parameters) + np.log(np.abs(x)) + shift
 
     outward = np.where(lower & (x > 0), -1, 1)
     start = log_density(0)
