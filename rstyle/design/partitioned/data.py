@@ -38,7 +38,7 @@ class PartitionedData(Dataset):
     `showing`: at first, none."""
 
     def __init__(self, table: Any, argument: str = "data") -> None:
-        self.partitions = Partitions(table.copy())
+        self.partitions = Partitions.of(table)
         super().__init__(self.partitions.empty, argument)
         self._shown = Dataset(self.partitions.empty)
         self._kinds: dict[str, Value] = {}

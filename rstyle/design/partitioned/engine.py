@@ -31,6 +31,11 @@ def is_partitioned(given: Any) -> bool:
 class Partitions:
     table: Any
 
+    @staticmethod
+    def of(table: Any) -> "Partitions":
+        """Of the frame as it is now, whatever is assigned to it later."""
+        return Partitions(_selectable(table.copy()))
+
     @property
     def empty(self) -> pd.DataFrame:
         """No rows, with the types that Dask expects of the columns."""
@@ -46,7 +51,7 @@ class Partitions:
         """The series must have a value for each row's label."""
         from dask.dataframe.dask_expr._expr import are_co_aligned
 
-        table = self.table
+        table, series = self.table, _selectable(series)
         try:
             # Otherwise Dask would shuffle both, and pair rows that share a label at random.
             is_sorted = table.known_divisions and series.known_divisions
@@ -81,12 +86,28 @@ class Partitions:
         while len(level) > 1:
             branches = (level[i : i + _BRANCHES] for i in range(0, len(level), _BRANCHES))
             level = [dask.delayed(_run)(merged, *branch) for branch in branches]
-        return level[0].compute()
+        # For the whole pass, since the tasks that make the partitions run beside ours.
+        with serial_blas():
+            return level[0].compute()
 
     def map(self, of_table: Callable[[pd.DataFrame], Any]) -> Any:
         """A lazy series or frame, partitioned as this one is."""
         job = _Job(functools.partial(_plain, of_table))
         return self.table.map_partitions(job, meta=job(self.empty), enforce_metadata=False)
+
+
+def _selectable(table: Any) -> Any:
+    """Dask's optimiser crashes on selecting columns after `categorize`, so each such step gives
+    way to the `astype` that does the same."""
+    from dask.dataframe.dask_expr import new_collection
+    from dask.dataframe.dask_expr._categorical import Categorize
+
+    while (step := next(table.expr.find_operations(Categorize), None)) is not None:
+        twin = new_collection(step.frame)
+        kinds = new_collection(step).dtypes
+        twin = twin.astype({name: kinds[name] for name in step.operand("categories")})
+        table = new_collection(table.expr.substitute(step, twin.expr))
+    return table
 
 
 def _run(job: "_Job", *arguments: Any) -> Any:
