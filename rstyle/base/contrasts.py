@@ -7,6 +7,7 @@ import pandas as pd
 
 from rstyle.core.arguments import public, whole_number
 from rstyle.core.errors import RStyleError, on_behalf_of
+from rstyle.core.room import require_dense_room
 from rstyle.core.settings import current
 from rstyle.design.contrasts import Contrasts, coding_of
 from rstyle.design.conversion import is_scalar, to_value
@@ -22,6 +23,7 @@ def _contrast_matrix(scheme: Contrasts, n: Any) -> pd.DataFrame:
     else:
         levels = tuple(strings(to_value(n)))
     coding = on_behalf_of(scheme.name, coding_of, scheme, levels)
+    require_dense_room(len(levels), len(levels), "It has a row for each level.", copies=2)
     return matrix(coding.columns(np.arange(len(levels))).T.astype(float), levels, coding.suffixes)
 
 

@@ -20,7 +20,7 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, numbers_in, variable_label
 from rstyle.design.evaluate import evaluate
 from rstyle.design.frame import ModelFrame
-from rstyle.design.layout import Shape, layout_of
+from rstyle.design.layout import MAX_COLUMNS, Shape, layout_of
 from rstyle.design.levels import TRUTH_LEVELS, as_coded, as_factor
 from rstyle.design.misread import refuse_misread_numbers, words_in
 from rstyle.design.rows import Rows, read_subset
@@ -44,11 +44,15 @@ def numeric_outcome(response: Value, label: str, weights: Floats | None) -> Outc
     if isinstance(response, Coded):
         if isinstance(response, Text):
             on_behalf_of(label, refuse_misread_numbers, response)
-        words = words_in(response) if isinstance(response, Text) else []
+        words = words_in(response)
+        way_out = ""
+        if np.count_nonzero(response.counts()) == 2:
+            way_out = " For two categories, use glm(family=binomial)."
+        elif not words:
+            way_out = f" If its labels are quantities, write as.numeric(as.character({label}))."
         raise RStyleError(
             f"The response {label} must be numeric, but is {response.kind}"
-            f"{f' that holds {listing(words, 3)}' if words else ''}. For two categories use "
-            "glm(family=binomial); for numbers stored as text, as.numeric(as.character(...))."
+            f"{f' that holds {listing(words, 3)}' if words else ''}.{way_out}"
         )
     return Outcome(numbers_in(response, label), weights)
 
@@ -64,14 +68,17 @@ def build_frame(
     contrasts: Mapping[str, Any] | None = None,
     default_contrasts: tuple[str, str] | None = None,
     read_outcome: OutcomeReader | None = numeric_outcome,
+    has_columns: bool = True,
 ) -> ModelFrame:
     """`weights` and `offset` are expressions. With no `read_outcome`, this is R's bare
-    `model.frame`, which needs no response and keeps unused levels."""
+    `model.frame`, which needs no response and keeps unused levels. Without `has_columns`, it
+    holds the variables and codes none of them."""
     terms = terms_of(formula, data.column_names)
     if read_outcome is not None and not terms.has_response:
         raise RStyleError(f'The formula "{formula.text}" has no response. Put one left of the ~.')
     for caution in terms.cautions:
         warn(caution)
+    terms = terms if has_columns else terms.keeping([])
     found = {key: evaluate(node, data) for key, node in expressions(terms, weights, offset).items()}
     values = {key: evaluated.value for key, evaluated in found.items()}
     rows, values = _choose_rows(terms, values, data, subset, na_action)
@@ -177,7 +184,7 @@ def _why_no_rows(rows: Rows) -> str:
     if rows.omitted:
         return (
             f"every row has a missing value in {listing(rows.incomplete_in)}. "
-            "Take the empty variables out of the formula and, if it has a '.', out of the data."
+            "If one is empty, take it out of the formula and, if that has a '.', out of the data."
         )
     return "the data is empty." if rows.chosen is None else "subset chooses none."
 
@@ -204,6 +211,12 @@ def _as_predictor(value: Value, drop_unused: bool) -> Factor:
     if isinstance(value, Opaque):
         example = type(value.values[0]).__name__
         raise RStyleError(f"it is {value.kind} ({example}). Convert it to numbers, dates or text.")
+    coded = as_coded(value)
+    if len(coded.levels) > MAX_COLUMNS and np.count_nonzero(coded.counts()) > MAX_COLUMNS:
+        raise RStyleError(
+            f"it has more levels than the limit of {MAX_COLUMNS:,} for a term of a model. "
+            "If it identifies the rows, leave it out of the formula."
+        )
     factor = value if isinstance(value, Factor) and not drop_unused else as_factor(value)
     if isinstance(value, Text):
         refuse_misread_numbers(value)

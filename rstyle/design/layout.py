@@ -12,10 +12,13 @@ from scipy.linalg import blas
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, on_behalf_of
+from rstyle.core.room import MAX_DENSE, require_dense_room
 from rstyle.design.contrasts import Coding, Contrasts, coding_of, dummies
 from rstyle.formulas.terms import Term, Terms
 
 MAX_COLUMNS = 50_000
+_SWOLLEN = 20  # columns of the design for each of the data's
+_FEWER_LEVELS = "If it identifies the rows or has too many levels, leave it out or group it."
 
 Arrays = Mapping[int, Any]  # for each predictor: its numbers, its matrix or its level codes
 
@@ -82,6 +85,29 @@ class Layout:
         """Each column's term, counted from 1; 0 is the intercept."""
         widths = [block.width for block in self.blocks]
         return np.repeat(np.arange(len(widths) + 1), [self.terms.intercept, *widths])
+
+    def require_room(self, rows: int, columns: int | None = None, copies: int = 1) -> None:
+        """Refuse a dense matrix, by default the design's, that dummies or products make too large.
+
+        One that is about the size of its data is never refused: that has fitted in memory.
+        """
+        columns = len(self.names) if columns is None else columns
+        if rows * columns * copies <= MAX_DENSE or not self.blocks:
+            return
+        own = {v: 1 for block in self.blocks for v, _ in block.parts} | {
+            block.parts[0][0]: block.width
+            for block in self.blocks
+            if len(block.parts) == 1 and not block.is_factor
+        }
+        if columns > _SWOLLEN * sum(own.values()):
+            widths = [block.width for block in self.blocks]
+            label = self.terms.term_labels[np.argmax(widths)]
+            way_out = (
+                f"The term {label} brings {max(widths):,} columns. {_FEWER_LEVELS}"
+                if max(widths) > _SWOLLEN
+                else f"The formula has {len(widths):,} terms. Cross fewer variables."
+            )
+            require_dense_room(rows, columns, way_out, copies)
 
     def fill(self, out: Floats, arrays: Arrays, rows: slice) -> None:
         """Write these rows of the design matrix, transposed, to the top of `out`."""
@@ -168,5 +194,5 @@ class _EarlierTerms:
 def too_many_columns(term: str, width: int, limit: int) -> RStyleError:
     return RStyleError(
         f"The design's size is past the limit of {limit:,} columns: the term {term} brings "
-        f"{width:,}. If it identifies the rows or has too many levels, leave it out or group it."
+        f"{width:,}. {_FEWER_LEVELS}"
     )

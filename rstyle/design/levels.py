@@ -15,7 +15,7 @@ from rstyle.design.values import Coded, Factor, Logical, Numeric, Text, Times, V
 from rstyle.rformat.collation import collation_key
 from rstyle.rformat.numbers import as_character
 
-MAX_LEVELS = 50_000
+MAX_LEVELS = 50_000  # of those that are generated, as by cut(); the data's own have no limit
 TRUTH_LEVELS = ("FALSE", "TRUE")
 
 
@@ -29,7 +29,6 @@ def as_coded(value: Value) -> Coded:
         raise RStyleError(f"it is {value.kind}, which has no levels.")
     # pandas hashes many rows faster than a set does, but takes longer to start.
     seen = value.values if len(value) < 200 else pd.unique(value.values)
-    _require_few(len(seen))
     distinct = np.array(sorted({x for x in seen.tolist() if x == x}))
     codes = distinct.searchsorted(value.values)
     codes[codes == len(distinct)] = -1  # NaN sorts last
@@ -46,17 +45,9 @@ def _spelling(x: float, integer: bool, scipen: int) -> str:
         return as_character(x)
     if abs(x) >= 2**53:
         raise RStyleError(
-            "its integers are too long to tell apart. Use .astype(str) on the column."
+            'its integers are too long to tell apart. Use .astype("string") on the column.'
         )
     return str(int(x))
-
-
-def _require_few(count: int) -> None:
-    if count > MAX_LEVELS:
-        raise RStyleError(
-            f"it has {count:,} distinct values, past the limit of {MAX_LEVELS:,} levels. "
-            "If it identifies the rows, leave it out of the formula."
-        )
 
 
 def as_factor(value: Value) -> Factor:
@@ -65,7 +56,6 @@ def as_factor(value: Value) -> Factor:
     if isinstance(value, Numeric):
         return Factor(coded.values, coded.levels)  # its levels all occur, and are in order
     present = coded.counts().nonzero()[0].tolist()
-    _require_few(len(present))
     if isinstance(value, Text):
         present.sort(key=lambda level: collation_key(coded.levels[level]))
     if isinstance(value, Factor) and value.contrasts and len(present) < len(value.levels):

@@ -7,10 +7,13 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
+from rstyle.core.room import require_dense_room
 from rstyle.design.conversion import to_value
 from rstyle.design.tables import as_table
 from rstyle.design.values import Logical, Numeric
 from rstyle.labelled import numbered
+
+_SPARSE = "Sparse matrices are made dense, so use fewer columns or rows."
 
 
 def has_names(given: Any) -> bool:
@@ -25,10 +28,14 @@ def as_matrix(given: Any, argument: str) -> pd.DataFrame:
         table = pd.DataFrame(table)
         if not pd.api.types.is_string_dtype(table.columns):
             table = table.rename(columns=str)
+        sparse = sum(isinstance(kind, pd.SparseDtype) for kind in table.dtypes)
+        require_dense_room(len(table), sparse, _SPARSE, copies=3)
         if not table.columns.is_unique:
             repeated = listing(table.columns[table.columns.duplicated()], 3)
             raise RStyleError(f"{argument} has a duplicate column name: {repeated}. Rename it.")
         return table
+    if hasattr(given, "toarray"):
+        require_dense_room(given.shape[0], given.shape[-1], _SPARSE, copies=3)
     try:
         values = np.array(given.toarray() if hasattr(given, "toarray") else given, dtype=float)
     except (TypeError, ValueError):
@@ -64,9 +71,12 @@ def matching_columns(given: Any, names: pd.Index, by_name: bool, argument: str) 
     table = as_matrix(given, argument)
     if by_name and has_names(given):
         if len(lacking := names.difference(table.columns, sort=False)):
+            # Where some names are shared, the others are other columns, as of other levels.
+            is_renamed = len(lacking) == len(names) == table.shape[1]
+            way_out = " If they are in the fit's order, pass .to_numpy()." if is_renamed else ""
             raise RStyleError(
                 f"{argument} lacks the column {listing(lacking, 3)}. Columns are matched by "
-                "name; pass .to_numpy() to match them by position."
+                f"name.{way_out}"
             )
         return table[names]
     if table.shape == (len(names), 1) and np.ndim(given) == 1:

@@ -4,8 +4,9 @@ import math
 import re
 
 from rstyle.core.errors import RStyleError, listing
-from rstyle.design.values import Text
+from rstyle.design.values import Coded, Text
 
+COUNTED_ROWS = 100  # a message counts up to here, as a Dask frame's witnesses can
 _FEWEST_NUMBERS = 21  # fewer distinct ones may well be the codes of categories
 
 _DIGITS = r"(\d+(\.\d*)?|\.\d+)"
@@ -31,10 +32,20 @@ def as_number(text: str) -> float:
     return float(text) if _NUMBER.fullmatch(text) or text in ("Inf", "-Inf") else math.nan
 
 
-def words_in(text: Text) -> dict[str, int]:
+def words_in(text: Coded) -> dict[str, int]:
     """The strings that occur and are not numbers, with how often each does."""
     counted = zip(text.levels, text.counts().tolist(), strict=True)
     return {level: count for level, count in counted if count and not _NUMBER.fullmatch(level)}
+
+
+def rows_counted(count: int) -> str:
+    if count > COUNTED_ROWS:
+        return f"over {COUNTED_ROWS} rows"
+    return f"{count} row{'s' * (count != 1)}"
+
+
+def marks_missing(word: str) -> bool:
+    return word.strip().lower() in _MISSING_MARKS
 
 
 def _refuse_measurements(text: Text) -> None:
@@ -48,6 +59,18 @@ def _refuse_measurements(text: Text) -> None:
         )
 
 
+def _without_units(units: list[str]) -> str:
+    """Stripping the text is safe only if it is the same in every cell, and carries no sign."""
+    spellings = {re.sub(r"^\s*[-+]|[-+](?=\d)|[\d.,\s]", "", word) for word in units}
+    if any(mark in spelling for spelling in spellings for mark in "(-"):
+        first = "Write negative amounts, such as (5) or 5-, as -5, take any unit off"
+    elif len(spellings) > 1:
+        first = f"Bring {listing(sorted(spellings))} to one unit, take that off"
+    else:
+        first = "Take the unit off"
+    return f"{first}, and convert the column with pd.to_numeric()."
+
+
 def refuse_misread_numbers(text: Text) -> None:
     """Refuse numbers that marks for missing, commas, units or a few stray cells have made text."""
     words, counts = words_in(text), text.counts()
@@ -57,7 +80,7 @@ def refuse_misread_numbers(text: Text) -> None:
         return
     commas = [word for word in words if _WITH_COMMA.fullmatch(word)]
     units = [word for word in words if _WITH_UNIT.fullmatch(word)]
-    marks = [word for word in words if word.strip().lower() in _MISSING_MARKS]
+    marks = [word for word in words if marks_missing(word)]
     only_marks = (numbers or commas) and len(commas) + len(marks) == len(words)
     strays = sum(words[word] for word in words.keys() - units)
     distinct, rows = numbers + len(units), counts.sum()
@@ -66,11 +89,13 @@ def refuse_misread_numbers(text: Text) -> None:
     if not (only_marks or mostly_numbers or a_number_a_row):
         return
     if units:
-        way_out = "Take the sign or the unit off, and convert the column with pd.to_numeric()."
+        way_out = _without_units(units)
     elif commas:
         way_out = 'Read the file with dec="," or thousands=",", whichever the comma means.'
     else:
-        way_out = f"If that marks a missing value, read the file with na_strings={list(words)[:8]}."
+        # na_strings= replaces the default, so that is named again.
+        strings = list(dict.fromkeys(["NA", *list(words)[:8]]))
+        way_out = f"If that marks a missing value, read the file with na_strings={strings}."
     raise RStyleError(
         f"it holds numbers, but is text because of {listing(units or commas or words)}. {way_out} "
         "If the values are categories, wrap the variable in factor()."

@@ -102,10 +102,13 @@ def checked_fit(call: Call, frame: ModelFrame, family: Family, estimates: Estima
     """The fit, after any warning that its iteration calls for."""
     fit, method = Fit(call, frame, family, *estimates), estimates.method
     if separating := separating_terms(fit, method):
+        # ridge() is Gaussian unless it is told, and has only the canonical links.
+        has_ridge = (family.name, family.link) in (("binomial", "logit"), ("poisson", "log"))
+        penalized = f' For finite ones, use ridge(..., family="{family.name}").' * has_ridge
         warn(
             f"There is separation by {listing(separating)}: some outcomes are predicted perfectly, "
             "so the true estimates are infinite and their standard errors mean nothing. "
-            "Merge levels, drop the term, or use ridge()."
+            f"Merge levels, or leave the term out.{penalized}"
         )
     if not method.converged:
         way_out = "" if separating else " Raise maxit=, or give start=."

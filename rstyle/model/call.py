@@ -138,12 +138,19 @@ class Call:
         return self.fitter(self)
 
     def model_frame(self, read_outcome: OutcomeReader | None = numeric_outcome) -> ModelFrame:
+        return self._frame(read_outcome=read_outcome)
+
+    def variables(self) -> ModelFrame:
+        """The variables alone. No factor is coded, so any number of levels will do."""
+        return self._frame(read_outcome=None, has_columns=False)
+
+    def _frame(self, **how: Any) -> ModelFrame:
         build: Any = partitioned_frame if isinstance(self.data, PartitionedData) else build_frame
         return build(
             self.formula,
             self.data,
             default_contrasts=self.default_contrasts,
-            read_outcome=read_outcome,
+            **how,
             **{name: self.arguments.get(name) for name in _FRAME_ARGUMENTS},
         )
 

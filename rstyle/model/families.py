@@ -11,8 +11,10 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, on_behalf_of, warn
 from rstyle.design.block import Block, Outcome
 from rstyle.design.levels import as_factor
-from rstyle.design.misread import refuse_misread_numbers
+from rstyle.design.misread import COUNTED_ROWS, marks_missing, refuse_misread_numbers, rows_counted
 from rstyle.design.values import Coded, Columns, Factor, Text, Value
+from rstyle.formulas.deparse import deparse
+from rstyle.formulas.tree import String
 from rstyle.model.family import Family, Scale, weighted_sum
 from rstyle.rformat import numbers
 
@@ -26,6 +28,33 @@ def _y_log_ratio(y: Floats, mu: Floats) -> Floats:
 
 def _is_fractional(counts: Floats, slack: float) -> bool:
     return bool((np.abs(counts - np.rint(counts)) > slack).any())
+
+
+def _outside_range(y: Floats, label: str) -> str:
+    """A condition is offered only for two codes. With more, it would model the miscoded rows."""
+    outside = int(np.count_nonzero((y < 0) | (y > 1)))
+    low, high = (repr(float(end)).removesuffix(".0") for end in (y.min(), y.max()))
+    found = f"{label} runs from {low} to {high}, and is outside that in {rows_counted(outside)}."
+    if outside > 1 and len(np.unique(y)) == 2:
+        return f"{found} If {high} codes a success and {low} a failure, write I({label} == {high})."
+    return (
+        f"{found} Correct what is miscoded, or make it missing. If it counts successes, "
+        "write cbind(successes, failures), with no weights= for the trials."
+    )
+
+
+def _further_levels(factor: Factor, label: str) -> str:
+    """A condition is offered only if no level looks like a slip, which it would hide."""
+    levels, counts = factor.levels, np.minimum(factor.counts(), COUNTED_ROWS + 1)
+    found = f"{label} has {listing(levels)}."
+    if 10 * counts.min() <= counts.max():
+        found += f" '{levels[counts.argmin()]}' is in {rows_counted(int(counts.min()))}."
+    elif len({level.strip().casefold() for level in levels}) == len(levels) and not any(
+        map(marks_missing, levels)
+    ):
+        first = deparse(String(levels[0]))
+        return f"{found} For the first against the rest, write I({label} != {first})."
+    return f"{found} Correct what is misspelt, make missing what is unknown, or merge levels."
 
 
 class Binomial(Family):
@@ -55,16 +84,20 @@ class Binomial(Family):
                     y=np.where(weights > 0, outcome.y, np.clip(outcome.y, 0, 1))
                 )
             if not 0 <= outcome.y.min() <= outcome.y.max() <= 1:
+                y = outcome.y if weights is None else outcome.y[weights > 0]
                 raise RStyleError(
-                    f"A {self.name} response lies from 0 to 1, but {label} runs from "
-                    f"{outcome.y.min():g} to {outcome.y.max():g}. Write a condition such as "
-                    f"I({label} == {outcome.y.max():g}), or cbind(successes, failures)."
+                    f"A {self.name} response lies from 0 to 1, but {_outside_range(y, label)}"
                 )
             counts = outcome.y if weights is None else outcome.y * weights
         if self.has_likelihood and _is_fractional(counts, 1e-3):
+            way_out = (
+                "If it is a share of trials, pass their numbers as weights=; if not"
+                if outcome.weights is None
+                else "Unless whole numbers of trials were meant, as they are not by survey weights"
+            )
             warn(
-                f"The response {label} gives non-integer numbers of successes. Pass the numbers of "
-                "trials as weights=, or use quasibinomial."
+                f"The response {label} gives non-integer numbers of successes. "
+                f"{way_out}, use quasibinomial."
             )
         return outcome
 
@@ -80,8 +113,7 @@ class Binomial(Family):
             )
         if len(factor.levels) > 2:
             raise RStyleError(
-                f"A {self.name} response has two levels, but {label} has {listing(factor.levels)}. "
-                f"For the first against the rest, write I({label} != '{factor.levels[0]}')."
+                f"A {self.name} response has two levels, but {_further_levels(factor, label)}"
             )
         return factor.values.astype(float)
 
@@ -131,7 +163,8 @@ class _Positive(Family):
         if least < 0 or (least == 0 and not self.edges):
             raise RStyleError(
                 f"A {self.name} response can't be negative{'' if self.edges else ' or zero'}, but "
-                f"{label} has {least:g}. Choose another family, or leave those rows out."
+                f"{label} has {least:g}. If that is a code for a missing value, make it missing; "
+                "if it was observed, choose another family."
             )
         return outcome
 

@@ -24,7 +24,8 @@ def resampler(fit: Model, generator: np.random.Generator) -> tuple[Callable[[], 
     if type(fit.call) is not Call:
         raise RStyleError(
             "The weights count trials, and the fit's search can't be repeated on other counts. "
-            "Give each trial a row, as d.loc[d.index.repeat(d['count'])] does, and search again."
+            "Give each trial a row, as d.iloc[np.arange(len(d)).repeat(d['count'])] does, and "
+            "search again without weights=."
         )
     total = int(counts.sum())
 

@@ -1,22 +1,32 @@
 """Functions that make factors and set their contrasts."""
 
 import functools
-import itertools
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.settings import CONTRAST_NAMES, current
 from rstyle.design.contrasts import Contrasts, as_contrasts, coding_of
 from rstyle.design.conversion import text_of
-from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers, strings, word
+from rstyle.design.functions.registry import (
+    RowWise,
+    builtin,
+    count,
+    flag,
+    numbers,
+    require_one_length,
+    strings,
+    word,
+)
 from rstyle.design.levels import MAX_LEVELS, as_factor, codes_among, with_levels
 from rstyle.design.values import Coded, Columns, Factor, Numeric, Text, Value, logical, number
 
 _MOST_WRITTEN_LEVELS = 1_000
+_MOST_EMPTY_CELLS = 1_000_000
 
 
 def _recode(known: tuple[str, ...], like: Factor, strict: bool, x: Value) -> Factor:
@@ -109,15 +119,17 @@ def relevel(x: Value, ref: Value) -> RowWise:
 def _reorder(x: Value, X: Value, *, decreasing: Value | None = None) -> RowWise:
     """The levels in the order of their means of `X`."""
     old = _keeping_levels(x)
-    means = group_means(X, old) * (-1 if flag(decreasing, "decreasing", False) else 1)
+    means = group_means(X, old.values, len(old.levels)) * (
+        -1 if flag(decreasing, "decreasing", False) else 1
+    )
     return _learned(with_levels(old, np.argsort(means, kind="stable").tolist()), x)
 
 
-def group_means(x: Value, groups: Coded) -> Floats:
+def group_means(x: Value, groups: Ints, size: int) -> Floats:
     if len(x) != len(groups):
         raise RStyleError("the values and their groups differ in length.")
-    totals = np.bincount(groups.values + 1, numbers(x), len(groups.levels) + 1)[1:]
-    return totals / groups.counts()
+    totals, counts = (np.bincount(groups + 1, each, size + 1)[1:] for each in (numbers(x), None))
+    return totals / counts
 
 
 def _missing_as_level(like: Factor, x: Value) -> Factor:
@@ -193,11 +205,61 @@ for _scheme in CONTRAST_NAMES:
     builtin(_scheme)(functools.partial(_contrast_matrix, _scheme))
 
 
-def _cross(parts: list[tuple[str, ...]], labels: tuple[str, ...], *factors: Value) -> Factor:
-    each = (codes_among(x, own, strict=True) for own, x in zip(parts, factors, strict=True))
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Combinations of several factors' levels, in order, with the first varying fastest."""
+
+    parts: list[tuple[str, ...]]  # each factor's levels
+    keys: Ints  # each cell's position among all the combinations
+
+    @classmethod
+    def of(cls, factors: Sequence[Value], drop: bool) -> tuple["Cells", Ints]:
+        """All the cells, or with `drop` those that occur; and each row's position among them."""
+        coded = list(map(_keeping_levels, factors))
+        parts = [each.levels for each in coded]
+        size = math.prod(map(len, parts))
+        if size >= 2**63:
+            raise RStyleError("it has too many combinations, past the limit. Cross fewer factors.")
+        if not drop and size > len(coded[0]) + _MOST_EMPTY_CELLS:
+            raise RStyleError(
+                f"it has {size:,} combinations, past the limit of {_MOST_EMPTY_CELLS:,} empty "
+                "ones. Keep those that occur, with interaction(..., drop = TRUE)."
+            )
+        require_one_length(factors)
+        keys = _keys(parts, [each.values for each in coded])
+        cells = cls(parts, np.unique(keys[keys >= 0]) if drop else np.arange(size))
+        return cells, cells._positions(keys)
+
+    def find(self, *factors: Value) -> Ints:
+        """Each new row's position among the cells."""
+        codes = [codes_among(x, own, True) for own, x in zip(self.parts, factors, strict=True)]
+        keys = _keys(self.parts, codes)
+        if len(new := np.setdiff1d(keys[keys >= 0], self.keys)):
+            raise RStyleError(
+                f"it has the new level {listing(replace(self, keys=new).labels('.'))}, a "
+                "combination that the fit never saw. Recode or drop those rows."
+            )
+        return self._positions(keys)
+
+    def _positions(self, keys: Ints) -> Ints:
+        return np.where(keys < 0, -1, self.keys.searchsorted(keys))
+
+    def labels(self, joiner: str, direction: int = 1) -> tuple[str, ...]:
+        columns, keys = [], self.keys
+        for levels in self.parts:
+            keys, codes = np.divmod(keys, len(levels))
+            columns.append([levels[code] for code in codes.tolist()])
+        return tuple(map(joiner.join, zip(*columns[::direction], strict=True)))
+
+
+def _keys(parts: list[tuple[str, ...]], each: list[Ints]) -> Ints:
     codes = np.array(np.broadcast_arrays(*each))
-    strides = np.cumprod([1, *map(len, parts[:-1])])
-    return Factor(np.where((codes < 0).any(axis=0), -1, strides @ codes), labels)
+    strides = np.cumprod([1, *map(len, parts[:-1])], dtype=np.int64)
+    return np.where((codes < 0).any(axis=0), -1, strides @ codes)
+
+
+def _cross(cells: Cells, labels: tuple[str, ...], *factors: Value) -> Factor:
+    return Factor(cells.find(*factors), labels)
 
 
 @builtin("interaction")
@@ -211,18 +273,10 @@ def interaction(
     """The first factor varies fastest or, in lexical order, slowest."""
     direction = -1 if flag(lex_order, "lex.order", False) else 1
     factors = [first, *others][::direction]
-    parts = [_keeping_levels(value).levels for value in factors]
-    if math.prod(map(len, parts)) > MAX_LEVELS:
-        raise RStyleError(
-            f"it has more than the limit of {MAX_LEVELS:,} levels. Cross fewer factors."
-        )
-    joiner = word(sep, "sep", ".")
-    labels = tuple(joiner.join(cell[::-direction]) for cell in itertools.product(*parts[::-1]))
+    cells, codes = Cells.of(factors, flag(drop, "drop", False))
+    labels = cells.labels(word(sep, "sep", "."), direction)
     if len(set(labels)) < len(labels):
         raise RStyleError(
             'two combinations get the same label. Choose another joiner, as in sep = "|".'
         )
-    crossed = RowWise(functools.partial(_cross, parts, labels), factors)
-    if not flag(drop, "drop", False):
-        return crossed
-    return crossed.then(factor(crossed.result()).transform)
+    return RowWise(functools.partial(_cross, cells, labels), factors, Factor(codes, labels))

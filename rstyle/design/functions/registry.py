@@ -30,15 +30,19 @@ class RowWise(NamedTuple):
     value: Value | None = None
 
     def result(self) -> Value:
-        if len(self.operands) > 1 and len(sizes := set(map(len, self.operands)) - {1}) > 1:
-            raise RStyleError(
-                f"its vectors have different lengths: {sorted(sizes)}. "
-                "To compare with several values, write x %in% c(...)."
-            )
+        require_one_length(self.operands)
         return self.transform(*self.operands) if self.value is None else self.value
 
     def then(self, outer: Callable[[Value], Value]) -> "RowWise":
         return RowWise(functools.partial(_composed, outer, self.transform), self.operands)
+
+
+def require_one_length(vectors: Sequence[Value]) -> None:
+    if len(vectors) > 1 and len(sizes := set(map(len, vectors)) - {1}) > 1:
+        raise RStyleError(
+            f"its vectors have different lengths: {sorted(sizes)}. "
+            "To compare with several values, write x %in% c(...)."
+        )
 
 
 def _composed(

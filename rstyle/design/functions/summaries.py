@@ -8,11 +8,10 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.design.functions.factors import group_means, interaction
+from rstyle.design.functions.factors import Cells, group_means
 from rstyle.design.functions.registry import RowWise, builtin, flag, numbers, scalar
 from rstyle.design.functions.vectors import combine
-from rstyle.design.levels import as_coded
-from rstyle.design.values import Numeric, Times, Value, all_integers, logical, number, string
+from rstyle.design.values import Numeric, Times, Value, all_integers, number
 from rstyle.solvers import descriptive
 
 Statistic = Callable[[Floats], float | list[float]]
@@ -95,16 +94,17 @@ def _weighted_mean(x: Value, w: Value, *, na_rm: Value | None = None) -> Value:
     return _summarise(lambda values: float(values @ weights / weights.sum()), x, na_rm, True)
 
 
-def _mean_of_group(means: Value, groups: Value) -> Value:
-    return means.pick(groups.values)
+def _mean_of_group(means: Value, cells: Cells, *groups: Value) -> Value:
+    return means.pick(cells.find(*groups))
 
 
 @builtin("ave")
 def _group_mean(x: Value, group: Value, *others: Value) -> RowWise:
     """New rows get the training mean of their group."""
-    groups = interaction(group, *others, sep=string("\0"), drop=logical(True))
-    means = Numeric(group_means(x, as_coded(groups.result())))
-    return groups.then(functools.partial(_mean_of_group, means))
+    groups = [group, *others]
+    cells, codes = Cells.of(groups, drop=True)
+    means = Numeric(group_means(x, codes, len(cells.keys)))
+    return RowWise(functools.partial(_mean_of_group, means, cells), groups, means.pick(codes))
 
 
 @builtin("length", whole_column=True)

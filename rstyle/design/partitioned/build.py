@@ -74,10 +74,12 @@ def partitioned_frame(
     *,
     read_outcome: OutcomeReader | None,
     subset: Any = None,
+    has_columns: bool = True,
     **arguments: Any,
 ) -> PartitionedFrame:
     """Takes the arguments of `build_frame`."""
     data, terms = data.copy(), terms_of(formula, data.column_names)
+    terms = terms if has_columns else terms.keeping([])
     if is_partitioned(subset):
         data.bind("(subset)", subset)
         subset = "`(subset)`"
@@ -88,9 +90,8 @@ def partitioned_frame(
     trees = [*nodes.values(), *([] if subset is None else [parse(subset)])]
     partitions = data.reading(name for tree in trees for name in names_in(tree))
     shown, (used, omitted, *checksum) = survey(plan, partitions)
-    sample = build_frame(
-        formula, data.showing(shown), subset=subset, read_outcome=read_outcome, **arguments
-    )
+    arguments |= {"subset": subset, "read_outcome": read_outcome, "has_columns": has_columns}
+    sample = build_frame(formula, data.showing(shown), **arguments)
     plan = replace(plan, padded=sample.rows.padded)
     counts = RowCounts(int(used), int(used), int(omitted), sample.rows.incomplete_in)
     read = _TrainingReader(plan, _witnessed(sample), read_outcome)

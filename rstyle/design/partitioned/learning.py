@@ -202,7 +202,7 @@ def _poly(lesson: Lesson, outcome: RowWise, x: Value, *_: Any, **named: Any) -> 
     if flag(named.get("raw"), "raw", False):
         return outcome
     if len(outcome.operands) > 1 or len(witnesses.columns_of(x)) > 1:
-        raise inexact("poly() of several variables", "Use raw = TRUE, or poly(x, 2) * poly(z, 2).")
+        raise inexact("poly() of several variables", "Add raw = TRUE, which gives the same fit.")
     basis = outcome.transform
 
     def triangle(part: Value) -> Floats:

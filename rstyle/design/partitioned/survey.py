@@ -14,7 +14,8 @@ from rstyle.core.errors import RStyleError, about, silenced
 from rstyle.design.build import Values, complete_rows
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, variable_label
-from rstyle.design.misread import as_number
+from rstyle.design.layout import MAX_COLUMNS
+from rstyle.design.misread import COUNTED_ROWS, as_number
 from rstyle.design.partitioned import witnesses
 from rstyle.design.partitioned.checksums import checksum
 from rstyle.design.partitioned.engine import Partitions
@@ -74,7 +75,8 @@ class Plan:
         among_used = [np.arange(min(len(rows), 1)), *_outcome_witnesses(used)]
         for key, value in used.items():
             if isinstance(value, Coded) and (key == 0 or key in self.terms.predictors):
-                among_used += [*witnesses.distinct([value]), *_words_among_numbers(value)]
+                among_used += witnesses.distinct([value], enough=MAX_COLUMNS + 1)
+                among_used += _words_among_numbers(value)
             elif key in doubtful and value.values.dtype.kind == "f":
                 among_used += [witnesses.first(np.isinf(c)) for c in witnesses.columns_of(value)]
         positions = rows.positions
@@ -90,19 +92,26 @@ def _words_among_numbers(value: Coded) -> list[Ints]:
 
 
 def _outcome_witnesses(used: Values) -> list[Ints]:
-    """The extremes of the weights and the response, and what is furthest from a whole count."""
+    """The extremes of the weights and the response, what is furthest from a whole count, and
+    the rows that the refusal of a miscoded binary response counts."""
     response, weights = (
         value if (value := used.get(key)) is not None and value.values.dtype.kind == "f" else None
         for key in (0, WEIGHTS)
     )
     found: list[Ints] = []
+    if isinstance(classes := used.get(0), Coded):
+        earlier = pd.Series(classes.values).groupby(classes.values).cumcount().to_numpy()
+        found.append(np.flatnonzero(earlier <= COUNTED_ROWS)[: 2 * MAX_COLUMNS])
     prior: Floats = np.ones(1)
     if weights is not None:
         prior = witnesses.columns_of(weights)[0]
         found += [witnesses.ends(prior), witnesses.first(prior < 0)]
     for y in [] if response is None else witnesses.columns_of(response):
-        views = y, np.where(prior > 0, y, np.nan), y - np.rint(y), y * prior - np.rint(y * prior)
-        found += map(witnesses.ends, views)
+        counted = np.where(prior > 0, y, np.nan)
+        found += map(witnesses.ends, (y, counted, y - np.rint(y), y * prior - np.rint(y * prior)))
+        low, high = (end.reduce(counted, initial=np.nan) for end in (np.fmin, np.fmax))
+        found.append(witnesses.first((counted > low) & (counted < high)))
+        found.append(np.flatnonzero((counted < 0) | (counted > 1))[: COUNTED_ROWS + 1])
     return found
 
 

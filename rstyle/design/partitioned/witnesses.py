@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints, Mask
-from rstyle.core.errors import silenced
+from rstyle.core.errors import RStyleError, silenced
 from rstyle.design.dataset import Dataset
-from rstyle.design.levels import MAX_LEVELS
 from rstyle.design.partitioned.engine import Partitions
 from rstyle.design.values import Value
 
@@ -21,6 +20,7 @@ Choose = Callable[[Dataset], list[Ints]]  # the positions of the witnesses among
 
 _NAMED = 4  # a message names three rows, and says whether there are more
 _SPREAD = 256
+_MOST_LEVELS = 5_000_000  # they are all brought to one place
 
 
 def sift(partitions: Partitions, choose: Choose) -> pd.DataFrame:
@@ -49,10 +49,15 @@ def first(chosen: Mask) -> Ints:
     return chosen.nonzero()[0][:_NAMED]
 
 
-def distinct(values: Sequence[Value]) -> list[Ints]:
-    """The first row of each combination of values; past the limit on levels, enough to show it."""
+def distinct(values: Sequence[Value], enough: int | None = None) -> list[Ints]:
+    """The first row of each combination of values, or of `enough` of them."""
     table = pd.DataFrame(dict(enumerate(column for each in values for column in columns_of(each))))
-    return [np.flatnonzero(~table.duplicated())[: 2 * MAX_LEVELS]]
+    found = np.flatnonzero(~table.duplicated())[:enough]
+    if len(found) > _MOST_LEVELS:
+        raise RStyleError(
+            f"it has more levels than the limit of {_MOST_LEVELS:,} for a Dask frame."
+        )
+    return [found]
 
 
 def columns_of(value: Value) -> list[Floats]:

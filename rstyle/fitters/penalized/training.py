@@ -26,6 +26,9 @@ from rstyle.solvers.elastic_net.moments import Moments
 from rstyle.solvers.elastic_net.problem import BINOMIAL, FAMILIES, Rows
 
 _FEW_IN_A_CLASS = 8
+_NARROW = 1000  # columns, up to which a Gaussian path and its folds never copy the rows
+_ROW_COPIES = 3  # as they are, a fold's, and those standardized
+_MOMENT_COPIES = 24  # for each branch of the tree that merges them, and for each thread
 
 
 class _Shares(Binomial):
@@ -78,14 +81,18 @@ def _rows(frame: ModelFrame, x: Floats) -> Rows:
 
 def _rows_or_moments(frame: ModelFrame, family: Family) -> Rows | Moments:
     """Partitions can give only their moments, which are all that a Gaussian path needs."""
-    first = int(frame.design.terms.intercept)
+    layout = frame.design.layout
+    first, width = int(layout.terms.intercept), len(layout.names)
     if not isinstance(frame, PartitionedFrame):
+        is_copied = family.name != "gaussian" or width > _NARROW
+        layout.require_room(len(frame), copies=_ROW_COPIES if is_copied else 1)
         return _rows(frame, frame.collect(Block.x)[:, first:])
     if family.name != "gaussian":
         raise RStyleError(
             f"A penalized {family.name} fit needs all the rows in memory. With a Dask frame, "
-            "use the gaussian family or glm(), or fit to data.compute()."
+            "use glm(), or fit to data.compute()."
         )
+    layout.require_room(width, copies=_MOMENT_COPIES)
 
     def moments(block: Block) -> Moments:
         y = block.y if block.offset is None else block.y - block.offset
