@@ -1,4 +1,4 @@
-"""A hint is pasted blindly, so it gives the right answer on the data that raised it or is absent."""
+"""A hint is pasted blindly, so it is right for the data that raised it, or absent."""
 
 import ast
 import re

@@ -1,4 +1,4 @@
-"""Many levels cost nothing where no dummies are built, and are refused by name where too many are."""
+"""Many levels work where no dummies are built, and too many dummies are refused by name."""
 
 import dask.dataframe as dd
 import numpy as np
