@@ -9,7 +9,7 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing
-from rstyle.core.settings import contrast_name
+from rstyle.core.settings import CONTRAST_NAMES, contrast_name
 from rstyle.design.conversion import to_value
 from rstyle.design.values import Columns, Logical, Numeric
 from rstyle.formulas.borrowed import contrast_matrix
@@ -81,12 +81,17 @@ def dummies(levels: tuple[str, ...]) -> Coding:
 def coding_of(contrasts: Contrasts, levels: tuple[str, ...]) -> Coding:
     if contrasts.name in ("contr.treatment", "contr.SAS"):
         return _against_base(contrasts, levels)
+    if contrasts.rows is None and contrasts.name not in CONTRAST_NAMES:
+        raise RStyleError(
+            f"its contrasts were saved in R as {contrasts.name}, which rstyle lacks. Save them as "
+            "a plain matrix, or choose others with contrasts=."
+        )
     size = len(levels)
     most = _MOST_POLYNOMIAL_LEVELS if contrasts.name == "contr.poly" else _MOST_DENSE_LEVELS
     if size > most:
         raise RStyleError(
             f"it has {size:,} levels, past the limit of {most:,} for {contrasts.name}. "
-            "Use treatment contrasts on an unordered factor, or as.numeric()."
+            "For treatment contrasts, write C(g, treatment), where g is the factor."
         )
     if contrasts.name == "contr.poly":
         matrix = _polynomial(size)

@@ -6,16 +6,25 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.errors import RStyleError, about, nearest_or_all, suggestion, warn
 from rstyle.core.settings import CONTRAST_NAMES
 from rstyle.design import members
-from rstyle.design.conversion import is_scalar
+from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.dataset import Dataset
-from rstyle.design.functions import bases, callers, operators, subscripts
+from rstyle.design.functions import bases, callers, dates, operators, subscripts
 from rstyle.design.functions.registry import BUILTINS, RowWise
-from rstyle.design.recipes import Constant, Input, Recipe, Step, TrainingOnly, Transform
-from rstyle.design.values import Columns, Numeric, Value, logical, number, string
+from rstyle.design.recipes import (
+    Constant,
+    Input,
+    Recipe,
+    Step,
+    TrainingOnly,
+    Transform,
+    column_in_unit,
+)
+from rstyle.design.values import LONG, Columns, Numeric, Value, logical, number, string
 from rstyle.formulas.deparse import deparse
 from rstyle.formulas.tree import (
     Apply,
@@ -49,9 +58,23 @@ _OTHER_OPERATORS = {
     "~": "For 'not', write !.",
 }
 _ELSEWHERE = {
-    "lag": 'Make the lagged column first, as in d["before"] = d["x"].shift(1).',
-    "Error": "Error strata are not supported; add the blocks as a factor.",
+    "lag": (
+        "Make the lagged column first, with the rows in time order and no period skipped. If the "
+        'data has several units, keep them apart: d["before"] = d.groupby("unit")["x"].shift(1). '
+        "Only for a single series, leave out the groupby."
+    ),
+    # As a factor, blocks would test a treatment that varies between them on the wrong error.
+    "Error": "Error strata are not supported.",
     **dict.fromkeys(["s", "lo", "te"], "Smoothers are not supported; use ns(x, df) or bs(x, df)."),
+}
+
+# These give the same answer whatever the unit of a duration, or see to the unit themselves.
+_NEED_NO_UNIT = {
+    *("I", "identity", "as.numeric", "as.double", "as.difftime", "abs", "pmin", "pmax", "ifelse"),
+    "np.where",
+    *("is.na", "is.finite", "complete.cases", "length", "nrow", "NROW", "seq_along", "rank"),
+    *("mean", "median", "quantile", "min", "max", "range", "sum", "weighted.mean"),
+    *("c", "rep", "rev", "sort", "unique", "head", "tail", "diff"),
 }
 
 # Nested, so that a long sum does not copy all its earlier steps for each term.
@@ -80,6 +103,11 @@ def evaluate(node: Node, data: Dataset) -> Evaluated:
     """The value of a variable of a formula, or of an argument such as `weights`."""
     evaluator = EVALUATORS.get(type(data), Evaluator)(data, True)
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
+    if dates.lacks_unit(value):
+        inner = (
+            node.arguments[0].value if isinstance(node, Apply) and node.function == "I" else node
+        )
+        raise about(deparse(node), dates.unit_needed(deparse(inner or node)))
     return Evaluated(value, flattened(steps) or (TrainingOnly(deparse(node)),))
 
 
@@ -127,7 +155,7 @@ class Evaluator:
             case Name(name):
                 return self.name(name)
             case Number(value, integer):
-                return Part(number(value, integer))
+                return Part(to_value(value) if abs(value) >= LONG else number(value, integer))
             case String(text):
                 return Part(string(text))
             case Keyword(word) if word in _CONSTANTS:
@@ -151,14 +179,22 @@ class Evaluator:
         if operator not in BUILTINS:
             way_out = _OTHER_OPERATORS.get(operator, "")
             raise RStyleError(f"the operator {operator} is not available here. {way_out}".strip())
-        return record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
+        result = record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
+        # With partitions, the rows at hand can't tell that all the differences are whole days.
+        if (
+            operator == "-"
+            and type(self.data) not in EVALUATORS
+            and dates.is_whole_days(result.value)
+        ):
+            return record(RowWise(dates.in_days, [result.value]), [result])
+        return result
 
     def name(self, name: str) -> Part:
         if self.data.is_column(name):
-            return _input(name, self.data.column(name))
+            return _input(name, column_in_unit(self.data, name))
         if name in self.data.variables:
             given = self.data.variables[name]
-            value = self.data.vector(name, given, self.as_rows)
+            value = self.outside(name, given).value
             return Part(value) if is_scalar(given) else _input(name, value)
         if name in _CONSTANTS:
             return Part(_CONSTANTS[name])
@@ -196,6 +232,7 @@ class Evaluator:
             return self.outside(f"{name}()", members.result_of(plain, holder))
         if plain == "cbind":
             parts = self.parts(arguments)
+            _require_units(arguments, parts)
             return record(bases.cbind(_named_columns(arguments, parts)), parts)
         if plain not in BUILTINS:
             return self.python_call(name, arguments)
@@ -203,6 +240,8 @@ class Evaluator:
             arguments = [_spelling_out_contrasts(*each) for each in enumerate(arguments)]
         builtin = BUILTINS[plain]
         parts = (self.whole if builtin.whole_column else self).parts(arguments)
+        if plain not in _NEED_NO_UNIT:
+            _require_units(arguments, parts)
         return self.apply(plain, builtin, arguments, parts)
 
     def apply(
@@ -220,6 +259,7 @@ class Evaluator:
         if callers.is_elementwise(function):
             if [keyword for keyword, value in named if value is not None] != [None] * function.nin:
                 raise RStyleError(f"{name}() takes {function.nin} unnamed argument(s).")
+            _require_units(arguments, parts)
             transform = functools.partial(operators.elementwise, function)
             return record(RowWise(transform, [part.value for part in parts if part]), parts)
         size = max((len(part.value) for part in parts if part and part.steps), default=0)
@@ -249,7 +289,10 @@ class Evaluator:
 
     def outside(self, name: str, given: object) -> Part:
         """Values from one of the caller's objects, which new rows can't supply."""
-        return Part(self.data.vector(name, given, self.as_rows))
+        value = self.data.vector(name, given, self.as_rows)
+        if isinstance(given, pd.Series):
+            value = dates.with_unit(value, given.attrs.get("time_units", {}).get(given.name))
+        return Part(value)
 
 
 EVALUATORS: dict[type[Dataset], type[Evaluator]] = {}  # for the datasets that need their own
@@ -264,6 +307,12 @@ def _unknown_function(name: str) -> UnknownName:
         f"There is no function '{name}' in formulas."
         + (hint or " Define it in Python, or compute a column.")
     )
+
+
+def _require_units(arguments: Sequence[Argument], parts: Sequence[Part | None]) -> None:
+    for (_, node), part in zip(arguments, parts, strict=True):
+        if node and part and dates.lacks_unit(part.value):
+            raise dates.unit_needed(deparse(node))
 
 
 def _spelling_out_contrasts(position: int, argument: Argument) -> Argument:

@@ -7,6 +7,8 @@ import numpy as np
 
 from rstyle.core.errors import RStyleError, suggestion
 from rstyle.design.dataset import Dataset
+from rstyle.design.digits import respelt
+from rstyle.design.functions.dates import with_unit
 from rstyle.design.levels import as_coded, codes_among
 from rstyle.design.values import (
     Coded,
@@ -62,7 +64,7 @@ def inputs_of(recipe: Recipe) -> list[str]:
 
 def replay(recipe: Recipe, data: Dataset) -> Value:
     """Compute a variable on new rows."""
-    return run(recipe, lambda step: _conform(_new_column(step.name, data), step.like, step.name))
+    return run(recipe, lambda step: _conform(_new_column(step, data), step.like, step.name))
 
 
 def run(recipe: Recipe, read: Callable[[Input], Value]) -> Value:
@@ -84,9 +86,15 @@ def run(recipe: Recipe, read: Callable[[Input], Value]) -> Value:
     return results[0]
 
 
-def _new_column(name: str, data: Dataset) -> Value:
+def column_in_unit(data: Dataset, name: str) -> Value:
+    """A column, in the unit of time that an R file gave it."""
+    return with_unit(data.column(name), getattr(data, "time_units", {}).get(name))
+
+
+def _new_column(step: Input, data: Dataset) -> Value:
+    name = step.name
     if data.is_column(name):
-        return data.column(name)
+        return column_in_unit(data, name) if isinstance(step.like, Times) else data.column(name)
     if name in data.variables:  # only rows taken from the training data carry these
         return data.vector(name, data.variables[name], as_rows=True)
     way_out = suggestion(name, data.column_names or ()) or " Add it."
@@ -97,7 +105,9 @@ def _conform(value: Value, like: Value, name: str) -> Value:
     """New values in the training column's type, unit and levels."""
     match like, value:
         case Numeric(), Numeric():
-            return Numeric(value.values, like.integer)
+            return like.holding(value.values, value.exact)
+        case Times(span=True, lacks_unit=False), Numeric():
+            return like.holding(value.values)
         case (Logical(), Logical()) | (Opaque(), _):
             return value
         case Times(), Times() if like.span == value.span and bool(like.zone) == bool(value.zone):
@@ -123,9 +133,7 @@ def _spells_categories(value: Value, like: Factor) -> bool:
 
 
 def _in_levels_of(like: Factor, value: Value) -> Factor:
-    if isinstance(value, Numeric) and like.categories is not None:
-        value = replace(value, integer=like.categories.dtype.kind != "f")
-    coded = as_coded(value)
+    coded = respelt(as_coded(value), like.levels)
     # An unordered factor may gain levels, since `g == "a"` has an answer for them.
     levels = like.levels if like.ordered else tuple(dict.fromkeys(like.levels + coded.levels))
     return replace(like, values=codes_among(coded, levels, strict=True), levels=levels)

@@ -1,6 +1,7 @@
 """A tree to text, with R's spacing and line breaks."""
 
 import math
+from decimal import Decimal
 
 from rstyle.formulas.tree import (
     Apply,
@@ -45,6 +46,12 @@ def backticked(name: str) -> str:
     return name if is_syntactic(name) else "`" + escape(name).replace("`", "\\`") + "`"
 
 
+def _spelt(number: float) -> str:
+    """As R writes it, unless that would make one long integer of two."""
+    text = as_character(float(number))
+    return str(number) if isinstance(number, int) and Decimal(text) != number else text
+
+
 class _Writer:
     def __init__(self, cutoff: float, typed: bool = True) -> None:
         self.cutoff, self.typed = cutoff, typed
@@ -67,7 +74,7 @@ class _Writer:
             case Name(name):
                 self.write(backticked(name))
             case Number(value, integer):
-                self.write(f"{value:.0f}{'L' * self.typed}" if integer else as_character(value))
+                self.write(f"{int(value)}{'L' * self.typed}" if integer else _spelt(value))
             case String(value):
                 self.write(quote(value))
             case Keyword(word):

@@ -1,6 +1,7 @@
 """Tokens to a tree, by precedence climbing. Nothing here evaluates anything."""
 
 import functools
+import math
 
 from rstyle.core.errors import RStyleError
 from rstyle.formulas.tokens import Token, syntax_error, tokenize, unquote
@@ -22,6 +23,7 @@ from rstyle.formulas.tree import (
 
 MAX_LENGTH = 500_000
 MAX_DEPTH = 100
+_SIXTEEN_DIGITS = 1e15
 
 _KEYWORDS = {
     *("TRUE", "FALSE", "NULL", "Inf", "NaN"),
@@ -59,6 +61,16 @@ def _depth(tree: Node) -> int:
     while level:
         level, depth = [child for node in level for child in children(node)], depth + 1
     return depth
+
+
+def _number(text: str) -> Number:
+    digits = text.removesuffix("L")
+    is_hex = digits[:2] in ("0x", "0X")
+    value = float(int(digits, 16) if is_hex else digits)
+    integer = digits != text and value.is_integer()
+    if (is_hex or digits.isdigit()) and _SIXTEEN_DIGITS <= value < math.inf:
+        return Number(int(digits.lstrip("0xX"), 16 if is_hex else 10), integer)
+    return Number(value, integer)
 
 
 def _too_deep() -> RStyleError:
@@ -146,9 +158,7 @@ class _Parser:
 
     def atom(self, token: Token) -> Node:
         if token.kind == "number":
-            digits = token.text.removesuffix("L")
-            value = float(int(digits, 16) if digits[:2] in ("0x", "0X") else digits)
-            return Number(value, integer=digits != token.text and value.is_integer())
+            return _number(token.text)
         if token.kind == "string":
             return String(unquote(token.text))
         if token.text in _KEYWORDS:

@@ -12,7 +12,7 @@ class Name:
 
 @dataclass(frozen=True)
 class Number:
-    value: float
+    value: float  # an int if it was written with more digits than R keeps
     integer: bool = False
 
 

@@ -14,9 +14,9 @@ from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.design.alignment import Alignment
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design
+from rstyle.design.digits import respelt
 from rstyle.design.functions.dates import times_like
-from rstyle.design.levels import as_coded, as_factor
-from rstyle.design.misread import as_number
+from rstyle.design.levels import as_coded, as_factor, codes_among
 from rstyle.design.recipes import Input, inputs_of, replay
 from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Times, Value
 from rstyle.formulas.tree import names_in
@@ -180,8 +180,11 @@ class Variables:
             case Coded(), Coded() | Numeric() | Logical() | Times():
                 return self._known_levels(name, as_coded(value))
             case Numeric(), Coded() if self.as_levels(name) is not None:  # a level, such as "6"
-                numbers = [as_number(level) for level in self._known_levels(name, value).levels]
-                return Numeric(value.lookup(numbers, np.nan))
+                named = self._known_levels(name, value)
+                present = self.present(name)  # its own numbers, which may be long integers
+                levels = as_factor(present)
+                firsts = np.unique(levels.values, return_index=True)[1]
+                return present.take(firsts).pick(codes_among(named, levels.levels, strict=True))
             case Numeric(), Logical():
                 return Numeric(value.values)
             case Logical(), Coded():  # a level, "TRUE" or "FALSE"
@@ -197,6 +200,7 @@ class Variables:
 
     def _known_levels(self, name: str, value: Coded) -> Coded:
         known = as_factor(self.observed(name)).levels
+        value = respelt(value, known)
         for code in value.counts().nonzero()[0]:
             if (level := value.levels[code]) not in known:
                 raise RStyleError(

@@ -34,7 +34,7 @@ def cut(
     dig_lab: Value | None = None,
     ordered_result: Value | None = None,
 ) -> RowWise:
-    if isinstance(x, Times):
+    if isinstance(x, Times) and not x.span:
         raise RStyleError("it cuts numbers. Wrap the dates in as.numeric().")
     edges = _even_breaks(numbers(x), breaks) if len(breaks) == 1 else np.sort(numbers(breaks))
     if not 1 < len(edges) <= MAX_LEVELS or not (edges[1:] > edges[:-1]).all():

@@ -4,11 +4,23 @@ import functools
 
 import numpy as np
 
-from rstyle.core.errors import listing, warn
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.design.digits import any_long
+from rstyle.design.functions.dates import lacks_unit, read_unit, unit_needed
 from rstyle.design.functions.registry import RowWise, builtin, numbers, row_by_row
 from rstyle.design.levels import as_coded, codes_among
 from rstyle.design.misread import as_number
-from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Value, logical
+from rstyle.design.values import (
+    Coded,
+    Columns,
+    Factor,
+    Logical,
+    Numeric,
+    Text,
+    Times,
+    Value,
+    logical,
+)
 
 _TRUTH = {
     **dict.fromkeys(["TRUE", "true", "True", "T"], 1.0),
@@ -30,20 +42,30 @@ def _parsed(x: Value) -> Numeric:
     return Numeric(x.lookup(parsed, np.nan))
 
 
+def _counted(unit: str, x: Times) -> Numeric:
+    return Numeric(x.counted_in(unit))
+
+
 @builtin("as.numeric", "as.double")
-def _as_numeric(x: Value) -> RowWise:
+def _as_numeric(x: Value, units: Value | None = None) -> RowWise:
+    if units is not None:
+        if not (isinstance(x, Times) and x.span):
+            raise RStyleError(f"units= converts a duration, but this is {x.kind}.")
+        return RowWise(functools.partial(_counted, read_unit(units)), [x])
+    if lacks_unit(x):
+        raise unit_needed()
     return RowWise(
         functools.partial(_level_numbers, x.levels) if isinstance(x, Factor) else _parsed, [x]
     )
 
 
-def _truncated(x: Value) -> Numeric:
-    return Numeric(np.trunc(x.values), integer=True)
+def _truncated(x: Value) -> Value:
+    return x if any_long(x) else Numeric(np.trunc(x.values), integer=True)
 
 
 @builtin("as.integer")
 def _as_integer(x: Value) -> RowWise:
-    return _as_numeric(x).then(_truncated)
+    return RowWise(_truncated, [x]) if isinstance(x, Numeric) else _as_numeric(x).then(_truncated)
 
 
 @row_by_row("as.character")

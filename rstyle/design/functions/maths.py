@@ -10,9 +10,11 @@ from scipy import special
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import text_of
+from rstyle.design.digits import any_long
 from rstyle.design.functions.dates import times_like
 from rstyle.design.functions.operators import elementwise
 from rstyle.design.functions.registry import RowWise, builtin, flag, numbers, row_by_row
+from rstyle.design.functions.vectors import concatenate
 from rstyle.design.levels import as_coded
 from rstyle.design.values import (
     Coded,
@@ -55,6 +57,8 @@ def _as_whole_as(result: Value, *operands: Value) -> Value:
 
 @row_by_row("abs")
 def _absolute(x: Value) -> Value:
+    if isinstance(x, Times) and x.span:
+        return x.holding(np.abs(x.values))
     return _as_whole_as(elementwise(np.abs, x), x)
 
 
@@ -141,7 +145,7 @@ def _signif(x: Value, digits: Value | None = None) -> Value:
 
 
 def _extreme(function: np.ufunc, *operands: Value) -> Value:
-    like = operands[0]
+    like = next((x for x in operands if isinstance(x, Times) and x.span), operands[0])
     if isinstance(like, Times):
         arrays = [times_like(like, operand) for operand in operands]
         return like.holding(functools.reduce(function, arrays))
@@ -171,6 +175,9 @@ def _ifelse(test: Value, yes: Value, no: Value) -> Value:
         shifted = np.where(second.missing(), -1, second.values + len(first.levels))
         codes = np.where(unknown, -1, np.where(chosen, first.values, shifted))
         return text_of(codes, [*first.levels, *second.levels])
+    if any_long(yes, no) or any(isinstance(x, Times) and x.span for x in (yes, no)):
+        rows = np.where(chosen, np.arange(len(yes)), len(yes) + np.arange(len(no)))
+        return concatenate([yes, no]).pick(np.where(unknown, -1, rows))
     if isinstance(yes, Times):
         no = Numeric(times_like(yes, no))
     values = np.where(unknown, np.nan, np.where(chosen, numbers(yes), numbers(no)))

@@ -9,8 +9,10 @@ import pandas as pd
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import text_of
+from rstyle.design.digits import any_long, joined, ranks
 from rstyle.design.functions.dates import times_like
 from rstyle.design.functions.factors import factor, interaction
+from rstyle.design.functions.operators import arithmetic
 from rstyle.design.functions.registry import RowWise, builtin, count, flag, numbers, scalar
 from rstyle.design.levels import MAX_LEVELS, as_coded, as_factor
 from rstyle.design.values import (
@@ -41,8 +43,13 @@ def _within_limit(length: float) -> int:
 def combine(first: Value, *others: Value) -> Value:
     parts = [first, *others]
     _within_limit(sum(map(len, parts)))
-    if isinstance(first, Times):
-        return first.holding(np.concatenate([times_like(first, part) for part in parts]))
+    return concatenate(parts)
+
+
+def concatenate(parts: list[Value]) -> Value:
+    for like in parts:
+        if isinstance(like, Times) and (like is parts[0] or like.span):  # as in c(NA, diff(t))
+            return like.holding(np.concatenate([times_like(like, part) for part in parts]))
     if any(isinstance(part, Coded) for part in parts):
         labels: list[str] = []
         codes = []
@@ -53,7 +60,7 @@ def combine(first: Value, *others: Value) -> Value:
     values = np.concatenate([numbers(part, matrix=True).ravel("F") for part in parts])
     if all(isinstance(part, Logical) for part in parts):
         return Logical(values)
-    return Numeric(values, all_integers(*parts))
+    return joined(parts, Numeric(values, all_integers(*parts)))
 
 
 @builtin(":", whole_column=True)
@@ -64,6 +71,8 @@ def _colon(start: Value, stop: Value) -> Value | RowWise:
 
 
 def _steps(start: Value, stop: Value) -> Value:
+    if any_long(start, stop):
+        raise RStyleError("its ends have too many digits to count between. Compare with >= and <=.")
     first, last = scalar(start, "from"), scalar(stop, "to")
     steps = np.arange(_within_limit(abs(last - first) + 1 + 1e-10))
     return Numeric(first + steps if last >= first else first - steps, first.is_integer())
@@ -144,6 +153,8 @@ for _name, _operation in _RUNNING.items():
 @builtin("diff", whole_column=True)
 def _differences(x: Value, lag: Value | None = None) -> Value:
     gap = count(lag, "lag", 1, 1, MAX_GENERATED)
+    if isinstance(x, Times) or any_long(x):
+        return arithmetic(np.subtract, x.take(slice(gap, None)), x.take(slice(-gap)))
     return _running(lambda values: values[gap:] - values[:-gap], x)
 
 
@@ -164,7 +175,7 @@ def _tail(x: Value, n: Value | None = None) -> Value:
 
 def _sort_keys(x: Value) -> Floats:
     if not isinstance(x, Coded):
-        return numbers(x)
+        return ranks(x)[0] if any_long(x) else numbers(x)
     return np.where(x.missing(), np.nan, as_factor(x).values)
 
 
