@@ -24,7 +24,7 @@ def test_curves_are_paired_by_label():
     d = r.data("mtcars")
     shuffled, first = d.sample(frac=1, random_state=1), r.roc("am ~ mpg", d)
     expected = r.roc_test(first, r.roc("am ~ drat", d)).p_value
-    assert r.roc_test(first, r.roc(shuffled.am, d.drat)).p_value == pytest.approx(expected)
+    assert r.roc_test(first, r.roc("am ~ drat", shuffled)).p_value == pytest.approx(expected)
     with pytest.raises(r.RStyleError, match="same response"):
         r.roc_test(first, r.roc("vs ~ mpg", d), paired=True)
 

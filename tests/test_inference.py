@@ -123,7 +123,7 @@ class TestIndefiniteCovariance:
         new = {"wt": [worst[1] / worst[0], 3], "hp": [worst[2] / worst[0], 100]}
         with pytest.warns(r.RStyleWarning, match="negative"):
             errors = r.predict(fit, new, se_fit=True, vcov=self.ways).se_fit
-        assert errors.isna().tolist() == [True, False]
+        assert np.isnan(errors).tolist() == [True, False]
 
     def test_draws_come_from_the_repaired_matrix(self, fit):
         with pytest.warns(r.RStyleWarning, match="set to zero"):

@@ -251,7 +251,7 @@ def test_a_bare_model_matrix_keeps_unused_levels():
 def test_data_frame_recycles_aligns_and_copies():
     x = pd.Series([1, 2, 3, 4], index=list("abcd"))
     values = np.arange(4.0)
-    d = data_frame(x=x, back=x[::-1], g=["u", "v"], v=values, m=np.eye(4)[:, :2], none=None)
+    d = data_frame(x=x, back=x[:0:-1], g=["u", "v"], v=values, m=np.eye(4)[:, :2], none=None)
     values[:] = 0
     assert list(d) == ["x", "back", "g", "v", "m.1", "m.2", "none"]
     assert d.loc["d", ["x", "back", "g", "v"]].tolist() == [4, 4, "v", 3]

@@ -31,7 +31,7 @@ def names(ax):
 def test_every_way_of_giving_the_data_draws_the_same_points():
     table = mtcars[["wt", "mpg"]]
     for ax in (
-        r.plot(mtcars.wt, mtcars.mpg.sort_values()),
+        r.plot(mtcars.wt, mtcars.mpg),
         r.plot(x=list(mtcars.wt), y=mtcars.mpg.to_numpy()),
         r.plot("mpg ~ wt", mtcars),
         r.plot("~ wt + mpg", data=mtcars),

@@ -12,9 +12,10 @@ from rstyle.base.numeric import as_numbers
 from rstyle.core.arguments import choice, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
+from rstyle.core.room import require_dense_room
 from rstyle.design.tables import as_pandas
 from rstyle.labelled import Matrix, matrix, numbered
-from rstyle.labelled.matching import unshuffled
+from rstyle.labelled.matching import on_shared_rows
 from rstyle.solvers import descriptive
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
@@ -68,13 +69,15 @@ def cor(x: Any, y: Any = None, use: str = "everything", method: str = "pearson")
 
 def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
     use = choice("use", use, _USES)
-    if isinstance(x, pd.Series | pd.DataFrame):
-        y = unshuffled(x.index, y)
+    if y is not None:
+        x, y = on_shared_rows({"x": x, "y": y})[1].values()
     x, y = as_pandas(x), as_pandas(y)
     left = _columns(x, "x")
     right = left if y is None else _columns(y, "y")
     if len(left) != len(right):
-        raise RStyleError(f"x and y must have the same length, not {len(left)} and {len(right)}.")
+        raise RStyleError(f"x and y differ in length: {len(left)} and {len(right)}.")
+    way_out = "Pass fewer columns; the variables go in columns, not in rows."
+    require_dense_room(left.shape[1], right.shape[1], way_out)
     if use == "pairwise.complete.obs":
         table: Floats = np.empty((left.shape[1], right.shape[1]))
         for i, j in np.ndindex(table.shape):
@@ -89,7 +92,9 @@ def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
         if use == "all.obs" and len(kept[0]) < len(left):
             raise RStyleError("Values are missing: pass use='complete.obs' to leave them out.")
         if use == "complete.obs" and not len(kept[0]):
-            raise RStyleError("No row is complete: try use='pairwise.complete.obs'.")
+            has_pairs = left.shape[1] + right.shape[1] > 2
+            way_out = " use='pairwise.complete.obs' drops rows pair by pair." * has_pairs
+            raise RStyleError(f"No row is complete.{way_out}")
         table = measure(*kept)
     if np.ndim(x) < 2 and np.ndim(y) < 2:
         return table.item()

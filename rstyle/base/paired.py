@@ -8,16 +8,17 @@ import pandas as pd
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import to_value
-from rstyle.design.dataset import Dataset
 from rstyle.design.values import Columns, Numeric, Opaque, Value
+from rstyle.labelled.constructors import made_up_labels
+from rstyle.labelled.matching import on_shared_rows
 
 
 def paired(vectors: Mapping[str, Any]) -> tuple[pd.Index, list[Value]]:
-    """The rows' labels, and each vector in their order: arrays by position, Series by label."""
-    rows = Dataset({name: given for name, given in vectors.items() if isinstance(given, pd.Series)})
+    """The rows' labels, and each vector on the rows that all of them have."""
+    labels, shared = on_shared_rows(vectors)
     values = []
-    for name, given in vectors.items():
-        value = to_value(rows.aligned(f"({name})", given, as_rows=True))
+    for name, given in shared.items():
+        value = to_value(given)
         if isinstance(value, Columns) and len(value.names) == 1:
             value = Numeric(value.values[:, 0])
         if isinstance(value, Columns | Opaque):
@@ -27,8 +28,7 @@ def paired(vectors: Mapping[str, Any]) -> tuple[pd.Index, list[Value]]:
     if len(set(map(len, values))) > 1:
         told = ", ".join(f"{name} has {len(v)}" for name, v in zip(vectors, values, strict=True))
         raise RStyleError(f"The vectors differ in length: {told}.")
-    labelled = any(isinstance(given, pd.Series) for given in vectors.values())
-    return rows.labels if labelled else pd.RangeIndex(1, len(values[0]) + 1), values
+    return made_up_labels(len(values[0])) if labels is None else labels, values
 
 
 def name_of(given: Any, otherwise: str) -> str:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from rstyle.core.arguments import choice, number, public
 from rstyle.core.arrays import Floats, Ints, Mask
-from rstyle.core.errors import RStyleError, warn
-from rstyle.labelled.matching import by_label
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.labelled.matching import by_label, pairing
 from rstyle.rng.continuous import exponentials, normals, uniforms
 from rstyle.rng.counts import binomials, poissons
 from rstyle.rng.sampling import sample_positions
@@ -61,6 +61,7 @@ def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:
     array([0.26550866, 0.3721239 , 0.57285336])
     """
     n = _count(n)
+    _require_same_rows(min=min, max=max)
     low = _parameter("min", min, n)
     width = _parameter("max", max, n) - low
     if _anywhere(width < 0):
@@ -77,6 +78,7 @@ def rnorm(n: Any, mean: Any = 0, sd: Any = 1) -> Floats:
     array([-0.62645381, 10.18364332, 99.16437139])
     """
     n = _count(n)
+    _require_same_rows(mean=mean, sd=sd)
     return _scaled(normals, n, _parameter("mean", mean, n), _parameter("sd", sd, n, low=0))
 
 
@@ -104,6 +106,7 @@ def rbinom(n: Any, size: Any, prob: Any) -> Ints | Floats:
     array([4, 4, 5, 7, 4])
     """
     n = _count(n)
+    _require_same_rows(size=size, prob=prob)
     size = _parameter("size", size, n, 0, _LARGEST_INTEGER - 1)
     prob = _parameter("prob", prob, n, 0, 1)
     if _anywhere(size > np.floor(size)):
@@ -165,7 +168,10 @@ def _items(x: Any) -> Any:
         alike = pd.api.types.infer_dtype(x, skipna=False) in _PLAIN_KINDS
         return np.array(x) if alike else np.fromiter(x, dtype=object)
     if isinstance(x, pd.DataFrame):
-        raise RStyleError("To sample the rows of a frame, write d.loc[sample(d.index, size)].")
+        way = (
+            "loc[sample(d.index, size)]" if x.index.is_unique else "iloc[sample(len(d), size) - 1]"
+        )
+        raise RStyleError(f"To sample the rows of a frame, write d.{way}.")
     if np.ndim(x) == 0:
         raise RStyleError(
             f"sample() needs a number, a list, an array or an Index, not a {type(x).__name__}."
@@ -197,6 +203,14 @@ def _numbers(name: str, value: Any) -> Floats:
         return np.asarray(value, dtype=float).ravel(order="F")
     except (TypeError, ValueError):
         raise RStyleError(f"{name}= must hold numbers.") from None
+
+
+def _require_same_rows(**parameters: Any) -> None:
+    """Draws go by position, so Series of parameters must be in step."""
+    if not all(isinstance(given, pd.Series) and len(given) > 1 for given in parameters.values()):
+        return
+    if pairing(parameters).places:
+        raise RStyleError(f"{listing(parameters)} are Series of different lengths.")
 
 
 def _parameter(

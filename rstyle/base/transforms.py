@@ -13,7 +13,8 @@ from rstyle.design.functions import bases, binning, factors
 from rstyle.design.functions.registry import BUILTINS, RowWise
 from rstyle.design.tables import as_pandas
 from rstyle.design.values import Columns, Value
-from rstyle.labelled import matrix, vector
+from rstyle.labelled import vector
+from rstyle.labelled.unlabelled import as_given, row_result, unlabelled
 
 
 def _apply(name: str, function: Callable[..., Any], x: Any, **arguments: Any) -> Value:
@@ -99,6 +100,8 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
     scaled = _apply("scale", bases.scale, x, center=center, scale=scale)
     assert isinstance(scaled, Columns)
     if isinstance(table := as_pandas(x), pd.DataFrame):
-        return matrix(scaled.values, table.index, table.columns)
-    values = scaled.values if np.ndim(x) == 2 else scaled.values[:, 0]
-    return vector(values, x.index) if isinstance(x, pd.Series) else values
+        return row_result(scaled.values, as_given(table, x).index, table.columns)
+    if np.ndim(x) == 2:
+        return scaled.values
+    values = scaled.values[:, 0]
+    return vector(values, x.index) if isinstance(x, pd.Series) else unlabelled(values)

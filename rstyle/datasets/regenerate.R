@@ -40,9 +40,12 @@ stored_column <- function(x) {
   list(type = typeof(x), values = if (is.double(x)) exact_numbers(x) else x)
 }
 
+# Some packages keep row numbers as text, which no number would match in pandas.
+stored_rows <- function(frame) type.convert(attr(frame, "row.names"), as.is = TRUE)
+
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 store <- function(name, frame) {
-  stored <- list(rows = attr(frame, "row.names"), columns = lapply(frame, stored_column))
+  stored <- list(rows = stored_rows(frame), columns = lapply(frame, stored_column))
   path <- file.path(dirname(script), "values", paste0(name, ".json"))
   jsonlite::write_json(stored, path, auto_unbox = TRUE, na = "null", json_verbatim = TRUE)
 }

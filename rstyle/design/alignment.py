@@ -8,8 +8,9 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import is_scalar
-from rstyle.labelled import numbered
+from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.matching import by_label
+from rstyle.labelled.unlabelled import has_labels
 
 
 @dataclass(eq=False)
@@ -17,8 +18,8 @@ class Alignment:
     """A frame brings its size and labels. Loose vectors have them once `adopt` has found them."""
 
     size: int | None = None
-    index: pd.Index | None = None
-    is_users_index: bool = False  # not the 1..n that a Polars frame or an Arrow table was given
+    index: pd.Index | None = None  # arrays, Polars and Arrow have none
+    is_users_index: bool = True
     # A formula may use only variables of another length than the data's. For each such length,
     # the labels of the first Series, or the refusal that is due because another lacks them.
     others: dict[int, pd.Index] = field(default_factory=dict)
@@ -26,11 +27,11 @@ class Alignment:
 
     @property
     def labels(self) -> pd.Index:
-        return numbered(self.size or 0) if self.index is None else self.index
+        return made_up_labels(self.size or 0) if self.index is None else self.index
 
     def copy(self) -> "Alignment":
         others, mismatches = dict(self.others), dict(self.mismatches)
-        return Alignment(self.size, self.index, self.is_users_index, others, mismatches)
+        return Alignment(self.size, self.index, True, others, mismatches)
 
     def adopt(self, candidates: Iterable[Any]) -> None:
         """The first vector gives the size, and the first Series of that size the labels."""
@@ -41,8 +42,8 @@ class Alignment:
                 if self.size is None:
                     self.size = len(given)
                 is_wanted = self.index is None and len(given) == self.size
-                if is_wanted and isinstance(given, pd.Series | pd.DataFrame):
-                    self.index, self.is_users_index = given.index, True
+                if is_wanted and has_labels(given):
+                    self.index = given.index  # type: ignore[attr-defined]
 
     def aligned(self, name: str, given: Any, as_rows: bool) -> Any:
         """A Series matched to the rows by label; anything else as it is.
@@ -51,10 +52,10 @@ class Alignment:
         `as_rows` asks for it and it has every label. An argument, whose name is in parentheses as
         in "(weights)", can't be a parameter.
         """
-        if not isinstance(given, pd.Series | pd.DataFrame):
+        if isinstance(given, Mapping) or not has_labels(given):
             return given
         same_length, plain_name = len(given) == self.size, name.strip("()")
-        if self.index is not None and (same_length or (as_rows and self.is_users_index)):
+        if self.index is not None and (same_length or as_rows):
             try:
                 return by_label(self.index, given, plain_name)
             except RStyleError:

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, MutableSequence
 from types import ModuleType
 from typing import Any, Self
 
@@ -17,7 +17,8 @@ from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.small_frames import SmallFrame
 from rstyle.design.tables import as_table
 from rstyle.design.values import Value
-from rstyle.labelled import numbered
+from rstyle.labelled.constructors import made_up_labels
+from rstyle.labelled.unlabelled import as_given, has_labels
 
 _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 
@@ -25,12 +26,21 @@ _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 def snapshot(given: Any) -> Any:
     """A copy that later changes to the original can't reach."""
     if isinstance(given, pd.DataFrame):  # as a plain frame, which is the quickest to read
-        return pd.DataFrame(given, copy=not _COPIES_ON_WRITE)
+        plain = pd.DataFrame(given, copy=not _COPIES_ON_WRITE)
+        return as_given(plain, given)
     if isinstance(given, pd.Series):
         return given.copy(deep=not _COPIES_ON_WRITE)
     if isinstance(given, Mapping):
         return {key: snapshot(item) for key, item in given.items()}
-    if isinstance(given, list | np.ndarray | pd.api.extensions.ExtensionArray):
+    if isinstance(given, np.ndarray):
+        return given.copy(order="K")
+    if isinstance(given, pd.api.extensions.ExtensionArray):
+        return given.copy()
+    if isinstance(given, pd.Index):  # which may share an array
+        return given.copy(deep=True)
+    if type(given) in (list, tuple) and given and not is_scalar(given[0]):
+        return type(given)(map(snapshot, given))
+    if isinstance(given, MutableSequence) or hasattr(type(given), "clone"):  # the second is Polars'
         return copy.copy(given)
     return given
 
@@ -45,10 +55,13 @@ class Dataset:
         self.argument = argument  # what a message calls it
         table = None if data is None else as_table(data, argument)
         keys = _keys(table)
+        # R's files note the units of durations here, where the snapshot would lose them.
+        attrs = table.attrs if isinstance(table, pd.DataFrame) else {}
+        self.time_units = dict(attrs.get("time_units", ()))
         self._small = SmallFrame.of(table, keys) if isinstance(table, pd.DataFrame) else None
         if self._small is None or not self._small.is_exact:
             self.table = table = snapshot(table)
-        self._rows = _rows_of(table, is_pandas=isinstance(data, pd.DataFrame))
+        self._rows = _rows_of(table, has_labels(data))
         self._chosen: Ints | None = None  # by `take`
 
         self.column_names = None if table is None else list(map(str, keys))
@@ -79,9 +92,10 @@ class Dataset:
         """The labels of variables of this length, which need not be the data's."""
         if size in self._rows.mismatches:
             raise self._rows.mismatches[size]
-        if size in self._rows.others and self._chosen is None:
-            return self._rows.others[size]
-        return self.labels if size == len(self) else numbered(size)
+        if size == len(self):
+            return self.labels
+        is_known = size in self._rows.others and self._chosen is None
+        return self._rows.others[size] if is_known else made_up_labels(size)
 
     def is_column(self, name: str) -> bool:
         return name in self._keys
@@ -183,9 +197,9 @@ class Dataset:
         return twin
 
 
-def _rows_of(table: Any, is_pandas: bool) -> Alignment:
+def _rows_of(table: Any, is_labelled: bool) -> Alignment:
     if isinstance(table, pd.DataFrame):
-        return Alignment(len(table), table.index.view(), is_pandas)
+        return Alignment(len(table), table.index.view() if is_labelled else None)
     rows = Alignment()
     if table is not None:
         rows.adopt(table.values())

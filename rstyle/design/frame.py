@@ -21,7 +21,8 @@ from rstyle.design.layout import Arrays, Layout
 from rstyle.design.reduction import Working, observed, triangle_of
 from rstyle.design.rows import Rows
 from rstyle.design.values import Columns, Value
-from rstyle.labelled import frame, matrix, vector
+from rstyle.labelled import frame
+from rstyle.labelled.unlabelled import row_result, row_table
 from rstyle.rformat.names import make_unique
 from rstyle.solvers.descriptive import quantiles
 
@@ -33,6 +34,7 @@ T = TypeVar("T")
 _SHARES = 8
 _BLOCK_CELLS = 200_000, 800_000  # small enough for the cache; larger, threads wait less on Python
 _FEWEST_BLOCK_ROWS = 2048
+_MOST_BLOCK_CELLS = 2**24  # however wide the design, unless that is under the fewest rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ class ModelFrame:
     def blocks(self) -> list[Block]:
         size, width = len(self), len(self.design.layout.names) + 1
         cells = min(max(size * width // (2 * _SHARES), _BLOCK_CELLS[0]), _BLOCK_CELLS[1])
-        step = max(cells // width, _FEWEST_BLOCK_ROWS, 2 * width)
+        step = max(cells // width, _FEWEST_BLOCK_ROWS, min(2 * width, _MOST_BLOCK_CELLS // width))
         parts = self.design.layout, self.arrays, self.outcome, self.offset
         return [Block(*parts, slice(i, min(i + step, size))) for i in range(0, size or 1, step)]
 
@@ -84,6 +86,8 @@ class ModelFrame:
             return self.total(of_block).copy(order="K")
         with serial_blas():
             first = of_block(leading)
+        if first.ndim == 2:
+            self.design.layout.require_room(len(self), first.shape[1])
         out = np.empty((len(self), *first.shape[1:]), first.dtype, order="F")
 
         def write(block: Block) -> int:
@@ -99,7 +103,7 @@ class ModelFrame:
         columns: Sequence[str] | None = None,
         padded: bool = True,
     ) -> Any:
-        """The same, labelled: a named vector, or with `columns` a matrix."""
+        """The same as a result: a vector, or with `columns` a matrix, labelled if the data is."""
         return self.by_part(lambda part: part.labelled(part.collect(of_block), columns, padded))
 
     def by_part(self, of_part: Callable[["ModelFrame"], Any]) -> Any:
@@ -114,14 +118,8 @@ class ModelFrame:
         self, values: Floats, columns: Sequence[str] | None = None, padded: bool = True
     ) -> Any:
         """Label an array that has a row for each row used. `na.exclude` pads it with NaN."""
-        rows = self.rows
-        if padded and rows.padded and rows.complete is not None:
-            full = np.full((len(rows.complete), *values.shape[1:]), np.nan)
-            full[rows.complete] = values
-            values, labels = full, rows.chosen_labels
-        else:
-            labels = rows.labels
-        return vector(values, labels) if columns is None else matrix(values, labels, columns)
+        values, labels = self.rows.padding(values) if padded else (values, self.rows.labels)
+        return row_result(values, labels, columns)
 
     def triangle(self, working: Working = observed) -> Floats:
         """The triangle of [X y]; or of the target and the weights that `working` gives a block."""
@@ -196,4 +194,4 @@ class ModelFrame:
             else:
                 names = (f"{name}.{suffix or j}" for j, suffix in enumerate(value.names, 1))
                 columns |= zip(make_unique(names), value.values.T.copy(), strict=True)
-        return frame(columns, self.rows.labels)
+        return row_table(frame(columns, self.rows.labels), self.rows.labels)

@@ -14,6 +14,7 @@ from rstyle.design.functions.registry import strings
 from rstyle.design.functions.subscripts import positions_of
 from rstyle.design.tables import Foreign, as_pandas
 from rstyle.design.values import Text, Value
+from rstyle.labelled.unlabelled import as_given
 
 _COMPONENTS = ("coefficients", "residuals", "fitted_values", "linear_predictors")
 _METHODS = {
@@ -50,7 +51,8 @@ def member(holder: Any, index: Value | None) -> Any:
     """A component of a fit, or one or more columns of a frame or a dict."""
     if _is_fit(holder):
         return _component(holder, index)
-    holder = as_pandas(holder)
+    if not isinstance(holder, Mapping):
+        holder = as_given(as_pandas(holder), holder)
     keys = list(holder)
     chosen = [keys[j] for j in positions_of(index, len(keys), list(map(str, keys)))]
     if len(chosen) == 1:

@@ -16,6 +16,7 @@ from rstyle.design.functions.subscripts import positions_of
 from rstyle.design.values import Logical, Numeric, Text, Value
 from rstyle.formulas.parser import parse
 from rstyle.formulas.tree import Name, names_in
+from rstyle.labelled.constructors import is_made_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,18 @@ class Rows:
     @property
     def chosen_labels(self) -> pd.Index:
         return self.data_labels if self.chosen is None else self.data_labels.take(self.chosen)
+
+    @property
+    def is_labelled(self) -> bool:
+        return not is_made_up(self.data_labels)
+
+    def padding(self, values: Any, fill: Any = np.nan) -> tuple[Any, pd.Index]:
+        """The values of the rows used, with `fill` in `na.exclude`'s gaps; and their labels."""
+        if not self.padded or self.complete is None:
+            return values, self.labels
+        full = np.full((len(self.complete), *values.shape[1:]), fill, values.dtype)
+        full[self.complete] = values
+        return full, self.chosen_labels
 
     @property
     def omitted(self) -> int:
@@ -126,12 +139,19 @@ def _by_label(wanted: pd.Index, labels: pd.Index) -> Ints:
     if not labels.is_unique:
         raise RStyleError(
             "subset names rows by label, but the data's labels repeat. "
-            "Use a condition, or call reset_index() on the data."
+            "For every row that has one of them, write subset=d.index.isin(rows)."
         )
     positions = labels.get_indexer(wanted)
     if (positions < 0).any():
+        way_out = ""
+        if wanted.dtype.kind in "if" and (wanted < 0).all():
+            way_out = ' To leave out rows by position, put R\'s text in quotes: subset="-c(1, 5)".'
+            if not is_made_up(labels):
+                way_out += " By label, write subset=d.index.drop([1, 5])."
+        elif is_made_up(labels):
+            way_out = " Rows without labels count from 1; a mask of True and False also chooses."
         raise RStyleError(
             f"subset has the label {listing(wanted[positions < 0], 3)}, which is not in the data's "
-            "index. To leave rows out, write subset=d.index.drop(rows)."
+            f"index.{way_out}"
         )
     return positions

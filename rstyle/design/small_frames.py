@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats
-from rstyle.design.values import Numeric
+from rstyle.design.values import LONG, Numeric
 
 _FEW_CELLS, _FEW_ROWS = 50_000, 500
 _MOST_REMEMBERED = 256
@@ -44,7 +44,10 @@ class SmallFrame(NamedTuple):
                 _held_doubles.clear()
             _held_doubles.add(names)
         integers = frozenset(j for j, dtype in enumerate(dtypes) if dtype.kind == "i")
-        return SmallFrame(table.to_numpy(float).T.copy(), integers, is_exact, axes)
+        columns = table.to_numpy(float).T.copy()
+        if integers and np.abs(columns[list(integers)]).max(initial=0) >= LONG:
+            return None  # doubles have rounded them
+        return SmallFrame(columns, integers, is_exact, axes)
 
     def column(self, position: int) -> Numeric:
         return Numeric(self.columns[position], position in self.integers)

@@ -16,8 +16,8 @@ from rstyle.design.design import numbers_in
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
 from rstyle.export.tidy_fits import Columns
-from rstyle.labelled import matrix
 from rstyle.labelled.constructors import is_count
+from rstyle.labelled.unlabelled import has_labels, row_table
 from rstyle.model.model import Model
 from rstyle.verbs.influence import Deletion
 from rstyle.verbs.leverage import Basis
@@ -69,14 +69,14 @@ def augment(
         type=choice("type_predict", type_predict, ("link", "response")),
         vcov=vcov,
     )
-    values = np.atleast_2d((predictions.fit if se_fit else predictions).to_numpy().T)
+    values = np.atleast_2d(np.asarray(predictions.fit if se_fit else predictions).T)
     added = dict(zip((".fitted", ".lower", ".upper"), values, strict=False))
     if se_fit:
-        added[".se_fit"] = predictions.se_fit.to_numpy()
+        added[".se_fit"] = np.asarray(predictions.se_fit)
     if new is not None:
         return _joined(_as_frame(new), added | _new_residuals(fit, new, added[".fitted"]))
 
-    added[".resid"] = resid(fit, type_residuals).to_numpy()
+    added[".resid"] = np.asarray(resid(fit, type_residuals))
     if fit.inference is not None:
         added |= _influence(fit, type_residuals == "pearson")
     if data is not None:
@@ -85,7 +85,7 @@ def augment(
         return _joined(table, added)
     if complete is not None:
         added = {name: column[complete] for name, column in added.items()}
-    return _joined(fit.frame.to_pandas(), added)
+    return _joined(fit.frame.to_pandas().set_axis(fit.frame.rows.labels), added)
 
 
 def _new_residuals(fit: Model, new: Dataset, fitted: Floats) -> Columns:
@@ -120,11 +120,13 @@ def _measures(basis: Basis, pearson: bool, overall: float, block: Block) -> Floa
 
 
 def _as_frame(data: Dataset) -> pd.DataFrame:
+    if isinstance(data.table, pd.DataFrame):
+        return data.table.set_axis(data.labels)
     return pd.DataFrame(data.table, data.labels)
 
 
 def _fitted_rows(data: Any, rows: Rows) -> pd.DataFrame:
-    """The rows that results are given for: by label in a pandas frame, otherwise by position."""
+    """The rows that results are given for: by label if both have labels, otherwise by position."""
     table = _as_frame(Dataset(data))
     positions = rows.chosen if rows.padded else rows.kept
     wanted = rows.chosen_labels if rows.padded else rows.labels
@@ -133,9 +135,12 @@ def _fitted_rows(data: Any, rows: Rows) -> pd.DataFrame:
             f"data has {len(table)} rows, but the fit was given {len(rows.data_labels)}. "
             "For other rows, write newdata=."
         )
-    if not isinstance(data, pd.DataFrame):
-        table.index = rows.data_labels if len(table) == len(rows.data_labels) else wanted
-    if table.index.equals(rows.data_labels):
+    is_whole = len(table) == len(rows.data_labels)
+    if not has_labels(data):
+        table.index = rows.data_labels if is_whole else wanted
+    elif not rows.is_labelled and not is_whole:
+        return table
+    if (not rows.is_labelled and is_whole) or table.index.equals(rows.data_labels):
         return table if positions is None else table.take(positions)
     if table.index.equals(wanted):
         return table
@@ -154,7 +159,7 @@ def _require_same(table: pd.DataFrame, model: pd.DataFrame) -> None:
     of_model, of_table = (each.select_dtypes("number").columns for each in (model, table))
     for name in of_model.intersection(of_table):
         given, fitted = (
-            each[[name]].iloc[:, 0].to_numpy(float, na_value=np.nan) for each in (table, model)
+            each[[name]].to_numpy(float, na_value=np.nan)[:, 0] for each in (table, model)
         )
         if not np.allclose(given, fitted, atol=0):
             raise RStyleError(
@@ -166,9 +171,9 @@ def _require_same(table: pd.DataFrame, model: pd.DataFrame) -> None:
 def _joined(table: pd.DataFrame, added: Columns) -> pd.DataFrame:
     """Row labels other than a count are also a column, as in broom."""
     labels = table.index
-    parts = [pd.DataFrame(table), matrix(np.array(list(added.values())).T, labels, list(added))]
+    parts = [pd.DataFrame(table), pd.DataFrame(added, labels, dtype=float)]
     if stale := [name for name in added if name in table.columns]:
         parts[0] = parts[0].drop(columns=stale)
     if not is_count(labels) and ".rownames" not in table:
         parts.insert(0, pd.DataFrame({".rownames": labels.to_flat_index()}, labels))
-    return pd.concat(parts, axis=1)
+    return row_table(pd.concat(parts, axis=1), labels)

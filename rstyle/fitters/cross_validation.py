@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rstyle.base.numeric import as_numbers
+from rstyle.base.paired import paired
 from rstyle.core.arguments import confidence_level, explain_mismatch, public, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.progress import progress
+from rstyle.design.conversion import is_scalar
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import numbers_in
 from rstyle.fitters.bootstrap import written_call
@@ -26,21 +29,21 @@ from rstyle.rng.sampling import sample_positions
 
 Cost = Callable[[Floats, Floats], Any]
 
+_PAIR = "actual", "predicted"
 MAX_SPLITS = 1_000_000
 _NEARLY_ONE = 1 - 1e-6  # past this leverage, the other rows hardly determine a row's prediction
 
 
 @public
 def rmse(actual: Any, predicted: Any, na_rm: bool = False) -> float:
-    """The root mean squared error. Two Series are matched by label, anything else by position.
+    """The root mean squared error. The two vectors are paired as in `cor`.
 
     >>> rmse([1, 2, 3, 4], [1, 2, 3, 6])
     1.0
     """
-    pair = Dataset({"actual": actual, "predicted": predicted})
-    first, second = (numbers_in(pair.column(name), name) for name in ("actual", "predicted"))
-    if len(first) != len(second):
-        raise RStyleError(f"actual has {len(first)} values, but predicted has {len(second)}.")
+    if is_scalar(actual) != is_scalar(predicted):  # one value for all, such as a mean
+        actual, predicted = np.broadcast_arrays(*map(as_numbers, (actual, predicted), _PAIR))
+    first, second = map(numbers_in, paired({"actual": actual, "predicted": predicted})[1], _PAIR)
     if na_rm:
         complete = ~(np.isnan(first) | np.isnan(second))
         first, second = first[complete], second[complete]

@@ -88,7 +88,7 @@ class HeldOut:
                 f"The model fails on one fold, whose training rows may lack a level. {error}"
             ) from error
         self._require_same_response(refit, train)
-        means = found.to_numpy()
+        means = np.asarray(found)
         if np.isnan(means).any():
             raise RStyleError(
                 f"Row {listing(rows.labels[wanted[np.isnan(means)]], 3)} can't be predicted from "

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from rstyle.core.errors import RStyleError
 from rstyle.core.members import NamedList
 from rstyle.labelled import layouts
 from rstyle.rformat.text import for_console
@@ -80,7 +81,44 @@ def _is_part(labels: pd.Index, rows: pd.Index) -> bool:
     return labels.nlevels == rows.nlevels == 1 and rows[rows.isin(labels)].equals(labels)
 
 
-class Matrix(_Shown, pd.DataFrame):
+def _refuse_count_from_zero(rows: pd.Index, value: Any) -> None:
+    """pandas numbers a new Series from 0, and would put each value in the row before its own."""
+    if not isinstance(value, pd.Series | pd.DataFrame) or len(value) != len(rows):
+        return
+    if rows.dtype.kind not in "iu" or value.index.dtype.kind not in "iu" or rows.empty:
+        return
+    counts_from_zero = value.index.min() == 0 and value.index.max() == len(rows) - 1
+    if counts_from_zero and 1 <= rows.min() <= len(rows):
+        raise RStyleError(
+            f"The values are labelled 0..{len(rows) - 1}, but the frame's row labels start at "
+            f"{rows.min()}, so they would land on the wrong rows. If they are in the order of "
+            "the rows, assign their .to_numpy()."
+        )
+
+
+class _GuardedLoc(type(pd.DataFrame().loc)):  # type: ignore[misc]
+    def __setitem__(self, key: Any, value: Any) -> None:
+        is_one_row = isinstance(value, pd.Series) and not isinstance(key, tuple)
+        if not is_one_row:
+            _refuse_count_from_zero(self.obj.index, value)
+        super().__setitem__(key, value)
+
+
+class _Rectangle(_Shown, pd.DataFrame):
+    """Refuses the one assignment that R's numbering from 1 would make go wrong."""
+
+    # Every new column passes here. To override `__setitem__` would silence pandas' warning of a
+    # chained assignment, which counts references.
+    def _sanitize_column(self, value: Any) -> Any:
+        _refuse_count_from_zero(self.index, value)
+        return super()._sanitize_column(value)
+
+    @property
+    def loc(self) -> Any:
+        return _GuardedLoc("loc", self)
+
+
+class Matrix(_Rectangle):
     """A DataFrame that prints as R's matrix."""
 
     _constructor_sliced = Vector
@@ -102,7 +140,7 @@ def _giving_matrix(method: Callable[..., Any]) -> Callable[..., Any]:
     return converted
 
 
-class Frame(_Shown, pd.DataFrame):
+class Frame(_Rectangle):
     """A DataFrame that prints as R's data frame."""
 
     _constructor_sliced = Slice

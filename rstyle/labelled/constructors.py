@@ -11,12 +11,22 @@ from rstyle.labelled.classes import Frame, Matrix, Vector
 
 Labels: TypeAlias = "pd.Index | Sequence[str]"
 
+_MADE_UP = "(position)"  # names an index that numbers rows which had no labels
 _MOST_CACHED_LABELS = 1000
 
 
 def numbered(n: int) -> pd.Index:
     """The labels 1..n."""
     return pd.RangeIndex(1, n + 1)
+
+
+def made_up_labels(n: int) -> pd.Index:
+    """1..n, for messages and printouts. Any part of it still says that it is not the user's."""
+    return pd.RangeIndex(1, n + 1, name=_MADE_UP)
+
+
+def is_made_up(labels: pd.Index) -> bool:
+    return labels.name == _MADE_UP
 
 
 @functools.lru_cache(maxsize=256)
@@ -27,7 +37,7 @@ def _cached_index(labels: tuple[str, ...]) -> pd.Index:
 def as_index(labels: Labels) -> pd.Index:
     """An index that shares its labels with others, but can be renamed alone."""
     if isinstance(labels, pd.Index):
-        return labels.view()
+        return labels.rename(None) if is_made_up(labels) else labels.view()
     if len(labels) > _MOST_CACHED_LABELS:
         return pd.Index(labels)
     return _cached_index(tuple(labels)).view()
@@ -51,3 +61,8 @@ def frame(columns: Mapping[str, Any], index: Labels) -> Frame:
 def is_count(labels: pd.Index) -> bool:
     """Whether the labels only number the rows: 1..n, or 0..n-1."""
     return labels.equals(numbered(len(labels))) or labels.equals(pd.RangeIndex(len(labels)))
+
+
+def is_shuffled_count(labels: pd.Index) -> bool:
+    """The same, in whatever order."""
+    return not len(labels) or (labels.dtype.kind in "iuf" and is_count(labels.sort_values()))

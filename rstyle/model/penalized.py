@@ -10,7 +10,8 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.design.partitioned.data import needs_all_rows
-from rstyle.labelled import matrix, numbered, vector
+from rstyle.labelled import numbered, vector
+from rstyle.labelled.unlabelled import row_result
 from rstyle.model.call import Call
 from rstyle.model.family import Family
 from rstyle.model.model import Method, Model
@@ -203,7 +204,7 @@ class ValidatedPathModel:
 
     @property
     def foldid(self) -> pd.Series:
-        return vector(self.folds + 1, self.glmnet_fit.training.frame.rows.labels)
+        return row_result(self.folds + 1, self.glmnet_fit.training.frame.rows.labels)
 
     @property
     def fit_preval(self) -> pd.DataFrame | None:
@@ -211,7 +212,7 @@ class ValidatedPathModel:
         held_out, path = self.validation.held_out, self.glmnet_fit
         if held_out is None:
             return None
-        return matrix(held_out.copy(), path.training.frame.rows.labels, path.step_names)
+        return row_result(held_out.copy(), path.training.frame.rows.labels, path.step_names)
 
     def tuning(self, rule: str) -> Tuning:
         """The penalty that one of the `CHOICES` picks, and how well it did."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.paired import name_of, paired
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.conversion import is_scalar, to_array, to_value
@@ -22,6 +22,8 @@ from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import terms_of
 from rstyle.formulas.tree import Node, functions_in, names_in
+from rstyle.labelled.matching import pairing
+from rstyle.labelled.unlabelled import as_given
 from rstyle.plots.canvas import Axes
 from rstyle.plots.colours import is_colour
 from rstyle.plots.look import name_ticks, positions
@@ -88,7 +90,9 @@ def columns_of(table: Any) -> list[tuple[str, Any]]:
     """The name and the values of each column of a frame, a dict or a matrix."""
     if isinstance(table, np.ndarray):
         return [(str(j), column) for j, column in enumerate(table.T, 1)]
-    return [(str(name), column) for name, column in as_table(table, "x").items()]
+    own = as_table(table, "x")
+    own = own if isinstance(own, Mapping) else as_given(own, table)
+    return [(str(name), column) for name, column in own.items()]
 
 
 def read_variables(x: Any, y: Any, data: Any, subset: Any, graphics: Mapping[str, Any]) -> Plotted:
@@ -101,7 +105,7 @@ def read_variables(x: Any, y: Any, data: Any, subset: Any, graphics: Mapping[str
         raise RStyleError('data= and subset= go with a formula, such as "y ~ x".')
     if y is not None:
         named = [(name_of(x, "x"), x), (name_of(y, "y"), y)]
-        labels, values = paired({"x": x, "y": y})
+        distinct = {"x": x, "y": y}
     else:
         named = columns_of(x) if is_table(x) else [(name_of(x, "x"), x)]
         if not named:
@@ -110,11 +114,22 @@ def read_variables(x: Any, y: Any, data: Any, subset: Any, graphics: Mapping[str
             f"{name} (column {j})" if j > 1 else name: column
             for j, (name, column) in enumerate(named, 1)
         }
-        labels, values = paired(distinct)
+    labels, values = paired(distinct)
     variables = [Variable(name, value) for (name, _), value in zip(named, values, strict=True)]
-    if not any(isinstance(column, pd.Series) for _, column in named):
+    whole = pairing(distinct).labels
+    if whole is None:
         return Plotted(variables, dict(graphics))
-    return Plotted(variables, _by_label(Dataset(pd.DataFrame(index=labels)), graphics))
+    looks = _by_label(Dataset(pd.DataFrame(index=labels)), graphics)
+    if len(labels) < len(whole):  # an array has an entry for each row of the longer vector
+        _keep_rows(looks, whole.get_indexer(labels), len(whole))
+    return Plotted(variables, looks)
+
+
+def _keep_rows(graphics: dict[str, Any], rows: Ints, size: int) -> None:
+    """Cut the arguments that have an entry for each of `size` rows."""
+    for name in _PER_POINT:
+        if not is_scalar(given := graphics.get(name)) and len(value := to_value(given)) == size:
+            graphics[name] = to_array(value.take(rows))
 
 
 def _by_label(rows: Dataset, graphics: Mapping[str, Any]) -> dict[str, Any]:
@@ -153,9 +168,7 @@ def _from_formula(
         chosen, undecided = read_subset(subset, data, data.labels)
         chosen = chosen if undecided is None else chosen[~undecided]
         variables = [Variable(label, value.take(chosen)) for label, value in variables]
-        for name in _PER_POINT:
-            if not is_scalar(given := graphics.get(name)) and len(value := to_value(given)) == size:
-                graphics[name] = to_array(value.take(chosen))
+        _keep_rows(graphics, chosen, size)
     return Plotted(variables, graphics, terms.has_response)
 
 

@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Ints
+from rstyle.core.settings import current
 from rstyle.labelled import Matrix, Vector, vector
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
+from rstyle.labelled.layouts import MAX_PRINT
+from rstyle.rformat import numbers
 from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.numbers import format_numbers
+from rstyle.rformat.numbers import format_number, format_numbers
+from rstyle.rformat.pvalues import format_pvalues
 
 MEASURES = ("precision", "recall", "specificity", "accuracy", "f1")  # of a confusion matrix
 
@@ -27,7 +31,15 @@ class Counts(Vector):
 class CrossCounts(Matrix):
     """A two-way table, or a three-way one with the first two ways as its rows."""
 
+    @property
+    def cube(self) -> Ints:
+        """The counts, with an axis for each way."""
+        rows = [len(self.index.unique(level)) for level in range(self.index.nlevels)]
+        return self.to_numpy().reshape(*rows, self.shape[1])
+
     def lines(self) -> list[str]:
+        if self.size > MAX_PRINT:
+            return super().lines()
         if self.empty:
             return [f"< table of extent {len(self)} x {self.shape[1]} >"]
         cells = np.reshape(format_numbers(self.to_numpy().ravel()), self.shape)
@@ -56,6 +68,35 @@ def counts_table(
         return Counts(counts.ravel(), last)
     index = rows[0] if len(rows) == 1 else pd.MultiIndex.from_product(rows)
     return CrossCounts(counts.reshape(len(index), len(last)), index, last)
+
+
+@dataclass(frozen=True, repr=False)
+class TableSummary(Printed):
+    """The size of a table and, from two ways on, Pearson's test that they are independent."""
+
+    n_vars: int
+    n_cases: int
+    statistic: float | None = None
+    parameter: int | None = None
+    approx_ok: bool | None = None
+    p_value: float | None = None
+    _digits: int | None = None
+
+    def lines(self) -> list[str]:
+        lines = [f"Number of cases in table: {self.n_cases} ", f"Number of factors: {self.n_vars} "]
+        if self.statistic is None or self.p_value is None:
+            return lines
+        digits, chisq = self._digits or max(1, current().digits - 3), self.statistic
+        if chisq > 0:
+            chisq = numbers.round(chisq, max(0, math.floor(digits - math.log10(chisq) + 0.5)))
+        (shown,) = format_numbers([chisq], na="NaN")
+        (p,) = format_pvalues([self.p_value], digits, eps=0)
+        return [
+            *lines,
+            "Test for independence of all factors:",
+            f"\tChisq = {shown}, df = {format_number(float(self.parameter or 0))}, p-value = {p}",
+            *["\tChi-squared approximation may be incorrect"] * (not self.approx_ok),
+        ]
 
 
 def _share(part: float, whole: float) -> float:

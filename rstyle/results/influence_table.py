@@ -39,14 +39,14 @@ class InfluenceMeasures(Printed):
     def lines(self) -> list[str]:
         count, omitted = self._shown(spare_columns=1)
         shown, digits = self.infmat.iloc[:count], max(3, current().digits - 4)
-        excluded = (shown["hat"] == 0).to_numpy()
+        excluded = np.asarray(shown["hat"] == 0)
         columns = []
         for values in shown.to_numpy().T:
             cells = numbers.format_numbers(values, digits, na="NaN")
             columns.append(
                 ["NA" if gone and "N" in c else c for c, gone in zip(cells, excluded, strict=True)]
             )
-        columns.append(["*" * flag for flag in self.is_inf.iloc[:count].any(axis=1)])
+        columns.append(["*" if flag else "" for flag in self.is_inf.iloc[:count].any(axis=1)])
         body = matrix_lines(columns, labels(shown.index), make_names([*shown.columns, "inf"]))
         return [*self._heading("Influence measures"), "", *body, *omitted]
 

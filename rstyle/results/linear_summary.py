@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats
 from rstyle.labelled import vector
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
+from rstyle.labelled.unlabelled import Unlabelled
 from rstyle.results.coefficients import (
     CoefficientTests,
     model_digits,
@@ -103,9 +105,8 @@ class LinearSummary(Summary):
             body = named_vector(cells, ("Min", "1Q", "Median", "3Q", "Max"))
         elif df > 0:
             residuals = self.residuals
-            body = named_vector(
-                format_numbers(residuals.to_numpy(), digits), labels(residuals.index)
-            )
+            rows = residuals.row_numbers if isinstance(residuals, Unlabelled) else residuals.index
+            body = named_vector(format_numbers(np.asarray(residuals), digits), labels(rows))
         else:
             body = [f"ALL {rank} residuals are 0: no residual degrees of freedom!"]
         return ["Weighted Residuals:" if self._unequal_weights else "Residuals:", *body, ""]

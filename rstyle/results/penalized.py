@@ -1,5 +1,6 @@
 """The printouts of penalized fits, of their paths and of their coefficients."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import Labels, as_index
 from rstyle.labelled.layouts import MAX_PRINT
+from rstyle.labelled.unlabelled import has_labels, unlabelled
 from rstyle.results.coefficients import model_digits, omitted_note, statistic
 from rstyle.rformat import numbers
 from rstyle.rformat.coefficients import anova_lines
@@ -64,9 +66,13 @@ def sparse_matrix(values: Floats, rows: Labels, columns: Labels) -> SparseMatrix
     return SparseMatrix(values, as_index(rows), as_index(columns), copy=False)
 
 
-def only_column(table: pd.DataFrame) -> Column:
+def only_column(table: pd.DataFrame) -> Any:
     """The one column of a matrix, which prints as the matrix does."""
-    return (SparseColumn if isinstance(table, SparseMatrix) else Column)(table.iloc[:, 0])
+    if has_labels(table):
+        return (SparseColumn if isinstance(table, SparseMatrix) else Column)(table.iloc[:, 0])
+    column = unlabelled(table.to_numpy(copy=True)[:, 0], table.index)
+    column.shown_as = functools.partial(Column, name=table.columns[0])
+    return column
 
 
 def _dotted(values: Floats, digits: int | None = None) -> list[str]:

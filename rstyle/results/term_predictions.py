@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rstyle.labelled import Matrix, Table
+from rstyle.labelled.unlabelled import UnlabelledFrame, has_labels
 from rstyle.rformat.numbers import format_number
 
 
@@ -18,8 +19,13 @@ class TermPredictions(Table):
         return [*Matrix(self).lines(), 'attr(,"constant")', f"[1] {format_number(self.constant)}"]
 
 
+class UnlabelledTermPredictions(UnlabelledFrame, TermPredictions):
+    pass
+
+
 def with_constant(columns: Any, constant: float) -> Any:
     """A lazy frame stays one."""
-    result = TermPredictions(columns) if isinstance(columns, pd.DataFrame) else columns
+    kind = TermPredictions if has_labels(columns) else UnlabelledTermPredictions
+    result = kind(columns) if isinstance(columns, pd.DataFrame) else columns
     result.constant = constant
     return result

@@ -38,7 +38,7 @@ def two_levels(value: Value, name: str, other: Value | None = None) -> tuple[str
     if len(levels) != 2:
         raise RStyleError(
             f"{name} must have two classes, but it has {len(levels)}: {listing(levels, 5)}. "
-            "Make it a condition, such as y == 'yes'."
+            "Correct what is misspelt, make missing what is unknown, or merge levels."
         )
     return levels[0], levels[1]
 
@@ -70,7 +70,7 @@ def scored_by(fit: Model, newdata: Any = None) -> Scored:
     else:
         data = Dataset(newdata, "newdata")
         y, weights = _observed(fit, data, levels)
-        labels, mu = data.labels, frame.design.on(data).per_row(fit.mu).to_numpy()
+        labels, mu = data.labels, np.asarray(frame.design.on(data).per_row(fit.mu))
         rows = np.flatnonzero(~np.isnan(y + mu + weights))
         y, weights, mu = y[rows], weights[rows], mu[rows]
     counts = _class_counts(fit, y, np.ones(len(y)) if weights is None else weights, label)

@@ -58,4 +58,4 @@ def _model_frame(
     call = Call.record(
         _model_frame, Call.run, formula, data=data, subset=subset, na_action=na_action
     )
-    return call.model_frame(read_outcome=None).to_pandas()
+    return call.variables().to_pandas()

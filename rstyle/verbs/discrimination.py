@@ -23,7 +23,7 @@ from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.formulas.tree import Apply, Argument, Keyword
 from rstyle.labelled import vector
-from rstyle.labelled.constructors import is_count
+from rstyle.labelled.constructors import is_count, is_made_up
 from rstyle.model.model import Model
 from rstyle.results.roc_curves import ALTERNATIVES, AreaInterval, Roc, RocTest, Scored
 from rstyle.solvers.ranking import area, area_variance, placements
@@ -163,7 +163,8 @@ def _shared_rows(first: Scored, second: Scored) -> tuple[Any, Any] | None:
         shared = _shared_rows(second, first)
         return None if shared is None else shared[::-1]
     labels, order = first.labels, np.arange(len(first.labels))
-    if not labels.equals(second.labels) and second.labels.is_unique:
+    is_labelled = not (is_made_up(labels) or is_made_up(second.labels))
+    if is_labelled and not labels.equals(second.labels) and second.labels.is_unique:
         found = second.labels.get_indexer(labels)
         order = found if found.min() >= 0 else order
     # Some of the other's rows are known by their labels, but not by a count, which any sample has.
@@ -172,6 +173,14 @@ def _shared_rows(first: Scored, second: Scored) -> tuple[Any, Any] | None:
         return None
     rows = np.flatnonzero(_usable(first) & _usable(second)[order])
     same = len(rows) and np.array_equal(first.actual[rows], second.actual[order[rows]])
+    # Two counts, from 0 and from 1, are the same rows if the responses say so.
+    is_named = is_labelled and not (is_count(labels) and is_count(second.labels))
+    is_astray = not labels.equals(second.labels[order]) and labels.isin(second.labels).any()
+    if same and is_named and is_astray:
+        raise RStyleError(
+            "The two curves share some row labels, but not row for row, so they can't be "
+            "paired. Make both on the same rows."
+        )
     return (rows, order[rows]) if same else None
 
 

@@ -125,6 +125,7 @@ def vcov(fit: Model, complete: bool | None = None) -> pd.DataFrame:
     names, kept = fit.layout.names, inference.solution.kept
     if not (lists_aliased(fit) if complete is None else complete):
         return matrix(inference.covariance, [names[j] for j in kept], [names[j] for j in kept])
+    fit.layout.require_room(len(names))
     full = np.full((len(names), len(names)), np.nan)
     full[np.ix_(kept, kept)] = inference.covariance
     return matrix(full, names, names)

@@ -12,6 +12,7 @@ from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
+from rstyle.labelled.unlabelled import row_result
 from rstyle.model.model import Model
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.residual import deviance_residuals, pearson_residuals
@@ -91,7 +92,7 @@ def each_row(
     basis: Basis,
     measure: Callable[[Deletion], Floats],
     columns: Sequence[str] | None = None,
-    excluded: Any = None,
+    excluded: Any = np.nan,
 ) -> Any:
     """A labelled measure. Rows of weight 0 are left out; `excluded` fills `na.exclude`'s gaps."""
 
@@ -100,12 +101,11 @@ def each_row(
             return measure(Deletion(basis, block))
 
     def of_part(frame: ModelFrame) -> Any:
-        result = frame.per_row(of_block, columns)
-        if excluded is not None and frame.rows.padded and frame.rows.complete is not None:
-            result.iloc[~frame.rows.complete] = excluded
+        values, labels = frame.rows.padding(frame.collect(of_block), excluded)
         if frame.nobs < len(frame):
-            result = result.loc[frame.per_row(lambda b: b.or_ones(b.weights)).to_numpy() != 0]
-        return result
+            counted, _ = frame.rows.padding(frame.counted, True)
+            values, labels = values[counted], labels[counted]
+        return row_result(values, labels, columns)
 
     return basis.fit.frame.by_part(of_part)
 

@@ -7,7 +7,6 @@ from rstyle.core.arguments import significant_digits
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
-from rstyle.labelled import matrix
 from rstyle.model.model import Model
 from rstyle.results.influence_table import InfluenceMeasures, InfluentialRows, abbreviate
 from rstyle.verbs.influence import Deletion, each_row
@@ -30,7 +29,7 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
         raise RStyleError("influence_measures() needs more rows than the fit has coefficients.")
     short = abbreviate(["1_" if name == "(Intercept)" else name for name in basis.names])
     columns = [*(f"dfb.{name}" for name in short), "dffit", "cov.r", "cook.d", "hat"]
-    gaps = [*[0] * k, np.nan, 1, np.nan, 0] if fit.frame.rows.padded else None
+    gaps = [*[0] * k, np.nan, 1, np.nan, 0] if fit.frame.rows.padded else np.nan
     table = each_row(basis, _measures, columns, excluded=gaps)
     values = table.to_numpy()
     dffit, ratio, cook, hat = values[:, k:].T
@@ -43,7 +42,7 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
         cook > special.fdtri(k, n - k, 0.5),
         hat > 3 * k / n,
     )
-    return InfluenceMeasures(table, matrix(flags, table.index, columns), fit.call)
+    return InfluenceMeasures(table, type(table)(flags, table.index, table.columns), fit.call)
 
 
 def _measures(rows: Deletion) -> Floats:

@@ -21,6 +21,7 @@ from rstyle.design.recipes import replay
 from rstyle.design.values import Numeric, Value
 from rstyle.formulas.parser import parse
 from rstyle.formulas.tree import Name, functions_in, names_in
+from rstyle.labelled.unlabelled import as_given
 from rstyle.model.model import Model
 
 PerRow = Callable[[Block], Floats]
@@ -33,7 +34,7 @@ def frame_for(fit: Model, newdata: Any, weights: Any, needs_weights: bool) -> Mo
         data = fit.call.data.take(fit.frame.rows.positions)
         return fit.frame.with_weights(_checked(_given_weights(data, weights).value, data).values)
     if isinstance(newdata, np.ndarray) and newdata.ndim == 2:  # for a fit to such a matrix
-        newdata = as_matrix(newdata, "newdata")
+        newdata = as_given(as_matrix(newdata, "newdata"), newdata)
     design, data = fit.frame.design, dataset_of(newdata, "newdata")
     if weights is not None:
         found = _given_weights(data := data.copy(), weights)

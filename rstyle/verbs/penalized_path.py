@@ -11,7 +11,6 @@ from rstyle.core.arguments import choice, number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
-from rstyle.design.block import Block
 from rstyle.design.conversion import is_scalar, to_array, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, numbers_in
@@ -19,7 +18,8 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import as_matrix, has_names, matching_columns, numbers_of
 from rstyle.design.partitioned.build import new_frame
 from rstyle.design.partitioned.data import dataset_of
-from rstyle.labelled import matrix, vector
+from rstyle.labelled import vector
+from rstyle.labelled.unlabelled import as_given, row_result
 from rstyle.model.penalized import CHOICES, PathModel, Training, ValidatedPathModel
 from rstyle.results.penalized import only_column, sparse_matrix
 from rstyle.rformat.numbers import format_numbers
@@ -110,15 +110,16 @@ def _predict(
     family, names, is_single = training.settings.family, wanted.names, wanted.is_single
 
     def of_part(part: ModelFrame) -> Any:
-        columns = part.collect(Block.x)[:, part.design.terms.intercept :] if x is None else x
+        first, slopes = int(part.design.terms.intercept), table[:, 1:].T
         offset = np.reshape(extra if part.offset is None else extra + part.offset, (-1, 1))
         with np.errstate(invalid="ignore"):
-            eta = columns @ table[:, 1:].T + table[:, 0] + offset
+            eta = part.collect(lambda b: b.x()[:, first:] @ slopes) if x is None else x @ slopes
+            eta = eta + table[:, 0] + offset
         result = part.labelled(eta if kind == "link" else inverse_link(family, eta), names)
         if classes is not None:
-            eta = part.labelled(eta, names).to_numpy()
+            eta, labels = part.rows.padding(eta)
             found = classes[is_success(eta).astype(int)]
-            result = matrix(found, result.index, names).where(~np.isnan(eta))
+            result = row_result(found, labels, names).where(~np.isnan(eta))
         return only_column(result) if is_single else result
 
     return frame.by_part(of_part)
@@ -150,7 +151,7 @@ def _new_rows(
         raise RStyleError("The fit has an offset, so the new rows need theirs: pass newoffset=.")
     if training.from_matrix:
         table = matching_columns(newx, training.names, training.by_name, "newx")
-        data = Dataset(newx if has_names(newx) else table, "newx")
+        data = Dataset(newx if has_names(newx) else as_given(table, newx), "newx")
     else:
         data = dataset_of(newx, "newdata")
     frame = new_frame(design, data)

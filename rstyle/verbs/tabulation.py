@@ -1,22 +1,27 @@
-"""`table`."""
+"""`table`, and its summary."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from rstyle.base.paired import paired
-from rstyle.core.arguments import choice, public
+from rstyle.core.arguments import choice, public, significant_digits
 from rstyle.core.caller import Caller
 from rstyle.core.errors import ArgumentError, RStyleError
+from rstyle.core.generic import extends
 from rstyle.design.conversion import is_scalar
 from rstyle.design.levels import as_factor
 from rstyle.design.tables import as_pandas
 from rstyle.design.values import Coded, Factor, Text, Value
-from rstyle.results.counts import counts_table
+from rstyle.labelled.unlabelled import as_given
+from rstyle.results.counts import Counts, CrossCounts, TableSummary, counts_table
 from rstyle.rformat.collation import collation_key
+from rstyle.verbs.summary import summary
 
 MAX_CELLS = 10_000_000
 
@@ -38,11 +43,12 @@ def table(*vectors: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **
     """
     missing = choice("useNA", useNA, ("no", "ifany", "always"))
     for name, given in named.items():
-        if is_scalar(given):
+        if is_scalar(given) or name == "exclude":
             raise ArgumentError(
                 f"table() has no argument '{name}'. It takes vectors, useNA and dnn."
             )
     if len(vectors) == 1 and isinstance(whole := as_pandas(vectors[0]), pd.DataFrame | Mapping):
+        whole = whole if isinstance(whole, Mapping) else as_given(whole, vectors[0])
         ways = [(str(name), column) for name, column in whole.items()]
     else:
         ways = [(Caller().name_of(given) or "", given) for given in vectors]
@@ -56,10 +62,14 @@ def table(*vectors: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **
     _, values = paired({f"vector {i}": given for i, (_, given) in enumerate(ways, 1)})
     factors = [value if isinstance(value, Coded) else _levelled(value) for value in values]
     shape = [len(factor.levels) + 1 for factor in factors]  # the first holds the missing
-    if (size := math.prod(shape)) > MAX_CELLS:
+    if (size := math.prod(shape)) > MAX_CELLS and len(shape) > 1:
+        told = " by ".join(
+            f"{width - 1:,} values of {name or f'vector {i}'}"
+            for i, (name, width) in enumerate(zip(names, shape, strict=True), 1)
+        )
         raise RStyleError(
-            f"The table would have {size:,} cells, past the limit of {MAX_CELLS:,}. "
-            "Group the values with cut()."
+            f"A table of {told} is past the limit of {MAX_CELLS:,} cells. To count only the "
+            'combinations that occur, write d.value_counts(["a", "b"]) with a pandas frame.'
         )
     cells = np.zeros(len(values[0]), np.int32)
     for factor, width in zip(factors, shape, strict=True):
@@ -75,6 +85,22 @@ def table(*vectors: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **
         counts = counts.take([*(k + 1 for k in order), *[0] * shown], way)
         levels.append([*(factor.levels[k] for k in order), *["<NA>"] * shown])
     return counts_table(counts, levels, names)
+
+
+@extends(summary, Counts | CrossCounts)
+def _summary(object: Counts | CrossCounts, digits: int | None = None) -> TableSummary:
+    counts = object.to_numpy() if isinstance(object, Counts) else object.cube
+    n, ways = int(counts.sum()), range(counts.ndim)
+    if counts.ndim == 1:
+        return TableSummary(1, n)
+    margins = [counts.sum(tuple(other for other in ways if other != way)) for way in ways]
+    with np.errstate(invalid="ignore"):  # a level that no row has leaves the test undefined
+        expected = n * functools.reduce(np.multiply.outer, [margin / n for margin in margins])
+        chisq = float(((counts - expected) ** 2 / expected).sum())
+    df = counts.size - 1 - sum(len(margin) - 1 for margin in margins)
+    p = float(chdtrc(df, chisq)) if df and counts.size else 1.0
+    is_large = bool((expected >= 5).all())
+    return TableSummary(counts.ndim, n, chisq, df, is_large, p, significant_digits(digits))
 
 
 def _levelled(value: Value) -> Factor:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
@@ -19,6 +18,7 @@ from rstyle.formulas import borrowed
 from rstyle.formulas.deparse import deparse_lines
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.tree import DOT, Apply, Argument, Name
+from rstyle.labelled.unlabelled import as_given, has_labels
 from rstyle.model.call import Call
 from rstyle.model.spelling import r_name, spelling
 
@@ -82,10 +82,10 @@ def record(
         if arguments.get(name) is not None:
             raise RStyleError(f"{name}= goes with a formula, not with x and y.")
 
-    table = as_matrix(x, "x")
+    table = as_given(as_matrix(x, "x"), x)
     if is_scalar(y) or not hasattr(y, "__len__") or len(y) != len(table):
         raise RStyleError(f"y must have one value for each of the {len(table)} rows of x.")
-    if isinstance(y, pd.Series | pd.DataFrame) and not isinstance(x, pd.Series | pd.DataFrame):
+    if has_labels(y) and not has_labels(x):
         table.index = y.index
     response = "y"
     while response in table.columns:

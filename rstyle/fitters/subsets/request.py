@@ -16,6 +16,7 @@ from rstyle.design.matrices import as_matrix, has_names
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.formulas.deparse import backticked
 from rstyle.labelled import numbered
+from rstyle.labelled.unlabelled import as_given, has_labels
 from rstyle.solvers.subsets.search import METHODS, Search
 
 _MOST_OF_EACH_SIZE = 1000
@@ -97,12 +98,13 @@ def as_formula_and_data(x: Any, y: Any) -> tuple[str, pd.DataFrame]:
         raise RStyleError('With a Dask frame, give a formula, as in regsubsets("y ~ .", data).')
     if y is None or np.ndim(y) != 1 or (len(y) != len(x) and not isinstance(y, pd.Series)):
         raise RStyleError(f"With a matrix of predictors, y= must be a vector of {len(x)} values.")
-    named, x = has_names(x), as_matrix(x, "x")
+    named, x = has_names(x), as_given(as_matrix(x, "x"), x)
+    if has_labels(y) and not has_labels(x) and len(y) == len(x):
+        x = x.set_axis(y.index)
     if not named:
         width = x.shape[1]
         names = string.ascii_lowercase[:width] if width <= 26 else numbered(width).astype(str)
-        rows = y.index if isinstance(y, pd.Series) and len(y) == len(x) else x.index
-        x = pd.DataFrame(x.to_numpy(), rows, list(names))
+        x = pd.DataFrame(x.to_numpy(), x.index, list(names))
     response = "y"
     while response in x.columns:
         response += "."

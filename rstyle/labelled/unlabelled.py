@@ -1,0 +1,193 @@
+"""Results for rows that came without labels, such as those of arrays, Polars and Arrow.
+
+pandas would pair a made-up 1..n with the user's own labels, so a vector is an array, and a table
+gives its columns as arrays. Both then meet anything by position.
+"""
+
+import functools
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.labelled import layouts
+from rstyle.labelled.classes import Frame, Matrix
+from rstyle.labelled.constructors import is_made_up, made_up_labels, matrix, vector
+from rstyle.rformat.text import for_console
+
+
+def has_labels(given: Any) -> bool:
+    """Whether a vector or a table has row labels of the user's."""
+    if isinstance(given, pd.Series | pd.DataFrame):
+        return not (is_made_up(given.index) or isinstance(given, ByPosition))
+    return isinstance(given, Mapping) and any(map(has_labels, given.values()))
+
+
+def as_given(table: pd.DataFrame, source: Any) -> pd.DataFrame:
+    """A frame that was made from `source`, with made-up labels if that had none."""
+    if has_labels(source):
+        return table
+    plain = pd.DataFrame(table, copy=False)
+    plain.index = made_up_labels(len(table))
+    return plain
+
+
+def row_result(values: Any, labels: pd.Index, columns: Sequence[str] | None = None) -> Any:
+    """A value for each row, or with `columns` a matrix. It has labels only if the input had."""
+    if columns is not None:
+        return row_table(matrix(values, labels, columns), labels)
+    return unlabelled(values, labels) if is_made_up(labels) else vector(values, labels)
+
+
+def row_table(table: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
+    """A table whose rows have these labels: if they are made up, its columns are arrays."""
+    if not is_made_up(labels):
+        return table
+    return _BY_POSITION[type(table)](table.rename_axis(None), copy=False)
+
+
+class Unlabelled(np.ndarray):
+    """An array that prints as R's vector. Arithmetic keeps the numbers that R shows as names."""
+
+    row_numbers: pd.Index | None = None
+    shown_as: Callable[[Any], Any] | None = None  # from a named vector to what is printed
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        if array.ndim != 1:
+            return np.asarray(array)[()]
+        result = array if isinstance(array, Unlabelled) else array.view(Unlabelled)
+        if result.shape == self.shape:
+            result.row_numbers = self.row_numbers
+        return result
+
+    def sort(self, *args: Any, **kwargs: Any) -> None:
+        self.row_numbers = None
+        super().sort(*args, **kwargs)
+
+    def __reduce__(self) -> Any:
+        return unlabelled, (np.asarray(self), self.row_numbers), vars(self)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self.__reduce__()
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        twin = self.copy()
+        vars(twin).update(vars(self))
+        return twin
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(state)
+
+    def __repr__(self) -> str:
+        values = np.asarray(self)
+        if values.ndim != 1 or values.dtype.kind not in "biufOU":
+            return repr(values)
+        if self.row_numbers is None:
+            return for_console(layouts.vector_lines(pd.Series(values), named=False))
+        named = vector(values, self.row_numbers)
+        return repr(self.shown_as(named) if self.shown_as else named)
+
+    __str__ = __repr__
+
+
+def unlabelled(values: Any, row_numbers: pd.Index | None = None) -> Unlabelled:
+    result: Unlabelled = np.asarray(values).view(Unlabelled)
+    result.row_numbers = row_numbers
+    return result
+
+
+def _is_for_pandas() -> bool:
+    """Whether pandas called the caller. Its sorts and groupings need a column to be a Series.
+
+    To assign several columns it takes each in turn, and there they must go by position.
+    """
+    frame = sys._getframe(2)
+    is_pandas = frame.f_globals.get("__name__", "").startswith("pandas.")
+    return is_pandas and frame.f_code.co_name not in ("_setitem_array", "__getattr__")
+
+
+def _as_array(result: Any, table: Any) -> Any:
+    """A value for each row as an array. A row, or a value for each column or group, stays."""
+    if not isinstance(result, pd.Series):
+        return result
+    rows = result.index
+    if rows.dtype.kind != "i" or rows.name is not None or rows.equals(table.columns):
+        return result
+    if isinstance(result.dtype, pd.CategoricalDtype | pd.DatetimeTZDtype):
+        return result.array
+    return unlabelled(result.to_numpy(), rows)
+
+
+def _giving_arrays(name: str) -> Any:
+    method = getattr(pd.DataFrame, name)
+
+    @functools.wraps(method)
+    def converted(self: Any, *args: Any, **kwargs: Any) -> Any:
+        result = method(self, *args, **kwargs)
+        return result if _is_for_pandas() else _as_array(result, self)
+
+    return converted
+
+
+class _Indexer:
+    """`loc` or `iloc`, giving arrays."""
+
+    def __init__(self, own: Any, table: pd.DataFrame) -> None:
+        self._own, self._table = own, table
+
+    def __getitem__(self, key: Any) -> Any:
+        return _as_array(self._own[key], self._table)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._own[key] = value
+
+    def __call__(self, axis: Any = None) -> "_Indexer":
+        return _Indexer(self._own(axis), self._table)
+
+
+class ByPosition(pd.DataFrame):
+    """A frame whose columns, and whatever else it gives for each row, are arrays."""
+
+    @property
+    def _constructor(self) -> Any:
+        return ByPosition
+
+    @property
+    def loc(self) -> Any:
+        return super().loc if _is_for_pandas() else _Indexer(super().loc, self)
+
+    @property
+    def iloc(self) -> Any:
+        return super().iloc if _is_for_pandas() else _Indexer(super().iloc, self)
+
+    def _sanitize_column(self, value: Any) -> Any:
+        """A Series from elsewhere has labels that mean nothing here."""
+        is_column = isinstance(value, pd.Series) and len(value) == len(self)
+        if is_column and not value.index.isin(self.index).all():
+            value = value.array
+        return super()._sanitize_column(value)
+
+
+for _name in (
+    *("__getitem__", "get", "pop", "xs", "squeeze", "eval", "dot", "__matmul__", "apply"),
+    *("sum", "prod", "mean", "median", "std", "var", "min", "max", "idxmin", "idxmax"),
+    *("any", "all", "count"),
+):
+    setattr(ByPosition, _name, _giving_arrays(_name))
+
+
+class UnlabelledMatrix(ByPosition, Matrix):
+    @property
+    def _constructor(self) -> Any:
+        return UnlabelledMatrix
+
+
+class UnlabelledFrame(ByPosition, Frame):
+    @property
+    def _constructor(self) -> Any:
+        return UnlabelledFrame
+
+
+_BY_POSITION = {pd.DataFrame: ByPosition, Matrix: UnlabelledMatrix, Frame: UnlabelledFrame}
