@@ -24,7 +24,7 @@ from rstyle.design.recipes import (
     Transform,
     column_in_unit,
 )
-from rstyle.design.values import LONG, Columns, Numeric, Value, logical, number, string
+from rstyle.design.values import LONG, Columns, Numeric, Times, Value, logical, number, string
 from rstyle.formulas.deparse import deparse
 from rstyle.formulas.tree import (
     Apply,
@@ -125,6 +125,10 @@ def _input(name: str, value: Value) -> Part:
     return Part(value, (Input(name, value.take(slice(0))),))
 
 
+def _in_unit(unit: str, times: Part) -> Part:
+    return record(RowWise(functools.partial(dates.in_unit, unit), [times.value]), [times])
+
+
 class Evaluator:
     def __init__(self, data: Dataset, as_rows: bool) -> None:
         self.data = data
@@ -186,7 +190,7 @@ class Evaluator:
             and type(self.data) not in EVALUATORS
             and dates.is_whole_days(result.value)
         ):
-            return record(RowWise(dates.in_days, [result.value]), [result])
+            return _in_unit("days", result)
         return result
 
     def name(self, name: str) -> Part:
@@ -269,7 +273,10 @@ class Evaluator:
         own = functools.partial(
             callers.call, name, function, per_row=per_row, labels=self.data.labels
         )
-        return self.apply(name, own, arguments, parts)
+        result = self.apply(name, own, arguments, parts)
+        if isinstance(result.value, Times):  # whose unit would otherwise follow the new rows
+            return _in_unit(result.value.unit, result)
+        return result
 
     def subscript(self, node: Subscript) -> Part:
         indices = [part.value if part else None for part in self.whole.parts(node.arguments)]

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError, type_name
+from rstyle.design.arrow import arrow_column, from_arrow
+from rstyle.design.values import LONG
 from rstyle.labelled import frame, numbered
 
 
@@ -27,7 +29,8 @@ def as_pandas(given: Any) -> Any:
         return as_table(given, "The table")
     if hasattr(given, "to_frame"):
         return as_table(given.to_frame(), "a column")[given.name]
-    return _labelled(given.to_pandas())
+    is_arrow = type(given).__module__.startswith("pyarrow")
+    return _labelled(arrow_column(given) if is_arrow else given.to_pandas())
 
 
 def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
@@ -48,6 +51,8 @@ def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
             f"{argument} must be a frame (pandas, Polars or Arrow) or a dict of columns, "
             f"not a {type_name(data)}.{_way_out(data)}"
         )
+    if table.implementation.is_pyarrow():
+        return _labelled(from_arrow(table.to_native()))
     if not table.implementation.is_polars():
         return _labelled(table.to_pandas())
     return frame({name: _array(table[name]) for name in table.columns}, numbered(len(table)))
@@ -70,6 +75,11 @@ def _array(column: Any) -> Any:
         return pd.DatetimeIndex(column.to_list()).array
     if dtype.is_nested() or isinstance(dtype, narwhals.Int128 | narwhals.UInt128):
         return np.fromiter(column.to_list(), dtype=object)
+    has_gaps = dtype.is_integer() and 0 < column.null_count() < len(column)
+    if has_gaps and max(column.max(), -column.min()) >= LONG:  # to_numpy() would round them
+        return pd.arrays.IntegerArray(
+            column.fill_null(0).to_numpy(), column.is_null().to_numpy(), copy=True
+        )
     # Polars gives its categories no order of their own, so they are sorted like any text.
     return column.to_numpy()
 

@@ -1,26 +1,30 @@
 """`read_rds()` and `load()`: R's own files, through the rdata package."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import public
-from rstyle.core.errors import RStyleError
-from rstyle.io.sources import Source, optional, read_bytes, refusing
-from rstyle.labelled import Frame, frame, matrix, numbered, vector
+from rstyle.core.errors import RStyleError, on_behalf_of, warn
+from rstyle.io.rvectors import is_vector, not_data, time_unit, vector_of, xts_times
+from rstyle.io.serialized import Stored, unserialize
+from rstyle.io.sources import Source, read_bytes, refusing
+from rstyle.labelled import Frame, Matrix, frame, numbered, vector
+from rstyle.rformat.names import make_unique
 
-Attributes = Mapping[str, Any]
+_MOST_TOLD = 10  # of the objects that are left out
+_PLAIN_LISTS = {"list", "AsIs", "vctrs_list_of"}
 
 
 @public
-def read_rds(file: Source) -> Any:
+def read_rds(file: Source, convert_factors: bool = True) -> Any:
     """Read the object that R's `saveRDS` wrote, from a path or a URL.
 
-    A data frame keeps its row names, factor levels and dates. A vector becomes an array, or a
-    Series if it has names, and a list becomes a list or a dict.
+    A data frame keeps its row names, factor levels, contrasts and dates. A vector becomes an array,
+    or a Series if it has names, and a list becomes a list or a dict. With `convert_factors`, a
+    column of haven's whose values all have labels becomes a factor.
 
     >>> import rdata, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -30,16 +34,22 @@ def read_rds(file: Source) -> Any:
     7 1.5
     9 2.0
     """
-    return _read(
-        file, ".rds", "read_rds() opens what saveRDS() wrote, and load() what save() wrote."
-    )
+    reader = _Reader(convert_factors)
+    with refusing("it as R data"):
+        stored, is_workspace = unserialize(read_bytes(file))
+        if is_workspace:
+            raise RStyleError("R's save() wrote this file, so open it with load().")
+        found = on_behalf_of("The file", reader.read, stored, "")
+    reader.report()
+    return found
 
 
 @public
-def load(file: Source) -> dict[str, Any]:
+def load(file: Source, convert_factors: bool = True) -> dict[str, Any]:
     """Read the objects that R's `save` wrote (.RData or .rda), as a dict by name.
 
-    Unlike R's, it assigns no variables: write `d = load(file)["d"]`.
+    Unlike R's, it assigns no variables: write `d = load(file)["d"]`. What is not data, such as
+    a function or a fitted model, is left out with a warning.
 
     >>> import rdata, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -47,97 +57,175 @@ def load(file: Source) -> dict[str, Any]:
     ...     load(f"{folder}/work.RData")
     {'x': array([1.5, 2. ])}
     """
-    return _read(
-        file, ".rda", "load() opens what save() wrote, and read_rds() what saveRDS() wrote."
-    )
+    reader = _Reader(convert_factors)
+    with refusing("it as R data"):
+        stored, is_workspace = unserialize(read_bytes(file))
+        if not is_workspace:
+            raise RStyleError("R's saveRDS() wrote this file, so open it with read_rds().")
+        found = dict(reader.readable((name, name, item) for name, item in stored.pairs()))
+    reader.report()
+    return found
 
 
-def _read(file: Source, extension: str, way_out: str) -> Any:
-    rdata = optional("rdata", "R's files")
-    content = read_bytes(file)
-    # rdata warns of each class that it reads as its parent class, such as a tibble.
-    with refusing("it as R data", way_out), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Missing constructor|Unknown encoding")
-        warnings.filterwarnings("error", "Wrong extension|Unknown file type")
-        warnings.filterwarnings("error", "Exception while decoding")
-        parsed = rdata.parser.parse_data(content, extension=extension)
-        encoding = parsed.extra.encoding or "utf-8"
-        return _native(rdata.conversion.convert(parsed, _CONSTRUCTORS, default_encoding=encoding))
+class _Reader:
+    def __init__(self, convert_factors: bool) -> None:
+        self.convert_factors = convert_factors
+        self.left_out: list[str] = []
+
+    def report(self) -> None:
+        if told := self.left_out[:_MOST_TOLD]:
+            more = len(self.left_out) - len(told)
+            warn(
+                "\n  ".join(
+                    ["Left out of what was read:", *told, *[f"and {more} more."] * (more > 0)]
+                )
+            )
+
+    def readable(self, items: Iterable[tuple[Any, str, Stored]]) -> Iterator[tuple[Any, Any]]:
+        """The keys and values of those that can be read. `path` is what R would call each."""
+        for key, path, item in items:
+            try:
+                yield key, self.read(item, path)
+            except (RStyleError, ValueError, LookupError) as error:  # pandas refuses some too
+                self.left_out.append(f"{path}: {error}")
+
+    def read(self, stored: Stored, path: str) -> Any:
+        if stored.kind == "NILVALUE":
+            return None
+        if "data.frame" in stored.get("class") and stored.kind == "VEC":
+            return self.data_frame(stored, path)
+        if is_vector(stored):
+            return _labelled(vector_of(stored, self.convert_factors), stored)
+        if stored.kind != "VEC" or (_is_object(stored) and _holds_code(stored)):
+            raise not_data(stored)
+        return self.list_of(stored, path)
+
+    def list_of(self, stored: Stored, path: str) -> list[Any] | dict[str | int, Any]:
+        """An element without a name goes by its position, counted from 1."""
+        names = stored.get("names") or [None] * len(stored.values)
+        unique = iter(make_unique(filter(None, names)))
+        keys = [next(unique) if name else position for position, name in enumerate(names, 1)]
+        items = zip(keys, (f"{path}[[{key!r}]]" for key in keys), stored.values, strict=True)
+        found = dict(self.readable(items))
+        return found if any(names) else [found.get(key) for key in keys]
+
+    def data_frame(self, stored: Stored, path: str) -> Frame:
+        index, names = _row_names(stored), stored.get("names")
+        columns, units = {}, {}
+        # The package foreign keeps the variables' labels on the frame, and haven on each column.
+        described = stored.get("variable.labels") or stored.get("var.labels")
+        labels = dict(zip(names, described, strict=True)) if len(described) == len(names) else {}
+        for name, column in zip(names, stored.values, strict=True):
+            own = on_behalf_of(f"Its column {name}", self.columns, column, name, f"{path}${name}")
+            if columns.keys() & own:
+                raise RStyleError(
+                    f"it has repeated column names, such as '{min(columns.keys() & own)}'. In R, "
+                    "write names(d) <- make.unique(names(d)), and save it again."
+                )
+            columns |= own
+            units |= dict.fromkeys(own, time_unit(column))
+            if len(label := column.get("label")) == 1 and name in own:
+                labels[name] = label[0]
+        table = frame(columns, index)
+        for key, by_column in (("variable_labels", labels), ("time_units", units)):
+            if kept := {name: text for name, text in by_column.items() if text}:
+                table.attrs[key] = kept
+        return table
+
+    def columns(self, stored: Stored, name: str, path: str) -> dict[str, Any]:
+        """A matrix, such as scale() gives, or an inner frame is spread over several columns."""
+        if "data.frame" in stored.get("class"):
+            inner = self.data_frame(stored, path)
+            return {f"{name}.{suffix}": part.array for suffix, part in inner.items()}
+        if not is_vector(stored):
+            if stored.kind != "VEC" or _is_object(stored):
+                raise not_data(stored)
+            cells = (self.read(cell, path) for cell in stored.values)
+            return {name: np.fromiter(cells, object, len(stored.values))}
+        values, shape = vector_of(stored, self.convert_factors), stored.get("dim")
+        if len(shape) > 2:
+            raise RStyleError(
+                f"it is an array of {len(shape)} dimensions, which no frame can hold."
+            )
+        if shape[1:] in ([], [1]):
+            return {name: values}
+        suffixes = make_unique(map(str, _axes(stored, shape)[1]))
+        return dict(
+            zip((f"{name}.{suffix}" for suffix in suffixes), _split(values, shape), strict=True)
+        )
 
 
-def _native(value: Any) -> Any:
-    """What rdata returns, in the types that the other readers give."""
-    if type(value) is dict:
-        return {str(name): _native(item) for name, item in value.items()}
-    if type(value) is list:
-        return [_native(item) for item in value]
-    if hasattr(value, "coords"):  # rdata gives an xarray for anything with names
-        axes = [
-            _labels(value[d].values) if d in value.coords else numbered(value.sizes[d])
-            for d in value.dims
-        ]
-        values = _native(value.values)
-        return values if value.ndim > 2 else (vector if value.ndim == 1 else matrix)(values, *axes)
-    if not isinstance(value, np.ndarray) or value.dtype.kind not in "bif":
-        return value
-    if value.dtype.kind == "b" and value.ndim == 1 and np.ma.is_masked(value):
-        return pd.arrays.BooleanArray(np.ma.getdata(value).copy(), np.ma.getmaskarray(value))
-    if value.dtype.kind == "f" or np.ma.is_masked(value):
-        # R's NA is a signalling NaN, at which NumPy's arithmetic would warn.
-        return np.where(np.ma.getmaskarray(value) | np.isnan(np.ma.getdata(value)), np.nan, value)
-    return np.array(value, dtype=bool if value.dtype.kind == "b" else np.int64)
+def _is_object(stored: Stored) -> bool:
+    classes = stored.get("class")
+    return bool(classes) and _PLAIN_LISTS.isdisjoint(classes)
 
 
-def _labels(names: Any) -> pd.Index:
-    return pd.Index(np.asarray(names).tolist())
+def _holds_code(stored: Stored) -> bool:
+    """Whether a list has a call or a function in it, as a fitted model has."""
+    if stored.kind == "VEC":
+        return any(map(_holds_code, stored.values))
+    return not is_vector(stored) and stored.kind != "NILVALUE"
 
 
-def _data_frame(stored: Mapping[str, Any] | list[Any], attributes: Attributes) -> Frame:
-    if len(stored) != len(attributes.get("names", ())):
-        raise RStyleError("A data frame has repeated column names. In R, make.unique() mends them.")
-    rows = attributes["row.names"]
-    # R stores the names 1..n as the pair (NA, n), or (NA, -n).
-    index = numbered(abs(rows[1])) if np.ma.is_masked(rows) else _labels(rows)
-    if index.inferred_type == "string" and index.equals(numbered(len(index)).astype(str)):
-        index = numbered(len(index))  # older data has them as text
-    columns = {}
-    for name, column in _native(dict(stored)).items():
-        if getattr(column, "ndim", 1) == 2:  # a matrix, such as scale() gives
-            parts = pd.DataFrame(column, columns=getattr(column, "columns", None))
-            suffixes = parts.columns if hasattr(column, "columns") else parts.columns + 1
-            for suffix, (_, part) in zip(suffixes, parts.items(), strict=True):
-                columns[f"{name}.{suffix}" if len(suffixes) > 1 else name] = part.array
-        else:
-            columns[name] = column.array if isinstance(column, pd.Series) else column
-    return frame(columns, index)
+def _row_names(stored: Stored) -> pd.Index:
+    rows = stored.get("row.names")
+    if len(rows) == 2 and rows[0] is None:  # R stores 1..n as the pair (NA, n), or (NA, -n)
+        return numbered(abs(rows[1]))
+    counted = numbered(len(rows))  # older data has them as text
+    return counted if list(map(str, rows)) == list(map(str, counted)) else pd.Index(rows)
 
 
-def _factor(codes: Any, attributes: Attributes) -> pd.Categorical:
-    # addNA() makes a level of the missing values, which pandas can hold only as text.
-    levels = ["NA" if level is None else level for level in attributes["levels"].tolist()]
-    positions = np.nan_to_num(np.asarray(_native(codes))).astype(int) - 1
-    return pd.Categorical.from_codes(positions, levels, ordered="ordered" in attributes["class"])
+def _split(values: Any, shape: list[int]) -> list[Any]:
+    rows, columns = shape
+    return [values[j * rows : (j + 1) * rows] for j in range(columns)]
 
 
-def _dates(days: Any, attributes: Attributes) -> Any:
-    return pd.to_datetime(np.asarray(_native(days)), unit="D").array
+def _axes(stored: Stored, shape: list[int]) -> list[pd.Index]:
+    """The labels along each dimension: its names, the times of a series, or else 1..n."""
+    axes = [numbered(size) for size in shape]
+    if "dimnames" in stored.attributes:
+        titles = stored.attributes["dimnames"].get("names") or [""] * len(shape)
+        for k, (names, title) in enumerate(zip(stored.get("dimnames"), titles, strict=True)):
+            axes[k] = pd.Index(names.values.tolist() or axes[k], name=title or None)
+    elif len(shape) == 1 and (names := _names(stored)):
+        axes[0] = pd.Index(names)
+    if "tsp" in stored.attributes:
+        start, _, frequency = stored.get("tsp")
+        times = start + np.arange(shape[0]) / frequency
+        axes[0] = pd.Index(times if (times % 1).any() else times.astype(int))
+    elif "zoo" in stored.get("class"):
+        index = stored.attributes["index"]
+        axes[0] = pd.Index(
+            xts_times(index) if "xts" in stored.get("class") else vector_of(index, False)
+        )
+    return axes
 
 
-def _times(seconds: Any, attributes: Attributes) -> Any:
-    zone = str(attributes.get("tzone", [""])[0]) or "UTC"
-    return pd.to_datetime(np.asarray(_native(seconds)), unit="s", utc=True).tz_convert(zone).array
+def _names(stored: Stored) -> list[Any]:
+    if stored.kind == "VEC":  # POSIXlt has them on its years
+        return stored.values[stored.get("names").index("year")].get("names")
+    return stored.get("names")
 
 
-def _long_integers(doubles: Any, attributes: Attributes) -> Any:
-    """bit64 keeps each integer in the bytes of a double, with the lowest for NA."""
-    integers = np.asarray(doubles, dtype=float).view(np.int64)
-    return np.ma.masked_equal(integers, np.iinfo(np.int64).min)
-
-
-_CONSTRUCTORS = {
-    "data.frame": _data_frame,
-    "factor": _factor,
-    "Date": _dates,
-    "POSIXct": _times,
-    "integer64": _long_integers,
-}
+def _labelled(values: Any, stored: Stored) -> Any:
+    """A vector, matrix or array, in pandas if it has labels."""
+    shape = stored.get("dim") or [len(values)]
+    unit = time_unit(stored)
+    is_series = "tsp" in stored.attributes or "zoo" in stored.get("class")
+    if not (_names(stored) or unit or is_series or "dimnames" in stored.attributes):
+        if stored.kind == "STR" and isinstance(values, np.ndarray) and None not in values:
+            values = values.astype(str)
+        if len(shape) > 1 and stored.kind == "LGL" and not isinstance(values, np.ndarray):
+            values = values.to_numpy(float, na_value=np.nan)
+        return values if len(shape) == 1 else np.asarray(values).reshape(shape, order="F")
+    axes = _axes(stored, shape)
+    if len(shape) == 2:
+        table = Matrix(dict(enumerate(_split(values, shape))), numbered(shape[0]))
+        return table.set_axis(axes[0]).set_axis(axes[1], axis=1)
+    if len(shape) > 2:
+        by_rows = np.arange(len(values)).reshape(shape, order="F").ravel()
+        return vector(values[by_rows], pd.MultiIndex.from_product(axes))
+    series = vector(values, axes[0])
+    if unit:
+        series.attrs["time_units"] = {None: unit}
+    return series

@@ -40,8 +40,8 @@ def lacks_unit(value: Value | None) -> bool:
     return isinstance(value, Times) and value.lacks_unit
 
 
-def in_days(x: Times) -> Times:
-    return x.in_unit("days")
+def in_unit(unit: str, x: Value) -> Value:
+    return x.in_unit(unit) if isinstance(x, Times) else x
 
 
 def is_whole_days(x: Value) -> bool:
@@ -53,7 +53,7 @@ def with_unit(value: Value, unit: str | None) -> Value:
     if unit in SECONDS_IN and isinstance(value, Numeric):
         return Times(value.values, unit, span=True)
     if unit == "date" and isinstance(value, Times) and not value.span and not value.zone:
-        return in_days(value)
+        return value.in_unit("days")
     return value
 
 
