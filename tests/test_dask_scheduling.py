@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from rstyle import coef, lm, predict, resid, vcovCL
+from rstyle import coef, lm, predict, resid, setx, vcovCL
 
 
 def rows():
@@ -63,3 +63,15 @@ def test_partitions_are_made_with_one_blas_thread():
         lm("y ~ x", dd.from_map(part, range(3), meta=rows().iloc[:0]))
         assert threads() == before
     assert seen == [{1}] * 6
+
+
+@pytest.mark.parametrize("term", ["factor(id)", "I(id == max(id))", "I(max(id) - id > 1)"])
+def test_long_integers_stay_distinct_across_partitions(term):
+    d = rows().assign(short=np.arange(90) // 15)
+    d["id"] = np.where(d.short > 1, 2**60 + d.short - 2, d.short)  # none is long in the first part
+    fit, expected = (lm(f"y ~ x + {term}", each) for each in (dd.from_pandas(d, npartitions=3), d))
+    pd.testing.assert_series_equal(coef(fit), coef(expected))
+    assert_allclose(vcovCL(fit, "~ id + k"), vcovCL(expected, "~ short + k"), atol=1e-12)
+    if term == "factor(id)":
+        assert repr(setx(fit, id=2**60 + 1)) == repr(setx(expected, id=2**60 + 1))
+        assert repr(setx(fit)) == repr(setx(expected))

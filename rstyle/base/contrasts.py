@@ -47,7 +47,8 @@ def contrasts(x: Any) -> pd.DataFrame:
         raise RStyleError("contrasts() needs a factor, text or logical values. Use factor(x).")
     if len(levels) < 2:
         raise RStyleError(f"contrasts() needs at least two levels, not {len(levels)}.")
-    return _contrast_matrix(Contrasts(current().contrasts[ordered]), levels)
+    own = value.contrasts if isinstance(value, Factor) else None
+    return _contrast_matrix(own or Contrasts(current().contrasts[ordered]), levels)
 
 
 @public

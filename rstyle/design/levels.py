@@ -11,11 +11,13 @@ from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.settings import current
 from rstyle.design.conversion import label_of, text_of, to_array
+from rstyle.design.digits import long_levels, require_all_digits, respelt
 from rstyle.design.values import Coded, Factor, Logical, Numeric, Text, Times, Value, all_integers
 from rstyle.rformat.collation import collation_key
 from rstyle.rformat.numbers import as_character
 
 MAX_LEVELS = 50_000  # of those that are generated, as by cut(); the data's own have no limit
+_MOST_FRACTIONS = 1_000_000  # so many are measurements, and spelling them takes seconds
 TRUTH_LEVELS = ("FALSE", "TRUE")
 
 
@@ -27,8 +29,15 @@ def as_coded(value: Value) -> Coded:
         return Text(np.where(value.missing(), -1, value.values).astype(np.intp), TRUTH_LEVELS)
     if not isinstance(value, Numeric | Times):
         raise RStyleError(f"it is {value.kind}, which has no levels.")
+    if isinstance(value, Numeric) and value.exact is not None:
+        return long_levels(value)
     # pandas hashes many rows faster than a set does, but takes longer to start.
     seen = value.values if len(value) < 200 else pd.unique(value.values)
+    if len(seen) > _MOST_FRACTIONS and isinstance(value, Numeric) and (seen % 1 > 0).any():
+        raise RStyleError(
+            f"it has fractions, and {len(seen):,} distinct values, past the limit of "
+            f"{_MOST_FRACTIONS:,} levels. If they are measurements, use them as numbers."
+        )
     distinct = np.array(sorted({x for x in seen.tolist() if x == x}))
     codes = distinct.searchsorted(value.values)
     codes[codes == len(distinct)] = -1  # NaN sorts last
@@ -41,13 +50,8 @@ def as_coded(value: Value) -> Coded:
 @functools.lru_cache(maxsize=1024)
 def _spelling(x: float, integer: bool, scipen: int) -> str:
     """`scipen` is part of the cache's key because it changes how a double is spelt."""
-    if not (integer and x.is_integer()):
-        return as_character(x)
-    if abs(x) >= 2**53:
-        raise RStyleError(
-            'its integers are too long to tell apart. Use .astype("string") on the column.'
-        )
-    return str(int(x))
+    require_all_digits(x, integer)
+    return str(int(x)) if integer and x.is_integer() else as_character(x)
 
 
 def as_factor(value: Value) -> Factor:
@@ -60,7 +64,9 @@ def as_factor(value: Value) -> Factor:
         present.sort(key=lambda level: collation_key(coded.levels[level]))
     if isinstance(value, Factor) and value.contrasts and len(present) < len(value.levels):
         absent = (value.levels[level] for level in (value.counts() == 0).nonzero()[0])
-        warn(f"No row has the level {listing(absent)}, so C()'s contrasts give way to the default.")
+        warn(
+            f"No row has the level {listing(absent)}, so its own contrasts give way to the default."
+        )
     return with_levels(coded, present)
 
 
@@ -85,6 +91,7 @@ def codes_among(value: Value, levels: Sequence[str], strict: bool) -> Ints:
     coded = as_coded(value)
     if coded.levels == levels:
         return coded.values
+    coded = respelt(coded, levels)
     position = {level: i for i, level in enumerate(levels)}
     found = np.array([position.get(level, -1) for level in coded.levels], dtype=np.intp)
     if strict and len(new := ((found < 0) & (coded.counts() > 0)).nonzero()[0]):

@@ -12,6 +12,7 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.core.settings import CONTRAST_NAMES, current
 from rstyle.design.contrasts import Contrasts, as_contrasts, coding_of
 from rstyle.design.conversion import text_of
+from rstyle.design.digits import respelt
 from rstyle.design.functions.registry import (
     RowWise,
     builtin,
@@ -23,7 +24,7 @@ from rstyle.design.functions.registry import (
     word,
 )
 from rstyle.design.levels import MAX_LEVELS, as_factor, codes_among, with_levels
-from rstyle.design.values import Coded, Columns, Factor, Numeric, Text, Value, logical, number
+from rstyle.design.values import Coded, Columns, Factor, Text, Value, logical, number
 
 _MOST_WRITTEN_LEVELS = 1_000
 _MOST_EMPTY_CELLS = 1_000_000
@@ -60,8 +61,6 @@ def factor(
             return _learned(Factor(found.values, known, is_ordered), x)
     else:
         known = written = tuple(strings(levels))
-        if isinstance(x, Numeric) and isinstance(levels, Numeric):
-            known = tuple(strings(Numeric(levels.values, x.integer)))  # 1e+05 matches 100000
         if len(set(known)) < len(known):
             raise RStyleError("levels= names a level twice.")
     named = level_names(written, labels)
@@ -104,6 +103,7 @@ def relevel(x: Value, ref: Value) -> RowWise:
         )
     old = replace(_keeping_levels(x), contrasts=None)
     if isinstance(ref, Coded):
+        ref = respelt(ref, old.levels)
         if len(ref) != 1 or not set(strings(ref)) & set(old.levels):
             raise RStyleError(
                 f"ref= is {listing(strings(ref))}, but the levels are {listing(old.levels)}."

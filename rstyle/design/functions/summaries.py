@@ -8,6 +8,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
+from rstyle.design.digits import any_long, ranks
 from rstyle.design.functions.factors import Cells, group_means
 from rstyle.design.functions.registry import RowWise, builtin, flag, numbers, scalar
 from rstyle.design.functions.vectors import combine
@@ -41,7 +42,12 @@ def _of_one(statistic: Statistic, located: bool, x: Value, na_rm: Value | None =
 
 
 def _of_all(statistic: Statistic, x: Value, *others: Value, na_rm: Value | None = None) -> Value:
-    result = _summarise(statistic, combine(x, *others) if others else x, na_rm, located=True)
+    joined = combine(x, *others) if others else x
+    result = _summarise(statistic, joined, na_rm, located=True)
+    if any_long(joined) and statistic in _ENDS.values() and not joined.missing().all():
+        (order,) = ranks(joined)  # the ends are picked, so that they keep all their digits
+        ends = np.atleast_1d(statistic(order[~joined.missing()]))
+        return joined.take(np.array([np.argmax(order == end) for end in ends]))
     return Numeric(result.values, integer=True) if all_integers(x, *others) else result
 
 
@@ -53,6 +59,8 @@ _SPREADS: dict[str, Statistic] = {
 _TOTALS: dict[str, Statistic] = {
     "sum": lambda x: float(x.sum()),
     "prod": lambda x: float(x.prod()),
+}
+_ENDS: dict[str, Statistic] = {
     "min": lambda x: float(x.min(initial=math.inf)),
     "max": lambda x: float(x.max(initial=-math.inf)),
     "range": lambda x: [float(x.min(initial=math.inf)), float(x.max(initial=-math.inf))],
@@ -60,7 +68,7 @@ _TOTALS: dict[str, Statistic] = {
 builtin("median", whole_column=True)(functools.partial(_of_one, _median, True))
 for _name, _statistic in _SPREADS.items():
     builtin(_name, whole_column=True)(functools.partial(_of_one, _statistic, False))
-for _name, _statistic in _TOTALS.items():
+for _name, _statistic in (_TOTALS | _ENDS).items():
     builtin(_name, whole_column=True)(functools.partial(_of_all, _statistic))
 
 

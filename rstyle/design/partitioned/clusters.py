@@ -13,10 +13,11 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
+from rstyle.design.levels import as_coded
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.tallies import labels_of, on_used_rows
-from rstyle.design.recipes import Recipe, inputs_of
-from rstyle.design.values import all_integers
+from rstyle.design.recipes import Recipe
+from rstyle.design.values import LONG, Numeric
 
 T = TypeVar("T")
 
@@ -62,11 +63,9 @@ def _cells(ways: dict[str, Recipe], part: ModelFrame, data: Dataset) -> pd.Index
         value = on_used_rows(recipe, part, data).take(part.counted)
         if value.missing().any():
             raise missing_cluster(name, part.rows.labels[part.counted][value.missing()])
-        if len(recipe) == 1 and all_integers(value):
-            column = data.identifiers(inputs_of(recipe)[0])
-            labels.append(column[part.rows.positions[part.counted]])
-        else:
-            labels.append(labels_of(value))
+        if isinstance(value, Numeric):  # this refuses identifiers that have lost digits
+            as_coded(value.take(np.abs(value.values) >= LONG))
+        labels.append(labels_of(value))
     return pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
 
 

@@ -9,12 +9,13 @@ import pandas as pd
 
 from rstyle.core.errors import silenced
 from rstyle.design.dataset import Dataset
+from rstyle.design.digits import exact_of
 from rstyle.design.frame import ModelFrame
 from rstyle.design.levels import MAX_LEVELS
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.learning import add_each, column_moments
 from rstyle.design.recipes import Input, Recipe, replay
-from rstyle.design.values import Coded, Value
+from rstyle.design.values import LONG, Coded, Numeric, Value, integers
 from rstyle.solvers.elastic_net.moments import Moments
 
 
@@ -28,6 +29,10 @@ def labels_of(value: Value) -> Any:
     """Values that mean the same in every partition, as codes do not."""
     if isinstance(value, Coded):
         return value.lookup(np.array(value.levels, dtype=object), None)
+    if (exact := exact_of(value)) is not None:  # as text, which pandas won't round to a double
+        return np.where(
+            np.abs(value.values) >= LONG, exact.astype(str).astype(object), value.values
+        )
     return value.values
 
 
@@ -59,6 +64,8 @@ class Tally:
             return replace(
                 like, values=pd.Index(levels).get_indexer(self.counts.index), levels=levels
             )
+        if isinstance(like, Numeric) and self.counts.index.dtype.kind != "f":
+            return integers(np.array(list(map(int, self.counts.index)), dtype=object))
         return like.holding(self.counts.index.to_numpy())
 
     def means(self, like: Value) -> Value:

@@ -13,6 +13,7 @@ import pandas as pd
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, silenced
 from rstyle.design.dataset import Dataset
+from rstyle.design.digits import ranks
 from rstyle.design.partitioned.engine import Partitions
 from rstyle.design.values import Value
 
@@ -51,7 +52,7 @@ def first(chosen: Mask) -> Ints:
 
 def distinct(values: Sequence[Value], enough: int | None = None) -> list[Ints]:
     """The first row of each combination of values, or of `enough` of them."""
-    table = pd.DataFrame(dict(enumerate(column for each in values for column in columns_of(each))))
+    table = pd.DataFrame(dict(enumerate(column for each in values for column in _ordered(each))))
     found = np.flatnonzero(~table.duplicated())[:enough]
     if len(found) > _MOST_LEVELS:
         raise RStyleError(
@@ -62,6 +63,11 @@ def distinct(values: Sequence[Value], enough: int | None = None) -> list[Ints]:
 
 def columns_of(value: Value) -> list[Floats]:
     return list(value.values.T) if value.values.ndim == 2 else [value.values]
+
+
+def _ordered(value: Value) -> list[Floats]:
+    """Columns that compare as the value's do, even where long integers share a double."""
+    return ranks(value) if value.values.ndim == 1 else columns_of(value)
 
 
 def ends(numbers: Floats) -> Ints:
@@ -75,7 +81,7 @@ def ends(numbers: Floats) -> Ints:
 def extremes(values: Sequence[Value]) -> list[Ints]:
     """The least and the greatest of each, and some rows that have a value and that lack one."""
     found = [first(side) for value in values for side in (value.missing(), ~value.missing())]
-    return found + [ends(column) for column in _numeric_columns(values)]
+    return found + [ends(column) for column in _numeric_columns(values, _ordered)]
 
 
 def spread(values: Sequence[Value]) -> list[Ints]:
@@ -91,5 +97,7 @@ def spread(values: Sequence[Value]) -> list[Ints]:
     return found
 
 
-def _numeric_columns(values: Sequence[Value]) -> list[Floats]:
-    return [c for value in values if value.values.dtype.kind == "f" for c in columns_of(value)]
+def _numeric_columns(
+    values: Sequence[Value], columns: Callable[[Value], list[Floats]] = columns_of
+) -> list[Floats]:
+    return [c for value in values if value.values.dtype.kind == "f" for c in columns(value)]
