@@ -74,6 +74,21 @@ def test_too_many_dummies_are_refused_by_name(work):
         work(WIDE)
 
 
+@pytest.mark.parametrize("work", [DENSE["glmnet"], DENSE["model_matrix"]])
+def test_the_limit_that_a_refusal_names_lets_the_work_through(work):
+    with rstyle.options(max_dense_mb=1):
+        with pytest.raises(RStyleError, match=r"options\(max_dense_mb=2\)"):
+            work(panel(300))
+        rstyle.options(max_dense_mb=2)
+        work(panel(300))
+
+
+def test_a_design_as_wide_as_its_data_has_no_limit():
+    d = pd.DataFrame(np.random.default_rng(0).normal(size=(4000, 50))).add_prefix("x")
+    with rstyle.options(max_dense_mb=1):
+        assert rstyle.model_matrix("~ .", d).shape == (4000, 51)
+
+
 def test_what_would_be_made_dense_is_refused():
     dummies = sparse.csr_array((np.ones(len(WIDE)), (WIDE.index, WIDE.id)))
     with pytest.raises(RStyleError, match="Sparse matrices"), memory_capped():

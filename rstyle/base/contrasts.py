@@ -23,7 +23,7 @@ def _contrast_matrix(scheme: Contrasts, n: Any) -> pd.DataFrame:
     else:
         levels = tuple(strings(to_value(n)))
     coding = on_behalf_of(scheme.name, coding_of, scheme, levels)
-    require_dense_room(len(levels), len(levels), "It has a row for each level.", copies=2)
+    require_dense_room(len(levels), len(levels), "It has a row for each level.")
     return matrix(coding.columns(np.arange(len(levels))).T.astype(float), levels, coding.suffixes)
 
 

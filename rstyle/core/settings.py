@@ -1,4 +1,4 @@
-"""R's `options()`: the settings that printing and factor coding read."""
+"""R's `options()`: the settings that printing and the coding of factors read."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,7 @@ class Settings:
     show_signif_stars: bool = True
     useFancyQuotes: bool = True
     contrasts: tuple[str, str] = ("contr.treatment", "contr.poly")
+    max_dense_mb: int = 1000  # not R's; with its temporaries, work this large stays within 4 GB
 
 
 _settings = Settings()
@@ -73,12 +74,14 @@ def options(
     show_signif_stars: bool | None = None,
     useFancyQuotes: bool | None = None,
     contrasts: Sequence[str] | Mapping[str, str] | None = None,
+    max_dense_mb: int | None = None,
 ) -> Options:
     """Change how results print and how factors are coded; with no arguments, show the options.
 
-    `contrasts` names the coding of unordered and of ordered factors. A `with` block restores
-    every option when it ends. As in R, the result holds the values from before the call,
-    and passing it back, as `saved`, restores them.
+    `contrasts` names the coding of unordered and of ordered factors. `max_dense_mb` limits a matrix
+    that dummies make far larger than its data. A `with` block restores every option when it ends.
+    As in R, the result holds the values from before the call, and passing it back, as `saved`,
+    restores them.
 
     >>> with options(digits=3):
     ...     options().digits
@@ -104,6 +107,8 @@ def options(
         changes["useFancyQuotes"] = flag("useFancyQuotes", useFancyQuotes)
     if contrasts is not None:
         changes["contrasts"] = _contrast_pair(contrasts)
+    if max_dense_mb is not None:
+        changes["max_dense_mb"] = whole_number("max_dense_mb", max_dense_mb, 1)
     earlier = current()
     _adopt(dataclasses.replace(earlier, **changes))
     return Options(earlier, shown=not changes)

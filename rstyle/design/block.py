@@ -46,7 +46,7 @@ class Block:
         """These rows of the design matrix, as a new array."""
         if self._kept is not None:
             return self._kept.copy().T
-        self.layout.require_room(self.size, copies=2)
+        self.layout.require_room(self.size)
         out = np.empty((len(self.layout.names), self.size))
         self.layout.fill(out, self.arrays, self.rows)
         return out.T

@@ -12,7 +12,7 @@ from scipy.linalg import blas
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, on_behalf_of
-from rstyle.core.room import MAX_DENSE, require_dense_room
+from rstyle.core.room import has_dense_room, require_dense_room
 from rstyle.design.contrasts import Coding, Contrasts, coding_of, dummies
 from rstyle.formulas.terms import Term, Terms
 
@@ -92,7 +92,7 @@ class Layout:
         One that is about the size of its data is never refused: that has fitted in memory.
         """
         columns = len(self.names) if columns is None else columns
-        if rows * columns * copies <= MAX_DENSE or not self.blocks:
+        if has_dense_room(rows, columns, copies) or not self.blocks:
             return
         own = {v: 1 for block in self.blocks for v, _ in block.parts} | {
             block.parts[0][0]: block.width

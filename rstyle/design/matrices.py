@@ -29,13 +29,13 @@ def as_matrix(given: Any, argument: str) -> pd.DataFrame:
         if not pd.api.types.is_string_dtype(table.columns):
             table = table.rename(columns=str)
         sparse = sum(isinstance(kind, pd.SparseDtype) for kind in table.dtypes)
-        require_dense_room(len(table), sparse, _SPARSE, copies=3)
+        require_dense_room(len(table), sparse, _SPARSE, copies=2)
         if not table.columns.is_unique:
             repeated = listing(table.columns[table.columns.duplicated()], 3)
             raise RStyleError(f"{argument} has a duplicate column name: {repeated}. Rename it.")
         return table
     if hasattr(given, "toarray"):
-        require_dense_room(given.shape[0], given.shape[-1], _SPARSE, copies=3)
+        require_dense_room(given.shape[0], given.shape[-1], _SPARSE, copies=2)
     try:
         values = np.array(given.toarray() if hasattr(given, "toarray") else given, dtype=float)
     except (TypeError, ValueError):

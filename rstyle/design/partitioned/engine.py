@@ -156,11 +156,11 @@ def _packed(function: Callable[..., Any]) -> bytes:
             return super().reducer_override(item)
 
     file = io.BytesIO()
-    Pickler(file).dump((function, current().scipen))
+    Pickler(file).dump((function, current().scipen, current().max_dense_mb))
     return file.getvalue()
 
 
 def _unpacked(packed: bytes) -> Callable[..., Any]:
-    function, scipen = pickle.loads(packed)
-    options(scipen=scipen)  # it changes how a number is spelt as a level
+    function, scipen, max_dense_mb = pickle.loads(packed)
+    options(scipen=scipen, max_dense_mb=max_dense_mb)  # scipen spells the levels of numbers
     return function

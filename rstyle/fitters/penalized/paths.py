@@ -32,6 +32,8 @@ from rstyle.verbs.extract import coef, deviance, update
 from rstyle.verbs.penalized_path import read_penalties
 from rstyle.verbs.predict import predict
 
+_NARROW = 1000  # columns, up to which Gaussian folds are reduced to moments and never copied
+
 
 class _Selectable(Printed):
     @public
@@ -86,6 +88,8 @@ def fit_cv_glmnet(call: Call) -> CvGlmnet:
 
 
 def validated(training: Training, quiet: bool = False) -> CvGlmnet:
+    if training.settings.family != GAUSSIAN or len(training.names) > _NARROW:
+        training.frame.design.layout.require_room(len(training.frame), copies=3)
     validation, measure, folds = cross_validated(training, quiet)
     _warn_unless(validation.converged and validation.path.converged, training)
     return CvGlmnet(Glmnet(training, validation.path), validation, measure, folds)

@@ -26,9 +26,7 @@ from rstyle.solvers.elastic_net.moments import Moments
 from rstyle.solvers.elastic_net.problem import BINOMIAL, FAMILIES, Rows
 
 _FEW_IN_A_CLASS = 8
-_NARROW = 1000  # columns, up to which a Gaussian path and its folds never copy the rows
-_ROW_COPIES = 3  # as they are, a fold's, and those standardized
-_MOMENT_COPIES = 24  # for each branch of the tree that merges them, and for each thread
+_MOMENT_COPIES = 12  # for each branch of the tree that merges them, and for each thread
 
 
 class _Shares(Binomial):
@@ -84,8 +82,7 @@ def _rows_or_moments(frame: ModelFrame, family: Family) -> Rows | Moments:
     layout = frame.design.layout
     first, width = int(layout.terms.intercept), len(layout.names)
     if not isinstance(frame, PartitionedFrame):
-        is_copied = family.name != "gaussian" or width > _NARROW
-        layout.require_room(len(frame), copies=_ROW_COPIES if is_copied else 1)
+        layout.require_room(len(frame))
         return _rows(frame, frame.collect(Block.x)[:, first:])
     if family.name != "gaussian":
         raise RStyleError(
