@@ -109,3 +109,18 @@ def test_the_ridge_that_separation_suggests_keeps_the_family():
     family = re.search(r'ridge\(\.\.\., family="(\w+)"\)', str(caught[0].message))[1]
     chances = rstyle.fitted(rstyle.ridge("y ~ x + z", d, family=family))
     assert 0 < chances.min() < chances.max() < 1
+
+
+def test_the_baseline_that_is_offered_is_a_label_and_no_position():
+    d = frame([2, 3, 4, 5] * 5)
+    with pytest.raises(RStyleError, match="in quotes") as raised:
+        lm("x ~ relevel(y, 3)", d)
+    term = re.search(r"Write (.*\)),", str(raised.value))[1].replace("(x", "(y")
+    fit = lm("x ~ " + term.replace('"level"', '"3"'), d)
+    assert_allclose(coef(fit).iloc[0], d.x[d.y == 3].mean())
+
+
+def test_aic_is_not_offered_across_scales():
+    d = frame(np.arange(1.0, 21))
+    with pytest.raises(RStyleError, match="on the same scale"):
+        rstyle.anova(lm("log(y) ~ x", d), glm("y ~ x", rstyle.Gamma, d))

@@ -43,7 +43,7 @@ def _outside_range(y: Floats, label: str) -> str:
     )
 
 
-def _further_levels(factor: Factor, label: str) -> str:
+def _further_levels(factor: Coded, label: str) -> str:
     """A condition is offered only if no level looks like a slip, which it would hide."""
     levels, counts = factor.levels, np.minimum(factor.counts(), COUNTED_ROWS + 1)
     found = f"{label} has {listing(levels)}."

@@ -39,7 +39,8 @@ def require_same_outcome(verb: str, fits: Sequence[Model]) -> None:
         responses = [fit.layout.terms.variable_labels[0] for fit in (first, other)]
         if len({(fit.is_linear, fit.family.name, fit.family.link) for fit in (first, other)}) > 1:
             raise RStyleError(
-                f"{verb}() compares fits of one kind, family and link. Use AIC() for others."
+                f"{verb}() compares fits of one kind, family and link. AIC() compares others, "
+                "but only if they have the same rows and response, on the same scale."
             )
         if not first.frame.has_outcome_of(other.frame):
             raise RStyleError(

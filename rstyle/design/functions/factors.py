@@ -99,7 +99,8 @@ def _drop_levels(x: Value) -> RowWise:
 def relevel(x: Value, ref: Value) -> RowWise:
     if not isinstance(x, Coded) or getattr(x, "ordered", False):
         raise RStyleError(
-            "it works on an unordered factor. Make one with factor(x, ordered = FALSE)."
+            "it works on an unordered factor. Write relevel(factor(x, ordered = FALSE), "
+            'ref = "level"), in quotes even for a number, which alone is a position.'
         )
     old = replace(_keeping_levels(x), contrasts=None)
     if isinstance(ref, Coded):
