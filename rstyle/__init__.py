@@ -35,6 +35,8 @@ from rstyle.fitters.step import step
 from rstyle.fitters.subsets.entry import regsubsets
 from rstyle.fitters.zelig import zelig
 from rstyle.io.delimited import read_csv
+from rstyle.io.excel import read_excel
+from rstyle.io.readstat import read_sas, read_sav
 from rstyle.io.rfiles import load, read_rds
 from rstyle.io.stata import read_dta
 from rstyle.model.family_names import (
@@ -220,7 +222,10 @@ __all__ = [
     "rbinom",
     "read_csv",
     "read_dta",
+    "read_excel",
     "read_rds",
+    "read_sas",
+    "read_sav",
     "regression_table",
     "regsubsets",
     "relevel",

@@ -42,7 +42,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "dec": ("--dec", {"help": "the decimal mark"}),
     "thousands": ("--thousands", {"metavar": "MARK", "help": "the mark that groups digits"}),
     "quote": ("--quote", {"help": "the quotation mark, or '' for none"}),
-    "encoding": ("--encoding", {"help": "such as cp1252 or utf-16 (default: UTF-8)"}),
+    "encoding": ("--encoding", {"help": "such as cp1250; UTF-8, UTF-16 and cp1252 are found"}),
     "skip": ("--skip", {"type": int, "metavar": "N", "help": "lines to skip above the header"}),
     "nrows": ("--nrows", {"type": int, "metavar": "N", "help": "the most rows to read"}),
     "header": (
@@ -79,7 +79,17 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
             "help": "such as zip=factor",
         },
     ),
-    "sheet": ("--sheet", {"help": "the name of the Excel sheet (default: the first)"}),
+    "sheet": ("--sheet", {"help": "the name or number of the Excel sheet (default: the first)"}),
+    "range": ("--range", {"metavar": "CELLS", "help": "the cells of the sheet, such as B3:F40"}),
+    "catalog_file": ("--catalog-file", {"metavar": "FILE", "help": "SAS's file of value labels"}),
+    "convert_dates": (
+        "--convert-dates",
+        {"action": argparse.BooleanOptionalAction, "help": "of Stata, SPSS and SAS"},
+    ),
+    "convert_factors": (
+        "--convert-factors",
+        {"action": argparse.BooleanOptionalAction, "help": "value labels make factors"},
+    ),
 }
 _ARGUMENT = re.compile(
     rf"""\b({"|".join(_FLAGS)})=(?!=)(True|False|\[.*?\](?=\.(?: |$))|\{{.*?\}}|(?=['"\d]))?"""
@@ -142,7 +152,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "source",
         metavar="DATA",
-        help="a bundled name, or a CSV, TSV, .dta, .rds, Parquet or Excel file (a path or a URL)",
+        help="a bundled name, or the path or URL of a text, Excel, Stata, SPSS, SAS, R, Parquet "
+        "or Feather file",
     )
     parser.add_argument(
         "--family",
@@ -155,7 +166,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="save the four diagnostic panels, as in fit.png, fit.pdf or fit.svg",
     )
-    reading = parser.add_argument_group("reading text and Excel files")
+    reading = parser.add_argument_group("reading files")
     for name, (flag, settings) in _FLAGS.items():
         reading.add_argument(flag, dest=name, **settings)
     return parser
@@ -189,7 +200,7 @@ def _summary(
 def _as_flag(argument: re.Match[str]) -> str:
     flag, value = _FLAGS[argument[1]][0], argument[2]
     if value in (None, "True", "False"):
-        return "--no-header" if argument[0] == "header=False" else flag
+        return flag.replace("--", "--no-") if value == "False" else flag
     return f"{flag} " + value.strip("[]{}").replace("', '", "' '").replace("': '", "=")
 
 

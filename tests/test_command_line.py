@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import polars as pl
+import pyreadstat
 import pytest
 
 from rstyle import Gamma, data, glm, glm_nb, inverse_gaussian, lm, poisson, summary
@@ -42,6 +44,15 @@ WRITERS = {
     "CSV.gz": lambda d, name: d.to_csv(name, index=False, sep=";", decimal=","),
     "tsv": lambda d, name: d.to_csv(name, index=False, sep="\t"),
     "dta": lambda d, name: d.to_stata(name),
+    "feather": lambda d, name: d.to_feather(name),
+    "csv.zip": lambda d, name: d.to_csv(name),
+    "dta.zip": lambda d, name: d.to_stata(name),
+    "xls": lambda d, name: d.to_csv(name, sep="\t", encoding="utf-16"),  # as many programs export
+    "sav": lambda d, name: pyreadstat.write_sav(
+        d.assign(tension=d.tension.cat.codes, wool=d.wool.astype(object)),
+        name,
+        variable_value_labels={"tension": dict(enumerate("LMH"))},
+    ),
     "parquet": lambda d, name: d.to_parquet(name),
     "xlsx": lambda d, name: d.to_excel(name, startrow=2, startcol=1),
     "rds": lambda d, name: Path(name).write_bytes((FILES / "tibble.rds").read_bytes()),
@@ -100,7 +111,7 @@ def test_excel_dates_sheets_and_numbers_typed_as_text(run):
     ("content", "advice", "flags"),
     [
         ("Title\ny,x\n1,1\n2,3\n4,4", "--skip 1", ["--skip", "1"]),
-        ("y,x\n1,1\n2,3\n4,4\n5,n/a", "--na-strings 'n/a'", ["--na-strings", "n/a"]),
+        ("y,x\n1,1\n2,3\n4,4\n5,n/a", "--na-strings 'NA' 'n/a'", ["--na-strings", "NA", "n/a"]),
         ("y,x,é\n1,1\n2,3\n4,4", "--encoding 'cp1252'", ["--encoding", "cp1252"]),
         ("y x\n1 1\n2 3\n4 4", "--sep ''", ["--sep", ""]),
         ("y\tx\ta, b\n1\t1\n2\t3\n4\t4", r"--sep '\t'", ["--sep", r"\t"]),
@@ -159,6 +170,20 @@ def test_a_warning_is_one_line(run):
 def test_a_missing_reader_is_named(run, monkeypatch, package, file):
     monkeypatch.setitem(sys.modules, package, None)
     assert f"pip install {package}" in run("y ~ x", file)[2]
+
+
+def test_long_integers_with_a_gap_stay_distinct_in_parquet(run):
+    ids = [2**60, 2**60, 2**60 + 1, 2**60 + 1, None]
+    pl.DataFrame({"id": ids, "y": [1, 2, 4, 6, 9]}).write_parquet("d.parquet")
+    printout = run("y ~ I(id %% 2)", "d.parquet")[1]
+    assert "I(id%%2) 3.5" in " ".join(printout.split())
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav", "zsav", "sas7bdat", "xpt"])
+def test_files_of_other_programs_take_their_own_flags(run, suffix):
+    Path("download").write_bytes((FILES / f"labelled.{suffix}").read_bytes())
+    assert "1 observation deleted" in run("income ~ day", "download", "--encoding", "utf-8")[1]
+    assert "--sep does not apply to a" in run("income ~ day", "download", "--sep", ";")[2]
 
 
 def test_a_console_that_is_not_utf8(tmp_path):

@@ -2,15 +2,17 @@
 
 import functools
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError, warn
+from rstyle.io.integers import integer_column
 from rstyle.io.sources import refusing
 from rstyle.rformat.collation import collation_key
 
@@ -37,6 +39,14 @@ class Notation:
     thousands: str | None = None
     missing: frozenset[str] = frozenset({"NA"})
 
+    @classmethod
+    def of(cls, dec: str, thousands: str | None, na_strings: Any) -> "Notation":
+        """From a reader's arguments."""
+        if dec == thousands:
+            raise RStyleError(f"dec= and thousands= cannot both be {dec!r}.")
+        marks = na_strings if pd.api.types.is_list_like(na_strings) else [na_strings]
+        return cls(dec, thousands, frozenset(str(m).strip() for m in marks if m is not None))
+
     @functools.cached_property
     def _number(self) -> re.Pattern[str]:
         dec, marks = re.escape(self.dec), re.escape(self._group_marks)
@@ -62,37 +72,64 @@ class Notation:
         """Whether the cells could be a column of numbers."""
         return all(self.is_gap(text) or self.is_number(text) for text in texts)
 
-    def numbers(self, texts: Sequence[str]) -> Any:
-        """Integers if all are written as such and fit, else doubles."""
+    def numbers(self, texts: Sequence[str], as_doubles: bool = False) -> Any:
+        """Integers if all are written as such, else doubles. None if digits would be lost."""
         to_python = str.maketrans(self.dec, ".", self._group_marks)
         spelt = ["nan" if self.is_gap(t) else _plain(t).translate(to_python) for t in texts]
         try:
-            return np.array(list(map(int, spelt)), dtype=np.int64)
-        except (ValueError, OverflowError):
-            return np.array(list(map(float, spelt)))
+            whole = [None if text in ("nan", "NaN") else int(text) for text in spelt]
+        except ValueError:
+            as_doubles = True
+        if not as_doubles:
+            if (exact := integer_column(whole)) is not None:
+                return exact
+            if any(len(text.strip("+-0")) > sys.float_info.dig for text in spelt):
+                return None
+        return np.array(list(map(float, spelt)))
 
 
 POINT = Notation(".")
 GROUPED_BY_COMMAS, GROUPED_BY_POINTS = Notation(".", ","), Notation(",", ".")
 
 
+def is_any_number(text: str) -> bool:
+    """Whether the cell is a number with either decimal mark."""
+    return GROUPED_BY_COMMAS.is_number(text) or GROUPED_BY_POINTS.is_number(text)
+
+
+def check_marks(**marks: object) -> None:
+    for name, mark in marks.items():
+        pattern = r"[^\r\n]?" if name in ("sep", "quote") else r"[^\w\r\n]"
+        if mark is not None and not (isinstance(mark, str) and re.fullmatch(pattern, mark)):
+            raise RStyleError(f"{name}= must be one character, not {mark!r}.")
+
+
+def implied_decimal_mark(thousands: str | None) -> str | None:
+    return {".": ",", ",": "."}.get(thousands or "")
+
+
 def convert(
-    name: str, cells: pd.Series, notation: Notation, kind: str | None, as_factor: bool, strip: bool
+    name: str, cells: Any, notation: Notation, kind: str | None, as_factor: bool, strip: bool
 ) -> Any:
     """A column of text as the R class `kind`, or as the first class that fits all its cells."""
-    codes, distinct = pd.factorize(cells.to_numpy())
+    codes, distinct = pd.factorize(cells)
     trimmed = [text.strip() for text in distinct]
     filled = [text for text in trimmed if not notation.is_gap(text)]
     kind = kind or _class_of(name, filled, notation)
+    as_words = "factor" if as_factor else "character"
     if kind is None:
-        _mention_near_twins(name, filled)
-        kind = "factor" if as_factor else "character"
+        _mention_near_twins(name, filled, as_words)
+        kind = as_words
     if kind in ("number", "numeric", "integer"):
         _require(name, kind, [text for text in filled if not notation.is_number(text)])
-        values = notation.numbers(trimmed)
-        if kind == "integer":
-            _require(name, kind, [t for t, v in zip(trimmed, values, strict=True) if v % 1 > 0])
-        return values[codes].astype(float if kind == "numeric" else values.dtype)
+        values = notation.numbers(trimmed, as_doubles=kind == "numeric")
+        if values is not None:
+            if kind == "integer" and len(fractions := np.flatnonzero(_has_fraction(values))):
+                fraction = trimmed[fractions[0]]
+                raise RStyleError(f"Column '{name}' cannot be integer: it has '{fraction}'.")
+            return values[codes]
+        # Integers too long for any type of number are identifiers.
+        kind, notation = as_words, replace(notation, missing=notation.missing | {"", "NA"})
     if kind == "logical":
         _require(name, kind, [text for text in filled if text not in _TRUTHS])
         truths = [None if notation.is_gap(text) else _TRUTHS[text] for text in trimmed]
@@ -110,7 +147,11 @@ def convert(
     return pd.Series(words).array.take(codes)
 
 
-def _mention_near_twins(name: str, words: list[str]) -> None:
+def _has_fraction(values: Any) -> Any:
+    return values.dtype.kind == "f" and np.abs(np.modf(values)[0]) > 0
+
+
+def _mention_near_twins(name: str, words: list[str], kind: str) -> None:
     """Two spellings may be one category or two, and only the user knows which."""
     first_spelling: dict[str, str] = {}
     for word in words if len(words) <= _MOST_CATEGORIES else ():
@@ -118,7 +159,7 @@ def _mention_near_twins(name: str, words: list[str]) -> None:
         if len(plain) > 1 and (twin := first_spelling.setdefault(plain, word)) != word:
             warn(
                 f"Column '{name}' has both '{twin}' and '{word}', which count as two levels. Mend "
-                f"the file if they are one, or pass colClasses={{'{name}': 'character'}} if not."
+                f"the file if they are one, or pass colClasses={ {name: kind} } if not."
             )
             return
 
@@ -132,16 +173,24 @@ def _class_of(name: str, filled: list[str], notation: Notation) -> str | None:
     numbers = (POINT.is_number(text) or GROUPED_BY_POINTS.is_number(text) for text in filled)
     if notation.dec == "," and all(numbers):
         stray = next(text for text in filled if not notation.is_number(text))
+        as_text = f"colClasses={ {name: 'character'} }"
+        way_out = (
+            f"Pass thousands='.' if points group digits, or {as_text} if these are codes."
+            if all(map(GROUPED_BY_POINTS.is_number, filled))
+            else f"Mend the file, or pass {as_text} if these are codes."
+        )
         raise RStyleError(
-            f"Column '{name}' has the number '{stray}', but the decimal mark is a comma. Pass "
-            f"thousands='.' if points group digits, or colClasses={{'{name}': 'character'}}."
+            f"Column '{name}' has the number '{stray}', but the decimal mark is a comma. {way_out}"
         )
     return None
 
 
 def _require(name: str, kind: str, misfits: list[str]) -> None:
-    if misfits:
-        raise RStyleError(
-            f"Column '{name}' cannot be {kind}: it has '{misfits[0]}'. "
-            "If that marks a missing value, add it to na_strings=."
-        )
+    if not misfits:
+        return
+    # To call "1,234" or "$5" missing would drop the very values that were meant.
+    is_word = kind != "logical" and not any(map(str.isdigit, "".join(misfits)))
+    way_out = " If that marks a missing value, add it to na_strings=." if is_word else ""
+    if kind != "logical" and all(map(is_any_number, misfits)):
+        way_out = " Say what its marks mean, with dec= and thousands=."
+    raise RStyleError(f"Column '{name}' cannot be {kind}: it has '{misfits[0]}'.{way_out}")

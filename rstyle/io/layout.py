@@ -2,17 +2,19 @@
 
 import csv
 import itertools
-import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from rstyle.core.errors import RStyleError
-from rstyle.io.cells import GROUPED_BY_COMMAS, GROUPED_BY_POINTS, POINT
+from rstyle.io.cells import is_any_number
 
 _PREVIEWED_RECORDS = 50
 _SNIFFED_CHARACTERS = 2000
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_GROUP_OF_THREE = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_END = "\0"  # a line after the last, which only an open quotation takes into a cell
+_LONGEST_CELL = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,7 @@ class Record:
 
     @property
     def has_number(self) -> bool:
-        return any(map(_is_any_number, self.cells))
-
-
-def _is_any_number(text: str) -> bool:
-    return GROUPED_BY_COMMAS.is_number(text) or GROUPED_BY_POINTS.is_number(text)
+        return any(map(is_any_number, self.cells))
 
 
 def sniff_separator(lines: Iterable[str]) -> str:
@@ -44,23 +42,50 @@ def sniff_separator(lines: Iterable[str]) -> str:
         return ","
 
 
-def preview(lines: Iterable[str], skipped: int, sep: str, quote: str) -> list[Record]:
+def records_of(lines: Iterable[str], skipped: int, sep: str, quote: str, most: int) -> list[Record]:
     """The first records. As in R, an empty `sep` means any run of white space."""
+    spaced = lines if sep else (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(
-        lines if sep else (line.replace("\t", " ").strip() + "\n" for line in lines),
+        itertools.chain(spaced, [_END]),
         delimiter=sep or " ",
         quotechar=quote or None,
         quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
         skipinitialspace=sep != " ",
     )
     records = (Record(skipped + reader.line_num, [cell.strip() for cell in row]) for row in reader)
+    usual_limit = csv.field_size_limit(_LONGEST_CELL)
     try:
-        found = list(itertools.islice(filter(lambda r: r.filled, records), _PREVIEWED_RECORDS))
-    except csv.Error as error:
-        raise unclosed_quote() from error
-    if not found:
-        raise RStyleError(f"The file is empty{f' after skip={skipped} lines' if skipped else ''}.")
+        found = list(itertools.islice(filter(lambda r: r.filled, records), most))
+    finally:
+        csv.field_size_limit(usual_limit)
+    if found[-1].cells == [_END]:
+        return found[:-1]
+    if found[-1].cells[-1].endswith(_END):
+        raise unclosed_quote()
     return found
+
+
+def previewed(header: bool | None, nrows: int) -> int:
+    """How many records the layout is judged from."""
+    wanted = max(nrows, 1) + (header is not False)
+    return _PREVIEWED_RECORDS if nrows < 0 else min(wanted, _PREVIEWED_RECORDS)
+
+
+def check_start(records: list[Record], header: bool | None, skip: int | None) -> None:
+    """Refuse a first line that may not be the header, unless the arguments say what it is."""
+    if not records:
+        raise RStyleError(f"The file is empty{f' after skip={skip} lines' if skip else ''}.")
+    if header is None:
+        _check_for_header(records[0])
+    if header is not False and skip is None:
+        _check_for_title(records)
+
+
+def header_argument(header: object) -> bool | None:
+    if header is not None and not isinstance(header, bool | np.bool_):
+        # To pandas, header=0 means that there is one.
+        raise RStyleError(f"header= must be True or False, not {header!r}; skip= skips lines.")
+    return None if header is None else bool(header)
 
 
 def check_separator(records: list[Record], sep: str) -> None:
@@ -74,11 +99,11 @@ def check_separator(records: list[Record], sep: str) -> None:
                 f"sep={other!r} or sep={sep!r}, and skip= if there is a title above the header."
             )
     words = [record.cells[0].split() for record in records]
-    if unsplit and all(len(row) > 1 for row in words) and any(map(_is_any_number, words[-1])):
+    if unsplit and all(len(row) > 1 for row in words) and any(map(is_any_number, words[-1])):
         raise RStyleError("The columns seem to be separated by spaces. If so, pass sep=''.")
 
 
-def check_for_title(records: list[Record]) -> None:
+def _check_for_title(records: list[Record]) -> None:
     """Refuse a sparse first line if a fuller line of words comes before any complete row."""
     first, fullest = records[0].filled, max(record.filled for record in records)
     for position, record in enumerate(records):
@@ -97,8 +122,8 @@ def check_for_title(records: list[Record]) -> None:
             return
 
 
-def check_for_header(first: Record) -> None:
-    if all(map(_is_any_number, first.cells)):
+def _check_for_header(first: Record) -> None:
+    if all(map(is_any_number, first.cells)):
         raise RStyleError(
             f"Line {first.line} has only numbers, so it may be a row and not the header. "
             "If it is a row, pass header=False; if it is the header, pass header=True."
@@ -139,28 +164,3 @@ def unclosed_quote() -> RStyleError:
     return RStyleError(
         "A quotation mark is never closed. Close it, or pass quote='' if cells are not quoted."
     )
-
-
-def decimal_mark(cells: Set[str], sep: str) -> str:
-    """A comma where the numbers can mean nothing else; otherwise a point."""
-    if sep == ",":
-        return "."
-    commas = [cell for cell in cells if "," in cell and GROUPED_BY_POINTS.is_number(cell)]
-    points = [cell for cell in cells if "." in cell and POINT.is_number(cell)]
-    # In "1,234" or "1.234", the mark could equally group thousands.
-    sure_commas, sure_points = (
-        [cell for cell in found if not _GROUP_OF_THREE.fullmatch(cell)]
-        for found in (commas, points)
-    )
-    if sure_commas and sure_points:
-        raise RStyleError(
-            f"The file has both '{min(sure_commas)}' and '{min(sure_points)}'. "
-            "Say which mark is the decimal one, with dec=',' or dec='.'."
-        )
-    if sep == ";" and (points or commas) and not sure_points and not sure_commas:
-        mark, example = (".", min(points)) if points else (",", min(commas))
-        raise RStyleError(
-            f"Between semicolons, '{example}' could be a decimal or a number of thousands. "
-            f"Pass dec={mark!r} for the first, or thousands={mark!r} for the second."
-        )
-    return "," if sure_commas else "."

@@ -10,10 +10,10 @@ from typing import IO, TypeAlias
 from urllib.parse import urlsplit
 
 from rstyle.core.errors import RStyleError, suggestion
+from rstyle.io.archives import unpacked
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | IO[str]
 
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _TIMEOUT_SECONDS = 60
 
 
@@ -27,18 +27,17 @@ def suffixes(name: str) -> list[str]:
 
 
 def read_bytes(file: Source) -> bytes:
-    """The contents of a path, a URL or an open file, decompressed if its name says so."""
+    """The contents of a path, a URL or an open file, unpacked if they are an archive."""
     if hasattr(file, "read"):
-        content = file.read()
-        return content.encode() if isinstance(content, str) else content
+        with refusing("the open file"):
+            content = file.read()
+            return content.encode() if isinstance(content, str) else unpacked(content)
     if not isinstance(file, str | os.PathLike):
         raise RStyleError(f"file= must be a path or a URL, not a {type(file).__name__}.")
     name = os.fspath(file)
     with refusing(f"'{name}'"):
         content = _download(name) if _is_url(name) else _read_path(Path(name).expanduser())
-        for suffix in COMPRESSIONS.keys() & suffixes(name)[-1:]:
-            content = importlib.import_module(COMPRESSIONS[suffix]).decompress(content)
-    return content
+        return unpacked(content, "".join(suffixes(name)[-1:]))
 
 
 def _download(url: str) -> bytes:

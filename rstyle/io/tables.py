@@ -1,33 +1,41 @@
-"""Read a table from a file of any kind, by its extension."""
+"""Read a table from a file of any kind."""
 
+import inspect
 import io
 from collections.abc import Callable, Collection
 from typing import Any
 
 import pandas as pd
 
-from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.errors import RStyleError, listing
+from rstyle.io.archives import COMPRESSIONS
+from rstyle.io.arrow import read_arrow
 from rstyle.io.delimited import read_csv
+from rstyle.io.excel import read_excel
+from rstyle.io.formats import format_of
+from rstyle.io.readstat import read_sas, read_sav
 from rstyle.io.rfiles import load, read_rds
-from rstyle.io.sources import COMPRESSIONS, optional, read_bytes, refusing, suffixes
+from rstyle.io.sources import Source, optional, read_bytes, suffixes
 from rstyle.io.stata import read_dta
-from rstyle.labelled import Frame, numbered
-from rstyle.rformat.names import make_names
+from rstyle.labelled import Frame
 
-_TIMESTAMP = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?"
+_PACKAGES = {".xlsx": "openpyxl", ".parquet": "pyarrow", ".sas7bdat": "pyreadstat"}
 
 
 def read_table(name: str, **options: Any) -> pd.DataFrame:
-    """The table in a file. Text and Excel files take `read_csv`'s options, and Excel `sheet`."""
-    suffix = next((s for s in reversed(suffixes(name)) if s not in COMPRESSIONS), "")
-    if suffix in (".xlsx", ".xlsm", ".xls"):
-        refuse_options(options.keys() & {"sep", "quote", "encoding"}, "an Excel file")
-        return _read_excel(name, "xlrd" if suffix == ".xls" else "openpyxl", **options)
-    if suffix not in _BINARY_READERS:
-        refuse_options(options.keys() & {"sheet"}, "a text file")
-        return read_csv(name, **options)
-    refuse_options(options, f"a {suffix} file")
-    return _BINARY_READERS[suffix](name)
+    """The table in a file, by the reader that its first bytes or else its extension call for."""
+    suffix = next((s for s in reversed(suffixes(name)) if s not in (*COMPRESSIONS, ".zip")), "")
+    if suffix in _PACKAGES:  # before a long download
+        optional(_PACKAGES[suffix], f"{suffix} files")
+    content = read_bytes(name)
+    # Many programs export text under the name of a workbook.
+    kind = format_of(content, "" if suffix == ".xls" else suffix)
+    if kind and not kind.reader:
+        raise kind.refusal("a table")
+    reader = _READERS[kind.reader] if kind else read_csv
+    unused = options.keys() - inspect.signature(reader).parameters.keys()
+    refuse_options(unused, kind.name if kind else "a text file")
+    return reader(io.BytesIO(content), **options)
 
 
 def refuse_options(unused: Collection[str], kind: str) -> None:
@@ -36,50 +44,29 @@ def refuse_options(unused: Collection[str], kind: str) -> None:
         raise RStyleError(f"{min(unused)}= does not apply to {kind}.")
 
 
-def _read_excel(
-    name: str, engine: str, sheet: str | None = None, dec: str = ".", **options: Any
-) -> pd.DataFrame:
-    """The sheet goes through `read_csv`, so that titles, gaps and names follow the same rules."""
-    optional(engine, "Excel files")
-    content = io.BytesIO(read_bytes(name))
-    with refusing("it as an Excel file"), pd.ExcelFile(content, engine=engine) as book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise RStyleError(f"sheet= must be one of {listing(book.sheet_names)}, not '{sheet}'.")
-        if sheet is None and len(book.sheet_names) > 1:
-            warn(f"Reading the first sheet of {listing(book.sheet_names)}; sheet= picks another.")
-        cells = pd.read_excel(book, sheet or 0, header=None, dtype=object, na_filter=False)
-    spelt = cells.map(
-        lambda cell: str(cell).replace(".", dec) if isinstance(cell, float) else str(cell)
-    )
-    table = read_csv(text=spelt.to_csv(header=False, index=False), sep=",", dec=dec, **options)
-    for label, column in table.items():
-        if pd.api.types.is_string_dtype(column.dtype):
-            filled = column.dropna().loc[lambda cells: cells != ""]
-            if filled.str.fullmatch(_TIMESTAMP).all():
-                table[label] = pd.to_datetime(filled, format="ISO8601")
-    return table
-
-
-def _read_parquet(name: str) -> pd.DataFrame:
-    optional("pyarrow", "Parquet files")
-    content = io.BytesIO(read_bytes(name))
-    with refusing("it as a Parquet file"):
-        table = pd.read_parquet(content, engine="pyarrow")
-    table.columns = make_names(map(str, table.columns))
-    return table.set_axis(numbered(len(table))) if isinstance(table.index, pd.RangeIndex) else table
-
-
 def _only_frame(objects: dict[str, Any]) -> pd.DataFrame:
-    frames = [value for value in objects.values() if isinstance(value, Frame)]
-    if len(frames) != 1:
-        raise RStyleError(f"The file must hold one data frame, but it holds {len(frames)}.")
-    return frames[0]
+    names = [name for name, value in objects.items() if isinstance(value, Frame)]
+    if len(names) != 1:
+        found = f"{len(names)}: {listing(names)}" if names else "none"
+        raise RStyleError(f"The file must hold one data frame, but it holds {found}.")
+    return objects[names[0]]
 
 
-_BINARY_READERS: dict[str, Callable[[str], pd.DataFrame]] = {
-    ".dta": read_dta,
-    ".parquet": _read_parquet,
-    ".rds": lambda name: _only_frame({name: read_rds(name)}),
-    ".rda": lambda name: _only_frame(load(name)),
-    ".rdata": lambda name: _only_frame(load(name)),
+def _read_object(file: Source) -> pd.DataFrame:
+    return _only_frame({"object": read_rds(file)})
+
+
+def _read_workspace(file: Source) -> pd.DataFrame:
+    return _only_frame(load(file))
+
+
+_READERS: dict[str | None, Callable[..., pd.DataFrame]] = {
+    "read_excel": read_excel,
+    "read_dta": read_dta,
+    "read_sav": read_sav,
+    "read_sas": read_sas,
+    "read_rds": _read_object,
+    "load": _read_workspace,
+    "pandas.read_parquet": read_arrow,
+    "pandas.read_feather": read_arrow,
 }

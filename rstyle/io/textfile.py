@@ -6,20 +6,25 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Mask
-from rstyle.core.errors import RStyleError
 from rstyle.io.cells import Notation
-from rstyle.io.layout import too_many_fields, unclosed_quote
+from rstyle.io.encodings import codec_name, decoded
+from rstyle.io.formats import format_of
+from rstyle.io.integers import may_be_rounded
+from rstyle.io.layout import records_of, too_many_fields, unclosed_quote
+from rstyle.io.sources import Source, read_bytes
 
 # Before 3.1, pandas' default converter can be wrong in the last bit.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 _CORRECT_ROUNDING = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
+_POINT = re.compile(rb"\.[0-9]")
 
 
 @dataclass(frozen=True)
@@ -29,21 +34,13 @@ class Text:
     content: bytes
 
     @classmethod
-    def decode(cls, raw: bytes, encoding: str) -> "Text":
-        try:
-            text = raw.decode(encoding)
-        except LookupError:
-            raise RStyleError(
-                f"encoding={encoding!r} is unknown. Try 'cp1252' or 'utf-16'."
-            ) from None
-        except UnicodeError:
-            text = "\0"
-        if "\0" in text:
-            raise RStyleError(
-                f"The file is not {encoding} text. If it is text, name its encoding: Excel on "
-                "Windows often saves encoding='cp1252' or encoding='utf-16'."
-            )
-        return cls.of(text)
+    def read(cls, file: Source, encoding: str | None) -> "Text":
+        raw = read_bytes(file)
+        if found := format_of(raw):
+            raise found.refusal("delimited text")
+        if isinstance(file, io.TextIOBase) and (encoding is None or codec_name(encoding)):
+            encoding = "utf-8"  # it was decoded as it was read
+        return cls.of(decoded(raw, encoding))
 
     @classmethod
     def of(cls, text: str) -> "Text":
@@ -76,22 +73,40 @@ class Body:
     strip: bool
     nrows: int | None
 
-    def read(self, as_text: Set[int]) -> pd.DataFrame:
-        """The rows that are not blank. A column is int64 or float64, or else untouched text."""
-        table = self._parse(as_text)
-        if _blank_rows(table).any():
+    def read(self, as_text: Set[int]) -> list[Any]:
+        """The columns of the rows that are not blank: int64, float64, or else untouched text."""
+        columns = self._parse(as_text)
+        if _blank_rows(columns).any():
             # Only the text can tell a row of empty cells from a row of NA.
-            table = self._parse(set(range(self.width)))
-            return table[~_blank_rows(table)]
-        unparsed = {position for position, dtype in table.dtypes.items() if dtype.kind not in "if"}
-        return table if unparsed <= as_text else self._parse(unparsed)
+            columns = self._to_last_row()._parse(set(range(self.width)))
+            is_kept = ~_blank_rows(columns)
+            return [cells[is_kept] for cells in columns]
+        unparsed = {
+            position
+            for position, values in enumerate(columns)
+            if values.dtype.kind not in "if" or may_be_rounded(values)
+        }
+        return columns if unparsed <= as_text else self._parse(unparsed)
 
-    def _parse(self, as_text: Set[int]) -> pd.DataFrame:
+    def has_point(self) -> bool:
+        """Whether any row has a point before a digit."""
+        start = self.text.after(self.skip).tell()
+        return _POINT.search(self.text.content, start) is not None
+
+    def _to_last_row(self) -> "Body":
+        """`nrows` counts cases, but pandas would count the rows of empty cells too."""
+        if not self.nrows:
+            return self
+        rows = records_of(self.text.lines(self.skip), self.skip, self.sep, self.quote, self.nrows)
+        end = self.text.after(rows[-1].line).tell() if rows else None
+        return replace(self, text=Text(self.text.content[:end]), nrows=None)
+
+    def _parse(self, as_text: Set[int]) -> list[Any]:
         numeric = set(range(self.width)) - as_text
         try:
             # A column of mixed types is read again as text, so pandas need not warn of it.
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                return pd.read_csv(
+                table = pd.read_csv(
                     self.text.after(self.skip),
                     sep=self.sep or r"\s+",
                     quotechar=self.quote or '"',
@@ -113,18 +128,17 @@ class Body:
                 expected, line, found = map(int, counts.groups())
                 raise too_many_fields(self.skip + line, found, expected) from None
             raise unclosed_quote() from error
+        return [column.to_numpy() for _, column in table.items()]
 
 
-def _blank_rows(table: pd.DataFrame) -> Mask:
+def _blank_rows(columns: list[Any]) -> Mask:
     """Which rows have only white space or missing numbers."""
-    blank = np.ones(len(table), dtype=bool)
-    for _, column in table.items():
+    blank = np.ones(len(columns[0]), dtype=bool)
+    for column in columns:
         if column.dtype.kind in "if":
-            blank &= np.isnan(column.to_numpy())
+            blank &= np.isnan(column)
         else:
-            blank[blank] = [
-                pd.isna(cell) or not str(cell).strip() for cell in column.to_numpy()[blank]
-            ]
+            blank[blank] = [pd.isna(cell) or not str(cell).strip() for cell in column[blank]]
         if not blank.any():
             break
     return blank

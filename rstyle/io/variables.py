@@ -1,0 +1,93 @@
+"""A variable of Stata, SPSS or SAS, and the column that it becomes."""
+
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.errors import RStyleError
+from rstyle.io.value_labels import labelled_factor
+from rstyle.labelled import Frame, numbered
+from rstyle.rformat.names import make_names
+
+DAY, SECOND, MILLISECOND = 86_400_000_000, 1_000_000, 1000  # in microseconds
+
+
+class VariableLabels(dict[str, str]):
+    """pandas deep-copies `attrs` for every column that is taken, which is slow in a wide survey."""
+
+    def __deepcopy__(self, memo: Any) -> "VariableLabels":
+        return VariableLabels(self)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How numbers count time: in what unit, and since when. A duration has no origin."""
+
+    unit: int
+    origin: str | None = None
+
+    def times(self, name: str, counts: Any) -> Any:
+        if (np.abs(counts) > 2**62 / self.unit).any():
+            raise RStyleError(
+                f"'{name}' is formatted as a date or time, but its numbers are too large for one. "
+                "With convert_dates=False they stay numbers."
+            )
+        elapsed = np.round(counts * float(self.unit)).astype("timedelta64[us]")
+        return elapsed if self.origin is None else np.datetime64(self.origin, "us") + elapsed
+
+
+@dataclass(frozen=True)
+class Variable:
+    """Numbers or text, in which every kind of missing value is already NaN or None."""
+
+    name: str
+    values: Any
+    label: str | None
+    value_labels: Mapping[Any, str]
+    clock: Clock | None
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.dtype.kind not in "if"
+
+    def texts(self) -> list[str]:
+        """All its words: the name, the labels and any values."""
+        values = pd.unique(self.values) if self.is_text else ()
+        return [self.name, self.label or "", *self.value_labels.values(), *values]
+
+    def respelt(self, spell: Callable[[str], str]) -> "Variable":
+        """The same, with each of its words passed through a function."""
+        values, labels = self.values, {code: spell(t) for code, t in self.value_labels.items()}
+        if self.is_text:
+            codes, distinct = pd.factorize(values)
+            values = np.array([*map(spell, distinct), None], dtype=object)[codes]
+            labels = {spell(str(code)): label for code, label in labels.items()}
+        label = self.label and spell(self.label)
+        return replace(self, name=spell(self.name), values=values, label=label, value_labels=labels)
+
+    def column(self, convert_dates: bool, convert_factors: bool) -> Any:
+        if self.clock and convert_dates and not self.is_text:
+            return self.clock.times(self.name, self.values)
+        factor = labelled_factor(self.values, self.value_labels) if convert_factors else None
+        if factor is not None:
+            return factor
+        if self.is_text:
+            return pd.Series(self.values).array
+        return self.values.astype(np.int64 if self.values.dtype.kind == "i" else np.float64)
+
+
+def frame_of(variables: Sequence[Variable], convert_dates: bool, convert_factors: bool) -> Frame:
+    """The variables under R's names, with their labels in `attrs`."""
+    # An accent stored apart from its letter would split a level in two, or hide a column.
+    variables = [v.respelt(lambda text: unicodedata.normalize("NFC", text)) for v in variables]
+    named = dict(zip(make_names(v.name for v in variables), variables, strict=True))
+    columns = {name: v.column(convert_dates, convert_factors) for name, v in named.items()}
+    table = Frame(columns, numbered(len(variables[0].values) if variables else 0), copy=True)
+    table.attrs["variable_labels"] = VariableLabels(
+        {name: variable.label for name, variable in named.items() if variable.label}
+    )
+    return table
