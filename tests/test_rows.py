@@ -144,6 +144,28 @@ def test_a_table_still_does_what_pandas_does():
         assert_array_equal(np.asarray(work(found)), np.asarray(work(plain)))
 
 
+def test_a_table_converts_and_changes_in_place():
+    found = r.augment(line(arrays(CARS)))
+    found["wt"] *= 2
+    found.loc[found.hp > 0, "wt"] /= 4
+    assert all(isinstance(column, np.ndarray) for _, column in found.items())
+    for library in map(pytest.importorskip, ("polars", "pyarrow")):
+        converted = getattr(library, "Table", library).from_pandas(found)
+        assert_array_equal(converted["wt"].to_numpy(), CARS.wt / 2)
+
+
+def test_an_array_names_the_rows_of_the_data():
+    gapped = data("airquality")
+    labelled, found = (resid(lm("Ozone ~ Wind", d)) for d in (gapped, arrays(gapped)))
+    assert r.which_max(found) == r.which_max(labelled) == 117
+    assert r.names(np.round(found, 1)) == r.names(labelled)
+
+
+def test_a_turned_table_has_the_same_test():
+    counts = table(CARS.cyl, CARS.am)
+    assert r.summary(counts.T).p_value == pytest.approx(r.summary(counts).p_value)
+
+
 def test_several_columns_are_assigned_by_position():
     bounds, grid = predict(line(CARS), arrays(SHUFFLED), interval="conf"), SHUFFLED.copy()
     grid[["fit", "lwr", "upr"]] = bounds

@@ -9,6 +9,7 @@ from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError
 from rstyle.core.members import NamedList, component_names
 from rstyle.design.tables import as_pandas
+from rstyle.labelled.unlabelled import Unlabelled
 
 __all__ = ["FALSE", "TRUE"]
 
@@ -24,6 +25,8 @@ def names(x: Any) -> list[Any]:
     >>> names(data("cars"))
     ['speed', 'dist']
     """
+    if isinstance(x, Unlabelled) and x.row_numbers is not None:
+        return list(x.row_numbers)
     x = as_pandas(x)
     if isinstance(x, pd.DataFrame | pd.Series | Mapping):
         return list(x.keys())

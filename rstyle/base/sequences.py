@@ -126,4 +126,5 @@ def _place_of(extreme: Callable[[Floats], Any], x: Any) -> Hashable:
     if len(present) == 0:
         raise RStyleError("x= is empty, or all its values are missing.")
     at = int(present[extreme(values[present])])
-    return x.index[at : at + 1].tolist()[0] if isinstance(x, pd.Series) else at + 1
+    labels = x.index if isinstance(x, pd.Series) else getattr(x, "row_numbers", None)
+    return at + 1 if labels is None else labels[at : at + 1].tolist()[0]

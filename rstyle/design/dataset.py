@@ -61,7 +61,7 @@ class Dataset:
         self._small = SmallFrame.of(table, keys) if isinstance(table, pd.DataFrame) else None
         if self._small is None or not self._small.is_exact:
             self.table = table = snapshot(table)
-        self._rows = _rows_of(table, has_labels(data))
+        self._rows = _rows_of(table, data)
         self._chosen: Ints | None = None  # by `take`
 
         self.column_names = None if table is None else list(map(str, keys))
@@ -197,9 +197,9 @@ class Dataset:
         return twin
 
 
-def _rows_of(table: Any, is_labelled: bool) -> Alignment:
+def _rows_of(table: Any, given: Any) -> Alignment:
     if isinstance(table, pd.DataFrame):
-        return Alignment(len(table), table.index.view() if is_labelled else None)
+        return Alignment(len(table), table.index.view() if has_labels(given) else None)
     rows = Alignment()
     if table is not None:
         rows.adopt(table.values())

@@ -22,7 +22,7 @@ from rstyle.design.reduction import Working, observed, triangle_of
 from rstyle.design.rows import Rows
 from rstyle.design.values import Columns, Value
 from rstyle.labelled import frame
-from rstyle.labelled.unlabelled import row_result, row_table
+from rstyle.labelled.unlabelled import by_position, row_result
 from rstyle.rformat.names import make_unique
 from rstyle.solvers.descriptive import quantiles
 
@@ -194,4 +194,5 @@ class ModelFrame:
             else:
                 names = (f"{name}.{suffix or j}" for j, suffix in enumerate(value.names, 1))
                 columns |= zip(make_unique(names), value.values.T.copy(), strict=True)
-        return row_table(frame(columns, self.rows.labels), self.rows.labels)
+        table = frame(columns, self.rows.labels)
+        return table if self.rows.is_labelled else by_position(table)

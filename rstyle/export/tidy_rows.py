@@ -16,8 +16,8 @@ from rstyle.design.design import numbers_in
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
 from rstyle.export.tidy_fits import Columns
-from rstyle.labelled.constructors import is_count
-from rstyle.labelled.unlabelled import has_labels, row_table
+from rstyle.labelled.constructors import as_index, is_count
+from rstyle.labelled.unlabelled import by_position, has_labels
 from rstyle.model.model import Model
 from rstyle.verbs.influence import Deletion
 from rstyle.verbs.leverage import Basis
@@ -85,7 +85,7 @@ def augment(
         return _joined(table, added)
     if complete is not None:
         added = {name: column[complete] for name, column in added.items()}
-    return _joined(fit.frame.to_pandas().set_axis(fit.frame.rows.labels), added)
+    return _joined(fit.frame.to_pandas(), added)
 
 
 def _new_residuals(fit: Model, new: Dataset, fitted: Floats) -> Columns:
@@ -120,7 +120,7 @@ def _measures(basis: Basis, pearson: bool, overall: float, block: Block) -> Floa
 
 
 def _as_frame(data: Dataset) -> pd.DataFrame:
-    if isinstance(data.table, pd.DataFrame):
+    if isinstance(data.table, pd.DataFrame) and not data.table.index.identical(data.labels):
         return data.table.set_axis(data.labels)
     return pd.DataFrame(data.table, data.labels)
 
@@ -171,9 +171,11 @@ def _require_same(table: pd.DataFrame, model: pd.DataFrame) -> None:
 def _joined(table: pd.DataFrame, added: Columns) -> pd.DataFrame:
     """Row labels other than a count are also a column, as in broom."""
     labels = table.index
-    parts = [pd.DataFrame(table), pd.DataFrame(added, labels, dtype=float)]
+    values = np.array(list(added.values())).T
+    parts = [pd.DataFrame(table), pd.DataFrame(values, labels, as_index(list(added)), copy=False)]
     if stale := [name for name in added if name in table.columns]:
         parts[0] = parts[0].drop(columns=stale)
     if not is_count(labels) and ".rownames" not in table:
         parts.insert(0, pd.DataFrame({".rownames": labels.to_flat_index()}, labels))
-    return row_table(pd.concat(parts, axis=1), labels)
+    joined = pd.concat(parts, axis=1)
+    return joined if has_labels(table) else by_position(joined)

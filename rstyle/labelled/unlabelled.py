@@ -14,8 +14,13 @@ import pandas as pd
 
 from rstyle.labelled import layouts
 from rstyle.labelled.classes import Frame, Matrix
-from rstyle.labelled.constructors import is_made_up, made_up_labels, matrix, vector
+from rstyle.labelled.constructors import as_index, is_made_up, made_up_labels, vector
 from rstyle.rformat.text import for_console
+
+_FRAME_LIBRARIES = frozenset(
+    {"polars", "pyarrow", "narwhals", "dask", "formulaic", "patsy", "statsmodels", "sklearn"}
+    | {"seaborn", "plotnine", "plotly", "altair"}
+)
 
 
 def has_labels(given: Any) -> bool:
@@ -36,16 +41,17 @@ def as_given(table: pd.DataFrame, source: Any) -> pd.DataFrame:
 
 def row_result(values: Any, labels: pd.Index, columns: Sequence[str] | None = None) -> Any:
     """A value for each row, or with `columns` a matrix. It has labels only if the input had."""
-    if columns is not None:
-        return row_table(matrix(values, labels, columns), labels)
-    return unlabelled(values, labels) if is_made_up(labels) else vector(values, labels)
+    if columns is None:
+        return unlabelled(values, labels) if is_made_up(labels) else vector(values, labels)
+    kind = UnlabelledMatrix if is_made_up(labels) else Matrix
+    return kind(values, as_index(labels), as_index(columns), copy=False)
 
 
-def row_table(table: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
-    """A table whose rows have these labels: if they are made up, its columns are arrays."""
-    if not is_made_up(labels):
-        return table
-    return _BY_POSITION[type(table)](table.rename_axis(None), copy=False)
+def by_position(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of rows that had no labels, which prints as before but gives arrays."""
+    result = (UnlabelledFrame if isinstance(table, Frame) else ByPosition)(table, copy=False)
+    result.index = as_index(table.index)
+    return result
 
 
 class Unlabelled(np.ndarray):
@@ -61,6 +67,9 @@ class Unlabelled(np.ndarray):
         if result.shape == self.shape:
             result.row_numbers = self.row_numbers
         return result
+
+    def round(self, decimals: Any = 0, out: Any = None) -> Any:
+        return self.__array_wrap__(np.asarray(self).round(decimals, out))
 
     def sort(self, *args: Any, **kwargs: Any) -> None:
         self.row_numbers = None
@@ -98,14 +107,14 @@ def unlabelled(values: Any, row_numbers: pd.Index | None = None) -> Unlabelled:
     return result
 
 
-def _is_for_pandas() -> bool:
-    """Whether pandas called the caller. Its sorts and groupings need a column to be a Series.
-
-    To assign several columns it takes each in turn, and there they must go by position.
-    """
+def _is_for_a_library(*others: str) -> bool:
+    """Whether the caller was called by code that works on the whole frame, as a sort, a grouping
+    or a conversion does, and so needs each column to be a Series."""
     frame = sys._getframe(2)
-    is_pandas = frame.f_globals.get("__name__", "").startswith("pandas.")
-    return is_pandas and frame.f_code.co_name not in ("_setitem_array", "__getattr__")
+    package, dot, _ = frame.f_globals.get("__name__", "").partition(".")
+    if package == "pandas":  # in these two, it fetches a column on the user's behalf
+        return frame.f_code.co_name not in ("_setitem_array", "__getattr__")
+    return bool(dot) and (package in _FRAME_LIBRARIES or package in others)
 
 
 def _as_array(result: Any, table: Any) -> Any:
@@ -116,8 +125,8 @@ def _as_array(result: Any, table: Any) -> Any:
     if rows.dtype.kind != "i" or rows.name is not None or rows.equals(table.columns):
         return result
     if isinstance(result.dtype, pd.CategoricalDtype | pd.DatetimeTZDtype):
-        return result.array
-    return unlabelled(result.to_numpy(), rows)
+        return result.array.copy()
+    return unlabelled(result.to_numpy(copy=True), rows)
 
 
 def _giving_arrays(name: str) -> Any:
@@ -126,7 +135,7 @@ def _giving_arrays(name: str) -> Any:
     @functools.wraps(method)
     def converted(self: Any, *args: Any, **kwargs: Any) -> Any:
         result = method(self, *args, **kwargs)
-        return result if _is_for_pandas() else _as_array(result, self)
+        return result if _is_for_a_library() else _as_array(result, self)
 
     return converted
 
@@ -156,11 +165,17 @@ class ByPosition(pd.DataFrame):
 
     @property
     def loc(self) -> Any:
-        return super().loc if _is_for_pandas() else _Indexer(super().loc, self)
+        return super().loc if _is_for_a_library() else _Indexer(super().loc, self)
 
     @property
     def iloc(self) -> Any:
-        return super().iloc if _is_for_pandas() else _Indexer(super().iloc, self)
+        return super().iloc if _is_for_a_library() else _Indexer(super().iloc, self)
+
+    def items(self) -> Any:
+        columns = super().items()
+        if _is_for_a_library("rstyle"):
+            return columns
+        return ((name, _as_array(column, self)) for name, column in columns)
 
     def _sanitize_column(self, value: Any) -> Any:
         """A Series from elsewhere has labels that mean nothing here."""
@@ -188,6 +203,3 @@ class UnlabelledFrame(ByPosition, Frame):
     @property
     def _constructor(self) -> Any:
         return UnlabelledFrame
-
-
-_BY_POSITION = {pd.DataFrame: ByPosition, Matrix: UnlabelledMatrix, Frame: UnlabelledFrame}

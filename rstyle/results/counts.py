@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,10 @@ class Counts(Vector):
 
 class CrossCounts(Matrix):
     """A two-way table, or a three-way one with the first two ways as its rows."""
+
+    def transpose(self, *args: Any, **kwargs: Any) -> Any:
+        turned = super().transpose(*args, **kwargs)
+        return CrossCounts(turned) if self.index.nlevels == 1 else turned
 
     @property
     def cube(self) -> Ints:
