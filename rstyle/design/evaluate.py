@@ -24,6 +24,7 @@ from rstyle.design.recipes import (
     Transform,
     column_in_unit,
 )
+from rstyle.design.slips import correction
 from rstyle.design.values import LONG, Columns, Numeric, Times, Value, logical, number, string
 from rstyle.formulas.deparse import deparse
 from rstyle.formulas.tree import (
@@ -309,7 +310,7 @@ def _unknown_function(name: str) -> UnknownName:
     if name in _ELSEWHERE:
         hint = f" {_ELSEWHERE[name]}"
     else:
-        hint = suggestion(name.removeprefix("np."), BUILTINS)
+        hint = correction(name.removeprefix("np."), BUILTINS)
     return UnknownName(
         f"There is no function '{name}' in formulas."
         + (hint or " Define it in Python, or compute a column.")

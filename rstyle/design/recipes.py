@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rstyle.core.errors import RStyleError, suggestion
+from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
 from rstyle.design.digits import respelt
 from rstyle.design.functions.dates import with_unit
 from rstyle.design.levels import as_coded, codes_among
+from rstyle.design.slips import correction
 from rstyle.design.values import (
     Coded,
     Columns,
@@ -88,7 +89,7 @@ def run(recipe: Recipe, read: Callable[[Input], Value]) -> Value:
 
 def column_in_unit(data: Dataset, name: str) -> Value:
     """A column, in the unit of time that an R file gave it."""
-    return with_unit(data.column(name), getattr(data, "time_units", {}).get(name))
+    return with_unit(data.column(name), data.time_units.get(name))
 
 
 def _new_column(step: Input, data: Dataset) -> Value:
@@ -97,7 +98,7 @@ def _new_column(step: Input, data: Dataset) -> Value:
         return column_in_unit(data, name) if isinstance(step.like, Times) else data.column(name)
     if name in data.variables:  # only rows taken from the training data carry these
         return data.vector(name, data.variables[name], as_rows=True)
-    way_out = suggestion(name, data.column_names or ()) or " Add it."
+    way_out = correction(name, data.column_names or ()) or " Add it."
     raise RStyleError(f"it needs the column '{name}', which {data.argument} lacks.{way_out}")
 
 

@@ -31,10 +31,9 @@ _KEYWORDS = {
 }
 _PYTHON_OPERATORS = {"**": "^", "and": "&", "or": "|"}
 _HINTS = {
-    "=": "a comparison is written ==",
+    "=": "a comparison is written ==, and a response is followed by ~",
     "<-": "a formula can't assign, and 'less than minus' needs a space: < -",
-    "in": "membership is written %in%",
-    "/": "whole division is written %/%",
+    "in": "membership is written I(x %in% c(...))",
     "if": "a choice is written ifelse(test, yes, no)",
 }
 
@@ -107,6 +106,8 @@ class _Parser:
         if token.kind == "end":
             return syntax_error(self.text, token, "The expression ends too early")
         hint = _HINTS.get(token.text)
+        if self.text[: token.start + 1].endswith("//"):
+            hint = "whole division is written %/%"
         if hint is None and token.kind != "symbol":
             hint = "an operator is missing, or a name needs `backticks`"
         problem = f"Unexpected '{token.text[:40]}'" + (f" ({hint})" if hint else "")

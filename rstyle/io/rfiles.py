@@ -39,7 +39,7 @@ def read_rds(file: Source, convert_factors: bool = True) -> Any:
         stored, is_workspace = unserialize(read_bytes(file))
         if is_workspace:
             raise RStyleError("R's save() wrote this file, so open it with load().")
-        found = on_behalf_of("The file", reader.read, stored, "")
+        found = on_behalf_of("what the file holds", reader.read, stored, "")
     reader.report()
     return found
 
@@ -116,7 +116,7 @@ class _Reader:
         described = stored.get("variable.labels") or stored.get("var.labels")
         labels = dict(zip(names, described, strict=True)) if len(described) == len(names) else {}
         for name, column in zip(names, stored.values, strict=True):
-            own = on_behalf_of(f"Its column {name}", self.columns, column, name, f"{path}${name}")
+            own = on_behalf_of(f"the column {name}", self.columns, column, name, f"{path}${name}")
             if columns.keys() & own:
                 raise RStyleError(
                     f"it has repeated column names, such as '{min(columns.keys() & own)}'. In R, "

@@ -24,9 +24,9 @@ _PARSERS = {
     b"B": ("_binary", "ParserBinary"),
 }
 
-# The codes of "R Internals", section 1.8.
-_PAIRLIST, _WEAK_REFERENCE, _RAW, _NULL = 2, 23, 24, 254
-_BYTE_CODE_PAIRLIST, _BYTE_CODE_CALL = 239, 240
+# The format's codes for kinds of object, and its flags.
+_PAIRLIST, _CALL, _BYTE_CODE, _WEAK_REFERENCE, _RAW = 2, 6, 21, 23, 24
+_WITH_ATTRIBUTES, _REPEAT, _FIRST_OF_REPEATS = (239, 240), 243, 244  # within byte code
 _PERSISTENT, _PACKAGE, _NAMESPACE, _BASE_NAMESPACE, _UNBOUND, _GLOBAL = 247, 248, 249, 250, 252, 253
 _HAS_ATTRIBUTES, _HAS_TAG = 1 << 9, 1 << 10
 _NA_PAYLOAD = 1954  # what tells R's NA from any other NaN
@@ -48,28 +48,43 @@ class _Completed:
 
     def parse_int(self: Any) -> int:
         unread, self.unread = self.unread, None
-        return super().parse_int() if unread is None else unread
+        return super().parse_int() if unread is None else unread  # type: ignore[misc]
 
-    def parse_R_object(
-        self: Any, references: Any = None, repeats: Any = None, info_int: int | None = None
-    ) -> Any:
+    def parse_R_object(self: Any, references: Any = None, *_: Any, **__: Any) -> Any:
         references = [] if references is None else references
-        parse = functools.partial(super().parse_R_object, references, repeats)
-        if info_int:  # a part of byte code
-            return parse(_BYTE_CODE_CALL if info_int == _BYTE_CODE_PAIRLIST else info_int)
         flags = self.parse_int()
         kind = flags & 0xFF
         if kind == _PAIRLIST:
             return self.pairlist(flags, references)
-        if kind not in (_RAW, _WEAK_REFERENCE):
+        if kind not in (_RAW, _WEAK_REFERENCE, _BYTE_CODE):
             self.unread = _STAND_INS.get(flags, flags)
-            return parse()
+            return super().parse_R_object(references)  # type: ignore[misc]
         found = _parsed(kind, self.raw() if kind == _RAW else None)
         if kind == _WEAK_REFERENCE:
             references.append(found)
+        elif kind == _BYTE_CODE:
+            self.parse_int()  # how many of its calls repeat
+            self.pass_constant(_BYTE_CODE, references)
         if flags & _HAS_ATTRIBUTES:
             found.attributes = self.parse_R_object(references)
         return found
+
+    def pass_constant(self: Any, kind: int, references: list[Any]) -> None:
+        """Byte code has a layout of its own, and is read only for the symbols that it defines."""
+        while kind in (_PAIRLIST, _CALL, _FIRST_OF_REPEATS, *_WITH_ATTRIBUTES):
+            if kind == _FIRST_OF_REPEATS:
+                self.parse_int()
+            else:
+                for _ in range(1 + (kind in _WITH_ATTRIBUTES)):  # any attributes, and the tag
+                    self.parse_R_object(references)
+                self.pass_constant(self.parse_int(), references)
+            kind = self.parse_int()
+        if kind == _REPEAT:
+            self.parse_int()
+            return
+        self.parse_R_object(references)
+        for _ in range(self.parse_int() if kind == _BYTE_CODE else 0):
+            self.pass_constant(self.parse_int(), references)
 
     def pairlist(self: Any, flags: int, references: list[Any]) -> Any:
         """In a loop, where rdata would recurse once for each object of a workspace."""
