@@ -87,9 +87,10 @@ def require_all_digits(x: float, integer: bool) -> None:
 
 def ranks(*sides: Value) -> list[Floats]:
     """Numbers that compare as the sides do. They are the doubles, unless those could tie."""
-    if len(sides) > 1 and any(map(_was_rounded, sides)):
-        shared = np.intersect1d(*(side.values for side in sides))
-        if (np.abs(shared) >= LONG).any():
+    if len(sides) == 2:
+        shorter, longer = sorted((side.values for side in sides), key=len)
+        long = shorter[np.abs(shorter) >= LONG]
+        if len(long) and any(map(_was_rounded, sides)) and np.isin(long, longer).any():
             raise _lost_digits()
     if not any_long(*sides):
         return [side.values for side in sides]

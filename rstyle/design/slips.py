@@ -13,12 +13,14 @@ def _folded(name: str) -> str:
 
 
 def _slips(name: str) -> set[str]:
-    """What a letter swapped with the next, doubled or, inside the word, dropped makes of a name."""
+    """A name with a letter swapped with the next or, past the first, doubled or dropped."""
     found = {name}
     for i, letter in enumerate(name):
         if letter.isalpha() and len(name) >= _FEWEST_LETTERS:
             before, after = name[:i], name[i + 1 :]
-            found |= {before + after[:1] + letter + after[1:], before + 2 * letter + after}
+            found.add(before + after[:1] + letter + after[1:])
+            if before:
+                found.add(before + 2 * letter + after)
             if before and after and len(name) > _FEWEST_LETTERS:
                 found.add(before + after)
     return found

@@ -111,7 +111,8 @@ class _Reader:
 
     def data_frame(self, stored: Stored, path: str) -> Frame:
         index, names = _row_names(stored), stored.get("names")
-        columns, units = {}, {}
+        columns: dict[str, Any] = {}
+        units: dict[str, str | None] = {}
         # The package foreign keeps the variables' labels on the frame, and haven on each column.
         described = stored.get("variable.labels") or stored.get("var.labels")
         labels = dict(zip(names, described, strict=True)) if len(described) == len(names) else {}
