@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError
@@ -119,7 +120,7 @@ def read_sas(
 
 def _parse(
     content: bytes, kind: formats.Format, encoding: str | None, **options: Any
-) -> tuple[dict[str, Any], Any]:
+) -> tuple[pd.DataFrame, Any]:
     """The columns, and pyreadstat's metadata."""
     parser = getattr(optional("pyreadstat", "SPSS and SAS files"), _PARSERS[kind])
     if encoding is not None:
@@ -132,7 +133,7 @@ def _parse(
         path = Path(folder, "data")
         path.write_bytes(content)
         try:
-            return parser(str(path), output_format="dict", **options)
+            return parser(str(path), **options)
         except Exception as error:
             if not isinstance(error, UnicodeError) and "encoding" not in str(error):
                 raise
@@ -148,7 +149,7 @@ def _format_name(shown: str | None) -> str:
 
 
 def _variables(
-    columns: Mapping[str, Any],
+    columns: pd.DataFrame,
     about: Any,
     value_labels: Mapping[str, Mapping[Any, str]],
     missing: Mapping[str, list[dict[str, Any]]],
@@ -157,16 +158,11 @@ def _variables(
     for name, label in zip(about.column_names, about.column_labels, strict=True):
         is_text = about.readstat_variable_types[name] == "string"
         values = np.array(columns[name], dtype=object if is_text else float)
-        # SAS labels its special missing values too, under their letters.
-        labels = {
-            code: text
-            for code, text in value_labels.get(name, {}).items()
-            if isinstance(code, str) == is_text and code == code
-        }
+        labels = value_labels.get(name, {})
         for span in missing.get(name, ()):
             low, high = span["lo"], span["hi"]
             values[values == low if is_text else (low <= values) & (values <= high)] = None
             labels = {code: text for code, text in labels.items() if not low <= code <= high}
         shown = _format_name(about.original_variable_types.get(name))
         clock = next((clock for names, clock in clocks.items() if re.fullmatch(names, shown)), None)
-        yield Variable(name, values, label, labels, clock)
+        yield Variable.of(name, values, label, labels, clock)

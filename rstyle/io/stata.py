@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import functools
 import io
 import re
 from typing import Any
@@ -61,15 +62,16 @@ def _undecoded_variables(content: bytes) -> tuple[list[Variable], bool]:
     class ByteReader(StataReader):
         def _set_encoding(self) -> None:
             self._encoding = "latin-1"  # a character for each byte
+            self._decode = functools.cache(super()._decode)  # it is called for every cell
 
     with ByteReader(io.BytesIO(content)) as reader:
         table = reader.read(convert_dates=False, convert_categoricals=False)
         label_sets, labels = reader.value_labels(), reader.variable_labels()
         described = zip(table.items(), reader._lbllist, reader._fmtlist, strict=True)
         return [
-            Variable(
+            Variable.of(
                 name,
-                column.to_numpy(),
+                column,
                 labels[name],
                 _without_missing(label_sets.get(label_set, {})),
                 next((clock for start, clock in _CLOCKS.items() if re.match(start, shown)), None),

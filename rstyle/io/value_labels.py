@@ -12,8 +12,10 @@ def labelled_factor(values: Any, labels: Mapping[Any, str]) -> pd.Categorical | 
     A variable that is partly labelled, such as a scale with named ends, is a measurement, and gives
     None. The codes that stand for missing values must be gone from both arguments.
     """
+    if not labels:
+        return None
     column = pd.Series(values)
-    if not labels or not column.dropna().isin(list(labels)).all():
+    if not column.dropna().isin(list(labels)).all():
         return None
     levels = dict.fromkeys(labels[code] for code in sorted(labels))
     return pd.Categorical(column.map(dict(labels)), list(levels))

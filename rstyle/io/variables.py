@@ -42,42 +42,63 @@ class Clock:
 
 @dataclass(frozen=True)
 class Variable:
-    """Numbers or text, in which every kind of missing value is already NaN or None."""
+    """A column as stored, in which every kind of missing value is already NaN or None."""
 
     name: str
-    values: Any
+    values: Any  # numbers, or for text the positions in `words`, with -1 for missing
+    words: list[str] | None
     label: str | None
     value_labels: Mapping[Any, str]
     clock: Clock | None
 
-    @property
-    def is_text(self) -> bool:
-        return self.values.dtype.kind not in "if"
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        values: Any,
+        label: str | None,
+        value_labels: Mapping[Any, str],
+        clock: Clock | None,
+    ) -> "Variable":
+        """From numbers or text. Labels of the other kind, as SAS has for .A, are left out."""
+        is_text = values.dtype.kind not in "if"
+        labels = {
+            code: text
+            for code, text in value_labels.items()
+            if isinstance(code, str) == is_text and code == code
+        }
+        if not is_text:
+            return cls(name, np.asarray(values), None, label, labels, clock)
+        codes, words = pd.factorize(values)
+        return cls(name, codes, words.tolist(), label, labels, None)
 
     def texts(self) -> list[str]:
         """All its words: the name, the labels and any values."""
-        values = pd.unique(self.values) if self.is_text else ()
-        return [self.name, self.label or "", *self.value_labels.values(), *values]
+        return [self.name, self.label or "", *self.value_labels.values(), *(self.words or ())]
 
     def respelt(self, spell: Callable[[str], str]) -> "Variable":
         """The same, with each of its words passed through a function."""
-        values, labels = self.values, {code: spell(t) for code, t in self.value_labels.items()}
-        if self.is_text:
-            codes, distinct = pd.factorize(values)
-            values = np.array([*map(spell, distinct), None], dtype=object)[codes]
-            labels = {spell(str(code)): label for code, label in labels.items()}
-        label = self.label and spell(self.label)
-        return replace(self, name=spell(self.name), values=values, label=label, value_labels=labels)
+        return replace(
+            self,
+            name=spell(self.name),
+            words=self.words and list(map(spell, self.words)),
+            label=self.label and spell(self.label),
+            value_labels={
+                spell(code) if isinstance(code, str) else code: spell(text)
+                for code, text in self.value_labels.items()
+            },
+        )
 
     def column(self, convert_dates: bool, convert_factors: bool) -> Any:
-        if self.clock and convert_dates and not self.is_text:
+        if self.words is not None:
+            values = pd.Series(self.words or [""]).array.take(self.values, allow_fill=True)
+        elif self.clock and convert_dates:
             return self.clock.times(self.name, self.values)
-        factor = labelled_factor(self.values, self.value_labels) if convert_factors else None
-        if factor is not None:
-            return factor
-        if self.is_text:
-            return pd.Series(self.values).array
-        return self.values.astype(np.int64 if self.values.dtype.kind == "i" else np.float64)
+        else:
+            wide = np.int64 if self.values.dtype.kind == "i" else np.float64
+            values = self.values.astype(wide, copy=False)
+        factor = labelled_factor(values, self.value_labels) if convert_factors else None
+        return values if factor is None else factor
 
 
 def frame_of(variables: Sequence[Variable], convert_dates: bool, convert_factors: bool) -> Frame:
