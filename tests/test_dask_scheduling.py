@@ -68,7 +68,7 @@ def test_partitions_are_made_with_one_blas_thread():
 @pytest.mark.parametrize("term", ["factor(id)", "I(id == max(id))", "I(max(id) - id > 1)"])
 def test_long_integers_stay_distinct_across_partitions(term):
     d = rows().assign(short=np.arange(90) // 15)
-    d["id"] = np.where(d.short > 1, 2**60 + d.short - 2, d.short).astype("uint64")
+    d["id"] = np.where(d.short > 1, 2**60 + d.short - 2, d.short)
     fit, expected = (lm(f"y ~ x + {term}", each) for each in (dd.from_pandas(d, npartitions=3), d))
     pd.testing.assert_series_equal(coef(fit), coef(expected))
     assert_allclose(vcovCL(fit, "~ id + k"), vcovCL(expected, "~ short + k"), atol=1e-12)

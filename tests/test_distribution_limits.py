@@ -6,7 +6,7 @@ from numpy import inf
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from rstyle import RStyleWarning, pchisq, pf, pnorm, pt, qchisq, qf, qt
+from rstyle import RStyleError, RStyleWarning, data, pchisq, pf, pnorm, pt, qchisq, qf, qt
 
 X = np.array([0.01, 0.5, 1, 5, 40])
 
@@ -60,3 +60,9 @@ def test_limits_and_ordinary_values_mix_in_one_call():
 def test_what_has_no_limit_stays_undefined(call):
     with pytest.warns(RStyleWarning, match="NaNs produced"):
         assert np.isnan(call())
+
+
+def test_two_series_in_different_orders_are_not_paired():
+    cars = data("mtcars")
+    with pytest.raises(RStyleError, match="another order"):
+        pnorm(cars.mpg, cars.wt.sort_values())

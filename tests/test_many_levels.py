@@ -95,3 +95,14 @@ def test_what_would_be_made_dense_is_refused():
         rstyle.glmnet(dummies, WIDE.y)
     with pytest.raises(RStyleError, match="row for each level"), memory_capped():
         rstyle.contrasts(WIDE.name)
+
+
+def test_a_model_frame_codes_nothing():
+    assert rstyle.model_frame("y ~ x * name", MANY).name.tolist() == MANY.name.tolist()
+
+
+@pytest.mark.parametrize("verb", [rstyle.model_matrix, rstyle.dfbeta, rstyle.influence_measures])
+def test_a_matrix_of_many_blocks_counts_as_a_whole(verb):
+    fit = lm("y ~ x + name", MANY.assign(name=(MANY.id % 50).astype(str)))
+    with rstyle.options(max_dense_mb=20), pytest.raises(RStyleError, match=r"120,000 rows.*name"):
+        verb(fit)

@@ -18,6 +18,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.threads import in_pieces
 from rstyle.labelled import matrix, vector
+from rstyle.labelled.matching import on_shared_rows
 from rstyle.solvers.tails import (
     CHI_SQUARED,
     FISHER,
@@ -142,6 +143,7 @@ def _evaluate(
 
 
 def _elementwise(function: Callable[..., Floats], **arguments: Any) -> Any:
+    arguments = on_shared_rows(arguments)[1]
     arrays = [as_numbers(value, name) for name, value in arguments.items()]
     try:
         np.broadcast(*arrays)

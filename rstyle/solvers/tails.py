@@ -102,8 +102,10 @@ def _reciprocal(f: Law) -> Law:
 
 
 def _f_cdf(x: Floats, df1: Floats, df2: Floats) -> Floats:
-    is_certain = (x == np.inf) & (df1 > 0) & (df2 > 0)  # SciPy 1.13 gives NaN there
-    return np.where(is_certain, 1, special.fdtr(df1, df2, x))
+    p = special.fdtr(df1, df2, x)
+    if (endless := x == np.inf).any():  # SciPy 1.13 gives NaN there
+        return np.where(endless & (df1 > 0) & (df2 > 0), 1, p)
+    return p
 
 
 def _t_ppf(p: Floats, df: Floats) -> Floats:
@@ -156,8 +158,16 @@ CHI_SQUARED = (
         ppf=lambda p, df: 2 * special.gammaincinv(df / 2, p),
         isf=lambda p, df: special.chdtri(df, p),
     )
-    .unless(lambda df: df == 0, _constant(0, chance_at=0))
-    .unless(lambda df: df == np.inf, _constant(np.inf, chance_at=1))
+    .unless(
+        lambda df: (df == 0) | (df == np.inf),
+        _constant(0, chance_at=0).unless(np.isinf, _constant(np.inf, chance_at=1)),
+    )
+)
+_LIMIT_OF_F = (
+    _mean_square(CHI_SQUARED)
+    .unless(np.greater, _reciprocal(_mean_square(CHI_SQUARED)))
+    .unless(lambda df1, df2: np.isinf(df1) & np.isinf(df2), _constant(1, chance_at=0.5))
+    .unless(lambda df1, df2: (df1 <= 0) | (df2 <= 0), _constant(np.nan, chance_at=np.nan))
 )
 FISHER = (
     _scipy_law("f", 0)
@@ -167,9 +177,7 @@ FISHER = (
         ppf=lambda p, df1, df2: special.fdtri(df1, df2, p),
         isf=lambda p, df1, df2: 1 / special.fdtri(df2, df1, p),
     )
-    .unless(lambda df1, df2: (df1 > 0) & (df2 > _COUNTLESS), _mean_square(CHI_SQUARED))
-    .unless(lambda df1, df2: (df1 > _COUNTLESS) & (df2 > 0), _reciprocal(_mean_square(CHI_SQUARED)))
-    .unless(lambda df1, df2: (df1 == np.inf) & (df2 == np.inf), _constant(1, chance_at=0.5))
+    .unless(lambda df1, df2: df1 + df2 > _COUNTLESS, _LIMIT_OF_F)
 )
 
 # SciPy's noncentral laws have no answer at the ends of their parameters, so the limits stand in.

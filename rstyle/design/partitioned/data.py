@@ -56,7 +56,7 @@ class PartitionedData(Dataset):
     def showing(self, rows: pd.DataFrame) -> Self:
         twin = self.copy()
         twin._shown = Dataset(rows)
-        twin._rows = Alignment(len(rows), rows.index, is_users_index=True)
+        twin._rows = Alignment(len(rows), rows.index)
         return twin
 
     def bind(self, name: str, given: Any) -> None:
