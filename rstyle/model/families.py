@@ -93,7 +93,7 @@ class Binomial(Family):
             way_out = (
                 "If it is a share of trials, pass their numbers as weights=; if not"
                 if outcome.weights is None
-                else "Unless whole numbers of trials were meant, as they are not by survey weights"
+                else "Check the numbers of trials or, for survey weights"
             )
             warn(
                 f"The response {label} gives non-integer numbers of successes. "
