@@ -204,7 +204,7 @@ def to_array(value: Value) -> Any:
             return pd.Categorical.from_codes(codes, categories if in_step else levels, ordered)
         case Coded():
             return value.lookup(np.array(value.levels, dtype=object), None)
-        case Times(_, _, span, zone):
+        case Times(_, _, span, zone, is_count=False):
             if (np.abs(value.counted_in("seconds")) > _MOST_SECONDS).any():
                 raise RStyleError("it has a date or a duration past the range of the calendar.")
             ticks = np.round(value.counted_in("seconds") * 1e6).astype("timedelta64[us]")

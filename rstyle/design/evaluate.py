@@ -106,11 +106,17 @@ def evaluate(node: Node, data: Dataset) -> Evaluated:
     evaluator = EVALUATORS.get(type(data), Evaluator)(data, True)
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
     if dates.lacks_unit(value):
-        inner = (
-            node.arguments[0].value if isinstance(node, Apply) and node.function == "I" else node
-        )
-        raise about(deparse(node), dates.unit_needed(deparse(inner or node)))
+        raise _needs_unit(node)
     return Evaluated(value, flattened(steps) or (TrainingOnly(deparse(node)),))
+
+
+def _needs_unit(variable: Node) -> RStyleError:
+    match variable:
+        case Name(name) if name.startswith("("):  # an argument's array, such as "(weights)"
+            return about(name.strip("()"), dates.unit_needed())
+        case Apply("I", [(_, inner)]) if inner:
+            return about(deparse(variable), dates.unit_needed(deparse(inner)))
+    return about(deparse(variable), dates.unit_needed(deparse(variable)))
 
 
 def flattened(steps: Steps) -> Recipe:

@@ -91,6 +91,7 @@ class Times(Value):
     unit: str = "days"
     span: bool = False
     zone: Any = None
+    is_count: bool = False  # a span that Python sees as numbers of its unit, not as timedeltas
 
     @property
     def lacks_unit(self) -> bool:
@@ -188,8 +189,9 @@ def integers(exact: NDArray[Any], missing: Mask | None = None) -> Numeric:
     value = Numeric(exact.astype(float), integer=True)
     if missing is not None:
         value.values[missing] = np.nan
-    is_long = (
-        exact.itemsize > 4 and max(int(exact.max(initial=0)), -int(exact.min(initial=0))) >= LONG
+    # Most integers are small and none is negative, which one pass shows.
+    is_long = not 0 <= int(np.bitwise_or.reduce(exact, initial=0)) < LONG and (
+        max(int(exact.max()), -int(exact.min())) >= LONG
     )
     return value.holding(value.values, exact.copy()) if is_long else value
 

@@ -48,10 +48,14 @@ def is_whole_days(x: Value) -> bool:
     return lacks_unit(x) and not (x.values % SECONDS_A_DAY > 0).any()
 
 
+def _count_of(unit: str, values: Floats) -> Times:
+    return Times(values, unit, span=True, is_count=unit in SECONDS_IN)
+
+
 def with_unit(value: Value, unit: str | None) -> Value:
     """A column as an R file had it: numbers are a duration, and times are fractional dates."""
     if unit in SECONDS_IN and isinstance(value, Numeric):
-        return Times(value.values, unit, span=True)
+        return _count_of(unit, value.values)
     if unit == "date" and isinstance(value, Times) and not value.span and not value.zone:
         return value.in_unit("days")
     return value
@@ -112,7 +116,7 @@ def arithmetic(function: Callable[..., Any], left: Value, right: Value) -> Value
             return times.holding(function(*on_one_scale(left, right)))
         scales = function is np.multiply or (function is np.divide and times is left)
         if scales and times.span and not any(isinstance(x, Columns) for x in (left, right)):
-            return times.holding(function(numbers(left), numbers(right)))
+            return _count_of(times.unit, function(numbers(left), numbers(right)))
     if lacks_unit(left) or lacks_unit(right):
         raise unit_needed()
     return None
@@ -133,9 +137,8 @@ def _as_date(x: Value) -> Times:
 def _elapsed(unit: str, end: Value, start: Value) -> Value:
     like = next((time for time in (end, start) if isinstance(time, Times)), _DATES)
     seconds = replace(like, unit="seconds")
-    return Times(times_like(seconds, end) - times_like(seconds, start), "seconds", True).in_unit(
-        unit
-    )
+    elapsed = times_like(seconds, end) - times_like(seconds, start)
+    return _count_of(unit, elapsed / SECONDS_IN.get(unit, 1))
 
 
 @builtin("difftime")
@@ -146,7 +149,7 @@ def _time_difference(time1: Value, time2: Value, *, units: Value | None = None) 
 
 
 def _as_duration(unit: str, x: Value) -> Value:
-    return x if isinstance(x, Times) and x.span else Times(numbers(x), unit, span=True)
+    return x if isinstance(x, Times) and x.span else _count_of(unit, numbers(x))
 
 
 @builtin("as.difftime")
