@@ -8,6 +8,7 @@ import pandas as pd
 
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, on_behalf_of, warn
+from rstyle.io import formats
 from rstyle.io.rvectors import is_vector, not_data, time_unit, vector_of, xts_times
 from rstyle.io.serialized import Stored, unserialize
 from rstyle.io.sources import Source, read_bytes, refusing
@@ -36,9 +37,7 @@ def read_rds(file: Source, convert_factors: bool = True) -> Any:
     """
     reader = _Reader(convert_factors)
     with refusing("it as R data"):
-        stored, is_workspace = unserialize(read_bytes(file))
-        if is_workspace:
-            raise RStyleError("R's save() wrote this file, so open it with load().")
+        stored = _opened(file, formats.RDS)
         found = on_behalf_of("what the file holds", reader.read, stored, "")
     reader.report()
     return found
@@ -59,12 +58,19 @@ def load(file: Source, convert_factors: bool = True) -> dict[str, Any]:
     """
     reader = _Reader(convert_factors)
     with refusing("it as R data"):
-        stored, is_workspace = unserialize(read_bytes(file))
-        if not is_workspace:
-            raise RStyleError("R's saveRDS() wrote this file, so open it with read_rds().")
+        stored = _opened(file, formats.RDA)
         found = dict(reader.readable((name, name, item) for name, item in stored.pairs()))
     reader.report()
     return found
+
+
+def _opened(file: Source, kind: formats.Format) -> Stored:
+    content = read_bytes(file)
+    formats.expect(content, kind)
+    stored = unserialize(content)
+    if kind is formats.RDA and stored.kind not in ("LIST", "NILVALUE"):
+        raise formats.RDS.refusal(kind.name)  # in a form that has no signature
+    return stored
 
 
 class _Reader:

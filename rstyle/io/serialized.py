@@ -1,9 +1,6 @@
 """R's serialization format, as a tree of plain nodes. The rdata package parses the bytes."""
 
-import bz2
 import functools
-import gzip
-import lzma
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,8 +13,7 @@ from rstyle.core.settings import options
 from rstyle.io.sources import optional
 from rstyle.rformat.numbers import as_character
 
-_COMPRESSIONS = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
-_HEADER = re.compile(rb"(?P<workspace>RD[XAB][23]\r?\n)?(?P<format>[XAB])\r?\n")
+_HEADER = re.compile(rb"(?:RD[XAB][23]\r?\n)?(?P<format>[XAB])\r?\n")
 _PARSERS = {
     b"X": ("_xdr", "ParserXDR"),
     b"A": ("_ascii", "ParserASCII"),
@@ -206,12 +202,9 @@ def _as_text(numbers: Any, scipen: int) -> Any:
     return spelt[codes]
 
 
-def unserialize(content: bytes) -> tuple[Stored, bool]:
-    """The file's object, and whether it is a workspace, which is a pairlist of objects."""
+def unserialize(content: bytes) -> Stored:
+    """The file's object. A workspace is a pairlist of objects."""
     optional("rdata", "R's files")
-    for mark, compression in _COMPRESSIONS.items():
-        if content.startswith(mark):
-            content = compression.decompress(content)
     if not (header := _HEADER.match(content)):
         raise ValueError("it does not begin as R's files do")
     module, name = _PARSERS[header["format"]]
@@ -221,4 +214,4 @@ def unserialize(content: bytes) -> tuple[Stored, bool]:
     )
     parsed = parser.parse_all()
     parser.check_complete()
-    return Stored(parsed.object, parsed.extra.encoding or "utf-8"), bool(header["workspace"])
+    return Stored(parsed.object, parsed.extra.encoding or "utf-8")
