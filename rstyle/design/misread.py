@@ -94,7 +94,7 @@ def refuse_misread_numbers(text: Text) -> None:
         way_out = 'Read the file with dec="," or thousands=",", whichever the comma means.'
     else:
         # na_strings= replaces the default, so that is named again.
-        strings = list(dict.fromkeys([*list(words)[:8], "NA"]))
+        strings = list(dict.fromkeys(["NA", *list(words)[:8]]))
         way_out = f"If that marks a missing value, read the file with na_strings={strings}."
     raise RStyleError(
         f"it holds numbers, but is text because of {listing(units or commas or words)}. {way_out} "
