@@ -43,7 +43,7 @@ class Alignment:
                     self.size = len(given)
                 is_wanted = self.index is None and len(given) == self.size
                 if is_wanted and has_labels(given):
-                    self.index = given.index  # type: ignore[attr-defined]
+                    self.index = given.index.view()  # type: ignore[attr-defined]
 
     def aligned(self, name: str, given: Any, as_rows: bool) -> Any:
         """A Series matched to the rows by label; anything else as it is.

@@ -55,13 +55,17 @@ class Dataset:
         self.argument = argument  # what a message calls it
         table = None if data is None else as_table(data, argument)
         keys = _keys(table)
-        # R's files note the units of durations here, where the snapshot would lose them.
-        attrs = table.attrs if isinstance(table, pd.DataFrame) else {}
-        self.time_units = dict(attrs.get("time_units", ()))
-        self._small = SmallFrame.of(table, keys) if isinstance(table, pd.DataFrame) else None
+        self._small: SmallFrame | None = None
+        self.time_units: dict[str, str] = {}  # of durations, as R's files note them
+        if isinstance(table, pd.DataFrame):
+            labels = table.index.view()
+            self._rows = Alignment(len(labels), labels if has_labels(data) else None)
+            self._small = SmallFrame.of(table, labels, keys)
+            self.time_units.update(table.attrs.get("time_units", ()))
+        else:
+            self._rows = _rows_of(table)
         if self._small is None or not self._small.is_exact:
-            self.table = table = snapshot(table)
-        self._rows = _rows_of(table, data)
+            self.table = snapshot(table)
         self._chosen: Ints | None = None  # by `take`
 
         self.column_names = None if table is None else list(map(str, keys))
@@ -197,9 +201,7 @@ class Dataset:
         return twin
 
 
-def _rows_of(table: Any, given: Any) -> Alignment:
-    if isinstance(table, pd.DataFrame):
-        return Alignment(len(table), table.index.view() if has_labels(given) else None)
+def _rows_of(table: Mapping[Any, Any] | None) -> Alignment:
     rows = Alignment()
     if table is not None:
         rows.adopt(table.values())

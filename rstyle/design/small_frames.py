@@ -23,12 +23,12 @@ class SmallFrame(NamedTuple):
     columns: Floats  # a copy, one row for each column
     integers: frozenset[int]  # which of them were integers
     is_exact: bool  # whether all were doubles, so that nothing is lost
-    axes: tuple[pd.Index, pd.Index]
+    axes: tuple[pd.Index, list[Any]]
 
     @staticmethod
-    def of(table: pd.DataFrame, keys: list[Any]) -> "SmallFrame | None":
-        axes, names = (table.index.view(), table.columns.view()), tuple(keys)
-        if len(keys) * max(len(axes[0]), _FEW_ROWS) > _FEW_CELLS:
+    def of(table: pd.DataFrame, labels: pd.Index, keys: list[Any]) -> "SmallFrame | None":
+        axes, names = (labels, keys), tuple(keys)
+        if len(keys) * max(len(labels), _FEW_ROWS) > _FEW_CELLS:
             return None
         if len(keys) > 1 and names in _held_doubles:
             # Under copy-on-write, a read-only array of several columns is the frame's own.
