@@ -19,7 +19,6 @@ class Alignment:
 
     size: int | None = None
     index: pd.Index | None = None  # arrays, Polars and Arrow have none
-    is_users_index: bool = True
     # A formula may use only variables of another length than the data's. For each such length,
     # the labels of the first Series, or the refusal that is due because another lacks them.
     others: dict[int, pd.Index] = field(default_factory=dict)
@@ -31,7 +30,7 @@ class Alignment:
 
     def copy(self) -> "Alignment":
         others, mismatches = dict(self.others), dict(self.mismatches)
-        return Alignment(self.size, self.index, True, others, mismatches)
+        return Alignment(self.size, self.index, others, mismatches)
 
     def adopt(self, candidates: Iterable[Any]) -> None:
         """The first vector gives the size, and the first Series of that size the labels."""
