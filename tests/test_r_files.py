@@ -115,6 +115,7 @@ def test_new_durations_take_the_file_s_unit(survey):
         )
     y, midpoint = survey.y, survey.midpoint  # noqa: F841
     assert r.lm("y ~ midpoint").coef().iloc[1] == pytest.approx(0.1798575257)
+    assert r.lm("survey$y ~ survey$midpoint").coef().iloc[1] == pytest.approx(0.1798575257)
 
 
 def test_odd_columns():

@@ -27,6 +27,8 @@ def snapshot(given: Any) -> Any:
     """A copy that later changes to the original can't reach."""
     if isinstance(given, pd.DataFrame):  # as a plain frame, which is the quickest to read
         plain = pd.DataFrame(given, copy=not _COPIES_ON_WRITE)
+        if "time_units" in given.attrs:
+            plain.attrs["time_units"] = dict(given.attrs["time_units"])
         return as_given(plain, given)
     if isinstance(given, pd.Series):
         return given.copy(deep=not _COPIES_ON_WRITE)

@@ -45,7 +45,9 @@ class SmallFrame(NamedTuple):
             _held_doubles.add(names)
         integers = frozenset(j for j, dtype in enumerate(dtypes) if dtype.kind == "i")
         columns = table.to_numpy(float).T.copy()
-        if integers and np.abs(columns[list(integers)]).max(initial=0) >= LONG:
+        # The sum of squares is the quicker test, and clears nearly every frame.
+        is_doubtful = integers and not np.einsum("ij,ij", columns, columns) < float(LONG) ** 2
+        if is_doubtful and np.abs(columns[list(integers)]).max(initial=0) >= LONG:
             return None  # doubles have rounded them
         return SmallFrame(columns, integers, is_exact, axes)
 
