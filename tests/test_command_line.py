@@ -186,6 +186,12 @@ def test_files_of_other_programs_take_their_own_flags(run, suffix):
     assert "--sep does not apply to a" in run("income ~ day", "download", "--sep", ";")[2]
 
 
+def test_value_labels_can_be_left_as_codes(run):
+    arguments = "as.numeric(moment) ~ party", str(FILES / "labelled.dta")
+    assert "partyTory" in run(*arguments)[1]
+    assert "\nparty " in run(*arguments, "--no-convert-factors")[1]
+
+
 def test_a_console_that_is_not_utf8(tmp_path):
     (tmp_path / "d.csv").write_text("y,é\n1,1\n2,2\n3.01,3\n4,4", encoding="utf-8")
     command = [*COMMAND[:3], "y ~ .", tmp_path / "d.csv"]

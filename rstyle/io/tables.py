@@ -52,12 +52,12 @@ def _only_frame(objects: dict[str, Any]) -> pd.DataFrame:
     return objects[names[0]]
 
 
-def _read_object(file: Source) -> pd.DataFrame:
-    return _only_frame({"object": read_rds(file)})
+def _read_object(file: Source, convert_factors: bool = True) -> pd.DataFrame:
+    return _only_frame({"object": read_rds(file, convert_factors)})
 
 
-def _read_workspace(file: Source) -> pd.DataFrame:
-    return _only_frame(load(file))
+def _read_workspace(file: Source, convert_factors: bool = True) -> pd.DataFrame:
+    return _only_frame(load(file, convert_factors))
 
 
 _READERS: dict[str | None, Callable[..., pd.DataFrame]] = {
