@@ -16,7 +16,7 @@ from rstyle.design.alignment import Alignment
 from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.small_frames import SmallFrame
 from rstyle.design.tables import as_table
-from rstyle.design.values import Value
+from rstyle.design.values import Numeric, Value
 from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.unlabelled import as_given, has_labels
 
@@ -136,8 +136,9 @@ class Dataset:
             raise RStyleError(
                 f"{self.argument} has a duplicate column name: '{name}'. Rename or drop one."
             )
-        if self._small is not None:
-            return self._small.column(self.column_names.index(name))
+        quick = self._small and self._small.column(self.column_names.index(name))
+        if isinstance(quick, Numeric):
+            return quick
         given = self.table[self._keys[name]]
         if isinstance(self.table, pd.DataFrame):
             return to_value(given)

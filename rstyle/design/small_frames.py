@@ -44,15 +44,14 @@ class SmallFrame(NamedTuple):
                 _held_doubles.clear()
             _held_doubles.add(names)
         integers = frozenset(j for j, dtype in enumerate(dtypes) if dtype.kind == "i")
-        columns = table.to_numpy(float).T.copy()
-        # The sum of squares is the quicker test, and clears nearly every frame.
-        is_doubtful = integers and not np.einsum("ij,ij", columns, columns) < float(LONG) ** 2
-        if is_doubtful and np.abs(columns[list(integers)]).max(initial=0) >= LONG:
-            return None  # doubles have rounded them
-        return SmallFrame(columns, integers, is_exact, axes)
+        return SmallFrame(table.to_numpy(float).T.copy(), integers, is_exact, axes)
 
-    def column(self, position: int) -> Numeric:
-        return Numeric(self.columns[position], position in self.integers)
+    def column(self, position: int) -> Numeric | None:
+        """None for integers that doubles may have rounded. A sum of squares tells quickest."""
+        values, is_integer = self.columns[position], position in self.integers
+        if is_integer and values.dot(values) >= float(LONG) ** 2:
+            return None
+        return Numeric(values, is_integer)
 
     def to_pandas(self) -> pd.DataFrame:
         return pd.DataFrame(self.columns.T, *self.axes, copy=True)
