@@ -196,3 +196,7 @@ def past(stay, limit):
 def test_python_sees_a_saved_duration_as_its_numbers(survey):
     found = r.model_frame("y ~ stay + past(stay, 48)", survey)
     assert found.iloc[:3, 1:].to_numpy().tolist() == [[24, 0], [72, 24], [48, 0]]
+
+
+def test_a_unit_is_kept_through_a_dollar(survey):
+    assert r.lm("survey$y ~ survey$midpoint").coef().iloc[1] == pytest.approx(0.1798575257)
