@@ -91,7 +91,7 @@ def test_every_verb_uses_the_covariance_and_says_so(fit, vcov, function, note):
     predicted = r.predict(fit, se_fit=True, vcov=vcov)
     assert_allclose(summary.coefficients["Std. Error"] ** 2, v.diagonal())
     assert_allclose(summary.fstatistic["value"], r.linearHypothesis(fit, ["x", "z"], vcov=v).F[2])
-    assert_allclose(bounds, r.coefci(fit, vcov=v))
+    assert_allclose(bounds, r.coefci(fit, vcov=v, df=4 if vcov == "~ year" else None))
     assert_allclose(predicted.se_fit**2, np.einsum("ij,jk,ik->i", x, v, x))
     for result in (summary, bounds, predicted, pickle.loads(pickle.dumps(bounds))):
         assert f"Standard errors: {note}" in repr(result)

@@ -25,7 +25,7 @@ def cells(*fits, **arguments):
 def test_each_fit_has_its_own_covariance_and_the_notes_say_which():
     *rows, (notes,) = cells({"A": SHORT, "B": LONG, "C": LOGIT}, vcov={"A": "HC3", "B": "~ carb"})
     tests = [r.coeftest(*each).loc["wt"] for each in [(SHORT, "HC3"), (LONG, "~ carb"), (LOGIT,)]]
-    assert rows[3] == ["wt", "-5.344***", "-3.206**", "-4.024**"]
+    assert rows[3] == ["wt", "-5.344***", "-3.206*", "-4.024**"]
     assert rows[4][1:] == [f"({test['Std. Error']:.3f})" for test in tests]
     assert re.search("of A: .*HC3.*\n.*of B: clustered by carb.*\n.*of C: model-based", notes)
     assert ["AIC", *(f"{fit.AIC():.3f}" for fit in (SHORT, LONG, LOGIT))] in rows

@@ -44,12 +44,16 @@ class Block:
 
     def x(self) -> Floats:
         """These rows of the design matrix, as a new array."""
-        if self._kept is not None:
-            return self._kept.copy().T
-        self.layout.require_room(self.size)
-        out = np.empty((len(self.layout.names), self.size))
-        self.layout.fill(out, self.arrays, self.rows)
-        return out.T
+        return self.columns(self.layout).T
+
+    def columns(self, layout: Layout) -> Floats:
+        """The same for any layout of the variables, transposed."""
+        if self._kept is not None and layout is self.layout:
+            return self._kept.copy()
+        layout.require_room(self.size)
+        out = np.empty((len(layout.names), self.size))
+        layout.fill(out, self.arrays, self.rows)
+        return out
 
     def beside(self, target: Floats, layout: Layout) -> Floats:
         """A layout's columns, then the target less the offset; transposed, as a new array."""

@@ -30,12 +30,7 @@ def triangle_of(layout: Layout, size: int, reduce: Reduce, working: Working) -> 
         if width * min(width, size) > MAX_TRIANGLE**2:
             label = layout.terms.term_labels[layout.blocks.index(widest)]
             raise too_many_columns(label, widest.width, MAX_TRIANGLE)
-        factor = max(
-            (term for term in layout.blocks if term.is_factor),
-            key=lambda term: term.width,
-            default=None,
-        )
-        if factor and factor.width >= _MANY_LEVELS and size > 4 * width:
+        if size > 4 * width and (factor := largest_factor(layout)):
             return _by_groups(layout, factor, reduce, working)
 
     def of_block(block: Block) -> Floats:
@@ -57,5 +52,18 @@ def _by_groups(layout: Layout, factor: TermColumns, reduce: Reduce, working: Wor
         groups = block.arrays[variable][block.rows]
         return reduce_groups(block.beside(target, others), weights, groups, coding.size)
 
-    by_level = factor.compute({variable: np.arange(coding.size)}, slice(None))
-    return assemble(reduce(of_block, combine_groups), by_level, factor.span, intercept)
+    grouped = reduce(of_block, combine_groups)
+    return assemble(grouped, coding_by_level(factor), factor.span, intercept)
+
+
+def largest_factor(layout: Layout) -> TermColumns | None:
+    """The factor with the most columns, if it has so many that its dummies are worth avoiding."""
+    factors = (term for term in layout.blocks if term.is_factor and term.width >= _MANY_LEVELS)
+    return max(factors, key=lambda term: term.width, default=None)
+
+
+def coding_by_level(factor: TermColumns) -> Floats:
+    """A factor's columns x its levels."""
+    variable, coding = factor.parts[0]
+    assert coding is not None
+    return factor.compute({variable: np.arange(coding.size)}, slice(None))

@@ -48,10 +48,9 @@ def stata(fit: Model, level: float = 0.95, *, vcov: Any = None) -> Markup:
             "For a glm, use summary() or regression_table()."
         )
     level, found, n = confidence_level(level), summary(fit, vcov=vcov), fit.frame.nobs
-    tests, df, remark = found._tests, fit.df_residual, found._tests.covariance_note
+    tests, df, remark = found._tests, int(found._tests.df), found._tests.covariance_note
     if isinstance(vcov, Formula) or (isinstance(vcov, str) and "~" in vcov):
         ways = read_clusters(fit, vcov)
-        df = min(way.size for way in ways) - 1
         remark = "adjusted for " + " and ".join(f"{w.size:,} clusters in {w.name}" for w in ways)
 
     weight = fit.frame.total(total_weight)

@@ -8,6 +8,7 @@ from typing import Any
 
 from rstyle.core.arguments import choice, confidence_level, public, whole_number
 from rstyle.core.errors import RStyleError, nearest_or_all
+from rstyle.design.column_keys import Key, column_keys
 from rstyle.export.markup import FORMATS, Cell, Markup, Row, Sheet, as_html, one_line
 from rstyle.export.tidy_fits import (
     Columns,
@@ -104,14 +105,15 @@ def regression_table(
 
     estimates, sources = [], {}
     for (name, fit), covariance in zip(named.items(), covariances, strict=True):
-        columns, source = coefficient_columns("regression_table", fit, level, covariance)
+        shown = {j: labels[key] for j, key in enumerate(column_keys(fit.layout)) if key in labels}
+        columns, source = coefficient_columns("regression_table", fit, level, covariance, [*shown])
         if exponentiate:
             columns = exponentiated(columns)
         if fit.inference is not None:
             sources[one_line(name)] = source
             if exponentiate:  # by the delta method
                 columns["std_error"] = columns["std_error"] * columns["estimate"]
-        estimates.append(_estimate_cells(columns, labels, digits, cutoffs))
+        estimates.append(_estimate_cells(columns, shown, digits, cutoffs))
 
     sheet = Sheet(
         title=None if title is None else one_line(title),
@@ -174,27 +176,37 @@ def _require_known(argument: str, given: Iterable[Any], known: Collection[Any]) 
             raise RStyleError(f"{argument}= names '{name}', which these fits do not have.{hint}")
 
 
-def _labels(fits: Sequence[Model], keep: Names, omit: Names, rename: Any) -> dict[str, str]:
-    """The coefficients to show, in order, with the label of each."""
-    names = {name: None for fit in fits for name in fit.layout.names}
-    members = {name: [name] for name in names}
+def _labels(fits: Sequence[Model], keep: Names, omit: Names, rename: Any) -> dict[Key, str]:
+    """The coefficients to show, in order, with the label of each. The first spelling stands."""
+    labels: dict[Key, str] = {}
+    members: dict[Key, list[Key]] = {}  # of each coefficient, and of each term
+    names: dict[str, Key] = {}
     for fit in fits:
-        terms = "(Intercept)", *fit.layout.terms.term_labels
-        for name, term in zip(fit.layout.names, fit.layout.assign, strict=True):
-            members.setdefault(terms[term], []).append(name)
+        layout, terms = fit.layout, fit.layout.terms
+        for key, name, i in zip(column_keys(layout), layout.names, layout.assign, strict=True):
+            labels.setdefault(key, name)
+            names[name] = key
+            members.setdefault(key, []).append(key)
+            if i:
+                term = frozenset(terms.variable_labels[v] for v in terms.members[i - 1])
+                names.setdefault(terms.term_labels[i - 1], term)
+                members.setdefault(term, []).append(key)
 
-    def coefficients_in(argument: str, given: Names) -> list[str]:
-        wanted = list(map(str, _listed(given)))
-        _require_known(argument, wanted, members)
-        return [name for each in wanted for name in members[each]]
+    def key_of(argument: str, name: Any, among: Collection[Key]) -> Key:
+        key = names.get(str(name)) or frozenset(str(name).split(":"))
+        if key not in among:
+            _require_known(argument, [name], [each for each in names if names[each] in among])
+        return key
 
-    rename = {} if rename is None else rename
-    if not isinstance(rename, Mapping):
+    def coefficients_in(argument: str, given: Names) -> list[Key]:
+        return [key for name in _listed(given) for key in members[key_of(argument, name, members)]]
+
+    if not isinstance(rename, Mapping | None):
         raise RStyleError('rename= must be a dict, such as {"wt": "Weight"}.')
-    _require_known("rename", rename, names)
+    labels |= {key_of("rename", name, labels): label for name, label in (rename or {}).items()}
     omitted = set(coefficients_in("omit", omit))
-    kept = names if keep is None else coefficients_in("keep", keep)
-    return {name: one_line(rename.get(name, name)) for name in kept if name not in omitted}
+    kept = labels if keep is None else coefficients_in("keep", keep)
+    return {key: one_line(labels[key]) for key in kept if key not in omitted}
 
 
 def _number(x: float, digits: int) -> str:
@@ -209,13 +221,11 @@ def _number(x: float, digits: int) -> str:
 
 
 def _estimate_cells(
-    columns: Columns, labels: Mapping[str, str], digits: int, cutoffs: Sequence[float]
+    columns: Columns, labels: Mapping[int, str], digits: int, cutoffs: Sequence[float]
 ) -> dict[tuple[str, int], tuple[Cell, Cell]]:
     """Each estimate and what stands under it, by its label and how often that came before."""
     cells, seen = {}, Counter[str]()
-    for j, name in enumerate(columns["term"]):
-        if name not in labels:
-            continue
+    for j, label in labels.items():
         row = {key: float(values[j]) for key, values in columns.items() if key != "term"}
         under = Cell()
         if "std_error" in row and not math.isnan(row["estimate"]):
@@ -224,14 +234,13 @@ def _estimate_cells(
                 low, high = (_number(row[key], digits) for key in ("conf_low", "conf_high"))
                 under = Cell(f"[{low}, {high}", "]", is_number=True)
         stars = "*" * sum(row.get("p_value", 1) < cutoff for cutoff in cutoffs)
-        label = labels[name]
         cells[label, seen[label]] = Cell(_number(row["estimate"], digits), stars, True), under
         seen[label] += 1
     return cells
 
 
 def _estimate_rows(
-    fits: Sequence[Mapping[tuple[str, int], tuple[Cell, Cell]]], labels: Mapping[str, str]
+    fits: Sequence[Mapping[tuple[str, int], tuple[Cell, Cell]]], labels: Mapping[Key, str]
 ) -> list[Row]:
     place = {label: i for i, label in enumerate(dict.fromkeys(labels.values()))}
     rows: list[Row] = []

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import confidence_level
-from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends, generic
 from rstyle.labelled import numbered
@@ -18,11 +17,11 @@ from rstyle.model.submodels import null_deviance
 from rstyle.results.coefficients import CoefficientTests
 from rstyle.results.linear_summary import LinearSummary, Summary
 from rstyle.solvers.significance import critical_value
-from rstyle.verbs.confint import confint
 from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.extract import lists_aliased
 from rstyle.verbs.generalized import df_null
 from rstyle.verbs.likelihood import AIC, BIC, logLik
+from rstyle.verbs.profile import profile_intervals
 from rstyle.verbs.summary import coefficient_tests, summary
 
 Columns = dict[str, Any]
@@ -59,9 +58,12 @@ def _test_columns(tests: CoefficientTests) -> Columns:
 
 
 def coefficient_columns(
-    verb: str, fit: Model, level: float | None, vcov: Any
+    verb: str, fit: Model, level: float | None, vcov: Any, shown: list[int] | None = None
 ) -> tuple[Columns, str | None]:
-    """The columns of `tidy`, with an interval at any `level`; and the covariance's note."""
+    """The columns of `tidy`, with an interval at any `level`; and the covariance's note.
+
+    A profile is slow, so only the coefficients that will be `shown` get one.
+    """
     if fit.inference is None and level is None and vcov is None:
         return {"term": list(fit.layout.names), "estimate": fit.beta}, None
     covariance = covariance_for(verb, fit, vcov)
@@ -69,7 +71,9 @@ def coefficient_columns(
     if level is not None and (fit.is_linear or vcov is not None):
         columns |= wald_bounds(columns, level, covariance.df)
     elif level is not None:
-        profiled: Floats = confint(fit, level=level).to_numpy()
+        shown = list(range(len(fit.beta))) if shown is None else shown
+        profiled = np.full((len(fit.beta), 2), np.nan)
+        profiled[shown] = profile_intervals(fit, shown, level)
         columns["conf_low"], columns["conf_high"] = profiled.T
     return columns, covariance.note
 
@@ -107,7 +111,7 @@ def _tidy_summary(
     tests = fit._tests
     columns = _test_columns(tests)
     if level := wanted_level(conf_int, conf_level):
-        columns |= wald_bounds(columns, level, fit.df[1] if tests.letter == "t" else math.inf)
+        columns |= wald_bounds(columns, level, tests.df)
     columns = exponentiated(columns) if exponentiate else columns
     return plain({name: np.asarray(values)[~tests.aliased] for name, values in columns.items()})
 

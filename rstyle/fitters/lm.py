@@ -11,11 +11,12 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.extended import extended_design
 from rstyle.design.frame import ModelFrame
+from rstyle.design.rank import solve_design
 from rstyle.fit import Fit
 from rstyle.model.call import Call
 from rstyle.model.family import Family
 from rstyle.model.model import Inference, LeastSquares
-from rstyle.solvers.least_squares import Solution, solve
+from rstyle.solvers.least_squares import Solution
 
 _GAUSSIAN = Family()
 _MOST_REFINED_CELLS = 20_000  # extended precision is slow, and only NumPy's plain loops have it
@@ -82,7 +83,7 @@ def least_squares_fit(
             f"The response {frame.design.label(0)} is on a scale ({size:.0e}) whose squares are "
             "out of a double's range. Change its units."
         )
-    solution = solve(triangle, tol, frame.design.terms.intercept)
+    solution = solve_design(frame, triangle, tol)
     df = frame.nobs - solution.rank
     if len(frame) * triangle.shape[1] <= _MOST_REFINED_CELLS and solution.leaves_under(0.02, 0.02):
         solution = _refined(solution, frame, call)

@@ -7,15 +7,17 @@ among the directions that leave every other row where it is.
 
 import functools
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rstyle.core.arrays import Floats, Mask
+from rstyle.core.errors import RStyleError, listing
 from rstyle.design.block import Block
 from rstyle.model.model import Model
 from rstyle.model.reweighting import Reweighted
-from rstyle.solvers.least_squares import solve
+from rstyle.solvers.least_squares import Solution, solve
 
 _STILL_MOVING = 0.01  # on the link's scale; at a true maximum the last step is far smaller
 _EXACT = 1e-12  # a row's deviance, once its mean has all but reached the link's clamp
@@ -23,20 +25,50 @@ _ROUNDING = 1e-8
 _MOST_PARTS = 20
 
 
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """`others` solves the design on the rows that are not predicted perfectly. What it leaves
+    aliased is what has no finite estimate."""
+
+    terms: list[str]
+    others: Solution
+
+    def without(self, beta: Floats) -> Floats:
+        """Coefficients that fit the other rows alike, with no move along the separation."""
+        return beta - _leaving_in_place(self.others, np.nan_to_num(beta)[None])[0]
+
+    def refusal(self, quantity: str) -> RStyleError:
+        return RStyleError(
+            f"There is separation by {listing(self.terms)}, and {quantity} depends on an estimate "
+            "that is really infinite, so draws about it mean nothing. Merge levels or drop the "
+            "term; or fit with ridge(), and simulate with bootstrap=True."
+        )
+
+
 def separating_terms(fit: Model, method: Reweighted) -> list[str]:
+    return found.terms if (found := separation_of(fit)) else []
+
+
+def separation_of(fit: Model) -> Separation | None:
+    method = fit.method
+    if not isinstance(method, Reweighted):
+        return None
     if not fit.family.edges or method.previous is None or fit.family.link in ("identity", "sqrt"):
-        return []
+        return None
     with np.errstate(all="ignore"):
         if not fit.frame.total(functools.partial(_is_suspect, fit, method.previous)):
-            return []
+            return None
         beta, previous = np.nan_to_num([fit.beta, method.previous])
         # What those rows have left to gain is of the order of the last step's gain.
         little = 20 * max(method.last_gain, method.control.epsilon * (method.deviance + 0.1))
-        for free in _leaving_the_others(fit, little, np.array([beta, beta - previous])):
+        others = _solved_on_the_others(fit, little)
+        if others.rank >= fit.rank:
+            return None
+        for free in _leaving_in_place(others, _with_parts(others, beta, beta - previous)):
             towards, away = _largest(fit, functools.partial(_moves, fit, little, free))
             if towards > _ROUNDING and away <= _ROUNDING * towards:
-                return _terms_along(fit, free, towards)
-    return []
+                return Separation(_terms_along(fit, free, towards), others)
+    return None
 
 
 def _is_suspect(fit: Model, previous: Floats, block: Block) -> int:
@@ -50,24 +82,28 @@ def _at_edge(fit: Model, little: float, block: Block) -> Mask:
     return close & np.isin(block.y, fit.family.edges) & (block.or_ones(block.weights) > 0)
 
 
-def _leaving_the_others(fit: Model, little: float, guesses: Floats) -> Floats:
-    """Each guess, then its parts, changed so as to move only the rows that are at an edge."""
-
+def _solved_on_the_others(fit: Model, little: float) -> Solution:
     def others(block: Block) -> tuple[Floats, Floats]:
         present = block.or_ones(block.weights) > 0
         return np.zeros(block.size), 1.0 * (present & ~_at_edge(fit, little, block))
 
-    solution = solve(fit.frame.triangle(others), 1e-9, fit.layout.terms.intercept)
-    if solution.rank >= fit.rank:
-        return guesses[:0]
-    free = np.isnan(solution.coefficients).nonzero()[0]
-    alone = free[:_MOST_PARTS]
-    parts = np.zeros((len(alone), guesses.shape[1]))
-    parts[range(len(alone)), alone] = guesses[0, alone]
-    guesses = np.vstack([guesses, parts])
-    mixtures = solution.r_inverse @ solution.reduced[:, free]
-    guesses[:, solution.kept] = -guesses[:, free] @ mixtures.T
-    return guesses
+    return solve(fit.frame.triangle(others), 1e-9, fit.layout.terms.intercept)
+
+
+def _with_parts(others: Solution, beta: Floats, last_step: Floats) -> Floats:
+    """Directions to try: these two, then each free coefficient alone."""
+    alone = np.isnan(others.coefficients).nonzero()[0][:_MOST_PARTS]
+    parts = np.zeros((len(alone), len(beta)))
+    parts[range(len(alone)), alone] = beta[alone]
+    return np.vstack([beta, last_step, parts])
+
+
+def _leaving_in_place(others: Solution, directions: Floats) -> Floats:
+    """The directions, changed so as to move only the rows that are at an edge."""
+    free, changed = np.isnan(others.coefficients), directions.copy()
+    mixtures = others.r_inverse @ others.reduced[:, :-1][:, free]
+    changed[:, others.kept] = -directions[:, free] @ mixtures.T
+    return changed
 
 
 def _moves(fit: Model, little: float, direction: Floats, block: Block) -> Floats:

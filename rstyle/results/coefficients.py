@@ -48,9 +48,13 @@ class CoefficientTests:
 
     names: tuple[str, ...]
     values: Floats
-    letter: str  # "t" or "z"
+    df: float  # of the t tests; infinite for z tests
     covariance: Callable[[], Floats]  # of those that are not aliased
     covariance_note: str | None = None
+
+    @property
+    def letter(self) -> str:
+        return "z" if self.df == math.inf else "t"
 
     @property
     def columns(self) -> tuple[str, ...]:

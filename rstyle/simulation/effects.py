@@ -14,6 +14,7 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.levels import as_factor
 from rstyle.design.values import Numeric, Times, Value
 from rstyle.model.model import Model
+from rstyle.model.separation import separation_of
 from rstyle.rng.stream import numpy_generator
 from rstyle.simulation.estimates import Estimates
 from rstyle.simulation.outcomes import means
@@ -73,6 +74,8 @@ def sim_ame(
         heading = f"Average Marginal Effect: E(Y|{name}={other})-E(Y|{name}={levels.levels[0]})"
     num = draws_wanted(fit, num, 2 * len(names) + 1)
     estimate = at_estimate(quantity, fit)
+    if not bootstrap and (separation := separation_of(fit)):
+        raise separation.refusal("an average over the rows")
     notes = []
     if levels is None:
         _require_smooth(fit, name, weighted, estimate)

@@ -1,6 +1,7 @@
 """`sim_apply`, and the result that it shares with `sim_ame`."""
 
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +14,11 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.generic import extends
 from rstyle.core.progress import progress
+from rstyle.design.column_keys import column_keys
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.labelled.classes import Printed
 from rstyle.model.model import Model
+from rstyle.model.separation import separation_of
 from rstyle.plots.diagnostics import plot
 from rstyle.results.simulation import EstimatesSummary, described, percentiles
 from rstyle.rng.stream import numpy_generator
@@ -108,6 +111,10 @@ def sim_apply(
     named = isinstance(first, Mapping | pd.Series)
     names = list(map(str, first.keys() if named else numbered(len(estimate))))
     num = draws_wanted(fit, num, len(estimate))
+    if not bootstrap and (separation := separation_of(fit)):
+        elsewhere = vector(separation.without(fit.beta), fit.layout.names)
+        if not np.allclose(_numbers(fn(elsewhere)), estimate, 1e-6, 0, equal_nan=True):
+            raise separation.refusal("fn")
     quantity = functools.partial(_as_coefficients_of, fit)
     draws = simulate("sim_apply", fit, quantity, num, vcov, bootstrap, numpy_generator())
     draws.values[:, np.isnan(fit.beta)] = np.nan
@@ -137,8 +144,8 @@ def _as_coefficients_of(fit: Model, model: Model, betas: Floats) -> Floats:
     """In the fit's own columns. One that a refit's search has left out counts as 0."""
     if model is fit:
         return betas
-    aliased, known = (set(np.compress(np.isnan(m.beta), m.layout.names)) for m in (model, fit))
-    if aliased - known or not has_levels_of(model, fit):
+    found, own = (dict(zip(column_keys(m.layout), m.beta, strict=True)) for m in (model, fit))
+    is_lost = (math.isnan(b) and not math.isnan(own.get(key, 0)) for key, b in found.items())
+    if any(is_lost) or not has_levels_of(model, fit):
         raise RStyleError("A resample lost a level or a column, which changes its coefficients.")
-    by_name = dict(zip(model.layout.names, betas[0], strict=True))
-    return np.array([[by_name.get(name, 0.0) for name in fit.layout.names]])
+    return np.nan_to_num([[found.get(key, 0.0) for key in column_keys(fit.layout)]])

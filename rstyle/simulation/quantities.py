@@ -14,6 +14,7 @@ from rstyle.design.design import WEIGHTS
 from rstyle.labelled.classes import Printed
 from rstyle.model.families import Binomial
 from rstyle.model.model import Model
+from rstyle.model.separation import separation_of
 from rstyle.plots.diagnostics import plot
 from rstyle.results.scenario import Scenario
 from rstyle.results.simulation import Quantities, SimulationSummary
@@ -87,6 +88,10 @@ def sim(
     num = draws_wanted(fit, num, 4 * sum(sizes) + 2 * max(sizes))
     quantity = functools.partial(_expected_values, fit, scenarios)
     at_estimate(quantity, fit)
+    if not bootstrap and (separation := separation_of(fit)):
+        for scenario in scenarios:
+            if not (known := separation.others.estimable(scenario.x)).all():
+                raise separation.refusal(f"scenario {listing(scenario.labels[~known], 3)}")
     generator = numpy_generator()
     draws = simulate("sim", fit, quantity, num, vcov, bootstrap, generator)
 

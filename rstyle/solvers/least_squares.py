@@ -21,6 +21,7 @@ class Solution:
     reduced: Floats  # Q'[X y], in the rows of the kept columns
     coefficients: Floats  # NaN where aliased
     rss: float
+    is_doubtful: bool = False  # whether a column is aliased though more than rounding is left of it
     correction: Floats | None = None  # of the triangle's inverse, from `sharpened`
 
     @property
@@ -48,6 +49,11 @@ class Solution:
     def unscaled_covariance(self) -> Floats:
         """The inverse of X'WX, over the kept columns."""
         return self.r_inverse @ self.r_inverse.T
+
+    @property
+    def inflation(self) -> Floats:
+        """Each kept column's variance inflation factor, about zero and not about its mean."""
+        return np.square(_norms(self.r_inverse.T) * _norms(self.r))
 
     def estimable(self, x: Floats, typical_weight: float = 1.0) -> Mask:
         """Which rows of a design obey the dependencies among the training columns."""
@@ -85,11 +91,11 @@ def _norms(columns: Floats) -> Floats:
     return np.hypot.reduce(columns, axis=0, initial=0.0)
 
 
-def solve(triangle: Floats, tol: float, intercept: bool) -> Solution:
+def solve(triangle: Floats, tol: float | Floats, intercept: bool) -> Solution:
     """Take the columns in order. One is aliased if those before it leave under `tol` of it."""
     width = triangle.shape[1] - 1
     norms = _norms(triangle[:, :width])
-    limits = tol * norms
+    limits, is_doubtful = tol * norms, False
     pivots = abs(triangle.diagonal()[:width])
     if 0 < width <= len(triangle) and np.count_nonzero(pivots > limits) == width:
         kept, reduced = np.arange(width), triangle
@@ -98,29 +104,33 @@ def solve(triangle: Floats, tol: float, intercept: bool) -> Solution:
         if intercept:
             # A column such as a clock time is far from constant, though within `tol` of it.
             spreads = _norms(triangle[1:, 1:width])
-            floor = np.maximum(tol * spreads, min(CONSTANT, tol) * norms[1:])
+            shares = np.broadcast_to(tol, width)[1:]
+            floor = np.maximum(shares * spreads, np.minimum(CONSTANT, shares) * norms[1:])
             limits[1:] = np.where(spreads <= limits[1:], floor, limits[1:])
-        kept, reduced = _skip_aliased(triangle, limits)
+        left, reduced = _skip_aliased(triangle, limits)
+        kept = np.flatnonzero(left > limits)
+        is_doubtful = bool(((left <= limits) & (left > CONSTANT * norms)).any())
         coefficients = np.full(width, np.nan)
         if rank := len(kept):
             coefficients[kept] = lapack.dtrtrs(reduced[:rank, kept], reduced[:rank, -1])[0]
     left_over = reduced[len(kept) :, -1]
     rss = float(np.vdot(left_over, left_over))
-    return Solution(triangle, limits, kept, reduced[: len(kept)], coefficients, rss)
+    return Solution(triangle, limits, kept, reduced[: len(kept)], coefficients, rss, is_doubtful)
 
 
-def _skip_aliased(triangle: Floats, limits: Floats) -> tuple[Ints, Floats]:
-    """Reflect each kept column's entries up into the next free row."""
-    work = triangle.copy(order="C")
-    kept: list[int] = []
+def _skip_aliased(triangle: Floats, limits: Floats) -> tuple[Floats, Floats]:
+    """Reflect each kept column's entries up into the next free row. Also gives the norm that the
+    kept columns before it leave of each."""
+    work, left, rank = triangle.copy(order="C"), np.empty(len(limits)), 0
     for j, limit in enumerate(limits):
-        rest = work[len(kept) : j + 1, j:]
-        if not _norms(rest[:, 0]) > limit:
+        rest = work[rank : j + 1, j:]
+        left[j] = _norms(rest[:, 0])
+        if not left[j] > limit:
             continue
         if len(rest) > 1:
             head, tail, tau = lapack.dlarfg(len(rest), rest[0, 0], rest[1:, 0].copy())
             reflector = np.append(1.0, tail)
             rest[:, 1:] -= np.outer(tau * reflector, reflector @ rest[:, 1:])
             rest[0, 0], rest[1:, 0] = head, 0.0
-        kept.append(j)
-    return np.array(kept, dtype=np.intp), work
+        rank += 1
+    return left, work

@@ -16,10 +16,11 @@ from rstyle.formulas.deparse import deparse
 from rstyle.formulas.parser import parse
 from rstyle.model.model import Model
 from rstyle.results.hypothesis_tests import estimate_table
+from rstyle.solvers.covariance import checked_errors
 from rstyle.solvers.significance import critical_value, two_sided_p
 from rstyle.verbs.collinearity import refuse_aliased
 from rstyle.verbs.confint import interval_table
-from rstyle.verbs.covariance import checked_errors, covariance_for
+from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.derivatives import Tangent, coordinate, tangent, unknown_coefficient
 from rstyle.verbs.verb import verb
 

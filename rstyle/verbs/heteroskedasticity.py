@@ -13,6 +13,7 @@ from rstyle.design.block import Block
 from rstyle.design.build import build_frame
 from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
+from rstyle.design.rank import solve_design
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.model.call import Call
 from rstyle.model.family import weighted_sum
@@ -71,7 +72,7 @@ def _of_formula(
 ) -> ChiSquaredTest:
     call = Call.record(_of_formula, Call.run, formula, data=data, weights=weights)
     frame = call.model_frame()
-    beta = solve(frame.triangle(), TOLERANCE, frame.design.terms.intercept).coefficients
+    beta = solve_design(frame, frame.triangle(), TOLERANCE).coefficients
     predictors = _predictors(frame, varformula, call.data)
     return _test(call.formula.text, frame, beta, predictors, studentize, pearson)
 

@@ -25,8 +25,7 @@ class Deletion:
     def __init__(self, basis: Basis, block: Block) -> None:
         self.basis, self.block, self.fit = basis, block, basis.fit
         self.dispersion = basis.inference.dispersion
-        self.q = basis.q(block)
-        self.hat = basis.leverage(self.q)
+        self.hat = basis.leverage(block)
         self.slack = np.where(self.hat < 1, 1 - self.hat, np.nan)
 
     @cached_property
@@ -83,7 +82,7 @@ class Deletion:
         return self._changes(unit_root, self._pull / self.sigma)
 
     def _changes(self, root: Floats, pull: Floats) -> Floats:
-        changes = root @ self.q
+        changes = root @ self.basis.q(self.block)
         changes *= pull
         return changes.T
 

@@ -1,11 +1,14 @@
 """The design in coordinates where X'WX is the identity, so that H = QQ' is never formed."""
 
+import functools
 import sys
+from collections.abc import Callable
 
 import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.design.block import Block
+from rstyle.design.quadratic_forms import squared_norms
 from rstyle.model.model import Model
 
 
@@ -35,8 +38,14 @@ class Basis:
             q *= np.sqrt(weights)
         return q
 
-    def leverage(self, q: Floats) -> Floats:
+    @functools.cached_property
+    def _squared_norms(self) -> Callable[[Block], Floats]:
+        return squared_norms(self.fit.layout, self.inference.solution.kept, self.r_inverse)
+
+    def leverage(self, block: Block) -> Floats:
         """The diagonal of the hat matrix."""
-        hat = np.einsum("ij,ij->j", q, q)
+        hat, weights = self._squared_norms(block), self.fit.working_weights(block)
+        if weights is not None:
+            hat *= weights
         hat[hat > self.nearly_one] = 1.0
         return hat

@@ -14,7 +14,7 @@ from rstyle.results.hypothesis_tests import HypothesisTable, Restriction
 from rstyle.solvers.significance import chisq_p, f_p
 from rstyle.verbs.collinearity import refuse_aliased
 from rstyle.verbs.covariance import covariance_for
-from rstyle.verbs.restrictions import equation_text, read_restrictions
+from rstyle.verbs.restrictions import eliminated, equation_text, read_restrictions
 from rstyle.verbs.verb import verb
 
 UNTESTABLE = (
@@ -66,12 +66,10 @@ def linearHypothesis(
         refuse_aliased("linearHypothesis", fit, ", or pass singular_ok=True")
     names = [fit.layout.names[j] for j in covariance.kept]
     combinations, constants = read_restrictions(hypothesis_matrix, rhs, names)
-    q, df = len(constants), min(fit.df_residual, covariance.df)
-    sizes = np.abs(combinations).max(axis=1, keepdims=True)
-    if not sizes.all() or np.linalg.matrix_rank(combinations / sizes) < q:
-        raise RStyleError("A hypothesis is empty, or follows from the others. Leave it out.")
-    distances = combinations @ fit.beta[covariance.kept] - constants
-    shares = covariance.wald_shares(combinations, distances)
+    q, df = len(constants), covariance.error_df(fit.df_residual)
+    beta = fit.beta[covariance.kept]
+    rows, targets = eliminated(combinations, constants, np.abs(covariance.factor).sum(axis=1))
+    shares = covariance.wald_shares(rows, rows @ beta - targets)
     if shares is None:
         raise RStyleError(f"linearHypothesis() can't make this test: {UNTESTABLE}")
     chisq = shares.sum()
@@ -91,7 +89,8 @@ def linearHypothesis(
         *([] if vcov is None else ["Note: Coefficient covariance matrix supplied.\n"]),
     ]
     terms = [equation.rpartition(" = ")[0] for equation in equations]
-    errors = np.sqrt((combinations @ covariance.matrix * combinations).sum(axis=1))
+    errors = np.sqrt(covariance.variances_of(covariance.spread(combinations.T, len(fit.beta)).T))
+    distances = combinations @ beta - constants
     result = HypothesisTable(anova_table(columns, numbered(2), heading))
     result.heading = tuple(heading)
     result.restrictions = tuple(map(Restriction, terms, constants, distances, errors))

@@ -10,14 +10,15 @@ import pandas as pd
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.design.rank import solve_design
 from rstyle.labelled import anova_table
 from rstyle.model.model import Model
 from rstyle.model.submodels import submodel
-from rstyle.solvers.least_squares import TOLERANCE, solve
+from rstyle.solvers.covariance import Covariance
+from rstyle.solvers.least_squares import TOLERANCE
 from rstyle.solvers.significance import chisq_p, f_p
-from rstyle.solvers.triangle import of_columns
 from rstyle.verbs.collinearity import refuse_aliased
-from rstyle.verbs.covariance import Covariance, covariance_for
+from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.linear_hypothesis import UNTESTABLE, white_adjusted
 from rstyle.verbs.residual import pearson_residuals
 from rstyle.verbs.verb import verb
@@ -187,7 +188,7 @@ def _compared(fit: Model, terms: list[_Term]) -> tuple[Floats, Floats]:
             smaller = submodel(fit, columns)
             return np.array([smaller.method.deviance, smaller.rank])
         tol = fit.call.arguments.get("tol", TOLERANCE)
-        part = solve(of_columns(solution.triangle, columns), tol, fit.layout.terms.intercept)
+        part = solve_design(fit.frame, solution.triangle, tol, columns)
         return np.array([part.rss, part.rank])
 
     def without(dropped: Mask) -> Floats:

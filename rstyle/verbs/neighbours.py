@@ -11,12 +11,12 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout, TermColumns, layout_of
+from rstyle.design.rank import solve_design
 from rstyle.formulas.terms import Term
 from rstyle.model.model import Model
 from rstyle.model.reweighting import Reweighted
 from rstyle.model.submodels import refitted
-from rstyle.solvers.least_squares import TOLERANCE, Solution, solve
-from rstyle.solvers.triangle import of_columns
+from rstyle.solvers.least_squares import TOLERANCE, Solution
 from rstyle.solvers.updates import rss_with_each, rss_without
 from rstyle.verbs.scope import Key
 
@@ -115,14 +115,14 @@ class LinearNeighbours(Neighbours):
         self._pool: Floats | None = None
         self._columns: dict[Hashable, range] = {}
         if frame is fit.frame and fit.inference is not None:
-            self._keep(fit.layout.blocks, fit.inference.solution.triangle)
+            self._keep(frame, fit.inference.solution.triangle)
 
     def measure(self, blocks: Blocks) -> Measure:
-        solution = self._solve(self._triangle(blocks))
+        solution = self._solve(blocks)
         return self._measured(solution.rank, solution.rss)
 
     def without(self, blocks: Blocks, positions: Sequence[int]) -> list[Measure]:
-        solution = self._solve(self._triangle(blocks))
+        solution = self._solve(blocks)
         if solution.rank < len(solution.coefficients):
             return super().without(blocks, positions)
         spans = self._spans(blocks)
@@ -134,7 +134,7 @@ class LinearNeighbours(Neighbours):
 
     def _with_each(self, blocks: Blocks, extras: Blocks) -> list[Measure]:
         self._prepare([*blocks, *extras])
-        solution = self._solve(self._triangle(blocks))
+        solution = self._solve(blocks)
         kept = np.array(self._places(blocks), dtype=np.intp)[solution.kept].tolist()
         firsts = [self._columns[_identity(extra)].start for extra in extras]
         assert self._pool is not None
@@ -149,28 +149,25 @@ class LinearNeighbours(Neighbours):
     def _measured(self, rank: int, rss: float) -> Measure:
         return Measure(rank, rss if rank < self.frame.nobs else 0.0)
 
-    def _solve(self, triangle: Floats) -> Solution:
-        return solve(triangle, self._tol, self._terms.intercept)
+    def _solve(self, blocks: Blocks) -> Solution:
+        self._prepare(blocks)
+        assert self._pool is not None
+        return solve_design(self._pooled, self._pool, self._tol, self._places(blocks))
 
     def _prepare(self, blocks: Blocks) -> None:
         wanted = {_identity(block): block for block in blocks}
         if self._pool is None or not wanted.keys() <= self._columns.keys():
-            distinct = list(wanted.values())
-            self._keep(distinct, self._frame_of(distinct).triangle())
+            frame = self._frame_of(list(wanted.values()))
+            self._keep(frame, frame.triangle())
 
-    def _keep(self, blocks: Blocks, triangle: Floats) -> None:
-        placed = zip(blocks, self._spans(blocks), strict=True)
-        self._columns = {_identity(block): range(span.start, span.stop) for block, span in placed}
-        self._pool = triangle
+    def _keep(self, frame: ModelFrame, triangle: Floats) -> None:
+        blocks = frame.design.layout.blocks
+        self._columns = {_identity(b): range(b.span.start, b.span.stop) for b in blocks}
+        self._pooled, self._pool = frame, triangle
 
     def _places(self, blocks: Blocks) -> list[int]:
         own = [j for block in blocks for j in self._columns[_identity(block)]]
         return [0, *own] if self._terms.intercept else own
-
-    def _triangle(self, blocks: Blocks) -> Floats:
-        self._prepare(blocks)
-        assert self._pool is not None
-        return of_columns(self._pool, self._places(blocks))
 
 
 def neighbours_of(fit: Model, frame: ModelFrame) -> Neighbours:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
+from rstyle.design.quadratic_forms import squared_norms
 from rstyle.model.model import Model
 from rstyle.results.components import Components
 from rstyle.results.noted import noted
 from rstyle.results.term_predictions import with_constant
+from rstyle.solvers.covariance import Covariance, warn_of_negative_variances
 from rstyle.solvers.significance import critical_value
-from rstyle.verbs.covariance import Covariance, covariance_for, warn_of_negative_variances
+from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.generalized import with_dispersion
 from rstyle.verbs.new_rows import PerRow, estimable_only, frame_for
 from rstyle.verbs.terms import term_contributions
@@ -78,7 +81,8 @@ def predict(
         return _by_term(fit, frame, eta, terms, covariance, interval, level)
     assert covariance is not None
     half_width = _half_width(fit, covariance, interval, level)
-    error = _errors(frame, covariance, lambda b: _blanked(covariance.variances_of(b.x()), eta(b)))
+    variances = covariance.variances(partial(squared_norms, fit.layout, covariance.kept))
+    error = _errors(frame, covariance, lambda block: _blanked(variances(block), eta(block)))
 
     def with_bounds(block: Block) -> Floats:
         centre, margin = eta(block), half_width(block, error(block))
@@ -98,7 +102,7 @@ def predict(
         if not se_fit:
             return noted(values, covariance.note)
         errors = frame.per_row(error_of_mean if on_response else error)
-    return _with_errors(fit, fit=values, se_fit=noted(errors, covariance.note))
+    return _with_errors(fit, covariance, fit=values, se_fit=noted(errors, covariance.note))
 
 
 def _refuse_idle_arguments(
@@ -126,7 +130,7 @@ def _blanked(values: Floats, eta: Floats) -> Floats:
 
 def _errors(frame: ModelFrame, covariance: Covariance, variances: PerRow) -> PerRow:
     """Standard errors; NaN, with a warning, where the covariance gives a negative variance."""
-    if covariance.deficit is not None and frame.total(lambda b: (variances(b) < 0).sum()):
+    if covariance.negative is not None and frame.total(lambda b: (variances(b) < 0).sum()):
         warn_of_negative_variances()
 
     def errors(block: Block) -> Floats:
@@ -175,11 +179,11 @@ def _by_term(
         margins = table(lambda block: half_width(block, error(block)))
         results["lwr"] = with_constant(values - margins, parts.constant)
         results["upr"] = with_constant(values + margins, parts.constant)
-    return _with_errors(fit, **results)
+    return _with_errors(fit, covariance, **results)
 
 
-def _with_errors(model: Model, /, **results: Any) -> Components:
+def _with_errors(model: Model, covariance: Covariance, /, **results: Any) -> Components:
     if model.is_linear:
-        results["df"] = model.df_residual
+        results["df"] = int(covariance.df)
     scale = math.sqrt(model.inference_for("predict").dispersion)
     return Components(**results, residual_scale=scale)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.progress import progress
 from rstyle.model.model import Model
 from rstyle.model.reweighting import control_of, reweight
 from rstyle.solvers.interpolation import cubic_spline
@@ -29,7 +30,7 @@ def profile_intervals(fit: Model, columns: list[int], level: float) -> Floats:
     if len(kept) < len(fit.beta):  # an aliased column would make up for the one that is held
         reduced = replace(fit, frame=fit.frame.with_columns(kept), beta=fit.beta[kept])
     open_ended = []
-    for row, column in enumerate(columns):
+    for row, column in enumerate(progress(columns, "Profiling")):
         if column in kept:
             position = kept.index(column)
             if 0 < (stride := errors[position] * reach / _STEPS_TO_REACH) < math.inf:

@@ -44,6 +44,22 @@ def read_restrictions(given: Any, rhs: Any, names: Sequence[str]) -> tuple[Float
     return combinations, constants
 
 
+def eliminated(combinations: Floats, constants: Floats, errors: Floats) -> tuple[Floats, Floats]:
+    """The same hypothesis in echelon form. Each row's largest share of the variance is taken out
+    of the later rows, where it would drown coefficients that are in smaller units."""
+    rows = np.column_stack([combinations, constants])
+    scale = np.where(errors > 0, errors, 1)
+    for i, row in enumerate(rows):
+        if not row[:-1].any():
+            raise RStyleError("A hypothesis is empty, or follows from the others. Leave it out.")
+        pivot = np.abs(row[:-1] * scale).argmax()
+        later = i + 1 + rows[i + 1 :, pivot].nonzero()[0]
+        taken = np.outer(rows[later, pivot] / row[pivot], row)
+        left = rows[later] - taken
+        rows[later] = np.where(abs(left) > 1e-13 * abs(taken), left, 0)
+    return rows[:, :-1], rows[:, -1]
+
+
 def _numbers(given: Any) -> Floats:
     try:
         return np.array(given, dtype=float)
@@ -63,7 +79,8 @@ def _marked(text: str, names: Sequence[str]) -> str:
     squeezed = "".join(text.split())
     present = sorted((name for name in spellings if name in squeezed), key=len, reverse=True)
     any_name = "|".join(r"\s*".join(map(re.escape, name)) for name in present) or "(?!)"
-    piece = re.compile(rf"(?:({_NUMBER})\s*)??({any_name})(?![\w.(])|{_NUMBER}|[\w.]+")
+    # The number is taken whole, so that the `e` of 1e-2 is never a coefficient.
+    piece = re.compile(rf"(?:((?>{_NUMBER}))\s*)??({any_name})(?![\w.(])|{_NUMBER}|[\w.]+")
 
     def mark(match: re.Match[str]) -> str:
         factor, name = match.groups()

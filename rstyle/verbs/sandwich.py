@@ -18,8 +18,9 @@ from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.threads import in_parallel
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
-from rstyle.labelled import matrix
+from rstyle.labelled import Matrix, matrix
 from rstyle.model.model import Model
+from rstyle.solvers.covariance import repaired_root, signed_roots
 from rstyle.verbs.clusters import Clusters, read_clusters
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.residual import working_residuals
@@ -39,6 +40,29 @@ _MANY_ROWS = 400_000  # enough to pay for threads
 _Parts = list[tuple[Floats, Ints]]  # columns of scores, with the cluster of each
 
 
+class SandwichMatrix(Matrix):
+    """Keeps its bread and meat, which hold digits that their product loses."""
+
+    _metadata = ["_parts"]  # noqa: RUF012
+    _parts: tuple[Floats, Floats] | None = None
+
+    @classmethod
+    def of(cls, bread: Floats, meat: Floats, names: Sequence[str]) -> "SandwichMatrix":
+        result = cls(matrix(_product(bread, meat), names, names), copy=False)
+        result._parts = bread, meat
+        return result
+
+    def parts_of(self, values: Floats) -> tuple[Floats, Floats] | None:
+        """The bread and meat, unless the matrix has been edited since."""
+        is_intact = self._parts and np.array_equal(_product(*self._parts), values)
+        return self._parts if is_intact else None
+
+
+def _product(bread: Floats, meat: Floats) -> Floats:
+    product = bread @ meat @ bread.T
+    return (product + product.T) / 2
+
+
 @verb
 def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
     """The coefficients' covariance, whatever the variance of each row.
@@ -54,7 +78,7 @@ def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
     chosen = choice("type", "HC0" if type == "HC" else type, (*HC_TYPES, "const"))
     if chosen == "const":
         return matrix(basis.inference.covariance, basis.names, basis.names)
-    return matrix(_with_bread(basis, row_meat(basis, chosen)), basis.names, basis.names)
+    return SandwichMatrix.of(basis.r_inverse, row_meat(basis, chosen), basis.names)
 
 
 @verb
@@ -83,22 +107,10 @@ def vcovCL(
     """
     basis = Basis("vcovCL", fit)
     ways = read_clusters(fit, cluster)
-    covariance = _with_bread(basis, cluster_meat(basis, ways, type, cadjust, multi0, pearson))
-    if fix:
-        root = repaired_root(covariance)
-        covariance = root @ root.T
-    return matrix(covariance, basis.names, basis.names)
-
-
-def repaired_root(covariance: Floats) -> Floats:
-    """A root of the matrix with its negative eigenvalues set to zero (Cameron et al. 2011)."""
-    values, vectors = np.linalg.eigh(covariance)
-    return vectors * np.sqrt(np.maximum(values, 0))
-
-
-def _with_bread(basis: Basis, meat: Floats) -> Floats:
-    product = basis.r_inverse @ meat @ basis.r_inverse.T
-    return (product + product.T) / 2
+    bread, meat = basis.r_inverse, cluster_meat(basis, ways, type, cadjust, multi0, pearson)
+    if fix and signed_roots(bread, meat)[1] is not None:
+        bread, meat = repaired_root(_product(bread, meat)), np.eye(len(meat))
+    return SandwichMatrix.of(bread, meat, basis.names)
 
 
 def _residuals(fit: Model, block: Block, power: float) -> Floats:
@@ -107,28 +119,28 @@ def _residuals(fit: Model, block: Block, power: float) -> Floats:
     return residuals if weights is None else np.where(weights > 0, residuals, 0) * weights**power
 
 
-def _inflation(type: str, hat: Floats, mean: float) -> Any:
-    """What multiplies the squared residuals, given the leverages and their mean."""
-    if type == "HC0":
-        return 1.0
-    if type == "HC1":
-        return 1 / (1 - mean) if mean < 1 else math.nan
-    return np.where(hat < 1, 1 - hat, np.nan) ** -_ROW_POWERS[type](hat / mean)
-
-
 def row_meat(basis: Basis, type: str) -> Floats:
     """The meat for independent rows. From HC2 on, a row of leverage 1 makes it NaN."""
-    fit = basis.fit
+    fit, power = basis.fit, _ROW_POWERS.get(type)
+    mean_hat = max(fit.rank, 1) / fit.frame.nobs
 
-    def of_block(block: Block) -> tuple[Floats, float]:
-        scores = basis.q(block)
-        hat = basis.leverage(scores)
-        inflation = _inflation(type, hat, max(fit.rank, 1) / fit.frame.nobs)
-        scores *= _residuals(fit, block, 0.5) * np.sqrt(inflation)
-        return scores @ scores.T, float(hat.max())
+    def by_squared_residuals(block: Block) -> tuple[Floats, Floats]:
+        squares = _residuals(fit, block, 1) ** 2
+        if power is not None:
+            hat = basis.leverage(block)
+            squares *= np.where(hat < 1, 1 - hat, np.nan) ** -power(hat / mean_hat)
+        return block.y, squares
 
-    meat, highest = fit.frame.reduce(of_block, lambda a, b: (a[0] + b[0], max(a[1], b[1])))
-    if highest == 1:
+    triangle = fit.frame.triangle(by_squared_residuals)
+    root = triangle[:, basis.inference.solution.kept] @ basis.r_inverse
+    meat = root.T @ root
+    if type == "HC1":
+        meat *= 1 / (1 - mean_hat) if mean_hat < 1 else math.nan
+    if power is None:
+        has_lone_row = fit.frame.total(lambda block: (basis.leverage(block) == 1).any())
+    else:
+        has_lone_row = np.isnan(meat).any()
+    if has_lone_row:
         alone = fit.frame.by_part(functools.partial(_of_leverage_one, basis))
         effect = "leaves out its variance" if np.isfinite(meat).all() else "is undefined"
         warn(
@@ -139,7 +151,7 @@ def row_meat(basis: Basis, type: str) -> Floats:
 
 
 def _of_leverage_one(basis: Basis, frame: ModelFrame) -> pd.Series:
-    hat = frame.collect(lambda block: basis.leverage(basis.q(block)))
+    hat = frame.collect(basis.leverage)
     return pd.Series(list(map(str, frame.rows.labels[hat == 1])), dtype=object)
 
 

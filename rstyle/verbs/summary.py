@@ -12,8 +12,9 @@ from rstyle.core.generic import generic
 from rstyle.model.model import LeastSquares, Method, Model
 from rstyle.results.coefficients import CoefficientTests
 from rstyle.results.linear_summary import LinearSummary
+from rstyle.solvers.covariance import Covariance
 from rstyle.solvers.significance import f_p, two_sided_p
-from rstyle.verbs.covariance import Covariance, covariance_for
+from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.residual import pearson_residuals
 
 
@@ -63,9 +64,8 @@ def coefficient_tests(fit: Model, covariance: Covariance) -> CoefficientTests:
     with np.errstate(all="ignore"):
         values[2] = values[0] / values[1]
     values[3] = two_sided_p(values[2], covariance.df)
-    letter = "z" if covariance.df == math.inf else "t"
     matrix = functools.partial(getattr, covariance, "matrix")
-    return CoefficientTests(fit.layout.names, values.T, letter, matrix, covariance.note)
+    return CoefficientTests(fit.layout.names, values.T, covariance.df, matrix, covariance.note)
 
 
 def shared_fields(fit: Model, covariance: Covariance, request: Request) -> dict[str, Any]:
@@ -107,6 +107,7 @@ def _linear(method: LeastSquares, fit: Model, request: Request) -> LinearSummary
                 if inference.dispersion
                 else explained * math.inf
             )
+        df = int(covariance.error_df(df))
         f_test = f, slopes, df, float(f_p(f, slopes, df))
     residuals = functools.partial(pearson_residuals, fit)
     return LinearSummary(
