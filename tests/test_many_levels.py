@@ -64,7 +64,7 @@ DENSE = {
     "model_matrix": lambda d: rstyle.model_matrix("~ x + name", d),
     "regsubsets": lambda d: rstyle.regsubsets("y ~ x + name", d, method="forward"),
     "glm": lambda d: rstyle.glm("b ~ x + name", rstyle.binomial, d),
-    "bptest": lambda d: rstyle.bptest(lm("y ~ x", d), "~ name"),
+    "bptest": lambda d: rstyle.bptest(lm("y ~ x", d), "~ 0 + name"),
 }
 
 

@@ -144,3 +144,9 @@ def test_an_exponent_is_no_coefficient(text, row, rhs):
     assert r.linearHypothesis(fit, text)["F"][2] == pytest.approx(
         r.linearHypothesis(fit, row, rhs)["F"][2]
     )
+
+
+def test_clusters_of_unlabelled_rows_go_by_position():
+    d = r.data("cars").sample(frac=1, random_state=0)
+    loose = r.lm("dist ~ speed", {name: column.to_numpy() for name, column in d.items()})
+    assert np.allclose(r.vcovCL(loose, d.speed), r.vcovCL(r.lm("dist ~ speed", d), "~ speed"))

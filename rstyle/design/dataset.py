@@ -146,11 +146,6 @@ class Dataset:
             return to_value(given).take(np.zeros(self._rows.size or 0, np.intp))
         return to_value(self.aligned(name, given, as_rows=False))
 
-    def identifiers(self, name: str) -> Any:
-        """A column as it was given, since as doubles, long integers would merge."""
-        column = pd.Series(self.aligned(name, self.table[self._keys[name]], as_rows=False)).array
-        return column if self._chosen is None else column[self._chosen]
-
     def vector(self, name: str, given: Any, as_rows: bool) -> Value:
         """A vector from outside the data, in the order of its rows."""
         value = to_value(self.aligned(name, given, as_rows))

@@ -92,6 +92,8 @@ def refuse_misread_numbers(text: Text) -> None:
         way_out = _without_units(units)
     elif commas:
         way_out = 'Read the file with dec="," or thousands=",", whichever the comma means.'
+    elif any(map(str.isdigit, "".join(words))):  # to make it missing would lose a real value
+        way_out = "Correct those cells."
     else:
         # na_strings= replaces the default, so that is named again.
         strings = list(dict.fromkeys(["NA", *list(words)[:8]]))

@@ -40,8 +40,8 @@ class Separation:
     def refusal(self, quantity: str) -> RStyleError:
         return RStyleError(
             f"There is separation by {listing(self.terms)}, and {quantity} depends on an estimate "
-            "that is really infinite, so draws about it mean nothing. Merge levels or drop the "
-            "term; or fit with ridge(), and simulate with bootstrap=True."
+            "that is really infinite, so draws about it mean nothing. Merge levels, or leave "
+            "the term out."
         )
 
 

@@ -95,7 +95,9 @@ def _from_covariance(
     """The dispersion first, then the coefficients given it, so that together they follow a t."""
     inference, covariance = fit.inference_for(verb), covariance_for(verb, fit, vcov)
     if np.isnan(covariance.factor).any():
-        raise RStyleError('That covariance is undefined, so nothing can be drawn. Try vcov="HC1".')
+        raise RStyleError(
+            'That covariance is undefined, so nothing can be drawn. For HC2 and beyond, try "HC1".'
+        )
     root = covariance.spread(covariance.root, len(fit.beta), fill=0.0)
 
     def inflation(df: float, size: int) -> Floats:

@@ -14,6 +14,7 @@ from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
 from rstyle.design.frame import ModelFrame
+from rstyle.design.levels import as_coded
 from rstyle.design.partitioned.clusters import PartitionedClusters, at_least_two, missing_cluster
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.evaluate import recipe_of
@@ -21,11 +22,12 @@ from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
 from rstyle.design.tables import Foreign, as_pandas
-from rstyle.design.values import all_integers
+from rstyle.design.values import LONG, Numeric
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.formulas.tree import Name, Node
 from rstyle.labelled.matching import by_label
+from rstyle.labelled.unlabelled import has_labels
 from rstyle.model.model import Model
 
 T = TypeVar("T")
@@ -112,10 +114,8 @@ def _variables(given: str | Formula, data: Dataset) -> dict[str, Node]:
 
 def _plain(node: Node, data: Dataset) -> Any:
     value = evaluate(node, data).value
-    if isinstance(node, Name) and all_integers(value):
-        return (
-            data.identifiers(node.name) if data.is_column(node.name) else data.variables[node.name]
-        )
+    if isinstance(value, Numeric) and (np.abs(value.values) >= LONG).any():
+        value = as_coded(value)  # as doubles, such identifiers would merge
     missing = value.missing()
     return np.where(missing, np.nan, value.values) if missing.any() else value.values
 
@@ -134,7 +134,8 @@ def _vectors(cluster: Any) -> dict[str, Any]:
 
 def _on_fitted_rows(rows: Rows, given: Any) -> Any:
     """A Series goes by label. An array has a value for each row of the data, or each one fitted."""
-    if isinstance(given, pd.Series) and not given.index.equals(rows.data_labels):
+    is_matched = isinstance(given, pd.Series) and rows.is_labelled and has_labels(given)
+    if is_matched and not given.index.equals(rows.data_labels):
         return by_label(rows.labels, given, "cluster").array
     if np.ndim(given) != 1:
         raise RStyleError(

@@ -110,6 +110,8 @@ def _with_constant(predictors: ModelFrame, target: Floats, weights: Floats | Non
 
     if predictors.design.terms.intercept:
         return predictors.triangle(working)
+    layout = predictors.design.layout
+    layout.require_room(min(len(predictors), len(layout.names)), copies=4)
     return predictors.reduce(of_block, combine)
 
 

@@ -181,7 +181,8 @@ def require_whole_terms(verb: str, fit: Model) -> None:
         if block.chosen is not None:
             raise RStyleError(
                 f"{verb}() works with whole terms, but this fit has only some of the columns of "
-                f"{label}. Start from lm(formula(fit), data)."
+                f"{label}. Fit formula(fit) anew, with the same data, weights and subset, and "
+                "start from that."
             )
 
 
