@@ -6,16 +6,6 @@
  -17.579095    3.932409
 """
 
-from rstyle.base.contrasts import contr_helmert, contr_poly, contr_sum, contr_treatment, contrasts
-from rstyle.base.correlation import cor, cov, var
-from rstyle.base.distributions import pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
-from rstyle.base.everyday import FALSE, TRUE, names
-from rstyle.base.frames import data_frame
-from rstyle.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
-from rstyle.base.sequences import seq, which_max, which_min
-from rstyle.base.smoothing import lowess
-from rstyle.base.statistics import fivenum, mean, median, quantile, sd
-from rstyle.base.transforms import cut, factor, relevel, rep, scale
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
@@ -34,6 +24,15 @@ from rstyle.fitters.penalized.shrinkage import lasso, ridge
 from rstyle.fitters.step import step
 from rstyle.fitters.subsets.entry import regsubsets
 from rstyle.fitters.zelig import zelig
+from rstyle.graphics.added_variable import avPlots
+from rstyle.graphics.additions import abline, lines, points, text
+from rstyle.graphics.bands import plot_ci
+from rstyle.graphics.boxes import boxplot
+from rstyle.graphics.canvas import par
+from rstyle.graphics.diagnostics import plot
+from rstyle.graphics.distribution import hist, qqline, qqnorm
+from rstyle.graphics.legends import legend
+from rstyle.graphics.scatter import pairs
 from rstyle.io.delimited import read_csv
 from rstyle.io.excel import read_excel
 from rstyle.io.readstat import read_sas, read_sav
@@ -48,15 +47,22 @@ from rstyle.model.family_names import (
     quasibinomial,
     quasipoisson,
 )
-from rstyle.plots.added_variable import avPlots
-from rstyle.plots.additions import abline, lines, points, text
-from rstyle.plots.bands import plot_ci
-from rstyle.plots.boxes import boxplot
-from rstyle.plots.canvas import par
-from rstyle.plots.diagnostics import plot
-from rstyle.plots.distribution import hist, qqline, qqnorm
-from rstyle.plots.legends import legend
-from rstyle.plots.scatter import pairs
+from rstyle.rlang.base.contrasts import (
+    contr_helmert,
+    contr_poly,
+    contr_sum,
+    contr_treatment,
+    contrasts,
+)
+from rstyle.rlang.base.correlation import cor, cov, var
+from rstyle.rlang.base.distributions import pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from rstyle.rlang.base.everyday import FALSE, TRUE, names
+from rstyle.rlang.base.frames import data_frame
+from rstyle.rlang.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
+from rstyle.rlang.base.sequences import seq, which_max, which_min
+from rstyle.rlang.base.smoothing import lowess
+from rstyle.rlang.base.statistics import fivenum, mean, median, quantile, sd
+from rstyle.rlang.base.transforms import cut, factor, relevel, rep, scale
 from rstyle.simulation.effects import sim_ame
 from rstyle.simulation.estimates import sim_apply
 from rstyle.simulation.quantities import sim
@@ -109,9 +115,9 @@ from rstyle.verbs.tabulation import table
 # These modules export nothing: they teach the verbs above other kinds of object.
 from rstyle.export import tidy_draws as _export_tidy_draws  # noqa: F401
 from rstyle.export import tidy_results as _export_tidy_results  # noqa: F401
-from rstyle.plots import densities as _plots_densities  # noqa: F401
-from rstyle.plots import roc_curves as _plots_roc_curves  # noqa: F401
-from rstyle.plots import selection as _plots_selection  # noqa: F401
+from rstyle.graphics import densities as _plots_densities  # noqa: F401
+from rstyle.graphics import roc_curves as _plots_roc_curves  # noqa: F401
+from rstyle.graphics import selection as _plots_selection  # noqa: F401
 from rstyle.verbs import describe as _verbs_describe  # noqa: F401
 from rstyle.verbs import penalized as _verbs_penalized  # noqa: F401
 from rstyle.verbs import penalized_path as _verbs_penalized_path  # noqa: F401

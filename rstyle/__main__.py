@@ -19,10 +19,10 @@ from rstyle.fit import Fit
 from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
 from rstyle.fitters.negative_binomial import glm_nb
+from rstyle.graphics.diagnostics import plot
 from rstyle.io.tables import read_table, refuse_options
 from rstyle.model import family_names
-from rstyle.plots.diagnostics import plot
-from rstyle.rformat.names import make_name
+from rstyle.printing.names import make_name
 
 
 def _column_class(text: str) -> tuple[str, str]:

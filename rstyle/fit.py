@@ -10,10 +10,10 @@ from rstyle.export.regress import stata
 from rstyle.export.tidy_fits import glance, tidy
 from rstyle.export.tidy_rows import augment
 from rstyle.formulas.terms import Terms
+from rstyle.graphics.added_variable import avPlots
+from rstyle.graphics.diagnostics import plot
 from rstyle.model.model import Model
-from rstyle.plots.added_variable import avPlots
-from rstyle.plots.diagnostics import plot
-from rstyle.rformat.text import for_console
+from rstyle.printing.text import for_console
 from rstyle.simulation.effects import sim_ame
 from rstyle.simulation.estimates import sim_apply
 from rstyle.simulation.quantities import sim

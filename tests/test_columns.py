@@ -81,7 +81,7 @@ def test_long_identifiers_fit_as_short_ones_do(long, term):
     assert_same_fit(found, r.lm("y ~ " + term.format(*range(8)), SHORT))
 
 
-@pytest.mark.parametrize("cluster", ["~ factor(id)", "~ factor(id %/% 2)"])
+@pytest.mark.parametrize("cluster", ["~ id", "~ I(id %/% 2)", "~ factor(id)"])
 def test_long_identifiers_as_clusters(long, cluster):
     found, expected = (r.lm("y ~ x", d, subset="!is.na(id)").vcovCL(cluster) for d in (long, SHORT))
     np.testing.assert_allclose(found, expected)

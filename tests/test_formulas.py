@@ -22,9 +22,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rstyle import RStyleError, RStyleWarning, coef, contr_poly, fitted, lm, model_matrix, predict
-from rstyle.design.functions.registry import BUILTINS
-from rstyle.formulas.deparse import backticked, deparse, deparse_lines
-from rstyle.formulas.parser import parse
+from rstyle.rlang.library.registry import BUILTINS
+from rstyle.rlang.syntax.deparse import backticked, deparse, deparse_lines
+from rstyle.rlang.syntax.parser import parse
 
 seeded = settings(
     derandomize=True,

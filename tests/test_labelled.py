@@ -10,7 +10,7 @@ from IPython.core.formatters import DisplayFormatter
 import rstyle
 from rstyle import data, options, summary
 from rstyle.labelled import Frame, anova_table, frame, matrix, numbered, table, vector
-from rstyle.rformat.numbers import format_numbers
+from rstyle.printing.numbers import format_numbers
 
 
 def row_count(subject):

@@ -16,15 +16,16 @@ import rstyle
 LAYERS = [
     {"fitters", "__main__"},
     {"fit"},
-    {"simulation", "plots", "export"},
+    {"simulation", "graphics", "export"},
     {"verbs"},
     {"model"},
     {"results"},
-    {"base", "io", "datasets"},
+    {"io", "datasets"},
     {"design"},
     {"formulas"},
+    {"rlang"},
     {"labelled"},
-    {"solvers", "rng", "rformat"},
+    {"models", "numerics", "printing"},
     {"core"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
@@ -57,7 +58,7 @@ def test_imports_run_downward(module):
             # The package's own namespace gathers every layer, so it counts as the top one.
             target = DEPTH.get(inside[0], 0) if inside else 0
             assert target >= depth, f"{module} imports rstyle.{'.'.join(inside)}"
-        assert library != "pandas" or depth < DEPTH["solvers"], f"{module} imports pandas"
+        assert library != "pandas" or depth < DEPTH["numerics"], f"{module} imports pandas"
 
 
 @pytest.fixture(scope="module")

@@ -27,7 +27,7 @@ from rstyle import (
     update,
 )
 from rstyle.core import progress
-from rstyle.solvers.elastic_net import problem, validation, workers
+from rstyle.models.penalized.elastic_net import problem, validation, workers
 
 MEANS = {"gaussian": lambda eta: eta, "binomial": expit, "poisson": np.exp}
 mtcars = data("mtcars")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rstyle import rbinom, rexp, rnorm, rpois, runif, sample, seq, set_seed
-from rstyle.rng.stream import numpy_generator
+from rstyle.numerics.random.stream import numpy_generator
 
 DRAWS = {
     "runif": runif,

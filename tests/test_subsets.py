@@ -23,7 +23,7 @@ from rstyle import (
     update,
 )
 from rstyle.core import progress
-from rstyle.solvers.subsets import exhaustive
+from rstyle.models.subsets.search import exhaustive
 
 
 def awkward_problem(seed):

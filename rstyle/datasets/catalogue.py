@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from rstyle.base.frames import data_frame
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, suggestion
 from rstyle.datasets.stored import VALUES, read_stored
 from rstyle.labelled import Frame
+from rstyle.rlang.base.frames import data_frame
 
 DESCRIPTIONS = {
     "airquality": "Ozone and weather in New York on 153 days of 1973, with gaps",

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from rstyle.core.errors import RStyleError
-from rstyle.design.conversion import is_scalar
 from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.matching import by_label
 from rstyle.labelled.unlabelled import has_labels
+from rstyle.rlang.conversion import is_scalar
 
 
 @dataclass(eq=False)

@@ -1,23 +1,15 @@
 """A block: consecutive rows of a model frame, few enough for their design to stay in cache."""
 
 from math import isnan
-from typing import NamedTuple
 
 import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.design.layout import Arrays, Layout
+from rstyle.design.outcome import Outcome
 
 _MOST_KEPT_CELLS = 20_000  # a design this small is built once and kept
 _WIDE = 1000
-
-
-class Outcome(NamedTuple):
-    """What is observed on each row. A binomial `y` is a share, and its weights count the trials."""
-
-    y: Floats
-    weights: Floats | None = None
-    trials: Floats | None = None
 
 
 class Block:

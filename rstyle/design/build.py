@@ -4,7 +4,7 @@ Variables are evaluated on all the rows. Then the subset is taken, incomplete ro
 last the levels that no longer occur.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,47 +14,26 @@ from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, about, listing, nearest_or_all, on_behalf_of, warn
 from rstyle.core.settings import current
-from rstyle.design.block import Outcome
-from rstyle.design.contrasts import Contrasts, as_contrasts
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, numbers_in, variable_label
+from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, variable_label
 from rstyle.design.evaluate import evaluate
 from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import MAX_COLUMNS, Shape, layout_of
-from rstyle.design.levels import TRUTH_LEVELS, as_coded, as_factor
-from rstyle.design.misread import refuse_misread_numbers, words_in
+from rstyle.design.outcome import Outcome, OutcomeReader, numeric_outcome
 from rstyle.design.rows import Rows, read_subset
-from rstyle.design.values import Coded, Columns, Factor, Logical, Opaque, Text, Value
 from rstyle.formulas.formula import Formula
-from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import Terms, terms_of
-from rstyle.formulas.tree import Node
+from rstyle.rlang.contrasts import Contrasts, as_contrasts
+from rstyle.rlang.levels import TRUTH_LEVELS, as_coded, as_factor
+from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.misread import refuse_misread_numbers
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Node
+from rstyle.rlang.values import Coded, Columns, Factor, Logical, Opaque, Text, Value
 
-OutcomeReader = Callable[[Value, str, Floats | None], Outcome]  # response, its label, weights
 Values = dict[int | str, Value]
 
 _PLAIN_NUMBERS = Shape()
-
-
-def numeric_outcome(response: Value, label: str, weights: Floats | None) -> Outcome:
-    if isinstance(response, Columns) and len(response.names) > 1:
-        raise RStyleError(
-            f"The response {label} is a matrix, which is not supported. Fit each column in turn."
-        )
-    if isinstance(response, Coded):
-        if isinstance(response, Text):
-            on_behalf_of(label, refuse_misread_numbers, response)
-        words = words_in(response)
-        way_out = ""
-        if np.count_nonzero(response.counts()) == 2:
-            way_out = " For two categories, use glm(family=binomial)."
-        elif not words:
-            way_out = f" If its labels are quantities, write as.numeric(as.character({label}))."
-        raise RStyleError(
-            f"The response {label} must be numeric, but is {response.kind}"
-            f"{f' that holds {listing(words, 3)}' if words else ''}.{way_out}"
-        )
-    return Outcome(numbers_in(response, label), weights)
 
 
 def build_frame(

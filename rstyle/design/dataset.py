@@ -13,12 +13,12 @@ from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.alignment import Alignment
-from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.small_frames import SmallFrame
-from rstyle.design.tables import as_table
-from rstyle.design.values import Numeric, Value
 from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.unlabelled import as_given, has_labels
+from rstyle.rlang.conversion import is_scalar, to_value
+from rstyle.rlang.tables import as_table
+from rstyle.rlang.values import Numeric, Value
 
 _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Mask
-from rstyle.core.errors import RStyleError, about, on_behalf_of
+from rstyle.core.arrays import Mask
+from rstyle.core.errors import RStyleError, about
 from rstyle.core.threads import in_parallel
-from rstyle.design.block import Outcome
 from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
-from rstyle.design.functions.registry import numbers
 from rstyle.design.layout import Layout, Shape
-from rstyle.design.levels import codes_among
+from rstyle.design.outcome import Outcome
 from rstyle.design.recipes import Recipe, inputs_of, replay
 from rstyle.design.rows import Rows
-from rstyle.design.values import Columns, Factor, Value
 from rstyle.formulas.terms import Terms
+from rstyle.rlang.levels import codes_among
+from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.values import Columns, Factor, Value
 
 WEIGHTS, OFFSET = "(weights)", "(offset)"
 _WORTH_THREADS = 4_000_000  # values to check
@@ -98,10 +98,6 @@ class Design:
 
 def variable_label(terms: Terms, key: int | str) -> str:
     return key.strip("()") if isinstance(key, str) else terms.variable_labels[key]
-
-
-def numbers_in(value: Value, label: str) -> Floats:
-    return on_behalf_of(label, numbers, value)
 
 
 def is_all_finite(value: Value) -> bool:

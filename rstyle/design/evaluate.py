@@ -11,10 +11,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError, about, nearest_or_all, suggestion, warn
 from rstyle.core.settings import CONTRAST_NAMES
 from rstyle.design import members
-from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.dataset import Dataset
-from rstyle.design.functions import bases, callers, dates, operators, subscripts
-from rstyle.design.functions.registry import BUILTINS, RowWise
 from rstyle.design.recipes import (
     Constant,
     Input,
@@ -25,9 +22,11 @@ from rstyle.design.recipes import (
     column_in_unit,
 )
 from rstyle.design.slips import correction
-from rstyle.design.values import LONG, Columns, Numeric, Times, Value, logical, number, string
-from rstyle.formulas.deparse import deparse
-from rstyle.formulas.tree import (
+from rstyle.rlang.conversion import is_scalar, to_value
+from rstyle.rlang.library import bases, callers, dates, operators, subscripts
+from rstyle.rlang.library.registry import BUILTINS, RowWise
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.tree import (
     Apply,
     Argument,
     Chain,
@@ -40,6 +39,7 @@ from rstyle.formulas.tree import (
     Subscript,
     Unary,
 )
+from rstyle.rlang.values import LONG, Columns, Numeric, Times, Value, logical, number, string
 
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(["TRUE", "T", "True"], logical(True)),

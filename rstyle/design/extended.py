@@ -10,8 +10,8 @@ from rstyle.core.arrays import Floats
 from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
 from rstyle.design.recipes import TrainingOnly, inputs_of, run
-from rstyle.design.values import Numeric
-from rstyle.formulas.tree import functions_in
+from rstyle.rlang.syntax.tree import functions_in
+from rstyle.rlang.values import Numeric
 
 
 def extended_design(frame: ModelFrame, data: Dataset) -> tuple[Floats, Floats]:

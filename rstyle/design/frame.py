@@ -14,17 +14,18 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.threads import in_parallel, serial_blas
-from rstyle.design.block import Block, Outcome
-from rstyle.design.conversion import to_array
+from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.layout import Arrays, Layout
+from rstyle.design.outcome import Outcome
 from rstyle.design.reduction import Working, observed, triangle_of
 from rstyle.design.rows import Rows
-from rstyle.design.values import Columns, Value
 from rstyle.labelled import frame
 from rstyle.labelled.unlabelled import by_position, row_result
-from rstyle.rformat.names import make_unique
-from rstyle.solvers.descriptive import quantiles
+from rstyle.numerics.descriptive import quantiles
+from rstyle.printing.names import make_unique
+from rstyle.rlang.conversion import to_array
+from rstyle.rlang.values import Columns, Value
 
 if TYPE_CHECKING:
     from rstyle.design.design import Design

@@ -13,8 +13,8 @@ from scipy.linalg import blas
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, on_behalf_of
 from rstyle.core.room import has_dense_room, require_dense_room
-from rstyle.design.contrasts import Coding, Contrasts, coding_of, dummies
 from rstyle.formulas.terms import Term, Terms
+from rstyle.rlang.contrasts import Coding, Contrasts, coding_of, dummies
 
 MAX_COLUMNS = 50_000
 _SWOLLEN = 20  # columns of the design for each of the data's

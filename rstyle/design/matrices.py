@@ -8,10 +8,10 @@ import pandas as pd
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.room import require_dense_room
-from rstyle.design.conversion import to_value
-from rstyle.design.tables import as_table
-from rstyle.design.values import Logical, Numeric
 from rstyle.labelled import numbered
+from rstyle.rlang.conversion import to_value
+from rstyle.rlang.tables import as_table
+from rstyle.rlang.values import Logical, Numeric
 
 _SPARSE = "Sparse matrices are made dense, so use fewer columns or rows."
 

@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from rstyle.core.errors import RStyleError, listing
-from rstyle.design.functions.registry import strings
-from rstyle.design.functions.subscripts import positions_of
-from rstyle.design.tables import Foreign, as_pandas
-from rstyle.design.values import Text, Value
 from rstyle.labelled.unlabelled import as_given
+from rstyle.rlang.library.registry import strings
+from rstyle.rlang.library.subscripts import positions_of
+from rstyle.rlang.tables import Foreign, as_pandas
+from rstyle.rlang.values import Text, Value
 
 _COMPONENTS = ("coefficients", "residuals", "fitted_values", "linear_predictors")
 _METHODS = {

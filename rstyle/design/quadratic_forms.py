@@ -8,7 +8,7 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.design.block import Block
 from rstyle.design.layout import Layout
 from rstyle.design.reduction import coding_by_level, largest_factor
-from rstyle.solvers.covariance import column_squares
+from rstyle.numerics.covariance import column_squares
 
 
 def squared_norms(layout: Layout, kept: Ints, root: Floats) -> Callable[[Block], Floats]:

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.design.block import Block, Outcome
+from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
+from rstyle.design.outcome import Outcome
 from rstyle.design.reduction import observed, triangle_of
-from rstyle.solvers.least_squares import CONSTANT, Solution, solve
-from rstyle.solvers.triangle import of_columns
+from rstyle.numerics.least_squares import CONSTANT, Solution, solve
+from rstyle.numerics.triangle import of_columns
 
 _FAR = 1000  # a variable's range is at most so many tolerances of its size
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
-from rstyle.design.digits import respelt
-from rstyle.design.functions.dates import with_unit
-from rstyle.design.levels import as_coded, codes_among
 from rstyle.design.slips import correction
-from rstyle.design.values import (
+from rstyle.rlang.digits import respelt
+from rstyle.rlang.levels import as_coded, codes_among
+from rstyle.rlang.library.dates import with_unit
+from rstyle.rlang.values import (
     Coded,
     Columns,
     Factor,

@@ -8,8 +8,8 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.design.block import Block
 from rstyle.design.layout import Layout, TermColumns, too_many_columns
-from rstyle.solvers.grouped import Grouped, assemble, combine_groups, reduce_groups
-from rstyle.solvers.triangle import combine, reduce_rows
+from rstyle.numerics.grouped import Grouped, assemble, combine_groups, reduce_groups
+from rstyle.numerics.triangle import combine, reduce_rows
 
 MAX_TRIANGLE = 6_000
 _MANY_LEVELS = 24

@@ -9,14 +9,14 @@ import pandas as pd
 
 from rstyle.core.arrays import Ints, Mask
 from rstyle.core.errors import RStyleError, listing, on_behalf_of
-from rstyle.design.conversion import to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
-from rstyle.design.functions.subscripts import positions_of
-from rstyle.design.values import Logical, Numeric, Text, Value
-from rstyle.formulas.parser import parse
-from rstyle.formulas.tree import Name, names_in
 from rstyle.labelled.constructors import is_made_up
+from rstyle.rlang.conversion import to_value
+from rstyle.rlang.library.subscripts import positions_of
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Name, names_in
+from rstyle.rlang.values import Logical, Numeric, Text, Value
 
 
 @dataclass(frozen=True, eq=False)

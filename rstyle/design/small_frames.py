@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats
-from rstyle.design.values import LONG, Numeric
+from rstyle.rlang.values import LONG, Numeric
 
 _FEW_CELLS, _FEW_ROWS = 50_000, 500
 _MOST_REMEMBERED = 256

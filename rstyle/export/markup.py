@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from rstyle.rformat.text import display_width, justify
+from rstyle.printing.text import display_width, justify
 
 
 class Cell(NamedTuple):

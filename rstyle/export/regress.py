@@ -10,8 +10,8 @@ from rstyle.export.tidy_fits import wald_bounds
 from rstyle.formulas.formula import Formula
 from rstyle.model.family import total_weight
 from rstyle.model.model import Model
-from rstyle.rformat.text import display_width, justify
-from rstyle.solvers.significance import f_p, two_sided_p
+from rstyle.numerics.significance import f_p, two_sided_p
+from rstyle.printing.text import display_width, justify
 from rstyle.verbs.clusters import read_clusters
 from rstyle.verbs.summary import summary
 from rstyle.verbs.verb import verb

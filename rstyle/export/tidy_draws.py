@@ -10,13 +10,13 @@ from rstyle.core.arguments import choice, confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import warn
 from rstyle.core.generic import extends
-from rstyle.design.conversion import to_array
 from rstyle.export.tidy_fits import Columns, plain, tidy, wald_bounds, wanted_level
 from rstyle.labelled import numbered
 from rstyle.labelled.constructors import is_count
 from rstyle.results.resampling import Bootstrap
 from rstyle.results.scenario import Scenario
 from rstyle.results.simulation import described
+from rstyle.rlang.conversion import to_array
 from rstyle.simulation.estimates import Estimates
 from rstyle.simulation.quantities import Simulation
 

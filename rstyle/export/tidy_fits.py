@@ -14,9 +14,9 @@ from rstyle.labelled import numbered
 from rstyle.model.model import Model
 from rstyle.model.penalized import Penalized
 from rstyle.model.submodels import null_deviance
+from rstyle.numerics.significance import critical_value
 from rstyle.results.coefficients import CoefficientTests
 from rstyle.results.linear_summary import LinearSummary, Summary
-from rstyle.solvers.significance import critical_value
 from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.extract import lists_aliased
 from rstyle.verbs.generalized import df_null

@@ -12,13 +12,13 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import numbers_in
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
 from rstyle.export.tidy_fits import Columns
 from rstyle.labelled.constructors import as_index, is_count
 from rstyle.labelled.unlabelled import by_position, has_labels
 from rstyle.model.model import Model
+from rstyle.rlang.library.registry import numbers_in
 from rstyle.verbs.influence import Deletion
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.predict import predict

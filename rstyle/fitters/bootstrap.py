@@ -14,15 +14,15 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing, type_name
 from rstyle.core.progress import progress
 from rstyle.design.dataset import Dataset
-from rstyle.design.levels import as_factor
-from rstyle.design.tables import as_pandas
-from rstyle.formulas.tree import Apply, Argument, Keyword
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.labelled.matching import unshuffled
 from rstyle.model.spelling import r_name, spelling
+from rstyle.numerics.random.sampling import sample_positions
 from rstyle.results.resampling import Bootstrap, WrittenCall
 from rstyle.results.unnamed import unnamed
-from rstyle.rng.sampling import sample_positions
+from rstyle.rlang.levels import as_factor
+from rstyle.rlang.syntax.tree import Apply, Argument, Keyword
+from rstyle.rlang.tables import as_pandas
 
 MAX_DRAWS = 1_000_000_000
 _DRAWS_AT_ONCE = 1_000_000

@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.numeric import as_numbers
-from rstyle.base.paired import paired
 from rstyle.core.arguments import confidence_level, explain_mismatch, public, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.progress import progress
-from rstyle.design.conversion import is_scalar
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import numbers_in
 from rstyle.fitters.bootstrap import written_call
 from rstyle.fitters.held_out import HeldOut
 from rstyle.labelled import frame, numbered
 from rstyle.model.model import Model
+from rstyle.numerics.random.sampling import sample_positions
 from rstyle.results.components import Components
 from rstyle.results.unnamed import unnamed
-from rstyle.rng.sampling import sample_positions
+from rstyle.rlang.base.numeric import as_numbers
+from rstyle.rlang.base.paired import paired
+from rstyle.rlang.conversion import is_scalar
+from rstyle.rlang.library.registry import numbers_in
 
 Cost = Callable[[Floats, Floats], Any]
 

@@ -9,8 +9,6 @@ import pandas as pd
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.design.conversion import to_value
-from rstyle.design.design import numbers_in
 from rstyle.design.frame import ModelFrame
 from rstyle.fit import Fit
 from rstyle.model.call import Call
@@ -18,6 +16,8 @@ from rstyle.model.family import Family
 from rstyle.model.family_names import as_family
 from rstyle.model.reweighting import Control, Estimates, reweight
 from rstyle.model.separation import separating_terms
+from rstyle.rlang.conversion import to_value
+from rstyle.rlang.library.registry import numbers_in
 
 
 @public

@@ -4,18 +4,18 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, silenced, warn
-from rstyle.design.functions.callers import is_elementwise, numpy_function
-from rstyle.design.functions.registry import is_row_by_row
 from rstyle.fitters.glm import glm
 from rstyle.fitters.lm import lm
-from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import Terms
-from rstyle.formulas.tree import Apply, Chain, Node, Subscript, walk
 from rstyle.model.call import Call
 from rstyle.model.families import Binomial
 from rstyle.model.model import Model
 from rstyle.model.reweighting import control_of, reweight
-from rstyle.solvers.least_squares import solve
+from rstyle.numerics.least_squares import solve
+from rstyle.rlang.library.callers import is_elementwise, numpy_function
+from rstyle.rlang.library.registry import is_row_by_row
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Apply, Chain, Node, Subscript, walk
 from rstyle.verbs.predict import predict
 
 # Beside the elementwise ones. A fold that lacks a level loses rank, which is noticed.

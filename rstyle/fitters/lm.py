@@ -16,7 +16,7 @@ from rstyle.fit import Fit
 from rstyle.model.call import Call
 from rstyle.model.family import Family
 from rstyle.model.model import Inference, LeastSquares
-from rstyle.solvers.least_squares import Solution
+from rstyle.numerics.least_squares import Solution
 
 _GAUSSIAN = Family()
 _MOST_REFINED_CELLS = 20_000  # extended precision is slow, and only NumPy's plain loops have it

@@ -15,12 +15,12 @@ from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.fit import Fit
 from rstyle.fitters.glm import checked_fit, read_control, read_start
-from rstyle.formulas.tree import Name, Number
 from rstyle.model.call import Call
 from rstyle.model.families import NegativeBinomial, Poisson
 from rstyle.model.family_names import COUNT_LINKS, link_among
 from rstyle.model.reweighting import reweight
-from rstyle.rformat.numbers import signif
+from rstyle.printing.numbers import signif
+from rstyle.rlang.syntax.tree import Name, Number
 
 _LARGEST_THETA = 1e6  # beyond it the likelihood is the Poisson's, to rounding
 _MOST_ROUNDS = 200

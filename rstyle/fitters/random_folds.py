@@ -9,7 +9,7 @@ from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
 from rstyle.design.rows import Rows
-from rstyle.rng.sampling import sample_positions
+from rstyle.numerics.random.sampling import sample_positions
 
 
 def random_folds(rows: Rows, count: int) -> Ints:

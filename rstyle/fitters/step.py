@@ -17,11 +17,11 @@ from rstyle.design.dataset import Dataset
 from rstyle.fit import Fit
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Terms
-from rstyle.formulas.tree import Chain
 from rstyle.labelled import anova_table
 from rstyle.model.call import Call
+from rstyle.printing import numbers
 from rstyle.results.step_path import path_table
-from rstyle.rformat import numbers
+from rstyle.rlang.syntax.tree import Chain
 from rstyle.verbs.components import own_components
 from rstyle.verbs.criteria import Comparison, Criterion, measure_of
 from rstyle.verbs.neighbours import Measure, neighbours_of, require_whole_terms

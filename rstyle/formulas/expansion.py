@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from rstyle.core.errors import RStyleError
-from rstyle.formulas.deparse import deparse
-from rstyle.formulas.tree import (
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.tree import (
     Apply,
     Chain,
     Group,

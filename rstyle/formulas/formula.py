@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rstyle.core.errors import RStyleError
-from rstyle.formulas import borrowed
-from rstyle.formulas.deparse import deparse, deparse_lines
 from rstyle.formulas.expansion import DotPower, ungrouped
-from rstyle.formulas.parser import parse
-from rstyle.formulas.tree import (
+from rstyle.printing.text import for_console
+from rstyle.rlang import via_formulaic
+from rstyle.rlang.syntax.deparse import deparse, deparse_lines
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import (
     DOT,
     Apply,
     Argument,
@@ -25,7 +26,6 @@ from rstyle.formulas.tree import (
     precedence,
     tightness,
 )
-from rstyle.rformat.text import for_console
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,8 +86,8 @@ def as_formula(given: object) -> Formula:
         return _read(given)
     if isinstance(given, Formula):
         return given
-    if borrowed.is_formula(given):
-        return _read(borrowed.formula_text(given))
+    if via_formulaic.is_formula(given):
+        return _read(via_formulaic.formula_text(given))
     raise RStyleError(
         f'The formula comes first and is text, such as "y ~ x", not a {type(given).__name__}.'
     )

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
-from rstyle.formulas.deparse import deparse, label
 from rstyle.formulas.expansion import Expansion, is_offset
 from rstyle.formulas.formula import Formula
-from rstyle.formulas.tree import Chain, Group, Name, Node, Number, joined, precedence, tightness
+from rstyle.rlang.syntax.deparse import deparse, label
+from rstyle.rlang.syntax.tree import Chain, Group, Name, Node, Number, joined, precedence, tightness
 
 Term = tuple[int, ...]  # positions among the variables, ascending
 

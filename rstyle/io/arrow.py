@@ -4,11 +4,11 @@ import io
 
 import pandas as pd
 
-from rstyle.design.arrow import from_arrow
 from rstyle.io import formats
 from rstyle.io.sources import Source, optional, read_bytes, refusing
 from rstyle.labelled import numbered
-from rstyle.rformat.names import make_names
+from rstyle.printing.names import make_names
+from rstyle.rlang.arrow import from_arrow
 
 
 def read_arrow(file: Source) -> pd.DataFrame:

@@ -14,7 +14,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError, warn
 from rstyle.io.integers import integer_column
 from rstyle.io.sources import refusing
-from rstyle.rformat.collation import collation_key
+from rstyle.printing.collation import collation_key
 
 CLASSES = ("character", "factor", "numeric", "integer", "logical", "Date", "POSIXct", "NULL")
 _MOST_CATEGORIES = 100  # a column with more values is taken for free text

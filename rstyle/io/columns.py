@@ -12,7 +12,7 @@ from rstyle.core.errors import RStyleError, suggestion, warn
 from rstyle.io.cells import CLASSES
 from rstyle.io.totals import refuse_totals
 from rstyle.labelled import Frame, numbered
-from rstyle.rformat.names import make_names
+from rstyle.printing.names import make_names
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from rstyle.io.rvectors import is_vector, not_data, time_unit, vector_of, xts_ti
 from rstyle.io.serialized import Stored, unserialize
 from rstyle.io.sources import Source, read_bytes, refusing
 from rstyle.labelled import Frame, Matrix, frame, numbered, vector
-from rstyle.rformat.names import make_unique
+from rstyle.printing.names import make_unique
 
 _MOST_TOLD = 10  # of the objects that are left out
 _PLAIN_LISTS = {"list", "AsIs", "vctrs_list_of"}

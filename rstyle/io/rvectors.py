@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError
-from rstyle.design.contrasts import Contrasts
-from rstyle.design.conversion import to_array
-from rstyle.design.values import SECONDS_A_DAY, StoredContrasts, integers
 from rstyle.io.serialized import Stored
 from rstyle.io.value_labels import labelled_factor
+from rstyle.rlang.contrasts import Contrasts
+from rstyle.rlang.conversion import to_array
+from rstyle.rlang.values import SECONDS_A_DAY, StoredContrasts, integers
 
 ATOMIC = ("LGL", "INT", "REAL", "CPLX", "STR", "RAW")
 _MOST_SECONDS = 9e12  # what 64 bits hold in microseconds

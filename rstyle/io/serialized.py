@@ -11,7 +11,7 @@ import numpy as np
 from rstyle.core.errors import RStyleError
 from rstyle.core.settings import options
 from rstyle.io.sources import optional
-from rstyle.rformat.numbers import as_character
+from rstyle.printing.numbers import as_character
 
 _HEADER = re.compile(rb"(?:RD[XAB][23]\r?\n)?(?P<format>[XAB])\r?\n")
 _PARSERS = {

@@ -11,7 +11,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError
 from rstyle.io.value_labels import labelled_factor
 from rstyle.labelled import Frame, numbered
-from rstyle.rformat.names import make_names
+from rstyle.printing.names import make_names
 
 DAY, SECOND, MILLISECOND = 86_400_000_000, 1_000_000, 1000  # in microseconds
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats
-from rstyle.rformat.numbers import as_character, format_number, format_numbers
-from rstyle.rformat.text import escape, justify, quote
+from rstyle.printing.numbers import as_character, format_number, format_numbers
+from rstyle.printing.text import escape, justify, quote
 
 _CLASS_OF_KIND = {
     "b": "logical",

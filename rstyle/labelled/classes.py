@@ -9,7 +9,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError
 from rstyle.core.members import NamedList
 from rstyle.labelled import layouts
-from rstyle.rformat.text import for_console
+from rstyle.printing.text import for_console
 
 
 class _Shown:

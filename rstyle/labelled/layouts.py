@@ -3,9 +3,9 @@
 import pandas as pd
 
 from rstyle.labelled.cells import as_durations, cells, labels, r_class
-from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.text import escape_all
-from rstyle.rformat.vectors import levels_line, named_vector, plain_vector
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.text import escape_all
+from rstyle.printing.vectors import levels_line, named_vector, plain_vector
 
 MAX_PRINT = 99_999
 

@@ -8,7 +8,7 @@ import numpy as np
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Frame
 from rstyle.labelled.constructors import Labels, as_index
-from rstyle.rformat.coefficients import anova_lines
+from rstyle.printing.coefficients import anova_lines
 
 Layout = Callable[[Any], list[str]]
 

@@ -15,7 +15,7 @@ import pandas as pd
 from rstyle.labelled import layouts
 from rstyle.labelled.classes import Frame, Matrix
 from rstyle.labelled.constructors import as_index, is_made_up, made_up_labels, vector
-from rstyle.rformat.text import for_console
+from rstyle.printing.text import for_console
 
 _FRAME_LIBRARIES = frozenset(
     {"polars", "pyarrow", "narwhals", "dask", "formulaic", "patsy", "statsmodels", "sklearn"}

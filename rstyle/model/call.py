@@ -13,19 +13,20 @@ from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import warn
 from rstyle.core.settings import current
-from rstyle.design.build import OutcomeReader, build_frame, numeric_outcome
+from rstyle.design.build import build_frame
 from rstyle.design.dataset import Dataset, snapshot
 from rstyle.design.frame import ModelFrame
+from rstyle.design.outcome import OutcomeReader, numeric_outcome
 from rstyle.design.partitioned.build import partitioned_frame
 from rstyle.design.partitioned.data import PartitionedData, dataset_of
 from rstyle.design.rows import Positions
-from rstyle.formulas.deparse import deparse_lines
 from rstyle.formulas.formula import Formula, as_formula
-from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import terms_of
-from rstyle.formulas.tree import Apply, Argument, Node, functions_in, names_in
 from rstyle.model.spelling import r_name, spelling
-from rstyle.rformat.text import for_console
+from rstyle.printing.text import for_console
+from rstyle.rlang.syntax.deparse import deparse_lines
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Apply, Argument, Node, functions_in, names_in
 
 C = TypeVar("C", bound="Call")
 

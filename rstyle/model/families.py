@@ -9,14 +9,15 @@ from scipy import special
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, on_behalf_of, warn
-from rstyle.design.block import Block, Outcome
-from rstyle.design.levels import as_factor
-from rstyle.design.misread import COUNTED_ROWS, marks_missing, refuse_misread_numbers, rows_counted
-from rstyle.design.values import Coded, Columns, Factor, Text, Value
-from rstyle.formulas.deparse import deparse
-from rstyle.formulas.tree import String
+from rstyle.design.block import Block
+from rstyle.design.outcome import Outcome
 from rstyle.model.family import Family, Scale, weighted_sum
-from rstyle.rformat import numbers
+from rstyle.printing import numbers
+from rstyle.rlang.levels import as_factor
+from rstyle.rlang.misread import COUNTED_ROWS, marks_missing, refuse_misread_numbers, rows_counted
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.tree import String
+from rstyle.rlang.values import Coded, Columns, Factor, Text, Value
 
 Mean = Callable[[Block], Floats]
 

@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.design.block import Block, Outcome
-from rstyle.design.build import numeric_outcome
-from rstyle.design.values import Value
-from rstyle.formulas.tree import Node
+from rstyle.design.block import Block
+from rstyle.design.outcome import Outcome, numeric_outcome
 from rstyle.labelled.classes import Printed
 from rstyle.model.links import LINKS, Link
+from rstyle.rlang.syntax.tree import Node
+from rstyle.rlang.values import Value
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,10 +4,10 @@ from typing import Any
 
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, listing, suggestion
-from rstyle.formulas.tree import Apply, Argument, String
 from rstyle.model import families
 from rstyle.model.family import Family
 from rstyle.model.links import LINKS, Link
+from rstyle.rlang.syntax.tree import Apply, Argument, String
 
 PROBABILITY_LINKS = ("logit", "probit", "cloglog", "cauchit", "log", "identity")
 COUNT_LINKS = ("log", "identity", "sqrt")

@@ -15,7 +15,7 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout
 from rstyle.model.call import Call
 from rstyle.model.family import Family
-from rstyle.solvers.least_squares import Solution
+from rstyle.numerics.least_squares import Solution
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,13 +15,13 @@ from rstyle.labelled.unlabelled import row_result
 from rstyle.model.call import Call
 from rstyle.model.family import Family
 from rstyle.model.model import Method, Model
+from rstyle.models.penalized.elastic_net.measures import MEASURES
+from rstyle.models.penalized.elastic_net.moments import Moments
+from rstyle.models.penalized.elastic_net.optimum import optimum
+from rstyle.models.penalized.elastic_net.path import Path, fit_path
+from rstyle.models.penalized.elastic_net.problem import Rows, Settings
+from rstyle.models.penalized.elastic_net.validation import Validation
 from rstyle.results.penalized import Tuning, sparse_matrix
-from rstyle.solvers.elastic_net.measures import MEASURES
-from rstyle.solvers.elastic_net.moments import Moments
-from rstyle.solvers.elastic_net.optimum import optimum
-from rstyle.solvers.elastic_net.path import Path, fit_path
-from rstyle.solvers.elastic_net.problem import Rows, Settings
-from rstyle.solvers.elastic_net.validation import Validation
 
 CHOICES = ("lambda.min", "lambda.1se")
 # A penalty this near the end of a path, in proportion, is on it.

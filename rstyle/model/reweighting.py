@@ -15,8 +15,8 @@ from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.model.family import Family, total_weight, weighted_sum
 from rstyle.model.model import Inference, Method, Model
-from rstyle.solvers.least_squares import Solution, solve
-from rstyle.solvers.triangle import of_columns
+from rstyle.numerics.least_squares import Solution, solve
+from rstyle.numerics.triangle import of_columns
 
 _MOST_HALVINGS = 40
 _NOISE = 1e-7  # a rise in deviance that is too small to count

@@ -17,7 +17,7 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.design.block import Block
 from rstyle.model.model import Model
 from rstyle.model.reweighting import Reweighted
-from rstyle.solvers.least_squares import Solution, solve
+from rstyle.numerics.least_squares import Solution, solve
 
 _STILL_MOVING = 0.01  # on the link's scale; at a true maximum the last step is far smaller
 _EXACT = 1e-12  # a row's deviance, once its mean has all but reached the link's clamp

@@ -8,7 +8,7 @@ import numpy as np
 from rstyle.core.caller import Caller
 from rstyle.core.errors import type_name
 from rstyle.design.partitioned.engine import is_partitioned
-from rstyle.formulas.tree import Apply, Argument, Keyword, Name, Node, Number, String, Unary
+from rstyle.rlang.syntax.tree import Apply, Argument, Keyword, Name, Node, Number, String, Unary
 
 _MOST_SPELT_OUT = 30
 

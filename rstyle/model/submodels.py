@@ -13,7 +13,7 @@ from rstyle.design.frame import ModelFrame
 from rstyle.model.family import Family, weighted_sum
 from rstyle.model.model import Model
 from rstyle.model.reweighting import control_of, linearised, mean_response, reweight
-from rstyle.solvers.least_squares import solve
+from rstyle.numerics.least_squares import solve
 
 M = TypeVar("M", bound=Model)
 

@@ -9,17 +9,17 @@ import numpy as np
 from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Ints
 from rstyle.design.frame import ModelFrame
-from rstyle.formulas.deparse import deparse_lines
-from rstyle.formulas.tree import Apply, Argument
 from rstyle.labelled import matrix
 from rstyle.labelled.classes import Printed
 from rstyle.model.call import Call
 from rstyle.model.model import LeastSquares
+from rstyle.models.subsets.search.columns import Subset
+from rstyle.models.subsets.search.search import Search
+from rstyle.numerics.least_squares import TOLERANCE, Solution, solve
+from rstyle.numerics.triangle import of_columns
 from rstyle.results.subsets import ErrorBySize, search_lines
-from rstyle.solvers.least_squares import TOLERANCE, Solution, solve
-from rstyle.solvers.subsets.columns import Subset
-from rstyle.solvers.subsets.search import Search
-from rstyle.solvers.triangle import of_columns
+from rstyle.rlang.syntax.deparse import deparse_lines
+from rstyle.rlang.syntax.tree import Apply, Argument
 
 
 @dataclass(frozen=True, eq=False, repr=False)

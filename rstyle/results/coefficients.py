@@ -11,11 +11,11 @@ import pandas as pd
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.settings import current
 from rstyle.labelled import matrix, vector
+from rstyle.printing import numbers
+from rstyle.printing.coefficients import coefficient_table
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.vectors import named_vector
 from rstyle.results.noted import note_lines
-from rstyle.rformat import numbers
-from rstyle.rformat.coefficients import coefficient_table
-from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.vectors import named_vector
 
 
 def model_digits(digits: int | None = None) -> int:

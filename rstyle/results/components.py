@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from typing import Self
 
 from rstyle.labelled.classes import Printed
-from rstyle.rformat.numbers import format_number
+from rstyle.printing.numbers import format_number
 
 
 class Components(Printed, SimpleNamespace):

@@ -14,10 +14,10 @@ from rstyle.labelled import Matrix, Vector, vector
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.layouts import MAX_PRINT
-from rstyle.rformat import numbers
-from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.numbers import format_number, format_numbers
-from rstyle.rformat.pvalues import format_pvalues
+from rstyle.printing import numbers
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.numbers import format_number, format_numbers
+from rstyle.printing.pvalues import format_pvalues
 
 MEASURES = ("precision", "recall", "specificity", "accuracy", "f1")  # of a confusion matrix
 

@@ -12,11 +12,11 @@ from rstyle.labelled import Vector
 from rstyle.labelled.cells import labels, time_texts
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import as_index
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.numbers import as_character, format_numbers, zapsmall
+from rstyle.printing.text import display_width, escape_all, justify, quote, widest
+from rstyle.printing.vectors import named_vector
 from rstyle.results.coefficients import model_digits
-from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.numbers import as_character, format_numbers, zapsmall
-from rstyle.rformat.text import display_width, escape_all, justify, quote, widest
-from rstyle.rformat.vectors import named_vector
 
 STATISTICS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 MISSING = "NA's"

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from rstyle.printing import numbers
+from rstyle.printing.numbers import format_number, format_numbers
 from rstyle.results.coefficients import CoefficientTests, model_digits, omitted_note, undefined
 from rstyle.results.linear_summary import Summary
-from rstyle.rformat import numbers
-from rstyle.rformat.numbers import format_number, format_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

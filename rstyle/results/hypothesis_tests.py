@@ -15,9 +15,9 @@ from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import as_index
 from rstyle.labelled.tables import AnovaTable
+from rstyle.printing.coefficients import coefficient_table
+from rstyle.printing.pvalues import format_pvalues
 from rstyle.results.coefficients import undefined
-from rstyle.rformat.coefficients import coefficient_table
-from rstyle.rformat.pvalues import format_pvalues
 
 
 @dataclass(frozen=True, eq=False, repr=False)

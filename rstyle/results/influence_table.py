@@ -12,9 +12,9 @@ from rstyle.core.settings import current
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.layouts import MAX_PRINT, max_print_note
-from rstyle.rformat import numbers
-from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.names import make_names
+from rstyle.printing import numbers
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.names import make_names
 
 _SHORTEST = 4
 

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from rstyle.labelled.cells import labels
-from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.numbers import format_numbers
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.numbers import format_numbers
 
 _PADDED = {"2 x log-lik.": "   2 x log-lik.", "df": "   df"}
 

@@ -12,6 +12,9 @@ from rstyle.labelled import vector
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.unlabelled import Unlabelled
+from rstyle.printing.numbers import format_number, format_numbers, signif, zapsmall
+from rstyle.printing.pvalues import format_pvalues
+from rstyle.printing.vectors import named_vector
 from rstyle.results.coefficients import (
     CoefficientTests,
     model_digits,
@@ -19,9 +22,6 @@ from rstyle.results.coefficients import (
     statistic,
     undefined,
 )
-from rstyle.rformat.numbers import format_number, format_numbers, signif, zapsmall
-from rstyle.rformat.pvalues import format_pvalues
-from rstyle.rformat.vectors import named_vector
 
 _MOST_RESIDUAL_DF_LISTED = 5
 

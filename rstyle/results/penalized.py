@@ -15,11 +15,11 @@ from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import Labels, as_index
 from rstyle.labelled.layouts import MAX_PRINT
 from rstyle.labelled.unlabelled import has_labels, unlabelled
+from rstyle.printing import numbers
+from rstyle.printing.coefficients import anova_lines
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.numbers import format_number, format_numbers, signif
 from rstyle.results.coefficients import model_digits, omitted_note, statistic
-from rstyle.rformat import numbers
-from rstyle.rformat.coefficients import anova_lines
-from rstyle.rformat.matrices import matrix_lines
-from rstyle.rformat.numbers import format_number, format_numbers, signif
 
 _PATH_COLUMNS = ("Df", "%Dev", "Lambda")
 _VALIDATION_COLUMNS = ("Lambda", "Index", "Measure", "SE", "Nonzero")

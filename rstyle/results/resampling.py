@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rstyle.formulas.deparse import deparse_lines
-from rstyle.formulas.tree import Node
 from rstyle.labelled.classes import Printed
-from rstyle.rformat.matrices import numeric_matrix
+from rstyle.printing.matrices import numeric_matrix
+from rstyle.rlang.syntax.deparse import deparse_lines
+from rstyle.rlang.syntax.tree import Node
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,10 +9,10 @@ import pandas as pd
 from rstyle.core.arrays import Floats
 from rstyle.labelled import Vector, numbered, vector
 from rstyle.labelled.classes import Printed
+from rstyle.numerics.ranking import curve
+from rstyle.printing.numbers import as_character, format_numbers, signif
 from rstyle.results.coefficients import model_digits
 from rstyle.results.hypothesis_tests import htest_lines
-from rstyle.rformat.numbers import as_character, format_numbers, signif
-from rstyle.solvers.ranking import curve
 
 ALTERNATIVES = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.statistics import mean
 from rstyle.core.arrays import Floats
 from rstyle.design.design import OFFSET
-from rstyle.design.values import Value
 from rstyle.labelled import Matrix, matrix
 from rstyle.labelled.classes import Printed
+from rstyle.rlang.base.statistics import mean
+from rstyle.rlang.values import Value
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,8 +11,8 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
 from rstyle.labelled import Matrix, matrix, numbered
 from rstyle.labelled.classes import Printed
+from rstyle.printing.matrices import numeric_matrix
 from rstyle.results.scenario import Scenario
-from rstyle.rformat.matrices import numeric_matrix
 
 _DIGITS = 4
 

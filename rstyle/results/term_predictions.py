@@ -6,7 +6,7 @@ import pandas as pd
 
 from rstyle.labelled import Matrix, Table
 from rstyle.labelled.unlabelled import UnlabelledFrame, has_labels
-from rstyle.rformat.numbers import format_number
+from rstyle.printing.numbers import format_number
 
 
 class TermPredictions(Table):

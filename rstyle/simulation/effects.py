@@ -11,11 +11,11 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, silenced
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
-from rstyle.design.levels import as_factor
-from rstyle.design.values import Numeric, Times, Value
 from rstyle.model.model import Model
 from rstyle.model.separation import separation_of
-from rstyle.rng.stream import numpy_generator
+from rstyle.numerics.random.stream import numpy_generator
+from rstyle.rlang.levels import as_factor
+from rstyle.rlang.values import Numeric, Times, Value
 from rstyle.simulation.estimates import Estimates
 from rstyle.simulation.outcomes import means
 from rstyle.simulation.parameters import at_estimate, draws_wanted, simulate

@@ -15,13 +15,13 @@ from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.generic import extends
 from rstyle.core.progress import progress
 from rstyle.design.column_keys import column_keys
+from rstyle.graphics.diagnostics import plot
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.labelled.classes import Printed
 from rstyle.model.model import Model
 from rstyle.model.separation import separation_of
-from rstyle.plots.diagnostics import plot
+from rstyle.numerics.random.stream import numpy_generator
 from rstyle.results.simulation import EstimatesSummary, described, percentiles
-from rstyle.rng.stream import numpy_generator
 from rstyle.simulation.parameters import draws_wanted, has_levels_of, simulate
 from rstyle.verbs.confint import Parm, confint, interval_table
 from rstyle.verbs.extract import coef

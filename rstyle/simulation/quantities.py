@@ -11,14 +11,14 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.generic import extends
 from rstyle.design.design import WEIGHTS
+from rstyle.graphics.diagnostics import plot
 from rstyle.labelled.classes import Printed
 from rstyle.model.families import Binomial
 from rstyle.model.model import Model
 from rstyle.model.separation import separation_of
-from rstyle.plots.diagnostics import plot
+from rstyle.numerics.random.stream import numpy_generator
 from rstyle.results.scenario import Scenario
 from rstyle.results.simulation import Quantities, SimulationSummary
-from rstyle.rng.stream import numpy_generator
 from rstyle.simulation.outcomes import means, outcomes
 from rstyle.simulation.parameters import (
     CannotBootstrap,

@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.statistics import mean
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.generic import extends
 from rstyle.design.block import Block
-from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import OFFSET, WEIGHTS, Design, numbers_in
-from rstyle.design.values import Columns, Logical, Numeric, Value
+from rstyle.design.design import OFFSET, WEIGHTS, Design
 from rstyle.labelled import matrix, numbered
 from rstyle.model.model import Model
 from rstyle.results.scenario import Scenario
+from rstyle.rlang.base.statistics import mean
+from rstyle.rlang.conversion import is_scalar, to_value
+from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.values import Columns, Logical, Numeric, Value
 from rstyle.simulation.limits import require_room
 from rstyle.simulation.tallied import variables_of
 from rstyle.simulation.variables import Average, Setting, Variables, weights_scale_noise

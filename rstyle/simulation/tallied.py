@@ -4,14 +4,14 @@ import functools
 
 import numpy as np
 
-from rstyle.base.statistics import mean
 from rstyle.core.arrays import Ints
 from rstyle.design.design import Design
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.learning import inexact
 from rstyle.design.partitioned.tallies import Tally, tallies
-from rstyle.design.values import Coded, Factor, Logical, Value
 from rstyle.model.model import Model
+from rstyle.rlang.base.statistics import mean
+from rstyle.rlang.values import Coded, Factor, Logical, Value
 from rstyle.simulation.variables import Average, Variables
 
 

@@ -14,14 +14,14 @@ from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.design.alignment import Alignment
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design
-from rstyle.design.digits import respelt
-from rstyle.design.functions.dates import times_like
-from rstyle.design.levels import as_coded, as_factor, codes_among
 from rstyle.design.recipes import Input, inputs_of, replay
-from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Text, Times, Value
-from rstyle.formulas.tree import names_in
 from rstyle.model.model import Model
-from rstyle.rformat.numbers import format_number
+from rstyle.printing.numbers import format_number
+from rstyle.rlang.digits import respelt
+from rstyle.rlang.levels import as_coded, as_factor, codes_among
+from rstyle.rlang.library.dates import times_like
+from rstyle.rlang.syntax.tree import names_in
+from rstyle.rlang.values import Coded, Columns, Factor, Logical, Numeric, Text, Times, Value
 
 Average = Callable[[Floats], Any]
 

@@ -11,7 +11,7 @@ from rstyle.core.arguments import choice, number
 from rstyle.core.errors import RStyleError, warn
 from rstyle.labelled import anova_table, numbered
 from rstyle.model.model import Model
-from rstyle.solvers.significance import f_p
+from rstyle.numerics.significance import f_p
 from rstyle.verbs.comparable import deviance_tests, falls, model_list, require_same_outcome
 from rstyle.verbs.deviance_analysis import analyse_deviance
 from rstyle.verbs.verb import verb

@@ -8,14 +8,15 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import WEIGHTS, numbers_in
-from rstyle.design.levels import TRUTH_LEVELS, as_factor, codes_among
+from rstyle.design.design import WEIGHTS
 from rstyle.design.recipes import inputs_of
-from rstyle.design.values import Coded, Columns, Factor, Logical, Numeric, Value
 from rstyle.labelled import numbered
 from rstyle.model.families import Binomial
 from rstyle.model.model import Model
 from rstyle.results.roc_curves import Scored
+from rstyle.rlang.levels import TRUTH_LEVELS, as_factor, codes_among
+from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.values import Coded, Columns, Factor, Logical, Numeric, Value
 
 MAX_TRIALS = 50_000_000
 BINARY_LEVELS = ("0", "1")

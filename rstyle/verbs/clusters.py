@@ -14,21 +14,21 @@ from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
 from rstyle.design.frame import ModelFrame
-from rstyle.design.levels import as_coded
 from rstyle.design.partitioned.clusters import PartitionedClusters, at_least_two, missing_cluster
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.evaluate import recipe_of
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import Rows
-from rstyle.design.tables import Foreign, as_pandas
-from rstyle.design.values import LONG, Numeric
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
-from rstyle.formulas.tree import Name, Node
 from rstyle.labelled.matching import by_label
 from rstyle.labelled.unlabelled import has_labels
 from rstyle.model.model import Model
+from rstyle.rlang.levels import as_coded
+from rstyle.rlang.syntax.tree import Name, Node
+from rstyle.rlang.tables import Foreign, as_pandas
+from rstyle.rlang.values import LONG, Numeric
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.labelled import matrix, vector
 from rstyle.model.model import Model
-from rstyle.solvers.triangle import reduce_rows
+from rstyle.numerics.triangle import reduce_rows
 from rstyle.verbs.verb import verb
 
 

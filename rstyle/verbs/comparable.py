@@ -8,7 +8,7 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.model.model import Model
-from rstyle.solvers.significance import chisq_p, f_p
+from rstyle.numerics.significance import chisq_p, f_p
 
 
 def require_same_rows(verb: str, fits: Sequence[Model]) -> None:

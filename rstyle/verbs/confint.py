@@ -11,9 +11,9 @@ from rstyle.core.arguments import confidence_level, positions_among
 from rstyle.core.arrays import Floats
 from rstyle.labelled import matrix
 from rstyle.model.model import Model
+from rstyle.numerics.significance import critical_value
+from rstyle.printing.numbers import signif
 from rstyle.results.noted import noted
-from rstyle.rformat.numbers import signif
-from rstyle.solvers.significance import critical_value
 from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.profile import profile_intervals
 from rstyle.verbs.verb import verb

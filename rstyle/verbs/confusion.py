@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.paired import paired
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError, listing
-from rstyle.design.conversion import label_of, to_value
-from rstyle.design.levels import TRUTH_LEVELS
 from rstyle.model.model import Model
 from rstyle.results.counts import ConfusionMatrix
+from rstyle.rlang.base.paired import paired
+from rstyle.rlang.conversion import label_of, to_value
+from rstyle.rlang.levels import TRUTH_LEVELS
 from rstyle.verbs.classes import BINARY_LEVELS, is_second, scored_by, two_levels
 
 

@@ -12,7 +12,7 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing
 from rstyle.formulas.formula import Formula
 from rstyle.model.model import Model
-from rstyle.solvers.covariance import MOST_ROUNDING, Covariance, signed_roots
+from rstyle.numerics.covariance import MOST_ROUNDING, Covariance, signed_roots
 from rstyle.verbs.clusters import read_clusters
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.sandwich import HC_TYPES, SandwichMatrix, cluster_meat, row_meat

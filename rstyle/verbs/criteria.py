@@ -10,7 +10,7 @@ from rstyle.core.arguments import number
 from rstyle.core.arrays import Floats
 from rstyle.model.model import Model
 from rstyle.model.submodels import score_statistic
-from rstyle.solvers.significance import chisq_p
+from rstyle.numerics.significance import chisq_p
 from rstyle.verbs.likelihood import logLik
 from rstyle.verbs.neighbours import Measure
 

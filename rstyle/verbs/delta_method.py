@@ -12,12 +12,12 @@ import pandas as pd
 from rstyle.core.arguments import confidence_level, number
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
-from rstyle.formulas.deparse import deparse
-from rstyle.formulas.parser import parse
 from rstyle.model.model import Model
+from rstyle.numerics.covariance import checked_errors
+from rstyle.numerics.significance import critical_value, two_sided_p
 from rstyle.results.hypothesis_tests import estimate_table
-from rstyle.solvers.covariance import checked_errors
-from rstyle.solvers.significance import critical_value, two_sided_p
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.parser import parse
 from rstyle.verbs.collinearity import refuse_aliased
 from rstyle.verbs.confint import interval_table
 from rstyle.verbs.covariance import covariance_for

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 
 from rstyle.core.errors import RStyleError, nearest_or_all
-from rstyle.formulas.deparse import deparse
-from rstyle.formulas.tree import Apply, Chain, Group, Name, Node, Number, Unary
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.tree import Apply, Chain, Group, Name, Node, Number, Unary
 
 
 class Tangent(NamedTuple):

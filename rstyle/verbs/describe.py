@@ -10,8 +10,9 @@ from rstyle.core.arguments import significant_digits, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
-from rstyle.design.tables import Foreign, as_pandas
 from rstyle.labelled.cells import as_durations, as_floats, as_times, labels, r_class
+from rstyle.numerics.descriptive import mean, quantiles
+from rstyle.printing.numbers import signif
 from rstyle.results.description import (
     MISSING,
     STATISTICS,
@@ -23,8 +24,7 @@ from rstyle.results.description import (
     Spread,
     column_summary,
 )
-from rstyle.rformat.numbers import signif
-from rstyle.solvers.descriptive import mean, quantiles
+from rstyle.rlang.tables import Foreign, as_pandas
 from rstyle.verbs.summary import summary
 
 # A frame's statistics are rounded this far first, so that rounding error cannot show.

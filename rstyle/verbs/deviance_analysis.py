@@ -10,13 +10,13 @@ import pandas as pd
 
 from rstyle.core.arguments import choice
 from rstyle.core.errors import RStyleError, warn
-from rstyle.formulas.deparse import deparse
 from rstyle.labelled import anova_table, numbered, table
 from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
 from rstyle.model.submodels import null_deviance, score_statistic, submodel
+from rstyle.numerics.significance import chisq_p
 from rstyle.results.likelihood_ratios import likelihood_ratio_lines
-from rstyle.solvers.significance import chisq_p
+from rstyle.rlang.syntax.deparse import deparse
 from rstyle.verbs.comparable import deviance_tests, falls, model_list
 from rstyle.verbs.generalized import with_dispersion
 from rstyle.verbs.likelihood import logLik

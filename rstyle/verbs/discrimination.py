@@ -8,26 +8,26 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr
 
-from rstyle.base.paired import name_of, paired
 from rstyle.core.arguments import choice, confidence_level, public
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.design.conversion import label_of
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import numbers_in
 from rstyle.design.evaluate import evaluate
-from rstyle.design.values import Factor, Value
-from rstyle.formulas.deparse import deparse_lines
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
-from rstyle.formulas.tree import Apply, Argument, Keyword
 from rstyle.labelled import vector
 from rstyle.labelled.constructors import is_count, is_made_up
 from rstyle.model.model import Model
+from rstyle.numerics.ranking import area, area_variance, placements
+from rstyle.numerics.significance import two_sided_p
 from rstyle.results.roc_curves import ALTERNATIVES, AreaInterval, Roc, RocTest, Scored
-from rstyle.solvers.ranking import area, area_variance, placements
-from rstyle.solvers.significance import two_sided_p
+from rstyle.rlang.base.paired import name_of, paired
+from rstyle.rlang.conversion import label_of
+from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.syntax.deparse import deparse_lines
+from rstyle.rlang.syntax.tree import Apply, Argument, Keyword
+from rstyle.rlang.values import Factor, Value
 from rstyle.verbs.classes import is_second, scored_by, two_levels
 
 

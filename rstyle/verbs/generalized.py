@@ -14,9 +14,9 @@ from rstyle.model.families import NegativeBinomial
 from rstyle.model.model import Model
 from rstyle.model.reweighting import Reweighted
 from rstyle.model.submodels import null_deviance
+from rstyle.printing.numbers import signif
 from rstyle.results.coefficients import estimate_lines, model_digits, omitted_note, undefined
 from rstyle.results.generalized_summary import GeneralizedSummary, NegativeBinomialSummary, aic_text
-from rstyle.rformat.numbers import signif
 from rstyle.verbs.components import own_components
 from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.likelihood import AIC, logLik

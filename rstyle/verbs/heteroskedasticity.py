@@ -18,10 +18,10 @@ from rstyle.formulas.formula import Formula, as_formula
 from rstyle.model.call import Call
 from rstyle.model.family import weighted_sum
 from rstyle.model.model import Model
+from rstyle.numerics.least_squares import TOLERANCE, solve
+from rstyle.numerics.significance import chisq_p
+from rstyle.numerics.triangle import combine, reduce_rows
 from rstyle.results.hypothesis_tests import ChiSquaredTest
-from rstyle.solvers.least_squares import TOLERANCE, solve
-from rstyle.solvers.significance import chisq_p
-from rstyle.solvers.triangle import combine, reduce_rows
 from rstyle.verbs.verb import verb
 
 

@@ -12,8 +12,8 @@ from rstyle.core.errors import RStyleError
 from rstyle.labelled import frame
 from rstyle.model.family import Scale, total_weight
 from rstyle.model.model import Model
+from rstyle.printing.names import make_unique
 from rstyle.results.components import LogLikelihood
-from rstyle.rformat.names import make_unique
 from rstyle.verbs.comparable import require_same_rows
 from rstyle.verbs.verb import verb
 

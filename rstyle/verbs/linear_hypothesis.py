@@ -10,8 +10,8 @@ from rstyle.core.arguments import choice
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import anova_table, numbered
 from rstyle.model.model import Model
+from rstyle.numerics.significance import chisq_p, f_p
 from rstyle.results.hypothesis_tests import HypothesisTable, Restriction
-from rstyle.solvers.significance import chisq_p, f_p
 from rstyle.verbs.collinearity import refuse_aliased
 from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.restrictions import eliminated, equation_text, read_restrictions

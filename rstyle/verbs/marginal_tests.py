@@ -14,9 +14,9 @@ from rstyle.design.rank import solve_design
 from rstyle.labelled import anova_table
 from rstyle.model.model import Model
 from rstyle.model.submodels import submodel
-from rstyle.solvers.covariance import Covariance
-from rstyle.solvers.least_squares import TOLERANCE
-from rstyle.solvers.significance import chisq_p, f_p
+from rstyle.numerics.covariance import Covariance
+from rstyle.numerics.least_squares import TOLERANCE
+from rstyle.numerics.significance import chisq_p, f_p
 from rstyle.verbs.collinearity import refuse_aliased
 from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.linear_hypothesis import UNTESTABLE, white_adjusted

@@ -16,8 +16,8 @@ from rstyle.formulas.terms import Term
 from rstyle.model.model import Model
 from rstyle.model.reweighting import Reweighted
 from rstyle.model.submodels import refitted
-from rstyle.solvers.least_squares import TOLERANCE, Solution
-from rstyle.solvers.updates import rss_with_each, rss_without
+from rstyle.numerics.least_squares import TOLERANCE, Solution
+from rstyle.numerics.updates import rss_with_each, rss_without
 from rstyle.verbs.scope import Key
 
 Blocks = Sequence[TermColumns]

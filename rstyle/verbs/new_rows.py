@@ -11,18 +11,19 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import WEIGHTS, Design, numbers_in
+from rstyle.design.design import WEIGHTS, Design
 from rstyle.design.evaluate import Evaluated, evaluate
 from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import as_matrix
 from rstyle.design.partitioned.build import new_frame
 from rstyle.design.partitioned.data import dataset_of
 from rstyle.design.recipes import replay
-from rstyle.design.values import Numeric, Value
-from rstyle.formulas.parser import parse
-from rstyle.formulas.tree import Name, functions_in, names_in
 from rstyle.labelled.unlabelled import as_given
 from rstyle.model.model import Model
+from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Name, functions_in, names_in
+from rstyle.rlang.values import Numeric, Value
 
 PerRow = Callable[[Block], Floats]
 

@@ -11,9 +11,8 @@ from rstyle.core.arguments import choice, number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.generic import extends
-from rstyle.design.conversion import is_scalar, to_array, to_value
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import OFFSET, numbers_in
+from rstyle.design.design import OFFSET
 from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import as_matrix, has_names, matching_columns, numbers_of
 from rstyle.design.partitioned.build import new_frame
@@ -21,10 +20,12 @@ from rstyle.design.partitioned.data import dataset_of
 from rstyle.labelled import vector
 from rstyle.labelled.unlabelled import as_given, row_result
 from rstyle.model.penalized import CHOICES, PathModel, Training, ValidatedPathModel
+from rstyle.models.penalized.elastic_net.measures import is_success
+from rstyle.models.penalized.elastic_net.problem import BINOMIAL, inverse_link
+from rstyle.printing.numbers import format_numbers
 from rstyle.results.penalized import only_column, sparse_matrix
-from rstyle.rformat.numbers import format_numbers
-from rstyle.solvers.elastic_net.measures import is_success
-from rstyle.solvers.elastic_net.problem import BINOMIAL, inverse_link
+from rstyle.rlang.conversion import is_scalar, to_array, to_value
+from rstyle.rlang.library.registry import numbers_in
 from rstyle.verbs.extract import coef, deviance, update
 from rstyle.verbs.predict import predict
 

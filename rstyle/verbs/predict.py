@@ -14,11 +14,11 @@ from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.model.model import Model
+from rstyle.numerics.covariance import Covariance, warn_of_negative_variances
+from rstyle.numerics.significance import critical_value
 from rstyle.results.components import Components
 from rstyle.results.noted import noted
 from rstyle.results.term_predictions import with_constant
-from rstyle.solvers.covariance import Covariance, warn_of_negative_variances
-from rstyle.solvers.significance import critical_value
 from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.generalized import with_dispersion
 from rstyle.verbs.new_rows import PerRow, estimable_only, frame_for

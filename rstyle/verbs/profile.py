@@ -10,8 +10,8 @@ from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.progress import progress
 from rstyle.model.model import Model
 from rstyle.model.reweighting import control_of, reweight
-from rstyle.solvers.interpolation import cubic_spline
-from rstyle.solvers.significance import critical_value
+from rstyle.numerics.interpolation import cubic_spline
+from rstyle.numerics.significance import critical_value
 
 _STEPS_TO_REACH = 5  # if the likelihood were normal
 _MOST_STEPS = 9

@@ -9,8 +9,8 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.formulas.parser import parse
-from rstyle.rformat.numbers import as_character
+from rstyle.printing.numbers import as_character
+from rstyle.rlang.syntax.parser import parse
 from rstyle.verbs.derivatives import Tangent, coordinate, tangent, unknown_coefficient
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"

@@ -20,7 +20,7 @@ from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.labelled import Matrix, matrix
 from rstyle.model.model import Model
-from rstyle.solvers.covariance import repaired_root, signed_roots
+from rstyle.numerics.covariance import repaired_root, signed_roots
 from rstyle.verbs.clusters import Clusters, read_clusters
 from rstyle.verbs.leverage import Basis
 from rstyle.verbs.residual import working_residuals

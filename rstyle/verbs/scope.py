@@ -8,9 +8,9 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import Terms, terms_of
-from rstyle.formulas.tree import DOT, Chain, Group, Node, joined
 from rstyle.model.call import Call
 from rstyle.model.model import Model
+from rstyle.rlang.syntax.tree import DOT, Chain, Group, Node, joined
 
 Key = frozenset[str]  # the labels of a term's variables, since a:b is b:a
 

@@ -7,11 +7,11 @@ import pandas as pd
 from rstyle.core.arguments import choice
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.frame import ModelFrame
-from rstyle.formulas.deparse import deparse_lines
 from rstyle.labelled import anova_table
 from rstyle.model.model import Model
+from rstyle.printing.numbers import format_number
 from rstyle.results.unnamed import unnamed
-from rstyle.rformat.numbers import format_number
+from rstyle.rlang.syntax.deparse import deparse_lines
 from rstyle.verbs.criteria import Comparison, Criterion, measure_of
 from rstyle.verbs.neighbours import neighbours_of, require_whole_terms
 from rstyle.verbs.scope import (

@@ -13,8 +13,8 @@ from rstyle.core.generic import extends
 from rstyle.labelled import constructors as labelled
 from rstyle.model.model import Model
 from rstyle.model.subsets import ChosenByCV, SubsetSearch
+from rstyle.numerics.least_squares import Solution
 from rstyle.results.subsets import SubsetsSummary
-from rstyle.solvers.least_squares import Solution
 from rstyle.verbs.components import own_components
 from rstyle.verbs.extract import coef, vcov
 from rstyle.verbs.predict import predict

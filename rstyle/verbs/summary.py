@@ -10,10 +10,10 @@ from rstyle.core.arguments import significant_digits
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.generic import generic
 from rstyle.model.model import LeastSquares, Method, Model
+from rstyle.numerics.covariance import Covariance
+from rstyle.numerics.significance import f_p, two_sided_p
 from rstyle.results.coefficients import CoefficientTests
 from rstyle.results.linear_summary import LinearSummary
-from rstyle.solvers.covariance import Covariance
-from rstyle.solvers.significance import f_p, two_sided_p
 from rstyle.verbs.covariance import covariance_for
 from rstyle.verbs.residual import pearson_residuals
 

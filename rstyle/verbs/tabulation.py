@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from rstyle.base.paired import paired
 from rstyle.core.arguments import choice, public, significant_digits
 from rstyle.core.caller import Caller
 from rstyle.core.errors import ArgumentError, RStyleError
 from rstyle.core.generic import extends
-from rstyle.design.conversion import is_scalar
-from rstyle.design.levels import as_factor
-from rstyle.design.tables import as_pandas
-from rstyle.design.values import Coded, Factor, Text, Value
 from rstyle.labelled.unlabelled import as_given
+from rstyle.printing.collation import collation_key
 from rstyle.results.counts import Counts, CrossCounts, TableSummary, counts_table
-from rstyle.rformat.collation import collation_key
+from rstyle.rlang.base.paired import paired
+from rstyle.rlang.conversion import is_scalar
+from rstyle.rlang.levels import as_factor
+from rstyle.rlang.tables import as_pandas
+from rstyle.rlang.values import Coded, Factor, Text, Value
 from rstyle.verbs.summary import summary
 
 MAX_CELLS = 10_000_000

@@ -15,29 +15,26 @@ import numpy as np
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, on_behalf_of, silenced
-from rstyle.design.block import Block, Outcome
-from rstyle.design.build import (
-    OutcomeReader,
-    Values,
-    build_frame,
-    expressions,
-)
+from rstyle.design.block import Block
+from rstyle.design.build import Values, build_frame, expressions
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import WEIGHTS, Design, numbers_in
+from rstyle.design.design import WEIGHTS, Design
 from rstyle.design.frame import ModelFrame
-from rstyle.design.levels import as_coded, codes_among
-from rstyle.design.misread import as_number, refuse_misread_numbers
+from rstyle.design.outcome import Outcome, OutcomeReader
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.evaluate import recipe_of
 from rstyle.design.partitioned.frame import PartitionedFrame, RowCounts
 from rstyle.design.partitioned.survey import Plan, survey
 from rstyle.design.recipes import Recipe, inputs_of
-from rstyle.design.values import Coded, Logical, Text, Value
 from rstyle.formulas.formula import Formula
-from rstyle.formulas.parser import parse
 from rstyle.formulas.terms import terms_of
-from rstyle.formulas.tree import names_in
+from rstyle.rlang.levels import as_coded, codes_among
+from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.misread import as_number, refuse_misread_numbers
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import names_in
+from rstyle.rlang.values import Coded, Logical, Text, Value
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import Input, replay
-from rstyle.design.values import Coded, Opaque, Value
+from rstyle.rlang.values import Coded, Opaque, Value
 
 
 def checksum(columns: Sequence[Input], data: Dataset) -> Floats:

@@ -13,11 +13,11 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
-from rstyle.design.levels import as_coded
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.tallies import labels_of, on_used_rows
 from rstyle.design.recipes import Recipe
-from rstyle.design.values import LONG, Numeric
+from rstyle.rlang.levels import as_coded
+from rstyle.rlang.values import LONG, Numeric
 
 T = TypeVar("T")
 

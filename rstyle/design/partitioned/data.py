@@ -11,12 +11,12 @@ from pandas.api.types import is_object_dtype
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.alignment import Alignment
-from rstyle.design.conversion import is_scalar, to_value
 from rstyle.design.dataset import Dataset
 from rstyle.design.partitioned.engine import Partitions, is_partitioned
 from rstyle.design.partitioned.witnesses import first, sift
 from rstyle.design.recipes import Input, replay
-from rstyle.design.values import Times, Value
+from rstyle.rlang.conversion import is_scalar, to_value
+from rstyle.rlang.values import Times, Value
 
 
 def needs_all_rows(*_: Any) -> NoReturn:

@@ -15,14 +15,14 @@ from rstyle.design.evaluate import (
     named_values,
     record,
 )
-from rstyle.design.functions.registry import BUILTINS, RowWise
 from rstyle.design.partitioned.data import PartitionedData, unmatched
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.learning import Lesson, inexact, learns_nothing
 from rstyle.design.recipes import TrainingOnly
-from rstyle.design.values import Value
-from rstyle.formulas.deparse import deparse
-from rstyle.formulas.tree import Argument, Node, Subscript, names_in
+from rstyle.rlang.library.registry import BUILTINS, RowWise
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.tree import Argument, Node, Subscript, names_in
+from rstyle.rlang.values import Value
 
 
 class Learned(NamedTuple):

@@ -16,7 +16,12 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, silenced
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import Function, Named
-from rstyle.design.functions.registry import (
+from rstyle.design.partitioned import witnesses
+from rstyle.design.partitioned.data import PartitionedData
+from rstyle.design.recipes import Recipe, inputs_of, replay
+from rstyle.models.penalized.elastic_net.moments import Moments, total
+from rstyle.numerics.triangle import combine, reduce_rows
+from rstyle.rlang.library.registry import (
     BUILTINS,
     Builtin,
     RowWise,
@@ -25,12 +30,7 @@ from rstyle.design.functions.registry import (
     numbers,
     scalar,
 )
-from rstyle.design.partitioned import witnesses
-from rstyle.design.partitioned.data import PartitionedData
-from rstyle.design.recipes import Recipe, inputs_of, replay
-from rstyle.design.values import Logical, Numeric, Times, Value
-from rstyle.solvers.elastic_net.moments import Moments, total
-from rstyle.solvers.triangle import combine, reduce_rows
+from rstyle.rlang.values import Logical, Numeric, Times, Value
 
 Outcome = Value | RowWise
 Witnesses = Callable[[Sequence[Value]], list[Ints]]

@@ -15,14 +15,14 @@ from rstyle.design.build import Values, complete_rows
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, variable_label
 from rstyle.design.layout import MAX_COLUMNS
-from rstyle.design.misread import COUNTED_ROWS, as_number
 from rstyle.design.partitioned import witnesses
 from rstyle.design.partitioned.checksums import checksum
 from rstyle.design.partitioned.engine import Partitions
 from rstyle.design.recipes import Input, Recipe, inputs_of, replay
 from rstyle.design.rows import Rows, where_true
-from rstyle.design.values import Coded, Text
 from rstyle.formulas.terms import Terms
+from rstyle.rlang.misread import COUNTED_ROWS, as_number
+from rstyle.rlang.values import Coded, Text
 
 
 @dataclass(frozen=True, eq=False)

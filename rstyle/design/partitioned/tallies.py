@@ -9,14 +9,14 @@ import pandas as pd
 
 from rstyle.core.errors import silenced
 from rstyle.design.dataset import Dataset
-from rstyle.design.digits import exact_of
 from rstyle.design.frame import ModelFrame
-from rstyle.design.levels import MAX_LEVELS
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.learning import add_each, column_moments
 from rstyle.design.recipes import Input, Recipe, replay
-from rstyle.design.values import LONG, Coded, Numeric, Value, integers
-from rstyle.solvers.elastic_net.moments import Moments
+from rstyle.models.penalized.elastic_net.moments import Moments
+from rstyle.rlang.digits import exact_of
+from rstyle.rlang.levels import MAX_LEVELS
+from rstyle.rlang.values import LONG, Coded, Numeric, Value, integers
 
 
 def on_used_rows(recipe: Recipe, part: ModelFrame, data: Dataset) -> Value:

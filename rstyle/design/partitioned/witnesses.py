@@ -13,9 +13,9 @@ import pandas as pd
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, silenced
 from rstyle.design.dataset import Dataset
-from rstyle.design.digits import ranks
 from rstyle.design.partitioned.engine import Partitions
-from rstyle.design.values import Value
+from rstyle.rlang.digits import ranks
+from rstyle.rlang.values import Value
 
 Choose = Callable[[Dataset], list[Ints]]  # the positions of the witnesses among some rows
 

@@ -10,17 +10,17 @@ import numpy as np
 from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
-from rstyle.design.build import OutcomeReader, numeric_outcome
-from rstyle.design.conversion import is_scalar
 from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import as_matrix, has_names
-from rstyle.formulas import borrowed
-from rstyle.formulas.deparse import deparse_lines
+from rstyle.design.outcome import OutcomeReader, numeric_outcome
 from rstyle.formulas.formula import Formula
-from rstyle.formulas.tree import DOT, Apply, Argument, Name
 from rstyle.labelled.unlabelled import as_given, has_labels
 from rstyle.model.call import Call
 from rstyle.model.spelling import r_name, spelling
+from rstyle.rlang import via_formulaic
+from rstyle.rlang.conversion import is_scalar
+from rstyle.rlang.syntax.deparse import deparse_lines
+from rstyle.rlang.syntax.tree import DOT, Apply, Argument, Name
 
 _FIRST = ("formula", "data", "x", "y")
 
@@ -70,7 +70,7 @@ def record(
     **arguments: Any,
 ) -> PathCall:
     """The call that the user is making. A formula and its data may stand for x and y."""
-    if formula is None and (isinstance(x, str | Formula) or borrowed.is_formula(x)):
+    if formula is None and (isinstance(x, str | Formula) or via_formulaic.is_formula(x)):
         formula, x = x, None
         if data is None:
             data, y = y, None

@@ -10,9 +10,9 @@ from rstyle.core.errors import RStyleError, warn
 from rstyle.fitters.penalized.training import class_sizes, require_both_classes
 from rstyle.fitters.random_folds import given_folds, random_folds
 from rstyle.model.penalized import Training
-from rstyle.solvers.elastic_net.measures import MEASURES
-from rstyle.solvers.elastic_net.problem import BINOMIAL
-from rstyle.solvers.elastic_net.validation import Validation, validate
+from rstyle.models.penalized.elastic_net.measures import MEASURES
+from rstyle.models.penalized.elastic_net.problem import BINOMIAL
+from rstyle.models.penalized.elastic_net.validation import Validation, validate
 
 _FEWEST_FOLDS = 3
 _FEWEST_ROWS_TO_GROUP = 3

@@ -14,6 +14,7 @@ from rstyle.fit import Fit
 from rstyle.fitters.penalized.folds import cross_validated
 from rstyle.fitters.penalized.settings import require_known
 from rstyle.fitters.penalized.training import read_frame, read_training, require_both_classes
+from rstyle.graphics.diagnostics import plot
 from rstyle.labelled.classes import Printed
 from rstyle.model.call import Call
 from rstyle.model.penalized import (
@@ -24,10 +25,9 @@ from rstyle.model.penalized import (
     Training,
     ValidatedPathModel,
 )
-from rstyle.plots.diagnostics import plot
+from rstyle.models.penalized.elastic_net.path import fit_path
+from rstyle.models.penalized.elastic_net.problem import GAUSSIAN, null_intercept
 from rstyle.results.penalized import Tuning, path_lines, validation_lines
-from rstyle.solvers.elastic_net.path import fit_path
-from rstyle.solvers.elastic_net.problem import GAUSSIAN, null_intercept
 from rstyle.verbs.extract import coef, deviance, update
 from rstyle.verbs.penalized_path import read_penalties
 from rstyle.verbs.predict import predict

@@ -14,7 +14,7 @@ from rstyle.core.errors import ArgumentError, RStyleError, listing, nearest_or_a
 from rstyle.model.call import Call
 from rstyle.model.family import Family
 from rstyle.model.family_names import as_family
-from rstyle.solvers.elastic_net.problem import FAMILIES, Settings
+from rstyle.models.penalized.elastic_net.problem import FAMILIES, Settings
 from rstyle.verbs.penalized_path import read_lambdas
 
 MOST_LAMBDAS = 10_000

@@ -12,7 +12,7 @@ from rstyle.fitters.penalized.paths import penalized_fit, validated
 from rstyle.fitters.penalized.settings import FOLD_ARGUMENTS, PATH_ARGUMENTS, require_known
 from rstyle.fitters.penalized.training import read_training, require_both_classes
 from rstyle.model.call import Call
-from rstyle.solvers.elastic_net.optimum import optimum
+from rstyle.models.penalized.elastic_net.optimum import optimum
 from rstyle.verbs.penalized_path import read_rule
 
 

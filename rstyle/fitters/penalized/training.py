@@ -9,21 +9,22 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.design.block import Block, Outcome
+from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
-from rstyle.design.levels import as_factor
 from rstyle.design.matrices import numbers_of
+from rstyle.design.outcome import Outcome
 from rstyle.design.partitioned.frame import PartitionedFrame
-from rstyle.design.values import Numeric, Value
 from rstyle.fitters.penalized.calls import PathCall
 from rstyle.fitters.penalized.settings import read_family, read_settings
-from rstyle.formulas.tree import Number
 from rstyle.model.call import Call
 from rstyle.model.families import Binomial, Poisson
 from rstyle.model.family import Family
 from rstyle.model.penalized import Training
-from rstyle.solvers.elastic_net.moments import Moments
-from rstyle.solvers.elastic_net.problem import BINOMIAL, FAMILIES, Rows
+from rstyle.models.penalized.elastic_net.moments import Moments
+from rstyle.models.penalized.elastic_net.problem import BINOMIAL, FAMILIES, Rows
+from rstyle.rlang.levels import as_factor
+from rstyle.rlang.syntax.tree import Number
+from rstyle.rlang.values import Numeric, Value
 
 _FEW_IN_A_CLASS = 8
 _MOMENT_COPIES = 12  # for each branch of the tree that merges them, and for each thread

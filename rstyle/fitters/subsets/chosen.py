@@ -11,9 +11,9 @@ from rstyle.design.layout import Layout, TermColumns
 from rstyle.fit import Fit
 from rstyle.fitters.lm import least_squares_fit, lm
 from rstyle.formulas.formula import Formula
-from rstyle.formulas.tree import Name, Node
 from rstyle.model.call import Call
-from rstyle.solvers.least_squares import TOLERANCE
+from rstyle.numerics.least_squares import TOLERANCE
+from rstyle.rlang.syntax.tree import Name, Node
 
 _SHARED_WITH_LM = ("data", "subset", "weights", "na_action", "contrasts", "offset")
 

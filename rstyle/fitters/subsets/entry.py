@@ -13,9 +13,9 @@ from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.dataset import snapshot
 from rstyle.fitters.subsets.request import Request, as_formula_and_data
 from rstyle.fitters.subsets.result import Subsets, run_search
-from rstyle.formulas.tree import Argument
 from rstyle.model.call import Call
 from rstyle.model.spelling import r_name
+from rstyle.rlang.syntax.tree import Argument
 
 P = ParamSpec("P")
 

@@ -13,9 +13,9 @@ from rstyle.design.block import Block
 from rstyle.fitters.random_folds import given_folds, random_folds
 from rstyle.labelled import matrix, numbered
 from rstyle.model.subsets import SubsetSearch
+from rstyle.models.subsets.search.validation import held_out_rss
+from rstyle.numerics.triangle import combine, reduce_rows
 from rstyle.results.subsets import ErrorBySize
-from rstyle.solvers.subsets.validation import held_out_rss
-from rstyle.solvers.triangle import combine, reduce_rows
 
 _DEFAULT_FOLDS = 10
 

@@ -14,10 +14,10 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.layout import Layout
 from rstyle.design.matrices import as_matrix, has_names
 from rstyle.design.partitioned.engine import is_partitioned
-from rstyle.formulas.deparse import backticked
 from rstyle.labelled import numbered
 from rstyle.labelled.unlabelled import as_given, has_labels
-from rstyle.solvers.subsets.search import METHODS, Search
+from rstyle.models.subsets.search.search import METHODS, Search
+from rstyle.rlang.syntax.deparse import backticked
 
 _MOST_OF_EACH_SIZE = 1000
 

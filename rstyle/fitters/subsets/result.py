@@ -17,13 +17,13 @@ from rstyle.fitters.subsets.folds import error_by_size
 from rstyle.fitters.subsets.request import Request
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import terms_of
+from rstyle.graphics.diagnostics import plot
 from rstyle.model.call import Call
 from rstyle.model.subsets import ChosenByCV, SubsetSearch
-from rstyle.plots.diagnostics import plot
+from rstyle.models.subsets.search.search import search_subsets
+from rstyle.numerics.least_squares import TOLERANCE, solve
+from rstyle.numerics.triangle import of_columns
 from rstyle.results.subsets import ErrorBySize
-from rstyle.solvers.least_squares import TOLERANCE, solve
-from rstyle.solvers.subsets.search import search_subsets
-from rstyle.solvers.triangle import of_columns
 from rstyle.verbs.extract import coef, vcov
 from rstyle.verbs.predict import predict
 from rstyle.verbs.subsets import criteria

@@ -1,0 +1,1 @@
+"""Best subsets, and forward and backward selection of columns."""

@@ -1,0 +1,115 @@
+"""Uniform positions below a limit. The caller holds the stream's lock.
+
+R builds a candidate from 16 bits of each uniform, and rejects it if it reaches the limit.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.numerics.random.attempts import Attempts, repeat
+from rstyle.numerics.random.continuous import uniforms
+from rstyle.numerics.random.stream import BLOCK, STREAM
+
+# Up to this many draws, a Python loop is quicker than setting up arrays.
+_FEW = 48
+
+
+def _bits(n: int) -> tuple[int, int]:
+    """The bits in a candidate for a position below n, and the uniforms that supply them."""
+    bits = (n - 1).bit_length()
+    return bits, bits // 16 + 1
+
+
+def _candidates(n: int, count: int, overlapping: bool = False) -> tuple[Ints, int]:
+    """The next candidates (or one from each uniform on), and how many uniforms each takes."""
+    bits, width = _bits(n)
+    stride = 1 if overlapping else width
+    pieces = (STREAM.peek((count - 1) * stride + width) * 65536).astype(np.int64)
+    candidates = pieces[::stride][:count]
+    for piece in range(1, width):
+        candidates = candidates << 16 | pieces[piece::stride][:count]
+    return candidates & (1 << bits) - 1, width
+
+
+def _one_below(n: int) -> int:
+    bits, width = _bits(n)
+    while True:
+        candidate = 0
+        for _ in range(width):
+            candidate = candidate << 16 | int(STREAM.uniform() * 65536)
+        candidate &= (1 << bits) - 1
+        if candidate < n:
+            return candidate
+
+
+def _rounded_below(limits: Ints) -> Ints:
+    """One position below each limit, as R drew them before version 3.6."""
+    if limits[0] < 2**31:
+        return (limits * uniforms(len(limits))).astype(np.int64)
+    pairs = uniforms(2 * len(limits))
+    return (limits * ((np.floor(pairs[::2] * 2**25) + pairs[1::2]) / 2**25)).astype(np.int64)
+
+
+def below(n: int, size: int) -> Ints:
+    """Independent positions below n."""
+    if STREAM.rounding:
+        return _rounded_below(np.full(size, n))
+    positions = np.empty(size, dtype=np.int64)
+    done = 0
+    while done < size:
+        candidates, width = _candidates(n, min(2 * (size - done) + 8, BLOCK))
+        kept = np.flatnonzero(candidates < n)[: size - done]
+        positions[done : done + len(kept)] = candidates[kept]
+        done += len(kept)
+        STREAM.skip(width * (int(kept[-1]) + 1 if done == size else len(candidates)))
+    return positions
+
+
+def below_then(choose: Callable[[Ints, Floats], Ints], n: int, size: int) -> Ints:
+    """What `choose` makes of independent positions below n, each followed by a uniform."""
+    if STREAM.rounding:
+        fractions, wholes = np.modf(uniforms(size) * n)
+        return choose(wholes.astype(np.int64), fractions)
+
+    def attempt(places: int) -> Attempts:
+        candidates, width = _candidates(n, places, overlapping=True)
+        chosen = choose(np.minimum(candidates, n - 1), STREAM.peek(places + width)[width:])
+        return Attempts(np.where(candidates < n, chosen, np.nan), width + (candidates < n))
+
+    return repeat(attempt, size).astype(np.int64)
+
+
+def below_shrinking(n: int, size: int) -> Ints:
+    """A position below n, one below n - 1, and so on."""
+    if STREAM.rounding:
+        return _rounded_below(np.arange(n, n - size, -1))
+    positions = np.empty(size, dtype=np.int64)
+    done = 0
+    while size - done > _FEW:
+        limit = n - done
+        # Candidates change their number of bits when the limit falls to a power of two.
+        wanted = min(size - done, limit - (1 << _bits(limit)[0] - 1))
+        candidates, width = _candidates(limit, min(2 * wanted + 8, 12 * math.isqrt(limit), BLOCK))
+        kept = _accepted(candidates, limit, wanted)
+        positions[done : done + len(kept)] = candidates[kept]
+        done += len(kept)
+        STREAM.skip(width * (int(kept[-1]) + 1 if len(kept) == wanted else len(candidates)))
+    positions[done:] = [_one_below(limit) for limit in range(n - done, n - size, -1)]
+    return positions
+
+
+def _accepted(candidates: Ints, limit: int, wanted: int) -> Ints:
+    """Where the first `wanted` candidates lie under a limit that each success lowers by one."""
+    possible = np.flatnonzero(candidates < limit)
+    # A candidate passes if enough of those before it failed; for most, none need have.
+    failures_needed = candidates[possible] + np.arange(1 - limit, 1 - limit + len(possible))
+    doubtful = np.flatnonzero(failures_needed > 0)
+    failed: list[int] = []
+    for at, needed in zip(doubtful.tolist(), failures_needed[doubtful].tolist(), strict=True):
+        if len(failed) < needed:
+            failed.append(at)
+    possible[failed] = -1
+    return possible[possible >= 0][:wanted]

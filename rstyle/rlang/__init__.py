@@ -1,0 +1,1 @@
+"""R's expressions: their syntax, their values, and the standard library."""

@@ -1,0 +1,174 @@
+"""Variances, covariances and correlations of vectors and of the columns of tables."""
+
+import functools
+import itertools
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice, public
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, warn
+from rstyle.core.room import require_dense_room
+from rstyle.labelled import Matrix, matrix, numbered
+from rstyle.labelled.matching import on_shared_rows
+from rstyle.numerics import descriptive
+from rstyle.rlang.base.numeric import as_numbers
+from rstyle.rlang.tables import as_pandas
+
+_USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
+
+# From two blocks of columns to a table of each against each. They may be the same object.
+Measure: TypeAlias = Callable[[Floats, Floats], Floats]
+
+
+@public
+def var(x: Any, y: Any = None, na_rm: bool = False, use: str | None = None) -> float | Matrix:
+    """The variance of a vector, the covariance of two, or the covariances of a table's columns.
+
+    It divides by n - 1. `use` is as in `cor`, and `na_rm=True` means "na.or.complete".
+
+    >>> var([1, 2, 3]), var([1, 2, 3], [2, 4, 9])
+    (1.0, 3.5)
+    """
+    return _between(x, y, use or ("na.or.complete" if na_rm else "everything"), _covariance)
+
+
+@public
+def cov(x: Any, y: Any = None, use: str = "everything") -> float | Matrix:
+    """The covariance of two vectors, or of the columns of one or two tables. `use` is as in `cor`.
+
+    >>> cov([1, 2, 3], [2, 4, 9])
+    3.5
+    """
+    if y is None and np.ndim(x) < 2:
+        raise RStyleError("cov() needs both x and y, or a frame or matrix as x.")
+    return _between(x, y, use, _covariance)
+
+
+@public
+def cor(x: Any, y: Any = None, use: str = "everything", method: str = "pearson") -> float | Matrix:
+    """The correlation of two vectors, or of the columns of one or two tables.
+
+    `method` is "pearson", "spearman" or "kendall". A missing value makes its correlations missing,
+    unless `use` is "complete.obs" (drop incomplete rows), "na.or.complete" (the same, but missing
+    if none is left), "pairwise.complete.obs" (drop them pair by pair) or "all.obs" (refuse).
+
+    >>> cor(data("cars"))
+              speed      dist
+    speed 1.0000000 0.8068949
+    dist  0.8068949 1.0000000
+    """
+    measure = _METHODS[choice("method", method, list(_METHODS))]
+    if y is None and np.ndim(x) < 2:
+        raise RStyleError("cor() needs both x and y, or a frame or matrix as x.")
+    return _between(x, y, use, functools.partial(_correlation, measure))
+
+
+def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
+    use = choice("use", use, _USES)
+    if y is not None:
+        x, y = on_shared_rows({"x": x, "y": y})[1].values()
+    x, y = as_pandas(x), as_pandas(y)
+    left = _columns(x, "x")
+    right = left if y is None else _columns(y, "y")
+    if len(left) != len(right):
+        raise RStyleError(f"x and y differ in length: {len(left)} and {len(right)}.")
+    way_out = "Pass fewer columns; the variables go in columns, not in rows."
+    require_dense_room(left.shape[1], right.shape[1], way_out)
+    if use == "pairwise.complete.obs":
+        table: Floats = np.empty((left.shape[1], right.shape[1]))
+        for i, j in np.ndindex(table.shape):
+            if y is None and j < i:
+                table[i, j] = table[j, i]
+            else:
+                table[i, j] = measure(*_complete_rows(left[:, [i]], right[:, [j]])).item()
+    elif use == "everything":
+        table = measure(left, right)
+    else:
+        kept = _complete_rows(left, right)
+        if use == "all.obs" and len(kept[0]) < len(left):
+            raise RStyleError("Values are missing: pass use='complete.obs' to leave them out.")
+        if use == "complete.obs" and not len(kept[0]):
+            has_pairs = left.shape[1] + right.shape[1] > 2
+            way_out = " use='pairwise.complete.obs' drops rows pair by pair." * has_pairs
+            raise RStyleError(f"No row is complete.{way_out}")
+        table = measure(*kept)
+    if np.ndim(x) < 2 and np.ndim(y) < 2:
+        return table.item()
+    rows, columns = _labels(x, len(table)), _labels(x if y is None else y, table.shape[1])
+    return matrix(table, rows, columns)
+
+
+def _columns(values: Any, name: str) -> Floats:
+    array = as_numbers(values, name)
+    if array.ndim > 2:
+        raise RStyleError(f"{name} must be a vector or a table, not {array.ndim}-dimensional.")
+    return array if array.ndim == 2 else array.reshape(-1, 1)
+
+
+def _labels(values: Any, count: int) -> pd.Index:
+    return pd.Index(values.columns) if hasattr(values, "columns") else numbered(count)
+
+
+def _complete_rows(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    complete = ~(np.isnan(x).any(axis=1) | np.isnan(y).any(axis=1))
+    return (x, y) if complete.all() else _both(lambda block: block[complete], x, y)
+
+
+def _both(transform: Callable[[Floats], Floats], x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    first = transform(x)
+    return first, first if y is x else transform(y)
+
+
+def _centred(x: Floats) -> Floats:
+    return x - np.array([descriptive.mean(column) for column in x.T])
+
+
+def _standardised(x: Floats) -> Floats:
+    centred = _centred(x)
+    centred /= np.sqrt(np.einsum("ij,ij->j", centred, centred))
+    return centred
+
+
+def _ranked(x: Floats) -> Floats:
+    return pd.DataFrame(x).rank().to_numpy()
+
+
+@np.errstate(all="ignore")
+def _covariance(x: Floats, y: Floats) -> Floats:
+    x, y = _both(_centred, x, y)
+    return x.T @ y / (len(x) - 1 if len(x) > 1 else np.nan)
+
+
+@np.errstate(all="ignore")
+def _pearson(x: Floats, y: Floats) -> Floats:
+    x, y = _both(_standardised, x, y)
+    return x.T @ y
+
+
+def _spearman(x: Floats, y: Floats) -> Floats:
+    return _pearson(*_both(_ranked, x, y))
+
+
+def _kendall(x: Floats, y: Floats) -> Floats:
+    from scipy.stats import kendalltau
+
+    taus = [kendalltau(a, b).statistic for a, b in itertools.product(x.T, y.T)]
+    return np.reshape(taus, (x.shape[1], y.shape[1]))
+
+
+_METHODS: dict[str, Measure] = {"pearson": _pearson, "kendall": _kendall, "spearman": _spearman}
+
+
+def _correlation(measure: Measure, x: Floats, y: Floats) -> Floats:
+    if len(x) < 2:
+        return np.full((x.shape[1], y.shape[1]), np.nan)
+    table = measure(x, y).clip(-1, 1)
+    if np.isnan(table).any() and any((block == block[0]).all(axis=0).any() for block in (x, y)):
+        warn("A variable is constant: its standard deviation is zero, so it has no correlation.")
+    if y is x:
+        np.fill_diagonal(table, 1)
+    return table

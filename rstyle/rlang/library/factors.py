@@ -1,0 +1,283 @@
+"""Functions that make factors and set their contrasts."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError, listing
+from rstyle.core.settings import CONTRAST_NAMES, current
+from rstyle.rlang.contrasts import Contrasts, as_contrasts, coding_of
+from rstyle.rlang.conversion import text_of
+from rstyle.rlang.digits import respelt
+from rstyle.rlang.levels import MAX_LEVELS, as_factor, codes_among, with_levels
+from rstyle.rlang.library.registry import (
+    RowWise,
+    builtin,
+    count,
+    flag,
+    numbers,
+    require_one_length,
+    strings,
+    word,
+)
+from rstyle.rlang.values import Coded, Columns, Factor, Text, Value, logical, number
+
+_MOST_WRITTEN_LEVELS = 1_000
+_MOST_EMPTY_CELLS = 1_000_000
+
+
+def _recode(known: tuple[str, ...], like: Factor, strict: bool, x: Value) -> Factor:
+    """Match labels against `known`, each of which has its new code in `like`."""
+    return like.pick(codes_among(x, known, strict))
+
+
+def _learned(factor: Factor, x: Value) -> RowWise:
+    """`factor`, which holds the labels of `x`; new rows must have one of its levels."""
+    like = factor.holding(np.arange(len(factor.levels)))
+    return RowWise(functools.partial(_recode, factor.levels, like, True), [x], factor)
+
+
+def _keeping_levels(x: Value) -> Factor:
+    return x if isinstance(x, Factor) else as_factor(x)
+
+
+@builtin("factor")
+def factor(
+    x: Value,
+    levels: Value | None = None,
+    labels: Value | None = None,
+    *,
+    ordered: Value | None = None,
+) -> RowWise:
+    is_ordered = flag(ordered, "ordered", isinstance(x, Factor) and x.ordered)
+    if levels is None:
+        found = as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
+        known = written = found.levels
+        if labels is None:
+            return _learned(Factor(found.values, known, is_ordered), x)
+    else:
+        known = written = tuple(strings(levels))
+        if len(set(known)) < len(known):
+            raise RStyleError("levels= names a level twice.")
+    named = level_names(written, labels)
+    like = Factor(named.values, named.levels, is_ordered)
+    return RowWise(functools.partial(_recode, known, like, levels is None), [x])
+
+
+def level_names(levels: tuple[str, ...], labels: Value | None) -> Text:
+    """The name of each level. Levels that are given the same name merge."""
+    names = list(levels) if labels is None else strings(labels)
+    if len(names) == 1 < len(levels):
+        names = [f"{names[0]}{i + 1}" for i in range(len(levels))]
+    if len(names) != len(levels):
+        raise RStyleError(
+            f"labels= has {len(names)} values for {len(levels)} levels: {listing(levels)}."
+        )
+    return text_of(np.arange(len(names)), names)
+
+
+@builtin("ordered", "as.ordered")
+def _ordered(x: Value, levels: Value | None = None, labels: Value | None = None) -> RowWise:
+    return factor(x, levels, labels, ordered=logical(True))
+
+
+@builtin("as.factor")
+def _as_factor(x: Value) -> RowWise:
+    return _learned(_keeping_levels(x), x)
+
+
+@builtin("droplevels")
+def _drop_levels(x: Value) -> RowWise:
+    return factor(x)
+
+
+@builtin("relevel")
+def relevel(x: Value, ref: Value) -> RowWise:
+    if not isinstance(x, Coded) or getattr(x, "ordered", False):
+        raise RStyleError(
+            "it works on an unordered factor. Write relevel(factor(x, ordered = FALSE), "
+            'ref = "level"), in quotes even for a number, which alone is a position.'
+        )
+    old = replace(_keeping_levels(x), contrasts=None)
+    if isinstance(ref, Coded):
+        ref = respelt(ref, old.levels)
+        if len(ref) != 1 or not set(strings(ref)) & set(old.levels):
+            raise RStyleError(
+                f"ref= is {listing(strings(ref))}, but the levels are {listing(old.levels)}."
+            )
+        first = old.levels.index(strings(ref)[0])
+    else:
+        first = count(ref, "ref", 1, 1, len(old.levels)) - 1
+    others = [i for i in range(len(old.levels)) if i != first]
+    return _learned(with_levels(old, [first, *others]), x)
+
+
+@builtin("reorder")
+def _reorder(x: Value, X: Value, *, decreasing: Value | None = None) -> RowWise:
+    """The levels in the order of their means of `X`."""
+    old = _keeping_levels(x)
+    means = group_means(X, old.values, len(old.levels)) * (
+        -1 if flag(decreasing, "decreasing", False) else 1
+    )
+    return _learned(with_levels(old, np.argsort(means, kind="stable").tolist()), x)
+
+
+def group_means(x: Value, groups: Ints, size: int) -> Floats:
+    if len(x) != len(groups):
+        raise RStyleError("the values and their groups differ in length.")
+    totals, counts = (np.bincount(groups + 1, each, size + 1)[1:] for each in (numbers(x), None))
+    return totals / counts
+
+
+def _missing_as_level(like: Factor, x: Value) -> Factor:
+    return like.holding(codes_among(x, like.levels[:-1], strict=True) % len(like.levels))
+
+
+@builtin("addNA")
+def _add_missing_level(x: Value) -> RowWise:
+    old = _keeping_levels(x)
+    if "NA" in old.levels:
+        raise RStyleError("it has a level called 'NA' already. Rename that level.")
+    like = Factor(old.values[:0], (*old.levels, "NA"), old.ordered)
+    return RowWise(functools.partial(_missing_as_level, like), [x])
+
+
+@builtin("levels", whole_column=True)
+def _levels(x: Value) -> Value:
+    levels = _keeping_levels(x).levels
+    return Text(np.arange(len(levels)), levels)
+
+
+@builtin("nlevels", whole_column=True)
+def _level_count(x: Value) -> Value:
+    return number(len(_levels(x)), integer=True)
+
+
+@builtin("C")
+def _with_contrasts(
+    object: Value,
+    contr: Value | None = None,
+    how_many: Value | None = None,
+    *,
+    base: Value | None = None,
+) -> RowWise:
+    coded = _keeping_levels(object)
+    if contr is None and how_many is None and base is None:
+        return _learned(coded, object)
+    if isinstance(contr, Text) and len(contr) == 1:
+        scheme = as_contrasts(strings(contr)[0])
+    elif contr is not None:
+        scheme = as_contrasts(numbers(contr, matrix=True))
+        if isinstance(contr, Columns):
+            scheme = replace(scheme, column_names=contr.names)
+    else:
+        scheme = Contrasts(current().contrasts[coded.ordered])
+    if base is not None and scheme.name != "contr.treatment":
+        raise RStyleError("base= goes with treatment contrasts only.")
+    size = len(coded.levels)
+    scheme = replace(
+        scheme,
+        base=count(base, "base", 1, 1, size),
+        how_many=count(how_many, "how.many", 0, 1, size) or None,
+    )
+    return _learned(replace(coded, contrasts=scheme), object)
+
+
+def _contrast_matrix(name: str, n: Value, *, base: Value | None = None) -> Columns:
+    if len(n) > 1:
+        levels = strings(n)
+    else:
+        levels = [str(i + 1) for i in range(count(n, "n", 0, 2, MAX_LEVELS))]
+    size = len(levels)
+    if not 2 <= size <= _MOST_WRITTEN_LEVELS:
+        raise RStyleError(f"it takes from 2 to {_MOST_WRITTEN_LEVELS:,} levels.")
+    if base is not None and name != "contr.treatment":
+        raise RStyleError("base= goes with treatment contrasts only.")
+    scheme = Contrasts(name, count(base, "base", 1, 1, size))
+    coding = coding_of(scheme, tuple(levels))
+    return Columns(coding.columns(np.arange(size)).T.astype(float), coding.suffixes)
+
+
+for _scheme in CONTRAST_NAMES:
+    builtin(_scheme)(functools.partial(_contrast_matrix, _scheme))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Combinations of several factors' levels, in order, with the first varying fastest."""
+
+    parts: list[tuple[str, ...]]  # each factor's levels
+    keys: Ints  # each cell's position among all the combinations
+
+    @classmethod
+    def of(cls, factors: Sequence[Value], drop: bool) -> tuple["Cells", Ints]:
+        """All the cells, or with `drop` those that occur; and each row's position among them."""
+        coded = list(map(_keeping_levels, factors))
+        parts = [each.levels for each in coded]
+        size = math.prod(map(len, parts))
+        if size >= 2**63:
+            raise RStyleError("it has too many combinations, past the limit. Cross fewer factors.")
+        if not drop and size > len(coded[0]) + _MOST_EMPTY_CELLS:
+            raise RStyleError(
+                f"it has {size:,} combinations, past the limit of {_MOST_EMPTY_CELLS:,} empty "
+                "ones. Keep those that occur, with interaction(..., drop = TRUE)."
+            )
+        require_one_length(factors)
+        keys = _keys(parts, [each.values for each in coded])
+        cells = cls(parts, np.unique(keys[keys >= 0]) if drop else np.arange(size))
+        return cells, cells._positions(keys)
+
+    def find(self, *factors: Value) -> Ints:
+        """Each new row's position among the cells."""
+        codes = [codes_among(x, own, True) for own, x in zip(self.parts, factors, strict=True)]
+        keys = _keys(self.parts, codes)
+        if len(new := np.setdiff1d(keys[keys >= 0], self.keys)):
+            raise RStyleError(
+                f"it has the new level {listing(replace(self, keys=new).labels('.'))}, a "
+                "combination that the fit never saw. Recode or drop those rows."
+            )
+        return self._positions(keys)
+
+    def _positions(self, keys: Ints) -> Ints:
+        return np.where(keys < 0, -1, self.keys.searchsorted(keys))
+
+    def labels(self, joiner: str, direction: int = 1) -> tuple[str, ...]:
+        columns, keys = [], self.keys
+        for levels in self.parts:
+            keys, codes = np.divmod(keys, len(levels))
+            columns.append([levels[code] for code in codes.tolist()])
+        return tuple(map(joiner.join, zip(*columns[::direction], strict=True)))
+
+
+def _keys(parts: list[tuple[str, ...]], each: list[Ints]) -> Ints:
+    codes = np.array(np.broadcast_arrays(*each))
+    strides = np.cumprod([1, *map(len, parts[:-1])], dtype=np.int64)
+    return np.where((codes < 0).any(axis=0), -1, strides @ codes)
+
+
+def _cross(cells: Cells, labels: tuple[str, ...], *factors: Value) -> Factor:
+    return Factor(cells.find(*factors), labels)
+
+
+@builtin("interaction")
+def interaction(
+    first: Value,
+    *others: Value,
+    sep: Value | None = None,
+    drop: Value | None = None,
+    lex_order: Value | None = None,
+) -> RowWise:
+    """The first factor varies fastest or, in lexical order, slowest."""
+    direction = -1 if flag(lex_order, "lex.order", False) else 1
+    factors = [first, *others][::direction]
+    cells, codes = Cells.of(factors, flag(drop, "drop", False))
+    labels = cells.labels(word(sep, "sep", "."), direction)
+    if len(set(labels)) < len(labels):
+        raise RStyleError(
+            'two combinations get the same label. Choose another joiner, as in sep = "|".'
+        )
+    return RowWise(functools.partial(_cross, cells, labels), factors, Factor(codes, labels))

@@ -1,0 +1,1 @@
+"""R's text to a tree, and back."""
