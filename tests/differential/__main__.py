@@ -2,15 +2,17 @@
 
 import argparse
 import sys
-from collections import Counter
+from collections.abc import Iterable
 
+from . import recorded
+from .dice import Dice
+from .faults import LEAST_SHARE, Score, plant_in_trial
 from .fitters import FITTERS
-from .judge import UNEXPLAINED, judge
+from .judge import UNEXPLAINED, Judge
 from .models import draw_trial
-from .r_side import running_r
+from .r_side import R
 from .report import Tally, show_in_full, show_unexplained
-
-_BATCH = 20
+from .trial import Trial
 
 
 def main() -> int:
@@ -23,25 +25,40 @@ def main() -> int:
     parser.add_argument(
         "--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full"
     )
+    parser.add_argument("--plant", action="store_true", help="count the planted faults reported")
+    parser.add_argument("--record", action="store_true", help="with --plant: for pytest to replay")
     given = parser.parse_args()
 
     command = f"{parser.prog} --seed {given.seed}" + " --datasets" * given.datasets
     command += f" --fitter {given.fitter}" if given.fitter else ""
     fitters = [fitter for fitter in FITTERS if given.fitter in (None, fitter.name)]
     numbers = given.only or range(given.first, given.first + given.models)
-    tally, shown = Tally(), Counter()
-    with running_r() as r:
-        datasets = r.datasets() if given.datasets else {}
-        for start in range(0, len(numbers), _BATCH):
-            batch = numbers[start : start + _BATCH]
-            for verdict in judge(r, [draw_trial(given.seed, n, fitters, datasets) for n in batch]):
-                tally.add(verdict)
-                if len(numbers) > 1:
-                    show_unexplained(verdict, command, shown)
-                else:
-                    show_in_full(verdict)
+    tally = Tally()
+    with R() as plain, R(amended=True) as amended:
+        judge = Judge(plain, amended)
+        datasets = plain.datasets() if given.datasets else {}
+        trials = (draw_trial(given.seed, number, fitters, datasets) for number in numbers)
+        if given.plant:
+            return _plant(judge, trials, given.seed, given.record)
+        for trial in trials:
+            tally.add(trial, results := judge(trial))
+            if len(numbers) > 1:
+                show_unexplained(trial, results, command)
+            else:
+                show_in_full(trial, results)
     print(tally)
-    return int(tally.steps_by_cause[UNEXPLAINED] > 0)
+    return int(tally.results[UNEXPLAINED] > 0)
+
+
+def _plant(judge: Judge, trials: Iterable[Trial], seed: int, record: bool) -> int:
+    score, seen = Score(), []
+    for trial in trials:
+        results = plant_in_trial(judge, trial, Dice(seed, trial.number, 1), score)
+        seen += results if record else []
+    if record:
+        recorded.write(seen)
+    print(score)
+    return int(score.share() < LEAST_SHARE)
 
 
 if __name__ == "__main__":

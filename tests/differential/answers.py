@@ -6,20 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
+NUMBER = re.compile(r"(?<![\w.])-?[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?(?![\w.])")
 TOLERANCE = 1e-7
 FLOOR = 0.01  # the share of a column's largest value below which errors count as absolute
+_TINY = np.finfo(float).tiny  # below it a number has lost its digits
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Reply:
-    stalled: bool = False  # R warned that an iteration did not converge
+    departures: tuple[str, ...] = ()  # those that took effect, in the amended R
 
 
 @dataclass(frozen=True)
 class Refusal(_Reply):
     message: str
     crashed: bool = False  # an exception or a warning that is not rstyle's own
+    due: bool = False  # a departure found its cause; the message is a pattern for rstyle's
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,6 @@ class Text(_Reply):
     def printed(cls, text: str) -> "Text":
         lines = "\n".join(line.rstrip() for line in text.split("\n")).strip("\n").split("\n")
         return cls(tuple(lines))
-
-    @property
-    def words(self) -> list[str]:
-        return re.findall(r"[^\s,<]+", " ".join(self.lines))
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,8 @@ def difference(ours: Answer, theirs: Answer) -> str | None:
     match ours, theirs:
         case Refusal(message, crashed=True), _:
             return f"rstyle crashes: {message}"
+        case Refusal(message), Refusal(words, due=True) if not re.search(words, message):
+            return f"rstyle refuses without saying {words!r}: {message}"
         case Refusal(), Refusal():
             return None
         case Refusal(message), _:
@@ -87,27 +87,13 @@ def _numeric_difference(ours: Numbers, theirs: Numbers) -> str | None:
     )
 
 
-def apart(ours: np.ndarray, theirs: np.ndarray, tolerance: float = TOLERANCE) -> np.ndarray:
+def apart(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     """The cells that differ by more than the tolerance."""
     largest = np.abs(theirs).max(axis=0, where=np.isfinite(theirs), initial=0)
-    return ~np.isclose(ours, theirs, tolerance, tolerance * FLOOR * largest, equal_nan=True)
-
-
-def agree_roughly(ours: Answer, theirs: Answer) -> bool:
-    """Whether they differ only in their numbers, and only from about the fourth digit."""
-    match ours, theirs:
-        case Text(), Text():
-            (words, numbers), (their_words, their_numbers) = _split(ours), _split(theirs)
-            return words == their_words and np.allclose(numbers, their_numbers, rtol=1e-3, atol=0)
-        case Numbers(values), Numbers(wanted) if values.shape == wanted.shape:
-            return not apart(values, wanted, 1e-4).any()
-    return False
-
-
-def _split(text: Text) -> tuple[list[str], list[float]]:
-    """The words with a blank for each number, and the numbers."""
-    numbers = [float(word) for word in text.words if NUMBER.fullmatch(word)]
-    return ["" if NUMBER.fullmatch(word) else word for word in text.words], numbers
+    allowed = TOLERANCE * (abs(theirs) + FLOOR * largest) + _TINY
+    with np.errstate(invalid="ignore"):
+        close = np.isfinite(theirs) & (abs(ours - theirs) <= allowed)
+    return ~(close | (ours == theirs) | np.isnan(ours) & np.isnan(theirs))
 
 
 def _first_mismatch(what: str, ours: tuple[str, ...], theirs: tuple[str, ...]) -> str | None:

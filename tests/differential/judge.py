@@ -1,53 +1,76 @@
-"""Runs trials in both systems, and gives each difference its cause."""
+"""Asks both systems, and gives each result its verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from . import python_side
-from .answers import Answer, Refusal, difference
-from .departures import departure_of
+from .answers import Answer, Numbers, Refusal, difference
 from .r_side import R
-from .rounding import is_rounding, nudged
-from .trial import Finding, Trial
+from .rounding import REPEATS, is_rounding
+from .trial import Step, Trial
 
-ROUNDING, UNEXPLAINED = "rounding", "unexplained"
-
-
-class Verdict(NamedTuple):
-    trial: Trial
-    compared: int  # steps
-    refused: bool  # by both systems
-    findings: list[tuple[str, Finding]]  # each with its cause
+AGREES, DEPARTS, ROUNDING, UNEXPLAINED = "agrees", "departs", "rounding", "unexplained"
 
 
-def judge(r: R, trials: Sequence[Trial]) -> Iterator[Verdict]:
-    for trial, theirs in zip(trials, r.run(trials), strict=True):
-        ours = python_side.run(trial)
-        names = [step.name for step in trial.steps]
-        by_name = [dict(zip(names, answers, strict=False)) for answers in (ours, theirs)]
-        findings = [
-            Finding(trial, step, mine, other, found, *by_name)
-            for step, mine, other in zip(trial.steps, ours, theirs, strict=False)
-            if (found := difference(mine, other))
-        ]
-        refused = isinstance(ours[0], Refusal) and isinstance(theirs[0], Refusal)
-        yield Verdict(trial, min(len(ours), len(theirs)), refused, _with_causes(r, findings))
+class Result(NamedTuple):
+    """rstyle's answer to one step, and the evidence on it."""
+
+    step: Step
+    ours: Answer
+    theirs: Answer | None  # None if plain R refused the fit, and so was not asked
+    amended: Answer | None = None  # from R with the departures applied
+    nudged: tuple[Answer, ...] = ()  # from the same, on data moved by rounding error
+
+    @property
+    def expected(self) -> Answer | None:
+        departs = self.amended is not None and self.amended.departures
+        return self.amended if departs else self.theirs
+
+    @property
+    def verdict(self) -> str:
+        if self.theirs is not None and not difference(self.ours, self.theirs):
+            return AGREES
+        if self.expected is None:
+            return UNEXPLAINED
+        if isinstance(self.ours, Refusal) and self.theirs is not None:  # R answered
+            is_due = isinstance(self.expected, Refusal) and self.expected.due
+            return DEPARTS if is_due and not difference(self.ours, self.expected) else UNEXPLAINED
+        if not difference(self.ours, self.expected):
+            return DEPARTS
+        return ROUNDING if is_rounding(self.ours, self.expected, self.nudged) else UNEXPLAINED
 
 
-def _with_causes(r: R, findings: list[Finding]) -> list[tuple[str, Finding]]:
-    causes = [departure_of(finding) for finding in findings]
-    open_cases = [f for f, cause in zip(findings, causes, strict=True) if cause is None]
-    repeats = iter(_repeated(r, open_cases))
-    return [
-        (cause or (ROUNDING if is_rounding(f, next(repeats)) else UNEXPLAINED), f)
-        for f, cause in zip(findings, causes, strict=True)
-    ]
+class Judge(NamedTuple):
+    plain: R
+    amended: R
 
+    def __call__(self, trial: Trial) -> list[Result]:
+        return self.weigh(trial, python_side.run(trial), *self.plain.run([trial]))
 
-def _repeated(r: R, findings: list[Finding]) -> list[list[Answer]]:
-    """For each finding of one trial, R's answers on nudged data."""
-    if not findings:
-        return []
-    trial = findings[0].trial
-    runs = r.run(nudged(trial, [trial.steps[0], *(finding.step for finding in findings)]))
-    return [[run[min(i, len(run) - 1)] for run in runs] for i in range(1, len(findings) + 1)]
+    def weigh(
+        self,
+        trial: Trial,
+        ours: Sequence[Answer],
+        theirs: Sequence[Answer],
+        needs_more: Callable[[Result], bool] = lambda result: result.verdict == UNEXPLAINED,
+    ) -> list[Result]:
+        """The results, each with as much evidence as it needs."""
+        if isinstance(ours[0], Numbers):
+            trial = replace(trial, proposed=tuple(ours[0].values[:, 0]))
+        results = list(map(Result, trial.steps, ours, [*theirs, *[None] * len(ours)]))
+
+        def ask_again(repeats: Sequence[int]) -> Iterator[tuple[int, tuple[Answer, ...]]]:
+            if positions := [i for i, result in enumerate(results) if needs_more(result)]:
+                steps = tuple(trial.steps[i] for i in (0, *positions))
+                runs = self.amended.run([replace(trial, steps=steps, repeat=i) for i in repeats])
+                answers = [run[1:] or run * len(positions) for run in runs]  # or the fit's refusal
+                yield from zip(positions, zip(*answers, strict=True), strict=True)
+
+        for position, (answer,) in ask_again([0]):
+            results[position] = results[position]._replace(amended=answer)
+        if isinstance(results[0].expected, Refusal):
+            del results[1:]  # R has no fit to put the other questions to
+        for position, answers in ask_again(range(1, REPEATS + 1)):
+            results[position] = results[position]._replace(nudged=answers)
+        return results

@@ -66,7 +66,7 @@ def draw_trial(
     steps = steps_for(dice, traits, {name: (r, repr(r)) for name, r in formulas.items()})
     frames = {"d": frame, "new": new_rows(dice, frame)}
     packed = {name: write_frame(each) for name, each in frames.items()}
-    return Trial(number, source, frames, packed, (fit, *steps))
+    return Trial(number, source, fitter.name, frames, packed, (fit, *steps))
 
 
 def _with_response(dice: Dice, frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 # Answers one line of JSON with another, until its input ends. Doubles travel as their bytes.
 # Models run in the global environment, as at a console, so this script keeps out of it.
+# Its arguments are files of departures to apply; with none, this is plain R.
 local({
   pack <- function(x) jsonlite::base64_enc(writeBin(as.double(x), raw()))
   pack_text <- function(x) jsonlite::base64_enc(charToRaw(enc2utf8(paste(sprintf("%s\037", x), collapse = ""))))
@@ -66,21 +67,39 @@ local({
     )
   }
 
-  answer <- function(step) {
-    run <- function() eval(parse(text = step$code, keep.source = FALSE), globalenv())
-    stalled <- FALSE
-    note <- function(warning) {
-      if (grepl("did not converge|limit reached", conditionMessage(warning))) stalled <<- TRUE
-      tryInvokeRestart("muffleWarning")
+  # Replaces a package's function for every caller. The replacement knows the original as `plain`.
+  amend <- function(package, names, replacement) {
+    for (name in names) {
+      home <- asNamespace(package)
+      environment(replacement) <- list2env(list(plain = home[[name]]), parent = tools)
+      imports <- lapply(setdiff(loadedNamespaces(), "base"), function(each) parent.env(asNamespace(each)))
+      methods <- lapply(loadedNamespaces(), function(each) asNamespace(each)$.__S3MethodsTable__.)
+      original <- home[[name]]
+      for (place in c(home, imports, methods, lapply(search(), as.environment))) {
+        if (!identical(get0(name, place, inherits = FALSE), original)) next
+        unlockBinding(name, place)
+        assign(name, replacement, place)
+      }
     }
+  }
+  tools <- environment()
+  departed <- character()
+  departs <- function(name) departed <<- union(departed, name)
+  refuse <- function(name, words) {
+    departs(name)
+    stop(errorCondition(words, class = "due"))
+  }
+  shown <- identity
+
+  answer <- function(step) {
+    setTimeLimit(elapsed = 20)
+    on.exit(setTimeLimit())
+    run <- function() shown(eval(parse(text = step$code, keep.source = FALSE), globalenv()))
     described <- tryCatch(
-      suppressMessages(withCallingHandlers(
-        describe(if (step$prints) capture.output(print(run())) else run()),
-        warning = note
-      )),
-      error = function(error) c(refusal = pack_text(conditionMessage(error)))
+      suppressMessages(suppressWarnings(describe(if (step$prints) capture.output(print(run())) else run()))),
+      error = function(error) c(refusal = pack_text(conditionMessage(error)), due = if (inherits(error, "due")) "yes")
     )
-    c(described, stalled = if (stalled) "yes")
+    c(described, departures = pack_text(departed))
   }
 
   # jsonlite would take longer over these small objects than the models take.
@@ -92,20 +111,18 @@ local({
 
   # To see how far rounding can move an answer, a trial may have the solvers' inputs shaken.
   nudge <- 0
+  noise <- function(count) { # from a stream of its own, so that the folds of a question stay the same
+    questions <- globalenv()$.Random.seed
+    on.exit(assign(".Random.seed", questions, globalenv()))
+    set.seed(draws <<- draws + 1)
+    runif(count)
+  }
+  draws <- 0
   shaken <- function(x) {
     if (!nudge) return(x)
-    x + nudge * runif(length(x), -1, 1) * rep(colMeans(abs(as.matrix(x))), each = NROW(x))
+    x + nudge * (2 * noise(length(x)) - 1) * (x != 0) * rep(colMeans(abs(as.matrix(x))), each = NROW(x))
   }
-  shake_inputs <- function(solver, code) {
-    suppressMessages(trace(solver, code, print = FALSE, where = asNamespace("stats")))
-  }
-  for (solver in c("lm.fit", "lm.wfit")) {
-    shake_inputs(solver, bquote({
-      x <- .(shaken)(x)
-      y <- .(shaken)(y)
-    }))
-  }
-  shake_inputs("glm.fit", bquote(x <- .(shaken)(x)))
+  last_bit <- function(count) if (nudge) (noise(count) + noise(1)) * .Machine$double.eps else numeric(count)
 
   # A fit's estimable columns and its response, for the fitters that take a matrix.
   columns <- function(fit) {
@@ -130,6 +147,7 @@ local({
   roc <- function(...) pROC::roc(..., direction = "<")
 
   # The first step fits the model, and the others are asked only if it succeeds.
+  proposed <- NULL # rstyle's coefficients
   trial <- function(job) {
     before <- options()
     on.exit({
@@ -138,9 +156,17 @@ local({
     })
     list2env(lapply(job$frames, read_frame), globalenv())
     nudge <<- job$nudge
-    set.seed(job$seed)
+    proposed <<- unpack(job$proposed)
+    departed <<- character()
+    draws <<- job$seed * 1e6
+    set.seed(0)
     first <- answer(job$steps[[1]])
-    as_json(c(list(first), if (is.na(first["refusal"])) lapply(job$steps[-1], answer)))
+    in_fitting <- departed
+    later <- function(step) {
+      departed <<- in_fitting
+      answer(step)
+    }
+    as_json(c(list(first), if (is.na(first["refusal"])) lapply(job$steps[-1], later)))
   }
 
   if (!l10n_info()$`UTF-8`) stop("run in a UTF-8 locale")
@@ -159,6 +185,14 @@ local({
   for (package in names(twins)) {
     for (name in twins[[package]]) borrowed[[name]] <- getExportedValue(package, name)
   }
+  amend("stats", "lm.fit", function(x, y, ...) plain(shaken(x), shaken(y), ...))
+  amend("stats", "lm.wfit", function(x, y, ...) plain(shaken(x), shaken(y), ...))
+  amend("stats", "glm.fit", function(x, ..., family = gaussian()) {
+    exact <- family$linkinv
+    if (nudge) family$linkinv <- function(eta) exact(eta) * (1 - last_bit(length(eta)))
+    plain(shaken(x), ..., family = family)
+  })
+  for (file in commandArgs(trailingOnly = TRUE)) sys.source(file, tools, keep.source = FALSE)
   input <- file("stdin", "r", encoding = "UTF-8")
   while (length(line <- readLines(input, 1))) {
     request <- jsonlite::parse_json(line)

@@ -1,6 +1,5 @@
 """One R process, which runs trials in batches."""
 
-import contextlib
 import json
 import subprocess
 from collections.abc import Sequence
@@ -13,18 +12,26 @@ from . import wire
 from .answers import Answer, Numbers, Refusal, Text
 from .trial import Step, Trial
 
-NUDGE = 3e-14
+NUDGE = 1e-14
+_HERE = Path(__file__).parent
 
 
 class R:
-    def __init__(self) -> None:
+    def __init__(self, *, amended: bool = False) -> None:
+        self._departures = sorted(_HERE.glob("departures/*.R")) if amended else []
         self._start()
 
     def _start(self) -> None:
-        command, pipe = ["Rscript", "--vanilla", Path(__file__).with_suffix(".R")], subprocess.PIPE
+        command, pipe = (
+            ["Rscript", "--vanilla", _HERE / "r_side.R", *self._departures],
+            subprocess.PIPE,
+        )
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8")
 
-    def close(self) -> None:
+    def __enter__(self) -> "R":
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self.process.communicate()
 
     def _ask(self, request: object):
@@ -54,13 +61,10 @@ class R:
         ]
 
 
-def running_r() -> contextlib.closing[R]:
-    return contextlib.closing(R())
-
-
 def _job(trial: Trial) -> dict:
     return {
         "frames": trial.packed,
+        "proposed": wire.pack(trial.proposed),
         "seed": trial.repeat,
         "nudge": NUDGE if trial.repeat else 0,
         "steps": [{"code": step.r, "prints": step.prints} for step in trial.steps],
@@ -68,12 +72,12 @@ def _job(trial: Trial) -> dict:
 
 
 def _answer(step: Step, sent: dict) -> Answer:
-    return replace(_content(step, sent), stalled="stalled" in sent)
+    return replace(_content(step, sent), departures=wire.unpack_text(sent["departures"]))
 
 
 def _content(step: Step, sent: dict) -> Answer:
     if "refusal" in sent:
-        return Refusal(*wire.unpack_text(sent["refusal"])[:1])
+        return Refusal(wire.unpack_text(sent["refusal"])[0], due="due" in sent)
     if "text" in sent:
         lines = wire.unpack_text(sent["text"])
         return Text.printed("\n".join(lines)) if step.prints else Text(lines)

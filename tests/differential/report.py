@@ -3,65 +3,69 @@
 import difflib
 from collections import Counter
 
-from .answers import Text
-from .judge import ROUNDING, UNEXPLAINED, Verdict
-
-_SHOWN_A_STEP = 4
-
-
-def show_unexplained(verdict: Verdict, command: str, shown: Counter[str]) -> None:
-    """A model's first unexplained difference, unless that step has been shown enough."""
-    findings = [finding for cause, finding in verdict.findings if cause == UNEXPLAINED]
-    trial = verdict.trial
-    if not findings or shown[findings[0].step.name] == _SHOWN_A_STEP:
-        return
-    step = findings[0].step
-    shown[step.name] += 1
-    print(f"{command} --only {trial.number}  # {trial.source}, {len(trial.frames['d'])} rows")
-    print("  " + "; ".join(trial.steps[0].r.split("\n")[:-1]))
-    print(f"  {step.r.splitlines()[-1]}: {findings[0].difference}")
-    print(f"  and {len(findings) - 1} more\n" if findings[1:] else "", flush=True)
+from .answers import Refusal, Text, difference
+from .judge import AGREES, DEPARTS, ROUNDING, UNEXPLAINED, Result
+from .trial import Trial
 
 
-def show_in_full(verdict: Verdict) -> None:
-    trial = verdict.trial
-    print(
-        trial.frames["d"], trial.frames["new"], trial.steps[0].r, trial.steps[0].python, sep="\n\n"
-    )
-    for cause, finding in verdict.findings:
-        print(f"\n[{cause}] {finding.step.python}: {finding.difference}")
-        ours, theirs = finding.ours, finding.theirs
-        if cause == UNEXPLAINED and isinstance(ours, Text) and isinstance(theirs, Text):
-            print(
-                *difflib.unified_diff(theirs.lines, ours.lines, "R", "rstyle", lineterm=""),
-                sep="\n",
-            )
+def _described(result: Result) -> str:
+    departures = "".join(f" [{name}]" for name in result.expected.departures)
+    found = difference(result.ours, result.expected) or difference(result.ours, result.theirs)
+    return f"{result.step.r.splitlines()[-1]}{departures}: {found}"
+
+
+def show_unexplained(trial: Trial, results: list[Result], command: str) -> None:
+    """A model's first unexplained difference."""
+    if found := [result for result in results if result.verdict == UNEXPLAINED]:
+        print(f"{command} --only {trial.number}  # {trial.source}, {len(trial.frames['d'])} rows")
+        print("  " + "; ".join(trial.steps[0].r.split("\n")[:-1]))
+        print("  " + _described(found[0]))
+        print(f"  and {len(found) - 1} more\n" if found[1:] else "", flush=True)
+
+
+def show_in_full(trial: Trial, results: list[Result]) -> None:
+    print(*trial.frames.values(), trial.steps[0].r, trial.steps[0].python, sep="\n\n")
+    for result in results:
+        ours, expected = result.ours, result.expected
+        if result.verdict == DEPARTS:
+            print(f"\n{DEPARTS}: {result.step.python} {list(expected.departures)}")
+        elif result.verdict != AGREES:
+            print(f"\n{result.verdict}: {_described(result)}")
+        if result.verdict == UNEXPLAINED and isinstance(ours, Text) and isinstance(expected, Text):
+            changes = difflib.unified_diff(expected.lines, ours.lines, "R", "rstyle", lineterm="")
+            print(*changes, sep="\n")
 
 
 class Tally:
     def __init__(self) -> None:
-        self.models = self.refused = self.compared = 0
-        self.steps_by_cause: Counter[str] = Counter()
-        self.models_by_cause: Counter[str] = Counter()
+        self.fitters: Counter[str] = Counter()
+        self.refused = 0
+        self.results: Counter[str] = Counter()
+        self.models: Counter[str] = Counter()
 
-    def add(self, verdict: Verdict) -> None:
-        self.models += 1
-        self.refused += verdict.refused
-        self.compared += verdict.compared
-        causes = [cause for cause, _ in verdict.findings]
-        self.steps_by_cause.update(causes)
-        self.models_by_cause.update(set(causes))
+    def add(self, trial: Trial, results: list[Result]) -> None:
+        self.fitters[trial.fitter] += 1
+        self.refused += isinstance(results[0].ours, Refusal) and results[0].verdict == AGREES
+        outcomes = [result.verdict for result in results]
+        outcomes += [
+            f"  {name}"
+            for result in results
+            if result.verdict == DEPARTS
+            for name in result.expected.departures
+        ]
+        self.results.update(outcomes)
+        self.models.update(set(outcomes))
 
     def __str__(self) -> str:
-        agreeing = self.compared - self.steps_by_cause.total()
-        departures = sorted(self.steps_by_cause.keys() - {ROUNDING, UNEXPLAINED})
+        verdicts = [AGREES, ROUNDING, UNEXPLAINED, DEPARTS]
+        total = sum(self.results[verdict] for verdict in verdicts)
+        fitters = ", ".join(f"{count:,} {name}" for name, count in self.fitters.most_common())
         lines = [
-            f"{self.models:,} models, of which both systems refuse {self.refused:,}.",
-            f"{agreeing:,} of {self.compared:,} results agree ({agreeing / self.compared:.2%}).",
-            "results  models  cause of the difference",
+            f"{total:,} results of {self.fitters.total():,} models ({fitters}).",
+            f"Both systems refuse {self.refused:,} of the models.",
+            "results   share  models",
         ]
-        for cause in (ROUNDING, *departures, UNEXPLAINED):
-            lines.append(
-                f"{self.steps_by_cause[cause]:7,} {self.models_by_cause[cause]:7,}  {cause}"
-            )
+        for name in verdicts + [n for n, _ in self.results.most_common() if n not in verdicts]:
+            count = self.results[name]
+            lines.append(f"{count:7,} {count / total:7.2%} {self.models[name]:7,}  {name}")
         return "\n".join(lines)

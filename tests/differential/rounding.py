@@ -1,98 +1,98 @@
-"""Tells whether a difference is rounding: R's own answer moves as far when the data barely do."""
+"""Tells whether a difference is rounding: R's own answer moves as far when the data barely do.
 
-import itertools
+Each number is judged alone, so one that is rounding error excuses no other, and no word or label.
+"""
+
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 
-from .answers import NUMBER, Answer, Numbers, Refusal, Text, agree_roughly, apart, difference
-from .trial import Finding, Step, Trial
+from .answers import NUMBER, Answer, Numbers, Text, apart, difference
 
-_REPEATS = 8
-_MARGIN = 10  # a few repeats underestimate how far an answer can move
-
-
-def nudged(trial: Trial, steps: Sequence[Step]) -> list[Trial]:
-    """Repeats of the trial, with only these steps."""
-    return [replace(trial, steps=tuple(steps), repeat=i + 1) for i in range(_REPEATS)]
+REPEATS = 8
+_MARGIN = 2  # a few repeats underestimate the range over which an answer can move
+_HUGE = 1e9  # a quotient by rounding error
+_STARS = re.compile(r" (\*{1,3}|\.)$", re.MULTILINE)
+_CELL = re.compile(rf"{NUMBER.pattern}|\bNaN\b|\bNA\b|-?\bInf\b")
 
 
-def is_rounding(finding: Finding, repeats: Sequence[Answer]) -> bool:
-    ours, theirs = finding.ours, finding.theirs
-    if _fits_perfectly(finding) and any(difference(repeat, theirs) for repeat in repeats):
-        return True  # the residuals are rounding, and so is all that follows from their size
-    if _separates_perfectly(finding) and agree_roughly(ours, theirs):
-        return True  # 1 - p has few digits left, and a nudge is too small to change them
-    if finding.step.r == "confint(fit, 1)" and agree_roughly(ours, theirs):
-        return True  # each fit along a profile stops when its deviance settles to 1e-8
-    if isinstance(ours, Refusal) or isinstance(theirs, Refusal):
-        return any(difference(ours, repeat) is None for repeat in repeats)
-    if isinstance(ours, Text) and isinstance(theirs, Text):
-        return _printout_is_rounding(ours, theirs, [r for r in repeats if isinstance(r, Text)])
-    if not isinstance(ours, Numbers) or not isinstance(theirs, Numbers):
+def is_rounding(ours: Answer, expected: Answer, nudged: Sequence[Answer]) -> bool:
+    in_r = [answer for answer in (expected, *nudged) if type(answer) is type(ours)]
+    if isinstance(ours, Numbers):
+        return _values_are_rounding(ours, in_r)
+    return isinstance(ours, Text) and _printout_is_rounding(ours, in_r)
+
+
+def _values_are_rounding(ours: Numbers, in_r: list[Numbers]) -> bool:
+    alike = [
+        each.values
+        for each in in_r
+        if each.values.shape == ours.values.shape
+        and not difference(replace(ours, values=each.values), each)
+    ]
+    if not alike:
         return False
-    shape = theirs.values.shape
-    others = [r.values for r in repeats if isinstance(r, Numbers)]
-    if ours.values.shape != shape:
-        return any(other.shape != shape for other in others)
-    if difference(replace(ours, values=theirs.values), theirs):
-        return False  # the labels differ
-    moves = [_distance(other, theirs.values) for other in others if other.shape == shape]
-    reach = _MARGIN * np.max([np.zeros(shape), *moves], axis=0)
-    within = _distance(ours.values, theirs.values) <= reach
-    # Where a nudge changes even the first digit of a negligible value, it stands for 0.
-    negligible = abs(ours.values) < 1e-12 * np.nanmax(abs(theirs.values), initial=0)
-    within |= negligible & (reach > abs(theirs.values))
-    return bool(within[apart(ours.values, theirs.values)].all())
+    equal = ~np.all([apart(ours.values, each) for each in alike], axis=0)
+    return bool((equal | _within_range(ours.values, np.array(alike))).all())
 
 
-def _fits_perfectly(finding: Finding) -> bool:
-    residuals, fitted = map(finding.their_answers.get, ("deviance(fit)", "fit$fitted.values"))
-    if not isinstance(residuals, Numbers) or not isinstance(fitted, Numbers):
-        return False
-    return bool(residuals.values.sum() < 1e-24 * (fitted.values**2).sum())
-
-
-def _separates_perfectly(finding: Finding) -> bool:
-    deviance = finding.their_answers.get("deviance(fit)")
-    is_binomial = "binomial" in finding.trial.steps[0].r
-    return is_binomial and isinstance(deviance, Numbers) and bool(deviance.values.sum() < 1e-6)
-
-
-def _printout_is_rounding(ours: Text, theirs: Text, repeats: list[Text]) -> bool:
-    unsteady = set().union(*(_changed_lines(repeat, theirs) for repeat in repeats))
-    if _changed_lines(ours, theirs) <= unsteady:
+def _printout_is_rounding(ours: Text, in_r: list[Text]) -> bool:
+    """1e-17 in place of 0 changes the notation and the width of what is printed with it."""
+    if any(ours.lines == each.lines for each in in_r):
         return True
-    # 0 in place of 1e-17 changes the notation, width and wrapping of all that is printed with it.
-    in_r, mine = [set(text.words) for text in (theirs, *repeats)], set(ours.words)
-    if "NaN" in in_r[0]:  # a listed departure, which may share a printout with rounding
-        mine |= {"NaN"}
-        in_r = [words | {"NA"} & mine for words in in_r]
-    steady, seen = set.intersection(*in_r), set.union(*in_r)
-    numbers = [Decimal(word) for word in mine if NUMBER.fullmatch(word)]
-    return (
-        steady != seen
-        and all(map(NUMBER.fullmatch, (steady - mine) | (mine - seen)))
-        and all(any(_alike(Decimal(word), x) for x in numbers) for word in steady - mine)
+    words, cells = _split(ours)
+    in_r = [each for each in in_r if _split(each)[0] == words]
+    alike = [_split(each)[1] for each in in_r]
+    if len(set(map(tuple, alike))) < 2 or not _is_laid_out_alike(ours, in_r[0]):
+        return False
+    mine, theirs = _read(cells), np.array([_read(each) for each in alike])
+    same = (np.array(cells) == np.array(alike)).any(axis=0)
+    unsteady = (np.array(alike) != alike[0]).any(axis=0)
+    units, their_units = _last_places(cells), np.array([_last_places(each) for each in alike])
+    with np.errstate(invalid="ignore"):
+        shown_otherwise = (units != their_units) & (2 * abs(mine - theirs) <= units + their_units)
+    return bool((same | shown_otherwise.any(axis=0) | unsteady & _within_range(mine, theirs)).all())
+
+
+def _is_laid_out_alike(ours: Text, theirs: Text) -> bool:
+    """Numbers of the same widths are spaced alike, and a line of the same numbers starred alike."""
+    shapes = [re.sub(r"\d", "0", "\n".join(text.lines)) for text in (ours, theirs)]
+    if _CELL.findall(shapes[0]) != _CELL.findall(shapes[1]):
+        return True
+    return _STARS.sub("", shapes[0]) == _STARS.sub("", shapes[1]) and all(
+        mine == other or _CELL.findall(mine) != _CELL.findall(other)
+        for mine, other in zip(ours.lines, theirs.lines, strict=True)
     )
 
 
-def _alike(first: Decimal, second: Decimal) -> bool:
-    """Whether one number can be printed in both these ways."""
-    return 2 * abs(first - second) <= sum(
-        Decimal(10) ** x.as_tuple().exponent for x in (first, second)
-    )
+def _split(text: Text) -> tuple[list[str], list[str]]:
+    """The words, with a mark in each number's place, and the numbers."""
+    joined = _STARS.sub("", "\n".join(text.lines)).replace("<", " ")
+    return _CELL.sub(" # ", joined).split(), _CELL.findall(joined)
 
 
-def _changed_lines(first: Text, second: Text) -> set[int]:
-    pairs = itertools.zip_longest(first.lines, second.lines)
-    return {position for position, (one, other) in enumerate(pairs) if one != other}
+def _read(cells: list[str]) -> np.ndarray:
+    return np.array([cell.replace("NA", "NaN") for cell in cells], dtype=float)
 
 
-def _distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Infinite where only one of the two is a number."""
-    same = (first == second) | (np.isnan(first) & np.isnan(second))
+def _last_places(cells: list[str]) -> np.ndarray:
+    """The unit of each number's last digit. A bare 0 and 0.000e+00 are exact."""
+    exact = [not NUMBER.fullmatch(cell) or re.fullmatch(r"0|0\.0*e\+00", cell) for cell in cells]
+    pairs = zip(cells, exact, strict=True)
+    return np.array([0 if it else 10.0 ** Decimal(cell).as_tuple().exponent for cell, it in pairs])
+
+
+def _within_range(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """The cells that lie about the range of R's values, which run along the first axis."""
+
+    def within(value: np.ndarray, others: np.ndarray) -> np.ndarray:
+        finite = np.where(np.isfinite(others), others, np.nan)
+        low, high = np.fmin.reduce(finite), np.fmax.reduce(finite)
+        return (low - _MARGIN * (high - low) <= value) & (value <= high + _MARGIN * (high - low))
+
     with np.errstate(all="ignore"):
-        return np.where(same, 0, np.nan_to_num(np.abs(first - second), nan=np.inf, posinf=np.inf))
+        huge = (abs(theirs) > _HUGE).all(axis=0) & (abs(ours) > _HUGE)
+        return within(ours, theirs) | huge & within(1 / ours, 1 / theirs)

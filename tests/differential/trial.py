@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from .answers import Answer
-
 
 class Step(NamedTuple):
     name: str
@@ -19,20 +17,9 @@ class Step(NamedTuple):
 class Trial:
     number: int
     source: str  # a dataset's name, or "random"
+    fitter: str
     frames: dict[str, pd.DataFrame]  # `d` is fitted, and `new` predicted
     packed: dict[str, dict]  # the same, as R is sent them
     steps: tuple[Step, ...]  # the first makes `fit`
     repeat: int = 0  # from 1, R runs it with the design and the response nudged
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A step on which the two systems differ."""
-
-    trial: Trial
-    step: Step
-    ours: Answer
-    theirs: Answer
-    difference: str
-    our_answers: dict[str, Answer]  # to the whole trial, by the step's name
-    their_answers: dict[str, Answer]
+    proposed: tuple[float, ...] = ()  # rstyle's coefficients, for R to evaluate

@@ -56,7 +56,7 @@ _CV = f"set.seed(1)\ncv.{_PATH[:-1]}, nfolds = 3, type.measure = <measure>)"
 _CURVE = "roc(response(fit), score(fit))"
 _NET = LM + BINOMIAL + POISSON
 
-# Every fit is asked these, since the causes of other differences are read from them.
+# Every fit is asked these.
 ALWAYS = [
     value("model.matrix(fit)"),
     value("fit$fitted.values"),
@@ -121,7 +121,10 @@ VERBS = [
     value("unname(predict(fit, new, se.fit = TRUE)$se.fit)", "predict(fit, new, True).se_fit"),
     value('predict(fit, new, interval = "confidence", level = <level>)', only=LM),
     value('predict(fit, new, interval = "prediction")', only=LM),
-    value("predict(fit)[head(rownames(fit$model), 2)]", "predict(fit, d.loc[fit.model.index[:2]])"),
+    value(
+        "predict(fit, d[head(rownames(fit$model), 2), ])",
+        "predict(fit, d.loc[fit.model.index[:2]])",
+    ),
     # Refitting
     printout("update(fit, <edit>)"),
     printout("anova(fit, update(fit, <edit>))"),

@@ -1,0 +1,234 @@
+# Fitting.
+
+FAR <- "a column far from 0 is not aliased with the intercept"
+WEIGHTLESS <- "a row of weight 0 is absent"
+
+# Fits the centred columns, and moves the solution back: only the intercept's row changes.
+centring <- function(x, fit_to) {
+  if (!identical(colnames(x)[1], "(Intercept)")) return(fit_to(x))
+  centres <- colMeans(x)
+  spread <- sqrt(colMeans(sweep(x, 2, centres)^2)) / abs(centres)
+  centres[!(spread < 1e-7 & spread > 1e-12) %in% TRUE] <- 0
+  if (all(centres == 0)) return(fit_to(x))
+  departs(FAR)
+  fit <- fit_to(sweep(x, 2, centres) + outer(last_bit(nrow(x)), centres))
+  fit$coefficients[1] <- fit$coefficients[1] - sum(centres * fit$coefficients, na.rm = TRUE)
+  fit$qr$qr[1, ] <- fit$qr$qr[1, ] + fit$qr$qr[1, 1] * centres[fit$qr$pivot]
+  fit
+}
+
+check_weights <- function(weights) {
+  if (length(weights) && all(weights == 0)) refuse("weights that are all 0 are refused", "weights is 0 in every row")
+}
+
+amend("stats", "lm.fit", function(x, ...) centring(x, function(x) plain(x, ...)))
+amend("stats", "lm.wfit", function(x, y, w, ...) {
+  check_weights(w)
+  centring(x, function(x) plain(x, y, w, ...))
+})
+
+# glm.fit takes one step from given coefficients, so all below is built from R's own steps.
+one_step <- function(fitter, problem, from) {
+  do.call(fitter, c(problem, list(start = replace(from, is.na(from), 0), control = list(maxit = 1))))
+}
+
+linear_predictor <- function(problem, beta) drop(problem$x %*% replace(beta, is.na(beta), 0)) + problem$offset
+
+# The response and the weights, as the family reads them.
+outcome_of <- function(problem) {
+  read <- list2env(c(problem, list(nobs = NROW(problem$y), start = 0, etastart = NULL, mustart = NULL)))
+  eval(problem$family$initialize, read)
+  mget(c("y", "weights", "n"), read)
+}
+
+deviance_at <- function(problem, beta) {
+  outcome <- outcome_of(problem)
+  present <- outcome$weights > 0
+  eta <- linear_predictor(problem, beta)[present]
+  mu <- problem$family$linkinv(eta)
+  if (!isTRUE(problem$family$valideta(eta) && problem$family$validmu(mu))) return(NaN)
+  sum(problem$family$dev.resids(outcome$y[present], mu, outcome$weights[present]))
+}
+
+# The fit's estimates and all that follows from them, at other coefficients.
+moved_to <- function(fit, problem, beta) {
+  family <- problem$family
+  eta <- linear_predictor(problem, beta)
+  fit$coefficients[] <- ifelse(is.na(fit$coefficients), NA, beta)
+  fit$linear.predictors[] <- eta
+  fit$fitted.values[] <- family$linkinv(eta)
+  fit$residuals[] <- (fit$y - fit$fitted.values) / family$mu.eta(eta)
+  fit$deviance <- deviance_at(problem, beta)
+  with_likelihood(fit, problem)
+}
+
+with_likelihood <- function(fit, problem) {
+  present <- fit$prior.weights > 0
+  parts <- lapply(list(fit$y, outcome_of(problem)$n, fit$fitted.values, fit$prior.weights), `[`, present)
+  fit$aic <- do.call(problem$family$aic, c(parts, fit$deviance)) + 2 * fit$rank
+  fit
+}
+
+# Steps are halved for as long as that helps, until glm's own rule stops them.
+descend <- function(fitter, problem, beta) {
+  deviance <- deviance_at(problem, beta)
+  for (iteration in 1:25) {
+    fit <- one_step(fitter, problem, beta)
+    steps <- lapply(2^-(0:40), function(share) beta + share * (replace(fit$coefficients, is.na(fit$coefficients), 0) - beta))
+    now <- deviance_at(problem, steps[[1]])
+    while (length(steps) > 1) {
+      at_half <- deviance_at(problem, steps[[2]])
+      if (isTRUE(now <= deviance * (1 + 1e-7) + 1e-7) && !isTRUE(at_half < now * (1 - 1e-12))) break
+      steps <- steps[-1]
+      now <- at_half
+    }
+    beta <- steps[[1]]
+    converged <- abs(now - deviance) / (now + 0.1) < 1e-8
+    deviance <- now
+    if (converged) break
+  }
+  modifyList(moved_to(fit, problem, beta), list(iter = iteration, converged = converged))
+}
+
+from_the_mean <- function(problem) {
+  outcome <- outcome_of(problem)
+  beta <- numeric(ncol(problem$x))
+  if (all(problem$x[, 1] == 1)) beta[1] <- problem$family$linkfun(weighted.mean(outcome$y, outcome$weights))
+  if (is.nan(deviance_at(problem, beta))) beta[1] <- beta[1] - min(problem$offset)
+  beta
+}
+
+attempt <- function(value) tryCatch(value, error = function(error) NULL)
+is_lower <- function(deviance, fit, by) isTRUE(is.null(fit) || deviance < fit$deviance - by * (fit$deviance + 0.1))
+
+# R's fit, unless a careful descent beats it, or rstyle's coefficients beat both and are a minimum.
+best_fit <- function(fitter, problem, fit) {
+  careful <- attempt(descend(fitter, problem, from_the_mean(problem)))
+  if (!is.null(careful) && is_lower(careful$deviance, fit, if (isTRUE(fit$converged)) 1e-5 else 0)) {
+    departs("a glm is fitted where R's iteration runs away")
+    fit <- careful
+  }
+  if (length(proposed) != ncol(problem$x) || exists("fit", globalenv(), inherits = FALSE)) return(fit)
+  offered <- attempt(moved_to(one_step(fitter, problem, proposed), problem, proposed))
+  if (is.null(offered) || !is_lower(offered$deviance, fit, 1e-5)) return(fit)
+  if (is_lower(descend(fitter, problem, replace(proposed, is.na(proposed), 0))$deviance, offered, 1e-7)) return(fit)
+  departs("rstyle's coefficients have a lower deviance in R")
+  offered
+}
+
+# More steps, where the 0.1 in R's rule stopped them while the deviance still fell by a share.
+settled <- function(fitter, problem, fit, before) {
+  if (problem$family$family == "gaussian" && problem$family$link == "identity") return(fit)
+  has_settled <- function() {
+    isTRUE(abs(before$deviance - fit$deviance) <= 1e-5 * fit$deviance) || isTRUE(all.equal(before$coefficients, fit$coefficients, 1e-7))
+  }
+  while (fit$converged && fit$iter < 25 && !has_settled()) {
+    departs("a response on a tiny scale is fitted to the end")
+    before <- fit
+    fit <- modifyList(one_step(fitter, problem, fit$coefficients), list(iter = fit$iter + 1, converged = TRUE))
+  }
+  fit
+}
+
+as_problem <- function(x, y, weights, offset, family, intercept) {
+  list(
+    x = as.matrix(x), y = y, weights = weights %||% rep(1, NROW(y)), offset = offset %||% numeric(NROW(y)),
+    family = family, intercept = intercept
+  )
+}
+
+stepper <- stats::glm.fit
+amend("stats", "glm.fit", function(x, y, weights = NULL, offset = NULL, family = gaussian(), control = list(), intercept = TRUE, ...) {
+  check_weights(weights)
+  if (is.factor(y) && nlevels(y) != 2) refuse("a binomial response has two levels", "binomial response has two")
+  centring(x, function(x) {
+    problem <- as_problem(x, y, weights, offset, family, intercept)
+    in_r <- function(control) do.call(plain, c(problem, list(control = control, ...)))
+    fit <- attempt(in_r(control))
+    if (!is.null(fit) && ncol(problem$x) && grepl("gaussian", family$family)) {
+      fit <- settled(plain, problem, fit, if (fit$iter > 1) in_r(list(maxit = fit$iter - 1)))
+    }
+    if (ncol(problem$x)) fit <- best_fit(plain, problem, fit)
+    fit <- fit %||% in_r(control)
+    if (all(fit$prior.weights > 0)) return(fit)
+    with_weightless_rows(fit, problem)
+  })
+})
+
+with_weightless_rows <- function(fit, problem) {
+  absent <- fit$prior.weights == 0
+  departs(WEIGHTLESS)
+  fit <- with_likelihood(fit, problem)
+  if (is.nan(fit$null.deviance)) {
+    null_mean <- if (problem$intercept) weighted.mean(fit$y, fit$prior.weights) else problem$family$linkinv(problem$offset)
+    fit$null.deviance <- sum(problem$family$dev.resids(fit$y, null_mean, fit$prior.weights)[!absent])
+  }
+  if (grepl("binomial$", problem$family$family) && NCOL(problem$y) == 1) {
+    fit$y[] <- outcome_of(modifyList(problem, list(weights = rep(1, length(absent)))))$y
+    fit$residuals[] <- (fit$y - fit$fitted.values) / problem$family$mu.eta(fit$linear.predictors)
+  }
+  fit
+}
+
+for (method in list(c("stats", "logLik.glm"), c("MASS", "logLik.negbin"))) {
+  amend(method[1], method[2], function(object, ...) structure(plain(object, ...), nobs = sum(object$prior.weights > 0)))
+}
+
+# The root of the score for theta, which stops at 1e6.
+best_theta <- function(y, mu, weights) {
+  kept <- weights > 0
+  y <- y[kept]
+  mu <- mu[kept]
+  weights <- weights[kept]
+  # A difference of digammas as a sum, which keeps its digits when theta is large.
+  gained <- function(theta, power) c(0, cumsum((theta + seq_len(max(y)) - 1)^-power))[y + 1]
+  score <- function(theta) sum(weights * (gained(theta, 1) - log1p(mu / theta) + (mu - y) / (mu + theta)))
+  theta <- if (score(1e6) > 0) 1e6 else exp(uniroot(function(at) score(exp(at)), log(c(1e-8, 1e6)), tol = 1e-14)$root)
+  information <- sum(weights * (gained(theta, 2) - mu / (theta * (mu + theta)) + (mu - y) / (mu + theta)^2))
+  structure(theta, SE = 1 / sqrt(information))
+}
+
+# MASS's family, with a deviance that keeps its digits when theta is large.
+negative_binomial <- function(theta) {
+  modifyList(MASS::negative.binomial(theta), list(dev.resids = function(y, mu, wt) {
+    2 * wt * (y * log(pmax(1, y) / mu) - (y + theta) * log1p((y - mu) / (mu + theta)))
+  }))
+}
+
+alternate <- function(x, y, weights, offset, family, intercept = TRUE, ...) {
+  centring(x, function(x) {
+    problem <- as_problem(x, y, weights, offset, family, intercept)
+    fit <- do.call(glm.fit, problem)
+    theta <- 1
+    change <- Inf
+    for (round in 1:200) {
+      before <- list(theta = theta, change = change)
+      theta <- best_theta(y, fit$fitted.values, problem$weights)
+      problem$family <- negative_binomial(c(theta))
+      fit <- if (ncol(x)) descend(stepper, problem, replace(fit$coefficients, is.na(fit$coefficients), 0)) else do.call(glm.fit, problem)
+      change <- abs(log(theta / before$theta))
+      if (change < 1e-9 || before$change <= change && change < 1e-6) break
+    }
+    twice <- 2 * sum((problem$weights * dnbinom(y, c(theta), mu = fit$fitted.values, log = TRUE))[problem$weights > 0])
+    modifyList(fit, list(
+      theta = c(theta), SE.theta = attr(best_theta(y, fit$fitted.values, problem$weights), "SE"),
+      twologlik = twice, aic = 2 * fit$rank + 2 - twice
+    ))
+  })
+}
+
+amend("MASS", "glm.nb", function(...) {
+  departs("glm.nb is run to convergence")
+  call <- match.call(plain)
+  as_glm <- as.call(c(quote(glm), modifyList(as.list(call[-1]), list(init.theta = NULL, link = NULL, family = poisson, method = alternate))))
+  fit <- eval.parent(as_glm)
+  early <- attempt(eval.parent(as.call(c(plain, as.list(call[-1])))))
+  stopifnot(is.null(early) || early$theta > 1e4 || fit$twologlik >= early$twologlik - 1e-6 * abs(early$twologlik))
+  if (length(fit$offset) && attr(fit$terms, "intercept")) {
+    fit$null.deviance <- glm.fit(matrix(1, length(fit$y)), fit$y, fit$prior.weights, fit$offset, fit$family)$deviance
+  }
+  call$init.theta <- signif(fit$theta, 10)
+  call$link <- quote(log)
+  fit[c("call", "method")] <- list(call, "glm.fit")
+  structure(fit, class = c("negbin", class(fit)))
+})
