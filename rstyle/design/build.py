@@ -80,7 +80,7 @@ def build_frame(
     else:
         outcome = read_outcome(values[0], terms.variable_labels[0], prior)
     recipes = {key: evaluated.recipe for key, evaluated in found.items()}
-    design = Design(layout_of(terms, tuple(shapes.values())), recipes, shapes)
+    design = Design(layout_of(terms, tuple(shapes.values())), recipes, shapes, outcome.categories)
     return design.frame(rows, values, outcome)
 
 

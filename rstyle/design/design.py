@@ -30,6 +30,7 @@ class Design:
     layout: Layout
     recipes: Mapping[int | str, Recipe]  # by position among the variables, WEIGHTS or OFFSET
     shapes: Mapping[int, Shape]  # of the predictors
+    categories: tuple[str, ...] = ()  # of the response
 
     @property
     def terms(self) -> Terms:

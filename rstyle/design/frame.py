@@ -17,7 +17,7 @@ from rstyle.core.threads import in_parallel, serial_blas
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.layout import Arrays, Layout
-from rstyle.design.outcome import Outcome
+from rstyle.design.outcome import Outcome, in_sorted_categories
 from rstyle.design.reduction import Working, observed, triangle_of
 from rstyle.design.rows import Rows
 from rstyle.labelled import frame
@@ -157,15 +157,19 @@ class ModelFrame:
 
     def has_outcome_of(self, other: "ModelFrame") -> bool:
         """Whether the responses and the weights are the same, in whatever order."""
-        pairs = [
-            (f.outcome.y, np.ones(len(f)) if f.outcome.weights is None else f.outcome.weights)
-            for f in (self, other)
-        ]
-        return all(
-            np.array_equal(a, b)
-            or np.allclose(np.sort(a[self.counted]), np.sort(b[other.counted]), 1e-9, 0)
-            for a, b in zip(*pairs, strict=True)
+        mine, theirs = self.design.categories, other.design.categories
+        if not (mine and theirs):  # a binomial response is the position among two categories
+            mine = theirs = ()
+        return sorted(mine) == sorted(theirs) and all(
+            a.shape == b.shape
+            and (np.array_equal(a, b) or np.allclose(np.sort(a, 0), np.sort(b, 0), 1e-9, 0))
+            for a, b in zip(self._observations(mine), other._observations(theirs), strict=True)
         )
+
+    def _observations(self, categories: tuple[str, ...]) -> list[Floats]:
+        """The response and the weights of the rows that count."""
+        y, weights = in_sorted_categories(self.outcome.y, categories), self.outcome.weights
+        return [y[self.counted], np.ones(len(y)) if weights is None else weights[self.counted]]
 
     @property
     def counted(self) -> Mask | slice:
@@ -173,7 +177,7 @@ class ModelFrame:
         return slice(None) if self.outcome.weights is None else self.outcome.weights > 0
 
     def with_weights(self, weights: Floats) -> "ModelFrame":
-        return replace(self, outcome=self.outcome._replace(weights=weights))
+        return replace(self, outcome=replace(self.outcome, weights=weights))
 
     def with_columns(self, columns: Sequence[int] | Ints) -> "ModelFrame":
         """The same rows, with only these columns of the design matrix."""

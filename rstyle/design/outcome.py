@@ -1,7 +1,8 @@
 """What is observed on each row, and how a response is read into it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +12,43 @@ from rstyle.rlang.library.registry import numbers_in
 from rstyle.rlang.misread import refuse_misread_numbers, words_in
 from rstyle.rlang.values import Coded, Columns, Text, Value
 
+MAX_CATEGORIES = 1000  # a reader must refuse more, since a Dask frame shows it only one more
 
-class Outcome(NamedTuple):
-    """What is observed on each row. A binomial `y` is a share, and its weights count the trials."""
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What is observed on each row. A binomial `y` is a share, and its weights count the trials.
+
+    With `categories`, `y` holds each row's position among them, or has a column for each.
+    """
 
     y: Floats
     weights: Floats | None = None
     trials: Floats | None = None
+    categories: tuple[str, ...] = ()
+
+    def take(self, rows: slice) -> "Outcome":
+        weights, trials = (None if a is None else a[rows] for a in (self.weights, self.trials))
+        return Outcome(self.y[rows], weights, trials, self.categories)
+
+    def __iter__(self) -> Any:
+        return iter((self.y, self.weights, self.trials))
+
+    def _replace(self, **changes: Any) -> "Outcome":
+        return replace(self, **changes)
 
 
-OutcomeReader = Callable[[Value, str, Floats | None], Outcome]  # response, its label, weights
+# Takes the response and the weights of the fitted rows, with the response's label between them.
+# The response is as the formula made it: a factor still has the levels that those rows lack.
+OutcomeReader = Callable[[Value, str, Floats | None], Outcome]
+
+
+def in_sorted_categories(y: Floats, categories: tuple[str, ...]) -> Floats:
+    """The `y` of sorted categories, which is the same whichever of them was the baseline."""
+    if not categories:
+        return y
+    order = np.argsort(categories)
+    return y[:, order] if y.ndim == 2 else order.argsort().astype(float)[y.astype(np.intp)]
 
 
 def numeric_outcome(response: Value, label: str, weights: Floats | None) -> Outcome:

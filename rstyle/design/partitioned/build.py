@@ -61,8 +61,8 @@ class _TrainingReader:
             if (like := self.witnessed.get(key)) is not None
         }
         weights = numbers_in(both[WEIGHTS], "weights") if WEIGHTS in both else None
-        y, *others = self.read_outcome(both[0], self.plan.terms.variable_labels[0], weights)
-        return Outcome(y[:size], *(None if each is None else each[:size] for each in others))
+        outcome = self.read_outcome(both[0], self.plan.terms.variable_labels[0], weights)
+        return outcome.take(slice(size))
 
 
 def partitioned_frame(

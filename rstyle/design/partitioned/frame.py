@@ -14,6 +14,7 @@ from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import Design
 from rstyle.design.frame import ModelFrame
+from rstyle.design.outcome import in_sorted_categories
 from rstyle.design.partitioned.checksums import checksum, require_unchanged
 from rstyle.design.partitioned.data import PartitionedData, needs_all_rows
 from rstyle.design.partitioned.engine import Partitions
@@ -135,12 +136,17 @@ class PartitionedFrame(ModelFrame):
 
         return self.reduce_parts(of_part, operator.add)
 
+    def _observations(self, categories: tuple[str, ...]) -> list[Floats]:
+        return list(self.total(functools.partial(_outcome_sums, categories)))
+
     def has_outcome_of(self, other: ModelFrame) -> bool:
-        return np.allclose(self.total(_outcome_sums), other.total(_outcome_sums), 1e-9, 0)
+        if not isinstance(other, PartitionedFrame):
+            needs_all_rows()
+        return super().has_outcome_of(other)
 
 
-def _outcome_sums(block: Block) -> Floats:
+def _outcome_sums(categories: tuple[str, ...], block: Block) -> Floats:
     """Sums of terms that are never negative, so that they can be compared in proportion."""
-    weights = block.or_ones(block.weights)
-    terms = np.array([np.maximum(block.y, 0), np.maximum(-block.y, 0), weights])[:, weights > 0]
-    return np.array([terms.sum(axis=1), np.sqrt(terms).sum(axis=1)])
+    y, weights = in_sorted_categories(block.y, categories), block.or_ones(block.weights)
+    terms = np.column_stack([np.maximum(y, 0), np.maximum(-y, 0), weights])[weights > 0]
+    return np.array([terms.sum(axis=0), np.sqrt(terms).sum(axis=0)]).reshape(1, 1, -1)

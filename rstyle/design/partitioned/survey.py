@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, about, silenced
 from rstyle.design.build import Values, complete_rows
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, variable_label
 from rstyle.design.layout import MAX_COLUMNS
+from rstyle.design.outcome import MAX_CATEGORIES
 from rstyle.design.partitioned import witnesses
 from rstyle.design.partitioned.checksums import checksum
 from rstyle.design.partitioned.engine import Partitions
@@ -22,7 +23,7 @@ from rstyle.design.recipes import Input, Recipe, inputs_of, replay
 from rstyle.design.rows import Rows, where_true
 from rstyle.formulas.terms import Terms
 from rstyle.rlang.misread import COUNTED_ROWS, as_number
-from rstyle.rlang.values import Coded, Text
+from rstyle.rlang.values import Coded, Opaque, Text, Value
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,12 +107,31 @@ def _outcome_witnesses(used: Values) -> list[Ints]:
     if weights is not None:
         prior = witnesses.columns_of(weights)[0]
         found += [witnesses.ends(prior), witnesses.first(prior < 0)]
+    if 0 in used:
+        found += _categories(used[0], np.broadcast_to(prior > 0, len(used[0])))
     for y in [] if response is None else witnesses.columns_of(response):
         counted = np.where(prior > 0, y, np.nan)
         found += map(witnesses.ends, (y, counted, y - np.rint(y), y * prior - np.rint(y * prior)))
         low, high = (end.reduce(counted, initial=np.nan) for end in (np.fmin, np.fmax))
         found.append(witnesses.first((counted > low) & (counted < high)))
         found.append(np.flatnonzero((counted < 0) | (counted > 1))[: COUNTED_ROWS + 1])
+    return found
+
+
+def _categories(response: Value, counted: Mask) -> list[Ints]:
+    """A row of each value that a fitter could take for a category, with weight and without."""
+    if response.values.ndim == 2:
+        totals = response.values.sum(axis=1)
+        return [witnesses.ends(totals), witnesses.ends(np.where(counted, totals, np.nan))]
+    if isinstance(response, Opaque):
+        return []
+    found = []
+    for rows in map(np.flatnonzero, (counted, ~counted)):
+        for some in (rows[: 2 * MAX_CATEGORIES], rows):  # measurements show in the first few
+            [first] = witnesses.distinct([response.take(some)], enough=MAX_CATEGORIES + 1)
+            if len(first) > MAX_CATEGORIES or len(some) == len(rows):
+                break
+        found.append(rows[first])
     return found
 
 
