@@ -101,8 +101,8 @@ class UnknownName(RStyleError):
     """Its message is complete, wherever in an expression the name stands."""
 
 
-def evaluate(node: Node, data: Dataset) -> Evaluated:
-    """The value of a variable of a formula, or of an argument such as `weights`."""
+def evaluate(node: Node, data: Dataset, key: int | str = 0) -> Evaluated:
+    """The value of a variable of a formula, or of an argument, whose `key` is its name."""
     evaluator = EVALUATORS.get(type(data), Evaluator)(data, True)
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
     if dates.lacks_unit(value):
