@@ -58,7 +58,8 @@ def build_frame(
     for caution in terms.cautions:
         warn(caution)
     terms = terms if has_columns else terms.keeping([])
-    found = {key: evaluate(node, data) for key, node in expressions(terms, weights, offset).items()}
+    nodes = expressions(terms, weights, offset)
+    found = {key: evaluate(node, data, key) for key, node in nodes.items()}
     values = {key: evaluated.value for key, evaluated in found.items()}
     rows, values = _choose_rows(terms, values, data, subset, na_action)
     schemes = _read_contrasts(contrasts, terms, values)

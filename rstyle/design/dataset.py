@@ -74,6 +74,7 @@ class Dataset:
         self._keys = dict(zip(self.column_names or [], keys, strict=True))  # a key may be a number
         self._trimmed: set[str] = set()  # columns that a pickle left behind
         self._converted: dict[str, Value] = {}
+        self._draws: dict[Any, tuple[Any, Value]] = {}
 
         # What `capture` keeps of the caller's.
         self.variables: dict[str, Any] = {}
@@ -156,6 +157,13 @@ class Dataset:
         is_lazy = hasattr(type(given), "compute")  # its labels show only once it is computed
         return self._rows.aligned(name, given.compute() if is_lazy else given, as_rows)
 
+    def drawn(self, place: Any, parameters: Any, draw: Callable[[], Value]) -> Value:
+        """Random values are drawn once for each place in a call, so that refits see the same."""
+        known = self._draws.get(place)
+        if known is None or (self._chosen is None and known[0] != parameters):
+            known = self._draws[place] = parameters, draw()
+        return self._chosen_rows(known[1])
+
     def _chosen_rows(self, value: Value) -> Value:
         if self._chosen is None or len(value) != self._rows.size:
             return value
@@ -167,7 +175,7 @@ class Dataset:
         vars(twin).update(vars(self))
         twin.variables, twin.functions = dict(self.variables), dict(self.functions)
         twin.own_functions = set(self.own_functions)
-        twin._rows = self._rows.copy()
+        twin._rows, twin._draws = self._rows.copy(), dict(self._draws)
         return twin
 
     def around(self, twin: "Dataset") -> "Dataset":
