@@ -17,7 +17,7 @@ from rstyle.datasets.stored import read_stored
 
 ANSWERS = {"prints", "values", "refuses"}
 KEYS = ANSWERS | {"name", "r", "python", "rows", "columns", "shape"}
-KEYS |= {"tolerance", "floor", "warns", "may_warn"}
+KEYS |= {"tolerance", "floor", "warns"}
 
 
 def cases_in(path: Path):
@@ -29,9 +29,11 @@ def cases_in(path: Path):
 def test_case(case, capsys):
     assert case.keys() <= KEYS
     assert len(case.keys() & ANSWERS) == 1, f"a case has exactly one of {ANSWERS}"
+    assert all(case.get(key, True) for key in ("refuses", "warns")), "name the words expected"
     if "refuses" in case:
-        with pytest.raises(rstyle.RStyleError) as refusal, warnings.catch_warnings():
-            warnings.simplefilter("ignore", rstyle.RStyleWarning)
+        with pytest.raises(
+            rstyle.RStyleError, match="(?i)" + re.escape(case["refuses"][0])
+        ) as refusal:
             run_cell(case["python"])
         assert_mentions(str(refusal.value), case["refuses"], case["python"])
         return
@@ -90,7 +92,7 @@ def assert_expected_warnings(caught, case):
     if "warns" in case:
         assert ours, "expected a warning"
         assert_mentions("\n".join(ours), case["warns"], case["python"])
-    elif not case.get("may_warn"):
+    else:
         assert not ours
 
 

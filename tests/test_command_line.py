@@ -13,7 +13,10 @@ import pytest
 from rstyle import Gamma, data, glm, glm_nb, inverse_gaussian, lm, poisson, summary
 from rstyle.__main__ import main
 
-pytestmark = pytest.mark.filterwarnings("default::rstyle.RStyleWarning")
+# The command prints these, so they must reach it.
+pytestmark = pytest.mark.filterwarnings(
+    "default:(Reading the first sheet|The file is not UTF-8|In a formula):rstyle.RStyleWarning"
+)
 
 FILES = Path(__file__).with_name("files")
 FORMULA = "breaks ~ wool"

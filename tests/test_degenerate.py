@@ -72,17 +72,32 @@ QUESTIONS = {
 DRAWING = {"plot", "avPlots", "abline", "termplot"}  # slow, so tried on the linear fits only
 
 
+# What a degenerate fit may give in place of an answer, or beside it.
+WARNINGS = [
+    *("did not converge", "leverage (1|one)", "The F test estimates a dispersion", "separation"),
+    *("essentially perfect", "only an intercept", "can't be estimated"),
+]
+REFUSALS = [
+    *("not a variable of the model", "has no coefficient", "K= must be", "can't be estimated"),
+    *("can't be predicted from the training rows", "residual degrees of freedom", "separation"),
+    *("fit is perfect", "fits perfectly", "has no AIC", "no valid starting point", "one cluster"),
+    *("can't make this test", "aliased coefficients", "for linear models", "needs more rows"),
+    *("a fit that has coefficients", "a term to test", "at least two terms", "a predictor for"),
+    *("a term with an estimated coefficient", "needs the data that the model was fitted to"),
+]
+
+
 @contextlib.contextmanager
-def only_rstyle_may_warn():
+def only_the_listed_warnings():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        warnings.simplefilter("ignore", RStyleWarning)
+        warnings.filterwarnings("ignore", f".*({'|'.join(WARNINGS)})", RStyleWarning)
         yield
 
 
 @functools.cache
 def fit_of(fitter, shape):
-    with only_rstyle_may_warn():
+    with only_the_listed_warnings():
         return FITTERS[fitter](*SHAPES[shape])
 
 
@@ -94,8 +109,11 @@ def test_every_verb_answers_or_refuses(fitter, shape):
         if name in DRAWING and fitter != "lm":
             continue
         try:
-            with only_rstyle_may_warn(), contextlib.suppress(RStyleError):
+            with only_the_listed_warnings():
                 repr(ask(fit))
+        except RStyleError as error:
+            if not any(words in str(error) for words in REFUSALS):
+                faults[name] = str(error)
         except Exception as error:
             faults[name] = repr(error)
     assert not faults
@@ -105,7 +123,7 @@ def test_every_verb_answers_or_refuses(fitter, shape):
 @pytest.mark.parametrize("fitter", FITTERS)
 def test_the_fitted_rows_are_predicted(fitter, shape):
     fit = fit_of(fitter, shape)
-    with only_rstyle_may_warn():
+    with only_the_listed_warnings():
         predicted = fit.predict(SHAPES[shape][1], type="response")
     assert_allclose(predicted, fit.fitted_values, atol=1e-12)
 
@@ -114,7 +132,7 @@ def test_the_fitted_rows_are_predicted(fitter, shape):
 @pytest.mark.parametrize("fitter", FITTERS)
 def test_no_new_rows_give_no_predictions(fitter, shape):
     fit, none = fit_of(fitter, shape), ROWS.head(0)
-    with only_rstyle_may_warn():
+    with only_the_listed_warnings():
         assert fit.predict(none).shape == (0,)
         assert fit.predict(none, interval="confidence").shape == (0, 3)
         assert fit.predict(none, se_fit=True).se_fit.shape == (0,)

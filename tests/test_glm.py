@@ -52,7 +52,10 @@ def test_every_way_to_write_a_binomial_response_agrees():
 
 def test_a_factor_keeps_its_meaning_when_one_level_is_absent():
     d = data("Carseats").query("US == 'Yes'")
-    with pytest.warns(RStyleWarning):
+    with (
+        pytest.warns(RStyleWarning, match="separation"),
+        pytest.warns(RStyleWarning, match="did not converge"),
+    ):
         assert fitted(glm("US ~ 1", binomial, d)).min() > 0.99
 
 

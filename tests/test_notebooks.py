@@ -140,19 +140,19 @@ def test_names_lists_components_and_no_verbs(shell):
 
 
 @pytest.mark.parametrize(
-    "code",
+    ("code", "words"),
     [
-        'lm("mpg ~ wt + wt^2", d)',
-        'lm("mpg ~ log(wt - 2)", d)',
-        'fit.update(". ~ log(wt - 2)")',
-        'glm("am ~ I(am + wt/9)", binomial, d).confint()',
-        "cv_glm(d, fit, K=13)",
-        "cor(d.mpg, d.mpg * 0)",
-        'cv_glmnet("mpg ~ wt + hp", data=d, nfolds=20)',
+        ('lm("mpg ~ wt + wt^2", d)', "For a power"),
+        ('lm("mpg ~ log(wt - 2)", d)', "produced NaN"),
+        ('fit.update(". ~ log(wt - 2)")', "produced NaN"),
+        ('glm("am ~ I(am + wt/9)", binomial, d).confint()', "separation"),
+        ("cv_glm(d, fit, K=13)", "K has been set"),
+        ("cor(d.mpg, d.mpg * 0)", "is constant"),
+        ('cv_glmnet("mpg ~ wt + hp", data=d, nfolds=20)', "grouped=False"),
     ],
 )
-def test_a_warning_points_at_the_users_line(shell, code):
-    with pytest.warns(RStyleWarning) as caught:
+def test_a_warning_points_at_the_users_line(shell, code, words):
+    with pytest.warns(RStyleWarning, match=words) as caught:
         exec(compile(f"\n{code}", "analysis.py", "exec"), shell.user_ns)
     assert {(warning.filename, warning.lineno) for warning in caught} == {("analysis.py", 2)}
 

@@ -204,6 +204,7 @@ def test_an_exact_fit_has_no_diagnostics():
     ids=str,
 )
 def test_a_refused_argument_leaves_no_figure_open(bad):
+    (argument,) = bad
     pyplot.close("all")
     for draw in (
         lambda: r.plot("mpg ~ wt", mtcars, **bad),
@@ -216,7 +217,7 @@ def test_a_refused_argument_leaves_no_figure_open(bad):
         lambda: r.pairs("~ wt + mpg", mtcars, **bad),
         lambda: r.plot(r.roc("am ~ mpg", mtcars), **bad),
     ):
-        with pytest.raises(r.RStyleError):
+        with pytest.raises(r.RStyleError, match=f"{argument}=|no argument '{argument}'"):
             draw()
         assert not pyplot.get_fignums()
 

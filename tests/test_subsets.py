@@ -47,7 +47,8 @@ def residual_norm(x, y, columns):
 
 
 def quiet_search(x, y, **options):
-    with warnings.catch_warnings(action="ignore", category=RStyleWarning):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"\d+ linear dependencies", RStyleWarning)
         return summary(regsubsets(x, y, nvmax=None, **options))
 
 
