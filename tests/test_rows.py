@@ -381,3 +381,25 @@ def test_a_table_of_many_values(kind):
     assert (counts == 2).all()
     with pytest.raises(RStyleError, match="120,000 values of ids by 120,000 values of again"):
         table(ids, again=ids)
+
+
+def test_a_result_from_zero_that_lacks_rows_is_refused_with_a_way_out():
+    d = data("airquality")
+    s = resid(lm("Ozone ~ Temp", d.reset_index(drop=True)))
+    with pytest.raises(RStyleError, match=r"s\.set_axis\(d\.index\[s\.index\]\)"):
+        d["e"] = s
+    d["e"] = s.set_axis(d.index[s.index])
+    assert_allclose(d.e, resid(lm("Ozone ~ Temp", d, na_action="na.exclude")))
+
+
+def test_a_shuffled_series_is_not_matched_to_made_up_numbers():
+    d = data("cars").sample(frac=1, random_state=1)
+    found = predict(lm("dist ~ speed", d), arrays(d), interval="confidence")
+    with pytest.raises(RStyleError, match="their numbers in another order"):
+        found["dist"] = d.dist
+
+
+def test_every_summary_of_unlabelled_rows_is_an_array():
+    found = predict(line(CARS), arrays(SHUFFLED), interval="confidence")
+    for middle in (found.agg("mean", axis=1), found.quantile(0.5, axis=1)):
+        assert_allclose(SHUFFLED.mpg - middle, resid(line(SHUFFLED)))

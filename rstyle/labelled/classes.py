@@ -83,17 +83,22 @@ def _is_part(labels: pd.Index, rows: pd.Index) -> bool:
 
 def _refuse_count_from_zero(rows: pd.Index, value: Any) -> None:
     """pandas numbers a new Series from 0, and would put each value in the row before its own."""
-    if not isinstance(value, pd.Series | pd.DataFrame) or len(value) != len(rows):
+    if not isinstance(value, pd.Series | pd.DataFrame) or rows.empty or value.index.empty:
         return
-    if rows.dtype.kind not in "iu" or value.index.dtype.kind not in "iu" or rows.empty:
+    own, n = value.index, len(rows)
+    if rows.dtype.kind not in "iu" or own.dtype.kind not in "iu" or own.min() != 0:
         return
-    counts_from_zero = value.index.min() == 0 and value.index.max() == len(rows) - 1
-    if counts_from_zero and 1 <= rows.min() <= len(rows):
-        raise RStyleError(
-            f"The values are labelled 0..{len(rows) - 1}, but the frame's row labels start at "
-            f"{rows.min()}, so they would land on the wrong rows. If they are in the order of "
-            "the rows, assign their .to_numpy()."
-        )
+    if len(own) == n and own.max() == n - 1 and 1 <= rows.min() <= n:
+        way_out = "If they are in the order of the rows, assign their .to_numpy()."
+    elif len(own) < n and own.max() < n and (rows.min(), rows.max()) == (1, n):
+        # Such as the residuals of a fit that dropped rows, made after reset_index().
+        way_out = "If their labels are the rows' positions, assign s.set_axis(d.index[s.index])."
+    else:
+        return
+    raise RStyleError(
+        f"The values are labelled 0..{own.max()}, but the frame's row labels start at "
+        f"{rows.min()}, so they would land on the wrong rows. {way_out}"
+    )
 
 
 class _GuardedLoc(type(pd.DataFrame().loc)):  # type: ignore[misc]

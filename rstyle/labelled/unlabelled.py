@@ -12,11 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rstyle.core.errors import RStyleError
 from rstyle.labelled import layouts
 from rstyle.labelled.classes import Frame, Matrix
 from rstyle.labelled.constructors import as_index, is_made_up, made_up_labels, vector
 from rstyle.printing.text import for_console
 
+# These take a frame apart with `table[name]` or `items()`, as users do, but need a Series. Only
+# the caller's module tells the two apart.
 _FRAME_LIBRARIES = frozenset(
     {"polars", "pyarrow", "narwhals", "dask", "formulaic", "patsy", "statsmodels", "sklearn"}
     | {"seaborn", "plotnine", "plotly", "altair"}
@@ -130,11 +133,9 @@ def _as_array(result: Any, table: Any) -> Any:
 
 
 def _giving_arrays(name: str) -> Any:
-    method = getattr(pd.DataFrame, name)
-
-    @functools.wraps(method)
+    @functools.wraps(getattr(pd.DataFrame, name))
     def converted(self: Any, *args: Any, **kwargs: Any) -> Any:
-        result = method(self, *args, **kwargs)
+        result = getattr(super(ByPosition, self), name)(*args, **kwargs)
         return result if _is_for_a_library() else _as_array(result, self)
 
     return converted
@@ -180,7 +181,13 @@ class ByPosition(pd.DataFrame):
     def _sanitize_column(self, value: Any) -> Any:
         """A Series from elsewhere has labels that mean nothing here."""
         is_column = isinstance(value, pd.Series) and len(value) == len(self)
-        if is_column and not value.index.isin(self.index).all():
+        if is_column and not value.index.equals(self.index):
+            if value.index.isin(self.index).all():
+                raise RStyleError(
+                    "This table's rows have no labels, and the Series has their numbers in "
+                    "another order. If it is in the order of the rows, assign its .to_numpy(). If "
+                    "it was computed from this table, assign its .reindex(table.index)."
+                )
             value = value.array
         return super()._sanitize_column(value)
 
@@ -188,7 +195,7 @@ class ByPosition(pd.DataFrame):
 for _name in (
     *("__getitem__", "get", "pop", "xs", "squeeze", "eval", "dot", "__matmul__", "apply"),
     *("sum", "prod", "mean", "median", "std", "var", "min", "max", "idxmin", "idxmax"),
-    *("any", "all", "count"),
+    *("any", "all", "count", "nunique", "sem", "skew", "kurt", "quantile", "agg", "aggregate"),
 ):
     setattr(ByPosition, _name, _giving_arrays(_name))
 
