@@ -183,3 +183,10 @@ def test_a_copy_has_its_own_variable_labels():
     table = read_dta(FILES / "labelled.dta")
     table.copy().attrs["variable_labels"].clear()
     assert list(table.attrs["variable_labels"]) == ["income"]
+
+
+def test_a_variable_without_a_name_is_damage():
+    content = bytearray((FILES / "labelled.sav").read_bytes())
+    content[200] = 0  # where the first variable's name starts
+    with pytest.raises(RStyleError, match="damaged"):
+        read_sav(io.BytesIO(content))

@@ -200,3 +200,9 @@ def test_python_sees_a_saved_duration_as_its_numbers(survey):
 
 def test_a_unit_is_kept_through_a_dollar(survey):
     assert r.lm("survey$y ~ survey$midpoint").coef().iloc[1] == pytest.approx(0.1798575257)
+
+
+def test_a_flat_table_keeps_its_labels():
+    flat = r.read_rds(FILES / "flat.rds")
+    assert (flat.index.names, flat.columns.names) == (["Class", "Sex"], ["Age", "Survived"])
+    assert flat.loc[("3rd", "Female"), ("Adult", "No")] == 89

@@ -119,3 +119,9 @@ def test_refusals(rows, options, message):
 def test_text_is_sent_to_its_reader():
     with pytest.raises(RStyleError, match="read_csv"):
         read_excel(io.BytesIO(b"y,x\n1,2"))
+
+
+@pytest.mark.parametrize("number", [2020, 43831.5])
+def test_a_plain_number_is_not_taken_for_a_date(number):
+    with pytest.raises(RStyleError, match="not formatted as dates"):
+        column([DAY, number], col_types=["date", "guess"])

@@ -105,7 +105,7 @@ def saved(method):
     [
         (lambda: saved("to_excel"), r"Excel workbook.*read_excel\(\)"),
         (lambda: saved("to_stata"), r"Stata file.*read_dta\(\)"),
-        (lambda: saved("to_parquet"), "Parquet file"),
+        (lambda: saved("to_parquet"), r"Parquet file.*pyarrow\.parquet\.read_table"),
         (lambda: (FILES / "kinds.rds").read_bytes(), r"read_rds\(\)"),
         (lambda: (FILES / "workspace.RData").read_bytes(), r"load\(\)"),
         (lambda: (FILES / "labelled.sav").read_bytes(), r"SPSS file.*read_sav\(\)"),
@@ -117,6 +117,10 @@ def saved(method):
         (lambda: zipped({}), "archive is empty"),
         (lambda: zipped({"a.csv": PLACES})[:-30], "not a zip file"),
         (lambda: b"y,x\n1,\0\0\0", "Line 2 has a zero byte"),
+        (lambda: b"\xe9\1\0\2", "Line 1 has a zero byte"),  # and no warning of Windows-1252
+        (lambda: b"\x93NUMPY\1\0", "NumPy array"),
+        (lambda: b'[\n {"y": 1, "x": 2}\n]', "JSON"),
+        (lambda: b'<?xml version="1.0"?>\n<Workbook/>', "XML"),
         (lambda: bytes(range(1, 256)), "not UTF-8, UTF-16 or Windows-1252"),
     ],
 )
@@ -196,6 +200,7 @@ CASES = "name,income,score\nAnn,41,3\nBo,52,5\nCy,38,2\nDi,67,9\n"
         "TOTAL:,198,4.75",
         "Grand Total,199,",
         "Summe,198,19",
+        "State total,199,19.1",
         "Everyone,198,19",
         ",198,19",
         ",198,",
@@ -232,10 +237,31 @@ def test_totals_are_found_under_numbers_and_row_names(text):
         "a,b\n1,1\n2,2\n3,3",
         "a,b\n1,1\n-1,1\n1,-1\n1,1",
         "sex,n\nf,1\nm,2\nTotal,3\nf,4\nm,5\nTotal,9",
+        "health,year\npoor,2001\naverage,2002\ngood,2003\naverage,2004",
+        "sector,year,pay\nMining,2001,9\nRetail,2002,4\nBanks,2003,8\nMedia,2004,5",
+        "dose\n" + "\n".join(str(2**k) for k in range(14)),
     ],
 )
 def test_a_case_is_not_taken_for_totals(text):
     assert len(read_csv(text=text)) == text.count("\n")
+
+
+@pytest.mark.parametrize("rounding", [0, 1])
+def test_a_long_table_needs_only_one_sum(rounding):
+    rows = "".join(f"s{k},{40 + k},0.{k},{k % 3}\n" for k in range(12))
+    with pytest.raises(RStyleError, match=r"'people' is the sum.*nrows=12 to stop"):
+        read_csv(text=f"state,people,rate,zone\n{rows}Nation,{546 + rounding},0.4,1")
+
+
+@pytest.mark.parametrize("blank", ["", ",\n"])
+def test_a_missing_code_is_known_by_its_value(blank):
+    found = read_csv(text=f"x,g\n-99.0,-99.0\n{blank}-99,a\n4,b", na_strings="-99")
+    assert (found.x.isna().tolist(), found.g[1]) == ([True, True, False], "-99.0")
+
+
+def test_a_cell_that_is_no_date_is_named():
+    with pytest.raises(RStyleError, match=r"it has '31/12/2024'\. They must"):
+        read_csv(text="day,y\n2024-01-02,1\nNA,2\n31/12/2024,3", colClasses={"day": "Date"})
 
 
 def test_a_total_that_does_not_add_up_is_kept_and_named():

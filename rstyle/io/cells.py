@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError, warn
-from rstyle.io.integers import integer_column
+from rstyle.io.integers import EXACT_UP_TO, integer_column
 from rstyle.io.sources import refusing
 from rstyle.printing.collation import collation_key
 
@@ -66,7 +66,22 @@ class Notation:
 
     def is_gap(self, text: str) -> bool:
         """Whether the cell is missing, in a column that is not text."""
-        return text in ("", "NA") or text in self.missing
+        if text in ("", "NA") or text in self.missing:
+            return True
+        # The code -99 is also written -99.0.
+        return bool(self._codes) and self.is_number(text) and self._value(text) in self._codes
+
+    @functools.cached_property
+    def _codes(self) -> set[float]:
+        values = map(self._value, filter(self.is_number, self.missing))
+        return {value for value in values if abs(value) < EXACT_UP_TO}
+
+    def _value(self, text: str) -> float:
+        return float(_plain(text).translate(self._to_python))
+
+    @functools.cached_property
+    def _to_python(self) -> dict[int, int | None]:
+        return str.maketrans(self.dec, ".", self._group_marks)
 
     def fits(self, texts: Iterable[str]) -> bool:
         """Whether the cells could be a column of numbers."""
@@ -74,8 +89,7 @@ class Notation:
 
     def numbers(self, texts: Sequence[str], as_doubles: bool = False) -> Any:
         """Integers if all are written as such, else doubles. None if digits would be lost."""
-        to_python = str.maketrans(self.dec, ".", self._group_marks)
-        spelt = ["nan" if self.is_gap(t) else _plain(t).translate(to_python) for t in texts]
+        spelt = ["nan" if self.is_gap(t) else _plain(t).translate(self._to_python) for t in texts]
         try:
             whole = [None if text in ("nan", "NaN") else int(text) for text in spelt]
         except ValueError:
@@ -135,9 +149,7 @@ def convert(
         truths = [None if notation.is_gap(text) else _TRUTHS[text] for text in trimmed]
         return pd.array(truths, dtype="boolean" if None in truths else bool)[codes]
     if kind in ("Date", "POSIXct"):
-        with refusing(f"column '{name}' as dates", "They must be written as 2024-12-31."):
-            dates = [None if notation.is_gap(text) else text for text in trimmed]
-            return pd.to_datetime(dates, format="ISO8601").array[codes]
+        return _dates(name, [None if notation.is_gap(text) else text for text in trimmed])[codes]
     words = [
         None if text in notation.missing else text for text in (trimmed if strip else distinct)
     ]
@@ -145,6 +157,18 @@ def convert(
         levels = sorted({word for word in words if word is not None}, key=collation_key)
         return pd.Categorical(words, levels)[codes]
     return pd.Series(words).array.take(codes)
+
+
+def _dates(name: str, texts: list[str | None]) -> Any:
+    with refusing(f"column '{name}' as dates"):
+        dates = pd.to_datetime(texts, format="ISO8601", errors="coerce")
+    for text, is_unread in zip(texts, dates.isna(), strict=True):
+        if text and is_unread:
+            raise RStyleError(
+                f"Cannot read column '{name}' as dates: it has '{text}'. They must be written as "
+                "2024-12-31."
+            )
+    return dates.array
 
 
 def _has_fraction(values: Any) -> Any:

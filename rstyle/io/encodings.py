@@ -7,6 +7,7 @@ from rstyle.core.errors import RStyleError, warn
 
 # What Excel saves. Nearly any bytes are valid Windows-1252, so it comes last.
 _USUAL = ["utf_8", "utf_16", "cp1252"]
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BREAK = re.compile(r"[\0-@|]")  # ASCII spaces, digits and punctuation
 _OTHERS = "'cp1250' (Central European), 'cp1251' (Cyrillic), 'mac_roman' or 'shift_jis'"
 
@@ -58,6 +59,8 @@ def _witness(text: str) -> str:
 
 def decoded(raw: bytes, encoding: str | None) -> str:
     """The text, in the given encoding or in a usual one."""
+    if encoding is None and b"\0" in raw and raw[:2] not in _UTF16_MARKS:
+        encoding = "latin-1"  # no text, so it is refused below, with no warning about its words
     try:
         text = guessed(raw)[1] if encoding is None else raw.decode(codec_name(encoding))
     except UnicodeError:

@@ -197,6 +197,12 @@ class _CellReader:
         texts = {cell.strip() for cell in cells if isinstance(cell, str)}
         texts = {text for text in texts if not notation.is_gap(text)}
         types = set(map(type, cells)) - {str}
+        if kind in ("Date", "POSIXct") and types & {int, float}:
+            # Excel counts days, so its 2020 is in 1905, but it may be meant as a year.
+            raise RStyleError(
+                f"Column '{name}' has numbers that are not formatted as dates. If they are Excel's "
+                "counts of days, give the cells a date format; if not, read them as numbers."
+            )
         if kind is None and types and not texts:
             values = [None if isinstance(cell, str) else cell for cell in cells]
             if types <= {datetime.time, datetime.timedelta}:

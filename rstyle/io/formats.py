@@ -32,9 +32,10 @@ SAS = Format("a SAS file", rb"\0{12}\xc2\xea\x81\x60", "read_sas", (".sas7bdat",
 XPT = Format("a SAS transport file", rb"HEADER RECORD\*{7}LIB", "read_sas", (".xpt",))
 RDS = Format("an R object", rb"X\n\0\0\0[\2\3]|A\n[23]\n\d{6}\n", "read_rds", (".rds",))
 RDA = Format("an R workspace", rb"RD[XA][23]\n[XA]\n", "load", (".rda", ".rdata"))
-PARQUET = Format("a Parquet file", rb"PAR1\x15", "pandas.read_parquet", (".parquet",))
+# pandas' own readers would round long integers that have gaps, and recode Polars' categories.
+PARQUET = Format("a Parquet file", rb"PAR1\x15", "pyarrow.parquet.read_table", (".parquet",))
 ARROW = Format(
-    "an Arrow (Feather) file", rb"ARROW1\0", "pandas.read_feather", (".feather", ".arrow")
+    "an Arrow (Feather) file", rb"ARROW1\0", "pyarrow.feather.read_table", (".feather", ".arrow")
 )
 CATALOG = Format(
     "a SAS catalog",
@@ -49,6 +50,9 @@ _FORMATS = (
     Format("an image", rb"\x89PNG|\xff\xd8\xff|GIF8[79]a"),
     Format("an SQLite database", rb"SQLite format 3\0"),
     Format("an HDF5 file", rb"\x89HDF"),
+    Format("a NumPy array", rb"\x93NUMPY"),
+    Format("a JSON document", rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:'),
+    Format("an XML document", rb"(?:\xef\xbb\xbf)?<\?xml\s"),
     Format("a Python pickle", rb"\x80[\2-\5]"),
     Format(
         "a compressed archive",

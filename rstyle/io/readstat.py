@@ -156,6 +156,8 @@ def _variables(
     clocks: Mapping[str, Clock],
 ) -> Iterator[Variable]:
     for name, label in zip(about.column_names, about.column_labels, strict=True):
+        if not name:
+            raise RStyleError("The file is damaged: one of its variables has no name.")
         is_text = about.readstat_variable_types[name] == "string"
         values = np.array(columns[name], dtype=object if is_text else float)
         labels = value_labels.get(name, {})

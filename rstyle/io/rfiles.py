@@ -194,6 +194,11 @@ def _axes(stored: Stored, shape: list[int]) -> list[pd.Index]:
         titles = stored.attributes["dimnames"].get("names") or [""] * len(shape)
         for k, (names, title) in enumerate(zip(stored.get("dimnames"), titles, strict=True)):
             axes[k] = pd.Index(names.values.tolist() or axes[k], name=title or None)
+    elif "ftable" in stored.get("class"):
+        for k, side in enumerate(("row.vars", "col.vars")):
+            if ways := [way.values for way in stored.get(side)]:
+                named = stored.attributes[side].get("names") or None
+                axes[k] = pd.MultiIndex.from_product(ways, names=named)
     elif len(shape) == 1 and (names := _names(stored)):
         axes[0] = pd.Index(names)
     if "tsp" in stored.attributes:
@@ -218,8 +223,8 @@ def _labelled(values: Any, stored: Stored) -> Any:
     """A vector, matrix or array, in pandas if it has labels."""
     shape = stored.get("dim") or [len(values)]
     unit = time_unit(stored)
-    is_series = "tsp" in stored.attributes or "zoo" in stored.get("class")
-    if not (_names(stored) or unit or is_series or "dimnames" in stored.attributes):
+    has_axes = stored.attributes.keys() & {"dimnames", "tsp", "row.vars"}
+    if not (_names(stored) or unit or has_axes or "zoo" in stored.get("class")):
         if stored.kind == "STR" and isinstance(values, np.ndarray) and None not in values:
             values = values.astype(str)
         if len(shape) > 1 and stored.kind == "LGL" and not isinstance(values, np.ndarray):

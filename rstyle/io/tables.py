@@ -12,7 +12,7 @@ from rstyle.io.archives import COMPRESSIONS
 from rstyle.io.arrow import read_arrow
 from rstyle.io.delimited import read_csv
 from rstyle.io.excel import read_excel
-from rstyle.io.formats import format_of
+from rstyle.io.formats import ARROW, PARQUET, format_of
 from rstyle.io.readstat import read_sas, read_sav
 from rstyle.io.rfiles import load, read_rds
 from rstyle.io.sources import Source, optional, read_bytes, suffixes
@@ -67,6 +67,6 @@ _READERS: dict[str | None, Callable[..., pd.DataFrame]] = {
     "read_sas": read_sas,
     "read_rds": _read_object,
     "load": _read_workspace,
-    "pandas.read_parquet": read_arrow,
-    "pandas.read_feather": read_arrow,
+    PARQUET.reader: read_arrow,
+    ARROW.reader: read_arrow,
 }

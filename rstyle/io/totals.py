@@ -11,12 +11,15 @@ from rstyle.core.errors import RStyleError, warn
 
 _LAST_ROWS = 6  # totals may be followed by means and by notes
 _ROUNDING = 0.01  # the rows are rounded, and so is their total
+_NEAR_THE_MIDDLE = 0.05
 _TOTAL = (
     r"(?:grand |overall )?(?:totals?|totaa?l[et]?|totaux)|sums?|summ[ae]|suma|somm?[ae]"
     r"|(?:ins)?gesamt\w*|celkem|razem|итого|всего|合计|总计|合計|総計|합계"
 )
 _MEAN = r"means?|averages?|avg|mittelwert|durchschnitt|moyenne|m[eé]dia|promedio|平均"
-_LABEL = re.compile(rf"\W*(?:({_TOTAL})|({_MEAN})|all|overall)\b", re.IGNORECASE)
+_LABEL = re.compile(rf"\b({_TOTAL})\b|^\W*(?:({_MEAN})|all|overall)\b", re.IGNORECASE)
+# With so many terms, a case is seldom near their sum and far above each, though a doubling is near.
+_MANY_TERMS, _FAR_ABOVE = 10, 3
 
 
 def refuse_totals(columns: Mapping[str, Any]) -> None:
@@ -52,13 +55,17 @@ def refuse_totals(columns: Mapping[str, Any]) -> None:
 
 
 def _label(cell: Any) -> re.Match[str] | None:
-    return _LABEL.match(cell) if isinstance(cell, str) else None
+    return _LABEL.search(cell) if isinstance(cell, str) else None
 
 
 def _stands_alone(label: re.Match[str], columns: list[Any]) -> bool:
     """Whether the word is the whole cell, and is not a level that recurs."""
-    cells = (cell for values in columns for cell in values if isinstance(cell, str))
-    return label.string.strip(" :*") == label[1] and sum(c == label.string for c in cells) == 1
+    return label.string.strip(" :*") == label[1] and not _recurs(label.string, columns)
+
+
+def _recurs(word: str, columns: list[Any]) -> bool:
+    texts = (values for values in columns if values.dtype.kind in "OU")
+    return sum((pd.Series(values) == word).sum() for values in texts) > 1
 
 
 def _summary(
@@ -69,14 +76,18 @@ def _summary(
         for name, values in filled.items():
             if _is_sum(values, row, _ROUNDING, fewest=2):
                 return f"it is called '{label.string}', and its '{name}' is the sum"
-            if label[2] and _is_mean(values, row):
+            # "Average" may be a level.
+            if label[2] and _is_mean(values, row) and not _recurs(label.string, columns):
                 return f"it is called '{label.string}', and its '{name}' is the mean"
         return None
+    for name, values in filled.items():
+        if _is_sum(values, row, _ROUNDING / 2, _MANY_TERMS) and _exceeds(values, row, _FAR_ABOVE):
+            return f"its '{name}' is the sum"
     # Values of both signs, such as the codes -1 and 1, often add up to one of themselves by chance.
     sums = [
         name
         for name, values in filled.items()
-        if _is_sum(values, row, 1e-9, fewest=3) and abs(values[row]) > np.nanmax(abs(values[:row]))
+        if _is_sum(values, row, 1e-9, fewest=3) and _exceeds(values, row, 1)
     ]
     if len(sums) > max(1, len(filled) / 2) or (sums and _lacks_a_name(row, sums, filled, columns)):
         return f"its '{sums[0]}' is the sum"
@@ -99,9 +110,15 @@ def _is_sum(values: Any, row: int, tolerance: float, fewest: int) -> bool:
     return bool(abs(total - last) < tolerance * abs(last) and np.count_nonzero(above) >= fewest)
 
 
+def _exceeds(values: Any, row: int, times: int) -> bool:
+    return bool(abs(values[row]) / times > np.nanmax(abs(values[:row])))
+
+
 def _is_mean(values: Any, row: int) -> bool:
     """The rows above may end in a total, which is no part of the mean."""
     above = values[: row - 1 if _is_sum(values, row - 1, _ROUNDING, fewest=2) else row]
     above = above[~np.isnan(above)]
     mean = above.sum(dtype=float) / np.float64(len(above))
-    return abs(mean - values[row]) < _ROUNDING * abs(mean) and np.ptp(above) > 0
+    gap = abs(mean - values[row])
+    # Any year is within 1% of the mean of the years, so their range counts too.
+    return gap < _ROUNDING * abs(mean) and gap < _NEAR_THE_MIDDLE * np.ptp(above)

@@ -89,3 +89,4 @@ suppressWarnings(save(list = everything, file = "session.RData", compress = "xz"
 save(bytes, closure, d, file = "text.RData", ascii = TRUE)
 many <- list2env(setNames(as.list(1:2000), paste0("x", 1:2000)))
 save(list = names(many), envir = many, file = "many.RData", compress = "xz")
+saveRDS(ftable(Titanic, row.vars = c("Class", "Sex")), "flat.rds")
