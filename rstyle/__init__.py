@@ -47,22 +47,38 @@ from rstyle.model.family_names import (
     quasibinomial,
     quasipoisson,
 )
-from rstyle.rlang.base.contrasts import (
+from rstyle.rlang.library.bases import poly, scale
+from rstyle.rlang.library.binning import cut
+from rstyle.rlang.library.contrast_matrices import (
     contr_helmert,
     contr_poly,
     contr_sum,
     contr_treatment,
     contrasts,
 )
-from rstyle.rlang.base.correlation import cor, cov, var
-from rstyle.rlang.base.distributions import pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
-from rstyle.rlang.base.everyday import FALSE, TRUE, names
-from rstyle.rlang.base.frames import data_frame
-from rstyle.rlang.base.random import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
-from rstyle.rlang.base.sequences import seq, which_max, which_min
-from rstyle.rlang.base.smoothing import lowess
-from rstyle.rlang.base.statistics import fivenum, mean, median, quantile, sd
-from rstyle.rlang.base.transforms import cut, factor, relevel, rep, scale
+from rstyle.rlang.library.correlation import cor, cov, var
+from rstyle.rlang.library.distributions import (
+    dnorm,
+    pchisq,
+    pf,
+    plogis,
+    pnorm,
+    pt,
+    qchisq,
+    qf,
+    qlogis,
+    qnorm,
+    qt,
+)
+from rstyle.rlang.library.factors import factor, relevel
+from rstyle.rlang.library.frames import data_frame, names
+from rstyle.rlang.library.random import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
+from rstyle.rlang.library.sequences import seq, which_max, which_min
+from rstyle.rlang.library.smoothing import lowess
+from rstyle.rlang.library.splines import bs, ns
+from rstyle.rlang.library.summaries import fivenum, mean, median, quantile, sd
+from rstyle.rlang.library.vectors import diff, rep
+from rstyle.rlang.values import FALSE, TRUE
 from rstyle.simulation.effects import sim_ame
 from rstyle.simulation.estimates import sim_apply
 from rstyle.simulation.quantities import sim
@@ -145,6 +161,7 @@ __all__ = [
     "boot",
     "boxplot",
     "bptest",
+    "bs",
     "ci_auc",
     "coef",
     "coefci",
@@ -174,6 +191,8 @@ __all__ = [
     "dfbeta",
     "dfbetas",
     "dffits",
+    "diff",
+    "dnorm",
     "drop1",
     "extractAIC",
     "factor",
@@ -204,20 +223,24 @@ __all__ = [
     "model_matrix",
     "names",
     "nobs",
+    "ns",
     "options",
     "pairs",
     "par",
     "pchisq",
     "pf",
+    "plogis",
     "plot",
     "plot_ci",
     "pnorm",
     "points",
     "poisson",
+    "poly",
     "predict",
     "pt",
     "qchisq",
     "qf",
+    "qlogis",
     "qnorm",
     "qqline",
     "qqnorm",

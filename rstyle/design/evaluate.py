@@ -1,6 +1,8 @@
 """Evaluates an expression's tree on a dataset, and records how to do it again on new rows."""
 
+import copy
 import functools
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -23,8 +25,8 @@ from rstyle.design.recipes import (
 )
 from rstyle.design.slips import correction
 from rstyle.rlang.conversion import is_scalar, to_value
-from rstyle.rlang.library import bases, callers, dates, operators, subscripts
-from rstyle.rlang.library.registry import BUILTINS, RowWise
+from rstyle.rlang.library import BUILTINS, bases, callers, dates, subscripts
+from rstyle.rlang.library.registry import Named, RowWise, elementwise
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import (
     Apply,
@@ -70,18 +72,8 @@ _ELSEWHERE = {
     **dict.fromkeys(["s", "lo", "te"], "Smoothers are not supported; use ns(x, df) or bs(x, df)."),
 }
 
-# These give the same answer whatever the unit of a duration, or see to the unit themselves.
-_NEED_NO_UNIT = {
-    *("I", "identity", "as.numeric", "as.double", "as.difftime", "abs", "pmin", "pmax", "ifelse"),
-    "np.where",
-    *("is.na", "is.finite", "complete.cases", "length", "nrow", "NROW", "seq_along", "rank"),
-    *("mean", "median", "quantile", "min", "max", "range", "sum", "weighted.mean"),
-    *("c", "rep", "rev", "sort", "unique", "head", "tail", "diff"),
-}
-
 # Nested, so that a long sum does not copy all its earlier steps for each term.
 Steps = tuple["Step | Steps", ...]
-Named = Sequence[tuple[str | None, Value | None]]
 Function = Callable[[Named], Value | RowWise]
 
 
@@ -91,7 +83,7 @@ class Evaluated(NamedTuple):
 
 
 class Part(NamedTuple):
-    """Part of an expression. It has no steps if it does not follow from new rows."""
+    """Part of an expression, and the steps that compute it for new rows, if any can."""
 
     value: Value
     steps: Steps = ()
@@ -103,7 +95,9 @@ class UnknownName(RStyleError):
 
 def evaluate(node: Node, data: Dataset, key: int | str = 0) -> Evaluated:
     """The value of a variable of a formula, or of an argument, whose `key` is its name."""
-    evaluator = EVALUATORS.get(type(data), Evaluator)(data, True)
+    evaluator = EVALUATORS.get(type(data), Evaluator)(
+        data, True, (key if isinstance(key, str) else "", node)
+    )
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
     if dates.lacks_unit(value):
         raise _needs_unit(node)
@@ -138,13 +132,17 @@ def _in_unit(unit: str, times: Part) -> Part:
 
 
 class Evaluator:
-    def __init__(self, data: Dataset, as_rows: bool) -> None:
+    def __init__(self, data: Dataset, as_rows: bool, variable: tuple[str, Node]) -> None:
         self.data = data
+        self.variable = variable  # the argument that is being evaluated, if any, and its expression
+        self.draws = itertools.count()  # numbers the random calls in it
         self.as_rows = as_rows  # False within a summary or a subscript, which takes a Series whole
 
     @property
     def whole(self) -> "Evaluator":
-        return type(self)(self.data, as_rows=False)
+        twin = copy.copy(self)
+        twin.as_rows = False
+        return twin
 
     def checked(self, node: Node) -> Part:
         """A whole variable, which an error or a warning names."""
@@ -252,9 +250,17 @@ class Evaluator:
             arguments = [_spelling_out_contrasts(*each) for each in enumerate(arguments)]
         builtin = BUILTINS[plain]
         parts = (self.whole if builtin.whole_column else self).parts(arguments)
-        if plain not in _NEED_NO_UNIT:
+        if not builtin.any_unit:
             _require_units(arguments, parts)
+        if builtin.is_random:
+            return Part(self.draw(plain, named_values(arguments, parts)))
         return self.apply(plain, builtin, arguments, parts)
+
+    def draw(self, name: str, named: Named) -> Value:
+        """Random values stay with the data, so that every refit sees the same ones."""
+        parameters = [None if value is None else value.values.tobytes() for _, value in named]
+        place = self.variable, next(self.draws)
+        return self.data.drawn(place, parameters, lambda: record(BUILTINS[name](named), []).value)
 
     def apply(
         self, name: str, function: Function, arguments: Sequence[Argument], parts: list[Part | None]
@@ -272,7 +278,7 @@ class Evaluator:
             if [keyword for keyword, value in named if value is not None] != [None] * function.nin:
                 raise RStyleError(f"{name}() takes {function.nin} unnamed argument(s).")
             _require_units(arguments, parts)
-            transform = functools.partial(operators.elementwise, function)
+            transform = functools.partial(elementwise, function)
             return record(RowWise(transform, [part.value for part in parts if part]), parts)
         size = max((len(part.value) for part in parts if part and part.steps), default=0)
         per_row = [bool(part and part.steps and len(part.value) == size) for part in parts]
@@ -353,7 +359,7 @@ def _named_columns(
 
 
 def record(outcome: Value | RowWise, parts: Sequence[Part | None]) -> Part:
-    """Finish a function's work, and add it to the steps of the arguments that it keeps."""
+    """A function's value, with its steps: those of its operands, and then its own transform."""
     if isinstance(outcome, Value):
         return Part(outcome)
     value = outcome.result()

@@ -12,6 +12,7 @@ from rstyle.core.arrays import Floats, Ints, Mask
 if TYPE_CHECKING:
     from rstyle.rlang.contrasts import Contrasts
 
+TRUE, FALSE = True, False
 SECONDS_A_DAY = 86_400
 SECONDS_IN = {"secs": 1, "mins": 60, "hours": 3600, "days": SECONDS_A_DAY, "weeks": 604_800}
 LONG = 2**53  # from here on, neighbouring integers share a double

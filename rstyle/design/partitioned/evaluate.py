@@ -1,14 +1,14 @@
-"""Evaluates an expression on partitioned data: on the rows shown, with what all the rows teach."""
+"""Evaluates an expression on partitioned data: for a few rows, with what is learned from all."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from rstyle.core.errors import RStyleError
 from rstyle.design.evaluate import (
     EVALUATORS,
     Evaluated,
     Evaluator,
     Function,
-    Named,
     Part,
     evaluate,
     flattened,
@@ -17,9 +17,10 @@ from rstyle.design.evaluate import (
 )
 from rstyle.design.partitioned.data import PartitionedData, unmatched
 from rstyle.design.partitioned.engine import is_partitioned
-from rstyle.design.partitioned.learning import Lesson, inexact, learns_nothing
+from rstyle.design.partitioned.learning import PartitionedCall
 from rstyle.design.recipes import TrainingOnly
-from rstyle.rlang.library.registry import BUILTINS, RowWise
+from rstyle.rlang.library.reductions import LEARNS_NOTHING, inexact
+from rstyle.rlang.library.registry import Builtin, Named, RowWise
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import Argument, Node, Subscript, names_in
 from rstyle.rlang.values import Value
@@ -53,21 +54,27 @@ class PartitionedEvaluator(Evaluator):
         part = super().name(name)
         return part if self.data.is_column(name) else Part(part.value)
 
+    def draw(self, name: str, named: Named) -> Value:
+        raise RStyleError(
+            f"{name}() draws in memory, which can't be matched to the rows of a Dask frame. "
+            "Make the draws a column first."
+        )
+
     def apply(
         self, name: str, function: Function, arguments: Sequence[Argument], parts: list[Part | None]
     ) -> Part:
         recipes = {i: flattened(part.steps) for i, part in enumerate(parts) if part and part.steps}
-        named, is_builtin = named_values(arguments, parts), function is BUILTINS.get(name)
+        named = named_values(arguments, parts)
         if not recipes:
             return record(function(named), parts)
-        if is_builtin and learns_nothing(name):
+        if isinstance(function, Builtin) and function.reduction is LEARNS_NOTHING:
             outcome = function(named)
             assert isinstance(outcome, RowWise)
             _operands(name, outcome, named, recipes)
             return record(outcome, parts)
         key = name, tuple(arguments)
         if key not in self.data.learned:
-            outcome, given = Lesson(name, function, named, recipes, self.data).learn(is_builtin)
+            outcome, given = PartitionedCall(name, named, recipes, self.data).learn(function)
             self.data.learned[key] = (
                 Learned(outcome.transform, _operands(name, outcome, given, recipes))
                 if isinstance(outcome, RowWise)

@@ -5,49 +5,68 @@ import itertools
 
 import numpy as np
 
+from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
+from rstyle.rlang.arguments import (
+    flag,
+    numbers,
+    scalar,
+)
 from rstyle.rlang.levels import MAX_LEVELS
+from rstyle.rlang.library.exporting import exported
 from rstyle.rlang.library.factors import level_names
-from rstyle.rlang.library.registry import RowWise, builtin, count, flag, numbers, scalar
+from rstyle.rlang.library.reductions import (
+    FROM_EXTREMES,
+    LEARNS_NOTHING,
+)
+from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.values import Factor, Logical, Numeric, Times, Value
 
+builtin = Registry()
 
-def _bin(breaks: Floats, right: bool, closed: bool, like: Factor | None, x: Value) -> Value:
+
+def _bin(breaks: Floats, right: bool, closed: bool, bins: Factor | None, x: Value) -> Value:
     values = numbers(x)
     codes = breaks.searchsorted(values, "left" if right else "right") - 1
     if closed:
         codes[values == breaks[0 if right else -1]] = 0 if right else len(breaks) - 2
     codes[(codes >= len(breaks) - 1) | np.isnan(values)] = -1
-    if like is None:
+    if bins is None:
         return Numeric(np.where(codes < 0, np.nan, codes + 1.0), integer=True)
-    return like.pick(codes)
+    return bins.pick(codes)
 
 
-@builtin("cut")
+@exported()
+@builtin("cut", reduction=FROM_EXTREMES)
 def cut(
     x: Value,
     breaks: Value,
     labels: Value | None = None,
-    include_lowest: Value | None = None,
-    right: Value | None = None,
-    dig_lab: Value | None = None,
-    ordered_result: Value | None = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    dig_lab: int = 3,
+    ordered_result: bool = False,
 ) -> RowWise:
+    """Numbers as a factor of intervals. `breaks` is their edges, or how many there are.
+
+    >>> list(cut([1, 5, 9], [0, 5, 10]))
+    ['(0,5]', '(0,5]', '(5,10]']
+    """
     if isinstance(x, Times) and not x.span:
         raise RStyleError("it cuts numbers. Wrap the dates in as.numeric().")
     edges = _even_breaks(numbers(x), breaks) if len(breaks) == 1 else np.sort(numbers(breaks))
     if not 1 < len(edges) <= MAX_LEVELS or not (edges[1:] > edges[:-1]).all():
         raise RStyleError("its breaks must be distinct and not missing.")
-    on_right, closed = flag(right, "right", True), flag(include_lowest, "include.lowest", False)
-    like = None
-    if not isinstance(labels, Logical) or flag(labels, "labels", False):
-        intervals = _interval_labels(edges, on_right, closed, count(dig_lab, "dig.lab", 3, 1, 22))
+    bins = None
+    if not isinstance(labels, Logical) or flag(labels, "labels"):
+        digits = whole_number("dig_lab", dig_lab, 1, 22)
+        intervals = _interval_labels(edges, right, include_lowest, digits)
         if labels is not None and len(labels) != len(intervals):
             raise RStyleError(f"labels= has {len(labels)} values for {len(intervals)} intervals.")
         named = level_names(intervals, labels)
-        like = Factor(named.values, named.levels, flag(ordered_result, "ordered_result", False))
-    return RowWise(functools.partial(_bin, edges, on_right, closed, like), [x])
+        bins = Factor(named.values, named.levels, bool(ordered_result))
+    return RowWise(functools.partial(_bin, edges, right, include_lowest, bins), [x])
 
 
 def _even_breaks(x: Floats, intervals: Value) -> Floats:
@@ -88,7 +107,7 @@ def _edges_passed(edges: Floats, x: Value) -> Value:
     return Numeric(np.where(x.missing(), np.nan, passed), integer=True)
 
 
-@builtin("findInterval")
+@builtin("findInterval", reduction=LEARNS_NOTHING)
 def _find_interval(x: Value, vec: Value) -> RowWise:
     edges = numbers(vec)
     if vec.missing().any() or (edges[1:] < edges[:-1]).any():

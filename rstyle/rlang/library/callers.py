@@ -8,9 +8,12 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError
 from rstyle.labelled.matching import unshuffled
+from rstyle.rlang.arguments import (
+    as_python,
+)
 from rstyle.rlang.conversion import to_array, to_value
 from rstyle.rlang.levels import as_coded
-from rstyle.rlang.library.registry import RowWise
+from rstyle.rlang.library.registry import Named, RowWise
 from rstyle.rlang.values import Coded, Columns, Numeric, Opaque, Value
 
 _SPREAD_ROWS = 4
@@ -23,29 +26,20 @@ def _as_column(value: Value, labels: pd.Index) -> Any:
     return pd.Series(to_array(value), labels)
 
 
-def _as_parameter(value: Value | None) -> Any:
-    if value is None:
-        return None
-    if len(value) != 1 or isinstance(value, Columns):
-        return to_array(value)
-    item = pd.Series(to_array(value)).tolist()[0]
-    # R has one kind of number where Python has two, and `2` should arrive as it was typed.
-    return int(item) if isinstance(item, float) and item.is_integer() else item
-
-
 class _CallerFunction:
-    """A call with its parameters fixed. It keeps a few training rows, to check itself on."""
+    """A call with its settings fixed. Before it is trusted with new rows, it must give each of a
+    few training rows the same value alone as it did among all the others."""
 
     def __init__(
         self,
         name: str,
         function: Callable[..., Any],
-        arguments: Sequence[tuple[str | None, Value | None]],
+        arguments: Named,
         per_row: Sequence[bool],
     ) -> None:
         self.name, self.function = name, function
-        self.slots = [
-            (keyword, is_column, None if is_column else _as_parameter(value))
+        self.arguments = [
+            (keyword, is_column, None if is_column or value is None else as_python(value))
             for (keyword, value), is_column in zip(arguments, per_row, strict=True)
         ]
         self.sample: list[Value] = []
@@ -54,7 +48,7 @@ class _CallerFunction:
         if labels is None:
             labels = pd.RangeIndex(len(columns[0]))
         remaining = (_as_column(column, labels) for column in columns)
-        given = [(k, next(remaining) if row else fixed) for k, row, fixed in self.slots]
+        given = [(k, next(remaining) if row else fixed) for k, row, fixed in self.arguments]
         positional = [value for keyword, value in given if keyword is None]
         named = {keyword: value for keyword, value in given if keyword is not None}
         try:
@@ -64,13 +58,13 @@ class _CallerFunction:
             raise RStyleError(f"{self.name}() raised {type(error).__name__}: {error}") from error
 
     def remember(self, columns: Sequence[Value], result: Value) -> None:
-        self.sample = _telling_rows(columns, result)
+        self.sample = _test_rows(columns, result)
 
     def __call__(self, *columns: Value) -> Value:
         self._require_row_by_row(self.sample)
         result = self.compute(*columns)
         if len(result) == len(columns[0]) > 1:
-            self._require_row_by_row(_telling_rows(columns, result))
+            self._require_row_by_row(_test_rows(columns, result))
         return result
 
     def _require_row_by_row(self, sample: Sequence[Value]) -> None:
@@ -84,8 +78,9 @@ class _CallerFunction:
                 )
 
 
-def _telling_rows(columns: Sequence[Value], result: Value) -> list[Value]:
-    """A few rows of each: clipping and filling in show only at the extremes and the gaps."""
+def _test_rows(columns: Sequence[Value], result: Value) -> list[Value]:
+    """A few rows of the columns and the result. They include the extremes and a missing value,
+    since a function that clips at quantiles or fills in a mean changes no others."""
     rows = np.linspace(0, len(result) - 1, min(_SPREAD_ROWS, len(result))).astype(int).tolist()
     for column in columns:
         if isinstance(column, Numeric) and not column.missing().all():
@@ -110,7 +105,7 @@ def _same(found: Value, expected: Value) -> bool:
 def call(
     name: str,
     function: Callable[..., Any],
-    arguments: Sequence[tuple[str | None, Value | None]],
+    arguments: Named,
     per_row: Sequence[bool],
     labels: pd.Index,
 ) -> Value | RowWise:
@@ -125,9 +120,7 @@ def call(
     return RowWise(transform, columns, result)
 
 
-def require_harmless(
-    name: str, arguments: Sequence[tuple[str | None, Value | None]], per_row: Sequence[bool]
-) -> None:
+def require_harmless(name: str, arguments: Named, per_row: Sequence[bool]) -> None:
     """Formula text must not hand a file's name or a command to a function that is only imported."""
     takes_text = any(
         isinstance(v, Coded) and not row for (_, v), row in zip(arguments, per_row, strict=True)

@@ -5,10 +5,16 @@ import functools
 import numpy as np
 
 from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.rlang.arguments import (
+    numbers,
+)
 from rstyle.rlang.digits import any_long
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.library.dates import lacks_unit, read_unit, unit_needed
-from rstyle.rlang.library.registry import RowWise, builtin, numbers, row_by_row
+from rstyle.rlang.library.reductions import (
+    LEARNS_NOTHING,
+)
+from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.misread import as_number
 from rstyle.rlang.values import (
     Coded,
@@ -21,6 +27,8 @@ from rstyle.rlang.values import (
     Value,
     logical,
 )
+
+builtin = Registry()
 
 _TRUTH = {
     **dict.fromkeys(["TRUE", "true", "True", "T"], 1.0),
@@ -46,8 +54,8 @@ def _counted(unit: str, x: Times) -> Numeric:
     return Numeric(x.counted_in(unit))
 
 
-@builtin("as.numeric", "as.double")
-def _as_numeric(x: Value, units: Value | None = None) -> RowWise:
+@builtin("as.numeric", "as.double", any_unit=True, reduction=LEARNS_NOTHING)
+def _as_numeric(x: Value, units: str | None = None) -> RowWise:
     if units is not None:
         if not (isinstance(x, Times) and x.span):
             raise RStyleError(f"units= converts a duration, but this is {x.kind}.")
@@ -63,36 +71,37 @@ def _truncated(x: Value) -> Value:
     return x if any_long(x) else Numeric(np.trunc(x.values), integer=True)
 
 
-@builtin("as.integer")
+@builtin("as.integer", reduction=LEARNS_NOTHING)
 def _as_integer(x: Value) -> RowWise:
     return RowWise(_truncated, [x]) if isinstance(x, Numeric) else _as_numeric(x).then(_truncated)
 
 
-@row_by_row("as.character")
+@builtin.row_by_row("as.character")
 def _as_character(x: Value) -> Text:
     coded = as_coded(x)
     return Text(coded.values, coded.levels)
 
 
-@row_by_row("as.logical")
+@builtin.row_by_row("as.logical")
 def _as_logical(x: Value) -> Value:
     if isinstance(x, Coded):
         return Logical(x.lookup([_TRUTH.get(level, np.nan) for level in x.levels], np.nan))
     return logical(numbers(x) != 0, x.missing())
 
 
-@row_by_row("as.vector", "drop")
+@builtin.row_by_row("as.vector", "drop")
 def _as_vector(x: Value) -> Value:
     if isinstance(x, Factor):
         return _as_character(x)
     return Numeric(numbers(x)) if isinstance(x, Columns) else x
 
 
-@builtin("unclass")
+@builtin("unclass", reduction=LEARNS_NOTHING)
 def _unclass(x: Value) -> RowWise:
     return _as_integer(x) if isinstance(x, Factor) else _as_numeric(x)
 
 
-@row_by_row("I", "offset", "identity", "as.matrix")
+@builtin.row_by_row("I", "identity", any_unit=True)
+@builtin.row_by_row("offset", "as.matrix")
 def _itself(x: Value) -> Value:
     return x

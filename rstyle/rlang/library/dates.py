@@ -12,8 +12,11 @@ import pandas as pd
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
+from rstyle.rlang.arguments import (
+    numbers,
+)
 from rstyle.rlang.conversion import text_of, to_array, to_value
-from rstyle.rlang.library.registry import RowWise, builtin, numbers, row_by_row, word
+from rstyle.rlang.library.registry import Registry
 from rstyle.rlang.values import (
     SECONDS_A_DAY,
     SECONDS_IN,
@@ -24,6 +27,8 @@ from rstyle.rlang.values import (
     Times,
     Value,
 )
+
+builtin = Registry()
 
 _LAYOUT = re.compile(r"(?:%[aAbBdFHIjmMpSuUVwWyY%]|[^%\0]){1,100}")
 _DATES = Times(np.empty(0))
@@ -61,9 +66,8 @@ def with_unit(value: Value, unit: str | None) -> Value:
     return value
 
 
-def read_unit(units: Value) -> str:
+def read_unit(given: str) -> str:
     """As in R, the start of a unit's name will do."""
-    given = word(units, "units", "")
     matches = [unit for unit in SECONDS_IN if given and unit.startswith(given)]
     return choice("units", matches[0] if matches else given, list(SECONDS_IN))
 
@@ -129,34 +133,27 @@ def _shared_unit(left: Times, right: Times) -> str:
     return left.unit if left.unit == right.unit else "seconds"
 
 
-@row_by_row("as.Date")
+@builtin.row_by_row("as.Date")
 def _as_date(x: Value) -> Times:
     return Times(np.floor(times_like(_DATES, x)))
 
 
-def _elapsed(unit: str, end: Value, start: Value) -> Value:
-    like = next((time for time in (end, start) if isinstance(time, Times)), _DATES)
-    seconds = replace(like, unit="seconds")
-    elapsed = times_like(seconds, end) - times_like(seconds, start)
+@builtin.row_by_row("difftime")
+def _time_difference(time1: Value, time2: Value, *, units: str | None = None) -> Value:
+    """Left to itself, R chooses the unit from the values, so here the result has none."""
+    unit = "seconds" if units is None else read_unit(units)
+    first = next((time for time in (time1, time2) if isinstance(time, Times)), _DATES)
+    seconds = replace(first, unit="seconds")
+    elapsed = times_like(seconds, time1) - times_like(seconds, time2)
     return _count_of(unit, elapsed / SECONDS_IN.get(unit, 1))
 
 
-@builtin("difftime")
-def _time_difference(time1: Value, time2: Value, *, units: Value | None = None) -> RowWise:
-    """Left to itself, R chooses the unit from the values, so here the result has none."""
-    unit = "seconds" if units is None else read_unit(units)
-    return RowWise(functools.partial(_elapsed, unit), [time1, time2])
-
-
-def _as_duration(unit: str, x: Value) -> Value:
-    return x if isinstance(x, Times) and x.span else _count_of(unit, numbers(x))
-
-
-@builtin("as.difftime")
-def _as_difftime(tim: Value, *, units: Value | None = None) -> RowWise:
+@builtin.row_by_row("as.difftime", any_unit=True)
+def _as_difftime(tim: Value, *, units: str | None = None) -> Value:
     if units is None:
         raise RStyleError(f"it needs units=, which is one of {listing(SECONDS_IN)}.")
-    return RowWise(functools.partial(_as_duration, read_unit(units)), [tim])
+    unit = read_unit(units)
+    return tim if isinstance(tim, Times) and tim.span else _count_of(unit, numbers(tim))
 
 
 def _formatted(layout: str, x: Value) -> Value:
@@ -170,13 +167,12 @@ def _formatted(layout: str, x: Value) -> Value:
     return text_of(codes, distinct.strftime(layout).tolist())
 
 
-@builtin("format")
-def _format(x: Value, format: Value) -> RowWise:
-    layout = word(format, "format", "")
-    if not _LAYOUT.fullmatch(layout):
+@builtin.row_by_row("format")
+def _format(x: Value, format: str) -> Value:
+    if not _LAYOUT.fullmatch(format):
         raise RStyleError('format= is a layout for dates, such as "%Y" or "%Y-%m".')
-    return RowWise(functools.partial(_formatted, layout), [x])
+    return _formatted(format, x)
 
 
-row_by_row("weekdays")(functools.partial(_formatted, "%A"))
-row_by_row("months")(functools.partial(_formatted, "%B"))
+builtin.row_by_row("weekdays")(functools.partial(_formatted, "%A"))
+builtin.row_by_row("months")(functools.partial(_formatted, "%B"))

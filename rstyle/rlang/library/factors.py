@@ -9,34 +9,35 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing
-from rstyle.core.settings import CONTRAST_NAMES, current
-from rstyle.rlang.contrasts import Contrasts, as_contrasts, coding_of
+from rstyle.core.settings import current
+from rstyle.rlang.arguments import (
+    count,
+    numbers,
+    strings,
+)
+from rstyle.rlang.contrasts import Contrasts, as_contrasts
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.digits import respelt
-from rstyle.rlang.levels import MAX_LEVELS, as_factor, codes_among, with_levels
-from rstyle.rlang.library.registry import (
-    RowWise,
-    builtin,
-    count,
-    flag,
-    numbers,
-    require_one_length,
-    strings,
-    word,
+from rstyle.rlang.levels import as_factor, codes_among, with_levels
+from rstyle.rlang.library.exporting import exported
+from rstyle.rlang.library.reductions import (
+    FROM_LEVELS,
 )
-from rstyle.rlang.values import Coded, Columns, Factor, Text, Value, logical, number
+from rstyle.rlang.library.registry import Registry, RowWise, require_one_length
+from rstyle.rlang.values import Coded, Columns, Factor, Text, Value, number
 
-_MOST_WRITTEN_LEVELS = 1_000
+builtin = Registry()
+
 _MOST_EMPTY_CELLS = 1_000_000
 
 
 def _recode(known: tuple[str, ...], like: Factor, strict: bool, x: Value) -> Factor:
-    """Match labels against `known`, each of which has its new code in `like`."""
+    """A row whose label is `known[i]` gets the level that is `like`'s i-th value."""
     return like.pick(codes_among(x, known, strict))
 
 
-def _learned(factor: Factor, x: Value) -> RowWise:
-    """`factor`, which holds the labels of `x`; new rows must have one of its levels."""
+def _fixing_levels(factor: Factor, x: Value) -> RowWise:
+    """`factor` was made from `x`. New rows get its levels, and must each have one of them."""
     like = factor.holding(np.arange(len(factor.levels)))
     return RowWise(functools.partial(_recode, factor.levels, like, True), [x], factor)
 
@@ -45,20 +46,26 @@ def _keeping_levels(x: Value) -> Factor:
     return x if isinstance(x, Factor) else as_factor(x)
 
 
-@builtin("factor")
+@exported()
+@builtin("factor", reduction=FROM_LEVELS, keeps="columns")
 def factor(
     x: Value,
     levels: Value | None = None,
     labels: Value | None = None,
     *,
-    ordered: Value | None = None,
+    ordered: bool | None = None,
 ) -> RowWise:
-    is_ordered = flag(ordered, "ordered", isinstance(x, Factor) and x.ordered)
+    """A categorical with R's level order. A Series gives a Series, and anything else a Categorical.
+
+    >>> list(factor(["b", "A", "a"]).categories)
+    ['a', 'A', 'b']
+    """
+    is_ordered = isinstance(x, Factor) and x.ordered if ordered is None else bool(ordered)
     if levels is None:
         found = as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
         known = written = found.levels
         if labels is None:
-            return _learned(Factor(found.values, known, is_ordered), x)
+            return _fixing_levels(Factor(found.values, known, is_ordered), x)
     else:
         known = written = tuple(strings(levels))
         if len(set(known)) < len(known):
@@ -80,23 +87,29 @@ def level_names(levels: tuple[str, ...], labels: Value | None) -> Text:
     return text_of(np.arange(len(names)), names)
 
 
-@builtin("ordered", "as.ordered")
+@builtin("ordered", "as.ordered", reduction=FROM_LEVELS)
 def _ordered(x: Value, levels: Value | None = None, labels: Value | None = None) -> RowWise:
-    return factor(x, levels, labels, ordered=logical(True))
+    return factor(x, levels, labels, ordered=True)
 
 
-@builtin("as.factor")
+@builtin("as.factor", reduction=FROM_LEVELS, keeps="columns")
 def _as_factor(x: Value) -> RowWise:
-    return _learned(_keeping_levels(x), x)
+    return _fixing_levels(_keeping_levels(x), x)
 
 
-@builtin("droplevels")
+@builtin("droplevels", reduction=FROM_LEVELS)
 def _drop_levels(x: Value) -> RowWise:
     return factor(x)
 
 
-@builtin("relevel")
+@exported()
+@builtin("relevel", reduction=FROM_LEVELS, keeps="columns")
 def relevel(x: Value, ref: Value) -> RowWise:
+    """A factor with the level `ref` first, which makes it the baseline.
+
+    >>> list(relevel(data("iris").Species, "virginica").cat.categories)
+    ['virginica', 'setosa', 'versicolor']
+    """
     if not isinstance(x, Coded) or getattr(x, "ordered", False):
         raise RStyleError(
             "it works on an unordered factor. Write relevel(factor(x, ordered = FALSE), "
@@ -113,17 +126,15 @@ def relevel(x: Value, ref: Value) -> RowWise:
     else:
         first = count(ref, "ref", 1, 1, len(old.levels)) - 1
     others = [i for i in range(len(old.levels)) if i != first]
-    return _learned(with_levels(old, [first, *others]), x)
+    return _fixing_levels(with_levels(old, [first, *others]), x)
 
 
 @builtin("reorder")
-def _reorder(x: Value, X: Value, *, decreasing: Value | None = None) -> RowWise:
+def _reorder(x: Value, X: Value, *, decreasing: bool = False) -> RowWise:
     """The levels in the order of their means of `X`."""
     old = _keeping_levels(x)
-    means = group_means(X, old.values, len(old.levels)) * (
-        -1 if flag(decreasing, "decreasing", False) else 1
-    )
-    return _learned(with_levels(old, np.argsort(means, kind="stable").tolist()), x)
+    means = group_means(X, old.values, len(old.levels)) * (-1 if decreasing else 1)
+    return _fixing_levels(with_levels(old, np.argsort(means, kind="stable").tolist()), x)
 
 
 def group_means(x: Value, groups: Ints, size: int) -> Floats:
@@ -137,7 +148,7 @@ def _missing_as_level(like: Factor, x: Value) -> Factor:
     return like.holding(codes_among(x, like.levels[:-1], strict=True) % len(like.levels))
 
 
-@builtin("addNA")
+@builtin("addNA", reduction=FROM_LEVELS)
 def _add_missing_level(x: Value) -> RowWise:
     old = _keeping_levels(x)
     if "NA" in old.levels:
@@ -146,18 +157,18 @@ def _add_missing_level(x: Value) -> RowWise:
     return RowWise(functools.partial(_missing_as_level, like), [x])
 
 
-@builtin("levels", whole_column=True)
+@builtin.whole_column("levels", reduction=FROM_LEVELS)
 def _levels(x: Value) -> Value:
     levels = _keeping_levels(x).levels
     return Text(np.arange(len(levels)), levels)
 
 
-@builtin("nlevels", whole_column=True)
+@builtin.whole_column("nlevels", reduction=FROM_LEVELS)
 def _level_count(x: Value) -> Value:
     return number(len(_levels(x)), integer=True)
 
 
-@builtin("C")
+@builtin("C", reduction=FROM_LEVELS)
 def _with_contrasts(
     object: Value,
     contr: Value | None = None,
@@ -167,7 +178,7 @@ def _with_contrasts(
 ) -> RowWise:
     coded = _keeping_levels(object)
     if contr is None and how_many is None and base is None:
-        return _learned(coded, object)
+        return _fixing_levels(coded, object)
     if isinstance(contr, Text) and len(contr) == 1:
         scheme = as_contrasts(strings(contr)[0])
     elif contr is not None:
@@ -184,26 +195,7 @@ def _with_contrasts(
         base=count(base, "base", 1, 1, size),
         how_many=count(how_many, "how.many", 0, 1, size) or None,
     )
-    return _learned(replace(coded, contrasts=scheme), object)
-
-
-def _contrast_matrix(name: str, n: Value, *, base: Value | None = None) -> Columns:
-    if len(n) > 1:
-        levels = strings(n)
-    else:
-        levels = [str(i + 1) for i in range(count(n, "n", 0, 2, MAX_LEVELS))]
-    size = len(levels)
-    if not 2 <= size <= _MOST_WRITTEN_LEVELS:
-        raise RStyleError(f"it takes from 2 to {_MOST_WRITTEN_LEVELS:,} levels.")
-    if base is not None and name != "contr.treatment":
-        raise RStyleError("base= goes with treatment contrasts only.")
-    scheme = Contrasts(name, count(base, "base", 1, 1, size))
-    coding = coding_of(scheme, tuple(levels))
-    return Columns(coding.columns(np.arange(size)).T.astype(float), coding.suffixes)
-
-
-for _scheme in CONTRAST_NAMES:
-    builtin(_scheme)(functools.partial(_contrast_matrix, _scheme))
+    return _fixing_levels(replace(coded, contrasts=scheme), object)
 
 
 @dataclass(frozen=True, eq=False)
@@ -263,19 +255,15 @@ def _cross(cells: Cells, labels: tuple[str, ...], *factors: Value) -> Factor:
     return Factor(cells.find(*factors), labels)
 
 
-@builtin("interaction")
+@builtin("interaction", reduction=FROM_LEVELS)
 def interaction(
-    first: Value,
-    *others: Value,
-    sep: Value | None = None,
-    drop: Value | None = None,
-    lex_order: Value | None = None,
+    first: Value, *others: Value, sep: str = ".", drop: bool = False, lex_order: bool = False
 ) -> RowWise:
     """The first factor varies fastest or, in lexical order, slowest."""
-    direction = -1 if flag(lex_order, "lex.order", False) else 1
+    direction = -1 if lex_order else 1
     factors = [first, *others][::direction]
-    cells, codes = Cells.of(factors, flag(drop, "drop", False))
-    labels = cells.labels(word(sep, "sep", "."), direction)
+    cells, codes = Cells.of(factors, drop)
+    labels = cells.labels(sep, direction)
     if len(set(labels)) < len(labels):
         raise RStyleError(
             'two combinations get the same label. Choose another joiner, as in sep = "|".'

@@ -10,12 +10,14 @@ from scipy import special
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.printing import numbers as scalar_rules
+from rstyle.rlang.arguments import (
+    numbers,
+)
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.digits import any_long
 from rstyle.rlang.levels import as_coded
 from rstyle.rlang.library.dates import times_like
-from rstyle.rlang.library.operators import elementwise
-from rstyle.rlang.library.registry import RowWise, builtin, flag, numbers, row_by_row
+from rstyle.rlang.library.registry import Registry, elementwise
 from rstyle.rlang.library.vectors import concatenate
 from rstyle.rlang.values import (
     Coded,
@@ -28,6 +30,8 @@ from rstyle.rlang.values import (
     number,
 )
 
+builtin = Registry()
+
 _TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _OF_ONE_NUMBER: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in ("exp", "expm1", "log2", "log10", "log1p", "sqrt")},
@@ -37,8 +41,6 @@ _OF_ONE_NUMBER: dict[str, Callable[..., Any]] = {
     "gamma": special.gamma,
     "lgamma": special.gammaln,
     "digamma": special.digamma,
-    "qlogis": special.logit,
-    "plogis": special.expit,
     "is.infinite": np.isinf,
 }
 
@@ -48,56 +50,33 @@ def _of_one(function: Callable[..., Any], x: Value) -> Value:
 
 
 for _name, _function in _OF_ONE_NUMBER.items():
-    row_by_row(_name)(functools.partial(_of_one, _function))
+    builtin.row_by_row(_name)(functools.partial(_of_one, _function))
 
 
-def _as_whole_as(result: Value, *operands: Value) -> Value:
+def _keeping_integers(result: Value, *operands: Value) -> Value:
     return Numeric(result.values, integer=True) if all_integers(*operands) else result
 
 
-@row_by_row("abs")
+@builtin.row_by_row("abs", any_unit=True)
 def _absolute(x: Value) -> Value:
     if isinstance(x, Times) and x.span:
         return x.holding(np.abs(x.values))
-    return _as_whole_as(elementwise(np.abs, x), x)
+    return _keeping_integers(elementwise(np.abs, x), x)
 
 
-@row_by_row("factorial")
+@builtin.row_by_row("factorial")
 def _factorial(x: Value) -> Value:
     return elementwise(lambda values: special.gamma(values + 1), x)
 
 
-@row_by_row("lfactorial")
+@builtin.row_by_row("lfactorial")
 def _log_factorial(x: Value) -> Value:
     return elementwise(lambda values: special.gammaln(values + 1), x)
 
 
-@row_by_row("choose")
+@builtin.row_by_row("choose")
 def _choose(n: Value, k: Value) -> Value:
     return elementwise(special.binom, n, k)
-
-
-def _or(value: Value | None, default: float) -> Value:
-    return number(default) if value is None else value
-
-
-@row_by_row("pnorm")
-def _normal_probability(q: Value, mean: Value | None = None, sd: Value | None = None) -> Value:
-    return elementwise(lambda x, m, s: special.ndtr((x - m) / s), q, _or(mean, 0), _or(sd, 1))
-
-
-@row_by_row("qnorm")
-def _normal_quantile(p: Value, mean: Value | None = None, sd: Value | None = None) -> Value:
-    return elementwise(lambda x, m, s: m + s * special.ndtri(x), p, _or(mean, 0), _or(sd, 1))
-
-
-def _density(x: Floats, mean: Floats, sd: Floats) -> Floats:
-    return np.exp(-0.5 * ((x - mean) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
-
-
-@row_by_row("dnorm")
-def _normal_density(x: Value, mean: Value | None = None, sd: Value | None = None) -> Value:
-    return elementwise(_density, x, _or(mean, 0), _or(sd, 1))
 
 
 def _log_to_base(x: Floats, base: Floats) -> Floats:
@@ -106,12 +85,12 @@ def _log_to_base(x: Floats, base: Floats) -> Floats:
     return exact(x) if exact else np.log(x) / np.log(base)
 
 
-@row_by_row("log", "logb")
+@builtin.row_by_row("log", "logb")
 def _log(x: Value, base: Value | None = None) -> Value:
     return elementwise(np.log, x) if base is None else elementwise(_log_to_base, x, base)
 
 
-@row_by_row("atan2")
+@builtin.row_by_row("atan2")
 def _angle(y: Value, x: Value) -> Value:
     return elementwise(np.arctan2, y, x)
 
@@ -133,15 +112,15 @@ def _rounded(x: Floats, digits: Floats) -> Floats:
     return result
 
 
-@row_by_row("round")
+@builtin.row_by_row("round")
 def _round(x: Value, digits: Value | None = None) -> Value:
     return elementwise(np.rint, x) if digits is None else elementwise(_rounded, x, digits)
 
 
-@row_by_row("signif")
+@builtin.row_by_row("signif")
 def _signif(x: Value, digits: Value | None = None) -> Value:
     rule = functools.partial(_by_rule, scalar_rules.signif)
-    return elementwise(rule, x, _or(digits, 6))
+    return elementwise(rule, x, number(6) if digits is None else digits)
 
 
 def _extreme(function: np.ufunc, *operands: Value) -> Value:
@@ -150,22 +129,20 @@ def _extreme(function: np.ufunc, *operands: Value) -> Value:
         arrays = [times_like(like, operand) for operand in operands]
         return like.holding(functools.reduce(function, arrays))
     result = functools.reduce(functools.partial(elementwise, function), operands)
-    return _as_whole_as(result, *operands)
+    return _keeping_integers(result, *operands)
 
 
-@builtin("pmin")
-def _pmin(x: Value, *others: Value, na_rm: Value | None = None) -> RowWise:
-    function = np.fmin if flag(na_rm, "na.rm", False) else np.minimum
-    return RowWise(functools.partial(_extreme, function), [x, *others])
+@builtin.row_by_row("pmin", any_unit=True)
+def _pmin(x: Value, *others: Value, na_rm: bool = False) -> Value:
+    return _extreme(np.fmin if na_rm else np.minimum, x, *others)
 
 
-@builtin("pmax")
-def _pmax(x: Value, *others: Value, na_rm: Value | None = None) -> RowWise:
-    function = np.fmax if flag(na_rm, "na.rm", False) else np.maximum
-    return RowWise(functools.partial(_extreme, function), [x, *others])
+@builtin.row_by_row("pmax", any_unit=True)
+def _pmax(x: Value, *others: Value, na_rm: bool = False) -> Value:
+    return _extreme(np.fmax if na_rm else np.maximum, x, *others)
 
 
-@row_by_row("ifelse", "np.where")
+@builtin.row_by_row("ifelse", "np.where", any_unit=True)
 def _ifelse(test: Value, yes: Value, no: Value) -> Value:
     if len(test) == 1 and max(len(yes), len(no)) > 1:
         raise RStyleError("its test has one value, so the result would too. Test a column.")
@@ -185,16 +162,16 @@ def _ifelse(test: Value, yes: Value, no: Value) -> Value:
     return Logical(values) if both_logical else Numeric(values, all_integers(yes, no))
 
 
-@row_by_row("is.na")
+@builtin.row_by_row("is.na", any_unit=True)
 def _is_missing(x: Value) -> Logical:
     return logical(x.missing())
 
 
-@row_by_row("is.finite")
+@builtin.row_by_row("is.finite", any_unit=True)
 def _is_finite(x: Value) -> Logical:
     return logical(np.isfinite(numbers(x)))
 
 
-@row_by_row("complete.cases")
+@builtin.row_by_row("complete.cases", any_unit=True)
 def _complete_cases(x: Value, *others: Value) -> Value:
     return logical(~functools.reduce(np.logical_or, (part.missing() for part in (x, *others))))

@@ -9,14 +9,19 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.printing.collation import collation_key
+from rstyle.rlang.arguments import (
+    numbers,
+)
 from rstyle.rlang.digits import any_long, python_integers, ranks, respelt
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.library import dates
-from rstyle.rlang.library.registry import RowWise, builtin, numbers, row_by_row
+from rstyle.rlang.library.reductions import (
+    LEARNS_NOTHING,
+)
+from rstyle.rlang.library.registry import Registry, RowWise, elementwise
 from rstyle.rlang.values import (
     LONG,
     Coded,
-    Columns,
     Factor,
     Logical,
     Numeric,
@@ -29,20 +34,7 @@ from rstyle.rlang.values import (
     number,
 )
 
-
-def elementwise(function: Callable[..., Any], *operands: Value) -> Value:
-    """A NumPy function of numbers. As in R, a matrix stays one and a vector runs down it."""
-    arrays = [numbers(operand, matrix=True) for operand in operands]
-    matrices = [operand for operand in operands if isinstance(operand, Columns)]
-    if not matrices:
-        result = function(*arrays)
-        if result.dtype == bool:
-            return logical(result)
-        return Numeric(result if result.dtype.kind == "f" else result.astype(float))
-    if len({len(matrix.names) for matrix in matrices}) > 1:
-        raise RStyleError("its matrices have different numbers of columns.")
-    result = function(*(array if array.ndim == 2 else array[:, None] for array in arrays))
-    return matrices[0].holding(result.astype(float, copy=False))
+builtin = Registry()
 
 
 def _power(base: Floats, exponent: Floats) -> Floats:
@@ -124,17 +116,17 @@ def _both(left: Value, right: Value) -> Logical:
     return negation(_either(negation(left), negation(right)))
 
 
-@row_by_row("!")
+@builtin.row_by_row("!")
 def negation(x: Value) -> Logical:
     return logical(numbers(x) == 0, x.missing())
 
 
-@row_by_row("xor")
+@builtin.row_by_row("xor")
 def _exclusive_or(x: Value, y: Value) -> Logical:
     return _comparison(np.not_equal, negation(x), negation(y))
 
 
-@row_by_row("unary -")
+@builtin.row_by_row("unary -")
 def _negative(x: Value) -> Value:
     return arithmetic(np.multiply, number(-1, integer=True), x)
 
@@ -144,19 +136,19 @@ def _is_among(table: Value, x: Value) -> Logical:
     return logical(np.isin(first, second) | (np.isnan(first) & np.isnan(second).any()))
 
 
-@builtin("%in%", "is.element")
+@builtin("%in%", "is.element", reduction=LEARNS_NOTHING)
 def _membership(x: Value, table: Value) -> RowWise:
     return RowWise(functools.partial(_is_among, table), [x])
 
 
 def _register(kind: Callable[..., Value], functions: dict[str, Callable[..., Any]]) -> None:
     for operator, function in functions.items():
-        row_by_row(operator)(functools.partial(kind, function))
+        builtin.row_by_row(operator)(functools.partial(kind, function))
 
 
 _register(arithmetic, {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide})
 _register(arithmetic, {"^": _power, "%%": np.mod, "%/%": np.floor_divide})
 _register(_comparison, {"==": np.equal, "!=": np.not_equal, "<": np.less, ">": np.greater})
 _register(_comparison, {"<=": np.less_equal, ">=": np.greater_equal})
-row_by_row("&")(_both)
-row_by_row("|")(_either)
+builtin.row_by_row("&")(_both)
+builtin.row_by_row("|")(_either)

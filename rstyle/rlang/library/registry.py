@@ -1,21 +1,47 @@
-"""The table of R's functions, R's way of matching their arguments, and argument readers."""
+"""What a function declares about itself, and how a formula calls it.
+
+Each parameter's annotation says what it gets from a formula:
+
+    Value       R's vector itself
+    Numbers     an array of doubles
+    bool, str   one truth value, or one string
+    any other   an array or, for one value, a Python scalar
+
+So a function that is written for Python callers serves formulas as it is. `exporting.py` goes the
+other way.
+"""
 
 import functools
 import inspect
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from rstyle.core.arguments import whole_number
-from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, listing, on_behalf_of
-from rstyle.rlang.levels import as_coded
-from rstyle.rlang.misread import refuse_misread_numbers
-from rstyle.rlang.values import Columns, Logical, Numeric, Text, Times, Value
+from rstyle.core.errors import RStyleError, listing
+from rstyle.rlang.arguments import (
+    LONGEST_IN_FORMULA,
+    Numbers,
+    as_python,
+    flag,
+    length_limit,
+    numbers,
+    word,
+)
+from rstyle.rlang.arguments import numbers_in as numbers_in
+from rstyle.rlang.arguments import strings as strings
+from rstyle.rlang.conversion import to_value
+from rstyle.rlang.library.reductions import LEARNS_NOTHING, Reduction
+from rstyle.rlang.values import Columns, Numeric, Times, Value, logical
 
 F = TypeVar("F", bound=Callable[..., Any])
+Named = Sequence[tuple[str | None, Value | None]]  # a call's arguments; None is NULL or a blank
+
+_VECTORS = (Value, Value | None, Numbers)
+_READERS: dict[Any, Callable[[Value, str], Any]]
+_READERS = {bool: flag, bool | None: flag, str: word, str | None: word}
 
 
 class RowWise(NamedTuple):
@@ -28,6 +54,7 @@ class RowWise(NamedTuple):
     transform: Callable[..., Value]
     operands: Sequence[Value]
     value: Value | None = None
+    attributes: Callable[[], dict[str, Any]] | None = None  # R's, which only Python callers see
 
     def result(self) -> Value:
         require_one_length(self.operands)
@@ -51,137 +78,181 @@ def _composed(
     return outer(inner(*operands))
 
 
-@dataclass(frozen=True)
-class Builtin:
-    function: Callable[..., Value | RowWise]
-    whole_column: bool  # it summarises or reorders its arguments, so they need not match the rows
-    is_elementwise: bool = False  # each row's result follows from that row of its arguments alone
+def elementwise(function: Callable[..., Any], *operands: Value) -> Value:
+    """A NumPy function of numbers. As in R, a matrix stays one and a vector runs down it."""
+    arrays = [numbers(operand, matrix=True) for operand in operands]
+    matrices = [operand for operand in operands if isinstance(operand, Columns)]
+    if not matrices:
+        result = np.asarray(function(*arrays))
+        if result.dtype == bool:
+            return logical(result)
+        return Numeric(result if result.dtype.kind == "f" else result.astype(float))
+    if len({len(matrix.names) for matrix in matrices}) > 1:
+        raise RStyleError("its matrices have different numbers of columns.")
+    result = function(*(array if array.ndim == 2 else array[:, None] for array in arrays))
+    return matrices[0].holding(result.astype(float, copy=False))
 
-    @functools.cached_property
-    def _signature(self) -> inspect.FullArgSpec:
-        return inspect.getfullargspec(getattr(self.function, "__wrapped__", self.function))
 
-    def __call__(self, arguments: Sequence[tuple[str | None, Value | None]]) -> Value | RowWise:
-        """Match names, then abbreviations, then positions, as R does. NULL takes the default."""
-        signature = self._signature
-        known = signature.args + signature.kwonlyargs
+class _Signature:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.parameters = inspect.signature(function).parameters
+        every = self.parameters.values()
+        self.annotations = {p.name: p.annotation for p in every if p.kind is not p.VAR_POSITIONAL}
+        self.positional = [p.name for p in every if p.kind is p.POSITIONAL_OR_KEYWORD]
+        self.required = [
+            p.name for p in every if p.default is p.empty and p.name in self.positional
+        ]
+        self.settings: dict[str, Callable[[Value, str], Any]] = {
+            name: _READERS.get(kind, lambda value, _: as_python(value))
+            for name, kind in self.annotations.items()
+            if kind not in _VECTORS
+        }
+        self.leading = list(itertools.takewhile(lambda n: n not in self.settings, self.required))
+        self.takes_more = len(self.annotations) < len(every)
+        self.takes_numbers = Numbers in self.annotations.values()
+
+    def match(self, arguments: Named) -> tuple[dict[str, Value], list[Value]]:
+        """Names, then abbreviations, then positions, as in R; and the arguments left over."""
         named: dict[str, Value | None] = {}
         unnamed = []
         for name, value in arguments:
             if name is None:
                 unnamed.append(value)
-            elif (parameter := _parameter(name, known)) in named:
+            elif (parameter := self._parameter(name)) in named:
                 raise RStyleError(f"the argument '{name}' is given twice.")
             else:
                 named[parameter] = value
-        remaining = iter(unnamed)
-        leading = [named.pop(n) if n in named else next(remaining, None) for n in signature.args]
-        required = leading[: len(leading) - len(signature.defaults or ())]
-        if None in required:
-            absent = _spelt(signature.args)[required.index(None)]
-            raise RStyleError(f"the argument '{absent}' is missing.")
-        rest = [value for value in remaining if value is not None]
-        if rest and not signature.varargs:
-            raise RStyleError(f"there are too many arguments; it takes {listing(_spelt(known))}.")
-        return self.function(*leading, *rest, **named)
+        free = [name for name in self.positional if name not in named]
+        named.update(zip(free, unnamed, strict=False))
+        given = {name: value for name, value in named.items() if value is not None}
+        for name in self.required:
+            if name not in given:
+                raise RStyleError(f"the argument '{_spelt(name)}' is missing.")
+        rest = [value for value in unnamed[len(free) :] if value is not None]
+        if rest and not self.takes_more:
+            raise RStyleError(f"there are too many arguments; it takes {self._listing()}.")
+        return given, rest
+
+    def _parameter(self, name: str) -> str:
+        spelt, known = name.replace(".", "_"), self.annotations
+        matches = [spelt] if spelt in known else [k for k in known if k.startswith(spelt)]
+        if len(matches) != 1:
+            raise RStyleError(f"there is no argument '{name}'; it takes {self._listing()}.")
+        return matches[0]
+
+    def _listing(self) -> str:
+        return listing(map(_spelt, self.annotations))
 
 
-def _parameter(name: str, known: list[str]) -> str:
-    spelt = name.replace(".", "_")
-    matches = [spelt] if spelt in known else [k for k in known if k.startswith(spelt)]
-    if len(matches) != 1:
-        takes = f"; it takes {listing(_spelt(known))}" if known else ""
-        raise RStyleError(f"there is no argument '{name}'{takes}.")
-    return matches[0]
+def _spelt(parameter: str) -> str:
+    return parameter.rstrip("_").replace("_", ".")
 
 
-def _spelt(parameters: list[str]) -> list[str]:
-    return [name.rstrip("_").replace("_", ".") for name in parameters]
+@dataclass(frozen=True)
+class Builtin:
+    """One of R's functions, with all that formulas, Dask and cross-validation must know of it."""
+
+    function: Callable[..., Any]
+    row_by_row: bool = False  # each row's result follows from that row of its vectors alone
+    whole_column: bool = False  # it summarises or reorders its vectors, which need not be rows
+    is_random: bool = False
+    any_unit: bool = False  # a duration need have no unit for it
+    reduction: Reduction | None = None  # without one, it is refused on partitions
+    # What a design keeps if the function learns from only some rows. With "span", the columns
+    # may also shift by a constant. A level that goes missing shows as a loss of rank.
+    keeps: Literal["columns", "span"] | None = None
+    is_integer: Callable[..., bool] | None = None  # of the arguments, where Python's type isn't R's
+
+    @functools.cached_property
+    def _signature(self) -> _Signature:
+        return _Signature(self.function)
+
+    def read(self, arguments: Named) -> tuple[list[Value], dict[str, Any]]:
+        """The vectors that go by position, and the other arguments by name."""
+        signature = self._signature
+        named: dict[str, Any]
+        named, rest = signature.match(arguments)
+        leading = [*map(named.pop, signature.leading), *rest]
+        for name in named:
+            if name in signature.settings:
+                named[name] = signature.settings[name](named[name], _spelt(name))
+        return leading, named
+
+    def __call__(self, arguments: Named) -> Value | RowWise:
+        leading, named = self.read(arguments)
+        if self.row_by_row:
+            return self._row_wise(leading, named)
+        if "na_rm" in self._signature.parameters or "use" in self._signature.parameters:
+            self._require_no_missing(leading, named)
+        if self._signature.takes_numbers:
+            leading = list(map(_as_numbers, leading))
+            named = {name: _as_numbers(given) for name, given in named.items()}
+        token = length_limit.set(LONGEST_IN_FORMULA)
+        try:
+            result = self.function(*leading, **named)
+        finally:
+            length_limit.reset(token)
+        if isinstance(result, Value | RowWise):
+            return result
+        if self.is_integer and not self.is_integer(**self._signature.match(arguments)[0]):
+            result = result.astype(float)
+        return to_value(result)
+
+    def _row_wise(self, leading: list[Value], named: dict[str, Any]) -> RowWise:
+        keywords = [name for name, given in named.items() if isinstance(given, Value)]
+        operands, transform = [*leading, *map(named.pop, keywords)], self.function
+        if keywords or named:
+            transform = functools.partial(_with_keywords, transform, keywords, named)
+        if self._signature.takes_numbers:
+            transform = functools.partial(elementwise, transform)
+        return RowWise(transform, operands)
+
+    def _require_no_missing(self, leading: list[Value], named: dict[str, Any]) -> None:
+        """R would give a missing summary, and then find no rows to fit."""
+        na_rm = self._signature.parameters.get("na_rm")
+        if named.get("na_rm", na_rm and na_rm.default) or named.get("use"):
+            return
+        if any(x.missing().any() for x in (*leading, named.get("y")) if x is not None):
+            way_out = "na.rm = TRUE" if na_rm else 'use = "complete.obs"'
+            raise RStyleError(
+                "a summary of a column with missing values is missing, and every row would be "
+                f"dropped. Add {way_out} to it."
+            )
 
 
-BUILTINS: dict[str, Builtin] = {}
+def _as_numbers(given: Any) -> Any:
+    """Times stay as they are, so that their mean can be a time."""
+    is_plain = isinstance(given, Value) and not isinstance(given, Times)
+    return numbers(given, matrix=True) if is_plain else given
 
 
-def builtin(*names: str, whole_column: bool = False) -> Callable[[F], F]:
-    """Register a function under R's names. Its optional parameters default to None."""
+def _with_keywords(
+    function: Callable[..., Any], keywords: list[str], settings: dict[str, Any], *operands: Any
+) -> Any:
+    """The last operands go by these keywords."""
+    first = len(operands) - len(keywords)
+    named = dict(zip(keywords, operands[first:], strict=True))
+    return function(*operands[:first], **named, **settings)
 
-    def register(function: F) -> F:
-        BUILTINS.update(dict.fromkeys(names, Builtin(function, whole_column)))
-        return function
 
-    return register
+class Registry(dict[str, Builtin]):
+    """One module's functions by R's names. As a decorator, it takes the fields of `Builtin`."""
 
+    def __call__(self, *names: str, **traits: Any) -> Callable[[F], F]:
+        def register(function: F) -> F:
+            self.update(dict.fromkeys(names, Builtin(function, **traits)))
+            return function
 
-def row_by_row(*names: str) -> Callable[[F], F]:
-    """Register a function that learns nothing and takes only vectors."""
+        return register
 
-    def register(function: F) -> F:
-        @functools.wraps(function)
-        def describe(*operands: Value | None) -> RowWise:
-            present = [operand for operand in operands if operand is not None]
-            if None not in operands[: len(present)]:
-                return RowWise(function, present)
-            given = tuple(operand is not None for operand in operands)
-            return RowWise(functools.partial(_spread, function, given), present)
+    def row_by_row(self, *names: str, **traits: Any) -> Callable[[F], F]:
+        return self(*names, row_by_row=True, reduction=LEARNS_NOTHING, keeps="columns", **traits)
 
-        BUILTINS.update(dict.fromkeys(names, Builtin(describe, False, is_elementwise=True)))
-        return function
-
-    return register
+    def whole_column(self, *names: str, **traits: Any) -> Callable[[F], F]:
+        return self(*names, whole_column=True, **traits)
 
 
 def is_row_by_row(name: str) -> bool:
-    return name in BUILTINS and BUILTINS[name].is_elementwise
+    from rstyle.rlang.library import keeps_columns
 
-
-def _spread(function: Callable[..., Value], given: tuple[bool, ...], *operands: Value) -> Value:
-    """Call the function with None in the places of the arguments that were left out."""
-    remaining = iter(operands)
-    return function(*(next(remaining) if present else None for present in given))
-
-
-def numbers(value: Value, matrix: bool = False) -> Floats:
-    """The numbers in a vector; or in a matrix, if one is allowed."""
-    if isinstance(value, Numeric | Logical | Times) or (matrix and isinstance(value, Columns)):
-        return value.values
-    if isinstance(value, Columns) and len(value.names) == 1:
-        return value.values[:, 0]
-    if isinstance(value, Text):
-        refuse_misread_numbers(value)
-    raise RStyleError(f"it needs a numeric vector, but was given {value.kind}.")
-
-
-def scalar(value: Value, name: str) -> float:
-    if not isinstance(value, Numeric | Logical) or len(value) != 1 or np.isnan(value.values[0]):
-        raise RStyleError(f"{name}= must be one number.")
-    return float(value.values[0])
-
-
-def count(value: Value | None, name: str, default: int, low: int, high: int) -> int:
-    return default if value is None else whole_number(name, scalar(value, name), low, high)
-
-
-def flag(value: Value | None, name: str, default: bool) -> bool:
-    if value is None:
-        return default
-    if not isinstance(value, Numeric | Logical) or value.values.tolist() not in ([0], [1]):
-        raise RStyleError(f"{name}= must be TRUE or FALSE.")
-    return bool(value.values[0])
-
-
-def word(value: Value | None, name: str, default: str) -> str:
-    if value is None:
-        return default
-    if not isinstance(value, Text) or len(value) != 1 or value.missing().any():
-        raise RStyleError(f"{name}= must be one string, in quotes.")
-    return strings(value)[0]
-
-
-def strings(value: Value) -> list[str]:
-    """The labels of a short vector, without its missing values."""
-    coded = as_coded(value)
-    return [coded.levels[code] for code in coded.values.tolist() if code >= 0]
-
-
-def numbers_in(value: Value, label: str) -> Floats:
-    return on_behalf_of(label, numbers, value)
+    return keeps_columns(name)

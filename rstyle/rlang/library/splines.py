@@ -5,11 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics import descriptive
-from rstyle.rlang.library.registry import RowWise, builtin, count, flag, numbers
+from rstyle.rlang.arguments import (
+    numbers,
+)
+from rstyle.rlang.library.exporting import exported
+from rstyle.rlang.library.reductions import (
+    AllRows,
+    Reduction,
+    inexact,
+)
+from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.values import Columns, Value, numbered_columns
+
+builtin = Registry()
 
 _MAX_DF = 1000
 _MAX_DEGREE = 20
@@ -25,9 +37,9 @@ def _basis(inner: Floats, boundary: Floats, degree: int, mixture: Floats | None 
 
 
 def _knots(
-    x: Floats, df: Value | None, knots: Value | None, boundary_knots: Value | None, spent: int
+    x: Floats, df: int | None, knots: Value | None, boundary_knots: Value | None, fewest: int
 ) -> tuple[Floats, Floats]:
-    """The inner and the boundary knots. Without inner knots there are `spent` columns."""
+    """The inner and the boundary knots. Without inner knots there are `fewest` columns."""
     x = x[~np.isnan(x)]
     if boundary_knots is not None:
         boundary = np.sort(numbers(boundary_knots))
@@ -45,10 +57,10 @@ def _knots(
                 f"{boundary[0]:g} and {boundary[1]:g}. Move them, or set Boundary.knots."
             )
         return inner, boundary
-    wanted = count(df, "df", spent, 0, _MAX_DF)
-    if wanted < spent:
-        warn(f"df = {wanted} is too small for this spline, so it has {spent} columns.")
-    probs = np.linspace(0, 1, max(wanted - spent, 0) + 2)[1:-1].tolist()
+    wanted = fewest if df is None else whole_number("df", df, 0, _MAX_DF)
+    if wanted < fewest:
+        warn(f"df = {wanted} is too small for this spline, so it has {fewest} columns.")
+    probs = np.linspace(0, 1, max(wanted - fewest, 0) + 2)[1:-1].tolist()
     inner = np.array(descriptive.quantiles(x[(boundary[0] <= x) & (x <= boundary[1])], probs))
     if np.isnan(inner).any():
         raise RStyleError("no value lies between its boundary knots.")
@@ -74,22 +86,42 @@ def _extrapolating(basis: Any, boundary: Floats, x: Value) -> Columns:
     return numbered_columns(basis(values))
 
 
-@builtin("bs")
+def _require_knots(_: AllRows, basis: RowWise, x: Value, **named: Any) -> RowWise:
+    if "df" in named and "knots" not in named:
+        raise inexact("the quantiles that df= places knots at", "Give knots=.")
+    return basis
+
+
+def _attributes(kind: str, degree: int, inner: Floats, boundary: Floats, full: bool) -> Any:
+    placed = {"degree": degree, "knots": inner, "Boundary_knots": boundary, "intercept": full}
+    return lambda: {**placed, "class": [kind, "basis", "matrix"]}
+
+
+@exported()
+@builtin("bs", reduction=Reduction("spread", _require_knots))
 def bs(
     x: Value,
-    df: Value | None = None,
+    df: int | None = None,
     knots: Value | None = None,
-    degree: Value | None = None,
-    intercept: Value | None = None,
+    degree: int = 3,
+    intercept: bool = False,
     Boundary_knots: Value | None = None,
 ) -> RowWise:
-    order, full = count(degree, "degree", 3, 1, _MAX_DEGREE), flag(intercept, "intercept", False)
-    inner, boundary = _knots(numbers(x), df, knots, Boundary_knots, spent=order + full)
+    """A B-spline basis of `df` columns, with knots at quantiles of `x` unless they are given.
+
+    For the same basis at other values, pass the knots that the result has in its `attributes`.
+
+    >>> bs([1, 2, 4, 7, 11], df=4).attributes["knots"]
+    array([4.])
+    """
+    order, full = whole_number("degree", degree, 1, _MAX_DEGREE), bool(intercept)
+    inner, boundary = _knots(numbers(x), df, knots, Boundary_knots, fewest=order + full)
     # A knot on a boundary adds a column of zeros at that end, and nothing else.
     inside = inner[(boundary[0] < inner) & (inner < boundary[1])]
     placed = np.eye(len(inside) + order + 1, len(inner) + order + 1, (inner == boundary[0]).sum())
     basis = _basis(inside, boundary, order, np.ascontiguousarray(placed[:, 1 - full :]))
-    return RowWise(functools.partial(_extrapolating, basis, boundary), [x])
+    attributes = _attributes("bs", order, inner, boundary, full)
+    return RowWise(functools.partial(_extrapolating, basis, boundary), [x], None, attributes)
 
 
 def _linear_beyond(basis: Any, boundary: Floats, x: Value) -> Columns:
@@ -102,16 +134,24 @@ def _linear_beyond(basis: Any, boundary: Floats, x: Value) -> Columns:
     return numbered_columns(columns)
 
 
-@builtin("ns")
+@exported()
+@builtin("ns", reduction=Reduction("spread", _require_knots))
 def ns(
     x: Value,
-    df: Value | None = None,
+    df: int | None = None,
     knots: Value | None = None,
-    intercept: Value | None = None,
+    intercept: bool = False,
     Boundary_knots: Value | None = None,
 ) -> RowWise:
-    full = flag(intercept, "intercept", False)
-    inner, boundary = _knots(numbers(x), df, knots, Boundary_knots, spent=1 + full)
+    """A basis of natural cubic splines, which are linear beyond the boundary knots. See `bs`.
+
+    >>> ns(data("cars").speed, df=2).tail(2)
+               1         2
+    49 0.3899868 0.6391948
+    50 0.3506320 0.7624751
+    """
+    full = bool(intercept)
+    inner, boundary = _knots(numbers(x), df, knots, Boundary_knots, fewest=1 + full)
     if boundary[1] in inner:
         raise RStyleError(f"its knots must lie below the upper boundary knot, {boundary[1]:g}.")
     # Natural splines are the cubic splines with no curvature at the boundary knots.
@@ -119,4 +159,5 @@ def ns(
     natural = np.linalg.qr(curvature.T, mode="complete")[0][:, 2:]
     mixture = np.vstack([np.zeros((1 - full, natural.shape[1])), natural])
     basis = _basis(inner, boundary, 3, np.ascontiguousarray(mixture))
-    return RowWise(functools.partial(_linear_beyond, basis, boundary), [x])
+    attributes = _attributes("ns", 3, inner, boundary, full)
+    return RowWise(functools.partial(_linear_beyond, basis, boundary), [x], None, attributes)

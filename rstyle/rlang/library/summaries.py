@@ -1,105 +1,287 @@
-"""Functions of a whole column. New rows get the training data's value."""
+"""Summaries of a whole vector. Unlike pandas', they skip missing values only when asked to.
+
+In a formula, new rows get the value that the training data had.
+"""
 
 import functools
 import math
+import operator
+import sys
 from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 
+from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
+from rstyle.labelled import Matrix, Vector, vector
 from rstyle.numerics import descriptive
+from rstyle.printing.numbers import format_numbers
+from rstyle.rlang.arguments import (
+    Numbers,
+    as_numbers,
+    as_python,
+    numbers,
+)
+from rstyle.rlang.conversion import to_array, to_value
 from rstyle.rlang.digits import any_long, ranks
+from rstyle.rlang.library.correlation import variance_of_all_rows
+from rstyle.rlang.library.exporting import like
 from rstyle.rlang.library.factors import Cells, group_means
-from rstyle.rlang.library.registry import RowWise, builtin, flag, numbers, scalar
+from rstyle.rlang.library.reductions import (
+    FROM_EXTREMES,
+    AllRows,
+    Reduction,
+    inexact,
+)
+from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.library.vectors import combine
-from rstyle.rlang.values import Numeric, Times, Value, all_integers, number
+from rstyle.rlang.values import Numeric, Times, Value, all_integers
 
-Statistic = Callable[[Floats], float | list[float]]
+builtin = Registry()
 
+# Hyndman and Fan's (1996) continuous types put the kth value at (k - a) / (n + 1 - a - b).
+_PLOTTING_POSITIONS = {4: (0, 1), 5: (0.5, 0.5), 6: (0, 0), 8: (1 / 3, 1 / 3), 9: (3 / 8, 3 / 8)}
+_ROUNDING = 4 * sys.float_info.epsilon
 _NORMAL_MAD = 1.4826
 
-
-def _median(x: Floats) -> float:
-    return descriptive.quantiles(x, [0.5])[0]
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _summarise(statistic: Statistic, x: Value, na_rm: Value | None, located: bool) -> Value:
-    """`located` statistics lie on the scale of the data, so that of dates is a date."""
-    values = numbers(x, matrix=True).ravel()
-    missing = np.isnan(values)
-    if missing.any() and not flag(na_rm, "na.rm", False):
-        raise RStyleError(
-            "a summary of a column with missing values is missing, and every row would be "
-            "dropped. Add na.rm = TRUE to it."
+def _also_of_times(statistic: F) -> F:
+    """For a statistic on the scale of its data: that of dates is a date."""
+
+    @functools.wraps(statistic)
+    def call(x: Any, *args: Any, **kwargs: Any) -> Any:
+        is_times = isinstance(x, Times) or getattr(getattr(x, "dtype", None), "kind", 0) in (
+            "M",
+            "m",
         )
-    result = np.array(statistic(values[~missing]), dtype=float, ndmin=1)
-    return x.holding(result) if located and isinstance(x, Times) else Numeric(result)
+        if not is_times:
+            return statistic(x, *args, **kwargs)
+        times = x if isinstance(x, Times) else to_value(x)
+        found = statistic(times.values, *args, **kwargs)
+        result = times.holding(np.array(found, ndmin=1))
+        if times is x:
+            return result
+        return like(found, to_array(result)) if np.ndim(found) else as_python(result)
+
+    return cast(F, call)
 
 
-def _of_one(statistic: Statistic, located: bool, x: Value, na_rm: Value | None = None) -> Value:
-    return _summarise(statistic, x, na_rm, located)
+def _sample(x: Any, na_rm: bool) -> Floats:
+    if isinstance(x, pd.DataFrame) and not isinstance(x, Matrix) and x.shape[1] != 1:
+        raise RStyleError(
+            "x must be one vector, not a frame: pick a column, or summarise each with x.apply(...)."
+        )
+    values = as_numbers(x, "x").ravel(order="K")
+    return values[~np.isnan(values)] if na_rm else values
 
 
-def _of_all(statistic: Statistic, x: Value, *others: Value, na_rm: Value | None = None) -> Value:
+def _is_unknown(values: Floats) -> bool:
+    return not len(values) or bool(np.isnan(values).any())
+
+
+def _mean_of_all_rows(rows: AllRows, found: Value, x: Value, trim: float = 0, **_: Any) -> Value:
+    if trim > 0:
+        raise inexact("a trimmed mean")
+    if not np.isfinite(found.values).all():  # the extremes include any infinity
+        return found
+    return found.holding(rows.moments(x, pooled=True)[1])
+
+
+@builtin.whole_column("mean", any_unit=True, reduction=Reduction("extremes", _mean_of_all_rows))
+@public
+@_also_of_times
+def mean(x: Numbers, trim: float = 0, na_rm: bool = False) -> float:
+    """The mean, after cutting the share `trim` of the values from each end.
+
+    >>> mean([1, 2, None]), mean([1, 2, None], na_rm=True), mean([1, 2, 3, 100], trim=0.25)
+    (nan, 1.5, 2.5)
+    """
+    values = _sample(x, na_rm)
+    if number("trim", trim) > 0 and not _is_unknown(values):
+        return descriptive.trimmed_mean(values, trim)
+    if len(values) and getattr(x, "dtype", None) == np.bool_:
+        return float(values.mean())  # a count is exact, so a second pass could only spoil it
+    return descriptive.mean(values)
+
+
+@builtin.whole_column("median", any_unit=True)
+@public
+@_also_of_times
+def median(x: Numbers, na_rm: bool = False) -> float:
+    """The middle value, or the mean of the middle two.
+
+    >>> median([1, 2, 4, 100])
+    3.0
+    """
+    return mean(x, 0.5, na_rm)
+
+
+def _sd_of_all_rows(rows: AllRows, found: Value, x: Value, **_: Any) -> Value:
+    return found.holding(np.sqrt(variance_of_all_rows(rows, found, x).values))
+
+
+@builtin.whole_column("sd", reduction=Reduction("extremes", _sd_of_all_rows))
+@public
+def sd(x: Numbers, na_rm: bool = False) -> float:
+    """The standard deviation. It divides by n - 1, where `np.std` divides by n.
+
+    >>> sd([1, 2, 3])
+    1.0
+    """
+    return math.sqrt(descriptive.variance(_sample(x, na_rm)))
+
+
+@builtin.whole_column("fivenum", any_unit=True)
+@public
+@_also_of_times
+def fivenum(x: Numbers, na_rm: bool = True) -> Floats:
+    """Tukey's five numbers: the minimum, lower hinge, median, upper hinge and maximum.
+
+    >>> fivenum([1, 2, 3, 4, 5, 6])
+    array([1. , 2. , 3.5, 5. , 6. ])
+    """
+    values = _sample(x, na_rm)
+    return np.full(5, np.nan) if _is_unknown(values) else descriptive.five_numbers(values)
+
+
+@builtin.whole_column("quantile", any_unit=True)
+@public
+@_also_of_times
+def quantile(
+    x: Numbers,
+    probs: Numbers = descriptive.QUARTILES,
+    na_rm: bool = False,
+    names: bool = True,
+    type: int = 7,
+) -> Vector | Floats:
+    """Sample quantiles, by any of the nine definitions of Hyndman and Fan (1996).
+
+    >>> quantile([1, 2, 3, 4, 5], [0.1, 0.975])
+      10% 97.5%
+      1.4   4.9
+    """
+    definition = whole_number("type", type, 1, 9)
+    values = _sample(x, na_rm)
+    if np.isnan(values).any():
+        raise RStyleError("x has missing values: pass na_rm=True to leave them out.")
+    shares = as_numbers(probs, "probs").ravel()
+    if (np.abs(shares - 0.5) > 0.5 + 25 * _ROUNDING).any():
+        raise RStyleError("probs= must lie from 0 to 1, such as 0.95 for 95%.")
+    shares = shares.clip(0, 1)
+    found = np.full(len(shares), np.nan)
+    known = ~np.isnan(shares)
+    if len(values) and definition == 7:
+        found[known] = descriptive.quantiles(values, shares[known].tolist())
+    elif len(values):
+        found[known] = descriptive.at_ranks(values, _places(len(values), shares[known], definition))
+    return vector(found, _percentages(shares)) if names else found
+
+
+def _places(n: int, shares: Floats, definition: int) -> Floats:
+    """Where each quantile lies among the sorted values, counted from 1."""
+    if definition in _PLOTTING_POSITIONS:
+        a, b = _PLOTTING_POSITIONS[definition]
+        place = a + shares * (n + 1 - a - b)
+        return np.where(np.abs(place - place.round()) <= _ROUNDING, place.round(), place)
+    position = n * shares - (0.5 if definition == 3 else 0)
+    below = np.floor(position * (1 + _ROUNDING))
+    # On a jump, type 1 takes the lower value, type 2 the mean of both, and type 3 the even rank.
+    if definition == 3:
+        return below + np.where(position == below, below % 2, 1)
+    return below + np.where(position > below, 1, 0.5 if definition == 2 else 0)
+
+
+def _percentages(shares: Floats) -> list[str]:
+    percents = 100 * shares
+    if len(shares) < 100:
+        texts = [np.format_float_positional(p, 7, fractional=False, trim="-") for p in percents]
+    else:  # R gives a long list a common number of decimals
+        texts = format_numbers(percents, 7)
+    return ["" if p != p else f"{text.strip()}%" for p, text in zip(percents, texts, strict=True)]
+
+
+@builtin.whole_column("IQR")
+def _interquartile_range(x: Numbers, na_rm: bool = False, type: int = 7) -> float:
+    return float(np.ptp(quantile(_sample(x, na_rm), [0.25, 0.75], names=False, type=type)))
+
+
+@builtin.whole_column("mad")
+def _median_absolute_deviation(x: Numbers, *, na_rm: bool = False) -> float:
+    values = _sample(x, na_rm)
+    return _NORMAL_MAD * median(np.abs(values - median(values)))
+
+
+@builtin.whole_column("weighted.mean", any_unit=True)
+@_also_of_times
+def _weighted_mean(x: Numbers, w: Numbers, *, na_rm: bool = False) -> float:
+    values, weights = _sample(x, False), _sample(w, False)
+    if len(values) != len(weights):
+        raise RStyleError("x and w differ in length.")
+    kept = ~(np.isnan(values) & na_rm)
+    return float(values[kept] @ weights[kept] / weights[kept].sum())
+
+
+def _of_all(
+    statistic: Callable[[Floats], Any], x: Value, *others: Value, na_rm: bool = False
+) -> Value:
+    """A statistic of several vectors together, which keeps their type."""
     joined = combine(x, *others) if others else x
-    result = _summarise(statistic, joined, na_rm, located=True)
     if any_long(joined) and statistic in _ENDS.values() and not joined.missing().all():
         (order,) = ranks(joined)  # the ends are picked, so that they keep all their digits
         ends = np.atleast_1d(statistic(order[~joined.missing()]))
         return joined.take(np.array([np.argmax(order == end) for end in ends]))
-    return Numeric(result.values, integer=True) if all_integers(x, *others) else result
+    found = np.array(statistic(_sample(numbers(joined, matrix=True), na_rm)), ndmin=1)
+    return (
+        joined.holding(found)
+        if isinstance(joined, Times)
+        else Numeric(found, all_integers(x, *others))
+    )
 
 
-_SPREADS: dict[str, Statistic] = {
-    "var": descriptive.variance,
-    "sd": lambda x: math.sqrt(descriptive.variance(x)),
-    "IQR": lambda x: float(np.diff(descriptive.quantiles(x, [0.25, 0.75]))[0]),
+def _adding(function: Callable[..., Value]) -> Reduction:
+    """For a sum or a count, which is the sum of those of the partitions."""
+
+    def total(rows: AllRows, found: Value, x: Value, *others: Value, **named: Any) -> Value:
+        if others:
+            raise inexact("sum() of several arguments", "Add their sums.")
+        return found.holding(
+            rows.reduce(x, lambda part: function(part, **named).values, operator.add)
+        )
+
+    return Reduction("extremes", total)
+
+
+def _length(x: Value) -> Value:
+    return to_value(x.values.size)
+
+
+def _row_count(x: Value) -> Value:
+    return to_value(len(x))
+
+
+_ENDS: dict[str, Callable[[Floats], Any]] = {
+    "min": lambda x: x.min(initial=math.inf),
+    "max": lambda x: x.max(initial=-math.inf),
+    "range": lambda x: [x.min(initial=math.inf), x.max(initial=-math.inf)],
 }
-_TOTALS: dict[str, Statistic] = {
-    "sum": lambda x: float(x.sum()),
-    "prod": lambda x: float(x.prod()),
+for _name, _end in _ENDS.items():
+    builtin.whole_column(_name, reduction=FROM_EXTREMES, any_unit=True)(
+        functools.partial(_of_all, _end)
+    )
+_TOTALS: dict[str, Callable[..., Value]] = {
+    "sum": functools.partial(_of_all, np.sum),
+    "length": _length,
+    "nrow": _row_count,
+    "NROW": _row_count,
 }
-_ENDS: dict[str, Statistic] = {
-    "min": lambda x: float(x.min(initial=math.inf)),
-    "max": lambda x: float(x.max(initial=-math.inf)),
-    "range": lambda x: [float(x.min(initial=math.inf)), float(x.max(initial=-math.inf))],
-}
-builtin("median", whole_column=True)(functools.partial(_of_one, _median, True))
-for _name, _statistic in _SPREADS.items():
-    builtin(_name, whole_column=True)(functools.partial(_of_one, _statistic, False))
-for _name, _statistic in (_TOTALS | _ENDS).items():
-    builtin(_name, whole_column=True)(functools.partial(_of_all, _statistic))
-
-
-@builtin("mean", whole_column=True)
-def _mean(x: Value, trim: Value | None = None, na_rm: Value | None = None) -> Value:
-    share = 0.0 if trim is None else max(scalar(trim, "trim"), 0.0)
-    return _summarise(lambda values: descriptive.trimmed_mean(values, share), x, na_rm, True)
-
-
-@builtin("mad", whole_column=True)
-def _mad(x: Value, *, na_rm: Value | None = None) -> Value:
-    return _summarise(lambda v: _NORMAL_MAD * _median(np.abs(v - _median(v))), x, na_rm, False)
-
-
-@builtin("quantile", whole_column=True)
-def _quantile(
-    x: Value, probs: Value | None = None, na_rm: Value | None = None, names: Value | None = None
-) -> Value:
-    flag(names, "names", True)  # a vector in a formula has no names either way
-    wanted = descriptive.QUARTILES if probs is None else numbers(probs).tolist()
-    if not all(0 <= prob <= 1 for prob in wanted):
-        raise RStyleError("probs= must lie from 0 to 1.")
-    return _summarise(lambda values: descriptive.quantiles(values, wanted), x, na_rm, True)
-
-
-@builtin("weighted.mean", whole_column=True)
-def _weighted_mean(x: Value, w: Value, *, na_rm: Value | None = None) -> Value:
-    if len(x) != len(w):
-        raise RStyleError("x and w differ in length.")
-    weights = numbers(w)[~x.missing()]
-    return _summarise(lambda values: float(values @ weights / weights.sum()), x, na_rm, True)
+for _name, _total in _TOTALS.items():
+    builtin.whole_column(_name, reduction=_adding(_total), any_unit=True)(_total)
+builtin.whole_column("prod")(functools.partial(_of_all, np.prod))
 
 
 def _mean_of_group(means: Value, cells: Cells, *groups: Value) -> Value:
@@ -113,13 +295,3 @@ def _group_mean(x: Value, group: Value, *others: Value) -> RowWise:
     cells, codes = Cells.of(groups, drop=True)
     means = Numeric(group_means(x, codes, len(cells.keys)))
     return RowWise(functools.partial(_mean_of_group, means, cells), groups, means.pick(codes))
-
-
-@builtin("length", whole_column=True)
-def _length(x: Value) -> Value:
-    return number(x.values.size, integer=True)
-
-
-@builtin("nrow", "NROW", whole_column=True)
-def _row_count(x: Value) -> Value:
-    return number(len(x), integer=True)

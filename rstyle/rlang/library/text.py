@@ -7,13 +7,19 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from rstyle.core.arguments import whole_number
 from rstyle.core.errors import RStyleError
+from rstyle.rlang.arguments import (
+    LARGEST_INTEGER,
+)
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.levels import as_coded
-from rstyle.rlang.library.registry import RowWise, builtin, count, row_by_row, word
-from rstyle.rlang.values import Logical, Numeric, Text, Value, string
+from rstyle.rlang.library.registry import Registry
+from rstyle.rlang.values import Logical, Numeric, Text, Value
 
-_LONGEST = 10_000
+builtin = Registry()
+
+_LONGEST_LABEL = 10_000
 
 
 def _edited(edit: Callable[[str], str], x: Value) -> Text:
@@ -21,57 +27,45 @@ def _edited(edit: Callable[[str], str], x: Value) -> Text:
     return text_of(coded.values, list(map(edit, coded.levels)))
 
 
-row_by_row("tolower")(functools.partial(_edited, str.lower))
-row_by_row("toupper")(functools.partial(_edited, str.upper))
-row_by_row("trimws")(functools.partial(_edited, str.strip))
+builtin.row_by_row("tolower")(functools.partial(_edited, str.lower))
+builtin.row_by_row("toupper")(functools.partial(_edited, str.upper))
+builtin.row_by_row("trimws")(functools.partial(_edited, str.strip))
 
 
-def _sliced(part: slice, x: Value) -> Text:
-    return _edited(lambda text: text[part], x)
+@builtin.row_by_row("substr", "substring")
+def _substring(x: Value, start: int, stop: int = LARGEST_INTEGER) -> Text:
+    first, last = whole_number("start", start, 0), whole_number("stop", stop, 0)
+    return _edited(lambda text: text[max(first - 1, 0) : last], x)
 
 
-@builtin("substr", "substring")
-def _substring(x: Value, start: Value, stop: Value | None = None) -> RowWise:
-    first, last = count(start, "start", 1, 0, 10**9), count(stop, "stop", 10**9, 0, 10**9)
-    return RowWise(functools.partial(_sliced, slice(max(first - 1, 0), last)), [x])
-
-
-@row_by_row("nchar")
+@builtin.row_by_row("nchar")
 def _character_count(x: Value) -> Value:
     coded = as_coded(x)
     return Numeric(coded.lookup(list(map(len, coded.levels)), np.nan), integer=True)
 
 
-def _passing(test: Callable[[str, str], bool], part: str, x: Value) -> Value:
+def _has_affix(test: Callable[[str, str], bool], x: Value, prefix: str) -> Value:
     coded = as_coded(x)
-    return Logical(coded.lookup([test(level, part) for level in coded.levels], np.nan))
+    return Logical(coded.lookup([test(level, prefix) for level in coded.levels], np.nan))
 
 
-def _affix_test(test: Callable[[str, str], bool], x: Value, prefix: Value) -> RowWise:
-    return RowWise(functools.partial(_passing, test, word(prefix, "prefix", "")), [x])
+builtin.row_by_row("startsWith")(functools.partial(_has_affix, str.startswith))
+builtin.row_by_row("endsWith")(functools.partial(_has_affix, str.endswith))
 
 
-builtin("startsWith")(functools.partial(_affix_test, str.startswith))
-builtin("endsWith")(functools.partial(_affix_test, str.endswith))
-
-
-def _pasted(joiner: str, *parts: Value) -> Text:
+@builtin.row_by_row("paste")
+def _paste(first: Value, *others: Value, sep: str = " ") -> Text:
     """As in R, a missing value is pasted as "NA"."""
-    texts = [as_coded(part) for part in parts]
-    if sum(len(joiner) + max(map(len, text.levels), default=0) for text in texts) > _LONGEST:
-        raise RStyleError(f"its labels are past the limit of {_LONGEST:,} characters.")
+    texts = [as_coded(part) for part in (first, *others)]
+    if sum(len(sep) + max(map(len, text.levels), default=0) for text in texts) > _LONGEST_LABEL:
+        raise RStyleError(f"its labels are past the limit of {_LONGEST_LABEL:,} characters.")
     cells = pd.MultiIndex.from_arrays(np.broadcast_arrays(*(text.values for text in texts)))
     codes, distinct = pd.factorize(cells.to_numpy())  # pandas 2 can't with an empty MultiIndex
     spellings = [(*text.levels, "NA") for text in texts]
-    labels = [joiner.join(map(operator.getitem, spellings, cell)) for cell in distinct]
+    labels = [sep.join(map(operator.getitem, spellings, cell)) for cell in distinct]
     return text_of(codes, labels)
 
 
-@builtin("paste")
-def _paste(first: Value, *others: Value, sep: Value | None = None) -> RowWise:
-    return RowWise(functools.partial(_pasted, word(sep, "sep", " ")), [first, *others])
-
-
-@builtin("paste0")
-def _paste_tightly(first: Value, *others: Value) -> RowWise:
-    return _paste(first, *others, sep=string(""))
+@builtin.row_by_row("paste0")
+def _paste_tightly(first: Value, *others: Value) -> Text:
+    return _paste(first, *others, sep="")

@@ -16,8 +16,15 @@ from rstyle.numerics.random.continuous import exponentials, normals, uniforms
 from rstyle.numerics.random.counts import binomials, poissons
 from rstyle.numerics.random.sampling import sample_positions
 from rstyle.numerics.random.stream import STREAM
+from rstyle.rlang.arguments import (
+    LARGEST_INTEGER,
+    Numbers,
+    within_limit,
+)
+from rstyle.rlang.library.registry import Registry
 
-_LARGEST_INTEGER = 2**31 - 1
+builtin = Registry()
+
 # Doubles count exactly up to about here, and R samples from no more.
 _LARGEST_COUNT = 4.5e15
 _PLAIN_KINDS = {"integer", "floating", "mixed-integer-float", "boolean", "string"}
@@ -40,7 +47,7 @@ def set_seed(
     array([9, 4, 7])
     """
     if seed is not None:
-        seed = int(number("seed", seed, -_LARGEST_INTEGER, _LARGEST_INTEGER))
+        seed = int(number("seed", seed, -LARGEST_INTEGER, LARGEST_INTEGER))
     if kind is not None:
         choice("kind", kind, ["Mersenne-Twister", "default"])
     if normal_kind is not None:
@@ -52,8 +59,9 @@ def set_seed(
         STREAM.seed(seed)
 
 
+@builtin("runif", is_random=True, keeps="columns")
 @public
-def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:
+def runif(n: Any, min: Numbers = 0, max: Numbers = 1) -> Floats:
     """`n` uniform draws between `min` and `max`.
 
     >>> set_seed(1)
@@ -69,8 +77,9 @@ def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:
     return _scaled(uniforms, n, low, width)
 
 
+@builtin("rnorm", is_random=True, keeps="columns")
 @public
-def rnorm(n: Any, mean: Any = 0, sd: Any = 1) -> Floats:
+def rnorm(n: Any, mean: Numbers = 0, sd: Numbers = 1) -> Floats:
     """`n` normal draws.
 
     >>> set_seed(1)
@@ -82,8 +91,9 @@ def rnorm(n: Any, mean: Any = 0, sd: Any = 1) -> Floats:
     return _scaled(normals, n, _parameter("mean", mean, n), _parameter("sd", sd, n, low=0))
 
 
+@builtin("rexp", is_random=True, keeps="columns")
 @public
-def rexp(n: Any, rate: Any = 1) -> Floats:
+def rexp(n: Any, rate: Numbers = 1) -> Floats:
     """`n` exponential draws, with mean `1 / rate`.
 
     >>> set_seed(1)
@@ -97,8 +107,9 @@ def rexp(n: Any, rate: Any = 1) -> Floats:
     return _scaled(exponentials, n, 0.0, 1 / rate)
 
 
+@builtin("rbinom", is_random=True, keeps="columns")
 @public
-def rbinom(n: Any, size: Any, prob: Any) -> Ints | Floats:
+def rbinom(n: Any, size: Numbers, prob: Numbers) -> Ints | Floats:
     """`n` counts of successes, each in `size` trials.
 
     >>> set_seed(1)
@@ -107,15 +118,16 @@ def rbinom(n: Any, size: Any, prob: Any) -> Ints | Floats:
     """
     n = _count(n)
     _require_same_rows(size=size, prob=prob)
-    size = _parameter("size", size, n, 0, _LARGEST_INTEGER - 1)
+    size = _parameter("size", size, n, 0, LARGEST_INTEGER - 1)
     prob = _parameter("prob", prob, n, 0, 1)
     if _anywhere(size > np.floor(size)):
         raise RStyleError("size= is a number of trials, so it must hold whole numbers.")
     return _counts(binomials, n, size * prob, (size > 0) & (prob > 0) & (prob < 1), size, prob)
 
 
+@builtin("rpois", is_random=True, keeps="columns")
 @public
-def rpois(n: Any, lambda_: Any) -> Ints | Floats:
+def rpois(n: Any, lambda_: Numbers) -> Ints | Floats:
     """`n` Poisson counts with mean `lambda_`.
 
     >>> set_seed(1)
@@ -127,6 +139,7 @@ def rpois(n: Any, lambda_: Any) -> Ints | Floats:
     return _counts(poissons, n, mean, mean > 0, mean)
 
 
+@builtin.whole_column("sample", is_random=True, any_unit=True)
 @public
 def sample(x: Any, size: int | None = None, replace: bool = False, prob: Any = None) -> Any:
     """`size` of the items of `x`, or of 1..x if it is one number; by default all, shuffled.
@@ -142,7 +155,7 @@ def sample(x: Any, size: int | None = None, replace: bool = False, prob: Any = N
     """
     items = None if isinstance(x, Real) else _items(x)
     n = int(number("x", x, 0, _LARGEST_COUNT)) if items is None else len(items)
-    size = int(number("size", n if size is None else size, 0, _LARGEST_INTEGER))
+    size = within_limit(number("size", n if size is None else size, 0, LARGEST_INTEGER))
     weights = None if prob is None else _weights(prob, x, n)
     available = n if weights is None else np.count_nonzero(weights)
     if size > available and not (replace and available):
@@ -194,7 +207,7 @@ def _weights(prob: Any, x: Any, n: int) -> Floats:
 def _count(n: Any) -> int:
     """How many draws: as in R, a vector of several values stands for its length."""
     if isinstance(n, Real) or np.ndim(n) == 0:
-        return int(number("n", n, 0, _LARGEST_INTEGER))
+        return within_limit(number("n", n, 0, LARGEST_INTEGER))
     return _count(np.ravel(n)[0]) if np.size(n) == 1 else np.size(n)
 
 

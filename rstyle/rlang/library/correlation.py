@@ -15,17 +15,39 @@ from rstyle.core.room import require_dense_room
 from rstyle.labelled import Matrix, matrix, numbered
 from rstyle.labelled.matching import on_shared_rows
 from rstyle.numerics import descriptive
-from rstyle.rlang.base.numeric import as_numbers
+from rstyle.rlang.arguments import (
+    Numbers,
+    as_numbers,
+)
+from rstyle.rlang.library.reductions import (
+    AllRows,
+    Reduction,
+    inexact,
+)
+from rstyle.rlang.library.registry import Registry
 from rstyle.rlang.tables import as_pandas
+from rstyle.rlang.values import Columns, Value
+
+builtin = Registry()
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
 
-# From two blocks of columns to a table of each against each. They may be the same object.
-Measure: TypeAlias = Callable[[Floats, Floats], Floats]
+# Takes two matrices, which may be the same object, and gives a value for each pair of columns.
+Association: TypeAlias = Callable[[Floats, Floats], Floats]
 
 
+def variance_of_all_rows(rows: AllRows, found: Value, x: Value, **named: Any) -> Value:
+    if isinstance(found, Columns) or named.keys() & {"y", "use"}:
+        raise inexact("var() of several columns, or with use=,")
+    n, _, squares = rows.moments(x, pooled=True)
+    return found.holding(squares / (n - 1)) if n.item() > 1 else found
+
+
+@builtin.whole_column("var", reduction=Reduction("extremes", variance_of_all_rows))
 @public
-def var(x: Any, y: Any = None, na_rm: bool = False, use: str | None = None) -> float | Matrix:
+def var(
+    x: Numbers, y: Numbers = None, na_rm: bool = False, use: str | None = None
+) -> float | Matrix:
     """The variance of a vector, the covariance of two, or the covariances of a table's columns.
 
     It divides by n - 1. `use` is as in `cor`, and `na_rm=True` means "na.or.complete".
@@ -36,8 +58,9 @@ def var(x: Any, y: Any = None, na_rm: bool = False, use: str | None = None) -> f
     return _between(x, y, use or ("na.or.complete" if na_rm else "everything"), _covariance)
 
 
+@builtin.whole_column("cov")
 @public
-def cov(x: Any, y: Any = None, use: str = "everything") -> float | Matrix:
+def cov(x: Numbers, y: Numbers = None, use: str = "everything") -> float | Matrix:
     """The covariance of two vectors, or of the columns of one or two tables. `use` is as in `cor`.
 
     >>> cov([1, 2, 3], [2, 4, 9])
@@ -48,8 +71,11 @@ def cov(x: Any, y: Any = None, use: str = "everything") -> float | Matrix:
     return _between(x, y, use, _covariance)
 
 
+@builtin.whole_column("cor")
 @public
-def cor(x: Any, y: Any = None, use: str = "everything", method: str = "pearson") -> float | Matrix:
+def cor(
+    x: Numbers, y: Numbers = None, use: str = "everything", method: str = "pearson"
+) -> float | Matrix:
     """The correlation of two vectors, or of the columns of one or two tables.
 
     `method` is "pearson", "spearman" or "kendall". A missing value makes its correlations missing,
@@ -61,13 +87,13 @@ def cor(x: Any, y: Any = None, use: str = "everything", method: str = "pearson")
     speed 1.0000000 0.8068949
     dist  0.8068949 1.0000000
     """
-    measure = _METHODS[choice("method", method, list(_METHODS))]
+    association = _METHODS[choice("method", method, list(_METHODS))]
     if y is None and np.ndim(x) < 2:
         raise RStyleError("cor() needs both x and y, or a frame or matrix as x.")
-    return _between(x, y, use, functools.partial(_correlation, measure))
+    return _between(x, y, use, functools.partial(_correlation, association))
 
 
-def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
+def _between(x: Any, y: Any, use: str, association: Association) -> float | Matrix:
     use = choice("use", use, _USES)
     if y is not None:
         x, y = on_shared_rows({"x": x, "y": y})[1].values()
@@ -84,9 +110,9 @@ def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
             if y is None and j < i:
                 table[i, j] = table[j, i]
             else:
-                table[i, j] = measure(*_complete_rows(left[:, [i]], right[:, [j]])).item()
+                table[i, j] = association(*_complete_rows(left[:, [i]], right[:, [j]])).item()
     elif use == "everything":
-        table = measure(left, right)
+        table = association(left, right)
     else:
         kept = _complete_rows(left, right)
         if use == "all.obs" and len(kept[0]) < len(left):
@@ -95,7 +121,7 @@ def _between(x: Any, y: Any, use: str, measure: Measure) -> float | Matrix:
             has_pairs = left.shape[1] + right.shape[1] > 2
             way_out = " use='pairwise.complete.obs' drops rows pair by pair." * has_pairs
             raise RStyleError(f"No row is complete.{way_out}")
-        table = measure(*kept)
+        table = association(*kept)
     if np.ndim(x) < 2 and np.ndim(y) < 2:
         return table.item()
     rows, columns = _labels(x, len(table)), _labels(x if y is None else y, table.shape[1])
@@ -160,13 +186,13 @@ def _kendall(x: Floats, y: Floats) -> Floats:
     return np.reshape(taus, (x.shape[1], y.shape[1]))
 
 
-_METHODS: dict[str, Measure] = {"pearson": _pearson, "kendall": _kendall, "spearman": _spearman}
+_METHODS: dict[str, Association] = {"pearson": _pearson, "kendall": _kendall, "spearman": _spearman}
 
 
-def _correlation(measure: Measure, x: Floats, y: Floats) -> Floats:
+def _correlation(association: Association, x: Floats, y: Floats) -> Floats:
     if len(x) < 2:
         return np.full((x.shape[1], y.shape[1]), np.nan)
-    table = measure(x, y).clip(-1, 1)
+    table = association(x, y).clip(-1, 1)
     if np.isnan(table).any() and any((block == block[0]).all(axis=0).any() for block in (x, y)):
         warn("A variable is constant: its standard deviation is zero, so it has no correlation.")
     if y is x:

@@ -10,11 +10,17 @@ from rstyle.core.errors import RStyleError, on_behalf_of
 from rstyle.core.room import require_dense_room
 from rstyle.core.settings import current
 from rstyle.labelled import matrix, numbered
+from rstyle.rlang.arguments import (
+    strings,
+    within_limit,
+)
 from rstyle.rlang.contrasts import Contrasts, coding_of
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.levels import TRUTH_LEVELS, as_factor
-from rstyle.rlang.library.registry import strings
+from rstyle.rlang.library.registry import Registry
 from rstyle.rlang.values import Coded, Factor, Logical
+
+builtin = Registry()
 
 
 def _contrast_matrix(scheme: Contrasts, n: Any) -> pd.DataFrame:
@@ -22,6 +28,7 @@ def _contrast_matrix(scheme: Contrasts, n: Any) -> pd.DataFrame:
         levels = tuple(map(str, numbered(whole_number("n", n, 2, 10_000))))
     else:
         levels = tuple(strings(to_value(n)))
+    within_limit(len(levels) ** 2)
     coding = on_behalf_of(scheme.name, coding_of, scheme, levels)
     require_dense_room(len(levels), len(levels), "It has a row for each level.")
     return matrix(coding.columns(np.arange(len(levels))).T.astype(float), levels, coding.suffixes)
@@ -51,6 +58,7 @@ def contrasts(x: Any) -> pd.DataFrame:
     return _contrast_matrix(own or Contrasts(current().contrasts[ordered]), levels)
 
 
+@builtin("contr.treatment")
 @public
 def contr_treatment(n: Any, base: int = 1) -> pd.DataFrame:
     """Contrasts with the level numbered `base`. `n` is the levels, or how many there are.
@@ -64,6 +72,7 @@ def contr_treatment(n: Any, base: int = 1) -> pd.DataFrame:
     return _contrast_matrix(Contrasts("contr.treatment", whole_number("base", base, 1)), n)
 
 
+@builtin("contr.sum")
 @public
 def contr_sum(n: Any) -> pd.DataFrame:
     """Contrasts that sum to zero.
@@ -74,6 +83,7 @@ def contr_sum(n: Any) -> pd.DataFrame:
     return _contrast_matrix(Contrasts("contr.sum"), n)
 
 
+@builtin("contr.helmert")
 @public
 def contr_helmert(n: Any) -> pd.DataFrame:
     """Contrasts of each level with the mean of those before it.
@@ -84,6 +94,7 @@ def contr_helmert(n: Any) -> pd.DataFrame:
     return _contrast_matrix(Contrasts("contr.helmert"), n)
 
 
+@builtin("contr.poly")
 @public
 def contr_poly(n: Any) -> pd.DataFrame:
     """Orthonormal polynomial contrasts, the default for an ordered factor.
@@ -92,3 +103,8 @@ def contr_poly(n: Any) -> pd.DataFrame:
     ['.L', '.Q', '.C']
     """
     return _contrast_matrix(Contrasts("contr.poly"), n)
+
+
+@builtin("contr.SAS")
+def _against_the_last(n: Any) -> pd.DataFrame:
+    return _contrast_matrix(Contrasts("contr.SAS"), n)

@@ -9,9 +9,11 @@ from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import frame, numbered
 from rstyle.numerics.lowess import smooth
-from rstyle.rlang.base.numeric import as_numbers
-from rstyle.rlang.base.paired import paired
-from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.arguments import (
+    as_numbers,
+    numbers_in,
+    paired,
+)
 
 
 @public

@@ -11,10 +11,25 @@ import pandas as pd
 from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
+from rstyle.rlang.arguments import (
+    LARGEST_INTEGER,
+    Numbers,
+    within_limit,
+)
+from rstyle.rlang.library.registry import Registry
+from rstyle.rlang.values import Value, all_integers
 
-_LONGEST = 2**31 - 1
+builtin = Registry()
 
 
+def _is_integer(from_: Value | None = None, by: Value | None = None, **others: Value) -> bool:
+    """In R, seq(1e5, 3e5, by = 1e5) holds doubles, whose levels are spelt 1e+05."""
+    if by is not None:
+        return all_integers(by, from_ or others.get("to") or by)
+    return from_ is None or not others.keys() & {"length_out", "along_with"}
+
+
+@builtin.whole_column("seq", is_integer=_is_integer)
 @public
 def seq(
     from_: Any = None,
@@ -40,9 +55,9 @@ def seq(
         length_out = np.size(along_with)  # type: ignore[arg-type]
     start, end, step = _finite("from_", from_), _finite("to", to), _finite("by", by)
     if length_out is None:
-        values = _up_to(1 if start is None else start, 1 if end is None else end, step)
+        values = up_to(1 if start is None else start, 1 if end is None else end, step)
     else:
-        length = math.ceil(number("length_out", length_out, 0, _LONGEST))
+        length = within_limit(math.ceil(number("length_out", length_out, 0, LARGEST_INTEGER)))
         values = _of_length(start, end, step, length)
     return values.astype(float) if values.min(initial=0) < 0 else values
 
@@ -70,25 +85,25 @@ def _finite(name: str, value: Any) -> float | None:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _up_to(start: float, end: float, step: float | None) -> Ints | Floats:
+def up_to(start: float, end: float, step: float | None) -> Ints | Floats:
     if abs(end - start) <= 100 * sys.float_info.epsilon * max(abs(start), abs(end)):
         return np.array([start])
     if step == 0 or (step is not None and (end - start) / step < 0):
         raise RStyleError(f"by={step} never leads from {start} to {end}: it has the wrong sign.")
     # R lets the last value pass the end by a rounding error, more so in `from:to`.
     steps = abs(end - start) + 2**-23 if step is None else (end - start) / step + 1e-10
-    if steps >= _LONGEST:
-        raise RStyleError(f"The sequence would have more than {_LONGEST:,} values.")
+    counted = np.arange(within_limit(np.floor(steps) + 1))
     if step is None:
-        return start + np.arange(int(steps) + 1) * (1 if end > start else -1)
-    values = start + np.arange(int(steps) + 1) * step
+        return start + counted * (1 if end > start else -1)
+    values = start + counted * step
     if values.dtype.kind == "f" and (values[-1] - end) * step > 0:
         values[-1] = end
     return values
 
 
+@builtin.whole_column("which.min")
 @public
-def which_min(x: Any) -> Any:
+def which_min(x: Numbers) -> Any:
     """The label of the first smallest value, ignoring missing ones.
 
     A list or an array has no labels, so its values count from 1, as in R.
@@ -101,8 +116,9 @@ def which_min(x: Any) -> Any:
     return _place_of(np.argmin, x)
 
 
+@builtin.whole_column("which.max")
 @public
-def which_max(x: Any) -> Any:
+def which_max(x: Numbers) -> Any:
     """The label of the first largest value, ignoring missing ones.
 
     A list or an array has no labels, so its values count from 1, as in R.
@@ -119,7 +135,7 @@ def _place_of(extreme: Callable[[Floats], Any], x: Any) -> Hashable:
     x = x.squeeze("columns" if x.shape[1] == 1 else "index") if isinstance(x, pd.DataFrame) else x
     x = pd.Series(x) if isinstance(x, dict) else x
     try:
-        values = np.asarray(x, dtype=float).ravel()
+        values = np.asarray(x.values if isinstance(x, Value) else x, dtype=float).ravel()
     except (TypeError, ValueError):
         raise RStyleError("x= must hold numbers.") from None
     present = np.flatnonzero(~np.isnan(values))
