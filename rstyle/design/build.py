@@ -18,11 +18,12 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, variable_label
 from rstyle.design.evaluate import evaluate
 from rstyle.design.frame import ModelFrame
+from rstyle.design.groups import Groups, evaluated
 from rstyle.design.layout import MAX_COLUMNS, Shape, layout_of
 from rstyle.design.outcome import Outcome, OutcomeReader, numeric_outcome
 from rstyle.design.rows import Rows, read_subset
 from rstyle.formulas.formula import Formula
-from rstyle.formulas.terms import Terms, terms_of
+from rstyle.formulas.terms import Grouping, Terms, terms_of
 from rstyle.rlang.contrasts import Contrasts, as_contrasts
 from rstyle.rlang.levels import TRUTH_LEVELS, as_coded, as_factor
 from rstyle.rlang.library.registry import numbers_in
@@ -37,7 +38,7 @@ _PLAIN_NUMBERS = Shape()
 
 
 def build_frame(
-    formula: Formula,
+    formula: Formula | Terms,
     data: Dataset,
     *,
     subset: Any = None,
@@ -52,20 +53,22 @@ def build_frame(
     """`weights` and `offset` are expressions. With no `read_outcome`, this is R's bare
     `model.frame`, which needs no response and keeps unused levels. Without `has_columns`, it
     holds the variables and codes none of them."""
-    terms = terms_of(formula, data.column_names)
+    terms = formula if isinstance(formula, Terms) else terms_of(formula, data.column_names)
     if read_outcome is not None and not terms.has_response:
-        raise RStyleError(f'The formula "{formula.text}" has no response. Put one left of the ~.')
+        raise RStyleError(
+            f'The formula "{terms.formula.text}" has no response. Put one left of the ~.'
+        )
     for caution in terms.cautions:
         warn(caution)
     terms = terms if has_columns else terms.keeping([])
     nodes = expressions(terms, weights, offset)
-    found = {key: evaluate(node, data, key) for key, node in nodes.items()}
-    values = {key: evaluated.value for key, evaluated in found.items()}
+    found = {key: evaluated(node, evaluate, data, key) for key, node in nodes.items()}
+    values = {key: each.value for key, each in found.items()}
     rows, values = _choose_rows(terms, values, data, subset, na_action)
     schemes = _read_contrasts(contrasts, terms, values)
     defaults = default_contrasts or current().contrasts
     shapes = {}
-    for v in terms.predictors:
+    for v in terms.coded:
         value = values[v]
         if isinstance(value, Coded | Logical | Opaque):
             label = terms.variable_labels[v]
@@ -74,14 +77,19 @@ def build_frame(
             shapes[v] = Shape(factor.levels, scheme, isinstance(value, Logical))
         else:
             shapes[v] = _numeric_shape(value)
+    groups = tuple(tuple(_groups(terms, v, values) for v in each) for each in terms.groups)
 
     prior = None if weights is None else _checked_weights(values[WEIGHTS], rows)
     if read_outcome is None:
         outcome = Outcome(np.broadcast_to(np.nan, len(rows)), prior)
     else:
         outcome = read_outcome(values[0], terms.variable_labels[0], prior)
-    recipes = {key: evaluated.recipe for key, evaluated in found.items()}
-    design = Design(layout_of(terms, tuple(shapes.values())), recipes, shapes, outcome.categories)
+    recipes = {key: each.recipe for key, each in found.items()}
+    layout, *others = [
+        layout_of(each, tuple([shapes[v] for v in each.predictors]))
+        for each in (terms, *terms.others)
+    ]
+    design = Design(layout, recipes, shapes, outcome.categories, tuple(others), groups)
     return design.frame(rows, values, outcome)
 
 
@@ -111,7 +119,7 @@ def _choose_rows(
     if not len(rows):
         raise RStyleError(f"There are no rows to fit: {_why_no_rows(rows)}")
     for key in doubtful:
-        if key in (0, WEIGHTS, OFFSET) or key in terms.predictors or key in terms.offsets:
+        if key in (0, WEIGHTS, OFFSET) or key in terms.explanatory:
             _refuse_infinite(values[key], variable_label(terms, key), rows)
     return rows, values
 
@@ -179,6 +187,11 @@ def _refuse_infinite(value: Value, label: str, rows: Rows) -> None:
             )
 
 
+def _groups(terms: Terms, variable: int, values: Values) -> Groups:
+    values[variable] = factor = as_factor(values[variable])
+    return Groups(terms.variable_labels[variable], variable, factor.levels)
+
+
 def _numeric_shape(value: Value) -> Shape:
     if isinstance(value, Columns) and len(value.names) > 1:
         return Shape(value.names)
@@ -217,7 +230,7 @@ def _read_contrasts(given: Any, terms: Terms, values: Values) -> dict[int, Contr
         name: v
         for v in range(len(terms.variables))
         for name in (terms.variable_labels[v], terms.column_name(v))
-        if isinstance(values[v], Coded | Logical)
+        if isinstance(values[v], Coded | Logical) and not isinstance(terms.variables[v], Grouping)
     }
     for name in given:
         if name not in factors:

@@ -1,5 +1,7 @@
 """A design: the terms, and all that they learned from the training data."""
 
+import functools
+import itertools
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,8 +12,10 @@ import numpy as np
 from rstyle.core.arrays import Mask
 from rstyle.core.errors import RStyleError, about
 from rstyle.core.threads import in_parallel
+from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
+from rstyle.design.groups import Groups
 from rstyle.design.layout import Layout, Shape
 from rstyle.design.outcome import Outcome
 from rstyle.design.recipes import Recipe, inputs_of, replay
@@ -31,6 +35,8 @@ class Design:
     recipes: Mapping[int | str, Recipe]  # by position among the variables, WEIGHTS or OFFSET
     shapes: Mapping[int, Shape]  # of the predictors
     categories: tuple[str, ...] = ()  # of the response
+    others: tuple[Layout, ...] = ()  # one for each of `terms.others`
+    groups: tuple[tuple[Groups, ...], ...] = ()  # as in `terms.groups`
 
     @property
     def terms(self) -> Terms:
@@ -42,13 +48,29 @@ class Design:
 
     @property
     def explanatory_keys(self) -> list[int | str]:
-        """Those of the predictors and the offsets."""
-        return [*self.terms.predictors, *self.offset_keys]
+        """Those of the predictors, the groups and the offsets."""
+        return [*self.terms.explanatory, *([OFFSET] if OFFSET in self.recipes else [])]
 
     @property
     def inputs(self) -> list[str]:
         """The columns that new data must have."""
         return inputs_of(tuple(step for key in self.explanatory_keys for step in self.recipes[key]))
+
+    def other(self, position: int) -> "Design":
+        """One of the others by itself. The `offset` argument belongs to the first design."""
+        layout = self.others[position]
+        recipes = {key: recipe for key, recipe in self.recipes.items() if key != OFFSET}
+        shapes = {v: self.shapes[v] for v in layout.terms.predictors}
+        return Design(layout, recipes, shapes, self.categories)
+
+    def other_block(self, position: int, block: Block) -> Block:
+        """The same rows, with the columns and the offset of one of the others."""
+        layout = self.others[position]
+        arrays = {v: block.arrays[v][block.rows] for v in layout.terms.explanatory}
+        offsets = [arrays[v] for v in layout.terms.offsets]
+        offset = functools.reduce(np.add, offsets) if offsets else None
+        outcome = Outcome(block.y, block.weights, block.trials)
+        return Block(layout, arrays, outcome, offset, slice(0, block.size))
 
     def label(self, key: int | str) -> str:
         return variable_label(self.terms, key)
@@ -65,6 +87,9 @@ class Design:
             value = replay(self.recipes[key], data)
             if len(value) != len(data):
                 raise RStyleError(f"it has {len(value)} values for {len(data)} rows.")
+            for groups in itertools.chain(*self.groups):
+                if groups.variable == key:
+                    return groups.among_levels(value)
             shape = self.shapes.get(key) if isinstance(key, int) else None
             if shape is None or shape.contrasts is None:
                 return value
@@ -89,7 +114,9 @@ class Design:
     def frame(self, rows: Rows, values: Mapping[int | str, Value], outcome: Outcome) -> ModelFrame:
         variables = {key: value for key, value in values.items() if isinstance(key, int)}
         extras = {key: value for key, value in values.items() if isinstance(key, str)}
-        arrays = {variable: variables[variable].values for variable in self.terms.predictors}
+        arrays = {variable: variables[variable].values for variable in self.terms.explanatory}
+        for other in self.terms.others:
+            arrays |= {v: numbers_in(variables[v], self.label(v)) for v in other.offsets}
         offset = None
         for key in self.offset_keys:
             part = numbers_in(values[key], self.label(key))

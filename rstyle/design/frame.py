@@ -57,6 +57,8 @@ class ModelFrame:
     @functools.cached_property
     def blocks(self) -> list[Block]:
         size, width = len(self), len(self.design.layout.names) + 1
+        for other in self.design.others:
+            width += len(other.names)
         cells = min(max(size * width // (2 * _SHARES), _BLOCK_CELLS[0]), _BLOCK_CELLS[1])
         step = max(cells // width, _FEWEST_BLOCK_ROWS, min(2 * width, _MOST_BLOCK_CELLS // width))
         parts = self.design.layout, self.arrays, self.outcome, self.offset
@@ -186,10 +188,17 @@ class ModelFrame:
     def with_layout(self, layout: Layout) -> "ModelFrame":
         return replace(self, design=replace(self.design, layout=layout))
 
+    def other(self, position: int) -> "ModelFrame":
+        """The same rows and outcome, with one of the design's others in place of the first."""
+        values: dict[Any, Value] = {**self.variables, **(self.extras or {})}
+        return self.design.other(position).frame(self.rows, values, self.outcome)
+
     def to_pandas(self) -> pd.DataFrame:
         """R's `model.frame`. A matrix, such as `poly(x, 2)`, is spread over several columns."""
         terms = self.design.terms
-        named = {terms.column_name(v): value for v, value in sorted(self.variables.items())}
+        named: dict[str, Value] = {}
+        for v, value in sorted(self.variables.items()):
+            named.setdefault(terms.column_name(v), value)  # a predictor may also group the rows
         columns = {}
         for name, value in (named | (self.extras or {})).items():
             if not isinstance(value, Columns):

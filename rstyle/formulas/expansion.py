@@ -1,6 +1,6 @@
 """The algebra of `+ - * : / ^ %in%` on sets of variables."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from rstyle.core.errors import RStyleError
 from rstyle.rlang.syntax.deparse import deparse
@@ -13,10 +13,12 @@ from rstyle.rlang.syntax.tree import (
     Node,
     Number,
     String,
+    Subscript,
     Unary,
     joined,
 )
 
+ONE_TILDE = "A formula has one '~', between the response and the predictors."
 MAX_TERMS = 50_000
 _MAX_STEPS = 1_000_000
 _STEPS_A_VARIABLE = 8
@@ -46,7 +48,8 @@ def ungrouped(node: Node) -> Node:
 class Expansion:
     """Expands a right-hand side, noting its variables and what it says of the intercept."""
 
-    def __init__(self) -> None:
+    def __init__(self, specials: Collection[str] = ()) -> None:
+        self._specials = specials
         self.variables: list[Node] = []
         self._positions: dict[Node, int] = {}
         self.intercept = True
@@ -65,8 +68,19 @@ class Expansion:
         if self._steps > _MAX_STEPS:
             raise _too_many_terms()
 
+    def is_special(self, node: Node) -> bool:
+        """Whether this is a term that the fitter reads itself."""
+        if isinstance(node, Apply):
+            return node.function in self._specials
+        if not isinstance(node, Chain) or node.operators[0] not in self._specials:
+            return False
+        is_power = node.operators[0] == "^"
+        return all(map(_is_variable, crossed_in(node))) if is_power else len(node.operands) == 2
+
     def expand(self, node: Node, adding: bool = True) -> TermSet:
         match node:
+            case _ if self._specials and self.is_special(node):
+                return {frozenset([self.position(node)]): None}
             case Group(inner) | Unary("+", inner):
                 return self.expand(inner, adding)
             case Unary("-", inner):
@@ -144,6 +158,17 @@ class Expansion:
         return crossed
 
 
+def crossed_in(node: Node) -> list[Node]:
+    """The variables of `a:b` or `a^b`."""
+    if isinstance(node, Chain) and node.operators[0] in (":", "^"):
+        return [variable for operand in node.operands for variable in crossed_in(operand)]
+    return [node]
+
+
+def _is_variable(node: Node) -> bool:
+    return isinstance(node, Name | Apply | Subscript)
+
+
 def _is_algebra(node: Node) -> bool:
     return isinstance(node, Chain) and _OPERATORS.issuperset(node.operators)
 
@@ -155,7 +180,7 @@ def _require_variable(node: Node) -> None:
         case Number() | Keyword():
             way_out = "Only 0 and 1 stand alone; arithmetic goes inside I(), as in I(2 * x)."
         case Chain(_, ["~", *_]) | Unary("~"):
-            way_out = "A formula has one '~'."
+            way_out = ONE_TILDE
         case Chain(operands, ["|" | "||", *_]):
             way_out = _instead_of_bar(operands)
         case _:

@@ -1,11 +1,13 @@
 """A model formula: reading one, printing it, and filling in its dots."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rstyle.core.errors import RStyleError
-from rstyle.formulas.expansion import DotPower, ungrouped
+from rstyle.formulas.expansion import ONE_TILDE, DotPower, ungrouped
+from rstyle.formulas.parts import PLAIN, Syntax, is_divided, rejoined
 from rstyle.printing.text import for_console
 from rstyle.rlang import via_formulaic
 from rstyle.rlang.syntax.deparse import deparse, deparse_lines
@@ -71,13 +73,27 @@ class Formula:
         predictors = _substitute(_with_dot_powers(self.predictors), everything, in_calls=False)
         return replace(self, predictors=predictors)
 
-    def edited(self, edit: "Formula") -> "Formula":
-        """`edit`, with each `.` standing for the same side of this formula."""
+    def edited(self, edit: "Formula", syntax: Syntax = PLAIN) -> "Formula":
+        """`edit`, with each `.` standing for the same side or part of this formula.
+
+        A part that `edit` does not reach stays as it is.
+        """
         response = edit.response or self.response
         if edit.response and self.response:
             response = _substitute(edit.response, self.response, in_calls=True)
-        predictors = _substitute(_with_dot_powers(edit.predictors), self.predictors, in_calls=True)
-        return Formula(response, predictors)
+        pairs = zip(syntax.split(self.predictors), syntax.split(edit.predictors), strict=True)
+        return Formula(response, rejoined(*itertools.starmap(_edited_parts, pairs)))
+
+
+def _edited_parts(parts: list[Node], edits: list[Node]) -> list[Node]:
+    if all(edit == DOT for edit in edits[len(parts) :]):
+        edits = edits[: len(parts)]
+    fillings = itertools.chain(parts, itertools.repeat(Number(1)))
+    edited = [
+        _substitute(_with_dot_powers(edit), filling, in_calls=True)
+        for edit, filling in zip(edits, fillings, strict=False)
+    ]
+    return edited + parts[len(edits) :]
 
 
 def as_formula(given: object) -> Formula:
@@ -100,8 +116,10 @@ def _read(text: str) -> Formula:
             return Formula(None, predictors)
         case Chain([response, predictors], ["~"]):
             return Formula(response, predictors)
+        case Chain([response, left, instruments], ["~", "~"]) if is_divided(left):
+            return Formula(response, Chain((left, instruments), ("~",)))
         case Chain(_, ["~", *_]) | Chain([Unary("~"), *_]):
-            raise RStyleError("A formula has one '~', between the response and the predictors.")
+            raise RStyleError(ONE_TILDE)
     raise RStyleError(
         f'The formula "{text[:80]}" has no \'~\'. Write it as "response ~ predictors".'
     )

@@ -1,17 +1,23 @@
 """What a formula asks for: its variables, and its terms in R's order."""
 
 import functools
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
-from rstyle.formulas.expansion import Expansion, is_offset
+from rstyle.formulas.expansion import Expansion, crossed_in, is_offset
 from rstyle.formulas.formula import Formula
+from rstyle.formulas.parts import PLAIN, Syntax, rejoined
 from rstyle.rlang.syntax.deparse import deparse, label
 from rstyle.rlang.syntax.tree import Chain, Group, Name, Node, Number, joined, precedence, tightness
 
-Term = tuple[int, ...]  # positions among the variables, ascending
+Term = tuple[int, ...]  # positions among the variables
+
+
+class Grouping(Chain):
+    """Variables whose values, taken together, divide the rows into groups."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +31,16 @@ class Terms:
     offsets: tuple[int, ...]
     intercept: bool
     cautions: tuple[str, ...] = ()  # warnings for whoever fits it
+
+    # What a fitter's `Syntax` has claimed. The terms above are those of the first part.
+    specials: tuple[Node, ...] = ()
+    places: tuple[int, ...] = ()  # of the specials, among all the terms as they are written out
+    later: tuple["Terms", ...] = ()  # the other parts
+    instrumented: tuple["Terms", ...] = ()  # the two sides of a last `w ~ z`
+
+    # What the fitter makes of that, with `beside`.
+    others: tuple["Terms", ...] = ()  # further designs, over the same variables
+    groups: tuple[tuple[int, ...], ...] = ()  # positions of `Grouping`s among the variables
 
     def __repr__(self) -> str:
         return repr(self.formula)
@@ -42,29 +58,98 @@ class Terms:
         """The variables that some term uses."""
         return tuple(sorted({variable for term in self.members for variable in term}))
 
+    @functools.cached_property
+    def coded(self) -> tuple[int, ...]:
+        """The predictors of all the designs."""
+        return tuple(sorted({v for each in (self, *self.others) for v in each.predictors}))
+
+    @functools.cached_property
+    def explanatory(self) -> tuple[int, ...]:
+        """Those, the groups, and the offsets of all the designs."""
+        offsets = (each.offsets for each in (self, *self.others))
+        return tuple(dict.fromkeys(itertools.chain(self.coded, *self.groups, *offsets)))
+
     def column_name(self, variable: int) -> str:
         """A variable's name in the model frame, where a plain name has no backticks."""
         node = self.variables[variable]
+        if isinstance(node, Grouping) and not node.operators:
+            node = node.operands[0]
         return node.name if isinstance(node, Name) else deparse(node)
 
     def term_tree(self, term: Term) -> Node:
         return joined(":", [self.variables[variable] for variable in term])
 
+    def _trees(self) -> list[Node]:
+        trees = [self.term_tree(term) for term in (*self.members, *((v,) for v in self.offsets))]
+        for place, special in zip(self.places, self.specials, strict=True):
+            trees.insert(place, special)
+        return trees
+
+    def _written_out(self) -> Node:
+        trees = [Group(tree) if _shows_bar(tree) else tree for tree in self._trees()]
+        predictors = joined("+", trees) if trees else Number(1)
+        if self.intercept:
+            return predictors
+        if tightness(predictors) < precedence("-"):
+            predictors = Group(predictors)
+        return Chain((predictors, Number(1)), ("-",))
+
     def simplified(self) -> Formula:
         """The formula written out term by term, as R's `update` leaves it."""
-        parts = [self.term_tree(term) for term in (*self.members, *((v,) for v in self.offsets))]
-        parts = [Group(part) if _shows_bar(part) else part for part in parts]
-        predictors = joined("+", parts) if parts else Number(1)
-        if not self.intercept:
-            if tightness(predictors) < precedence("-"):
-                predictors = Group(predictors)
-            predictors = Chain((predictors, Number(1)), ("-",))
-        return Formula(self.formula.response, predictors)
+        parts = [part._written_out() for part in (self, *self.later)]
+        sides = [side._written_out() for side in self.instrumented]
+        return Formula(self.formula.response, rejoined(parts, sides))
 
     def keeping(self, positions: Iterable[int]) -> "Terms":
         """Only the terms at these positions, over the same variables."""
         kept = replace(self, members=tuple(self.members[i] for i in positions), cautions=())
         return replace(kept, formula=kept.simplified())
+
+    def beside(self, *others: "Terms", groups: Iterable["Terms"] = ()) -> "Terms":
+        """With further designs over the same rows, and with `groups`, each term of which divides
+        the rows. The first design keeps its own variables where they are."""
+        groupings = [each._groupings() for each in groups]
+        variables = self._variables_with(others, itertools.chain(*groupings))
+        position = {node: v for v, node in enumerate(variables)}
+        return replace(
+            self._over(variables),
+            others=tuple(other._over(variables) for other in others),
+            groups=tuple(tuple(position[node] for node in each) for each in groupings),
+        )
+
+    def plus(self, other: "Terms") -> "Terms":
+        """One design with the terms of both, and this one's intercept. The formula stays."""
+        variables = self._variables_with([other])
+        added = other._over(variables)
+        members = dict.fromkeys((*self.members, *(tuple(sorted(t)) for t in added.members)))
+        return replace(
+            self._over(variables),
+            members=tuple(sorted(members, key=len)),
+            offsets=tuple(sorted({*self.offsets, *added.offsets})),
+        )
+
+    def _groupings(self) -> list[Node]:
+        if self.offsets:
+            offset = self.variable_labels[self.offsets[0]]
+            raise RStyleError(f"{offset} can't group the rows. Put it among the predictors.")
+        crossed = map(crossed_in, self._trees())
+        return [Grouping(tuple(each), (":",) * (len(each) - 1)) for each in crossed]
+
+    def _variables_with(self, others: Iterable["Terms"], more: Iterable[Node] = ()) -> list[Node]:
+        theirs = (other.variables for other in others)
+        return list(dict.fromkeys(itertools.chain(self.variables, *theirs, more)))
+
+    def _over(self, variables: Sequence[Node]) -> "Terms":
+        """The same terms, among other variables."""
+        position = {node: v for v, node in enumerate(variables)}
+        labels = dict(zip(self.variables, self.variable_labels, strict=True))
+        return replace(
+            self,
+            variables=tuple(variables),
+            variable_labels=tuple(labels.get(node) or label(node) for node in variables),
+            members=tuple(tuple(position[self.variables[v]] for v in t) for t in self.members),
+            offsets=tuple(position[self.variables[v]] for v in self.offsets),
+        )
 
 
 def _shows_bar(term: Node) -> bool:
@@ -72,21 +157,47 @@ def _shows_bar(term: Node) -> bool:
     return not isinstance(term, Name) and "|" in deparse(term)
 
 
-def terms_of(formula: Formula, columns: Sequence[str] | None = None) -> Terms:
+def terms_of(
+    formula: Formula, columns: Sequence[str] | None = None, syntax: Syntax = PLAIN
+) -> Terms:
     """Expand a formula. `columns` are the data's, for `.` to stand for."""
-    if "." not in formula.names:
-        return _expand(formula, None, current().scipen)
-    if columns is None:
-        raise RStyleError("'.' in a formula stands for the columns of data=, so pass data=.")
-    return _expand(formula, tuple(columns), current().scipen)
+    has_dot = "." in formula.names and columns is not None
+    return _cached_terms(
+        formula, tuple(columns or ()) if has_dot else None, syntax, current().scipen
+    )
 
 
 @functools.lru_cache(maxsize=256)
-def _expand(formula: Formula, columns: tuple[str, ...] | None, scipen: int) -> Terms:
+def _cached_terms(
+    formula: Formula, columns: tuple[str, ...] | None, syntax: Syntax, scipen: int
+) -> Terms:
     """`scipen` is part of the cache's key because it changes how a label spells a number."""
-    if columns is not None:
+    parts, sides = syntax.split(formula.predictors)
+    if len(parts) == 1 and not sides:
+        return _expand(formula, columns, syntax.specials_in(0))
+    found: list[Terms] = []
+    for position, predictors in enumerate(parts):
+        part, specials = replace(formula, predictors=predictors), syntax.specials_in(position)
+        if found and syntax.dot_is_previous and "." in part.names:
+            part = _expand(found[-1].formula.edited(part), columns, specials).simplified()
+        found.append(_expand(part, columns, specials))
+    instrumented = [_expand(replace(formula, predictors=side), columns, ()) for side in sides]
+    filled = ([each.formula.predictors for each in some] for some in (found, instrumented))
+    return replace(
+        found[0],
+        formula=replace(formula, predictors=rejoined(*filled)),
+        cautions=tuple(dict.fromkeys(c for each in found + instrumented for c in each.cautions)),
+        later=tuple(found[1:]),
+        instrumented=tuple(instrumented),
+    )
+
+
+def _expand(formula: Formula, columns: Sequence[str] | None, specials: Sequence[str]) -> Terms:
+    if "." in formula.names:
+        if columns is None:
+            raise RStyleError("'.' in a formula stands for the columns of data=, so pass data=.")
         formula = formula.over(columns)
-    expansion = Expansion()
+    expansion = Expansion(specials)
     if formula.response is not None:
         expansion.position(formula.response)
     found = expansion.expand(formula.predictors)
@@ -97,10 +208,9 @@ def _expand(formula: Formula, columns: tuple[str, ...] | None, scipen: int) -> T
     offsets = {v for term in found for v in term if is_offset(expansion.variables[v])}
     for offset in offsets:
         if frozenset([offset]) not in found:
-            written = deparse(expansion.variables[offset])
-            raise RStyleError(f"{written} can't be part of an interaction. Add it with '+'.")
+            raise _not_alone(expansion.variables[offset])
     members = sorted((tuple(sorted(term)) for term in found if not term & offsets), key=len)
-    return Terms(
+    terms = Terms(
         formula,
         tuple(expansion.variables),
         tuple(deparse(v) if v is formula.response else label(v) for v in expansion.variables),
@@ -109,3 +219,22 @@ def _expand(formula: Formula, columns: tuple[str, ...] | None, scipen: int) -> T
         expansion.intercept,
         tuple(expansion.cautions),
     )
+    return _with_specials_apart(terms, expansion.is_special) if specials else terms
+
+
+def _with_specials_apart(terms: Terms, is_special: Callable[[Node], bool]) -> Terms:
+    special = {
+        v for v, node in enumerate(terms.variables) if v >= terms.has_response and is_special(node)
+    }
+    places = [place for place, term in enumerate(terms.members) if not special.isdisjoint(term)]
+    nodes = tuple(terms.variables[min(special.intersection(terms.members[p]))] for p in places)
+    for place, node in zip(places, nodes, strict=True):
+        if len(terms.members[place]) > 1:
+            raise _not_alone(node)
+    ordinary = replace(terms, members=tuple(filter(special.isdisjoint, terms.members)))
+    variables = [node for v, node in enumerate(terms.variables) if v not in special]
+    return replace(ordinary._over(variables), specials=nodes, places=tuple(places))
+
+
+def _not_alone(node: Node) -> RStyleError:
+    return RStyleError(f"{deparse(node)} can't be part of an interaction. Add it with '+'.")

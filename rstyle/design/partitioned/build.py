@@ -20,6 +20,7 @@ from rstyle.design.build import Values, build_frame, expressions
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design
 from rstyle.design.frame import ModelFrame
+from rstyle.design.groups import evaluated
 from rstyle.design.outcome import Outcome, OutcomeReader
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.partitioned.engine import is_partitioned
@@ -28,7 +29,7 @@ from rstyle.design.partitioned.frame import PartitionedFrame, RowCounts
 from rstyle.design.partitioned.survey import Plan, survey
 from rstyle.design.recipes import Recipe, inputs_of
 from rstyle.formulas.formula import Formula
-from rstyle.formulas.terms import terms_of
+from rstyle.formulas.terms import Terms, terms_of
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.library.registry import numbers_in
 from rstyle.rlang.misread import as_number, refuse_misread_numbers
@@ -66,7 +67,7 @@ class _TrainingReader:
 
 
 def partitioned_frame(
-    formula: Formula,
+    formula: Formula | Terms,
     data: PartitionedData,
     *,
     read_outcome: OutcomeReader | None,
@@ -75,14 +76,15 @@ def partitioned_frame(
     **arguments: Any,
 ) -> PartitionedFrame:
     """Takes the arguments of `build_frame`."""
-    data, terms = data.copy(), terms_of(formula, data.column_names)
+    data = data.copy()
+    terms = formula if isinstance(formula, Terms) else terms_of(formula, data.column_names)
     terms = terms if has_columns else terms.keeping([])
     if is_partitioned(subset):
         data.bind("(subset)", subset)
         subset = "`(subset)`"
     nodes = expressions(terms, arguments["weights"], arguments["offset"])
     with silenced():
-        recipes = {key: recipe_of(node, data).recipe for key, node in nodes.items()}
+        recipes = {key: evaluated(node, recipe_of, data).recipe for key, node in nodes.items()}
         plan = Plan(terms, recipes, None if subset is None else _condition(subset, data))
     trees = [*nodes.values(), *([] if subset is None else [parse(subset)])]
     partitions = data.reading(name for tree in trees for name in names_in(tree))
@@ -115,7 +117,7 @@ def _condition(subset: Any, data: PartitionedData) -> Recipe:
 def _witnessed(sample: ModelFrame) -> Values:
     """The response and the weights, and the levels of the other factors."""
     values: Values = {**sample.variables, **(sample.extras or {})}  # type: ignore[dict-item]
-    levels: Values = {key: values[key].take(slice(0)) for key in sample.design.shapes}
+    levels: Values = {key: values[key].take(slice(0)) for key in sample.design.terms.explanatory}
     return levels | {key: values[key] for key in (0, WEIGHTS) if key in values}
 
 

@@ -114,6 +114,9 @@ class PartitionedFrame(ModelFrame):
         read, design = self.read, self.design
         return self.partitions.map(lambda table: of_part(read(design, Dataset(table))))
 
+    def other(self, position: int) -> Self:
+        return replace(self, design=self.design.other(position))
+
     def to_pandas(self) -> Any:
         return self.by_part(ModelFrame.to_pandas)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints, Mask
-from rstyle.core.errors import RStyleError, about, silenced
+from rstyle.core.errors import RStyleError, about, on_behalf_of, silenced
 from rstyle.design.build import Values, complete_rows
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, variable_label
@@ -75,7 +75,10 @@ class Plan:
             found += [dropped[:1], *(dropped[witnesses.first(each)] for each in lacking)]
         among_used = [np.arange(min(len(rows), 1)), *_outcome_witnesses(used)]
         for key, value in used.items():
-            if isinstance(value, Coded) and (key == 0 or key in self.terms.predictors):
+            if any(key in each for each in self.terms.groups):
+                label = variable_label(self.terms, key)
+                among_used += on_behalf_of(label, witnesses.distinct, [value])
+            elif isinstance(value, Coded) and (key == 0 or key in self.terms.coded):
                 among_used += witnesses.distinct([value], enough=MAX_COLUMNS + 1)
                 among_used += _words_among_numbers(value)
             elif key in doubtful and value.values.dtype.kind == "f":
@@ -125,7 +128,7 @@ def _categories(response: Value, counted: Mask) -> list[Ints]:
         return [witnesses.ends(totals), witnesses.ends(np.where(counted, totals, np.nan))]
     if isinstance(response, Opaque):
         return []
-    found = []
+    found: list[Ints] = []
     for rows in map(np.flatnonzero, (counted, ~counted)):
         for some in (rows[: 2 * MAX_CATEGORIES], rows):  # measurements show in the first few
             [first] = witnesses.distinct([response.take(some)], enough=MAX_CATEGORIES + 1)
