@@ -105,14 +105,16 @@ class Terms:
         kept = replace(self, members=tuple(self.members[i] for i in positions), cautions=())
         return replace(kept, formula=kept.simplified())
 
-    def beside(self, *others: "Terms", groups: Iterable["Terms"] = ()) -> "Terms":
+    def beside(self, *others: "Terms", groups: Sequence["Terms"] = ()) -> "Terms":
         """With further designs over the same rows, and with `groups`, each term of which divides
         the rows. The first design keeps its own variables where they are."""
         groupings = [each._groupings() for each in groups]
+        cautions = itertools.chain(*(each.cautions for each in (self, *others, *groups)))
         variables = self._variables_with(others, itertools.chain(*groupings))
         position = {node: v for v, node in enumerate(variables)}
         return replace(
             self._over(variables),
+            cautions=tuple(dict.fromkeys(cautions)),
             others=tuple(other._over(variables) for other in others),
             groups=tuple(tuple(position[node] for node in each) for each in groupings),
         )
