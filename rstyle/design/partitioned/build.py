@@ -1,8 +1,8 @@
 """From a formula and partitioned data to a frame.
 
 The variables are evaluated on no rows, which gives their recipes. One pass then counts the rows
-and finds witnesses, and the frame is built from those as from any rows in memory: so it has the
-same levels and columns, and the same errors and warnings, as if all the rows were there.
+and takes a sample (see `samples`), from which the design is built as from any rows in memory. So it
+has the same levels and columns, and the same errors and warnings, as if all the rows were there.
 """
 
 import functools
@@ -25,8 +25,8 @@ from rstyle.design.outcome import Outcome, OutcomeReader
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.evaluate import recipe_of
+from rstyle.design.partitioned.first_pass import PartitionReader, first_pass
 from rstyle.design.partitioned.frame import PartitionedFrame, RowCounts
-from rstyle.design.partitioned.survey import Plan, survey
 from rstyle.design.recipes import Recipe, inputs_of
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Terms, terms_of
@@ -39,30 +39,30 @@ from rstyle.rlang.values import Coded, Logical, Text, Value
 
 
 @dataclass(frozen=True, eq=False)
-class _TrainingReader:
-    plan: Plan
-    witnessed: Values  # the witnesses' values, whose levels are those of the whole data
+class _FrameOfPartition:
+    reader: PartitionReader
+    sampled: Values  # the sample's values, whose levels are those of the whole data
     read_outcome: OutcomeReader | None
 
     def __call__(self, design: Design, data: Dataset) -> ModelFrame:
-        with silenced():  # the witnesses have given each warning once
-            rows, values, _ = self.plan.rows(data, self.plan.values(data))
-            for key, like in self.witnessed.items():
+        with silenced():  # each warning has been given once, on the sample
+            rows, values, _ = self.reader.rows(data, self.reader.values(data))
+            for key, like in self.sampled.items():
                 if isinstance(like, Coded):
                     values[key] = like.holding(codes_among(values[key], like.levels, strict=True))
             return design.frame(rows, values, self._outcome(values, len(rows)))
 
     def _outcome(self, values: Values, size: int) -> Outcome:
-        """Read with the witnesses behind it, a part of the response passes as the whole did."""
+        """A partition alone may lack a category, so it is read with the sample appended."""
         if self.read_outcome is None:
             return Outcome(np.broadcast_to(np.nan, size))
         both = {
             key: like.holding(np.concatenate([values[key].values, like.values]))
             for key in (0, WEIGHTS)
-            if (like := self.witnessed.get(key)) is not None
+            if (like := self.sampled.get(key)) is not None
         }
         weights = numbers_in(both[WEIGHTS], "weights") if WEIGHTS in both else None
-        outcome = self.read_outcome(both[0], self.plan.terms.variable_labels[0], weights)
+        outcome = self.read_outcome(both[0], self.reader.terms.variable_labels[0], weights)
         return outcome.take(slice(size))
 
 
@@ -85,18 +85,20 @@ def partitioned_frame(
     nodes = expressions(terms, arguments["weights"], arguments["offset"])
     with silenced():
         recipes = {key: evaluated(node, recipe_of, data).recipe for key, node in nodes.items()}
-        plan = Plan(terms, recipes, None if subset is None else _condition(subset, data))
+        reader = PartitionReader(
+            terms, recipes, None if subset is None else _condition(subset, data)
+        )
     trees = [*nodes.values(), *([] if subset is None else [parse(subset)])]
     partitions = data.reading(name for tree in trees for name in names_in(tree))
-    shown, (used, omitted, *checksum) = survey(plan, partitions)
+    shown, (used, omitted, *checksum) = first_pass(reader, partitions)
     arguments |= {"subset": subset, "read_outcome": read_outcome, "has_columns": has_columns}
     sample = build_frame(formula, data.showing(shown), **arguments)
-    plan = replace(plan, padded=sample.rows.padded)
+    reader = replace(reader, padded=sample.rows.padded)
     counts = RowCounts(int(used), int(used), int(omitted), sample.rows.incomplete_in)
-    read = _TrainingReader(plan, _witnessed(sample), read_outcome)
+    read = _FrameOfPartition(reader, _sampled(sample), read_outcome)
     frame = PartitionedFrame(sample.design, counts, data=data, partitions=partitions, read=read)
-    frame = replace(frame, checked=plan.columns, checksum=checksum)
-    _refuse_rare_words(frame, plan)
+    frame = replace(frame, checked=reader.columns, checksum=checksum)
+    _refuse_rare_words(frame, reader)
     if not sample.is_weighted:
         return frame
     counted, low, high = frame.reduce(
@@ -114,7 +116,7 @@ def _condition(subset: Any, data: PartitionedData) -> Recipe:
     return found.recipe
 
 
-def _witnessed(sample: ModelFrame) -> Values:
+def _sampled(sample: ModelFrame) -> Values:
     """The response and the weights, and the levels of the other factors."""
     values: Values = {**sample.variables, **(sample.extras or {})}  # type: ignore[dict-item]
     levels: Values = {key: values[key].take(slice(0)) for key in sample.design.terms.explanatory}
@@ -123,15 +125,15 @@ def _witnessed(sample: ModelFrame) -> Values:
 
 @dataclass(frozen=True, eq=False)
 class _CountedText(Text):
-    """Each row stands for as many as its value says."""
+    """Text of which only the levels are known, with how often each occurs in place of codes."""
 
     def counts(self) -> Ints:
         return self.values
 
 
-def _refuse_rare_words(frame: PartitionedFrame, plan: Plan) -> None:
-    """Witnesses can't show that text is numbers in nearly every row, so its levels are counted."""
-    empty = plan.values(frame.data)
+def _refuse_rare_words(frame: PartitionedFrame, reader: PartitionReader) -> None:
+    """Text that is a number in nearly every row is refused. A sample can't tell, so count."""
+    empty = reader.values(frame.data)
     for key, shape in frame.design.shapes.items():
         if isinstance(empty[key], Text) and not np.isnan(list(map(as_number, shape.names))).all():
             counts = frame.reduce_parts(functools.partial(_level_counts, key), operator.add)

@@ -13,7 +13,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.alignment import Alignment
 from rstyle.design.dataset import Dataset
 from rstyle.design.partitioned.engine import Partitions, is_partitioned
-from rstyle.design.partitioned.witnesses import first, sift
+from rstyle.design.partitioned.samples import first, sample_of
 from rstyle.design.recipes import Input, replay
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.values import Times, Value
@@ -34,8 +34,8 @@ def unmatched(what: str) -> RStyleError:
 
 
 class PartitionedData(Dataset):
-    """Its columns have the kinds that they have in the whole data, but only the rows that it is
-    `showing`: at first, none."""
+    """An expression is evaluated on a sample of its rows, which is empty until `showing` gives
+    one. Each column has the type and the levels that it has in the whole data."""
 
     def __init__(self, table: Any, argument: str = "data") -> None:
         self.partitions = Partitions.of(table)
@@ -105,7 +105,7 @@ class PartitionedData(Dataset):
             dtype = self.reading([name]).reduce(_categories, merge) or dtype
             return to_value(pd.Series([], dtype=dtype))
         if is_object_dtype(dtype) or isinstance(declared, Times):
-            declared = Dataset(sift(self.reading([name]), _telling_the_kind)).column(name)
+            declared = Dataset(sample_of(self.reading([name]), _kind_sample)).column(name)
         return declared.take(slice(0))
 
     def trimmed(self, names: Iterable[str]) -> Self:
@@ -141,7 +141,7 @@ def _shared_categories(name: str, one: Any, other: Any) -> Any:
     return pd.CategoricalDtype(one.categories.union(other.categories))
 
 
-def _telling_the_kind(data: Dataset) -> list[Ints]:
+def _kind_sample(data: Dataset) -> list[Ints]:
     """The first value of each Python type, and the first with a time of day."""
     assert isinstance(data.table, pd.DataFrame)
     column = data.table.iloc[:, 0]

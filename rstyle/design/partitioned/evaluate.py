@@ -68,17 +68,17 @@ class PartitionedEvaluator(Evaluator):
         if not recipes:
             return record(function(named), parts)
         if isinstance(function, Builtin) and function.reduction is LEARNS_NOTHING:
-            outcome = function(named)
-            assert isinstance(outcome, RowWise)
-            _operands(name, outcome, named, recipes)
-            return record(outcome, parts)
+            returned = function(named)
+            assert isinstance(returned, RowWise)
+            _operands(name, returned, named, recipes)
+            return record(returned, parts)
         key = name, tuple(arguments)
         if key not in self.data.learned:
-            outcome, given = PartitionedCall(name, named, recipes, self.data).learn(function)
+            returned, given = PartitionedCall(name, named, recipes, self.data).learn(function)
             self.data.learned[key] = (
-                Learned(outcome.transform, _operands(name, outcome, given, recipes))
-                if isinstance(outcome, RowWise)
-                else outcome
+                Learned(returned.transform, _operands(name, returned, given, recipes))
+                if isinstance(returned, RowWise)
+                else returned
             )
         learned = self.data.learned[key]
         if isinstance(learned, Learned):
@@ -97,10 +97,10 @@ def recipe_of(node: Node, data: PartitionedData) -> Evaluated:
     return found
 
 
-def _operands(name: str, outcome: RowWise, named: Named, columns: Iterable[int]) -> list[int]:
+def _operands(name: str, returned: RowWise, named: Named, columns: Iterable[int]) -> list[int]:
     """Where the operands stand among the arguments. Every column must be one of them."""
     position = {id(value): i for i, (_, value) in enumerate(named)}
-    operands = [position[id(operand)] for operand in outcome.operands]
+    operands = [position[id(operand)] for operand in returned.operands]
     if not set(columns) <= set(operands):
         raise inexact(f"{name}() with a column among its settings")
     return operands

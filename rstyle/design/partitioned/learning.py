@@ -12,7 +12,7 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import silenced
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import Function
-from rstyle.design.partitioned import witnesses
+from rstyle.design.partitioned import samples
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.recipes import Recipe, inputs_of, replay
 from rstyle.models.penalized.elastic_net.moments import Moments, total
@@ -20,13 +20,13 @@ from rstyle.rlang.library.reductions import inexact as inexact
 from rstyle.rlang.library.registry import Builtin, Named, RowWise
 from rstyle.rlang.values import Times, Value
 
-Outcome = Value | RowWise
+Returned = Value | RowWise
 Sampler = Callable[[Sequence[Value]], list[Ints]]  # the positions of the rows to keep
 
 _SAMPLERS: dict[str, Sampler] = {
-    "distinct": witnesses.distinct,
-    "extremes": witnesses.extremes,
-    "spread": witnesses.spread,
+    "distinct": samples.distinct,
+    "extremes": samples.extremes,
+    "spread": samples.spread,
 }
 _REPEATS = 1000
 
@@ -39,24 +39,24 @@ class PartitionedCall(NamedTuple):
     recipes: dict[int, Recipe]  # of those arguments, by position
     data: PartitionedData
 
-    def learn(self, function: Function) -> tuple[Outcome, Named]:
+    def learn(self, function: Function) -> tuple[Returned, Named]:
         """What the function gives on all the rows, and the arguments that stood in for them."""
         if not isinstance(function, Builtin):
-            arguments = self._on_sample(witnesses.extremes)
+            arguments = self._on_sample(samples.extremes)
             return _checked_row_by_row(self.name, function(arguments)), arguments
         if function.reduction is None or function.reduction.sample is None:
             raise inexact(f"{self.name}()")
         arguments = self._on_sample(_SAMPLERS[function.reduction.sample])
-        outcome = function(arguments)
+        returned = function(arguments)
         if correct := function.reduction.correct:
             leading, named = function.read(arguments)
-            outcome = correct(self._replace(arguments=arguments), outcome, *leading, **named)
-        return outcome, arguments
+            returned = correct(self._replace(arguments=arguments), returned, *leading, **named)
+        return returned, arguments
 
     def _on_sample(self, sampler: Sampler) -> Named:
         recipes = list(self.recipes.values())
         partitions = self.data.reading(inputs_of(sum(recipes, ())))
-        rows = Dataset(witnesses.sift(partitions, functools.partial(_choose, sampler, recipes)))
+        rows = Dataset(samples.sample_of(partitions, functools.partial(_choose, sampler, recipes)))
         return [
             (keyword, replay(self.recipes[i], rows) if i in self.recipes else value)
             for i, (keyword, value) in enumerate(self.arguments)
@@ -85,7 +85,7 @@ class PartitionedCall(NamedTuple):
 
 
 def column_moments(x: Value) -> list[Moments]:
-    present = (column[column == column] for column in witnesses.columns_of(x))
+    present = (column[column == column] for column in samples.columns_of(x))
     return [
         Moments.of(np.empty((len(y), 0)), y, np.ones(len(y)))
         if len(y)
@@ -102,16 +102,16 @@ def _choose(sampler: Sampler, recipes: list[Recipe], data: Dataset) -> list[Ints
     return sampler([replay(recipe, data) for recipe in recipes])
 
 
-def _checked_row_by_row(name: str, outcome: Outcome) -> Outcome:
+def _checked_row_by_row(name: str, returned: Returned) -> Returned:
     """The caller's own function is accepted if, on the sample, no row's value depends on others."""
-    if not isinstance(outcome, RowWise):
+    if not isinstance(returned, RowWise):
         raise inexact(f"{name}()", "Use mean(), sd(), min() and the like, or a number.")
-    like = outcome.transform(*outcome.operands).take(slice(0))
+    like = returned.transform(*returned.operands).take(slice(0))
     # One that counts rows, say to pool rare levels, may show it only on more than a partition has.
-    repeated = np.arange(len(outcome.operands[0])).repeat(_REPEATS)
-    outcome.transform(*(each.take(repeated) for each in outcome.operands))
-    return outcome._replace(
-        transform=functools.partial(_in_one_unit, name, outcome.transform, like)
+    repeated = np.arange(len(returned.operands[0])).repeat(_REPEATS)
+    returned.transform(*(each.take(repeated) for each in returned.operands))
+    return returned._replace(
+        transform=functools.partial(_in_one_unit, name, returned.transform, like)
     )
 
 

@@ -1,4 +1,4 @@
-"""The pass that counts a model's rows, and finds witnesses to all that its frame depends on."""
+"""The first pass over a model's partitions: it counts the rows, and takes a sample of them."""
 
 import functools
 import itertools
@@ -16,7 +16,7 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, variable_label
 from rstyle.design.layout import MAX_COLUMNS
 from rstyle.design.outcome import MAX_CATEGORIES
-from rstyle.design.partitioned import witnesses
+from rstyle.design.partitioned import samples
 from rstyle.design.partitioned.checksums import checksum
 from rstyle.design.partitioned.engine import Partitions
 from rstyle.design.recipes import Input, Recipe, inputs_of, replay
@@ -27,7 +27,7 @@ from rstyle.rlang.values import Coded, Opaque, Text, Value
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class PartitionReader:
     """How to get from a partition to the values of the rows that are used."""
 
     terms: Terms
@@ -55,8 +55,8 @@ class Plan:
             chosen, undecided = where_true(replay(self.subset, data), len(data))
         return complete_rows(self.terms, values, data.labels, chosen, undecided, self.padded)
 
-    def survey(self, data: Dataset) -> tuple[list[Ints], Rows]:
-        """The witnesses to all that `build_frame` learns, refuses or warns of."""
+    def sample(self, data: Dataset) -> tuple[list[Ints], Rows]:
+        """The rows from which `build_frame` learns, refuses and warns as it would from all."""
         values = self.values(data)
         rows, used, doubtful = self.rows(data, values)
         found: list[Ints] = [np.arange(min(len(data), 1))]
@@ -65,24 +65,24 @@ class Plan:
                 inputs = [data.column(name) for name in inputs_of(recipe)]
                 given = ~np.any([each.missing() for each in inputs], axis=0)
                 found += [
-                    *witnesses.extremes(inputs),
-                    witnesses.first(values[key].missing() & given),
+                    *samples.extremes(inputs),
+                    samples.first(values[key].missing() & given),
                 ]
-        if rows.complete is not None:
+        if rows.complete is not None:  # a message names the variables that have missing values
             dropped: Ints = np.flatnonzero(~rows.complete)
             dropped = dropped if rows.chosen is None else rows.chosen[dropped]
             lacking = (values[key].take(dropped).missing() for key in doubtful)
-            found += [dropped[:1], *(dropped[witnesses.first(each)] for each in lacking)]
-        among_used = [np.arange(min(len(rows), 1)), *_outcome_witnesses(used)]
+            found += [dropped[:1], *(dropped[samples.first(each)] for each in lacking)]
+        among_used = [np.arange(min(len(rows), 1)), *_outcome_sample(used)]
         for key, value in used.items():
             if any(key in each for each in self.terms.groups):
                 label = variable_label(self.terms, key)
-                among_used += on_behalf_of(label, witnesses.distinct, [value])
+                among_used += on_behalf_of(label, samples.distinct, [value])
             elif isinstance(value, Coded) and (key == 0 or key in self.terms.coded):
-                among_used += witnesses.distinct([value], enough=MAX_COLUMNS + 1)
+                among_used += samples.distinct([value], enough=MAX_COLUMNS + 1)
                 among_used += _words_among_numbers(value)
             elif key in doubtful and value.values.dtype.kind == "f":
-                among_used += [witnesses.first(np.isinf(c)) for c in witnesses.columns_of(value)]
+                among_used += [samples.first(np.isinf(c)) for c in samples.columns_of(value)]
         positions = rows.positions
         return found + [positions[each] for each in among_used], rows
 
@@ -95,9 +95,9 @@ def _words_among_numbers(value: Coded) -> list[Ints]:
     return [np.flatnonzero(is_word[value.values])[: len(is_word)]]
 
 
-def _outcome_witnesses(used: Values) -> list[Ints]:
-    """The extremes of the weights and the response, what is furthest from a whole count, and
-    the rows that the refusal of a miscoded binary response counts."""
+def _outcome_sample(used: Values) -> list[Ints]:
+    """The rows that a check of the response or the weights could turn on: each category, the
+    extremes, the counts that are furthest from whole, and enough odd values to tell how rare."""
     response, weights = (
         value if (value := used.get(key)) is not None and value.values.dtype.kind == "f" else None
         for key in (0, WEIGHTS)
@@ -108,15 +108,15 @@ def _outcome_witnesses(used: Values) -> list[Ints]:
         found.append(np.flatnonzero(earlier <= COUNTED_ROWS)[: 2 * MAX_COLUMNS])
     prior: Floats = np.ones(1)
     if weights is not None:
-        prior = witnesses.columns_of(weights)[0]
-        found += [witnesses.ends(prior), witnesses.first(prior < 0)]
+        prior = samples.columns_of(weights)[0]
+        found += [samples.ends(prior), samples.first(prior < 0)]
     if 0 in used:
         found += _categories(used[0], np.broadcast_to(prior > 0, len(used[0])))
-    for y in [] if response is None else witnesses.columns_of(response):
+    for y in [] if response is None else samples.columns_of(response):
         counted = np.where(prior > 0, y, np.nan)
-        found += map(witnesses.ends, (y, counted, y - np.rint(y), y * prior - np.rint(y * prior)))
+        found += map(samples.ends, (y, counted, y - np.rint(y), y * prior - np.rint(y * prior)))
         low, high = (end.reduce(counted, initial=np.nan) for end in (np.fmin, np.fmax))
-        found.append(witnesses.first((counted > low) & (counted < high)))
+        found.append(samples.first((counted > low) & (counted < high)))
         found.append(np.flatnonzero((counted < 0) | (counted > 1))[: COUNTED_ROWS + 1])
     return found
 
@@ -125,30 +125,32 @@ def _categories(response: Value, counted: Mask) -> list[Ints]:
     """A row of each value that a fitter could take for a category, with weight and without."""
     if response.values.ndim == 2:
         totals = response.values.sum(axis=1)
-        return [witnesses.ends(totals), witnesses.ends(np.where(counted, totals, np.nan))]
+        return [samples.ends(totals), samples.ends(np.where(counted, totals, np.nan))]
     if isinstance(response, Opaque):
         return []
     found: list[Ints] = []
     for rows in map(np.flatnonzero, (counted, ~counted)):
         for some in (rows[: 2 * MAX_CATEGORIES], rows):  # measurements show in the first few
-            [first] = witnesses.distinct([response.take(some)], enough=MAX_CATEGORIES + 1)
+            [first] = samples.distinct([response.take(some)], enough=MAX_CATEGORIES + 1)
             if len(first) > MAX_CATEGORIES or len(some) == len(rows):
                 break
         found.append(rows[first])
     return found
 
 
-def _surveyed(plan: Plan, table: pd.DataFrame) -> tuple[pd.DataFrame, Floats]:
+def _of_partition(reader: PartitionReader, table: pd.DataFrame) -> tuple[pd.DataFrame, Floats]:
     with silenced():
-        found, rows = plan.survey(data := Dataset(table))
-    totals = np.array([len(rows), rows.omitted, *checksum(plan.columns, data)], dtype=float)
-    return witnesses.taken(table, found), totals
+        found, rows = reader.sample(data := Dataset(table))
+    totals = np.array([len(rows), rows.omitted, *checksum(reader.columns, data)], dtype=float)
+    return samples.taken(table, found), totals
 
 
-def _merged(plan: Plan, one: Any, other: Any) -> tuple[pd.DataFrame, Floats]:
-    return witnesses.merged(lambda data: plan.survey(data)[0], one[0], other[0]), one[1] + other[1]
+def _merged(reader: PartitionReader, one: Any, other: Any) -> tuple[pd.DataFrame, Floats]:
+    return samples.merged(lambda data: reader.sample(data)[0], one[0], other[0]), one[1] + other[1]
 
 
-def survey(plan: Plan, partitions: Partitions) -> tuple[pd.DataFrame, Floats]:
-    """The witnesses; and the numbers of rows that are used and omitted, then the checksum."""
-    return partitions.reduce(functools.partial(_surveyed, plan), functools.partial(_merged, plan))
+def first_pass(reader: PartitionReader, partitions: Partitions) -> tuple[pd.DataFrame, Floats]:
+    """The sample; and, in one array, the numbers of rows used and omitted, then the checksum."""
+    return partitions.reduce(
+        functools.partial(_of_partition, reader), functools.partial(_merged, reader)
+    )

@@ -1,7 +1,7 @@
-"""Witnesses: the few rows that show all that some function would learn from the whole data.
+"""A sample of partitioned data: a few rows, chosen so that they give the answer that all would.
 
-With one row of each level, `factor` finds the levels; with the extremes, a check finds the range.
-The witnesses of two sets of rows are found among the witnesses of each, so they merge in a tree.
+It is not random. With one row of each level, `factor` finds the levels; with the extremes, a check
+finds the range. The sample of two partitions is a sample of their samples, so they merge in a tree.
 """
 
 import functools
@@ -17,19 +17,19 @@ from rstyle.design.partitioned.engine import Partitions
 from rstyle.rlang.digits import ranks
 from rstyle.rlang.values import Value
 
-Choose = Callable[[Dataset], list[Ints]]  # the positions of the witnesses among some rows
+Choose = Callable[[Dataset], list[Ints]]  # the positions of the rows to keep
 
 _NAMED = 4  # a message names three rows, and says whether there are more
-_SPREAD = 256
+_SPREAD = 256  # values that stand for a distribution
 _MOST_LEVELS = 5_000_000  # they are all brought to one place
 
 
-def sift(partitions: Partitions, choose: Choose) -> pd.DataFrame:
-    """The witnesses of the whole data, in its order."""
-    return partitions.reduce(functools.partial(_sifted, choose), functools.partial(merged, choose))
+def sample_of(partitions: Partitions, choose: Choose) -> pd.DataFrame:
+    """The chosen rows of the whole data, in its order."""
+    return partitions.reduce(functools.partial(_sampled, choose), functools.partial(merged, choose))
 
 
-def _sifted(choose: Choose, table: pd.DataFrame) -> pd.DataFrame:
+def _sampled(choose: Choose, table: pd.DataFrame) -> pd.DataFrame:
     with silenced():
         return taken(table, choose(Dataset(table)) if len(table) else [])
 
@@ -39,7 +39,7 @@ def merged(choose: Choose, one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFra
         return one if len(one) else other
     # Categories that differ become objects anyway, but pandas 2 would warn of it.
     unlike = dict.fromkeys(one.columns[one.dtypes != other.dtypes], object)
-    return _sifted(choose, pd.concat([one.astype(unlike), other.astype(unlike)]))
+    return _sampled(choose, pd.concat([one.astype(unlike), other.astype(unlike)]))
 
 
 def taken(table: pd.DataFrame, positions: list[Ints]) -> pd.DataFrame:
@@ -47,6 +47,7 @@ def taken(table: pd.DataFrame, positions: list[Ints]) -> pd.DataFrame:
 
 
 def first(chosen: Mask) -> Ints:
+    """Enough of these rows for a message to name."""
     return chosen.nonzero()[0][:_NAMED]
 
 
