@@ -1,6 +1,5 @@
 """Evaluates an expression's tree on a dataset, and records how to do it again on new rows."""
 
-import copy
 import functools
 import itertools
 import math
@@ -140,8 +139,8 @@ class Evaluator:
 
     @property
     def whole(self) -> "Evaluator":
-        twin = copy.copy(self)
-        twin.as_rows = False
+        twin = type(self)(self.data, False, self.variable)
+        twin.draws = self.draws
         return twin
 
     def checked(self, node: Node) -> Part:
@@ -258,7 +257,7 @@ class Evaluator:
 
     def draw(self, name: str, named: Named) -> Value:
         """Random values stay with the data, so that every refit sees the same ones."""
-        parameters = [None if value is None else value.values.tobytes() for _, value in named]
+        parameters = [(v.values.tobytes(), getattr(v, "levels", ())) for _, v in named if v]
         place = self.variable, next(self.draws)
         return self.data.drawn(place, parameters, lambda: record(BUILTINS[name](named), []).value)
 

@@ -82,9 +82,9 @@ def strings(value: Value) -> list[str]:
 
 def as_python(value: Value) -> Any:
     """An array or, for a vector of length one, its item."""
-    array = to_array(value)
     if len(value) != 1 or isinstance(value, Columns):
-        return array
+        return to_array(value)
+    array = value.values if isinstance(value, Numeric) and value.exact is None else to_array(value)
     item = (pd.Series(array) if isinstance(value, Times) else array).tolist()[0]
     # R has one kind of number where Python has two, and `2` should arrive as it was typed.
     return int(item) if isinstance(item, float) and item.is_integer() else item
@@ -92,6 +92,8 @@ def as_python(value: Value) -> Any:
 
 def as_numbers(values: Any, name: str) -> Floats:
     """Doubles in their own shape, with NaN for missing. `name` is what a refusal calls them."""
+    if type(values) in (float, int) or (type(values) is np.ndarray and values.dtype == float):
+        return np.asarray(values, float)
     if isinstance(values, pd.DataFrame):
         columns = [as_numbers(column, f"column '{label}'") for label, column in values.items()]
         return np.reshape(columns, values.shape[::-1]).T

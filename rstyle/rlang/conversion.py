@@ -27,7 +27,9 @@ from rstyle.rlang.values import (
     Times,
     Value,
     integers,
+    number,
     numbered_columns,
+    string,
 )
 
 _MOST_SECONDS = 6e10  # Python's calendar starts this long before 1970
@@ -39,6 +41,10 @@ def is_scalar(given: object) -> bool:
 
 def to_value(given: Any) -> Value:
     """Any scalar, sequence, array, Series or frame of numbers, as an R vector or matrix."""
+    if type(given) in (float, str):
+        return number(given) if type(given) is float else string(given)
+    if type(given) is np.ndarray and given.ndim:
+        return _from_array(given)
     if isinstance(given, pd.Series):
         if isinstance(given.dtype, np.dtype) and given.dtype.kind in "fiub":
             return _from_array(given.to_numpy())

@@ -29,7 +29,7 @@ def any_long(*values: Value) -> bool:
 
 
 def _was_rounded(value: Value) -> bool:
-    """Whether these are long integers of which only the doubles are left."""
+    """Whether these look like long integers that were already rounded to doubles."""
     lacks_digits = isinstance(value, Numeric) and value.integer and value.exact is None
     return lacks_digits and bool((np.abs(value.values) >= LONG).any())
 
@@ -75,18 +75,18 @@ def _rounding_errors(value: Value) -> Floats:
 
 
 def _is_round(x: float) -> bool:
-    """Whether a long double is as someone might have typed it, such as 1e17."""
+    """Whether a large double has few enough digits to have been typed, as 1e17 has."""
     return float(f"{x:.15g}") == x
 
 
 def require_all_digits(x: float, integer: bool) -> None:
-    """Refuse a double as the name of a group if it is what is left of a 64-bit identifier."""
+    """Refuse a double as the name of a group if it looks like a rounded 64-bit identifier."""
     if abs(x) >= LONG and (integer or (abs(x) <= 2**64 and not _is_round(x))):
         raise _lost_digits()
 
 
 def ranks(*sides: Value) -> list[Floats]:
-    """Numbers that compare as the sides do. They are the doubles, unless those could tie."""
+    """Doubles in the order of these vectors' values: ranks, if long integers would tie."""
     if len(sides) == 2:
         shorter, longer = sorted((side.values for side in sides), key=len)
         long = shorter[np.abs(shorter) >= LONG]

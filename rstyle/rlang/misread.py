@@ -6,7 +6,7 @@ import re
 from rstyle.core.errors import RStyleError, listing
 from rstyle.rlang.values import Coded, Text
 
-COUNTED_ROWS = 100  # a message counts up to here, as a Dask frame's witnesses can
+COUNTED_ROWS = 100  # a message counts up to here, which a Dask frame's sample allows too
 _FEWEST_NUMBERS = 21  # fewer distinct ones may well be the codes of categories
 
 _DIGITS = r"(\d+(\.\d*)?|\.\d+)"

@@ -16,18 +16,9 @@ from rstyle.core.errors import RStyleError
 from rstyle.numerics import descriptive
 from rstyle.numerics.polynomials import Orthonormal, orthonormal
 from rstyle.numerics.triangle import combine, reduce_rows
-from rstyle.rlang.arguments import (
-    as_python,
-    count,
-    flag,
-    numbers,
-)
+from rstyle.rlang.arguments import as_python, count, flag, numbers
 from rstyle.rlang.library.exporting import exported, printed_like
-from rstyle.rlang.library.reductions import (
-    AllRows,
-    Reduction,
-    inexact,
-)
+from rstyle.rlang.library.reductions import AllRows, Reduction, inexact
 from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.values import Columns, Logical, Numeric, Value, numbered_columns
 

@@ -8,18 +8,11 @@ import numpy as np
 from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.rlang.arguments import (
-    flag,
-    numbers,
-    scalar,
-)
+from rstyle.rlang.arguments import flag, numbers, scalar
 from rstyle.rlang.levels import MAX_LEVELS
 from rstyle.rlang.library.exporting import exported
 from rstyle.rlang.library.factors import level_names
-from rstyle.rlang.library.reductions import (
-    FROM_EXTREMES,
-    LEARNS_NOTHING,
-)
+from rstyle.rlang.library.reductions import FROM_EXTREMES, LEARNS_NOTHING
 from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.values import Factor, Logical, Numeric, Times, Value
 

@@ -8,9 +8,7 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError
 from rstyle.labelled.matching import unshuffled
-from rstyle.rlang.arguments import (
-    as_python,
-)
+from rstyle.rlang.arguments import as_python
 from rstyle.rlang.conversion import to_array, to_value
 from rstyle.rlang.levels import as_coded
 from rstyle.rlang.library.registry import Named, RowWise
@@ -31,11 +29,7 @@ class _CallerFunction:
     few training rows the same value alone as it did among all the others."""
 
     def __init__(
-        self,
-        name: str,
-        function: Callable[..., Any],
-        arguments: Named,
-        per_row: Sequence[bool],
+        self, name: str, function: Callable[..., Any], arguments: Named, per_row: Sequence[bool]
     ) -> None:
         self.name, self.function = name, function
         self.arguments = [

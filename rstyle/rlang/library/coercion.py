@@ -5,15 +5,11 @@ import functools
 import numpy as np
 
 from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.rlang.arguments import (
-    numbers,
-)
+from rstyle.rlang.arguments import numbers
 from rstyle.rlang.digits import any_long
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.library.dates import lacks_unit, read_unit, unit_needed
-from rstyle.rlang.library.reductions import (
-    LEARNS_NOTHING,
-)
+from rstyle.rlang.library.reductions import LEARNS_NOTHING
 from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.misread import as_number
 from rstyle.rlang.values import (

@@ -10,10 +10,7 @@ from rstyle.core.errors import RStyleError, on_behalf_of
 from rstyle.core.room import require_dense_room
 from rstyle.core.settings import current
 from rstyle.labelled import matrix, numbered
-from rstyle.rlang.arguments import (
-    strings,
-    within_limit,
-)
+from rstyle.rlang.arguments import strings, within_limit
 from rstyle.rlang.contrasts import Contrasts, coding_of
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.levels import TRUTH_LEVELS, as_factor
@@ -28,6 +25,8 @@ def _contrast_matrix(scheme: Contrasts, n: Any) -> pd.DataFrame:
         levels = tuple(map(str, numbered(whole_number("n", n, 2, 10_000))))
     else:
         levels = tuple(strings(to_value(n)))
+    if len(levels) < 2:
+        raise RStyleError(f"Contrasts need at least two levels, not {len(levels)}.")
     within_limit(len(levels) ** 2)
     coding = on_behalf_of(scheme.name, coding_of, scheme, levels)
     require_dense_room(len(levels), len(levels), "It has a row for each level.")
@@ -52,8 +51,6 @@ def contrasts(x: Any) -> pd.DataFrame:
         levels, ordered = list(factor.levels), factor.ordered
     else:
         raise RStyleError("contrasts() needs a factor, text or logical values. Use factor(x).")
-    if len(levels) < 2:
-        raise RStyleError(f"contrasts() needs at least two levels, not {len(levels)}.")
     own = value.contrasts if isinstance(value, Factor) else None
     return _contrast_matrix(own or Contrasts(current().contrasts[ordered]), levels)
 

@@ -15,15 +15,8 @@ from rstyle.core.room import require_dense_room
 from rstyle.labelled import Matrix, matrix, numbered
 from rstyle.labelled.matching import on_shared_rows
 from rstyle.numerics import descriptive
-from rstyle.rlang.arguments import (
-    Numbers,
-    as_numbers,
-)
-from rstyle.rlang.library.reductions import (
-    AllRows,
-    Reduction,
-    inexact,
-)
+from rstyle.rlang.arguments import Numbers, as_numbers
+from rstyle.rlang.library.reductions import AllRows, Reduction, inexact
 from rstyle.rlang.library.registry import Registry
 from rstyle.rlang.tables import as_pandas
 from rstyle.rlang.values import Columns, Value

@@ -12,9 +12,7 @@ import pandas as pd
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
-from rstyle.rlang.arguments import (
-    numbers,
-)
+from rstyle.rlang.arguments import numbers
 from rstyle.rlang.conversion import text_of, to_array, to_value
 from rstyle.rlang.library.registry import Registry
 from rstyle.rlang.values import (

@@ -28,15 +28,13 @@ from rstyle.numerics.tails import (
     probability,
     quantile,
 )
-from rstyle.rlang.arguments import (
-    Numbers,
-    as_numbers,
-)
+from rstyle.rlang.arguments import Numbers, as_numbers
 from rstyle.rlang.library.exporting import column_like, like
 from rstyle.rlang.library.registry import Registry
 
 builtin = Registry()
 
+_PLAIN = (float, int)
 _NONCENTRAL = {
     STUDENT: NONCENTRAL_STUDENT,
     CHI_SQUARED: NONCENTRAL_CHI_SQUARED,
@@ -235,7 +233,9 @@ def qchisq(
 
 
 def _shifted(z: Floats, location: Floats, scale: Floats) -> Floats:
-    return np.where(np.isinf(z), z, location + np.where(scale < 0, np.nan, scale) * z)
+    found = np.where(np.isinf(z), z, location + np.where(scale < 0, np.nan, scale) * z)
+    is_missing = (location != location) | (scale != scale)
+    return np.where(is_missing, np.nan, found) if is_missing.any() else found
 
 
 def _evaluate(
@@ -249,7 +249,9 @@ def _evaluate(
 def _elementwise(
     function: Callable[..., Floats], labelled: Callable[[Any, Any], Any] = like, **arguments: Any
 ) -> Any:
-    arguments = on_shared_rows(arguments)[1]
+    if len(given := [x for x in arguments.values() if not isinstance(x, _PLAIN)]) > 1:
+        arguments = on_shared_rows(arguments)[1]
+        given = [x for x in arguments.values() if not isinstance(x, _PLAIN)]
     arrays = [as_numbers(value, name) for name, value in arguments.items()]
     try:
         np.broadcast(*arrays)
@@ -264,6 +266,8 @@ def _elementwise(
         warn(f"NaNs produced: one of {listing(arguments)} is outside its range.")
     if not result.ndim:
         return float(result)
-    alike = [x for x, a in zip(arguments.values(), arrays, strict=True) if a.shape == result.shape]
-    models = sorted(alike, key=lambda x: not has_labels(x))  # the first with labels, if any has
-    return labelled(models[0] if models else result, result)
+    model = given[0]  # whose labels the result takes
+    if len(given) > 1:
+        alike = [x for x in given if np.shape(x) == result.shape]
+        model = max(alike, key=has_labels, default=result)
+    return labelled(model, result)

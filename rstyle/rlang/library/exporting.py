@@ -106,5 +106,5 @@ def _for_python(made: Value | RowWise, x: Any, labelled: Callable[[Any, Any], An
         has_names = not (isinstance(x, Slice) or labels.equals(numbered(len(value))))
         table = row_result(value.values, labels, value.names)
         return with_attributes(table, made.attributes(), has_names)
-    values = value.values[:, 0] if value.names == ("",) else value.values
+    values = value.values if np.ndim(x) == 2 else value.values[:, 0]
     return labelled(x, values) if labelled else values

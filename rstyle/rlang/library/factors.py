@@ -10,19 +10,13 @@ import numpy as np
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.settings import current
-from rstyle.rlang.arguments import (
-    count,
-    numbers,
-    strings,
-)
+from rstyle.rlang.arguments import count, numbers, strings
 from rstyle.rlang.contrasts import Contrasts, as_contrasts
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.digits import respelt
 from rstyle.rlang.levels import as_factor, codes_among, with_levels
 from rstyle.rlang.library.exporting import exported
-from rstyle.rlang.library.reductions import (
-    FROM_LEVELS,
-)
+from rstyle.rlang.library.reductions import FROM_LEVELS
 from rstyle.rlang.library.registry import Registry, RowWise, require_one_length
 from rstyle.rlang.values import Coded, Columns, Factor, Text, Value, number
 

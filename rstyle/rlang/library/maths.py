@@ -10,25 +10,14 @@ from scipy import special
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.printing import numbers as scalar_rules
-from rstyle.rlang.arguments import (
-    numbers,
-)
+from rstyle.rlang.arguments import numbers
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.digits import any_long
 from rstyle.rlang.levels import as_coded
 from rstyle.rlang.library.dates import times_like
 from rstyle.rlang.library.registry import Registry, elementwise
 from rstyle.rlang.library.vectors import concatenate
-from rstyle.rlang.values import (
-    Coded,
-    Logical,
-    Numeric,
-    Times,
-    Value,
-    all_integers,
-    logical,
-    number,
-)
+from rstyle.rlang.values import Coded, Logical, Numeric, Times, Value, all_integers, logical, number
 
 builtin = Registry()
 

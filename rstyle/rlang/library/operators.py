@@ -9,15 +9,11 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.printing.collation import collation_key
-from rstyle.rlang.arguments import (
-    numbers,
-)
+from rstyle.rlang.arguments import numbers
 from rstyle.rlang.digits import any_long, python_integers, ranks, respelt
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.library import dates
-from rstyle.rlang.library.reductions import (
-    LEARNS_NOTHING,
-)
+from rstyle.rlang.library.reductions import LEARNS_NOTHING
 from rstyle.rlang.library.registry import Registry, RowWise, elementwise
 from rstyle.rlang.values import (
     LONG,

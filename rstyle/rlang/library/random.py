@@ -16,11 +16,7 @@ from rstyle.numerics.random.continuous import exponentials, normals, uniforms
 from rstyle.numerics.random.counts import binomials, poissons
 from rstyle.numerics.random.sampling import sample_positions
 from rstyle.numerics.random.stream import STREAM
-from rstyle.rlang.arguments import (
-    LARGEST_INTEGER,
-    Numbers,
-    within_limit,
-)
+from rstyle.rlang.arguments import LARGEST_INTEGER, Numbers, within_limit
 from rstyle.rlang.library.registry import Registry
 
 builtin = Registry()

@@ -7,8 +7,9 @@ Each parameter's annotation says what it gets from a formula:
     bool, str   one truth value, or one string
     any other   an array or, for one value, a Python scalar
 
-So a function that is written for Python callers serves formulas as it is. `exporting.py` goes the
-other way.
+So a function that is written for Python callers serves formulas as it is. One that has R's `na_rm`
+or `use` is a summary, and is refused missing values that it would not skip. `exporting.py` is the
+bridge in the other direction.
 """
 
 import functools
@@ -39,6 +40,7 @@ from rstyle.rlang.values import Columns, Numeric, Times, Value, logical
 F = TypeVar("F", bound=Callable[..., Any])
 Named = Sequence[tuple[str | None, Value | None]]  # a call's arguments; None is NULL or a blank
 
+_NO_DEFAULT = inspect.Parameter.empty
 _VECTORS = (Value, Value | None, Numbers)
 _READERS: dict[Any, Callable[[Value, str], Any]]
 _READERS = {bool: flag, bool | None: flag, str: word, str | None: word}
@@ -99,14 +101,13 @@ class _Signature:
         every = self.parameters.values()
         self.annotations = {p.name: p.annotation for p in every if p.kind is not p.VAR_POSITIONAL}
         self.positional = [p.name for p in every if p.kind is p.POSITIONAL_OR_KEYWORD]
-        self.required = [
-            p.name for p in every if p.default is p.empty and p.name in self.positional
-        ]
+        self.required = [n for n in self.positional if self.parameters[n].default is _NO_DEFAULT]
         self.settings: dict[str, Callable[[Value, str], Any]] = {
             name: _READERS.get(kind, lambda value, _: as_python(value))
             for name, kind in self.annotations.items()
             if kind not in _VECTORS
         }
+        # These vectors are passed by position, and all other arguments by name.
         self.leading = list(itertools.takewhile(lambda n: n not in self.settings, self.required))
         self.takes_more = len(self.annotations) < len(every)
         self.takes_numbers = Numbers in self.annotations.values()
@@ -156,12 +157,12 @@ class Builtin:
     row_by_row: bool = False  # each row's result follows from that row of its vectors alone
     whole_column: bool = False  # it summarises or reorders its vectors, which need not be rows
     is_random: bool = False
-    any_unit: bool = False  # a duration need have no unit for it
+    any_unit: bool = False  # it also takes a duration whose unit has not been named
     reduction: Reduction | None = None  # without one, it is refused on partitions
     # What a design keeps if the function learns from only some rows. With "span", the columns
     # may also shift by a constant. A level that goes missing shows as a loss of rank.
     keeps: Literal["columns", "span"] | None = None
-    is_integer: Callable[..., bool] | None = None  # of the arguments, where Python's type isn't R's
+    is_integer: Callable[..., bool] | None = None  # tells from the arguments if R's result is
 
     @functools.cached_property
     def _signature(self) -> _Signature:
@@ -170,6 +171,9 @@ class Builtin:
     def read(self, arguments: Named) -> tuple[list[Value], dict[str, Any]]:
         """The vectors that go by position, and the other arguments by name."""
         signature = self._signature
+        unnamed = [value for name, value in arguments if name is None and value is not None]
+        if len(unnamed) == len(arguments) == len(signature.leading) == len(signature.required):
+            return unnamed, {}  # as most calls are, and every operator's
         named: dict[str, Any]
         named, rest = signature.match(arguments)
         leading = [*map(named.pop, signature.leading), *rest]
@@ -184,6 +188,8 @@ class Builtin:
             return self._row_wise(leading, named)
         if "na_rm" in self._signature.parameters or "use" in self._signature.parameters:
             self._require_no_missing(leading, named)
+        if "names" in self._signature.parameters:
+            named["names"] = False  # a formula's vectors have none
         if self._signature.takes_numbers:
             leading = list(map(_as_numbers, leading))
             named = {name: _as_numbers(given) for name, given in named.items()}

@@ -11,11 +11,7 @@ import pandas as pd
 from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.rlang.arguments import (
-    LARGEST_INTEGER,
-    Numbers,
-    within_limit,
-)
+from rstyle.rlang.arguments import LARGEST_INTEGER, Numbers, within_limit
 from rstyle.rlang.library.registry import Registry
 from rstyle.rlang.values import Value, all_integers
 
@@ -59,7 +55,7 @@ def seq(
     else:
         length = within_limit(math.ceil(number("length_out", length_out, 0, LARGEST_INTEGER)))
         values = _of_length(start, end, step, length)
-    return values.astype(float) if values.min(initial=0) < 0 else values
+    return values.astype(float) if len(values) and min(values[0], values[-1]) < 0 else values
 
 
 def _of_length(

@@ -9,11 +9,7 @@ from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import frame, numbered
 from rstyle.numerics.lowess import smooth
-from rstyle.rlang.arguments import (
-    as_numbers,
-    numbers_in,
-    paired,
-)
+from rstyle.rlang.arguments import as_numbers, numbers_in, paired
 
 
 @public

@@ -9,15 +9,9 @@ from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics import descriptive
-from rstyle.rlang.arguments import (
-    numbers,
-)
+from rstyle.rlang.arguments import numbers
 from rstyle.rlang.library.exporting import exported
-from rstyle.rlang.library.reductions import (
-    AllRows,
-    Reduction,
-    inexact,
-)
+from rstyle.rlang.library.reductions import AllRows, Reduction, inexact
 from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.values import Columns, Value, numbered_columns
 

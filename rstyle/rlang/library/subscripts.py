@@ -8,10 +8,7 @@ import numpy as np
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing
-from rstyle.rlang.arguments import (
-    numbers,
-    strings,
-)
+from rstyle.rlang.arguments import numbers, strings
 from rstyle.rlang.library.registry import RowWise
 from rstyle.rlang.values import Coded, Columns, Logical, Numeric, Text, Value
 

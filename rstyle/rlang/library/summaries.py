@@ -5,7 +5,6 @@ In a formula, new rows get the value that the training data had.
 
 import functools
 import math
-import operator
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -19,23 +18,13 @@ from rstyle.core.errors import RStyleError
 from rstyle.labelled import Matrix, Vector, vector
 from rstyle.numerics import descriptive
 from rstyle.printing.numbers import format_numbers
-from rstyle.rlang.arguments import (
-    Numbers,
-    as_numbers,
-    as_python,
-    numbers,
-)
+from rstyle.rlang.arguments import Numbers, as_numbers, as_python, numbers
 from rstyle.rlang.conversion import to_array, to_value
 from rstyle.rlang.digits import any_long, ranks
 from rstyle.rlang.library.correlation import variance_of_all_rows
 from rstyle.rlang.library.exporting import like
 from rstyle.rlang.library.factors import Cells, group_means
-from rstyle.rlang.library.reductions import (
-    FROM_EXTREMES,
-    AllRows,
-    Reduction,
-    inexact,
-)
+from rstyle.rlang.library.reductions import FROM_EXTREMES, AllRows, Reduction, inexact
 from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.library.vectors import combine
 from rstyle.rlang.values import Numeric, Times, Value, all_integers
@@ -55,11 +44,8 @@ def _also_of_times(statistic: F) -> F:
 
     @functools.wraps(statistic)
     def call(x: Any, *args: Any, **kwargs: Any) -> Any:
-        is_times = isinstance(x, Times) or getattr(getattr(x, "dtype", None), "kind", 0) in (
-            "M",
-            "m",
-        )
-        if not is_times:
+        kind = getattr(getattr(x, "dtype", None), "kind", None)
+        if kind not in ("M", "m") and not isinstance(x, Times):
             return statistic(x, *args, **kwargs)
         times = x if isinstance(x, Times) else to_value(x)
         found = statistic(times.values, *args, **kwargs)
@@ -218,8 +204,9 @@ def _median_absolute_deviation(x: Numbers, *, na_rm: bool = False) -> float:
 
 @builtin.whole_column("weighted.mean", any_unit=True)
 @_also_of_times
-def _weighted_mean(x: Numbers, w: Numbers, *, na_rm: bool = False) -> float:
-    values, weights = _sample(x, False), _sample(w, False)
+def _weighted_mean(x: Numbers, w: Numbers = None, *, na_rm: bool = False) -> float:
+    values = _sample(x, False)
+    weights = np.ones(len(values)) if w is None else _sample(w, False)
     if len(values) != len(weights):
         raise RStyleError("x and w differ in length.")
     kept = ~(np.isnan(values) & na_rm)
@@ -236,32 +223,24 @@ def _of_all(
         ends = np.atleast_1d(statistic(order[~joined.missing()]))
         return joined.take(np.array([np.argmax(order == end) for end in ends]))
     found = np.array(statistic(_sample(numbers(joined, matrix=True), na_rm)), ndmin=1)
-    return (
-        joined.holding(found)
-        if isinstance(joined, Times)
-        else Numeric(found, all_integers(x, *others))
-    )
+    if isinstance(joined, Times):
+        return joined.holding(found)
+    return Numeric(found, all_integers(x, *others))
 
 
-def _adding(function: Callable[..., Value]) -> Reduction:
+def _added_up(function: Callable[..., Value]) -> Reduction:
     """For a sum or a count, which is the sum of those of the partitions."""
 
     def total(rows: AllRows, found: Value, x: Value, *others: Value, **named: Any) -> Value:
         if others:
             raise inexact("sum() of several arguments", "Add their sums.")
-        return found.holding(
-            rows.reduce(x, lambda part: function(part, **named).values, operator.add)
-        )
+        return found.holding(rows.reduce(x, lambda part: function(part, **named).values, np.add))
 
     return Reduction("extremes", total)
 
 
-def _length(x: Value) -> Value:
-    return to_value(x.values.size)
-
-
-def _row_count(x: Value) -> Value:
-    return to_value(len(x))
+def _size(measure: Callable[[Any], int], x: Value) -> Value:
+    return to_value(measure(x.values))
 
 
 _ENDS: dict[str, Callable[[Floats], Any]] = {
@@ -269,18 +248,16 @@ _ENDS: dict[str, Callable[[Floats], Any]] = {
     "max": lambda x: x.max(initial=-math.inf),
     "range": lambda x: [x.min(initial=math.inf), x.max(initial=-math.inf)],
 }
-for _name, _end in _ENDS.items():
-    builtin.whole_column(_name, reduction=FROM_EXTREMES, any_unit=True)(
-        functools.partial(_of_all, _end)
-    )
 _TOTALS: dict[str, Callable[..., Value]] = {
     "sum": functools.partial(_of_all, np.sum),
-    "length": _length,
-    "nrow": _row_count,
-    "NROW": _row_count,
+    "length": functools.partial(_size, np.size),
+    **dict.fromkeys(["nrow", "NROW"], functools.partial(_size, len)),
 }
+for _name, _end in _ENDS.items():
+    _function = functools.partial(_of_all, _end)
+    builtin.whole_column(_name, reduction=FROM_EXTREMES, any_unit=True)(_function)
 for _name, _total in _TOTALS.items():
-    builtin.whole_column(_name, reduction=_adding(_total), any_unit=True)(_total)
+    builtin.whole_column(_name, reduction=_added_up(_total), any_unit=True)(_total)
 builtin.whole_column("prod")(functools.partial(_of_all, np.prod))
 
 

@@ -9,9 +9,7 @@ import pandas as pd
 
 from rstyle.core.arguments import whole_number
 from rstyle.core.errors import RStyleError
-from rstyle.rlang.arguments import (
-    LARGEST_INTEGER,
-)
+from rstyle.rlang.arguments import LARGEST_INTEGER
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.levels import as_coded
 from rstyle.rlang.library.registry import Registry

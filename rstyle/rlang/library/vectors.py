@@ -9,13 +9,7 @@ import pandas as pd
 from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.rlang.arguments import (
-    LARGEST_INTEGER,
-    count,
-    numbers,
-    scalar,
-    within_limit,
-)
+from rstyle.rlang.arguments import LARGEST_INTEGER, count, numbers, scalar, within_limit
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.digits import any_long, joined, ranks
 from rstyle.rlang.levels import MAX_LEVELS, as_coded, as_factor
@@ -25,15 +19,7 @@ from rstyle.rlang.library.factors import factor, interaction
 from rstyle.rlang.library.operators import arithmetic
 from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.library.sequences import up_to
-from rstyle.rlang.values import (
-    Coded,
-    Logical,
-    Numeric,
-    Times,
-    Value,
-    all_integers,
-    number,
-)
+from rstyle.rlang.values import Coded, Logical, Numeric, Times, Value, all_integers, number
 
 builtin = Registry()
 
