@@ -6,39 +6,11 @@
  -17.579095    3.932409
 """
 
+from rstyle.classical.tabulation import table
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
-from rstyle.export.regress import stata
-from rstyle.export.side_by_side import regression_table
-from rstyle.export.tidy_fits import glance, tidy
-from rstyle.export.tidy_rows import augment
-from rstyle.fit import Fit
-from rstyle.fitters.bootstrap import boot
-from rstyle.fitters.cross_validation import cross_validate, cv_glm, rmse
-from rstyle.fitters.glm import glm
-from rstyle.fitters.lm import lm
-from rstyle.fitters.negative_binomial import glm_nb
-from rstyle.fitters.penalized.glmnet import cv_glmnet, glmnet
-from rstyle.fitters.penalized.shrinkage import lasso, ridge
-from rstyle.fitters.step import step
-from rstyle.fitters.subsets.entry import regsubsets
-from rstyle.fitters.zelig import zelig
-from rstyle.graphics.added_variable import avPlots
-from rstyle.graphics.additions import abline, lines, points, text
-from rstyle.graphics.bands import plot_ci
-from rstyle.graphics.boxes import boxplot
-from rstyle.graphics.canvas import par
-from rstyle.graphics.diagnostics import plot
-from rstyle.graphics.distribution import hist, qqline, qqnorm
-from rstyle.graphics.legends import legend
-from rstyle.graphics.scatter import pairs
-from rstyle.io.delimited import read_csv
-from rstyle.io.excel import read_excel
-from rstyle.io.readstat import read_sas, read_sav
-from rstyle.io.rfiles import load, read_rds
-from rstyle.io.stata import read_dta
-from rstyle.model.family_names import (
+from rstyle.families.names import (
     Gamma,
     binomial,
     gaussian,
@@ -47,6 +19,78 @@ from rstyle.model.family_names import (
     quasibinomial,
     quasipoisson,
 )
+from rstyle.fit.base import Fit
+from rstyle.graphics.additions import abline, lines, points, text
+from rstyle.graphics.boxes import boxplot
+from rstyle.graphics.canvas import par
+from rstyle.graphics.distribution import hist, qqline, qqnorm
+from rstyle.graphics.legends import legend
+from rstyle.graphics.scatter import pairs
+from rstyle.inference.classification.confusion import confusion_matrix
+from rstyle.inference.classification.discrimination import auc, ci_auc, roc, roc_test
+from rstyle.inference.coefficients.collinearity import vif
+from rstyle.inference.coefficients.confint import confint, confint_default
+from rstyle.inference.coefficients.delta_method import deltaMethod
+from rstyle.inference.coefficients.linear_hypothesis import linearHypothesis
+from rstyle.inference.coefficients.summary import summary
+from rstyle.inference.coefficients.tests import coefci, coeftest
+from rstyle.inference.comparison.anova import anova
+from rstyle.inference.comparison.criteria import AIC, BIC, logLik
+from rstyle.inference.comparison.marginal_tests import Anova
+from rstyle.inference.comparison.single_terms import add1, drop1, extractAIC
+from rstyle.inference.covariance.sandwich import vcovCL, vcovHC
+from rstyle.inference.design_tables import model_frame, model_matrix
+from rstyle.inference.extract import (
+    coef,
+    coefficients,
+    deviance,
+    df_residual,
+    fitted,
+    fitted_values,
+    formula,
+    nobs,
+    sigma,
+    update,
+    vcov,
+    weights,
+)
+from rstyle.inference.influence.added_variable import avPlots
+from rstyle.inference.influence.deletion import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    rstandard,
+    rstudent,
+)
+from rstyle.inference.influence.heteroskedasticity import bptest
+from rstyle.inference.influence.measures import influence_measures
+from rstyle.inference.influence.plots import plot
+from rstyle.inference.prediction.predict import predict
+from rstyle.inference.prediction.residuals import resid, residuals
+from rstyle.inference.simulation.bands import plot_ci
+from rstyle.inference.simulation.effects import sim_ame
+from rstyle.inference.simulation.estimates import sim_apply
+from rstyle.inference.simulation.quantities import sim
+from rstyle.inference.simulation.scenarios import setx
+from rstyle.io.delimited import read_csv
+from rstyle.io.excel import read_excel
+from rstyle.io.readstat import read_sas, read_sav
+from rstyle.io.rfiles import load, read_rds
+from rstyle.io.stata import read_dta
+from rstyle.models.generalized.glm import glm
+from rstyle.models.linear.lm import lm
+from rstyle.models.linear.stata import stata
+from rstyle.models.negative_binomial.glm_nb import glm_nb
+from rstyle.models.penalized.glmnet import cv_glmnet, glmnet
+from rstyle.models.penalized.shrinkage import lasso, ridge
+from rstyle.models.subsets.regsubsets import regsubsets
+from rstyle.models.zelig import zelig
+from rstyle.report.augment import augment
+from rstyle.report.side_by_side import regression_table
+from rstyle.report.tidy import glance, tidy
 from rstyle.rlang.library.bases import poly, scale
 from rstyle.rlang.library.binning import cut
 from rstyle.rlang.library.contrast_matrices import (
@@ -79,65 +123,9 @@ from rstyle.rlang.library.splines import bs, ns
 from rstyle.rlang.library.summaries import fivenum, mean, median, quantile, sd
 from rstyle.rlang.library.vectors import diff, rep
 from rstyle.rlang.values import FALSE, TRUE
-from rstyle.simulation.effects import sim_ame
-from rstyle.simulation.estimates import sim_apply
-from rstyle.simulation.quantities import sim
-from rstyle.simulation.scenarios import setx
-from rstyle.verbs.anova import anova
-from rstyle.verbs.coefficient_tests import coefci, coeftest
-from rstyle.verbs.collinearity import vif
-from rstyle.verbs.confint import confint, confint_default
-from rstyle.verbs.confusion import confusion_matrix
-from rstyle.verbs.delta_method import deltaMethod
-from rstyle.verbs.design_tables import model_frame, model_matrix
-from rstyle.verbs.discrimination import auc, ci_auc, roc, roc_test
-from rstyle.verbs.extract import (
-    coef,
-    coefficients,
-    deviance,
-    df_residual,
-    fitted,
-    fitted_values,
-    formula,
-    nobs,
-    sigma,
-    update,
-    vcov,
-    weights,
-)
-from rstyle.verbs.heteroskedasticity import bptest
-from rstyle.verbs.influence import (
-    cooks_distance,
-    covratio,
-    dfbeta,
-    dfbetas,
-    dffits,
-    hatvalues,
-    rstandard,
-    rstudent,
-)
-from rstyle.verbs.influence_measures import influence_measures
-from rstyle.verbs.likelihood import AIC, BIC, logLik
-from rstyle.verbs.linear_hypothesis import linearHypothesis
-from rstyle.verbs.marginal_tests import Anova
-from rstyle.verbs.predict import predict
-from rstyle.verbs.residual import resid, residuals
-from rstyle.verbs.sandwich import vcovCL, vcovHC
-from rstyle.verbs.single_terms import add1, drop1, extractAIC
-from rstyle.verbs.summary import summary
-from rstyle.verbs.tabulation import table
-
-# isort: split
-# These modules export nothing: they teach the verbs above other kinds of object.
-from rstyle.export import tidy_draws as _export_tidy_draws  # noqa: F401
-from rstyle.export import tidy_results as _export_tidy_results  # noqa: F401
-from rstyle.graphics import densities as _plots_densities  # noqa: F401
-from rstyle.graphics import roc_curves as _plots_roc_curves  # noqa: F401
-from rstyle.graphics import selection as _plots_selection  # noqa: F401
-from rstyle.verbs import describe as _verbs_describe  # noqa: F401
-from rstyle.verbs import penalized as _verbs_penalized  # noqa: F401
-from rstyle.verbs import penalized_path as _verbs_penalized_path  # noqa: F401
-from rstyle.verbs import subsets as _verbs_subsets  # noqa: F401
+from rstyle.selection.bootstrap import boot
+from rstyle.selection.cross_validation import cross_validate, cv_glm, rmse
+from rstyle.selection.step import step
 
 __version__ = "0.1.0"
 

@@ -15,13 +15,14 @@ from typing import Any, NoReturn
 from rstyle.core.caller import calling_with
 from rstyle.core.errors import RStyleError, nearest_or_all, suggestion
 from rstyle.datasets.catalogue import DESCRIPTIONS, data
-from rstyle.fit import Fit
-from rstyle.fitters.glm import glm
-from rstyle.fitters.lm import lm
-from rstyle.fitters.negative_binomial import glm_nb
-from rstyle.graphics.diagnostics import plot
+from rstyle.families.names import FAMILIES
+from rstyle.fit.working_problem import WorkingProblem
+from rstyle.inference.coefficients.summary import summary
+from rstyle.inference.influence.plots import plot
 from rstyle.io.tables import read_table, refuse_options
-from rstyle.model import family_names
+from rstyle.models.generalized.glm import glm
+from rstyle.models.linear.lm import lm
+from rstyle.models.negative_binomial.glm_nb import glm_nb
 from rstyle.printing.names import make_name
 
 
@@ -95,11 +96,11 @@ _ARGUMENT = re.compile(
     rf"""\b({"|".join(_FLAGS)})=(?!=)(True|False|\[.*?\](?=\.(?: |$))|\{{.*?\}}|(?=['"\d]))?"""
 )
 
-_FAMILIES = [*family_names.FAMILIES, "negative.binomial"]
+_FAMILIES = [*FAMILIES, "negative.binomial"]
 _FAMILY = re.compile(r"([^()]+?)(?:\((?:link=)?([^()]*)\))?")
 
 
-def _fitter(text: str) -> Callable[..., Fit]:
+def _fitter(text: str) -> Callable[..., Any]:
     """From a family as R writes it, such as binomial(link = "probit"), with or without quotes."""
     written = _FAMILY.fullmatch(re.sub(r"""[\s'"]""", "", text))
     name, link = written.groups() if written else (text, None)
@@ -110,7 +111,7 @@ def _fitter(text: str) -> Callable[..., Fit]:
     if name not in known:
         hint = nearest_or_all(name, _FAMILIES)
         raise RStyleError(f"--family names no family in '{text}'.{hint}")
-    family = family_names.FAMILIES[known[name]]
+    family = FAMILIES[known[name]]
     return functools.partial(glm, family=family(link=link) if link else family)
 
 
@@ -123,7 +124,7 @@ def _image(path: str) -> str:
     return path
 
 
-def _save_diagnostics(fit: Fit, path: str) -> None:
+def _save_diagnostics(fit: WorkingProblem, path: str) -> None:
     from matplotlib import pyplot
 
     pyplot.switch_backend("agg")  # it needs no display
@@ -191,10 +192,10 @@ def _summary(
     table = _table(source, flags)
     name = make_name(Path(source).name.partition(".")[0])
     with calling_with({name: table}):
-        fit = fitter(formula, data=table)
+        fit: Any = fitter(formula, data=table)
         if image is not None:
             _save_diagnostics(fit, image)
-        return str(fit.summary())
+        return str(summary(fit))
 
 
 def _as_flag(argument: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rstyle as r
-from rstyle.results.influence_table import abbreviate
+from rstyle.inference.influence.table import abbreviate
 
 
 def sample(seed, n=25):

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rstyle as r
-from rstyle.verbs.covariance import covariance_for
+from rstyle.inference.covariance.choice import covariance_for
 
 
 def sample(seed, n=60):

@@ -3,7 +3,6 @@
 import ast
 import builtins
 import pkgutil
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,18 +13,19 @@ import rstyle
 
 # From the top down. A part imports from its own layer and from those below.
 LAYERS = [
-    {"fitters", "__main__"},
+    {"selection", "__main__"},
+    {"models"},
+    {"report"},
+    {"inference"},
+    {"graphics"},
+    {"classical"},
     {"fit"},
-    {"simulation", "graphics", "export"},
-    {"verbs"},
-    {"model"},
-    {"results"},
-    {"io", "datasets"},
+    {"families", "io", "datasets"},
     {"design"},
     {"formulas"},
     {"rlang"},
     {"labelled"},
-    {"models", "numerics", "printing"},
+    {"numerics", "printing"},
     {"core"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
@@ -70,12 +70,6 @@ def loaded():
 
 def test_heavy_libraries_load_on_first_use(loaded):
     assert not LOADED_ON_FIRST_USE.intersection(loaded)
-
-
-def test_every_module_that_extends_a_verb_is_loaded(loaded):
-    for module in MODULES:
-        if re.search(rb"^@(extends|\w+\.register)", (PACKAGE / module).read_bytes(), re.MULTILINE):
-            assert "rstyle." + module.removesuffix(".py").replace("/", ".") in loaded
 
 
 def test_no_submodule_shadows_an_export():

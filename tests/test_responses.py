@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from rstyle import lm
 from rstyle.design.outcome import Outcome
-from rstyle.model.call import Call
+from rstyle.fit.call import Call
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.values import Columns, Factor, Text
 

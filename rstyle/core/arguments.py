@@ -115,6 +115,14 @@ def whole_number(name: str, value: Any, low: float = -math.inf, high: float = ma
     return int(value)
 
 
+def share(name: str, value: Any) -> float:
+    return number(name, value, 0, 1)
+
+
+def count(name: str, value: Any) -> int:
+    return whole_number(name, value, 1)
+
+
 def significant_digits(value: Any) -> int | None:
     """`digits=` of a printout, if it is given."""
     return None if value is None else whole_number("digits", value, 1, 22)

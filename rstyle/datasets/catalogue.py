@@ -6,7 +6,7 @@ from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, suggestion
 from rstyle.datasets.stored import VALUES, read_stored
 from rstyle.labelled import Frame
-from rstyle.rlang.base.frames import data_frame
+from rstyle.rlang.library.frames import data_frame
 
 DESCRIPTIONS = {
     "airquality": "Ozone and weather in New York on 153 days of 1973, with gaps",

@@ -1,6 +1,6 @@
 """A block: consecutive rows of a model frame, few enough for their design to stay in cache."""
 
-from math import isnan
+import weakref
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from rstyle.design.outcome import Outcome
 
 _MOST_KEPT_CELLS = 20_000  # a design this small is built once and kept
 _WIDE = 1000
+_WORTH_KEEPING = 1000  # rows
 
 
 class Block:
@@ -24,7 +25,6 @@ class Block:
         self.weights = None if outcome.weights is None else outcome.weights[rows]
         self.trials = None if outcome.trials is None else outcome.trials[rows]
         self.offset = None if offset is None else offset[rows]
-        self._remembered: tuple[tuple[Floats, Floats], ...] = ()
         self._kept: Floats | None = None
         if len(outcome.y) * len(layout.names) <= _MOST_KEPT_CELLS:
             self._kept = self.x().T
@@ -66,15 +66,32 @@ class Block:
             return beta.dot(self._kept)
         return self.layout.times(beta, self.arrays, self.rows)
 
-    def linear(self, beta: Floats) -> Floats:
-        """X times beta, plus the offset; an aliased (NaN) coefficient counts as 0. Read only."""
-        remembered = self._remembered
-        for known, eta in remembered:
-            if known is beta:
-                return eta
-        eta = self.times(np.where(beta == beta, beta, 0.0) if isnan(beta.dot(beta)) else beta)
-        if self.offset is not None:
-            eta += self.offset
-        # Two, since a glm's weights come from the estimate before its last.
-        self._remembered = (beta, eta), *remembered[:1]
+
+class Predictor:
+    """X times beta, plus the offset. An aliased (NaN) coefficient counts as 0.
+
+    A large block's values are kept for as long as the block is, and must only be read.
+    """
+
+    def __init__(self, beta: Floats) -> None:
+        self.beta = beta
+        self._known = np.where(beta == beta, beta, 0.0)
+        self._values: weakref.WeakKeyDictionary[Block, Floats] | None = None
+
+    def __call__(self, block: Block) -> Floats:
+        if block.size < _WORTH_KEEPING:
+            return self._computed(block)
+        if self._values is None:
+            self._values = weakref.WeakKeyDictionary()
+        if (eta := self._values.get(block)) is None:
+            eta = self._values[block] = self._computed(block)
         return eta
+
+    def _computed(self, block: Block) -> Floats:
+        eta = block.times(self._known)
+        if block.offset is not None:
+            eta += block.offset
+        return eta
+
+    def __reduce__(self) -> tuple[type["Predictor"], tuple[Floats]]:
+        return Predictor, (self.beta,)

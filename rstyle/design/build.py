@@ -24,9 +24,9 @@ from rstyle.design.outcome import Outcome, OutcomeReader, numeric_outcome
 from rstyle.design.rows import Rows, read_subset
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Grouping, Terms, terms_of
+from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.contrasts import Contrasts, as_contrasts
 from rstyle.rlang.levels import TRUTH_LEVELS, as_coded, as_factor
-from rstyle.rlang.library.registry import numbers_in
 from rstyle.rlang.misread import refuse_misread_numbers
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import Node

@@ -104,6 +104,11 @@ class Dataset:
         is_known = size in self._rows.others and self._chosen is None
         return self._rows.others[size] if is_known else made_up_labels(size)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether `take` has chosen no rows."""
+        return self._chosen is None
+
     def is_column(self, name: str) -> bool:
         return name in self._keys
 

@@ -21,8 +21,8 @@ from rstyle.design.outcome import Outcome
 from rstyle.design.recipes import Recipe, inputs_of, replay
 from rstyle.design.rows import Rows
 from rstyle.formulas.terms import Terms
+from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.levels import codes_among
-from rstyle.rlang.library.registry import numbers_in
 from rstyle.rlang.values import Columns, Factor, Value
 
 WEIGHTS, OFFSET = "(weights)", "(offset)"

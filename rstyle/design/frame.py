@@ -193,6 +193,13 @@ class ModelFrame:
         values: dict[Any, Value] = {**self.variables, **(self.extras or {})}
         return self.design.other(position).frame(self.rows, values, self.outcome)
 
+    def without_backticks(self) -> "ModelFrame":
+        """For predictors that came as a matrix, whose columns keep their names as they are."""
+        layout, terms = self.design.layout, self.design.terms
+        bare = {terms.variable_labels[v]: terms.column_name(v) for v in terms.predictors}
+        names = tuple(bare.get(name, name) for name in layout.names)
+        return self.with_layout(replace(layout, names=names))
+
     def to_pandas(self) -> pd.DataFrame:
         """R's `model.frame`. A matrix, such as `poly(x, 2)`, is spread over several columns."""
         terms = self.design.terms

@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 
 from rstyle.core.errors import RStyleError, listing
+from rstyle.core.verbs import Subject
 from rstyle.labelled.unlabelled import as_given
-from rstyle.rlang.library.registry import strings
+from rstyle.rlang.arguments import strings
 from rstyle.rlang.library.subscripts import positions_of
 from rstyle.rlang.tables import Foreign, as_pandas
 from rstyle.rlang.values import Text, Value
@@ -26,7 +27,7 @@ _METHODS = {
 
 
 def _is_fit(holder: object) -> bool:
-    return type(holder).__module__ == "rstyle.fit"
+    return isinstance(holder, Subject)
 
 
 def answers(holder: object, function: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, on_behalf_of
-from rstyle.rlang.library.registry import numbers_in
+from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.misread import refuse_misread_numbers, words_in
 from rstyle.rlang.values import Coded, Columns, Text, Value
 

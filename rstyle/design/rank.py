@@ -15,7 +15,7 @@ from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.design.outcome import Outcome
 from rstyle.design.reduction import observed, triangle_of
-from rstyle.numerics.least_squares import CONSTANT, Solution, solve
+from rstyle.numerics.least_squares import CONSTANT, TOLERANCE, Solution, solve
 from rstyle.numerics.triangle import of_columns
 
 _FAR = 1000  # a variable's range is at most so many tolerances of its size
@@ -36,6 +36,16 @@ def solve_design(
     tolerances = np.full(len(solution.coefficients), tol)
     tolerances[solved(_centred_triangle(frame, origins), tol).kept] = CONSTANT
     return solved(triangle, tolerances)
+
+
+def rank_of(frame: ModelFrame) -> Solution:
+    """Which columns are aliased, whatever the response is."""
+    return solve_design(frame, frame.triangle(_without_response), TOLERANCE)
+
+
+def _without_response(block: Block) -> tuple[Floats, Floats | None]:
+    # Any target will do that the columns do not fit, which would cost the quick way to reduce.
+    return np.cos(np.arange(block.size)), block.weights
 
 
 def _far_origins(frame: ModelFrame, tol: float) -> dict[int, Floats]:
@@ -60,7 +70,7 @@ def _extremes(variable: int, block: Block) -> Floats:
 def _centred_triangle(frame: ModelFrame, origins: dict[int, Floats]) -> Floats:
     def centred(block: Block) -> Block:
         arrays = {v: values[block.rows] - origins.get(v, 0) for v, values in block.arrays.items()}
-        outcome = Outcome(block.y, block.weights)
+        outcome = Outcome(*_without_response(block))
         return Block(block.layout, arrays, outcome, None, slice(0, block.size))
 
     def reduce(of_block: Callable[[Block], Any], merge: Callable[[Any, Any], Any]) -> Any:

@@ -7,14 +7,16 @@ import numpy as np
 
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError
-from rstyle.core.generic import generic
+from rstyle.core.verbs import require
+from rstyle.fit.base import Fit
+from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.graphics.canvas import Axes, last_axes
 from rstyle.graphics.colours import colours
+from rstyle.graphics.curves import Curve, named_curves
 from rstyle.graphics.look import AS_TEXT, LINE, MARKS, positions, read_look, recycled
 from rstyle.graphics.marks import draw, line_styles
 from rstyle.graphics.variables import Plotted, read_variables
-from rstyle.model.model import Model
-from rstyle.rlang.base.numeric import as_numbers
+from rstyle.rlang.arguments import as_numbers
 from rstyle.rlang.conversion import is_scalar, label_of, to_value
 from rstyle.rlang.values import SECONDS_A_DAY, Times
 
@@ -35,7 +37,7 @@ def abline(
     h: Any = None,
     v: Any = None,
     *,
-    reg: Model | None = None,
+    reg: Fit | None = None,
     coef: Any = None,
     ax: Any = None,
     **graphics: Any,
@@ -67,8 +69,9 @@ def abline(
 
 
 def _intercept_and_slope(given: Any, b: float | None) -> tuple[float, float]:
-    if isinstance(given, Model) and b is None:
-        beta = [0.0] * (not given.layout.terms.intercept) + np.nan_to_num(given.beta).tolist()
+    if isinstance(given, Fit) and b is None:
+        require("abline", given, LinearPredictor)
+        beta = [0.0] * (not given.layout.terms.intercept) + np.nan_to_num(given.estimates).tolist()
         if len(beta) > 2:
             raise RStyleError(
                 f"A fit with {len(beta)} coefficients is not one straight line. Draw its "
@@ -91,7 +94,7 @@ def draw_straight(ax: Axes, intercept: float, slope: float, **style: Any) -> Non
     ax.plot(x, ax.yaxis.get_transform().inverted().transform(y), scaley=False, **style)
 
 
-@generic(object, "data or a formula")
+@public
 def lines(
     x: Any, y: Any = None, *, data: Any = None, subset: Any = None, ax: Any = None, **graphics: Any
 ) -> Axes:
@@ -101,6 +104,8 @@ def lines(
     >>> plot(cars) is lines(lowess(cars), col=2, lwd=2)
     True
     """
+    if isinstance(x, Curve) and y is data is subset is None:
+        return x.draw_together(named_curves(x), add=True, ax=ax, **graphics)
     return _add("lines", "l", read_variables(x, y, data, subset, graphics), ax)
 
 

@@ -17,7 +17,7 @@ from rstyle.graphics.look import FRAME, finish, name_ticks, positions, read_look
 from rstyle.graphics.marks import draw, line_styles
 from rstyle.graphics.variables import Variable, columns_of, is_formula, is_table, read_variables
 from rstyle.numerics.summaries import box_statistics
-from rstyle.rlang.base.paired import paired
+from rstyle.rlang.arguments import paired
 from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.values import Factor

@@ -18,7 +18,7 @@ from rstyle.graphics.marks import MOST_VECTOR_MARKS, draw, line_styles
 from rstyle.graphics.variables import Variable
 from rstyle.numerics.descriptive import quantiles
 from rstyle.numerics.summaries import bin_counts, plotting_positions, round_breaks
-from rstyle.rlang.base.paired import name_of, paired
+from rstyle.rlang.arguments import name_of, paired
 from rstyle.rlang.conversion import is_scalar, to_value
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import public
+from rstyle.classical.counts import Counts, CrossCounts
+from rstyle.core.arguments import checked, public
 from rstyle.core.errors import RStyleError
-from rstyle.core.generic import extends
 from rstyle.graphics.boxes import draw_boxes, split
 from rstyle.graphics.canvas import INK, MAX_PANELS, Axes, Par, drawn_on, new_axes, new_page, panels
 from rstyle.graphics.colours import colours
-from rstyle.graphics.diagnostics import plot
+from rstyle.graphics.curves import named_curves
 from rstyle.graphics.look import (
     AS_TEXT,
     FRAME,
@@ -26,11 +26,25 @@ from rstyle.graphics.look import (
 )
 from rstyle.graphics.marks import draw
 from rstyle.graphics.variables import Plotted, Variable, read_variables
-from rstyle.results.counts import Counts, CrossCounts
 
 
-@extends(plot, object)
-def plot_data(
+def plot_other(x: Any, *more: Any, **arguments: Any) -> Any:
+    """`plot` of what is no fit. A table has no method for it, since pandas has that name."""
+    if curves := named_curves(x, more):
+        return curves[0][1].draw_together(curves, **arguments)
+    draws = _plot_counts if isinstance(x, Counts | CrossCounts) else _plot_data
+    return checked("plot", draws)(x, *more, **arguments)
+
+
+def _plot_counts(x: Counts | CrossCounts, *, ax: Any = None, **graphics: Any) -> Axes:
+    if isinstance(x, Counts):
+        return _bars(x.index.name, list(map(str, x.index)), x.to_numpy(), ax, graphics)
+    if x.index.nlevels > 1 or x.empty:
+        raise RStyleError("plot() draws a table of one or two ways that has some cells.")
+    return _spines(x, ax, {"xlab": x.index.name, "ylab": x.columns.name} | graphics)
+
+
+def _plot_data(
     x: Any, y: Any = None, *, data: Any = None, subset: Any = None, ax: Any = None, **graphics: Any
 ) -> Any:
     plotted = read_variables(x, y, data, subset, graphics)
@@ -80,11 +94,6 @@ def _drawing(
     return scatter
 
 
-@extends(plot, Counts)
-def _plot_counts(x: Counts, *, ax: Any = None, **graphics: Any) -> Axes:
-    return _bars(x.index.name, list(map(str, x.index)), x.to_numpy(), ax, graphics)
-
-
 def _bars(
     label: str | None, levels: Sequence[str], counts: Any, ax: Any, graphics: Mapping[str, Any]
 ) -> Axes:
@@ -93,13 +102,6 @@ def _bars(
     ax.bar(at, counts, color=colours(look.col), edgecolor=INK, linewidth=0.7)
     name_ticks(ax, "x", at, levels)
     return finish(ax, look)
-
-
-@extends(plot, CrossCounts)
-def _plot_cross_counts(x: CrossCounts, *, ax: Any = None, **graphics: Any) -> Axes:
-    if x.index.nlevels > 1 or x.empty:
-        raise RStyleError("plot() draws a table of one or two ways that has some cells.")
-    return _spines(x, ax, {"xlab": x.index.name, "ylab": x.columns.name} | graphics)
 
 
 def _spines(table: pd.DataFrame, ax: Any, graphics: Mapping[str, Any]) -> Axes:

@@ -19,7 +19,7 @@ from rstyle.graphics.colours import is_colour
 from rstyle.graphics.look import name_ticks, positions
 from rstyle.labelled.matching import pairing
 from rstyle.labelled.unlabelled import as_given
-from rstyle.rlang.base.paired import name_of, paired
+from rstyle.rlang.arguments import name_of, paired
 from rstyle.rlang.conversion import is_scalar, to_array, to_value
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.misread import refuse_misread_numbers

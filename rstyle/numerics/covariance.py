@@ -42,6 +42,13 @@ class Covariance:
             positive = self.factor @ self.factor.T
         return positive if self.negative is None else positive - self.negative @ self.negative.T
 
+    @property
+    def inflation(self) -> float:
+        """The sum of the variance inflation factors, about zero and not about the means."""
+        with np.errstate(all="ignore"):
+            unit = self.factor / np.hypot.reduce(self.factor, axis=1, keepdims=True, initial=0.0)
+            return float((np.linalg.svd(np.nan_to_num(unit), compute_uv=False) ** -2.0).sum())
+
     @functools.cached_property
     def root(self) -> Floats:
         """The triangular root to draw from, so that a seed gives the same draws however the

@@ -50,11 +50,7 @@ class Solution:
         """The inverse of X'WX, over the kept columns."""
         return self.r_inverse @ self.r_inverse.T
 
-    @property
-    def inflation(self) -> Floats:
-        """Each kept column's variance inflation factor, about zero and not about its mean."""
-        return np.square(_norms(self.r_inverse.T) * _norms(self.r))
-
+    @np.errstate(all="ignore")
     def estimable(self, x: Floats, typical_weight: float = 1.0) -> Mask:
         """Which rows of a design obey the dependencies among the training columns."""
         aliased = np.isnan(self.coefficients).nonzero()[0]

@@ -30,8 +30,8 @@ from rstyle.design.partitioned.frame import PartitionedFrame, RowCounts
 from rstyle.design.recipes import Recipe, inputs_of
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Terms, terms_of
+from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.levels import as_coded, codes_among
-from rstyle.rlang.library.registry import numbers_in
 from rstyle.rlang.misread import as_number, refuse_misread_numbers
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import names_in

@@ -13,7 +13,7 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.learning import add_each, column_moments
 from rstyle.design.recipes import Input, Recipe, replay
-from rstyle.models.penalized.elastic_net.moments import Moments
+from rstyle.numerics.moments import Moments
 from rstyle.rlang.digits import exact_of
 from rstyle.rlang.levels import MAX_LEVELS
 from rstyle.rlang.values import LONG, Coded, Numeric, Value, integers

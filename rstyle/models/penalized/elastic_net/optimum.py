@@ -12,12 +12,11 @@ import numpy as np
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.core.progress import progress
-from rstyle.models.penalized.elastic_net.moments import Moments
 from rstyle.models.penalized.elastic_net.path import descend_through
 from rstyle.models.penalized.elastic_net.problem import (
     GAUSSIAN,
+    Observations,
     Problem,
-    Rows,
     Settings,
     inverse_link,
     reduced,
@@ -25,6 +24,7 @@ from rstyle.models.penalized.elastic_net.problem import (
     variance,
 )
 from rstyle.models.penalized.elastic_net.workers import run_jobs
+from rstyle.numerics.moments import Moments
 
 WARM_STARTS = 12
 WARM_THRESH = 1e-9
@@ -42,7 +42,7 @@ LEAST_STRIDE = 1e-5
 MOST_STEPS = 100
 
 
-def optimum(data: Rows | Moments, settings: Settings, lam: float) -> tuple[float, Floats]:
+def optimum(data: Observations | Moments, settings: Settings, lam: float) -> tuple[float, Floats]:
     """The intercept and slopes that minimise the penalized deviance, in the data's units."""
     problem, scaling = standardized(reduced(data, settings.family), settings)
     unpenalized = np.count_nonzero(scaling.x_factor[lam * problem.penalty == 0])

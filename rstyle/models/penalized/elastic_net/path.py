@@ -8,10 +8,9 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.models.penalized.elastic_net.moments import Moments
 from rstyle.models.penalized.elastic_net.problem import (
+    Observations,
     Problem,
-    Rows,
     Scaling,
     Settings,
     most_work,
@@ -19,6 +18,7 @@ from rstyle.models.penalized.elastic_net.problem import (
     standardized,
 )
 from rstyle.models.penalized.elastic_net.workers import Monitor, run_jobs
+from rstyle.numerics.moments import Moments
 
 if TYPE_CHECKING:
     from rstyle.models.penalized.elastic_net.descent import State
@@ -53,13 +53,13 @@ class Path:
         return intercepts[:, None] + slopes @ x[:, used].T
 
 
-def fit_path(data: Rows | Moments, settings: Settings) -> Path:
+def fit_path(data: Observations | Moments, settings: Settings) -> Path:
     """The path of these rows or, for a Gaussian response, of their moments."""
     data = reduced(data, settings.family)
     return run_jobs([partial(trace_path, data, settings)], "glmnet", most_work(data, settings))[0]
 
 
-def trace_path(data: Rows | Moments, settings: Settings, monitor: Monitor) -> Path:
+def trace_path(data: Observations | Moments, settings: Settings, monitor: Monitor) -> Path:
     """`fit_path` as a job for `run_jobs`."""
     from rstyle.models.penalized.elastic_net.descent import PASSES, SOLVED
 

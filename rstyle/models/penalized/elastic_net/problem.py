@@ -11,9 +11,9 @@ from scipy.special import expit, logit, logsumexp, xlogy
 
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError
-from rstyle.models.penalized.elastic_net.moments import Moments, total
 from rstyle.models.penalized.elastic_net.workers import Monitor, run_jobs
 from rstyle.numerics.least_squares import CONSTANT
+from rstyle.numerics.moments import Moments, total
 
 FAMILIES = ("gaussian", "binomial", "poisson")
 GAUSSIAN, BINOMIAL, POISSON = range(3)
@@ -45,7 +45,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Observations:
     """Observations. A binomial `y` is the share of successes."""
 
     x: Floats
@@ -53,14 +53,14 @@ class Rows:
     weights: Floats
     offset: Floats
 
-    def __getitem__(self, rows: Ints | slice) -> "Rows":
+    def __getitem__(self, rows: Ints | slice) -> "Observations":
         if isinstance(rows, slice) or not self.x.flags.f_contiguous:
             x = self.x[rows]
         else:
             x = self.x.T.take(rows, axis=1).T
-        return Rows(x, self.y[rows], self.weights[rows], self.offset[rows])
+        return Observations(x, self.y[rows], self.weights[rows], self.offset[rows])
 
-    def by_column(self) -> "Rows":
+    def by_column(self) -> "Observations":
         """The same rows with each column contiguous, as coordinate descent reads them."""
         return replace(self, x=np.asfortranarray(self.x))
 
@@ -131,19 +131,25 @@ class Scaling(NamedTuple):
         return self.y_centre + intercepts - slopes @ self.x_centre, slopes
 
 
-def reduced(data: Rows | Moments, family: int) -> Rows | Moments:
+def reduced(data: Observations | Moments, family: int) -> Observations | Moments:
     """The data in the form from which the path is quickest."""
-    return data.moments()[0] if isinstance(data, Rows) and data.suits_moments(family) else data
+    return (
+        data.moments()[0] if isinstance(data, Observations) and data.suits_moments(family) else data
+    )
 
 
-def most_work(data: Rows | Moments, settings: Settings) -> float:
+def most_work(data: Observations | Moments, settings: Settings) -> float:
     """The multiplications in the longest descent that the settings allow."""
-    return (data.x if isinstance(data, Rows) else data.scatter).size * settings.maxit
+    return (data.x if isinstance(data, Observations) else data.scatter).size * settings.maxit
 
 
-def standardized(data: Rows | Moments, settings: Settings) -> tuple[Problem, Scaling]:
+def standardized(data: Observations | Moments, settings: Settings) -> tuple[Problem, Scaling]:
     """Centre and scale as glmnet does."""
-    return _from_rows(data, settings) if isinstance(data, Rows) else _from_moments(data, settings)
+    return (
+        _from_rows(data, settings)
+        if isinstance(data, Observations)
+        else _from_moments(data, settings)
+    )
 
 
 def inverse_link(family: int, eta: Floats) -> Floats:
@@ -172,7 +178,7 @@ def _from_moments(moments: Moments, settings: Settings) -> tuple[Problem, Scalin
     return problem, Scaling(centre[:-1], factor, centre[-1], y_scale, moments.weight, moments.rows)
 
 
-def _from_rows(rows: Rows, settings: Settings) -> tuple[Problem, Scaling]:
+def _from_rows(rows: Observations, settings: Settings) -> tuple[Problem, Scaling]:
     weight = float(rows.weights.sum())
     weights = rows.weights / weight
     x, mean = _centred(rows.x.T, weights)
@@ -254,7 +260,7 @@ def _constant_response() -> RStyleError:
     )
 
 
-def null_intercept(rows: Rows | Moments, settings: Settings) -> float:
+def null_intercept(rows: Observations | Moments, settings: Settings) -> float:
     """The intercept of the model with no predictors."""
     if isinstance(rows, Moments):
         return float(rows.mean[-1]) * settings.intercept

@@ -11,11 +11,11 @@ import numpy as np
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.models.penalized.elastic_net.measures import area_under_curve, losses
-from rstyle.models.penalized.elastic_net.moments import Moments, total
 from rstyle.models.penalized.elastic_net.path import Path, fit_path, trace_path
-from rstyle.models.penalized.elastic_net.problem import Rows, Settings, most_work
+from rstyle.models.penalized.elastic_net.problem import Observations, Settings, most_work
 from rstyle.models.penalized.elastic_net.workers import Monitor, run_jobs
 from rstyle.numerics.folds import all_but_each
+from rstyle.numerics.moments import Moments, total
 
 # The folds' moments are all kept at once only while they hold no more numbers than this.
 MOST_MOMENTS = 2**25
@@ -49,14 +49,14 @@ class Fold(NamedTuple):
 
 
 def validate(
-    rows: Rows, settings: Settings, folds: Ints, measure: str, grouped: bool, keep: bool
+    rows: Observations, settings: Settings, folds: Ints, measure: str, grouped: bool, keep: bool
 ) -> Validation:
     """Cross-validate over `folds`, which numbers each row's fold from 0.
 
     The standard error is that of the folds' means if `grouped`, and else that of the rows' losses.
     """
     members = np.split(np.argsort(folds, kind="stable"), np.bincount(folds).cumsum()[:-1])
-    training: Callable[[int], Rows | Moments]
+    training: Callable[[int], Observations | Moments]
     few = len(members) * rows.x.shape[1] ** 2 <= max(MOST_MOMENTS, rows.x.size)
     if few and rows.suits_moments(settings.family):
         parts = rows.moments(members)
@@ -68,7 +68,7 @@ def validate(
         by_column = rows.by_column()
         path = fit_path(by_column, settings)
 
-        def training(fold: int) -> Rows:
+        def training(fold: int) -> Observations:
             return by_column[np.flatnonzero(folds != fold)]
 
     def score(fold: int, monitor: Monitor) -> Fold:
@@ -103,7 +103,9 @@ def validate_moments(parts: Sequence[Moments], settings: Settings) -> Validation
     return _pooled(path, scored, higher_is_better=False)
 
 
-def _trace_without(fold: int, data: Rows | Moments, settings: Settings, monitor: Monitor) -> Path:
+def _trace_without(
+    fold: int, data: Observations | Moments, settings: Settings, monitor: Monitor
+) -> Path:
     try:
         return trace_path(data, settings, monitor)
     except RStyleError as error:
@@ -114,7 +116,7 @@ def _trace_without(fold: int, data: Rows | Moments, settings: Settings, monitor:
 
 
 def _scores(
-    test: Rows, eta: Floats, family: int, measure: str, grouped: bool
+    test: Observations, eta: Floats, family: int, measure: str, grouped: bool
 ) -> tuple[Floats, Floats]:
     weight = test.weights.sum(keepdims=True)
     if measure == "auc":

@@ -1,0 +1,1 @@
+"""What needs no model: tables of counts, summaries of data, and tests."""

@@ -1,0 +1,109 @@
+"""R's generic functions. `summary(x)` and `x.summary()` are one call, and this is how it is routed.
+
+If the class of x has a `verb_method` of the verb's name, that answers. Otherwise the verb's own
+body does, provided that x has the capability with which its first parameter is annotated.
+"""
+
+import functools
+from collections.abc import Callable
+from types import MethodType
+from typing import Any, ClassVar, NoReturn, TypeVar, cast
+
+from rstyle.core.arguments import checked
+from rstyle.core.errors import RStyleError, type_name
+from rstyle.core.members import NamedList, NoComponent
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+
+class Subject(NamedList):
+    """What the body of a verb takes: a fit. Declaring a verb makes it a method of this."""
+
+    role: ClassVar[str]  # how a refusal describes what it needs
+
+    def why_not(self) -> str:
+        """What a refusal says of a subject that lacks a capability."""
+        raise NotImplementedError
+
+
+def require(verb: str, subject: object, capability: Callable[..., T]) -> T:
+    kind: Any = capability  # so annotated because mypy takes no abstract class for a `type`
+    if isinstance(subject, kind):
+        return cast(T, subject)
+    if isinstance(subject, Subject):
+        raise RStyleError(f"{verb}() needs {kind.role}. {subject.why_not()}")
+    raise RStyleError(
+        f'{verb}() needs a fit, such as lm("y ~ x", data), not a {type_name(subject)}.'
+    )
+
+
+def verb(function: F, otherwise: Callable[..., Any] | None = None) -> F:
+    """Export a function of a fit. `otherwise` answers for what is no fit, such as a frame."""
+    name = function.__name__
+    first, capability = next(iter(function.__annotations__.items()))
+    shared, default = checked(name, function), otherwise and checked(name, otherwise)
+
+    @functools.wraps(function)
+    def routed(*args: Any, **kwargs: Any) -> Any:
+        if not args and first not in kwargs:
+            return shared(**kwargs)  # which says what is missing
+        subject, *rest = args or (kwargs.pop(first),)
+        if hasattr(own := getattr(type(subject), name, None), "is_verb"):
+            return cast(Any, own)(subject, *rest, **kwargs)
+        if default and not isinstance(subject, Subject):
+            return default(subject, *rest, **kwargs)
+        return shared(require(name, subject, capability), *rest, **kwargs)
+
+    setattr(Subject, name, Method(routed))
+    return cast(F, routed)
+
+
+def verb_or(otherwise: Callable[..., Any]) -> Callable[[F], F]:
+    return lambda function: verb(function, otherwise)
+
+
+def verb_method(function: F) -> F:
+    """Make this a class's own answer to the verb whose name it has in the class."""
+    return cast(F, Method(function))
+
+
+class Method:
+    """A method that, used as if it were a value, says that it needs its brackets."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.__wrapped__, self.__name__, self.__doc__ = (
+            function,
+            function.__name__,
+            function.__doc__,
+        )
+
+    def __set_name__(self, kind: type, name: str) -> None:
+        own: Any = checked(name, self.__wrapped__)
+        own.__name__, own.is_verb = name, True
+        self.__wrapped__, self.__name__ = own, name
+
+    def __get__(self, subject: object, kind: type | None = None) -> Any:
+        return (
+            self.__wrapped__ if subject is None else Method(MethodType(self.__wrapped__, subject))
+        )
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.__wrapped__(*args, **kwargs)
+
+    def __reduce__(self) -> Any:
+        return self.__wrapped__.__reduce__()
+
+    def __repr__(self) -> str:
+        name = self.__name__
+        return f"{name} is a method, so it needs brackets: write fit.{name}() or {name}(fit)."
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else NoComponent(repr(self))
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise RStyleError(repr(self))
+
+    __getitem__ = __array__ = __float__ = __round__ = __neg__ = __abs__ = __pow__ = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
+    __truediv__ = __rtruediv__ = __matmul__ = __rmatmul__ = __lt__ = __gt__ = _refuse

@@ -1,0 +1,1 @@
+"""What every kind of model shares: the call, the interface and the capabilities."""

@@ -1,0 +1,186 @@
+"""A fit's call: the fitter, its arguments and a snapshot of the data. It is how a fit refits."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rstyle.core.arguments import explain_mismatch
+from rstyle.core.arrays import Ints
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError, warn
+from rstyle.core.settings import current
+from rstyle.design.build import build_frame
+from rstyle.design.dataset import Dataset, snapshot
+from rstyle.design.frame import ModelFrame
+from rstyle.design.partitioned.build import partitioned_frame
+from rstyle.design.partitioned.data import PartitionedData, dataset_of
+from rstyle.design.rows import Positions
+from rstyle.fit.fitter import Fitter
+from rstyle.fit.spelling import r_name, spelling
+from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.terms import terms_of
+from rstyle.printing.text import for_console
+from rstyle.rlang.syntax.deparse import deparse_lines
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Apply, Argument, Node, functions_in, names_in
+
+_PER_ROW = ("subset", "weights", "offset")
+
+
+class FrameArguments(NamedTuple):
+    """What every fitter takes beside the formula and the data."""
+
+    default_contrasts: tuple[str, str]  # the option, as it was at the first call
+    subset: Any = None
+    weights: str | None = None  # an expression: an array is bound to a name in the data
+    offset: str | None = None
+    na_action: str | None = None
+    contrasts: Mapping[str, Any] | None = None
+
+
+_FRAME_ARGUMENTS = {"data", *FrameArguments._fields[1:]}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Call:
+    function: Callable[..., Any]  # the exported one, which gives the name and the signature
+    fitter: Fitter
+    formula: Formula
+    data: Dataset
+    arguments: FrameArguments
+    # How R would print each argument that was given. A "formula" here stands in for the real one.
+    shown: Mapping[str, Node | None]
+
+    @classmethod
+    def record(
+        cls, function: Callable[..., Any], kind: type[Fitter], /, formula: Any, **arguments: Any
+    ) -> "Call":
+        """The call that the user is making. Pass every argument; defaults are not printed."""
+        defaults = _defaults(function)
+        given = {k: value for k, value in arguments.items() if value is not defaults.get(k)}
+        fitter = kind(**kind.read(function.__name__, _for_the_fitter(arguments)))
+        parsed, data = as_formula(formula), dataset_of(given.get("data"))
+        bare = cls(function, fitter, parsed, data, FrameArguments(current().contrasts), {})
+        return bare._given(given, parsed)
+
+    def _given(self, changes: Mapping[str, Any], mentioned: Formula | None) -> "Call":
+        """Take in these arguments, and capture the names that they and the formula mention."""
+        caller, data = Caller(), self.data
+        arguments, shown = self.arguments, dict(self.shown)
+        if mentioned is not None:
+            data.capture(caller, mentioned.names, mentioned.functions)
+        for name, value in changes.items():
+            if name in _PER_ROW and isinstance(value, str):
+                tree = shown[name] = parse(value)
+                data.capture(caller, names_in(tree), functions_in(tree))
+            elif value is None:
+                shown.pop(name, None)
+            else:
+                shown[name] = spelling(value, caller)
+                if name in ("weights", "offset"):
+                    data.bind(f"({name})", value)
+                    value = f"`({name})`"
+            if name in arguments._fields:
+                arguments = arguments._replace(**{name: snapshot(value)})
+        return Call(self.function, self.fitter, self.formula, data, arguments, shown)
+
+    def changed(self, formula: Any = None, /, **changes: Any) -> "Call":
+        """R's `update`: a `.` in the formula is what was there, and None removes an argument."""
+        if {"x", "y"} & set(changes) and "x" in _defaults(self.function):
+            raise RStyleError(
+                f"update() can't change x= or y=. Call {self.function.__name__}() again."
+            )
+        explain_mismatch("update", self.function, (), {"formula": None, **changes})
+        data, edit = self.data.copy(), None
+        if "data" in changes:
+            data = data.around(dataset_of(changes["data"]))
+        fitter = self.fitter.changed(self.function.__name__, _for_the_fitter(changes))
+        call = replace(self, fitter=fitter, data=data)
+        if formula is not None or "data" in changes:  # a formula and data replace x and y
+            replaced = ("formula", "x", "y") if self.is_of_matrix else ()
+            call = replace(call, shown={k: v for k, v in self.shown.items() if k not in replaced})
+        if formula is not None:
+            edit = as_formula(formula)
+            current_formula = terms_of(self.formula, self.data.column_names).formula
+            terms = terms_of(current_formula.edited(edit), data.column_names)
+            for caution in terms.cautions:
+                warn(caution)
+            call = call.with_formula(terms.simplified())
+        return call._given(changes, edit)
+
+    @property
+    def is_of_matrix(self) -> bool:
+        """Whether the user gave a matrix `x` and `y`, for which the formula only stands in."""
+        return "formula" in self.shown and self.shown["formula"] is None
+
+    def with_formula(self, formula: Formula) -> "Call":
+        """Another formula. Contrasts for variables that it no longer has are set aside."""
+        arguments = self.arguments
+        if arguments.contrasts:
+            terms = terms_of(formula, self.data.column_names)
+            names = {*terms.variable_labels, *map(terms.column_name, range(len(terms.variables)))}
+            kept = {name: each for name, each in arguments.contrasts.items() if name in names}
+            arguments = arguments._replace(contrasts=kept)
+        shown = {name: node for name, node in self.shown.items() if name != "formula"}
+        return Call(
+            self.function, self.fitter.for_another_formula(), formula, self.data, arguments, shown
+        )
+
+    def on_rows(self, positions: Ints) -> Self:
+        """The same call on these rows of its data, such as some of `fit.frame.rows.positions`."""
+        arguments = self.arguments._replace(subset=None)
+        return replace(self, data=self.data.take(positions), arguments=arguments)
+
+    def resampled(self, positions: Ints) -> Self:
+        """As `on_rows`, but variables are computed from all the rows, so a basis stays put."""
+        whole = self.on_rows(np.arange(len(self.data)))
+        return replace(whole, arguments=whole.arguments._replace(subset=Positions(positions)))
+
+    def run(self) -> Any:
+        return self.fitter(self)
+
+    def model_frame(self) -> ModelFrame:
+        return self._frame(read_outcome=self.fitter.read_outcome)
+
+    def bare_frame(self, has_columns: bool = True) -> ModelFrame:
+        """Needs no response. Without columns no factor is coded, so any levels will do."""
+        return self._frame(read_outcome=None, has_columns=has_columns)
+
+    def _frame(self, **how: Any) -> ModelFrame:
+        build: Any = partitioned_frame if isinstance(self.data, PartitionedData) else build_frame
+        return build(self.formula, self.data, **how, **self.arguments._asdict())
+
+    def lines(self) -> list[str]:
+        """The call as R prints it."""
+        shown = {"formula": self.formula.tree, **self.shown}
+        order = dict.fromkeys([*self.fitter.printed_first, *_defaults(self.function), *shown])
+        arguments = (Argument(r_name(k), node) for k in order if (node := shown.get(k)) is not None)
+        return deparse_lines(Apply(r_name(self.function.__name__), tuple(arguments)))
+
+    def __repr__(self) -> str:
+        return for_console(self.lines())
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # nothing in it changes, and a pickle's way of copying would drop columns
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle carries only the columns and the variables that a refit can use."""
+        formula = terms_of(self.fitter.candidates or self.formula, self.data.column_names).formula
+        used = formula.names + formula.functions
+        for name in _PER_ROW:
+            if isinstance(expression := getattr(self.arguments, name), str):
+                used += names_in(parse(expression)) + functions_in(parse(expression))
+        return {**vars(self), "data": self.data.trimmed(used)}
+
+
+def _for_the_fitter(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name not in _FRAME_ARGUMENTS}
+
+
+@functools.cache
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    return {name: p.default for name, p in inspect.signature(function).parameters.items()}

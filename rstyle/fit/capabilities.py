@@ -1,0 +1,149 @@
+"""What a kind of model may have. A verb asks for one of these, and refuses a fit without it."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
+from rstyle.fit.base import Fit, component
+from rstyle.fit.separation import Separation
+from rstyle.fit.submodels import Submodels
+from rstyle.numerics.covariance import Covariance
+
+
+class HasCovariance(Fit):
+    """Gives Wald tests and intervals, the delta method, and draws of the parameters."""
+
+    role = "a fit with standard errors"
+    wald_statistic: ClassVar[str] = "Chisq"  # or "F", and then `coeftest` uses t
+    lists_aliased: ClassVar[bool] = True  # whether R's `vcov` has rows for aliased parameters
+
+    dispersion: float = 1.0  # the factor of the covariance that is estimated, if one is
+
+    @property
+    @abstractmethod
+    def covariance(self) -> Covariance:
+        """The model's own."""
+
+    @property
+    def kept_names(self) -> list[str]:
+        """Of the parameters that are not aliased."""
+        names = self.parameter_names
+        return [names[j] for j in self.covariance.kept]
+
+    @component
+    def df_residual(self) -> Any:
+        return self.observations - self.rank
+
+    @property
+    def separation(self) -> Separation | None:
+        return None
+
+    def at_dispersion(self, dispersion: float | None) -> Self:
+        """The fit with its dispersion taken as known, if one is given."""
+        if dispersion is not None:
+            raise RStyleError("dispersion= is for a glm.")
+        return self
+
+
+class Likelihood(HasCovariance):
+    """Gives AIC, likelihood ratios, `drop1` and `step`."""
+
+    role = "a fit with a likelihood"
+    plural: ClassVar[str] = "Models"  # in the heading of a comparison
+
+    residual_deviance: float
+
+    def log_likelihood(self) -> float:
+        return -self.residual_deviance / 2
+
+    @abstractmethod
+    def refitted(self, frame: ModelFrame) -> Self:
+        """The same model on other columns, or with other weights, of the same rows."""
+
+    @property
+    def refits_exactly(self) -> bool:
+        """Whether `refitted` gives what the call would."""
+        return True
+
+    @property
+    def has_converged(self) -> bool:
+        return True
+
+    @property
+    def likelihood_name(self) -> tuple[object, ...]:
+        """Equal for two fits of which one may be a special case of the other."""
+        return (type(self),)
+
+    def submodels(self, frame: ModelFrame) -> Submodels:
+        return Submodels(self, frame)
+
+
+class Profiled(Likelihood):
+    """Gives intervals from the profile likelihood."""
+
+    @abstractmethod
+    def holding(
+        self, index: int, value: float, last: Floats, ahead: Floats
+    ) -> tuple[Floats, float]:
+        """The estimates and the deviance when one parameter is held at a value.
+
+        It may start from the estimates at the `last` value, or from a guess `ahead` of them.
+        """
+
+
+class Scores(HasCovariance):
+    """Gives every sandwich."""
+
+    role = "a fit with a score for each row"
+    cluster_type: ClassVar[str] = "HC0"  # the default of `vcovCL`
+
+    @abstractmethod
+    def scores(self, block: Block) -> Floats:
+        """Parameters x rows, without the aliased ones, as a new array."""
+
+    @property
+    def bread_root(self) -> Floats:
+        """S, with S S' the inverse of the derivative of minus the total score."""
+        return self.covariance.factor
+
+    def meat(self) -> Floats:
+        """The sum over the rows of the outer products of S' times the scores."""
+        root = self.bread_root
+
+        def of_block(block: Block) -> Floats:
+            whitened = root.T @ self.scores(block)
+            return whitened @ whitened.T
+
+        return self.frame.total(of_block)
+
+
+class Outcomes(Fit):
+    """Gives the predicted values of `sim`."""
+
+    role = "a fit with a distribution to draw outcomes from"
+
+    @abstractmethod
+    def draw_outcomes(self, mu: Floats, nuisance: Floats, generator: np.random.Generator) -> Floats:
+        """An outcome for each of draws x rows of means. `nuisance` has a row for each draw."""
+
+    def draw_nuisance(self, inflation: Floats, generator: np.random.Generator) -> Floats:
+        """A row for each draw, whose covariance was multiplied by `inflation`."""
+        return np.outer(inflation, list(self.nuisance.values()))
+
+    def nuisance_of(self, refit: Self) -> list[float]:
+        """The same row, from a refit to a resample."""
+        return list(refit.nuisance.values())
+
+    @property
+    def why_no_outcomes(self) -> str | None:
+        return None
+
+    @property
+    def weights_scale_noise(self) -> bool:
+        """Whether a row's weight divides its nuisance parameter, a dispersion."""
+        return False

@@ -1,0 +1,70 @@
+"""A fitter: the arguments that are particular to one kind of model, and how it uses them."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from rstyle.core.arguments import spelling_hint
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import ArgumentError, listing
+from rstyle.core.frozen import Frozen
+from rstyle.design.dataset import snapshot
+from rstyle.design.outcome import Outcome, numeric_outcome
+from rstyle.formulas.formula import Formula
+from rstyle.rlang.values import Value
+
+if TYPE_CHECKING:
+    from rstyle.fit.call import Call
+
+
+class Fitter(Frozen):
+    """Its fields are those arguments. One that is `Annotated` with a function of its name and its
+    value is read by that function. A field with a leading underscore is no argument."""
+
+    searches: ClassVar[bool] = False  # whether it chooses among models, and so must on other rows
+    printed_first: ClassVar[tuple[str, ...]] = ("formula",)
+
+    def __call__(self, call: "Call") -> Any:
+        raise NotImplementedError
+
+    def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
+        return numeric_outcome(response, label, weights)
+
+    @classmethod
+    def read(cls, function: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields for a user's arguments. None stands for a default."""
+        known, values = _arguments_of(cast(Any, cls)), {}
+        for name, given in arguments.items():
+            if name not in known:
+                hint = spelling_hint(name, list(known)) or f" It takes {listing(known, 30)}."
+                raise ArgumentError(f"{function}() has no argument '{name}'.{hint}")
+            default, reader = known[name]
+            values[name] = default if given is None else reader(name, given)
+        return values
+
+    def changed(self, function: str, changes: Mapping[str, Any]) -> "Fitter":
+        """What `update` fits with."""
+        return replace(self, **self.read(function, changes))
+
+    def for_another_formula(self) -> "Fitter":
+        return self
+
+    @property
+    def candidates(self) -> Formula | None:
+        """A formula of all the variables that a search may want."""
+        return None
+
+
+@functools.cache
+def _arguments_of(kind: Any) -> dict[str, Any]:
+    """Each argument's default and reader."""
+    return {
+        each.name: (each.default, *getattr(each.type, "__metadata__", [_as_given]))
+        for each in fields(kind)
+        if not each.name.startswith("_")
+    }
+
+
+def _as_given(name: str, value: Any) -> Any:
+    return snapshot(value)

@@ -1,1 +1,0 @@
-"""The fitters: arguments in, a fit out."""

@@ -1,1 +1,0 @@
-"""`regsubsets`, and the fits that are chosen from its result."""

@@ -1,0 +1,1 @@
+"""The verbs that every kind of model shares, in folders by subject."""

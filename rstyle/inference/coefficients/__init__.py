@@ -1,0 +1,1 @@
+"""Tests and intervals for coefficients, and for functions of them."""

@@ -1,0 +1,90 @@
+"""Wald tests and intervals for each coefficient, with any covariance, as lmtest gives them."""
+
+import functools
+import math
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from rstyle.core.arguments import number
+from rstyle.core.errors import ArgumentError, listing
+from rstyle.core.verbs import verb
+from rstyle.fit.capabilities import HasCovariance
+from rstyle.inference.coefficients.confint import Parm, wald_intervals
+from rstyle.inference.coefficients.estimate_tables import estimate_table
+from rstyle.inference.coefficients.table import CoefficientTable
+from rstyle.inference.covariance.choice import covariance_for
+from rstyle.labelled import Matrix
+
+
+def _degrees_of_freedom(fit: HasCovariance, df: float | None) -> float | None:
+    """Unless told, the covariance's own (None) for a linear model, and normal for any glm."""
+    if df is None:
+        return None if fit.wald_statistic == "F" else math.inf
+    return number("df", df, 0) or math.inf
+
+
+def _with_options(verb: str, vcov: Any, options: dict[str, Any]) -> Any:
+    """R's `...` goes to the function that gives the covariance."""
+    if not options:
+        return vcov
+    if not callable(vcov):
+        raise ArgumentError(
+            f"{verb}() has no argument {listing(options)}. Further arguments go to a function, "
+            'as in vcov=vcovHC, type="HC1".'
+        )
+    return functools.partial(vcov, **options)
+
+
+def _omits_aliased(vcov: Any, fit: HasCovariance) -> bool:
+    """As in R, a covariance without the aliased coefficients leaves them out of the result."""
+    if vcov is None:
+        return not fit.lists_aliased
+    return getattr(vcov, "shape", None) != (len(fit.estimates),) * 2
+
+
+@verb
+def coeftest(
+    fit: HasCovariance, vcov: Any = None, df: float | None = None, **options: Any
+) -> pd.DataFrame:
+    """The table of coefficients, with standard errors from `vcov`.
+
+    `vcov` is a matrix, a function of the fit, a name such as "HC3", or "~ cluster". `df` is that of
+    the t tests; 0 or infinity gives z tests, the default for a glm. Further arguments, such as
+    `cluster=`, go to the function.
+
+    >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"]
+    (Intercept)       speed
+      5.9318033   0.4275372
+    """
+    covariance = covariance_for(fit, _with_options("coeftest", vcov, options))
+    df = _degrees_of_freedom(fit, df) or covariance.df or math.inf
+    tests = CoefficientTable.of(fit, replace(covariance, df=df))
+    values, names = tests.values, tests.names
+    if _omits_aliased(vcov, fit):
+        values, names = values[covariance.kept], tuple(tests.kept_names)
+    heading = [f"\n{tests.letter} test of coefficients:\n"]
+    return estimate_table(values, names, tests.columns, heading, df)
+
+
+@verb
+def coefci(
+    fit: HasCovariance,
+    parm: Parm = None,
+    level: float = 0.95,
+    vcov: Any = None,
+    df: float | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """The confidence intervals that go with `coeftest`.
+
+    >>> coefci(lm("dist ~ speed", data("cars")), "speed", vcov="HC3")
+             2.5 %  97.5 %
+    speed 3.072788 4.79203
+    """
+    vcov = _with_options("coefci", vcov, options)
+    bounds = wald_intervals(fit, parm, level, vcov, _degrees_of_freedom(fit, df))
+    if parm is None and _omits_aliased(vcov, fit):
+        return bounds.iloc[fit.covariance.kept]
+    return Matrix(bounds)  # lmtest prints no note on the covariance

@@ -1,0 +1,61 @@
+"""The log-likelihood, and the criteria built on it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import number
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError
+from rstyle.core.verbs import verb
+from rstyle.fit.capabilities import Likelihood
+from rstyle.inference.comparison.comparable import require_same_rows
+from rstyle.labelled import frame
+from rstyle.labelled.components import LogLikelihood
+from rstyle.printing.names import make_unique
+
+
+@verb
+def logLik(fit: Likelihood, REML: bool = False) -> LogLikelihood:
+    """The log-likelihood, a float with `df`. `REML` gives a linear model's restricted one.
+
+    >>> logLik(lm("dist ~ speed", data("cars")))
+    'log Lik.' -206.5784 (df=3)
+    """
+    if REML:
+        raise RStyleError("REML= is for linear models.")
+    return LogLikelihood(fit.log_likelihood(), fit.rank + len(fit.nuisance), fit.observations)
+
+
+@verb
+def AIC(fit: Likelihood, *others: Likelihood, k: float = 2) -> Any:
+    """Akaike's criterion, with a penalty of `k` a parameter. Several fits give a table.
+
+    >>> round(AIC(lm("dist ~ speed", data("cars"))), 3)
+    419.157
+    """
+    penalty = number("k", k, 0)
+    return _criterion("AIC", [fit, *others], lambda _: penalty)
+
+
+@verb
+def BIC(fit: Likelihood, *others: Likelihood) -> Any:
+    """Schwarz's criterion. Several fits give a table.
+
+    >>> round(BIC(lm("dist ~ speed", data("cars"))), 3)
+    424.893
+    """
+    return _criterion("BIC", [fit, *others], math.log)
+
+
+def _criterion(name: str, fits: Sequence[Likelihood], penalty: Callable[[float], float]) -> Any:
+    require_same_rows(name, fits)
+    found = [logLik(fit) for fit in fits]
+    values = [-2 * each + penalty(each.nobs) * each.df for each in found]
+    if len(fits) == 1:
+        return values[0]
+    caller = Caller()
+    rows = make_unique(caller.name_of(fit) or f"<fit {i}>" for i, fit in enumerate(fits, 1))
+    return frame({"df": np.array([each.df for each in found]), name: np.array(values)}, rows)

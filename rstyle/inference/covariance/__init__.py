@@ -1,0 +1,1 @@
+"""Robust covariances, and the choice that `vcov=` makes."""

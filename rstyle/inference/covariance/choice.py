@@ -1,0 +1,95 @@
+"""The covariance that a verb works with: the model's own, or the one that `vcov=` asks for."""
+
+import math
+import sys
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError, listing
+from rstyle.core.verbs import require
+from rstyle.fit.capabilities import HasCovariance, Scores
+from rstyle.formulas.formula import Formula
+from rstyle.inference.covariance.clusters import read_clusters
+from rstyle.inference.covariance.sandwich import HC_TYPES, SandwichMatrix, cluster_meat, row_meat
+from rstyle.numerics.covariance import MOST_ROUNDING, Covariance, signed_roots
+
+
+def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
+    """`vcov` is a matrix, a name such as "HC3", "~ cluster", or a function of the fit."""
+    own = fit.covariance
+    if vcov is None:
+        return own
+    if isinstance(vcov, str | Formula):
+        return _named(require("vcovCL" if "~" in str(vcov) else "vcovHC", fit, Scores), own, vcov)
+    note = "from the covariance matrix supplied"
+    if callable(vcov):
+        name = getattr(vcov, "__name__", "")
+        note = f"from {name}()" if name.isidentifier() else "from the function supplied"
+        vcov = vcov(fit)
+    given = _over_kept(vcov, fit.parameter_names, own.kept)
+    if np.array_equal(given, own.matrix):
+        return replace(own, note=note)
+    if isinstance(vcov, SandwichMatrix) and (parts := vcov.parts_of(given)):
+        factor, negative = signed_roots(*parts)
+    else:
+        scale, correlation = _as_correlation(given)
+        factor, negative = signed_roots(np.diag(scale), correlation, own.factor / scale[:, None])
+        if sys.float_info.epsilon * own.inflation > MOST_ROUNDING:
+            own = replace(own, rounding=math.sqrt(sys.float_info.epsilon) * scale)
+    return replace(own, factor=factor, negative=negative, note=note)
+
+
+def _named(fit: Scores, own: Covariance, vcov: str | Formula) -> Covariance:
+    types = {type.casefold(): type for type in HC_TYPES}
+    if isinstance(vcov, Formula) or "~" in vcov:
+        ways = read_clusters(fit, vcov)
+        counts = " and ".join(f"{way.name} ({way.size} clusters)" for way in ways)
+        meat, note = cluster_meat(fit, ways), f"clustered by {counts}"
+        fewest = min(way.size for way in ways)
+        own = replace(own, clusters=fewest, df=fewest - 1 if own.df < math.inf else own.df)
+    elif type := types.get(vcov.strip().casefold()):
+        meat, note = row_meat(fit, type), f"heteroskedasticity-consistent ({type})"
+    else:
+        raise RStyleError(
+            f"vcov= must be one of {listing(HC_TYPES)} or a formula of clusters, not {vcov!r}. "
+            'To cluster by a column, write vcov="~ column".'
+        )
+    factor, negative = signed_roots(fit.bread_root, meat)
+    return replace(own, factor=factor, negative=negative, note=note)
+
+
+def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
+    wanted = [names[j] for j in kept]
+    if isinstance(vcov, pd.DataFrame) and all(isinstance(label, str) for label in vcov.columns):
+        rows, columns = list(vcov.index), list(vcov.columns)
+        if lacking := [name for name in wanted if name not in vcov or name not in vcov.index]:
+            raise RStyleError(f"vcov= has no row and column for {listing(lacking)}.")
+        if rows != columns or columns not in (wanted, list(names)):
+            vcov = vcov.loc[wanted, wanted]
+    try:
+        given = np.asarray(vcov, dtype=float)
+    except (TypeError, ValueError):
+        given = np.empty(0)
+    if given.shape == (len(names),) * 2:
+        given = given[np.ix_(kept, kept)]
+    is_undefined = np.isnan(given).all()  # as HC3 is at leverage 1
+    if given.shape != (len(kept),) * 2 or not (np.isfinite(given).all() or is_undefined):
+        raise RStyleError(
+            f"vcov= must be a finite {len(kept)} x {len(kept)} covariance matrix, a name such as "
+            '"HC3", a formula such as "~ cluster", or a function of the fit.'
+        )
+    return given
+
+
+def _as_correlation(covariance: Floats) -> tuple[Floats, Floats]:
+    """The standard errors, and the matrix free of the coefficients' units."""
+    scale = np.sqrt(np.abs(covariance.diagonal()))
+    scale[scale == 0] = 1
+    correlation = covariance / np.outer(scale, scale)
+    if not np.allclose(correlation, correlation.T, atol=1e-6, equal_nan=True):
+        raise RStyleError("vcov= is not a covariance matrix: it is not symmetric.")
+    return scale, correlation

@@ -1,0 +1,177 @@
+"""Reads `cluster=`: which cluster each fitted row is in, for each way of clustering."""
+
+from collections.abc import Callable, Mapping, Sized
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Ints
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError
+from rstyle.design.block import Block
+from rstyle.design.dataset import Dataset
+from rstyle.design.evaluate import evaluate
+from rstyle.design.frame import ModelFrame
+from rstyle.design.partitioned.clusters import PartitionedClusters, at_least_two, missing_cluster
+from rstyle.design.partitioned.engine import is_partitioned
+from rstyle.design.partitioned.evaluate import recipe_of
+from rstyle.design.partitioned.frame import PartitionedFrame
+from rstyle.design.recipes import inputs_of
+from rstyle.design.rows import Rows
+from rstyle.fit.base import Fit
+from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.terms import terms_of
+from rstyle.labelled.matching import by_label
+from rstyle.labelled.unlabelled import has_labels
+from rstyle.rlang.levels import as_coded
+from rstyle.rlang.syntax.tree import Name, Node
+from rstyle.rlang.tables import Foreign, as_pandas
+from rstyle.rlang.values import LONG, Numeric
+
+T = TypeVar("T")
+
+MAX_WAYS = 8  # every intersection of the ways takes a pass over the rows
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    name: str
+    frame: ModelFrame
+    codes: Ints  # from 0, for each fitted row of nonzero weight; 0 for the others
+    size: int  # how many clusters there are
+
+    def crossed(self, other: Self) -> "Clusters":
+        """The clusters of rows that share both."""
+        return _coded(
+            self.frame, f"{self.name}:{other.name}", self.codes * other.size + other.codes
+        )
+
+    def reduce(self, of_block: Callable[[Block, Ints], T], merge: Callable[[T, T], T]) -> T:
+        """As `ModelFrame.reduce`, with the codes of each block's rows."""
+        return self.frame.reduce(lambda block: of_block(block, self.codes[block.rows]), merge)
+
+
+def read_clusters(fit: Fit, cluster: Any) -> list[Any]:
+    """From a formula, one vector, or a frame, dict or list of them. None is each row alone."""
+    frame = fit.frame
+    if isinstance(frame, PartitionedFrame):
+        return _in_partitions(frame, cluster)
+    if cluster is None:
+        ways = {"rows": np.arange(len(frame))}
+    elif isinstance(cluster, str | Formula):
+        data = fit.call.data.copy()
+        ways = {
+            name: _on_fitted_rows(frame.rows, _plain(node, data))
+            for name, node in _variables(cluster, data).items()
+        }
+    else:
+        ways = {name: _on_fitted_rows(frame.rows, v) for name, v in _vectors(cluster).items()}
+    _require_few_ways(ways)
+    return [_coded(frame, name, values) for name, values in ways.items()]
+
+
+def _in_partitions(frame: PartitionedFrame, cluster: Any) -> list[PartitionedClusters]:
+    data = frame.data.copy()
+    nodes: dict[str, Node]
+    if isinstance(cluster, str | Formula):
+        nodes = _variables(cluster, data)
+    elif is_partitioned(cluster):
+        data.bind("(cluster)", cluster)
+        nodes = {str(cluster.name or "cluster"): Name("(cluster)")}
+    else:
+        raise RStyleError(
+            'With a Dask frame, cluster= must be a formula such as "~ firm" or a Dask series. '
+            "For rows that are each a cluster, use vcovHC()."
+        )
+    ways = {name: recipe_of(node, data).recipe for name, node in nodes.items()}
+    frame = frame.also_reading(data, inputs_of(sum(ways.values(), ())))
+    return [PartitionedClusters.find(frame, {name: recipe}) for name, recipe in ways.items()]
+
+
+def _require_few_ways(ways: Sized) -> None:
+    if not 1 <= len(ways) <= MAX_WAYS:
+        raise RStyleError(
+            f'Clustering takes from 1 to {MAX_WAYS} variables, as in "~ firm + year", '
+            f"not {len(ways)}."
+        )
+
+
+def _variables(given: str | Formula, data: Dataset) -> dict[str, Node]:
+    """The ways that a formula names. `data` captures what it needs of the caller's."""
+    formula = as_formula(f"~ {given}" if isinstance(given, str) and "~" not in given else given)
+    terms = None if "." in formula.names else terms_of(formula)
+    if terms is None or terms.has_response or any(len(term) > 1 for term in terms.members):
+        raise RStyleError(
+            f'Can\'t cluster by "{formula.text}". Write "~ a" for one way, "~ a + b" for two, '
+            'or "~ interaction(a, b)" for the cells that two variables form.'
+        )
+    data.capture(Caller(), formula.names, formula.functions)
+    _require_few_ways(terms.predictors)
+    return {terms.variable_labels[v]: terms.variables[v] for v in terms.predictors}
+
+
+def _plain(node: Node, data: Dataset) -> Any:
+    value = evaluate(node, data).value
+    if isinstance(value, Numeric) and (np.abs(value.values) >= LONG).any():
+        value = as_coded(value)  # as doubles, such identifiers would merge
+    missing = value.missing()
+    return np.where(missing, np.nan, value.values) if missing.any() else value.values
+
+
+def _vectors(cluster: Any) -> dict[str, Any]:
+    if isinstance(cluster, Foreign):  # which has no labels, so it goes by position
+        return {name: values.array for name, values in _vectors(as_pandas(cluster)).items()}
+    if isinstance(cluster, pd.DataFrame | Mapping):
+        return {str(name): values for name, values in cluster.items()}
+    if isinstance(cluster, np.ndarray) and cluster.ndim == 2:
+        cluster = list(cluster.T)
+    if isinstance(cluster, list | tuple) and cluster and np.ndim(cluster[0]):
+        return {f"cluster {i}": values for i, values in enumerate(cluster, 1)}
+    return {str(getattr(cluster, "name", None) or "cluster"): cluster}
+
+
+def _on_fitted_rows(rows: Rows, given: Any) -> Any:
+    """A Series goes by label. An array has a value for each row of the data, or each one fitted."""
+    is_matched = isinstance(given, pd.Series) and rows.is_labelled and has_labels(given)
+    if is_matched and not given.index.equals(rows.data_labels):
+        return by_label(rows.labels, given, "cluster").array
+    if np.ndim(given) != 1:
+        raise RStyleError(
+            'cluster= must be a formula such as "~ firm", a vector or a frame, '
+            f"not this {type(given).__name__}."
+        )
+    values = pd.Series(given, copy=False).array
+    if len(values) == len(rows.data_labels):
+        return values if rows.kept is None else values[rows.kept]
+    if len(values) == len(rows):
+        return values
+    if rows.complete is not None and len(values) == len(rows.complete):
+        return values[rows.complete]
+    raise RStyleError(
+        f"cluster has {len(values)} values, but the data has {len(rows.data_labels)} rows and "
+        f'the fit uses {len(rows)}. To name a column, write cluster="~ column".'
+    )
+
+
+def _coded(frame: ModelFrame, name: str, values: Any) -> Clusters:
+    counted, codes = frame.counted, np.zeros(len(frame), dtype=np.int64)
+    codes[counted], size = _numbered(values[counted])
+    if codes.min() < 0:
+        raise missing_cluster(name, frame.rows.labels[codes < 0])
+    return Clusters(name, frame, codes, at_least_two(name, size))
+
+
+def _numbered(values: Any) -> tuple[Ints, int]:
+    """Codes from 0, or -1 where missing, and how many there are. Small integers need no hashing."""
+    numbers = np.asarray(values) if values.dtype.kind in "if" else None
+    if numbers is not None and 0 <= numbers.min() <= numbers.max() < 4 * len(numbers):
+        whole = numbers.astype(np.int64, copy=False)
+        if (whole == numbers).all():
+            counts = (np.bincount(whole) > 0).cumsum()
+            return (counts - 1)[whole], int(counts[-1])
+    codes, distinct = pd.factorize(
+        values if isinstance(values, pd.Series | np.ndarray) else pd.Series(values)
+    )
+    return codes, len(distinct)

@@ -1,0 +1,246 @@
+"""Covariances that are robust to unequal variances and to clustering (Zeileis 2006, 2020).
+
+Each is S M S', with S S' the bread, and M the meat of the scores times S.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.threads import in_parallel
+from rstyle.core.verbs import verb
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
+from rstyle.fit.capabilities import Scores
+from rstyle.fit.working_problem import WorkingProblem
+from rstyle.inference.covariance.clusters import Clusters, read_clusters
+from rstyle.labelled import Matrix, matrix
+from rstyle.numerics.covariance import repaired_root, signed_roots
+
+# The power of 1 / (1 - h), from the ratio of h to its mean.
+_ROW_POWERS: dict[str, Callable[[Floats], Any]] = {
+    "HC2": lambda ratio: 1,
+    "HC3": lambda ratio: 2,
+    "HC4": lambda ratio: np.minimum(ratio, 4),
+    "HC4m": lambda ratio: np.minimum(ratio, 1) + np.minimum(ratio, 1.5),
+}
+HC_TYPES = ("HC0", "HC1", *_ROW_POWERS)
+_CLUSTER_POWERS = {"HC0": 0, "HC1": 0, "HC2": 0.5, "HC3": 1}  # of a cluster's inverse of I - H
+_MANY_ROWS = 400_000  # enough to pay for threads
+
+_Parts = list[tuple[Floats, Ints]]  # columns of scores, with the cluster of each
+
+
+class SandwichMatrix(Matrix):
+    """Keeps its bread and meat, which hold digits that their product loses."""
+
+    _metadata = ["_parts"]  # noqa: RUF012
+    _parts: tuple[Floats, Floats] | None = None
+
+    @classmethod
+    def of(cls, bread: Floats, meat: Floats, names: Sequence[str]) -> "SandwichMatrix":
+        result = cls(matrix(_product(bread, meat), names, names), copy=False)
+        result._parts = bread, meat
+        return result
+
+    def parts_of(self, values: Floats) -> tuple[Floats, Floats] | None:
+        """The bread and meat, unless the matrix has been edited since."""
+        is_intact = self._parts and np.array_equal(_product(*self._parts), values)
+        return self._parts if is_intact else None
+
+
+def _product(bread: Floats, meat: Floats) -> Floats:
+    product = bread @ meat @ bread.T
+    return (product + product.T) / 2
+
+
+@verb
+def vcovHC(fit: Scores, type: str = "HC3") -> pd.DataFrame:
+    """The coefficients' covariance, whatever the variance of each row.
+
+    `type` is "HC0" (White's) to "HC4", "HC4m", or "const" for a constant variance.
+
+    >>> vcovHC(lm("dist ~ speed", data("cars")))
+                (Intercept)      speed
+    (Intercept)   35.186291 -2.3898767
+    speed         -2.389877  0.1827881
+    """
+    chosen = choice("type", "HC0" if type == "HC" else type, (*HC_TYPES, "const"))
+    if chosen == "const":
+        return matrix(fit.covariance.matrix, fit.kept_names, fit.kept_names)
+    return SandwichMatrix.of(fit.bread_root, row_meat(fit, chosen), fit.kept_names)
+
+
+@verb
+def vcovCL(
+    fit: Scores,
+    cluster: Any = None,
+    type: str | None = None,
+    *,
+    fix: bool = False,
+    cadjust: bool = True,
+    multi0: bool = False,
+    pearson: bool = True,
+) -> pd.DataFrame:
+    """The coefficients' covariance, when rows are independent only between clusters.
+
+    cluster: "~ firm", "~ firm + year", a vector, or a frame of them. By default, each row.
+    type: "HC0" to "HC3". The default is "HC1" for a linear model and "HC0" for a glm.
+    fix: set negative eigenvalues, which several ways of clustering can give, to zero.
+    cadjust: multiply by G / (G - 1), for G clusters.
+    multi0: with several ways, let single rows stand for the intersection of them all.
+    pearson: HC2 and HC3 adjust the residuals times the roots of their weights. False reproduces
+        sandwich, which adjusts them times the weights, and so overstates or understates.
+
+    >>> vcovCL(lm("Ozone ~ Wind", data("airquality")), "~ Month").shape
+    (2, 2)
+    """
+    ways = read_clusters(fit, cluster)
+    bread, meat = fit.bread_root, cluster_meat(fit, ways, type, cadjust, multi0, pearson)
+    if fix and signed_roots(bread, meat)[1] is not None:
+        bread, meat = repaired_root(_product(bread, meat)), np.eye(len(meat))
+    return SandwichMatrix.of(bread, meat, fit.kept_names)
+
+
+def row_meat(fit: Scores, type: str) -> Floats:
+    """The meat for independent rows. From HC2 on, a row of leverage 1 makes it NaN."""
+    mean_hat, power = max(fit.rank, 1) / fit.frame.nobs, _ROW_POWERS.get(type)
+    if power is None:
+        meat = fit.meat() * (
+            1 if type == "HC0" else 1 / (1 - mean_hat) if mean_hat < 1 else math.nan
+        )
+        if not isinstance(fit, WorkingProblem):
+            return meat
+        leverage = fit.leverages()
+        has_lone_row = fit.frame.total(lambda block: (leverage(block) == 1).any())
+    else:
+        leverage = (fit := _with_leverage(fit, type)).leverages()
+
+        def inflation(block: Block) -> Floats:
+            hat = leverage(block)
+            return np.where(hat < 1, 1 - hat, np.nan) ** -power(hat / mean_hat)
+
+        has_lone_row = np.isnan(meat := fit.meat(inflation)).any()
+    if has_lone_row:
+        alone = fit.frame.by_part(functools.partial(_of_leverage_one, leverage))
+        effect = "leaves out its variance" if np.isfinite(meat).all() else "is undefined"
+        warn(
+            f"Row {listing(alone, 3)} has leverage 1, so the {type} covariance "
+            f"{effect}. Such a row alone determines a coefficient: refit without it."
+        )
+    return meat
+
+
+def _with_leverage(fit: Scores, type: str) -> WorkingProblem:
+    if not isinstance(fit, WorkingProblem):
+        raise RStyleError(
+            f"{type} needs each row's leverage, which a fit from {fit.call.function.__name__}() "
+            'does not have. Ask for "HC0" or "HC1".'
+        )
+    return fit
+
+
+def _of_leverage_one(leverage: Callable[[Block], Floats], frame: ModelFrame) -> pd.Series:
+    hat = frame.collect(leverage)
+    return pd.Series(list(map(str, frame.rows.labels[hat == 1])), dtype=object)
+
+
+def cluster_meat(
+    fit: Scores,
+    ways: Sequence[Clusters],
+    type: str | None = None,
+    cadjust: bool = True,
+    multi0: bool = False,
+    pearson: bool = True,
+) -> Floats:
+    """The meats of the ways and of their intersections, by inclusion and exclusion."""
+    n = fit.frame.nobs
+    if n <= fit.rank:
+        raise RStyleError("The fit has no residual degrees of freedom, so no clustered covariance.")
+    type = choice("type", fit.cluster_type if type is None else type, tuple(_CLUSTER_POWERS))
+    power, by_rows = _CLUSTER_POWERS[type], multi0 and len(ways) > 1
+    meat = np.zeros((fit.rank, fit.rank))
+    for count in range(1, len(ways) + 1 - by_rows):
+        for chosen in itertools.combinations(ways, count):
+            clusters = functools.reduce(lambda one, other: one.crossed(other), chosen)
+            if power:
+                scores = _adjusted_scores(_with_leverage(fit, type), clusters, power, pearson)
+            else:
+                scores = _scores(fit, clusters)
+            # HC2 and HC3 bring a factor of (G - 1) / G, which `cadjust` cancels.
+            factor = (clusters.size / (clusters.size - 1)) ** (bool(cadjust) - bool(power))
+            meat -= (-1) ** count * factor * (scores @ scores.T)
+    if type == "HC1":
+        meat *= (n - 1) / (n - fit.rank)
+    if by_rows:
+        last = row_meat(fit, type) * (n - 1) / n if power else row_meat(fit, "HC0")
+        meat -= (-1) ** len(ways) * last
+    return meat
+
+
+def _scores(fit: Scores, clusters: Clusters) -> Floats:
+    """A column for each cluster: the sum of its rows' scores."""
+
+    def of_block(block: Block, codes: Ints) -> _Parts:
+        return [(fit.scores(block), codes)]
+
+    def summed(parts: _Parts) -> Floats:
+        codes = np.concatenate([codes for _, codes in parts])
+        sums = np.empty((fit.rank, clusters.size))
+
+        def add_up(j: int) -> None:
+            scores = np.concatenate([each[j] for each, _ in parts])
+            sums[j] = np.bincount(codes, scores, clusters.size)
+
+        each_of: Any = in_parallel if len(codes) > _MANY_ROWS else map
+        list(each_of(add_up, range(len(sums))))
+        return sums
+
+    def merged(first: _Parts, second: _Parts) -> _Parts:
+        # Summing early pays only where it leaves far fewer rows than it takes.
+        parts = first + second
+        if sum(len(codes) for _, codes in parts) < 4 * clusters.size:
+            return parts
+        return [(summed(parts), np.arange(clusters.size))]
+
+    return fit.bread_root.T @ summed(clusters.reduce(of_block, merged))
+
+
+def _adjusted_scores(
+    fit: WorkingProblem, clusters: Clusters, power: float, pearson: bool
+) -> Floats:
+    """The same, with each cluster's Pearson residuals multiplied by (I - H) to the -`power`.
+
+    A cluster's block of H has the squared singular values of its rows of Q as its eigenvalues, so
+    the block is never formed. Clusters of one size are decomposed together.
+    """
+    frame = fit.frame
+    weights = frame.collect(lambda block: block.or_ones(fit.working_weights(block)))
+    residuals = frame.collect(lambda block: fit.weighted_residuals(block, 0.5 if pearson else 1.5))
+    design = frame.collect(lambda block: fit.q(block).T)
+    used = weights.nonzero()[0]
+    sizes = np.bincount(clusters.codes[used])[clusters.codes[used]]
+    order = np.lexsort((clusters.codes[used], sizes))
+    distinct, starts = np.unique(sizes[order], return_index=True)
+    scores = []
+    for size, members in zip(distinct, np.split(used[order], starts[1:]), strict=True):
+        rows = members.reshape(-1, size)
+        q, e = design[rows], residuals[rows, None]
+        u, singular, _ = np.linalg.svd(q, full_matrices=False)
+        if singular.max(initial=0) ** 2 > fit.nearly_one:
+            raise RStyleError(
+                f"One cluster of {clusters.name} alone determines a coefficient, as with a dummy "
+                "for it, so HC2 and HC3 are undefined. Use type='HC1'."
+            )
+        gain = (1 - singular[..., None] ** 2) ** -power - 1
+        e = e + u @ (gain * (u.swapaxes(1, 2) @ e))
+        scores.append((q * (e if pearson else e / weights[rows, None])).sum(axis=1))
+    return np.concatenate(scores).T

@@ -1,0 +1,1 @@
+"""Diagnostics of the rows: leverage, influence and unequal variance."""

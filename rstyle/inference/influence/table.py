@@ -1,0 +1,109 @@
+"""The table of influence measures, and its summary."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import significant_digits
+from rstyle.core.settings import current
+from rstyle.core.verbs import verb_method
+from rstyle.labelled.cells import labels
+from rstyle.labelled.classes import Printed
+from rstyle.labelled.layouts import MAX_PRINT, max_print_note
+from rstyle.printing import numbers
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.names import make_names
+
+_SHORTEST = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class InfluenceMeasures(Printed):
+    """`infmat` has the measures for each row, and `is_inf` says which are large."""
+
+    infmat: pd.DataFrame
+    is_inf: pd.DataFrame
+    call: Any
+
+    def _heading(self, what: str) -> list[str]:
+        return [f"{what} of", f"\t {' '.join(self.call.lines())} :"]
+
+    def _shown(self, spare_columns: int) -> tuple[int, list[str]]:
+        """How many rows are within R's `max.print`, and the line that counts the rest."""
+        count = max(1, MAX_PRINT // (self.infmat.shape[1] + spare_columns))
+        rest = len(self.infmat) - count
+        return count, max_print_note(f"{rest} rows") if rest > 0 else []
+
+    def lines(self) -> list[str]:
+        count, omitted = self._shown(spare_columns=1)
+        shown, digits = self.infmat.iloc[:count], max(3, current().digits - 4)
+        excluded = np.asarray(shown["hat"] == 0)
+        columns = []
+        for values in shown.to_numpy().T:
+            cells = numbers.format_numbers(values, digits, na="NaN")
+            columns.append(
+                ["NA" if gone and "N" in c else c for c, gone in zip(cells, excluded, strict=True)]
+            )
+        columns.append(["*" if flag else "" for flag in self.is_inf.iloc[:count].any(axis=1)])
+        body = matrix_lines(columns, labels(shown.index), make_names([*shown.columns, "inf"]))
+        return [*self._heading("Influence measures"), "", *body, *omitted]
+
+    @verb_method
+    def summary(self, digits: int | None = None) -> "InfluentialRows":
+        flagged = self.is_inf.to_numpy().any(axis=1)
+        decimals = significant_digits(digits)
+        return InfluentialRows(
+            self.infmat.loc[flagged], self.is_inf.loc[flagged], self.call, decimals
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class InfluentialRows(InfluenceMeasures):
+    """Only the rows that some measure flags."""
+
+    _digits: int | None = None
+
+    def lines(self) -> list[str]:
+        heading = self._heading("Potentially influential observations")
+        if self.infmat.empty:
+            return [*heading, "NONE"]
+        count, omitted = self._shown(spare_columns=0)
+        shown, decimals = self.infmat.iloc[:count], self._digits or max(2, current().digits - 5)
+        rounded = [numbers.round(x, decimals) for x in shown.to_numpy().ravel("F").tolist()]
+        cells = np.array(numbers.format_numbers(rounded, na="NaN"), dtype=object)
+        marks = np.where(self.is_inf.iloc[:count].to_numpy().T, "_*", "").astype(object)
+        columns = (cells.reshape(marks.shape) + marks).tolist()
+        body = matrix_lines(columns, labels(shown.index), list(shown.columns), right=False)
+        return [*heading, "", *body, *omitted]
+
+
+def abbreviate(names: Sequence[str]) -> list[str]:
+    """R's `abbreviate`: four characters, or as many more as tell the names apart."""
+    short = {name: _shortened(name, _SHORTEST) for name in names}
+    for length in range(_SHORTEST + 1, max(map(len, names), default=0) + 1):
+        counts = Counter(short.values())
+        short |= {name: _shortened(name, length) for name in short if counts[short[name]] > 1}
+    return [short[name] for name in names]
+
+
+def _shortened(name: str, length: int) -> str:
+    """Drop vowels, then lower case, then anything: from the right, and never a word's first."""
+    if len(name) <= length:
+        return name
+    words = [list(word) for word in name.split()]
+    excess = sum(map(len, words)) - length
+    vowel = "aeiouàáâãäåèéêëìíîïòóôõöøùúûü".__contains__
+    for droppable, last_only in (
+        *((kind, last) for kind in (vowel, str.islower) for last in (True, False)),
+        (bool, False),
+    ):
+        for word in reversed(words):
+            for i in range(len(word) - 1, 0, -1):
+                if excess > 0 and droppable(word[i]) and (i == len(word) - 1 or not last_only):
+                    del word[i]
+                    excess -= 1
+    return "".join(map("".join, words))

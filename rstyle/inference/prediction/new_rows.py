@@ -1,0 +1,98 @@
+"""The rows to predict for: their model frame, their weights, and whether they can be estimated."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError, warn
+from rstyle.design.block import Block
+from rstyle.design.dataset import Dataset
+from rstyle.design.design import WEIGHTS, Design
+from rstyle.design.evaluate import Evaluated, evaluate
+from rstyle.design.frame import ModelFrame
+from rstyle.design.matrices import as_matrix
+from rstyle.design.partitioned.build import new_frame
+from rstyle.design.partitioned.data import dataset_of
+from rstyle.design.recipes import replay
+from rstyle.fit.base import Fit
+from rstyle.labelled.unlabelled import as_given
+from rstyle.rlang.arguments import numbers_in
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Name, functions_in, names_in
+from rstyle.rlang.values import Numeric, Value
+
+PerRow = Callable[[Block], Floats]
+
+
+def frame_for(fit: Fit, newdata: Any, weights: Any, needs_weights: bool) -> ModelFrame:
+    if newdata is None and weights is None:
+        return fit.frame
+    if newdata is None:
+        data = fit.call.data.take(fit.frame.rows.positions)
+        return fit.frame.with_weights(_checked(_given_weights(data, weights).value, data).values)
+    if isinstance(newdata, np.ndarray) and newdata.ndim == 2:  # for a fit to such a matrix
+        newdata = as_given(as_matrix(newdata, "newdata"), newdata)
+    design, data = fit.frame.design, dataset_of(newdata, "newdata")
+    if weights is not None:
+        found = _given_weights(data := data.copy(), weights)
+        return new_frame(design, data, functools.partial(_own_weights, found), found.recipe)
+    if needs_weights and fit.frame.is_weighted:
+        return new_frame(
+            design, data, functools.partial(_fit_weights, design), design.recipes[WEIGHTS]
+        )
+    return new_frame(design, data)
+
+
+def _fit_weights(design: Design, data: Dataset) -> Value:
+    try:
+        value = design.value_on(WEIGHTS, data)
+    except RStyleError:
+        raise RStyleError(
+            "A weighted fit's prediction interval needs the weights of the new rows, and the "
+            "fit's own can't be evaluated on newdata. Pass weights= to predict."
+        ) from None
+    return _checked(value, data)
+
+
+def _given_weights(data: Dataset, weights: Any) -> Evaluated:
+    if isinstance(weights, str):
+        node = parse(weights.strip().removeprefix("~"))
+        data.capture(Caller(), names_in(node), functions_in(node))
+    else:
+        node = Name(WEIGHTS)
+        data.bind(WEIGHTS, weights)
+    return evaluate(node, data)
+
+
+def _own_weights(found: Evaluated, data: Dataset) -> Value:
+    """Partitioned data gives a recipe but no values, so each partition computes its own."""
+    return _checked(found.value if len(found.value) else replay(found.recipe, data), data)
+
+
+def _checked(value: Value, data: Dataset) -> Value:
+    found = numbers_in(value, "weights")
+    if len(found) not in (1, len(data)) or (found < 0).any():
+        raise RStyleError(f"The new rows need one weight or {len(data)}, none of them negative.")
+    return Numeric(np.broadcast_to(found, len(data)))
+
+
+def estimable_only(fit: Fit, frame: ModelFrame, predicted: PerRow) -> PerRow:
+    """Predictions for new rows; NaN, with a warning, where aliasing leaves them open."""
+    if not np.isnan(fit.estimates).any():
+        return predicted
+    estimable = fit.estimable  # this may go through the rows, which a block must not do
+
+    def where_known(block: Block) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.where(estimable(block.x()), predicted(block).T, np.nan).T
+
+    if lost := frame.total(lambda block: int((~estimable(block.x())).sum())):
+        warn(
+            f"{lost} of the predictions can't be estimated, and are NaN: the fit has aliased "
+            "columns, and these rows break the dependency that the training rows obey."
+        )
+    return where_known

@@ -1,0 +1,200 @@
+"""`predict`."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rstyle.core.arguments import choice, confidence_level
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.core.verbs import require, verb
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
+from rstyle.design.quadratic_forms import squared_norms
+from rstyle.fit.base import Fit
+from rstyle.fit.capabilities import HasCovariance
+from rstyle.fit.linear_predictor import AdditiveErrors, LinearPredictor
+from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.noted import noted
+from rstyle.inference.prediction.new_rows import PerRow, estimable_only, frame_for
+from rstyle.inference.prediction.terms import term_contributions, with_constant
+from rstyle.labelled.components import Components
+from rstyle.numerics.covariance import Covariance, warn_of_negative_variances
+from rstyle.numerics.significance import critical_value
+
+
+@verb
+def predict(
+    fit: Fit,
+    newdata: Any = None,
+    se_fit: bool = False,
+    *,
+    interval: str = "none",
+    level: float = 0.95,
+    type: str | None = None,
+    terms: str | int | Sequence[str | int] | None = None,
+    weights: Any = None,
+    vcov: Any = None,
+    dispersion: float | None = None,
+) -> Any:
+    """Predictions for `newdata`, or for the fitted rows.
+
+    `interval` is "confidence" or "prediction". `type` is "link" (a glm's default), "response" or
+    "terms". With `se_fit`, the result has `fit`, `se_fit`, `df` and `residual_scale`. `weights` are
+    the new rows', for a prediction interval; by default the fit's own expression gives them.
+    `vcov` is another covariance: a matrix, a name such as "HC3", or "~ cluster".
+    `dispersion` fixes that of a glm.
+
+    >>> fit = lm("dist ~ speed", data("cars"))
+    >>> predict(fit, data_frame(speed=[10, 20]), interval="confidence")
+           fit      lwr      upr
+    1 21.74499 15.46192 28.02807
+    2 61.06908 55.24729 66.89088
+    """
+    interval = choice("interval", interval, ("none", "confidence", "prediction"))
+    scale = choice("type", "link" if type is None else type, ("link", "response", "terms"))
+    level = confidence_level(level)
+    _refuse_idle_arguments(fit, se_fit, interval, scale, terms, weights, vcov)
+    if level != 0.95 and interval == "none":
+        raise RStyleError("level= goes with interval=.")
+    if dispersion is not None:
+        if vcov is not None:
+            raise RStyleError(
+                "dispersion= and vcov= both set the standard errors. Give one of them."
+            )
+        fit = require("predict", fit, HasCovariance).at_dispersion(dispersion)
+    frame = frame_for(fit, newdata, weights, interval == "prediction")
+    all_fitted = newdata is None and fit.frame.nobs == len(fit.frame)
+    if not isinstance(fit, LinearPredictor):
+        if se_fit or interval != "none" or (type is not None and scale != "response"):
+            require("With se_fit=, interval= or type=, predict", fit, LinearPredictor)
+        return frame.per_row(estimable_only(fit, frame, fit.mu))
+    eta = fit.eta if all_fitted else estimable_only(fit, frame, fit.eta)
+    link = fit.family.link_functions
+    on_response = scale == "response"
+
+    def prediction(block: Block) -> Floats:
+        return link.linkinv(eta(block)) if on_response else eta(block)
+
+    if not se_fit and interval == "none" and scale != "terms":
+        with np.errstate(all="ignore"):
+            return frame.per_row(prediction)
+
+    covariance = (
+        covariance_for(require("predict", fit, HasCovariance), vcov)
+        if se_fit or interval != "none"
+        else None
+    )
+    if scale == "terms":
+        return _by_term(fit, frame, eta, terms, covariance, interval, level)
+    assert covariance is not None
+    half_width = _half_width(fit, covariance, interval, level)
+    variances = covariance.variances(partial(squared_norms, fit.layout, covariance.kept))
+    error = _errors(frame, covariance, lambda block: _blanked(variances(block), eta(block)))
+
+    def with_bounds(block: Block) -> Floats:
+        centre, margin = eta(block), half_width(block, error(block))
+        if on_response:
+            return np.array([link.linkinv(centre), *link.interval(centre, margin)]).T
+        return np.array([centre, centre - margin, centre + margin]).T
+
+    def error_of_mean(block: Block) -> Floats:
+        """By the delta method."""
+        return error(block) * np.abs(link.mu_eta(eta(block)))
+
+    with np.errstate(all="ignore"):
+        if interval == "none":
+            values = frame.per_row(prediction)
+        else:
+            values = frame.per_row(with_bounds, ("fit", "lwr", "upr"))
+        if not se_fit:
+            return noted(values, covariance.note)
+        errors = frame.per_row(error_of_mean if on_response else error)
+    return _with_errors(fit, covariance, fit=values, se_fit=noted(errors, covariance.note))
+
+
+def _refuse_idle_arguments(
+    fit: Fit, se_fit: bool, interval: str, scale: str, terms: Any, weights: Any, vcov: Any
+) -> None:
+    if interval == "prediction" and not isinstance(fit, AdditiveErrors):
+        require("predict", fit, HasCovariance)
+        raise RStyleError(
+            "interval='prediction' is for linear models. For others, use interval='confidence', "
+            "or simulate outcomes with sim()."
+        )
+    if terms is not None and scale != "terms":
+        raise RStyleError("terms= goes with type='terms'.")
+    if weights is not None and interval != "prediction":
+        raise RStyleError("weights= goes with interval='prediction'.")
+    if vcov is not None and not se_fit and interval == "none":
+        raise RStyleError("vcov= goes with se_fit=True or interval=.")
+
+
+def _blanked(values: Floats, eta: Floats) -> Floats:
+    """NaN in the rows that have no prediction."""
+    values[np.isnan(eta)] = np.nan
+    return values
+
+
+def _errors(frame: ModelFrame, covariance: Covariance, variances: PerRow) -> PerRow:
+    """Standard errors; NaN, with a warning, where the covariance gives a negative variance."""
+    if covariance.negative is not None and frame.total(lambda b: (variances(b) < 0).sum()):
+        warn_of_negative_variances()
+
+    def errors(block: Block) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return np.sqrt(variances(block))
+
+    return errors
+
+
+def _half_width(
+    fit: Fit, covariance: Covariance, interval: str, level: float
+) -> Callable[[Block, Floats], Floats]:
+    critical = critical_value(level, covariance.df)
+    dispersion = require("predict", fit, HasCovariance).dispersion
+
+    def half_width(block: Block, errors: Floats) -> Floats:
+        if interval != "prediction":
+            return critical * errors
+        noise = dispersion if block.weights is None else dispersion / block.weights
+        return critical * np.sqrt(errors.T**2 + noise).T
+
+    return half_width
+
+
+def _by_term(
+    fit: Fit,
+    frame: ModelFrame,
+    eta: PerRow,
+    terms: Any,
+    covariance: Covariance | None,
+    interval: str,
+    level: float,
+) -> Any:
+    parts = term_contributions(fit, terms)
+
+    def table(of_block: PerRow) -> Any:
+        return frame.per_row(lambda block: _blanked(of_block(block), eta(block)), parts.labels)
+
+    values = with_constant(table(parts.of), parts.constant)
+    if covariance is None:
+        return values
+    error = _errors(frame, covariance, lambda b: parts.variances(b, covariance.variances_of))
+    results = {"fit": values, "se_fit": noted(table(error), covariance.note)}
+    if interval != "none":
+        half_width = _half_width(fit, covariance, interval, level)
+        margins = table(lambda block: half_width(block, error(block)))
+        results["lwr"] = with_constant(values - margins, parts.constant)
+        results["upr"] = with_constant(values + margins, parts.constant)
+    return _with_errors(fit, covariance, **results)
+
+
+def _with_errors(model: Fit, covariance: Covariance, /, **results: Any) -> Components:
+    if isinstance(model, AdditiveErrors):
+        results["df"] = int(covariance.error_df(model.df_residual))
+    scale = math.sqrt(require("predict", model, HasCovariance).dispersion)
+    return Components(**results, residual_scale=scale)

@@ -1,0 +1,158 @@
+"""`plot_ci`: a quantity along the variable that ranges, with its intervals as bands."""
+
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rstyle.core.arguments import choice, public
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing, type_name
+from rstyle.graphics.canvas import INK, Axes, new_axes
+from rstyle.graphics.colours import DISTINCT, GREY, colours
+from rstyle.graphics.legends import add_legend
+from rstyle.graphics.look import FRAME, LINE, finish, read_look
+from rstyle.graphics.marks import line_styles
+from rstyle.graphics.variables import Variable
+from rstyle.inference.simulation.curves import LABELS, NO_EFFECT, Side, legend_labels, rows_of
+from rstyle.inference.simulation.results import Quantities, percentiles
+from rstyle.inference.simulation.tallied import variables_of
+from rstyle.inference.simulation.variables import Variables
+from rstyle.rlang.levels import as_factor, codes_among
+from rstyle.rlang.values import Factor
+
+if TYPE_CHECKING:
+    from rstyle.inference.simulation.quantities import Simulation
+
+_MOST_RUG_TICKS = 2000
+
+
+@public
+def plot_ci(
+    s: "Simulation",
+    ci: Any = (80, 95),
+    *,
+    qi: str = "ev",
+    var: str | None = None,
+    rug: bool = True,
+    legend: Any = True,
+    ax: Any = None,
+    **graphics: Any,
+) -> Axes:
+    """Plot the mean of a quantity along the variable that ranges, with a band for each interval.
+
+    ci: the intervals, in percent.
+    qi: "ev" or "pv", with `x` and `x1` in two colours; or their contrast, "fd" or "rr".
+    var: the variable across, by default the one with most values. In a grid, each combination of
+        the others gets a curve.
+    rug: whether to mark the variable's observed values.
+    legend: False for none, or a label for each curve.
+
+    >>> fit = glm("am ~ wt", binomial, data("mtcars"))
+    >>> plot_ci(sim(fit, setx(fit, wt=seq(1.5, 5, 0.1)))).get_xlabel()
+    'wt'
+    """
+    if not isinstance(getattr(s, "qi", None), Quantities):
+        raise RStyleError(f"plot_ci() needs the result of sim(), not a {type_name(s)}.")
+    levels, qi = _levels(ci), choice("qi", qi, tuple(LABELS))
+    sides, variables = rows_of(s, qi), variables_of(s.fit)
+    name = _across(sides, var, variables)
+    curves = [curve for rows in sides for curve in _curves(rows, name)]
+    titles = {"xlab": name, "ylab": LABELS[qi]}
+    look = read_look("plot_ci", graphics, FRAME + LINE, col=DISTINCT, lwd=1.6, **titles)
+    if len(curves) > max(len(DISTINCT), len(colours(look.col))):
+        raise RStyleError(
+            f"These scenarios would make {len(curves)} curves along '{name}'. Give the other "
+            "variables fewer values, or give col= a colour for each curve."
+        )
+    labels = legend_labels(curves) if isinstance(legend, bool) else list(map(str, np.ravel(legend)))
+    if len(labels) != len(curves):
+        raise RStyleError(f"legend= needs a label for each of the {len(curves)} curves.")
+    across = [Variable(name, curve.values[name]) for curve in curves]
+    if known := _categories(variables, name):
+        across = [Variable(name, Factor(codes_among(v, known, True), known)) for _, v in across]
+    styles = line_styles(look, len(curves))
+
+    ax, handles = new_axes(ax), []
+    span = np.unique(np.concatenate([variable.positions for variable in across]))
+    for i, style in enumerate(styles):
+        at, draws = across[i].positions, curves[i].draws
+        if known:
+            at = at + 0.12 * (i - (len(curves) - 1) / 2)
+        elif len(at) == 1:  # one scenario is a yardstick for the whole range
+            at, draws = span[[0, -1]], draws[:, [0, 0]]
+        order = at.argsort()
+        handles.append(_draw(ax, at[order], draws[:, order], levels, style, bool(known)))
+    if qi in NO_EFFECT:
+        ax.axhline(NO_EFFECT[qi], color=GREY, linestyle="--", linewidth=0.8, zorder=0)
+    if known:
+        ax.margins(x=0.2)
+    elif rug and name in variables.names:
+        _draw_rug(ax, Variable(name, variables.present(name)).positions, span[0], span[-1])
+    across[0].mark_axis(ax, "x")
+    if legend is not False and (len(curves) > 1 or legend is not True):
+        add_legend(ax, handles, labels)
+    return finish(ax, look)
+
+
+def _levels(ci: Any) -> list[float]:
+    """As probabilities, the widest first."""
+    given = np.ravel(np.array(ci, dtype=object)).tolist()
+    if not given or not all(isinstance(each, Real) and 1 < float(each) < 100 for each in given):
+        raise RStyleError(f"ci= holds percentages between 1 and 100, such as (80, 95), not {ci!r}.")
+    return sorted((each / 100 for each in given), reverse=True)
+
+
+def _across(sides: list[Side], var: str | None, variables: Variables) -> str:
+    shared = [name for name in sides[0].values if name in sides[-1].values]
+    counts = {name: max(rows.distinct(name) for rows in sides) for name in shared}
+    ranging = [name for name in shared if counts[name] > 1]
+    if not ranging:
+        raise RStyleError(
+            "No variable ranges in these scenarios. Give setx() a sequence, such as "
+            "x=seq(0, 10), or use plot()."
+        )
+    if var is None:
+        return max(ranging, key=counts.__getitem__)
+    if (name := var if var in shared else variables.named(var)) not in ranging:
+        raise RStyleError(f"'{var}' has one value in these scenarios. {listing(ranging)} ranges.")
+    return name
+
+
+def _curves(rows: Side, across: str) -> list[Side]:
+    """Where a value across repeats, the rows are a grid, and are split by the other variables."""
+    others = [name for name in rows.values if name != across and rows.distinct(name) > 1]
+    if rows.distinct(across) == rows.draws.shape[1] or not others:
+        return [rows]
+    cells = np.column_stack([rows.values[name].values for name in others])
+    _, firsts, groups = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+    return [rows.take(groups.ravel() == group) for group in firsts.argsort()]
+
+
+def _categories(variables: Variables, name: str) -> tuple[str, ...]:
+    """The variable's values in the model's order, if each is a level of its own."""
+    levels = variables.as_levels(name) if name in variables.names else None
+    if levels is None or len(np.unique(variables.present(name).values)) > len(levels.levels):
+        return ()
+    return as_factor(variables.present(name)).levels
+
+
+def _draw(
+    ax: Axes, at: Floats, draws: Floats, levels: list[float], style: dict[str, Any], apart: bool
+) -> Any:
+    for k, level in enumerate(levels):
+        low, high = percentiles(draws, level).T
+        if apart:
+            ax.vlines(at, low, high, color=style["color"], linewidth=1 + 1.8 * k)
+        else:
+            ax.fill_between(at, low, high, color=style["color"], alpha=0.18, linewidth=0)
+    if apart:
+        style = style | {"linestyle": "None", "marker": "o", "markerfacecolor": "white"}
+    return ax.plot(at, draws.mean(axis=0), **style)[0]
+
+
+def _draw_rug(ax: Axes, observed: Floats, low: float, high: float) -> None:
+    shown = np.unique(observed[(low <= observed) & (observed <= high)])
+    shown = shown[:: len(shown) // _MOST_RUG_TICKS + 1]
+    ax.margins(y=0.06)
+    ax.vlines(shown, 0, 0.022, INK, transform=ax.get_xaxis_transform(), linewidth=0.5, alpha=0.6)

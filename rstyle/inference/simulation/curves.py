@@ -1,0 +1,79 @@
+"""A simulation's draws beside the values that gave them, as its plots need them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.inference.simulation.scenario import Scenario
+from rstyle.printing.numbers import format_number
+from rstyle.rlang.levels import as_coded
+from rstyle.rlang.values import Columns, Numeric, Opaque, Value
+
+if TYPE_CHECKING:
+    from rstyle.inference.simulation.quantities import Simulation
+
+LABELS = {
+    "ev": "E(Y|X)",
+    "pv": "Y|X",
+    "fd": "E(Y|X1) − E(Y|X)",
+    "rr": "P(Y=1|X1) / P(Y=1|X)",
+}
+NO_EFFECT = {"fd": 0.0, "rr": 1.0}
+_MOST_NAMED = 3  # variables in one entry of a legend
+
+
+class Side(NamedTuple):
+    """Some scenarios of `x` or of `x1`."""
+
+    name: str
+    values: dict[str, Value]
+    draws: Floats  # draws x scenarios
+
+    def take(self, rows: Any) -> "Side":
+        values = {name: value.take(rows) for name, value in self.values.items()}
+        return Side(self.name, values, self.draws[:, rows])
+
+    def distinct(self, name: str) -> int:
+        return len(np.unique(self.values[name].values)) if name in self.values else 0
+
+
+def rows_of(s: "Simulation", qi: str) -> list[Side]:
+    """The draws of a quantity: for `x` and `x1`, or for their contrast."""
+    draws = s.qi[qi].to_numpy()
+    first = Side("X", _values(s, s.x), draws)
+    if s.x1 is None:
+        return [first]
+    if qi not in NO_EFFECT:
+        return [first, Side("X1", _values(s, s.x1), s.qi[f"{qi}1"].to_numpy())]
+    both = [first, Side("X1", _values(s, s.x1), draws)]
+    # What ranges in either scenario tells the contrasts apart; if in both, x's values do.
+    ranging = {n: v for rows in both[::-1] for n, v in rows.values.items() if rows.distinct(n) > 1}
+    return [Side("X1 against X", ranging, draws)]
+
+
+def _values(s: "Simulation", scenario: Scenario) -> dict[str, Value]:
+    if scenario.variables is None:
+        return dict(zip(scenario.names, map(Numeric, scenario.x.T), strict=True))
+    given = {name: scenario.variables[name] for name in s.fit.frame.design.inputs}
+    return {name: v for name, v in given.items() if not isinstance(v, Columns | Opaque)}
+
+
+def legend_labels(curves: Sequence[Side]) -> list[str]:
+    """The values that set each curve apart, such as "sex = man"; failing that, "X" and "X1"."""
+    fixed = [name for name in curves[0].values if all(c.distinct(name) == 1 for c in curves)]
+    texts = {name: [_text(curve.values[name]) for curve in curves] for name in fixed}
+    telling = [name for name in fixed if len(set(texts[name])) > 1]
+    labels = [", ".join(f"{n} = {texts[n][i]}" for n in telling) for i in range(len(curves))]
+    if 0 < len(telling) <= _MOST_NAMED and len(set(labels)) == len(labels):
+        return labels
+    repeated = len({curve.name for curve in curves}) < len(curves)
+    return [f"{c.name} ({i})" if repeated else c.name for i, c in enumerate(curves, 1)]
+
+
+def _text(value: Value) -> str:
+    if isinstance(value, Numeric):
+        return format_number(float(value.values[0]), 4)
+    coded = as_coded(value)
+    return coded.levels[coded.values[0]]

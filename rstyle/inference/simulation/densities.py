@@ -1,0 +1,111 @@
+"""`plot` of a simulation: the distribution of each quantity."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.graphics.canvas import Axes, drawn_on, panels
+from rstyle.graphics.colours import DISTINCT, GREY, colours
+from rstyle.graphics.legends import add_legend
+from rstyle.graphics.look import FRAME, Look, finish, read_look
+from rstyle.inference.simulation.bands import plot_ci
+from rstyle.inference.simulation.curves import LABELS, NO_EFFECT, legend_labels, rows_of
+
+if TYPE_CHECKING:
+    from rstyle.inference.simulation.estimates import Estimates
+    from rstyle.inference.simulation.quantities import Simulation
+
+_TITLES = {
+    "ev": "Expected values",
+    "pv": "Predicted values",
+    "fd": "First differences",
+    "rr": "Risk ratios",
+}
+_GRID_POINTS = 256
+_MOST_BARS = 25
+
+
+def plot_simulation(s: "Simulation", *, ax: Any = None, **graphics: Any) -> Any:
+    if len(s.x) + len(s.x1 or ()) > len(DISTINCT):
+        return plot_ci(s, ax=ax, **graphics)
+    palette, axes = colours(_look(graphics).col), []
+    names = [name for name in s.qi.names if name in _TITLES]
+    for name, panel in zip(names, panels(len(names), ax), strict=True):
+        each = [rows.take([j]) for rows in rows_of(s, name) for j in range(rows.draws.shape[1])]
+        values = np.hstack([rows.draws for rows in each])
+        are_counts = name == "pv" and not (values % 1).any() and np.ptp(values) < _MOST_BARS
+        # One contrast belongs to neither scenario, so it takes neither colour.
+        paints = np.roll(palette, -2 * (name in NO_EFFECT and len(each) == 1), axis=0)
+        handles = (_shares if are_counts else _densities)(panel, values, paints)
+        if name in NO_EFFECT and values.min() < NO_EFFECT[name] < values.max():
+            panel.axvline(NO_EFFECT[name], color=GREY, linestyle="--", linewidth=0.8)
+        if len(each) > 1:
+            _legend_above(panel, handles, legend_labels(each))
+        ylab = "Share of draws" if are_counts else "Density"
+        axes.append(
+            finish(panel, _look(graphics, main=_TITLES[name], xlab=LABELS[name], ylab=ylab))
+        )
+    return drawn_on(axes, ax)
+
+
+def plot_estimates(estimates: "Estimates", *, ax: Any = None, **graphics: Any) -> Any:
+    known = estimates.draws.loc[:, np.isfinite(estimates.draws).any()]
+    if known.empty:
+        raise RStyleError("There is nothing to plot: no draw has a finite value.")
+    looks = [_look(graphics, xlab=name, ylab="Density") for name in known]
+    axes = []
+    for draws, look, panel in zip(known.to_numpy().T, looks, panels(len(looks), ax), strict=True):
+        _densities(panel, draws[:, None], colours(look.col))
+        axes.append(finish(panel, look))
+    return drawn_on(axes, ax)
+
+
+def _look(graphics: dict[str, Any], **titles: Any) -> Look:
+    return read_look("plot", graphics, (*FRAME, "col"), col=DISTINCT, **titles)
+
+
+def _legend_above(ax: Axes, handles: list[Any], labels: list[str]) -> None:
+    """Raise the top of the panel, so that the legend covers no curve."""
+    ax.set_ylim(top=ax.get_ylim()[1] / (1 - 0.08 * len(labels)))
+    add_legend(ax, handles, labels, loc="upper left", fontsize=8, borderaxespad=0)
+
+
+def _shares(ax: Axes, values: Floats, palette: Floats) -> list[Any]:
+    outcomes, count = np.arange(values.min(), values.max() + 1), values.shape[1]
+    handles = []
+    for j, draws in enumerate(values.T):
+        times = np.bincount((draws - outcomes[0]).astype(int), minlength=len(outcomes))
+        at, colour = outcomes + 0.8 * ((j + 0.5) / count - 0.5), palette[j % len(palette)]
+        handles.append(ax.bar(at, times / len(draws), 0.8 / count, color=colour, alpha=0.7))
+    ax.set_xticks(outcomes[:: math.ceil(len(outcomes) / 10)])
+    return handles
+
+
+def _densities(ax: Axes, values: Floats, palette: Floats) -> list[Any]:
+    handles = []
+    for j, draws in enumerate(values.T):
+        colour, finite = tuple(palette[j % len(palette)]), draws[np.isfinite(draws)]
+        low, high = np.quantile(finite, [0.001, 0.999])
+        if high - low <= 1e-9 * abs(high):
+            handles.append(ax.axvline(low, color=colour, linewidth=1.2))
+            continue
+        x, height = _density(finite, low, high)
+        ax.fill_between(x, height, color=colour, alpha=0.25, linewidth=0)
+        handles += ax.plot(x, height, color=colour, linewidth=1.2)
+    ax.set_ylim(bottom=0)
+    return handles
+
+
+def _density(draws: Floats, low: float, high: float) -> tuple[Floats, Floats]:
+    """A Gaussian kernel of Silverman's width. Reflecting it at the ends keeps it within the draws,
+    and so a probability within 0 and 1."""
+    quartiles = np.ptp(np.quantile(draws, [0.25, 0.75])) / 1.34
+    width = 0.9 * min(draws.std(), quartiles or math.inf) * len(draws) ** -0.2
+    counts, edges = np.histogram(draws, _GRID_POINTS, (low, high))
+    x, step = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
+    kernel = np.exp(-0.5 * (np.arange(-_GRID_POINTS, _GRID_POINTS + 1) * step / width) ** 2)
+    smooth = np.convolve(np.pad(counts, _GRID_POINTS, "symmetric"), kernel / kernel.sum(), "valid")
+    return x, smooth / (len(draws) * step)

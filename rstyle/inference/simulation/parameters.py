@@ -1,0 +1,173 @@
+"""Draws of a model's parameters, from their sampling distribution or from refits.
+
+A quantity is any function of the coefficients, so this knows nothing of scenarios.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rstyle.core.arguments import whole_number
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, silenced, warn
+from rstyle.core.progress import Progress
+from rstyle.core.verbs import require
+from rstyle.fit.base import Fit
+from rstyle.fit.capabilities import HasCovariance, Outcomes
+from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.simulation.limits import require_room
+from rstyle.inference.simulation.resamples import resampler
+
+# From a fit or a refit, and draws of its coefficients (0 where aliased), to a row of values each.
+# It refuses what that model can't estimate, and gives NaN where a mean is out of range.
+Quantity = Callable[[Fit, Floats], Floats]
+
+_NOTABLE_SHARE = 0.05  # of draws replaced, or of refits that warned
+_FEWEST_TRIES = 50  # before giving up on draws that mostly fail
+
+
+class CannotBootstrap(RStyleError):
+    """A failure that must end the bootstrap, since replacing those resamples would bias it."""
+
+
+class Draws(NamedTuple):
+    values: Floats  # draws x quantities
+    nuisance: Floats  # a row for each draw
+    notes: tuple[str, ...] = ()  # on how they were drawn, for a printout
+
+
+def draws_wanted(fit: Fit, num: Any, numbers_each: int) -> int:
+    num = whole_number("num", num, 1)
+    way_out = "Lower num=, or ask for fewer scenarios."
+    require_room(num * (numbers_each + 2 * len(fit.estimates) + 1), f"{num:,} draws", way_out)
+    return num
+
+
+def has_levels_of(refit: Fit, fit: Fit) -> bool:
+    """Whether columns of the same name mean the same: a lost level changes a factor's coding."""
+    designs = refit.frame.design, fit.frame.design
+    mine, theirs = ({d.label(v): shape.names for v, shape in d.shapes.items()} for d in designs)
+    return all(theirs.get(label, names) == names for label, names in mine.items())
+
+
+def has_columns_of(refit: Fit, fit: Fit) -> bool:
+    return refit is fit or (refit.layout.names == fit.layout.names and has_levels_of(refit, fit))
+
+
+def at_estimate(quantity: Quantity, fit: Fit) -> Floats:
+    with np.errstate(all="ignore"):
+        values = quantity(fit, np.nan_to_num(fit.estimates)[None])[0]
+    if np.isnan(values).any():
+        raise RStyleError(
+            f"There the estimates give {fit.out_of_range}. Stay nearer the data, or fit with "
+            "another link."
+        )
+    return values
+
+
+def require_finite(fit: Fit, quantity: Quantity, estimate: Floats) -> None:
+    """Draws about an estimate that has run off to infinity mean nothing."""
+    if isinstance(fit, HasCovariance) and (separation := fit.separation):
+        with np.errstate(all="ignore"):
+            separation.require_finite(estimate, quantity(fit, separation.elsewhere))
+
+
+def simulate(
+    verb: str,
+    fit: Fit,
+    quantity: Quantity,
+    num: int,
+    vcov: Any,
+    bootstrap: bool,
+    generator: np.random.Generator,
+) -> Draws:
+    """`num` draws of a quantity. Those for which it has no value are replaced."""
+    if bootstrap and vcov is not None:
+        raise RStyleError("vcov= and bootstrap=True are two ways to draw. Give one of them.")
+    if isinstance(fit, HasCovariance) and not fit.covariance.df:
+        raise RStyleError(
+            "The fit has no residual degrees of freedom, so its uncertainty is unknown. "
+            "Fit a smaller model."
+        )
+    if bootstrap:
+        return _from_refits(fit, quantity, num, generator)
+    return _from_covariance(require(verb, fit, HasCovariance), quantity, num, vcov, generator)
+
+
+def _from_covariance(
+    fit: HasCovariance, quantity: Quantity, num: int, vcov: Any, generator: np.random.Generator
+) -> Draws:
+    """The dispersion first, then the coefficients given it, so that together they follow a t."""
+    covariance, own_df = covariance_for(fit, vcov), fit.covariance.df
+    if np.isnan(covariance.factor).any():
+        raise RStyleError(
+            'That covariance is undefined, so nothing can be drawn. For HC2 and beyond, try "HC1".'
+        )
+    root = covariance.spread(covariance.root, len(fit.estimates), fill=0.0)
+
+    def inflation(df: float, size: int) -> Floats:
+        return df / generator.chisquare(df, size) if math.isfinite(df) else np.ones(size)
+
+    def batch(size: int) -> tuple[Floats, Floats]:
+        of_noise = inflation(own_df, size)
+        of_beta = of_noise if covariance.df == own_df else inflation(covariance.df, size)
+        errors = generator.standard_normal((size, root.shape[1])) @ root.T
+        with np.errstate(all="ignore"):
+            values = quantity(
+                fit, np.nan_to_num(fit.estimates) + np.sqrt(of_beta)[:, None] * errors
+            )
+        if isinstance(fit, Outcomes):
+            return values, fit.draw_nuisance(of_noise, generator)
+        return values, np.empty((size, 0))
+
+    why = f"gave {fit.out_of_range}"
+    values, nuisance = batch(num)
+    replaced = 0
+    while len(failed := np.flatnonzero(np.isnan(values).any(axis=1))):
+        replaced += len(failed)
+        if replaced > max(num, _FEWEST_TRIES):
+            raise RStyleError(f"Most draws {why}. Stay nearer the data, or fit with another link.")
+        values[failed], nuisance[failed] = batch(len(failed))
+    notes = [f"Standard errors: {covariance.note}"] if covariance.note else []
+    notes += _note(replaced, num, f"draws {why}, and were replaced.")
+    return Draws(values, nuisance, tuple(notes))
+
+
+def _from_refits(fit: Fit, quantity: Quantity, num: int, generator: np.random.Generator) -> Draws:
+    resample, units = resampler(fit, generator)
+    values: list[Floats] = []
+    nuisances, cautions, replaced, why = [], [], 0, ""
+    with Progress("Bootstrap", num) as bar:
+        while len(values) < num:
+            try:
+                with silenced() as caught:
+                    refit = resample().run()
+                    found = (
+                        at_estimate(quantity, refit),
+                        fit.nuisance_of(refit) if isinstance(fit, Outcomes) else [],
+                    )
+            except CannotBootstrap:
+                raise
+            except RStyleError as error:
+                replaced, why = replaced + 1, str(error)
+                if replaced > max(4 * len(values), _FEWEST_TRIES):
+                    raise RStyleError(f"The bootstrap fails on most resamples. {why}") from error
+                continue
+            values.append(found[0])
+            nuisances.append(found[1])
+            cautions += caught[:1]
+            bar.update()
+    notes = [f"From {num} bootstrap refits{units}."]
+    notes += _note(replaced, num, f"resamples gave no estimate, and were replaced. The last: {why}")
+    if cautions:
+        notes += _note(len(cautions), num, f"refits warned. The last: {cautions[-1]}")
+    return Draws(np.array(values), np.array(nuisances), tuple(notes))
+
+
+def _note(count: int, num: int, text: str) -> list[str]:
+    """A line for the printout, and a warning too if it concerns many draws."""
+    if count > _NOTABLE_SHARE * num:
+        warn(f"{count} {text}")
+    return [f"{count} {text}"] if count else []

@@ -1,0 +1,45 @@
+"""What the bootstrap resamples: rows, or the trials that a table of frequencies counts."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.fit.base import Fit
+from rstyle.fit.call import Call
+from rstyle.fit.capabilities import HasCovariance
+from rstyle.inference.simulation.variables import counted_positions
+
+
+def resampler(fit: Fit, generator: np.random.Generator) -> tuple[Callable[[], Call], str]:
+    """A source of the fit's call on new resamples, and what a printout says of them."""
+    if (counts := frequencies(fit)) is None:
+        if isinstance(fit, HasCovariance) and not fit.df_residual:
+            raise RStyleError(
+                "The fit has a coefficient for each row, so resampling the rows shows none of its "
+                "uncertainty. Simulate without bootstrap=True."
+            )
+        positions = counted_positions(fit)
+        return lambda: fit.call.resampled(generator.choice(positions, len(positions))), ""
+    if fit.call.fitter.searches:
+        raise RStyleError(
+            "The weights count trials, and the fit's search can't be repeated on other counts. "
+            "Give each trial a row, as d.iloc[np.arange(len(d)).repeat(d['count'])] does, and "
+            "search again without weights=."
+        )
+    total = int(counts.sum())
+
+    def of_trials() -> Call:
+        drawn = generator.multinomial(total, counts / total)
+        return fit.call.changed(weights=drawn).resampled(drawn.nonzero()[0])
+
+    return of_trials, f", each on a resample of the {total:,} trials that the weights count"
+
+
+def frequencies(fit: Fit) -> Floats | None:
+    """For each row of the data, how many trials had its outcome, if that is what weights say."""
+    if not fit.weights_are_counts:
+        return None
+    weights = fit.frame.outcome.weights
+    return np.bincount(fit.frame.rows.positions, weights, len(fit.call.data)).astype(float)

@@ -1,0 +1,66 @@
+"""The variables of a fit to partitions, known by how often each value occurs or by their means."""
+
+import functools
+
+import numpy as np
+
+from rstyle.core.arrays import Ints
+from rstyle.design.design import Design
+from rstyle.design.partitioned.frame import PartitionedFrame
+from rstyle.design.partitioned.tallies import Tally, tallies
+from rstyle.fit.base import Fit
+from rstyle.inference.simulation.variables import Average, Variables
+from rstyle.rlang.library.reductions import inexact
+from rstyle.rlang.values import Coded, Factor, Logical, Value
+
+
+def variables_of(fit: Fit, design: Design | None = None) -> Variables:
+    return (_Tallied if isinstance(fit.frame, PartitionedFrame) else Variables)(fit, design)
+
+
+class _Tallied(Variables):
+    @functools.cached_property
+    def _categorical(self) -> set[str]:
+        """The variables that may be treated as categories."""
+        return {
+            name
+            for name, step in self._inputs.items()
+            if isinstance(step.like, Coded | Logical) or self._factor_uses(name)
+        }
+
+    @functools.cached_property
+    def _tallies(self) -> dict[str, Tally]:
+        assert isinstance(self._fit.frame, PartitionedFrame)
+        return tallies(self._fit.frame, self._inputs, self._categorical)
+
+    def observed(self, name: str) -> Value:
+        """Each value of a categorical variable, once."""
+        return self._tallies[name].values(self._inputs[name].like)
+
+    def as_levels(self, name: str) -> Factor | None:
+        if self._tallies[name].counts is not None:
+            return super().as_levels(name)
+        if isinstance(self._inputs[name].like, Coded) or (
+            self._factor_uses(name) and self._is_only_in_own_factors(name)
+        ):
+            raise inexact(
+                f"A typical level of '{name}', which has many values,", "Give it a value."
+            )
+        return None
+
+    def _frequencies(self, name: str) -> Ints:
+        return np.asarray(self._tallies[name].counts, np.int64)
+
+    def _counts(self, name: str, levels: Factor) -> Ints:
+        return np.bincount(levels.values, self._frequencies(name)).astype(np.int64)
+
+    def at_level(self, name: str, levels: Factor, level: int) -> Value:
+        value, members = self.observed(name), np.flatnonzero(levels.values == level)
+        members = members[value.values[members].argsort()]
+        ranks = self._frequencies(name)[members].cumsum()
+        return value.take(members[[ranks.searchsorted(ranks[-1] // 2, "right")]])
+
+    def _averaged(self, name: str, value: Value, fn: Average) -> Value:
+        if fn not in (mean, np.mean):
+            raise inexact(f"fn= of '{name}'", "Use the mean, or give it a value.")
+        return self._tallies[name].means(value)

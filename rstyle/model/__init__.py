@@ -1,1 +1,0 @@
-"""What a fit is made of: its call, its family, its estimates and their inference."""

@@ -1,0 +1,97 @@
+"""Analysis of deviance: `anova` for generalized linear models."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice
+from rstyle.core.errors import warn
+from rstyle.fit.working_problem import WorkingProblem
+from rstyle.inference.comparison.comparable import (
+    deviance_tests,
+    falls,
+    model_list,
+    require_same_outcome,
+)
+from rstyle.labelled import anova_table, numbered
+from rstyle.models.generalized.submodels import score_statistic
+
+if TYPE_CHECKING:
+    from rstyle.models.generalized.fit import GeneralizedFit
+
+
+def analyse_deviance(
+    fit: "GeneralizedFit",
+    *others: "GeneralizedFit",
+    test: Any = None,
+    dispersion: float | None = None,
+) -> pd.DataFrame:
+    require_same_outcome("anova", fits := [fit, *others])
+    if len(fits) > 1:
+        columns = _columns(fits, [each.residual_deviance for each in fits], test, dispersion)
+        return anova_table(
+            columns, numbered(len(fits)), ["Analysis of Deviance Table\n", model_list(fits)]
+        )
+
+    terms = fit.layout.terms
+    starts = [block.span.start for block in fit.layout.blocks]
+    # The empty model's mean may lie outside the link's range, so it is fitted only if need be.
+    skips_empty = bool(starts) and not terms.intercept and test != "Rao"
+    sequence = [
+        *(fit.refitted(fit.frame.with_columns(range(stop))) for stop in starts[skips_empty:]),
+        fit,
+    ]
+    deviances = [each.residual_deviance for each in sequence]
+    if skips_empty:
+        deviances.insert(0, fit.null_deviance)
+    columns = _columns(sequence, deviances, test, dispersion)
+    ordered = {"Df": columns["Df"], "Deviance": np.maximum(columns["Deviance"], 0)}
+    ordered |= {name: values for name, values in columns.items() if name not in ordered}
+    heading = (
+        f"Analysis of Deviance Table\n\nModel: {fit.family.family}, link: {fit.family.link}\n\n"
+        f"Response: {terms.column_name(0)}\n\nTerms added sequentially (first to last)\n\n"
+    )
+    return anova_table(ordered, ["NULL", *terms.term_labels], [heading])
+
+
+def _columns(
+    fits: Sequence[WorkingProblem],
+    deviances: list[float],
+    test: Any,
+    dispersion: float | None,
+) -> dict[str, Any]:
+    """A first deviance with no fit is the empty model's."""
+    largest = min(reversed(fits), key=lambda fit: fit.df_residual).at_dispersion(dispersion)
+    nobs = largest.frame.nobs
+    of_empty = [nobs] * (len(deviances) - len(fits))
+    df = np.array(of_empty + [fit.df_residual for fit in fits], dtype=float)
+    deviance = np.array(deviances)
+    columns = {
+        "Resid. Df": df,
+        "Resid. Dev": deviance,
+        "Df": falls(df),
+        "Deviance": falls(deviance),
+    }
+    if test is False or (test is None and not largest.dispersion_df):
+        return columns
+    known = largest.dispersion_df == math.inf
+    test = choice("test", test or ("Chisq" if known else "F"), ("Chisq", "LRT", "Rao", "F", "Cp"))
+    if test == "F" and known:
+        warn("An F test is for an estimated dispersion, and this one is fixed. Use test='Chisq'.")
+    gains = columns["Deviance"]
+    if test == "Rao":
+        scores = itertools.starmap(_score, itertools.pairwise(fits))
+        gains = columns["Rao"] = np.array([math.nan, *scores])
+    return columns | deviance_tests(
+        test, df, deviance, gains, largest.dispersion, largest.dispersion_df, nobs
+    )
+
+
+def _score(before: WorkingProblem, after: WorkingProblem) -> float:
+    if after.rank >= before.rank:
+        return score_statistic(before, after.frame)
+    return -score_statistic(after, before.frame)

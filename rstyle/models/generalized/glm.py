@@ -1,0 +1,98 @@
+"""Generalized linear models."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import number, public, whole_number
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.frame import ModelFrame
+from rstyle.design.outcome import Outcome
+from rstyle.families.family import Family
+from rstyle.families.names import as_family
+from rstyle.families.standard import GAUSSIAN
+from rstyle.fit.base import Fit
+from rstyle.fit.call import Call
+from rstyle.fit.fitter import Fitter
+from rstyle.models.generalized.fit import GeneralizedFit
+from rstyle.models.generalized.irls import Control, Irls
+from rstyle.rlang.arguments import numbers_in
+from rstyle.rlang.conversion import to_value
+from rstyle.rlang.values import Value
+
+
+@public
+def glm(
+    formula: Any,
+    family: Any = None,
+    data: Any = None,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+    start: Any = None,
+    *,
+    offset: Any = None,
+    control: Mapping[str, float] | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+) -> Fit:
+    """Fit a generalized linear model, as R's `glm` does.
+
+    family: `binomial`, `binomial("probit")` or "binomial", and so on; by default `gaussian`.
+        A binomial response is 0/1, logical, two levels, `cbind(successes, failures)`, or
+        proportions with the trials as weights.
+    start: the coefficients to start from.
+    epsilon, maxit: stop when the deviance changes by this share (1e-8), or after this many steps
+        (25). They may also come in `control`.
+    The other arguments are those of `lm`.
+
+    >>> coef(glm("am ~ wt", binomial, data("mtcars")))
+    (Intercept)          wt
+       12.04037    -4.02397
+    """
+    return Call.record(glm, Generalized, **locals()).run()
+
+
+def _read_control(name: str, given: Any) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping) or not set(given) <= set(Control._fields):
+        raise RStyleError(f"{name}= is a dict of {listing(Control._fields)}.")
+    return dict(given)
+
+
+class IrlsFitter(Fitter):
+    start: Any = None
+    control: Annotated[Mapping[str, Any] | None, _read_control] = None
+    epsilon: float | None = None
+    maxit: int | None = None
+
+    def _control(self) -> Control:
+        direct = {
+            name: given for name in Control._fields if (given := getattr(self, name)) is not None
+        }
+        epsilon, maxit = Control(**{**(self.control or {}), **direct})
+        return Control(number("epsilon", epsilon, 1e-300, 1), whole_number("maxit", maxit, 1))
+
+    def _start(self, frame: ModelFrame) -> Floats | None:
+        if (given := self.start) is None:
+            return None
+        start, names = numbers_in(to_value(given), "start"), frame.design.layout.names
+        if len(start) != len(names):
+            raise RStyleError(f"start= needs {len(names)} values, for {listing(names)}.")
+        if isinstance(given, pd.Series) and sorted(map(str, given.index)) == sorted(names):
+            start = start[given.index.get_indexer(names)]
+        return np.nan_to_num(start)  # NA is what an earlier fit gives for an aliased column
+
+
+class Generalized(IrlsFitter):
+    family: Annotated[Family, lambda _, given: as_family(given)] = GAUSSIAN
+
+    def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
+        return self.family.read_outcome(response, label, weights)
+
+    def __call__(self, call: Call) -> GeneralizedFit:
+        irls = Irls(call.model_frame(), self.family, self._control())
+        return GeneralizedFit.of(call, irls, irls.maximise(self._start(irls.frame))).warned()

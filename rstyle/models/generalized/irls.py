@@ -1,0 +1,200 @@
+"""Iteratively reweighted least squares, with R's start, stopping rule and step halving."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.design.block import Block, Predictor
+from rstyle.design.frame import ModelFrame
+from rstyle.families.family import Family, mean_response
+from rstyle.numerics.least_squares import Solution, solve
+from rstyle.numerics.triangle import of_columns
+
+_MOST_HALVINGS = 40
+_NOISE = 1e-7  # a rise in deviance that is too small to count
+
+Held = tuple[int, float]  # a column, and the value at which its coefficient stays
+
+
+class Control(NamedTuple):
+    epsilon: float = 1e-8
+    maxit: int = 25
+
+    @property
+    def tol(self) -> float:
+        return min(1e-7, self.epsilon / 1000)
+
+
+class Point(NamedTuple):
+    eta: Predictor | None  # None for the family's `mustart`
+    deviance: float  # NaN out of the link's or the family's range
+
+
+class Step(NamedTuple):
+    """As in R, the covariance comes from the last solve, whose weights are its origin's."""
+
+    origin: Point
+    eta: Predictor
+    deviance: float
+    solution: Solution
+    left_range: bool  # whether this step or an earlier one did, and so was halved
+    rose: bool  # above the least deviance so far
+
+    @property
+    def gain(self) -> float:
+        return abs(self.deviance - self.origin.deviance)
+
+
+class Iteration(NamedTuple):
+    last: Step
+    steps: int
+    converged: bool
+
+
+def working_response(family: Family, eta: Predictor | None, block: Block) -> tuple[Floats, Floats]:
+    """The target and the weights of the least-squares problem at an estimate."""
+    linear = _linear(family, eta, block)
+    mu, slope = family.link_functions.mu_and_mu_eta(linear)
+    target, weights = linear + (block.y - mu) / slope, slope * slope / family.variance(mu)
+    if block.weights is None:
+        return target, weights
+    absent = block.weights == 0
+    return np.where(absent, 0.0, target), np.where(absent, 0.0, weights * block.weights)
+
+
+def _linear(family: Family, eta: Predictor | None, block: Block) -> Floats:
+    return family.linkfun(family.mustart(block)) if eta is None else eta(block)
+
+
+def _deviance(family: Family, eta: Predictor | None, block: Block) -> float:
+    linear = _linear(family, eta, block)
+    mu = family.linkinv(linear)
+    if family.link not in family.safe_links:
+        present = slice(None) if block.weights is None else block.weights > 0
+        if not (family.valideta(linear[present]) and family.validmu(mu[present])):
+            return math.nan
+    return family.deviance(block, mu)
+
+
+@dataclass(frozen=True)
+class Irls:
+    frame: ModelFrame
+    family: Family
+    control: Control
+    held: Held | None = None
+
+    @np.errstate(all="ignore")
+    def maximise(self, start: Floats | None = None, downhill: bool = False) -> Iteration:
+        """If `downhill`, a step is halved for as long as that lowers the deviance."""
+        found, overshot = self._iterate(start, downhill)
+        if downhill or not overshot:
+            return found
+        # R's full steps can run away, and stop at nonsense once the links clamp every mean.
+        if start is None:
+            start = np.zeros(len(found.last.eta.beta))
+            if self.frame.design.terms.intercept:
+                start[0] = self.family.linkfun(np.array([mean_response(self.frame)]))[0]
+        with contextlib.suppress(RStyleError):  # that start may lie outside the link's range
+            careful, _ = self._iterate(start, downhill=True)
+            return min(found, careful, key=lambda each: each.last.deviance)
+        return found._replace(converged=False)
+
+    def _iterate(self, start: Floats | None, downhill: bool) -> tuple[Iteration, bool]:
+        """Step until the stopping rule is met. Also tells whether overshooting spoiled that."""
+        is_empty, ever_rose = not self.frame.design.layout.names, False
+        steps = self._steps(np.empty(0) if is_empty else start, downhill)
+        for count, step in enumerate(steps, 1):
+            converged, ever_rose = self._has_converged(step), ever_rose or step.rose
+            if converged or count == self.control.maxit:
+                break
+        return Iteration(step, 0 if is_empty else count, converged), step.rose or (
+            ever_rose and not converged
+        )
+
+    def _has_converged(self, step: Step) -> bool:
+        """R's rule, whose 0.1 would stop at once if the response's units made the deviance tiny."""
+        if not step.gain / (abs(step.deviance) + 0.1) < self.control.epsilon:
+            return False
+        if self.family.edges or step.gain <= 1e-5 * step.deviance or self.family.is_least_squares:
+            return True
+        beta, previous = step.eta.beta, step.origin.eta
+        rounding = 1e-12 * np.nanmax(abs(beta), initial=0)
+        return previous is not None and np.allclose(
+            beta, previous.beta, 1e-7, rounding, equal_nan=True
+        )
+
+    def _steps(self, start: Floats | None, downhill: bool) -> Iterator[Step]:
+        """Each weighted solve, halved back into range and, if `downhill`, until it descends."""
+        origin, left_range = self._at(start), False
+        if not math.isfinite(origin.deviance):
+            raise self._no_estimate("There is no valid starting point")
+        least = origin.deviance if start is not None and self.held is None else math.inf
+        while True:
+            solution, beta = self._solve(origin.eta)
+            point = full = self._at(beta)
+            ceiling = least * (1 + _NOISE) + _NOISE
+            if origin.eta is not None and not math.isfinite(point.deviance):
+                point, left_range = self._halved(origin, point, _is_out_of_range), True
+            if not math.isfinite(point.deviance):
+                raise self._no_estimate("No valid coefficients were found")
+            if downhill and origin.eta is not None:
+                point = self._halved(origin, point, functools.partial(_is_too_far, ceiling))
+            assert point.eta is not None
+            eta = point.eta
+            if point is not full:  # halving took aliased coefficients for zeros
+                eta = Predictor(eta.beta + 0 * beta)
+            yield Step(origin, eta, point.deviance, solution, left_range, point.deviance > ceiling)
+            origin, least = point, min(least, point.deviance)
+
+    def _at(self, beta: Floats | None) -> Point:
+        eta = None if beta is None else Predictor(beta)
+        return Point(eta, self.frame.total(functools.partial(_deviance, self.family, eta)))
+
+    def _solve(self, eta: Predictor | None) -> tuple[Solution, Floats]:
+        triangle = self.frame.triangle(functools.partial(working_response, self.family, eta))
+        if not math.isfinite(triangle[-1, -1] + triangle[0, 0]):
+            raise self._no_estimate("The iteration diverged")
+        intercept, tol = self.frame.design.terms.intercept, self.control.tol
+        if self.held is None:
+            solution = solve(triangle, tol, intercept)
+            return solution, solution.coefficients
+        column, value = self.held
+        triangle[:, -1] -= value * triangle[:, column]
+        free = [j for j in range(triangle.shape[1] - 1) if j != column]
+        solution = solve(of_columns(triangle, free), tol, intercept and column > 0)
+        beta = np.full(len(free) + 1, value)
+        beta[free] = solution.coefficients
+        return solution, beta
+
+    def _halved(
+        self, origin: Point, point: Point, too_far: Callable[[float, float], bool]
+    ) -> Point:
+        """Halve a step while it goes `too_far`, by its deviance and that of its half."""
+        for _ in range(_MOST_HALVINGS):
+            assert origin.eta is not None and point.eta is not None
+            half = self._at(np.nan_to_num([point.eta.beta, origin.eta.beta]).sum(axis=0) / 2)
+            if not too_far(point.deviance, half.deviance):
+                break
+            point = half
+        return point
+
+    def _no_estimate(self, what: str) -> RStyleError:
+        return RStyleError(
+            f"{what} for the {self.family.name} family with the {self.family.link} link. "
+            "Give coefficients that keep the means in range as start=, or use another link."
+        )
+
+
+def _is_out_of_range(deviance: float, at_half: float) -> bool:
+    return not math.isfinite(deviance)
+
+
+def _is_too_far(ceiling: float, deviance: float, at_half: float) -> bool:
+    return not deviance <= ceiling or at_half < deviance * (1 - 1e-12)

@@ -1,0 +1,1 @@
+"""Negative binomial regression, with its shape estimated."""

@@ -1,0 +1,119 @@
+"""Negative binomial regression, with its shape estimated."""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+
+from rstyle.core.arguments import number, public
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import warn
+from rstyle.design.block import Block, Predictor
+from rstyle.design.frame import ModelFrame
+from rstyle.design.outcome import Outcome
+from rstyle.families.links import LINKS, Link
+from rstyle.families.names import COUNT_LINKS, link_among
+from rstyle.families.standard import Poisson
+from rstyle.fit.base import Fit
+from rstyle.fit.call import Call
+from rstyle.models.generalized.glm import IrlsFitter
+from rstyle.models.generalized.irls import Irls
+from rstyle.models.negative_binomial.family import NegativeBinomial
+from rstyle.models.negative_binomial.fit import NegativeBinomialFit
+from rstyle.printing.numbers import signif
+from rstyle.rlang.syntax.tree import Name, Node, Number
+from rstyle.rlang.values import Value
+
+_LARGEST_THETA = 1e6  # beyond it the likelihood is the Poisson's, to rounding
+_MOST_ROUNDS = 200
+
+
+@public
+def glm_nb(
+    formula: Any,
+    data: Any = None,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+    start: Any = None,
+    *,
+    control: Mapping[str, float] | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+    init_theta: float | None = None,
+    link: str = "log",
+) -> Fit:
+    """Fit counts whose variance is mu + mu^2/theta, as MASS's `glm.nb` does.
+
+    The fit has `theta`, `SE_theta` and `twologlik`. An offset goes in the formula. The other
+    arguments are those of `glm`.
+
+    >>> round(glm_nb("Days ~ Sex + Age", data("quine")).theta, 4)
+    1.1474
+    """
+    return Call.record(glm_nb, NegativeBinomialFitter, **locals()).run()
+
+
+class NegativeBinomialFitter(IrlsFitter):
+    init_theta: Annotated[
+        float | None, functools.partial(number, low=1e-8, high=_LARGEST_THETA)
+    ] = None
+    link: Annotated[Link, lambda _, given: link_among(given, COUNT_LINKS, "negative binomial")] = (
+        LINKS["log"]
+    )
+
+    def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
+        return NegativeBinomial(self.link).read_outcome(response, label, weights)
+
+    def __call__(self, call: Call) -> NegativeBinomialFit:
+        """Maximise over the coefficients and over theta in turn."""
+        frame, control = call.model_frame(), self._control()
+        family = NegativeBinomial(self.link, theta=self.init_theta or 1.0)
+        irls = Irls(frame, family if self.init_theta else Poisson(self.link), control)
+        found = irls.maximise(self._start(frame))
+        change = math.inf
+        for _ in range(_MOST_ROUNDS):
+            before, family = family.theta, _best_theta(frame, family, found.last.eta)
+            irls = Irls(frame, family, control)
+            found = irls.maximise(found.last.eta.beta, downhill=True)
+            change, last = abs(math.log(family.theta / before)), change
+            if (
+                change < 1e-9 or last <= change < 1e-6
+            ):  # the second is as close as the glm's rule gets
+                break
+        else:
+            warn(f"theta did not converge in {_MOST_ROUNDS} rounds. Simplify the model.")
+        if family.theta >= _LARGEST_THETA:
+            warn(
+                "The counts vary no more than Poisson counts, so theta has no finite estimate and "
+                f"stopped at its limit of {_LARGEST_THETA:g}. Use glm(family=poisson)."
+            )
+        shown: dict[str, Node] = {
+            "init_theta": Number(signif(family.theta, 10)),
+            "link": Name(family.link),
+        }
+        return NegativeBinomialFit.of(
+            replace(call, shown={**call.shown, **shown}), irls, found
+        ).warned()
+
+
+def _best_theta(frame: ModelFrame, family: NegativeBinomial, eta: Predictor) -> NegativeBinomial:
+    """Newton's method on log theta, in steps of at most one."""
+    for _ in range(_MOST_ROUNDS):
+        theta = family.theta
+        with np.errstate(all="ignore"):  # the mean of a row of weight 0 may overflow
+            score, information = frame.total(functools.partial(_derivatives, family, eta))
+        curvature = theta * information - score
+        step = np.clip(score / curvature if curvature > 0 else np.sign(score), -1, 1)
+        family = replace(family, theta=float(np.clip(theta * math.exp(step), 1e-8, _LARGEST_THETA)))
+        if abs(math.log(family.theta / theta)) < 1e-6:
+            break
+    return family
+
+
+def _derivatives(family: NegativeBinomial, eta: Predictor, block: Block) -> Floats:
+    return family.theta_derivatives(block, family.linkinv(eta(block)))

@@ -1,0 +1,147 @@
+"""The fit at one penalty."""
+
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn, Self
+
+import numpy as np
+
+from rstyle.core.arguments import significant_digits
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.core.verbs import require, verb_method
+from rstyle.design.block import Block, Predictor
+from rstyle.fit.base import component
+from rstyle.fit.capabilities import HasCovariance
+from rstyle.fit.linear_predictor import Distribution
+from rstyle.models.penalized.elastic_net.problem import null_intercept
+from rstyle.models.penalized.printout import PenalizedSummary, Tuning, penalty_line
+from rstyle.models.penalized.training import Training, read_frame
+from rstyle.printing.models import model_digits
+
+
+class PenaltyUsed(NamedTuple):
+    lambda_: float
+    alpha: float
+    tuning: Tuning | None
+    null_deviance: float  # where an infinite penalty would leave the fit
+
+
+class PenalizedFit(Distribution):
+    """It has no covariance and no likelihood, so the verbs that need those refuse it."""
+
+    reported = ("response", "family", "link", "nobs", "lambda", "dev_ratio", "logLik", "AIC")
+
+    residual_deviance: float
+    penalty: PenaltyUsed
+
+    def why_not(self) -> str:
+        return (
+            "A penalized fit has no standard errors: the penalty biases its coefficients, so the "
+            "usual tests and intervals do not hold. Use the bootstrap, as in "
+            "sim(fit, x, bootstrap=True) or boot(), or fit with lm() or glm()."
+        )
+
+    @property
+    def residual_type(self) -> str:
+        return "working" if self.family.is_least_squares else "deviance"
+
+    def working_weights(self, block: Block) -> Floats:
+        return block.or_ones(block.weights) * self.family.variance(self.mu(block))
+
+    def nuisance_of(self, refit: Self) -> list[float]:
+        """There are no residual degrees of freedom to divide by. What fitting took from the
+        residual sum of squares is about the squared distance from the fit to a refit."""
+        if not self.family.has_dispersion:
+            return []
+        original = self._fitted_by_position[refit.frame.rows.positions]
+        moved = refit.frame.total(
+            lambda b: b.or_ones(b.weights) @ (refit.mu(b) - original[b.rows]) ** 2
+        )
+        return [(self.residual_deviance + moved) / self.frame.nobs]
+
+    @cached_property
+    def _fitted_by_position(self) -> Floats:
+        fitted = np.empty(len(self.frame.rows.data_labels))
+        fitted[self.frame.rows.positions] = self.frame.collect(self.mu)
+        return fitted
+
+    def statistics(self, vcov: Any = None) -> dict[str, Any]:
+        found = self.summary()
+        names = "lambda_", "alpha", "nonzero", "dev_ratio", "null_deviance", "deviance"
+        return {name.rstrip("_"): getattr(found, name) for name in names}
+
+    def lines(self) -> list[str]:
+        penalty = penalty_line(self.alpha, self.lambda_, self.penalty.tuning, model_digits())
+        return [*super().lines(), penalty, ""]
+
+    @component
+    def rank(self) -> int:
+        """The number of coefficients that are not zero."""
+        return int(np.count_nonzero(self.estimates))
+
+    @property
+    def df_residual(self) -> NoReturn:
+        raise RStyleError(f"There are no residual degrees of freedom. {self.why_not()}")
+
+    @component
+    def lambda_(self) -> float:
+        return self.penalty.lambda_
+
+    @component
+    def alpha(self) -> float:
+        return self.penalty.alpha
+
+    @component
+    def null_deviance(self) -> float:
+        return self.penalty.null_deviance
+
+    @verb_method
+    def deviance(self) -> float:
+        return self.residual_deviance
+
+    @verb_method
+    def summary(
+        self,
+        correlation: bool = False,
+        *,
+        vcov: Any = None,
+        digits: int | None = None,
+        signif_stars: bool | None = None,
+    ) -> PenalizedSummary:
+        if correlation or vcov is not None or signif_stars:
+            require("With correlation=, vcov= or signif_stars=, summary", self, HasCovariance)
+        return PenalizedSummary(
+            call=self.call,
+            family=self.family.name,
+            **self.penalty._asdict(),
+            deviance=self.residual_deviance,
+            nobs=self.frame.nobs,
+            _estimates=self.coefficients,
+            _has_intercept=self.layout.terms.intercept,
+            _omitted=self.frame.rows.omitted,
+            _digits=significant_digits(digits),
+        )
+
+
+def penalized_fit(
+    training: Training, lam: float, beta: Floats, tuning: Tuning | None
+) -> PenalizedFit:
+    """`beta` starts with an intercept, even where the model has none."""
+    family, settings = training.penalty.family, training.settings
+    frame = read_frame(training.call) if training.from_matrix else training.frame
+    beta = beta[not frame.design.terms.intercept :]
+    null = np.zeros_like(beta)
+    null[0] = null_intercept(training.observed, settings)
+
+    def deviance_at(eta: Predictor) -> float:
+        return frame.total(lambda block: family.deviance(block, family.linkinv(eta(block))))
+
+    penalty = PenaltyUsed(float(lam), settings.alpha, tuning, deviance_at(Predictor(null)))
+    return PenalizedFit(
+        call=training.call,
+        frame=frame,
+        family=family,
+        estimates=beta,
+        residual_deviance=deviance_at(Predictor(beta)),
+        penalty=penalty,
+    )

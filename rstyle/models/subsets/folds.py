@@ -1,0 +1,61 @@
+"""Cross-validation of a subset search. One pass over the rows gives every fold's triangle."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import whole_number
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError
+from rstyle.design.block import Block
+from rstyle.design.folds import given_folds, random_folds
+from rstyle.labelled import matrix, numbered
+from rstyle.models.subsets.search.validation import held_out_rss
+from rstyle.models.subsets.summary import ErrorBySize
+from rstyle.numerics.triangle import combine, reduce_rows
+
+if TYPE_CHECKING:
+    from rstyle.models.subsets.result import Subsets
+
+_DEFAULT_FOLDS = 10
+
+
+def error_by_size(found: "Subsets", nfolds: int | None, foldid: Any) -> ErrorBySize:
+    frame = found.frame
+    if foldid is None:
+        count = min(_DEFAULT_FOLDS, len(frame)) if nfolds is None else nfolds
+        labels = numbered(whole_number("nfolds", count, 2, len(frame)))
+        folds = random_folds(frame.rows, len(labels))
+    elif nfolds is None:
+        folds, labels = given_folds(found.call.data, frame.rows, foldid)
+    else:
+        raise RStyleError("Give nfolds= or foldid=, not both.")
+    weights = np.bincount(folds, frame.outcome.weights)
+    used = np.flatnonzero(weights).tolist()
+    if len(used) < 2:
+        raise RStyleError("Cross-validation needs two or more folds with rows of positive weight.")
+    triangles = frame.reduce(functools.partial(_triangles, folds), _merged)
+    rss = held_out_rss([triangles[fold] for fold in used], found.search, found.intercept)
+    sizes = np.unique(found.sizes)
+    errors = rss[:, sizes + found.intercept] / weights[used, None]
+    if np.isnan(errors).any(axis=0).all():
+        raise RStyleError("Some fold leaves too few rows to fit any model. Use more folds.")
+    return ErrorBySize(matrix(errors, labels[used], pd.Index(sizes)))
+
+
+def _triangles(folds: Ints, block: Block) -> dict[int, Floats]:
+    target = block.y if block.offset is None else block.y - block.offset
+    columns, own = np.vstack([block.x().T, target]), folds[block.rows]
+    triangles = {}
+    for fold in np.unique(own).tolist():
+        rows = np.flatnonzero(own == fold)
+        weights = None if block.weights is None else block.weights[rows]
+        triangles[fold] = reduce_rows(columns.take(rows, 1), weights, block.layout.terms.intercept)
+    return triangles
+
+
+def _merged(first: dict[int, Floats], second: dict[int, Floats]) -> dict[int, Floats]:
+    shared = {fold: combine(first[fold], second[fold]) for fold in first.keys() & second.keys()}
+    return first | second | shared

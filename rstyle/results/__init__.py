@@ -1,1 +1,0 @@
-"""What verbs return, and each one's printed layout."""

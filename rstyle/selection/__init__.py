@@ -1,0 +1,1 @@
+"""What refits: stepwise selection, cross-validation and the bootstrap."""
