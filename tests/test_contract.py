@@ -4,7 +4,6 @@ A new kind of model is an entry in `KINDS`. A new verb needs a function under `@
 """
 
 import functools
-import inspect
 import pickle
 import re
 from collections.abc import Callable, Mapping
@@ -21,7 +20,7 @@ from scipy import stats
 import rstyle
 from rstyle import Fit, RStyleError, data
 
-VERBS = [name for name in rstyle.__all__ if inspect.isfunction(getattr(Fit, name, None))]
+VERBS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 TERMS = ["log(lwt)", "factor(race)", "smoke"]
 PREDICTORS = " + ".join(TERMS)
 FORMULA, BINARY = f"bwt ~ {PREDICTORS}", f"low ~ {PREDICTORS}"
@@ -116,7 +115,11 @@ KINDS = {
         GAMMA,
         GENERALIZED,
     ),
-    "quasi": Kind(lambda d: rstyle.glm(FORMULA, rstyle.quasipoisson, d), QUASIPOISSON, GENERALIZED),
+    "quasi": Kind(
+        lambda d: rstyle.glm(FORMULA, rstyle.quasipoisson, d),
+        QUASIPOISSON,
+        GENERALIZED | {"step": "has no AIC"},
+    ),
     "glm_nb": Kind(lambda d: rstyle.glm_nb(FORMULA, d), NEGATIVE_BINOMIAL, GENERALIZED),
     "zelig": Kind(
         lambda d: rstyle.zelig(BINARY, model="probit", data=d),
@@ -486,6 +489,15 @@ def check_add1(fit, book):
 
 
 @checks
+def check_step(fit, book):
+    chosen = fit.step({"lower": "~ log(lwt)"}, trace=0, k=20)
+    criteria = chosen.drop1(k=20)["AIC"].drop("log(lwt)")
+    assert criteria.idxmin() == "<none>"
+    assert criteria.min() == pytest.approx(chosen.path["AIC"].iloc[-1])
+    assert chosen.path["AIC"].iloc[0] == pytest.approx(fit.extractAIC(k=20)[2])
+
+
+@checks
 def check_hatvalues(fit, book):
     book.same_by_row(fit.hatvalues(), book.hat)
 
@@ -615,14 +627,14 @@ def test_a_verb_is_right_or_says_why_not(kind, verb):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_fitter_gives_the_one_fit(kind):
     fit = textbook_of(kind).fit
-    assert type(fit) is Fit
+    assert isinstance(fit, Fit)
     assert repr(pickle.loads(pickle.dumps(fit)).summary()) == repr(fit.summary())
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_listed_attribute_is_there(kind):
     fit = textbook_of(kind).fit
-    refused = ["df_residual", "effects", "qr"] if KINDS[kind].penalty else []
+    refused = ["df_residual"] if KINDS[kind].penalty else []
     assert all(hasattr(fit, name) for name in dir(fit) if name not in refused)
     for name in refused:
         with pytest.raises(RStyleError, match="penalized"):

@@ -202,7 +202,7 @@ ARGUMENTS = {
 }
 NEED_ALL_ROWS = {"sim_ame", "bptest", "influence_measures", "augment", "plot", "avPlots"}
 NEED_ALL_ROWS |= {"roc", "auc", "confusion_matrix"}
-VERBS = [name for name, member in vars(Fit).items() if callable(member) and name[0] != "_"]
+VERBS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 
 
 @functools.cache

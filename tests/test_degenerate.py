@@ -51,7 +51,7 @@ ARGUMENTS = {
     "sim_apply": [np.nansum],
     "vcovCL": ["~ g"],
 }
-METHODS = [name for name, member in vars(Fit).items() if callable(member) and name[0] != "_"]
+METHODS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 QUESTIONS = {
     **{name: lambda fit, n=name: getattr(fit, n)(*ARGUMENTS.get(n, [])) for name in METHODS},
     **{name: lambda fit, n=name: getattr(fit, n) for name in ("effects", "qr", "residuals")},

@@ -127,7 +127,7 @@ class TestIndefiniteCovariance:
 
     def test_draws_come_from_the_repaired_matrix(self, fit):
         with pytest.warns(r.RStyleWarning, match="set to zero"):
-            root = covariance_for("sim", fit, self.ways).root
+            root = covariance_for(fit, self.ways).root
         assert_allclose(root @ root.T, r.vcovCL(fit, self.ways, fix=True))
 
 

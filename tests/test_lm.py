@@ -272,8 +272,8 @@ def test_a_categorical_of_numbers_is_predicted_from_numbers(mtcars):
 
 
 def test_each_method_is_the_function_of_the_same_name():
-    methods = [name for name, member in vars(rstyle.Fit).items() if callable(member)]
-    public = [name for name in methods if not name.startswith("_")]
+    public = [name for name in rstyle.__all__ if callable(getattr(rstyle.Fit, name, None))]
+    public.remove("lines")  # a fit's printout
     assert {"summary", "coef", "predict", "anova"} <= set(public)
     assert all(getattr(rstyle.Fit, name) is getattr(rstyle, name) for name in public)
 

@@ -9,7 +9,6 @@ from IPython.core.completer import provisionalcompleter
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-import rstyle
 from rstyle import RStyleError, RStyleWarning
 
 SETUP = """
@@ -77,7 +76,8 @@ def test_completion_finds_verbs_and_components(shell, use_jedi, typed, offered, 
 @pytest.mark.parametrize("use_jedi", [True, False])
 def test_completion_computes_no_component(shell, use_jedi, monkeypatch):
     computed = []
-    monkeypatch.setattr(rstyle.Fit, "effects", property(computed.append))
+    kind = type(shell.ev("fit"))
+    monkeypatch.setattr(kind, "effects", type(kind.effects)(computed.append))
     shell.Completer.use_jedi = use_jedi
     with provisionalcompleter():
         assert list(shell.Completer.completions("fit.e", 5))
@@ -109,7 +109,7 @@ def test_a_habit_works(shell, habit, python):
         ('predict(fit, new, **{"se.fit": True})', "'se_fit'"),
         ("fit.coeff", "'coefficients'"),
         ("fit.df.residual", "'df_residual'"),
-        ("brief.coef", "'coefficients'"),
+        ("brief.coeff", "'coefficients'"),
         ("brief.r.squared", "'r_squared'"),
         ("brief.adj.r.squared", "'adj_r_squared'"),
         ('brief["r.sq"]', "'r_squared'"),

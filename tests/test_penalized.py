@@ -133,7 +133,7 @@ def test_every_route_through_the_folds_agrees(monkeypatch):
         (problem, "BLOCK_ROWS", 2),
         (workers, "BRIEF_WORK", 0),
         (validation, "MOST_MOMENTS", 0),
-        (problem.Rows, "suits_moments", lambda *_: False),
+        (problem.Observations, "suits_moments", lambda *_: False),
     ):
         monkeypatch.setattr(module, limit, value)
         np.testing.assert_allclose(curve(), expected, 1e-8)

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from rstyle import lm
 from rstyle.design.outcome import Outcome
 from rstyle.fit.call import Call
+from rstyle.fit.fitter import Fitter
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.values import Columns, Factor, Text
 
@@ -36,7 +37,10 @@ def read_categories(response, label, weights):
 
 
 def frame_of(formula, data, read=read_categories, **arguments):
-    return Call.record(lm, None, formula, data=data, **arguments).model_frame(read)
+    class Reading(Fitter):
+        read_outcome = staticmethod(read)
+
+    return Call.record(lm, Reading, formula, data=data, **arguments).model_frame()
 
 
 @pytest.mark.parametrize("response", ["k", "text", "grade", "factor(k)", "k > 4"])

@@ -24,7 +24,9 @@ FITS = {
     "nested": 'update(fit, ". ~ . - x2")',
     "logit": "glm({won}, family=binomial)",
 }
-METHODS = {name for name in rstyle.__all__ if callable(vars(rstyle.Fit).get(name))}
+METHODS = {
+    name for name in rstyle.__all__ if getattr(rstyle.Fit, name, None) is getattr(rstyle, name)
+}
 _TIMED_PACKAGES = ("rstyle.fitters.", "rstyle.verbs.", "rstyle.simulation.", "rstyle.export.")
 _RANDOM = re.compile(r"\b(cv_glm|cross_validate|boot)\(")
 

@@ -20,7 +20,7 @@ T = TypeVar("T")
 class Subject(NamedList):
     """What the body of a verb takes: a fit. Declaring a verb makes it a method of this."""
 
-    role: ClassVar[str]  # how a refusal describes what it needs
+    role: ClassVar[str]  # what a capability gives, as a refusal names it
 
     def why_not(self) -> str:
         """What a refusal says of a subject that lacks a capability."""

@@ -47,7 +47,6 @@ class Fit(Frozen, Subject, ABC):
     (48, 0.6511)
     """
 
-    role: ClassVar[str] = "a fit"
     reported: ClassVar[tuple[str, ...]] = ("response", "nobs", "logLik", "AIC")  # in a table
 
     call: Call
@@ -145,7 +144,7 @@ class Fit(Frozen, Subject, ABC):
         return ["Coefficients:", *named_vector(cells, self.parameter_names, gap=2)]
 
     def why_not(self) -> str:
-        return f"A fit from {self.call.function.__name__}() is not one."
+        return f"A fit from {self.call.function.__name__}() has none."
 
     @component
     def coefficients(self) -> Any:

@@ -18,7 +18,7 @@ from rstyle.numerics.covariance import Covariance
 class HasCovariance(Fit):
     """Gives Wald tests and intervals, the delta method, and draws of the parameters."""
 
-    role = "a fit with standard errors"
+    role = "standard errors"
     wald_statistic: ClassVar[str] = "Chisq"  # or "F", and then `coeftest` uses t
     lists_aliased: ClassVar[bool] = True  # whether R's `vcov` has rows for aliased parameters
 
@@ -53,7 +53,7 @@ class HasCovariance(Fit):
 class Likelihood(HasCovariance):
     """Gives AIC, likelihood ratios, `drop1` and `step`."""
 
-    role = "a fit with a likelihood"
+    role = "a likelihood"
     plural: ClassVar[str] = "Models"  # in the heading of a comparison
 
     residual_deviance: float
@@ -99,7 +99,7 @@ class Profiled(Likelihood):
 class Scores(HasCovariance):
     """Gives every sandwich."""
 
-    role = "a fit with a score for each row"
+    role = "a score for each row"
     cluster_type: ClassVar[str] = "HC0"  # the default of `vcovCL`
 
     @abstractmethod
@@ -124,8 +124,6 @@ class Scores(HasCovariance):
 
 class Outcomes(Fit):
     """Gives the predicted values of `sim`."""
-
-    role = "a fit with a distribution to draw outcomes from"
 
     @abstractmethod
     def draw_outcomes(self, mu: Floats, nuisance: Floats, generator: np.random.Generator) -> Floats:

@@ -16,7 +16,7 @@ from rstyle.fit.capabilities import HasCovariance, Outcomes
 class LinearPredictor(Fit):
     """Gives residuals, and predictions by term, on the link's scale and with intervals."""
 
-    role = "a fit with one linear predictor"
+    role = "a mean with a single linear predictor"
 
     family: Family
 
@@ -87,7 +87,6 @@ class AdditiveErrors(LinearPredictor, HasCovariance):
     """y is X beta plus an error whose variance is the dispersion over the row's weight. Gives
     prediction intervals."""
 
-    role = "a linear model"
     wald_statistic = "F"
     weights = Fit.weights
 

@@ -23,7 +23,7 @@ from rstyle.numerics.least_squares import Solution
 
 
 class WorkingProblem(Distribution, Likelihood, Scores):
-    role = "a fit by least squares or by IRLS, such as lm() and glm() give"
+    role = "a least-squares problem, as lm() and glm() have"
 
     solution: Solution
     tol: float  # by which the solution's rank was decided

@@ -12,6 +12,7 @@ from rstyle.core.verbs import verb_method
 from rstyle.design.design import OFFSET
 from rstyle.labelled import Matrix, matrix
 from rstyle.labelled.classes import Printed
+from rstyle.rlang.library.summaries import mean
 from rstyle.rlang.values import Value
 
 

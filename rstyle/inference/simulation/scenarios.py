@@ -21,6 +21,7 @@ from rstyle.inference.simulation.variables import Average, Setting, Variables, w
 from rstyle.labelled import numbered
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.conversion import is_scalar, to_value
+from rstyle.rlang.library.summaries import mean
 from rstyle.rlang.values import Columns, Logical, Numeric, Value
 
 

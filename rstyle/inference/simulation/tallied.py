@@ -11,6 +11,7 @@ from rstyle.design.partitioned.tallies import Tally, tallies
 from rstyle.fit.base import Fit
 from rstyle.inference.simulation.variables import Average, Variables
 from rstyle.rlang.library.reductions import inexact
+from rstyle.rlang.library.summaries import mean
 from rstyle.rlang.values import Coded, Factor, Logical, Value
 
 

@@ -22,7 +22,6 @@ from rstyle.numerics.least_squares import Solution
 
 
 class LinearFit(AdditiveErrors, WorkingProblem):
-    role = "a fit from lm(), since it has the layout of regress"
     reported = ("response", "nobs", "r_squared", "adj_r_squared", "sigma")
     cluster_type = "HC1"
 

@@ -4,8 +4,10 @@ import math
 from typing import Any
 
 from rstyle.core.arguments import confidence_level
+from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.families.family import total_weight
+from rstyle.fit.capabilities import HasCovariance
 from rstyle.formulas.formula import Formula
 from rstyle.inference.covariance.clusters import read_clusters
 from rstyle.labelled.tidy import wald_bounds
@@ -20,7 +22,7 @@ _BODY = 64  # the width of the coefficients' columns
 
 
 @verb
-def stata(fit: LinearFit, level: float = 0.95, *, vcov: Any = None) -> Markup:
+def stata(fit: HasCovariance, level: float = 0.95, *, vcov: Any = None) -> Markup:
     """A linear model as Stata's `regress` prints it. Weights are its analytic weights.
 
     `vcov="HC1"` is Stata's `vce(robust)`, and `vcov="~ id"` its `vce(cluster id)`.
@@ -40,6 +42,11 @@ def stata(fit: LinearFit, level: float = 0.95, *, vcov: Any = None) -> Markup:
            _cons |  -17.57909    6.75844    -2.60   0.012    -31.16785    -3.99034
     ------------------------------------------------------------------------------
     """
+    if not isinstance(fit, LinearFit):
+        raise RStyleError(
+            "stata() has the layout of regress, which is for linear models. "
+            "For others, use summary() or regression_table()."
+        )
     level, found, n = confidence_level(level), summarise(fit, vcov=vcov), fit.frame.nobs
     tests, df, remark = (
         found.coefficient_table,

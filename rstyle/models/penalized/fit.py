@@ -36,7 +36,7 @@ class PenalizedFit(Distribution):
 
     def why_not(self) -> str:
         return (
-            "A penalized fit has no standard errors: the penalty biases its coefficients, so the "
+            "A penalized fit has none: the penalty biases its coefficients, so the "
             "usual tests and intervals do not hold. Use the bootstrap, as in "
             "sim(fit, x, bootstrap=True) or boot(), or fit with lm() or glm()."
         )
@@ -81,7 +81,7 @@ class PenalizedFit(Distribution):
 
     @property
     def df_residual(self) -> NoReturn:
-        raise RStyleError(f"There are no residual degrees of freedom. {self.why_not()}")
+        raise RStyleError(f"df_residual needs standard errors. {self.why_not()}")
 
     @component
     def lambda_(self) -> float:
