@@ -226,3 +226,15 @@ class TestOnPartitions:
     def test_what_is_refused(self, term, message):
         with pytest.raises(RStyleError, match=message):
             lm(f"mpg ~ {term}", self.parts)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_long_integers_keep_their_digits_beside_a_gap(gap):
+    table = rstyle.data_frame(id=[2**53 + 1, gap, 2**53, -1], y=[1, 2, 4, 8])
+    assert table.id.dropna().tolist() == [2**53 + 1, 2**53, -1]
+    for condition, expected in [
+        ("pmax(id, 0) == 9007199254740993", 1),
+        ("pmin(id, 9007199254740992) == 9007199254740992", 2.5),
+        ("pmax(id, 0, na.rm = TRUE) == 0", 5),
+    ]:
+        assert_allclose(coef(lm("y ~ 1", table, subset=condition)), expected)

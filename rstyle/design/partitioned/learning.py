@@ -16,7 +16,7 @@ from rstyle.design.partitioned import samples
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.recipes import Recipe, inputs_of, replay
 from rstyle.numerics.moments import Moments, total
-from rstyle.rlang.library.reductions import inexact as inexact
+from rstyle.rlang.library.reductions import inexact
 from rstyle.rlang.library.registry import Builtin, Named, RowWise
 from rstyle.rlang.values import Times, Value
 

@@ -16,6 +16,7 @@ from rstyle.labelled.matching import pairing
 from rstyle.labelled.unlabelled import Unlabelled, has_labels
 from rstyle.printing.names import make_names
 from rstyle.rlang.conversion import is_scalar, to_array, to_value
+from rstyle.rlang.digits import any_long
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.tables import as_pandas
 from rstyle.rlang.values import Opaque
@@ -116,6 +117,9 @@ def _filled(name: str, column: Any, size: int) -> Any:
     if getattr(column, "row_numbers", None) is not None and len(column) not in (1, size):
         why = "It is a result for some rows only, and has no labels to be matched by."
         raise _other_length(name, column, size, why)
+    if isinstance(column, list | tuple) and set(map(type, column)) & {type(None), float}:
+        exact = to_value(column)  # beside a gap, pandas would round long integers
+        column = to_array(exact) if any_long(exact) else column
     own = pd.Series([column] if is_scalar(column) else column).infer_objects()
     if own.dtype == object and not isinstance(value := to_value(own), Opaque):
         own = pd.Series(to_array(value))

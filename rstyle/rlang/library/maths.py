@@ -12,7 +12,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.printing import numbers as scalar_rules
 from rstyle.rlang.arguments import numbers
 from rstyle.rlang.conversion import text_of
-from rstyle.rlang.digits import any_long
+from rstyle.rlang.digits import any_long, ranks
 from rstyle.rlang.levels import as_coded
 from rstyle.rlang.library.dates import times_like
 from rstyle.rlang.library.registry import Registry, elementwise
@@ -112,11 +112,20 @@ def _signif(x: Value, digits: Value | None = None) -> Value:
     return elementwise(rule, x, number(6) if digits is None else digits)
 
 
+def _picked(function: np.ufunc, one: Value, other: Value) -> Value:
+    """The lesser or the greater of long integers, with all its digits."""
+    first, second = ranks(one, other)
+    chosen = function(first, second)
+    return _ifelse(logical(chosen == first, np.isnan(chosen)), one, other)
+
+
 def _extreme(function: np.ufunc, *operands: Value) -> Value:
     like = next((x for x in operands if isinstance(x, Times) and x.span), operands[0])
     if isinstance(like, Times):
         arrays = [times_like(like, operand) for operand in operands]
         return like.holding(functools.reduce(function, arrays))
+    if any_long(*operands) and all(isinstance(x, Numeric) for x in operands):
+        return functools.reduce(functools.partial(_picked, function), operands)
     result = functools.reduce(functools.partial(elementwise, function), operands)
     return _keeping_integers(result, *operands)
 

@@ -16,7 +16,7 @@ from rstyle.numerics.random.continuous import exponentials, normals, uniforms
 from rstyle.numerics.random.counts import binomials, poissons
 from rstyle.numerics.random.sampling import sample_positions
 from rstyle.numerics.random.stream import STREAM
-from rstyle.rlang.arguments import LARGEST_INTEGER, Numbers, within_limit
+from rstyle.rlang.arguments import LARGEST_INTEGER, Numbers, as_numbers, within_limit
 from rstyle.rlang.library.registry import Registry
 
 builtin = Registry()
@@ -192,7 +192,7 @@ def _weights(prob: Any, x: Any, n: int) -> Floats:
     labels = x.index if isinstance(x, pd.Series) else x
     if isinstance(prob, pd.Series) and isinstance(labels, pd.Index):
         prob = by_label(labels, prob, "prob=")
-    weights = _numbers("prob", prob)
+    weights = as_numbers(prob, "prob=").ravel(order="F")
     if len(weights) != n:
         raise RStyleError(f"prob= has {len(weights)} values, but there are {n} items to draw from.")
     if not (np.isfinite(weights.sum()) and (weights >= 0).all()):
@@ -207,13 +207,6 @@ def _count(n: Any) -> int:
     return _count(np.ravel(n)[0]) if np.size(n) == 1 else np.size(n)
 
 
-def _numbers(name: str, value: Any) -> Floats:
-    try:
-        return np.asarray(value, dtype=float).ravel(order="F")
-    except (TypeError, ValueError):
-        raise RStyleError(f"{name}= must hold numbers.") from None
-
-
 def _require_same_rows(**parameters: Any) -> None:
     """Draws go by position, so Series of parameters must be in step."""
     if not all(isinstance(given, pd.Series) and len(given) > 1 for given in parameters.values()):
@@ -226,7 +219,9 @@ def _parameter(
     name: str, value: Any, n: int, low: float = -math.inf, high: float = math.inf
 ) -> Any:
     """A float, or else an array recycled to length n. Missing values pass."""
-    values: Any = float(value) if isinstance(value, Real) else _numbers(name, value)
+    values: Any = (
+        float(value) if isinstance(value, Real) else as_numbers(value, f"{name}=").ravel(order="F")
+    )
     wrong = (values < low) | (values > high) | (abs(values) == math.inf)
     if _anywhere(wrong):
         first = np.extract(wrong, values).item(0)

@@ -31,8 +31,6 @@ from rstyle.rlang.arguments import (
     numbers,
     word,
 )
-from rstyle.rlang.arguments import numbers_in as numbers_in
-from rstyle.rlang.arguments import strings as strings
 from rstyle.rlang.conversion import to_value
 from rstyle.rlang.library.reductions import LEARNS_NOTHING, Reduction
 from rstyle.rlang.values import Columns, Numeric, Times, Value, logical
@@ -256,9 +254,3 @@ class Registry(dict[str, Builtin]):
 
     def whole_column(self, *names: str, **traits: Any) -> Callable[[F], F]:
         return self(*names, whole_column=True, **traits)
-
-
-def is_row_by_row(name: str) -> bool:
-    from rstyle.rlang.library import keeps_columns
-
-    return keeps_columns(name)

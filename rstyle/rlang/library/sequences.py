@@ -11,7 +11,7 @@ import pandas as pd
 from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.rlang.arguments import LARGEST_INTEGER, Numbers, within_limit
+from rstyle.rlang.arguments import LARGEST_INTEGER, Numbers, as_numbers, within_limit
 from rstyle.rlang.library.registry import Registry
 from rstyle.rlang.values import Value, all_integers
 
@@ -130,10 +130,7 @@ def _place_of(extreme: Callable[[Floats], Any], x: Any) -> Hashable:
         raise RStyleError("x= must be one vector, not a table: take one of its columns or rows.")
     x = x.squeeze("columns" if x.shape[1] == 1 else "index") if isinstance(x, pd.DataFrame) else x
     x = pd.Series(x) if isinstance(x, dict) else x
-    try:
-        values = np.asarray(x.values if isinstance(x, Value) else x, dtype=float).ravel()
-    except (TypeError, ValueError):
-        raise RStyleError("x= must hold numbers.") from None
+    values = as_numbers(x, "x=").ravel()
     present = np.flatnonzero(~np.isnan(values))
     if len(present) == 0:
         raise RStyleError("x= is empty, or all its values are missing.")

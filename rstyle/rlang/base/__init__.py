@@ -1,1 +1,0 @@
-"""The parts of base R that modelling by hand needs."""
