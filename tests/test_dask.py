@@ -306,6 +306,12 @@ def test_other_work_is_refused_with_a_way_out(work):
         work(partitioned(rows()))
 
 
+@pytest.mark.parametrize("verb", ["augment", "avPlots", "bptest", "influence_measures", "plot"])
+def test_what_needs_all_the_rows_is_refused_by_its_name(verb):
+    with pytest.raises(RStyleError, match=rf"^{verb}\(\) needs all the rows in memory at once"):
+        getattr(rstyle, verb)(lm("y ~ x", partitioned(rows())))
+
+
 def test_numbers_with_a_few_rare_words_do_not_pass_for_a_factor():
     with pytest.raises(RStyleError, match="it holds numbers"):
         lm("y ~ ifelse(u < 0.05, g, firm)", partitioned(rows()))

@@ -10,43 +10,38 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rstyle import RStyleError, coef, lm, model_matrix
-from rstyle.design.build import build_frame
-from rstyle.design.dataset import Dataset
-from rstyle.design.outcome import numeric_outcome
-from rstyle.design.partitioned.build import new_frame, partitioned_frame
-from rstyle.design.partitioned.data import dataset_of
+from rstyle.design.partitioned.data import source_of
+from rstyle.fit.call import Call
+from rstyle.fit.fitter import Fitter
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.parts import Syntax
 from rstyle.formulas.terms import terms_of
 
 
-class TwoParts:
+class TwoParts(Fitter):
     syntax = Syntax(parts=2)
 
-    def designs(self, terms):
-        return terms.beside(*terms.later)
 
-
-class Instruments:
+class Instruments(Fitter):
     """`y ~ x + w | x + z`, or `y ~ x | w | z`."""
 
     syntax = Syntax(parts=3, dot_is_previous=True)
 
     def designs(self, terms):
         if len(terms.later) == 1:
-            return terms.beside(*terms.later)
+            return super().designs(terms)
         endogenous, instruments = terms.later
         return terms.plus(endogenous).beside(terms.plus(instruments))
 
 
-class Within:
+class Within(Fitter):
     syntax = Syntax(parts=2, specials=((), ("^",)), has_instruments=True)
 
     def designs(self, terms):
         return terms.beside(*terms.instrumented, groups=terms.later)
 
 
-class Mixed:
+class Mixed(Fitter):
     syntax = Syntax(specials=(("|", "||"),))
 
     def designs(self, terms):
@@ -57,7 +52,7 @@ class Mixed:
         return terms.beside(*effects, groups=groups)
 
 
-class Strata:
+class Strata(Fitter):
     syntax = Syntax(specials=(("Error",),))
 
     def designs(self, terms):
@@ -65,21 +60,20 @@ class Strata:
         return terms.beside(terms_of(Formula(None, error.arguments[0].value)))
 
 
+def little(formula, data=None, subset=None, offset=None, contrasts=None):
+    """The exported function of each of those fitters."""
+
+
+def call_of(fitter, formula, data=None, **arguments):
+    return Call.record(little, fitter, formula, data=data, **arguments)
+
+
 def frame_of(fitter, formula, data, **arguments):
-    source = dataset_of(data)
-    terms = fitter().designs(terms_of(as_formula(formula), source.column_names, fitter.syntax))
-    build = build_frame if type(source) is Dataset else partitioned_frame
-    arguments = {"weights": None, "offset": None, **arguments}
-    return build(terms, source, read_outcome=numeric_outcome, **arguments)
-
-
-def updated(fitter, formula, edit):
-    edited = as_formula(formula).edited(as_formula(edit), fitter.syntax)
-    return terms_of(edited, None, fitter.syntax).simplified()
+    return call_of(fitter, formula, data, **arguments).model_frame()
 
 
 def on_new_rows(frame, data):
-    return new_frame(frame.design, dataset_of(data, "newdata"))
+    return source_of(data, "newdata").new_frame(frame.design)
 
 
 def rows():
@@ -227,6 +221,16 @@ def test_a_design_with_groups_survives_a_pickle():
     assert labels_of(design.on(rows()), cells) == labels_of(frame, cells)
 
 
+def test_a_call_prints_pickles_and_refits_with_all_its_parts():
+    d = rows()
+    call = call_of(Within, "y ~ x + g | firm^h | w ~ z", d, contrasts={"g": "contr.sum"})
+    assert call.lines()[0].startswith("little(formula = y ~ x + g | firm^h | w ~ z, data = ")
+    moved = pickle.loads(pickle.dumps(call)).changed(". ~ . - g | . | . ~ . + g")
+    design = moved.on_rows(np.arange(50)).model_frame().design
+    assert design.others[1].names == ("(Intercept)", "z", "g1", "g2")
+    assert design.groups[0][0].levels == ("4:p", "4:q", "30:p", "30:q")
+
+
 def test_a_dot_stands_for_the_data_in_each_part():
     frame = frame_of(TwoParts, "y ~ . | . - x", rows()[["y", "x", "z"]])
     assert frame.design.terms.formula.text == "y ~ x + z | (x + z) - x"
@@ -261,7 +265,7 @@ def test_fewer_columns_leave_the_rest_of_the_formula():
     ],
 )
 def test_update_edits_part_by_part(fitter, formula, edit, expected):
-    found = updated(fitter, formula, edit)
+    found = call_of(fitter, formula).changed(edit).formula
     assert repr(found) == repr(as_formula(expected)) == expected
 
 

@@ -54,6 +54,14 @@ def test_each_row_is_coded_by_the_levels_of_the_whole_data(held, response):
     assert_allclose(sums, expected)
 
 
+def test_a_category_that_comes_late_in_a_partition_is_found(held):
+    k = np.zeros(30_000)
+    k[[9_000, 9_001, 9_002, 19_000, 19_001, 19_002, 29_000]] = [1, 2, 3, 4, 5, 6, 7]
+    k[5_000:5_020] = np.arange(20) + 8
+    frame = frame_of("k ~ 1", held(pd.DataFrame({"k": k})))
+    assert frame.design.categories == tuple(map(str, range(28)))
+
+
 def test_a_matrix_keeps_its_columns(held):
     d = rows()
     frame = frame_of("cbind(a, b, c) ~ x", held(d), weights="w")

@@ -14,16 +14,15 @@ from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, about, listing, nearest_or_all, on_behalf_of, warn
 from rstyle.core.settings import current
-from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, variable_label
 from rstyle.design.evaluate import evaluate
-from rstyle.design.frame import ModelFrame
 from rstyle.design.groups import Groups, evaluated
 from rstyle.design.layout import MAX_COLUMNS, Shape, layout_of
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.outcome import Outcome, OutcomeReader, numeric_outcome
-from rstyle.design.rows import Rows, read_subset
-from rstyle.formulas.formula import Formula
-from rstyle.formulas.terms import Grouping, Terms, terms_of
+from rstyle.design.rows import UsedRows, read_subset
+from rstyle.design.source import DataSource
+from rstyle.formulas.terms import Grouping, Terms
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.contrasts import Contrasts, as_contrasts
 from rstyle.rlang.levels import TRUTH_LEVELS, as_coded, as_factor
@@ -38,8 +37,8 @@ _PLAIN_NUMBERS = Shape()
 
 
 def build_frame(
-    formula: Formula | Terms,
-    data: Dataset,
+    terms: Terms,
+    data: DataSource,
     *,
     subset: Any = None,
     weights: str | None = None,
@@ -49,11 +48,10 @@ def build_frame(
     default_contrasts: tuple[str, str] | None = None,
     read_outcome: OutcomeReader | None = numeric_outcome,
     has_columns: bool = True,
-) -> ModelFrame:
+) -> MemoryFrame:
     """`weights` and `offset` are expressions. With no `read_outcome`, this is R's bare
     `model.frame`, which needs no response and keeps unused levels. Without `has_columns`, it
     holds the variables and codes none of them."""
-    terms = formula if isinstance(formula, Terms) else terms_of(formula, data.column_names)
     if read_outcome is not None and not terms.has_response:
         raise RStyleError(
             f'The formula "{terms.formula.text}" has no response. Put one left of the ~.'
@@ -102,8 +100,8 @@ def expressions(terms: Terms, weights: str | None, offset: str | None) -> dict[i
 
 
 def _choose_rows(
-    terms: Terms, values: Values, data: Dataset, subset: Any, na_action: str | None
-) -> tuple[Rows, Values]:
+    terms: Terms, values: Values, data: DataSource, subset: Any, na_action: str | None
+) -> tuple[UsedRows, Values]:
     action = _read_na_action(na_action)
     size = _common_length(terms, values, data)
     labels = data.labels_for(size)
@@ -138,7 +136,7 @@ def complete_rows(
     chosen: Ints | None,
     undecided: Mask | None,
     padded: bool,
-) -> tuple[Rows, Values, Collection[int | str]]:
+) -> tuple[UsedRows, Values, Collection[int | str]]:
     """The chosen rows that lack nothing, their values, and the keys that may not be finite."""
     if chosen is not None:
         values = {key: value.take(chosen) for key, value in values.items()}
@@ -146,13 +144,13 @@ def complete_rows(
     if undecided is not None:
         missing = undecided if missing is None else missing | undecided
     if missing is None:
-        return Rows(labels, chosen), values, doubtful
+        return UsedRows(labels, chosen), values, doubtful
     lacking = tuple(variable_label(terms, key) for key, count in doubtful.items() if count)
-    rows = Rows(labels, chosen, ~missing, lacking or ("subset",), padded)
+    rows = UsedRows(labels, chosen, ~missing, lacking or ("subset",), padded)
     return rows, {key: value.take(~missing) for key, value in values.items()}, doubtful
 
 
-def _common_length(terms: Terms, values: Values, data: Dataset) -> int:
+def _common_length(terms: Terms, values: Values, data: DataSource) -> int:
     lengths = {len(value): key for key, value in reversed(values.items())}
     if len(lengths) > 1:
         for key, value in values.items():
@@ -168,7 +166,7 @@ def _common_length(terms: Terms, values: Values, data: Dataset) -> int:
     return next(iter(lengths), len(data))
 
 
-def _why_no_rows(rows: Rows) -> str:
+def _why_no_rows(rows: UsedRows) -> str:
     if rows.omitted:
         return (
             f"every row has a missing value in {listing(rows.incomplete_in)}. "
@@ -177,7 +175,7 @@ def _why_no_rows(rows: Rows) -> str:
     return "the data is empty." if rows.chosen is None else "subset chooses none."
 
 
-def _refuse_infinite(value: Value, label: str, rows: Rows) -> None:
+def _refuse_infinite(value: Value, label: str, rows: UsedRows) -> None:
     if value.values.dtype.kind == "f":
         infinite = np.isinf(value.values).reshape(len(value), -1).any(axis=1)
         if infinite.any():
@@ -241,7 +239,7 @@ def _read_contrasts(given: Any, terms: Terms, values: Values) -> dict[int, Contr
     return {factors[name]: on_behalf_of(name, as_contrasts, given[name]) for name in given}
 
 
-def _checked_weights(value: Value, rows: Rows) -> Floats:
+def _checked_weights(value: Value, rows: UsedRows) -> Floats:
     weights = numbers_in(value, "weights")
     if weights.min() < 0:
         raise RStyleError(

@@ -3,9 +3,9 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from rstyle.core.errors import RStyleError, about
 from rstyle.core.threads import in_parallel
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
-from rstyle.design.frame import ModelFrame
 from rstyle.design.groups import Groups
 from rstyle.design.layout import Layout, Shape
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.outcome import Outcome
 from rstyle.design.recipes import Recipe, inputs_of, replay
-from rstyle.design.rows import Rows
+from rstyle.design.rows import UsedRows
 from rstyle.formulas.terms import Terms
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.levels import codes_among
@@ -27,6 +27,13 @@ from rstyle.rlang.values import Columns, Factor, Value
 
 WEIGHTS, OFFSET = "(weights)", "(offset)"
 _WORTH_THREADS = 4_000_000  # values to check
+
+
+class NewWeights(NamedTuple):
+    """How to get the weights of new rows, from the columns that `recipe` needs."""
+
+    read: Callable[[Dataset], Value]
+    recipe: Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +104,12 @@ class Design:
         except RStyleError as error:
             raise about(self.label(key), error) from error.__cause__
 
-    def on(self, newdata: Any, weights: Value | None = None) -> ModelFrame:
+    def on(self, newdata: Any, weights: Value | None = None) -> MemoryFrame:
         """The model frame of new rows. Results for incomplete rows are padded with NaN."""
         data = newdata if isinstance(newdata, Dataset) else Dataset(newdata, "newdata")
         values = {key: self.value_on(key, data) for key in self.explanatory_keys}
         missing, _ = find_missing(values.items())
-        rows = Rows(data.labels, None, None if missing is None else ~missing, padded=True)
+        rows = UsedRows(data.labels, None, None if missing is None else ~missing, padded=True)
         if weights is not None:
             values[WEIGHTS] = weights
         if rows.kept is not None:
@@ -111,7 +118,9 @@ class Design:
         outcome = Outcome(unobserved, None if weights is None else values[WEIGHTS].values)
         return self.frame(rows, values, outcome)
 
-    def frame(self, rows: Rows, values: Mapping[int | str, Value], outcome: Outcome) -> ModelFrame:
+    def frame(
+        self, rows: UsedRows, values: Mapping[int | str, Value], outcome: Outcome
+    ) -> MemoryFrame:
         variables = {key: value for key, value in values.items() if isinstance(key, int)}
         extras = {key: value for key, value in values.items() if isinstance(key, str)}
         arrays = {variable: variables[variable].values for variable in self.terms.explanatory}
@@ -121,7 +130,7 @@ class Design:
         for key in self.offset_keys:
             part = numbers_in(values[key], self.label(key))
             offset = part if offset is None else offset + part
-        return ModelFrame(self, rows, variables, arrays, outcome, offset, extras)
+        return MemoryFrame(self, rows, variables, arrays, outcome, offset, extras)
 
 
 def variable_label(terms: Terms, key: int | str) -> str:

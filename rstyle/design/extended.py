@@ -8,13 +8,13 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.design.dataset import Dataset
-from rstyle.design.frame import ModelFrame
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.recipes import TrainingOnly, inputs_of, run
 from rstyle.rlang.syntax.tree import functions_in
 from rstyle.rlang.values import Numeric
 
 
-def extended_design(frame: ModelFrame, data: Dataset) -> tuple[Floats, Floats]:
+def extended_design(frame: MemoryFrame, data: Dataset) -> tuple[Floats, Floats]:
     """The design matrix and the response."""
     layout = frame.design.layout
     arrays = {v: _again(frame, v, data, values) for v, values in frame.arrays.items()}
@@ -23,7 +23,7 @@ def extended_design(frame: ModelFrame, data: Dataset) -> tuple[Floats, Floats]:
     return x.T, _again(frame, 0, data, frame.outcome.y)
 
 
-def _again(frame: ModelFrame, variable: int, data: Dataset, values: Floats) -> Floats:
+def _again(frame: MemoryFrame, variable: int, data: Dataset, values: Floats) -> Floats:
     """A variable that is plain arithmetic on numeric columns; any other stays as it is."""
     recipe, node = frame.design.recipes[variable], frame.design.terms.variables[variable]
     if not isinstance(frame.variables[variable], Numeric) or set(functions_in(node)) - {"I"}:

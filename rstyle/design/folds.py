@@ -7,12 +7,12 @@ import pandas as pd
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
-from rstyle.design.dataset import Dataset
-from rstyle.design.rows import Rows
+from rstyle.design.rows import UsedRows
+from rstyle.design.source import DataSource
 from rstyle.numerics.random.sampling import sample_positions
 
 
-def random_folds(rows: Rows, count: int) -> Ints:
+def random_folds(rows: UsedRows, count: int) -> Ints:
     """R's `sample(rep(1:count, length = n))`, from 0.
 
     The copies of a row in a resample share a fold, or it would be tested on what it trained.
@@ -24,7 +24,7 @@ def random_folds(rows: Rows, count: int) -> Ints:
     return sample_positions(len(rows)) % count
 
 
-def given_folds(data: Dataset, rows: Rows, foldid: Any) -> tuple[Ints, pd.Index]:
+def given_folds(data: DataSource, rows: UsedRows, foldid: Any) -> tuple[Ints, pd.Index]:
     """Each fitted row's fold, counted from 0, and the folds' labels."""
     aligned = data.aligned("(foldid)", foldid, as_rows=True)
     codes, labels = pd.factorize(np.ravel(aligned), sort=True)

@@ -1,8 +1,7 @@
 """What is observed on each row, and how a response is read into it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,12 +30,6 @@ class Outcome:
         weights, trials = (None if a is None else a[rows] for a in (self.weights, self.trials))
         return Outcome(self.y[rows], weights, trials, self.categories)
 
-    def __iter__(self) -> Any:
-        return iter((self.y, self.weights, self.trials))
-
-    def _replace(self, **changes: Any) -> "Outcome":
-        return replace(self, **changes)
-
 
 # Takes the response and the weights of the fitted rows, with the response's label between them.
 # The response is as the formula made it: a factor still has the levels that those rows lack.
@@ -45,8 +38,6 @@ OutcomeReader = Callable[[Value, str, Floats | None], Outcome]
 
 def in_sorted_categories(y: Floats, categories: tuple[str, ...]) -> Floats:
     """The `y` of sorted categories, which is the same whichever of them was the baseline."""
-    if not categories:
-        return y
     order = np.argsort(categories)
     return y[:, order] if y.ndim == 2 else order.argsort().astype(float)[y.astype(np.intp)]
 

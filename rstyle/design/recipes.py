@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rstyle.core.errors import RStyleError
-from rstyle.design.dataset import Dataset
 from rstyle.design.slips import correction
+from rstyle.design.source import DataSource
 from rstyle.rlang.digits import respelt
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.library.dates import with_unit
@@ -63,7 +63,7 @@ def inputs_of(recipe: Recipe) -> list[str]:
     return list({step.name: None for step in recipe if isinstance(step, Input)})
 
 
-def replay(recipe: Recipe, data: Dataset) -> Value:
+def replay(recipe: Recipe, data: DataSource) -> Value:
     """Compute a variable on new rows."""
     return run(recipe, lambda step: _conform(_new_column(step, data), step.like, step.name))
 
@@ -87,12 +87,12 @@ def run(recipe: Recipe, read: Callable[[Input], Value]) -> Value:
     return results[0]
 
 
-def column_in_unit(data: Dataset, name: str) -> Value:
+def column_in_unit(data: DataSource, name: str) -> Value:
     """A column, in the unit of time that an R file gave it."""
     return with_unit(data.column(name), data.time_units.get(name))
 
 
-def _new_column(step: Input, data: Dataset) -> Value:
+def _new_column(step: Input, data: DataSource) -> Value:
     name = step.name
     if data.is_column(name):
         return column_in_unit(data, name) if isinstance(step.like, Times) else data.column(name)

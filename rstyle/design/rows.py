@@ -9,8 +9,8 @@ import pandas as pd
 
 from rstyle.core.arrays import Ints, Mask
 from rstyle.core.errors import RStyleError, listing, on_behalf_of
-from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
+from rstyle.design.source import DataSource
 from rstyle.labelled.constructors import is_made_up
 from rstyle.rlang.conversion import to_value
 from rstyle.rlang.library.subscripts import positions_of
@@ -20,7 +20,7 @@ from rstyle.rlang.values import Logical, Numeric, Text, Value
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class UsedRows:
     data_labels: pd.Index
     chosen: Ints | None = None  # by `subset`
     complete: Mask | None = None  # among those
@@ -73,7 +73,7 @@ class Positions:
     values: Ints
 
 
-def read_subset(subset: Any, data: Dataset, labels: pd.Index) -> tuple[Ints, Mask | None]:
+def read_subset(subset: Any, data: DataSource, labels: pd.Index) -> tuple[Ints, Mask | None]:
     """The chosen positions and, among them, where the condition itself is missing."""
     if isinstance(subset, Positions):
         return subset.values, None

@@ -1,6 +1,7 @@
 """The families of `glm`."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -102,8 +103,8 @@ class Binomial(Family):
         else:
             outcome = super().read_outcome(response, label, weights)
             if weights is not None:
-                outcome = outcome._replace(
-                    y=np.where(weights > 0, outcome.y, np.clip(outcome.y, 0, 1))
+                outcome = replace(
+                    outcome, y=np.where(weights > 0, outcome.y, np.clip(outcome.y, 0, 1))
                 )
             if not 0 <= outcome.y.min() <= outcome.y.max() <= 1:
                 y = outcome.y if weights is None else outcome.y[weights > 0]

@@ -203,7 +203,7 @@ class Fit(Frozen, Subject, ABC):
     @component
     def na_action(self) -> pd.Series | None:
         """Where the incomplete rows stand in the data, from 1, by label."""
-        rows = self.frame.rows
+        rows = self.frame.in_memory("na_action").rows
         if rows.complete is None:
             return None
         positions = (~rows.complete).nonzero()[0]

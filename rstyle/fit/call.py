@@ -13,16 +13,14 @@ from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.settings import current
-from rstyle.design.build import build_frame
-from rstyle.design.dataset import Dataset, snapshot
 from rstyle.design.frame import ModelFrame
-from rstyle.design.partitioned.build import partitioned_frame
-from rstyle.design.partitioned.data import PartitionedData, dataset_of
+from rstyle.design.partitioned.data import source_of
 from rstyle.design.rows import Positions
+from rstyle.design.source import DataSource, snapshot
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.spelling import r_name, spelling
 from rstyle.formulas.formula import Formula, as_formula
-from rstyle.formulas.terms import terms_of
+from rstyle.formulas.terms import Terms, terms_of
 from rstyle.printing.text import for_console
 from rstyle.rlang.syntax.deparse import deparse_lines
 from rstyle.rlang.syntax.parser import parse
@@ -50,7 +48,7 @@ class Call:
     function: Callable[..., Any]  # the exported one, which gives the name and the signature
     fitter: Fitter
     formula: Formula
-    data: Dataset
+    data: DataSource
     arguments: FrameArguments
     # How R would print each argument that was given. A "formula" here stands in for the real one.
     shown: Mapping[str, Node | None]
@@ -63,7 +61,7 @@ class Call:
         defaults = _defaults(function)
         given = {k: value for k, value in arguments.items() if value is not defaults.get(k)}
         fitter = kind(**kind.read(function.__name__, _for_the_fitter(arguments)))
-        parsed, data = as_formula(formula), dataset_of(given.get("data"))
+        parsed, data = as_formula(formula), source_of(given.get("data"))
         bare = cls(function, fitter, parsed, data, FrameArguments(current().contrasts), {})
         return bare._given(given, parsed)
 
@@ -97,7 +95,7 @@ class Call:
         explain_mismatch("update", self.function, (), {"formula": None, **changes})
         data, edit = self.data.copy(), None
         if "data" in changes:
-            data = data.around(dataset_of(changes["data"]))
+            data = data.around(source_of(changes["data"]))
         fitter = self.fitter.changed(self.function.__name__, _for_the_fitter(changes))
         call = replace(self, fitter=fitter, data=data)
         if formula is not None or "data" in changes:  # a formula and data replace x and y
@@ -105,8 +103,7 @@ class Call:
             call = replace(call, shown={k: v for k, v in self.shown.items() if k not in replaced})
         if formula is not None:
             edit = as_formula(formula)
-            current_formula = terms_of(self.formula, self.data.column_names).formula
-            terms = terms_of(current_formula.edited(edit), data.column_names)
+            terms = call._terms(self._terms(self.formula).formula.edited(edit, fitter.syntax))
             for caution in terms.cautions:
                 warn(caution)
             call = call.with_formula(terms.simplified())
@@ -121,7 +118,7 @@ class Call:
         """Another formula. Contrasts for variables that it no longer has are set aside."""
         arguments = self.arguments
         if arguments.contrasts:
-            terms = terms_of(formula, self.data.column_names)
+            terms = self.fitter.designs(self._terms(formula))
             names = {*terms.variable_labels, *map(terms.column_name, range(len(terms.variables)))}
             kept = {name: each for name, each in arguments.contrasts.items() if name in names}
             arguments = arguments._replace(contrasts=kept)
@@ -132,8 +129,9 @@ class Call:
 
     def on_rows(self, positions: Ints) -> Self:
         """The same call on these rows of its data, such as some of `fit.frame.rows.positions`."""
+        data = self.data.in_memory("A refit to some of the rows")
         arguments = self.arguments._replace(subset=None)
-        return replace(self, data=self.data.take(positions), arguments=arguments)
+        return replace(self, data=data.take(positions), arguments=arguments)
 
     def resampled(self, positions: Ints) -> Self:
         """As `on_rows`, but variables are computed from all the rows, so a basis stays put."""
@@ -151,8 +149,11 @@ class Call:
         return self._frame(read_outcome=None, has_columns=has_columns)
 
     def _frame(self, **how: Any) -> ModelFrame:
-        build: Any = partitioned_frame if isinstance(self.data, PartitionedData) else build_frame
-        return build(self.formula, self.data, **how, **self.arguments._asdict())
+        terms = self.fitter.designs(self._terms(self.formula))
+        return self.data.model_frame(terms, **how, **self.arguments._asdict())
+
+    def _terms(self, formula: Formula) -> Terms:
+        return terms_of(formula, self.data.column_names, self.fitter.syntax)
 
     def lines(self) -> list[str]:
         """The call as R prints it."""
@@ -169,7 +170,7 @@ class Call:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle carries only the columns and the variables that a refit can use."""
-        formula = terms_of(self.fitter.candidates or self.formula, self.data.column_names).formula
+        formula = self._terms(self.fitter.candidates or self.formula).formula
         used = formula.names + formula.functions
         for name in _PER_ROW:
             if isinstance(expression := getattr(self.arguments, name), str):

@@ -9,9 +9,11 @@ from rstyle.core.arguments import spelling_hint
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import ArgumentError, listing
 from rstyle.core.frozen import Frozen
-from rstyle.design.dataset import snapshot
 from rstyle.design.outcome import Outcome, numeric_outcome
+from rstyle.design.source import snapshot
 from rstyle.formulas.formula import Formula
+from rstyle.formulas.parts import PLAIN, Syntax
+from rstyle.formulas.terms import Terms
 from rstyle.rlang.values import Value
 
 if TYPE_CHECKING:
@@ -24,9 +26,15 @@ class Fitter(Frozen):
 
     searches: ClassVar[bool] = False  # whether it chooses among models, and so must on other rows
     printed_first: ClassVar[tuple[str, ...]] = ("formula",)
+    syntax: ClassVar[Syntax] = PLAIN  # the parts and special terms that it claims of a formula
 
     def __call__(self, call: "Call") -> Any:
         raise NotImplementedError
+
+    def designs(self, terms: Terms) -> Terms:
+        """What to build on the rows: by default, a design for each part. Special terms and
+        instruments get none unless they are passed to `terms.beside`."""
+        return terms.beside(*terms.later) if terms.later else terms
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         return numeric_outcome(response, label, weights)

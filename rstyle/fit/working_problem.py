@@ -137,7 +137,7 @@ class WorkingProblem(Distribution, Likelihood, Scores):
             weights = block.or_ones(self.working_weights(block))
             return np.column_stack([self.kept_columns(block).T, target, weights])
 
-        rows = self.frame.collect(weighted)
+        rows = self.frame.in_memory("effects").collect(weighted)
         rows = rows[rows[:, -1] > 0]
         rows = rows[:, :-1] * np.sqrt(rows[:, -1:])
         x, effects = rows[:, :-1], rows[:, -1:]

@@ -77,7 +77,8 @@ def _intercept_and_slope(given: Any, b: float | None) -> tuple[float, float]:
                 f"A fit with {len(beta)} coefficients is not one straight line. Draw its "
                 "predictions with lines(), or give abline() an intercept and a slope."
             )
-        x = next((given.frame.variables[v] for v in given.layout.terms.predictors), None)
+        variables = given.frame.in_memory("abline() of a fit").variables
+        x = next((variables[v] for v in given.layout.terms.predictors), None)
         in_seconds = isinstance(x, Times) and x.unit == "seconds" and not x.span  # axes count days
         return beta[0], [*beta, 0.0][1] * (SECONDS_A_DAY if in_seconds else 1)
     pair = np.append(as_numbers(given, "a"), [] if b is None else as_numbers(b, "b"))

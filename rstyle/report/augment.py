@@ -15,7 +15,7 @@ from rstyle.core.verbs import verb
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import inputs_of
-from rstyle.design.rows import Rows
+from rstyle.design.rows import UsedRows
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.influence.deletion import Deletion
@@ -60,7 +60,8 @@ def augment(
     if type_residuals is not None:
         type_residuals = choice("type_residuals", type_residuals, ("deviance", "pearson"))
     new = None if newdata is None else Dataset(newdata, "newdata")
-    complete = fit.frame.rows.complete if new is None and fit.frame.rows.padded else None
+    rows = fit.frame.in_memory("augment()").rows if new is None else None
+    complete = rows.complete if rows is not None and rows.padded else None
     predictions = predict(
         fit,
         new,
@@ -81,7 +82,7 @@ def augment(
     if isinstance(fit, WorkingProblem):
         added |= _influence(fit, type_residuals == "pearson")
     if data is not None:
-        table = _fitted_rows(data, fit.frame.rows)
+        table = _fitted_rows(data, fit.frame.in_memory("augment()").rows)
         _require_same(table if complete is None else table[complete], fit.frame.to_pandas())
         return _joined(table, added)
     if complete is not None:
@@ -100,7 +101,7 @@ def _new_residuals(fit: LinearPredictor, new: Dataset, fitted: Floats) -> TidyCo
 
 
 def _influence(fit: WorkingProblem, pearson: bool) -> TidyColumns:
-    frame, df = fit.frame, fit.df_residual
+    frame, df = fit.frame.in_memory("augment()"), fit.df_residual
     overall = math.sqrt(max(fit.residual_deviance, 0) / df) if df else math.nan
     values = frame.per_row(
         functools.partial(
@@ -131,7 +132,7 @@ def _as_frame(data: Dataset) -> pd.DataFrame:
     return pd.DataFrame(data.table, data.labels)
 
 
-def _fitted_rows(data: Any, rows: Rows) -> pd.DataFrame:
+def _fitted_rows(data: Any, rows: UsedRows) -> pd.DataFrame:
     """The rows that results are given for: by label if both have labels, otherwise by position."""
     table = _as_frame(Dataset(data))
     positions = rows.chosen if rows.padded else rows.kept

@@ -12,8 +12,8 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.progress import Progress
 from rstyle.core.verbs import verb
-from rstyle.design.dataset import Dataset
 from rstyle.design.outcome import Outcome
+from rstyle.design.source import DataSource
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.capabilities import Likelihood
@@ -153,7 +153,7 @@ class _Visit(NamedTuple):
 class _Walk:
     """One search. A linear model is fitted only at the end, and any other at every step."""
 
-    def __init__(self, search: _Search, start: Likelihood, data: Dataset, trace: bool) -> None:
+    def __init__(self, search: _Search, start: Likelihood, data: DataSource, trace: bool) -> None:
         require_whole_terms("step", start)
         self.search, self.start, self.trace = search, start, trace
         self.terms: Terms = start.layout.terms

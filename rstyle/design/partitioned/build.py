@@ -7,7 +7,6 @@ has the same levels and columns, and the same errors and warnings, as if all the
 
 import functools
 import operator
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,27 +14,25 @@ import numpy as np
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, on_behalf_of, silenced
-from rstyle.design.block import Block
 from rstyle.design.build import Values, build_frame, expressions
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import WEIGHTS, Design
-from rstyle.design.frame import ModelFrame
 from rstyle.design.groups import evaluated
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.outcome import Outcome, OutcomeReader
 from rstyle.design.partitioned.data import PartitionedData
 from rstyle.design.partitioned.engine import is_partitioned
 from rstyle.design.partitioned.evaluate import recipe_of
 from rstyle.design.partitioned.first_pass import PartitionReader, first_pass
-from rstyle.design.partitioned.frame import PartitionedFrame, RowCounts
-from rstyle.design.recipes import Recipe, inputs_of
-from rstyle.formulas.formula import Formula
-from rstyle.formulas.terms import Terms, terms_of
+from rstyle.design.partitioned.frame import PartitionedFrame
+from rstyle.design.recipes import Recipe
+from rstyle.formulas.terms import Terms
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.misread import as_number, refuse_misread_numbers
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import names_in
-from rstyle.rlang.values import Coded, Logical, Text, Value
+from rstyle.rlang.values import Coded, Logical, Text
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +41,7 @@ class _FrameOfPartition:
     sampled: Values  # the sample's values, whose levels are those of the whole data
     read_outcome: OutcomeReader | None
 
-    def __call__(self, design: Design, data: Dataset) -> ModelFrame:
+    def __call__(self, design: Design, data: Dataset) -> MemoryFrame:
         with silenced():  # each warning has been given once, on the sample
             rows, values, _ = self.reader.rows(data, self.reader.values(data))
             for key, like in self.sampled.items():
@@ -67,7 +64,7 @@ class _FrameOfPartition:
 
 
 def partitioned_frame(
-    formula: Formula | Terms,
+    terms: Terms,
     data: PartitionedData,
     *,
     read_outcome: OutcomeReader | None,
@@ -77,34 +74,42 @@ def partitioned_frame(
 ) -> PartitionedFrame:
     """Takes the arguments of `build_frame`."""
     data = data.copy()
-    terms = formula if isinstance(formula, Terms) else terms_of(formula, data.column_names)
-    terms = terms if has_columns else terms.keeping([])
+    used_terms = terms if has_columns else terms.keeping([])
     if is_partitioned(subset):
         data.bind("(subset)", subset)
         subset = "`(subset)`"
-    nodes = expressions(terms, arguments["weights"], arguments["offset"])
+    nodes = expressions(terms, arguments.get("weights"), arguments.get("offset"))
     with silenced():
         recipes = {key: evaluated(node, recipe_of, data).recipe for key, node in nodes.items()}
         reader = PartitionReader(
-            terms, recipes, None if subset is None else _condition(subset, data)
+            used_terms, recipes, None if subset is None else _condition(subset, data)
         )
     trees = [*nodes.values(), *([] if subset is None else [parse(subset)])]
     partitions = data.reading(name for tree in trees for name in names_in(tree))
     shown, (used, omitted, *checksum) = first_pass(reader, partitions)
     arguments |= {"subset": subset, "read_outcome": read_outcome, "has_columns": has_columns}
-    sample = build_frame(formula, data.showing(shown), **arguments)
+    sample = build_frame(terms, data.showing(shown), **arguments)
     reader = replace(reader, padded=sample.rows.padded)
-    counts = RowCounts(int(used), int(used), int(omitted), sample.rows.incomplete_in)
     read = _FrameOfPartition(reader, _sampled(sample), read_outcome)
-    frame = PartitionedFrame(sample.design, counts, data=data, partitions=partitions, read=read)
-    frame = replace(frame, checked=reader.columns, checksum=checksum)
-    _refuse_rare_words(frame, reader)
-    if not sample.is_weighted:
-        return frame
-    counted, low, high = frame.reduce(
-        _weights, lambda a, b: (a[0] + b[0], min(a[1], b[1]), max(a[2], b[2]))
+    frame = PartitionedFrame(
+        sample.design,
+        data,
+        partitions,
+        read,
+        size=int(used),
+        nobs=int(used),
+        omitted=int(omitted),
+        incomplete_in=sample.incomplete_in,
+        is_weighted=sample.is_weighted,
+        checked=reader.columns,
+        checksum=checksum,
     )
-    return replace(frame, rows=replace(counts, counted=counted, weight_range=(low, high)))
+    _refuse_rare_words(frame, reader)
+    if not frame.is_weighted:
+        return frame
+    # The sample holds the least and the greatest weight.
+    nobs = frame.total(lambda block: int(np.count_nonzero(block.or_ones(block.weights))))
+    return replace(frame, nobs=nobs, has_unequal_weights=sample.has_unequal_weights)
 
 
 def _condition(subset: Any, data: PartitionedData) -> Recipe:
@@ -116,7 +121,7 @@ def _condition(subset: Any, data: PartitionedData) -> Recipe:
     return found.recipe
 
 
-def _sampled(sample: ModelFrame) -> Values:
+def _sampled(sample: MemoryFrame) -> Values:
     """The response and the weights, and the levels of the other factors."""
     values: Values = {**sample.variables, **(sample.extras or {})}  # type: ignore[dict-item]
     levels: Values = {key: values[key].take(slice(0)) for key in sample.design.terms.explanatory}
@@ -141,34 +146,5 @@ def _refuse_rare_words(frame: PartitionedFrame, reader: PartitionReader) -> None
             on_behalf_of(frame.design.label(key), refuse_misread_numbers, text)
 
 
-def _level_counts(key: int, part: ModelFrame, _: Dataset) -> Ints:
+def _level_counts(key: int, part: MemoryFrame, _: Dataset) -> Ints:
     return as_coded(part.variables[key]).counts()
-
-
-def _weights(block: Block) -> tuple[int, float, float]:
-    weights = block.or_ones(block.weights)
-    return int(np.count_nonzero(weights)), float(weights.min()), float(weights.max())
-
-
-def new_frame(
-    design: Design,
-    data: Dataset,
-    weights: Callable[[Dataset], Value] | None = None,
-    recipe: Recipe = (),
-) -> ModelFrame:
-    """The frame of new rows, whose `weights` need the columns that `recipe` does.
-
-    Partitions are not read, or counted, until a result is computed.
-    """
-    read = functools.partial(_read_new_rows, weights)
-    if not isinstance(data, PartitionedData):
-        return read(design, data)
-    read(design, Dataset(data.partitions.empty, data.argument))  # a lacking column shows at once
-    partitions = data.reading([*design.inputs, *inputs_of(recipe)])
-    return PartitionedFrame(design, RowCounts(), data=data, partitions=partitions, read=read)
-
-
-def _read_new_rows(
-    weights: Callable[[Dataset], Value] | None, design: Design, data: Dataset
-) -> ModelFrame:
-    return design.on(data, None if weights is None else weights(data))

@@ -3,20 +3,25 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Ints
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
+from rstyle.design.clusters import at_least_two, cluster_variables, missing_cluster
 from rstyle.design.dataset import Dataset
-from rstyle.design.frame import ModelFrame
+from rstyle.design.memory_frame import MemoryFrame
+from rstyle.design.partitioned.engine import is_partitioned
+from rstyle.design.partitioned.evaluate import recipe_of
 from rstyle.design.partitioned.frame import PartitionedFrame
-from rstyle.design.partitioned.tallies import labels_of, on_used_rows
-from rstyle.design.recipes import Recipe
+from rstyle.design.partitioned.summaries import labels_of, on_used_rows
+from rstyle.design.recipes import Recipe, inputs_of
+from rstyle.formulas.formula import Formula
 from rstyle.rlang.levels import as_coded
+from rstyle.rlang.syntax.tree import Name, Node
 from rstyle.rlang.values import LONG, Numeric
 
 T = TypeVar("T")
@@ -48,7 +53,7 @@ class PartitionedClusters:
         return self.find(self.frame, self.ways | other.ways)
 
     def reduce(self, of_block: Callable[[Block, Ints], T], merge: Callable[[T, T], T]) -> T:
-        def of_part(part: ModelFrame, data: Dataset) -> T:
+        def of_part(part: MemoryFrame, data: Dataset) -> T:
             codes = np.zeros(len(part), np.int64)
             codes[part.counted] = self.cells.get_indexer(_cells(self.ways, part, data))
             return functools.reduce(merge, (of_block(b, codes[b.rows]) for b in part.blocks))
@@ -56,7 +61,7 @@ class PartitionedClusters:
         return self.frame.reduce_parts(of_part, merge)
 
 
-def _cells(ways: dict[str, Recipe], part: ModelFrame, data: Dataset) -> pd.Index:
+def _cells(ways: dict[str, Recipe], part: MemoryFrame, data: Dataset) -> pd.Index:
     """The cluster of each row of positive weight."""
     labels = []
     for name, recipe in ways.items():
@@ -69,14 +74,19 @@ def _cells(ways: dict[str, Recipe], part: ModelFrame, data: Dataset) -> pd.Index
     return pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
 
 
-def missing_cluster(name: str, labels: pd.Index) -> RStyleError:
-    return RStyleError(
-        f"The cluster variable {name} is missing in row {listing(labels, 3)}. "
-        "Fill it in, or refit without those rows."
-    )
-
-
-def at_least_two(name: str, size: int) -> int:
-    if size < 2:
-        raise RStyleError(f"{name} forms one cluster, and clustering needs at least two.")
-    return size
+def read_clusters(frame: PartitionedFrame, cluster: Any) -> list[PartitionedClusters]:
+    data = frame.data.copy()
+    nodes: dict[str, Node]
+    if isinstance(cluster, str | Formula):
+        nodes = cluster_variables(cluster, data)
+    elif is_partitioned(cluster):
+        data.bind("(cluster)", cluster)
+        nodes = {str(cluster.name or "cluster"): Name("(cluster)")}
+    else:
+        raise RStyleError(
+            'With a Dask frame, cluster= must be a formula such as "~ firm" or a Dask series. '
+            "For rows that are each a cluster, use vcovHC()."
+        )
+    ways = {name: recipe_of(node, data).recipe for name, node in nodes.items()}
+    frame = frame.also_reading(data, inputs_of(sum(ways.values(), ())))
+    return [PartitionedClusters.find(frame, {name: recipe}) for name, recipe in ways.items()]

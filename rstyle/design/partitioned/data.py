@@ -12,18 +12,17 @@ from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.alignment import Alignment
 from rstyle.design.dataset import Dataset
+from rstyle.design.design import Design, NewWeights
+from rstyle.design.frame import ModelFrame
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.partitioned.engine import Partitions, is_partitioned
+from rstyle.design.partitioned.frame import PartitionedFrame
 from rstyle.design.partitioned.samples import first, sample_of
-from rstyle.design.recipes import Input, replay
+from rstyle.design.recipes import Input, inputs_of, replay
+from rstyle.design.source import DataSource, needs_all_rows
+from rstyle.formulas.terms import Terms
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.values import Times, Value
-
-
-def needs_all_rows(*_: Any) -> NoReturn:
-    raise RStyleError(
-        "This needs all the rows in memory at once, but the data is a Dask frame. "
-        "Use data.compute(), or data.sample(frac=...).compute() if that is too large."
-    )
 
 
 def unmatched(what: str) -> RStyleError:
@@ -33,20 +32,33 @@ def unmatched(what: str) -> RStyleError:
     )
 
 
-class PartitionedData(Dataset):
+class PartitionedData(DataSource):
     """An expression is evaluated on a sample of its rows, which is empty until `showing` gives
     one. Each column has the type and the levels that it has in the whole data."""
 
     def __init__(self, table: Any, argument: str = "data") -> None:
         self.partitions = Partitions.of(table)
-        super().__init__(self.partitions.empty, argument)
-        self._shown = Dataset(self.partitions.empty)
+        self._shown = Dataset(empty := self.partitions.empty, argument)
+        super().__init__(empty.columns.tolist(), Alignment(0, empty.index), argument)
+        self.time_units = self._shown.time_units
         self._kinds: dict[str, Value] = {}
         self._series: dict[str, Any] = {}  # those that have become columns
         self.learned: dict[Any, Any] = {}  # by each call of a function that has been evaluated
 
-    def take(self, positions: Ints) -> NoReturn:
-        needs_all_rows()
+    def in_memory(self, needed_by: str) -> NoReturn:
+        raise needs_all_rows(needed_by)
+
+    def model_frame(self, terms: Terms, **arguments: Any) -> ModelFrame:
+        from rstyle.design.partitioned.build import partitioned_frame  # which evaluates on this
+
+        return partitioned_frame(terms, self, **arguments)
+
+    def new_frame(self, design: Design, weights: NewWeights | None = None) -> ModelFrame:
+        """The partitions are not read, or counted, until a result is computed."""
+        read = functools.partial(_new_rows, weights)
+        read(design, Dataset(self.partitions.empty, self.argument))  # a lacking column shows now
+        names = [*design.inputs, *inputs_of(weights.recipe if weights else ())]
+        return PartitionedFrame(design, self, self.reading(names), read)
 
     def copy(self) -> Self:
         twin = super().copy()
@@ -76,7 +88,7 @@ class PartitionedData(Dataset):
         self._keys, self._shown = {**self._keys, name: name}, Dataset(self.partitions.empty)
         self._kinds = {known: kind for known, kind in self._kinds.items() if known != name}
 
-    def around(self, twin: Dataset) -> Dataset:
+    def around(self, twin: DataSource) -> DataSource:
         """A Dask series is matched to the rows of other partitions only if it is used again."""
         twin = super().around(twin)
         for name, series in self._series.items():
@@ -108,15 +120,14 @@ class PartitionedData(Dataset):
             declared = Dataset(sample_of(self.reading([name]), _kind_sample)).column(name)
         return declared.take(slice(0))
 
-    def trimmed(self, names: Iterable[str]) -> Self:
-        twin, wanted = self.copy(), set(names)
-        twin.variables = {name: given for name, given in self.variables.items() if name in wanted}
-        return twin
+
+def _new_rows(weights: NewWeights | None, design: Design, data: Dataset) -> MemoryFrame:
+    return data.new_frame(design, weights)
 
 
-def dataset_of(data: Any, argument: str = "data") -> Dataset:
+def source_of(data: Any, argument: str = "data") -> DataSource:
     """For work that can be done on rows in memory and on partitions alike."""
-    if isinstance(data, Dataset):
+    if isinstance(data, DataSource):
         return data
     is_frame = is_partitioned(data) and data.ndim == 2
     return PartitionedData(data, argument) if is_frame else Dataset(data, argument)

@@ -16,6 +16,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current, options
 from rstyle.core.threads import serial_blas
 from rstyle.design.dataset import Dataset
+from rstyle.design.source import DataSource
 
 T = TypeVar("T")
 
@@ -151,7 +152,7 @@ def _packed(function: Callable[..., Any]) -> bytes:
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, item: Any) -> Any:
-            if isinstance(item, Dataset | Partitions) or is_partitioned(item):
+            if isinstance(item, DataSource | Partitions) or is_partitioned(item):
                 return Dataset, ()  # a closure may hold a fit, but works from its block
             return super().reducer_override(item)
 

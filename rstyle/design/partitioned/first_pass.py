@@ -20,8 +20,10 @@ from rstyle.design.partitioned import samples
 from rstyle.design.partitioned.checksums import checksum
 from rstyle.design.partitioned.engine import Partitions
 from rstyle.design.recipes import Input, Recipe, inputs_of, replay
-from rstyle.design.rows import Rows, where_true
+from rstyle.design.rows import UsedRows, where_true
+from rstyle.design.source import DataSource
 from rstyle.formulas.terms import Terms
+from rstyle.rlang.digits import ranks
 from rstyle.rlang.misread import COUNTED_ROWS, as_number
 from rstyle.rlang.values import Coded, Opaque, Text, Value
 
@@ -40,7 +42,7 @@ class PartitionReader:
         steps = itertools.chain(*self.recipes.values(), self.subset or ())
         return list({step.name: step for step in steps if isinstance(step, Input)}.values())
 
-    def values(self, data: Dataset) -> Values:
+    def values(self, data: DataSource) -> Values:
         values = {}
         for key, recipe in self.recipes.items():
             try:
@@ -49,13 +51,13 @@ class PartitionReader:
                 raise about(variable_label(self.terms, key), error) from error.__cause__
         return values
 
-    def rows(self, data: Dataset, values: Values) -> tuple[Rows, Values, Collection[int | str]]:
+    def rows(self, data: Dataset, values: Values) -> tuple[UsedRows, Values, Collection[int | str]]:
         chosen, undecided = None, None
         if self.subset is not None:
             chosen, undecided = where_true(replay(self.subset, data), len(data))
         return complete_rows(self.terms, values, data.labels, chosen, undecided, self.padded)
 
-    def sample(self, data: Dataset) -> tuple[list[Ints], Rows]:
+    def sample(self, data: Dataset) -> tuple[list[Ints], UsedRows]:
         """The rows from which `build_frame` learns, refuses and warns as it would from all."""
         values = self.values(data)
         rows, used, doubtful = self.rows(data, values)
@@ -128,14 +130,18 @@ def _categories(response: Value, counted: Mask) -> list[Ints]:
         return [samples.ends(totals), samples.ends(np.where(counted, totals, np.nan))]
     if isinstance(response, Opaque):
         return []
-    found: list[Ints] = []
-    for rows in map(np.flatnonzero, (counted, ~counted)):
-        for some in (rows[: 2 * MAX_CATEGORIES], rows):  # measurements show in the first few
-            [first] = samples.distinct([response.take(some)], enough=MAX_CATEGORIES + 1)
-            if len(first) > MAX_CATEGORIES or len(some) == len(rows):
-                break
-        found.append(rows[first])
-    return found
+    [values] = ranks(response)
+    return [_first_of_each(values, rows) for rows in (counted, ~counted) if rows.any()]
+
+
+def _first_of_each(values: Floats, among: Mask) -> Ints:
+    """The leading rows mostly show every value, or that there are too many, and spare the rest."""
+    rows = np.flatnonzero(among[: 2 * MAX_CATEGORIES])
+    seen, first = np.unique(values[rows], return_index=True)
+    if len(seen) <= MAX_CATEGORIES:
+        rows = np.append(rows[first], np.flatnonzero(among & ~np.isin(values, seen)))
+        first = np.unique(values[rows], return_index=True)[1]
+    return np.sort(rows[first])[: MAX_CATEGORIES + 1]
 
 
 def _of_partition(reader: PartitionReader, table: pd.DataFrame) -> tuple[pd.DataFrame, Floats]:

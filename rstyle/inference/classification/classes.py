@@ -63,7 +63,7 @@ def is_second(value: Value, levels: Sequence[str], strict: bool = True) -> Float
 def scored_by(verb: str, fit: Fit, newdata: Any = None) -> Scored:
     """A fit's response and its fitted means. A row of several trials counts as so many rows."""
     fit = require(verb, fit, LinearPredictor)
-    frame, terms = fit.frame, fit.layout.terms
+    frame, terms = fit.frame.in_memory(f"{verb}()"), fit.layout.terms
     response, label = frame.variables[0], terms.column_name(0)
     levels = two_levels(response, label) if isinstance(response, Coded | Logical) else BINARY_LEVELS
     if newdata is None:

@@ -44,7 +44,7 @@ class Summary(Printed):
         /,
         **own: Any,
     ) -> Self:
-        table, omitted = CoefficientTable.of(fit, covariance), fit.frame.rows.omitted
+        table, omitted = CoefficientTable.of(fit, covariance), fit.frame.omitted
         layout = correlation, significant_digits(digits), signif_stars
         return cls(fit.call, fit.layout.terms, table, omitted, *layout, **own)
 

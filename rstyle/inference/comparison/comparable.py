@@ -23,7 +23,7 @@ def require_same_rows(verb: str, fits: Sequence[Likelihood]) -> None:
         require(verb, fit, Likelihood)
     for other in fits[1:]:
         if first.frame.nobs != other.frame.nobs or not first.frame.has_rows_of(other.frame):
-            gaps = [set(fit.frame.rows.incomplete_in) for fit in (first, other)]
+            gaps = [set(fit.frame.incomplete_in) for fit in (first, other)]
             culprits = sorted(gaps[0] ^ gaps[1])
             cause = f", because {listing(culprits)} has missing values" if culprits else ""
             raise RStyleError(

@@ -121,7 +121,7 @@ def add1(
 
 def more_incomplete(fewer: ModelFrame, more: ModelFrame) -> str:
     """The variables whose missing values leave one frame with fewer rows than the other."""
-    return listing(v for v in fewer.rows.incomplete_in if v not in more.rows.incomplete_in)
+    return listing(v for v in fewer.incomplete_in if v not in more.incomplete_in)
 
 
 def require_whole_terms(verb: str, fit: Fit) -> None:

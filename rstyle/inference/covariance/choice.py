@@ -13,7 +13,6 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import require
 from rstyle.fit.capabilities import HasCovariance, Scores
 from rstyle.formulas.formula import Formula
-from rstyle.inference.covariance.clusters import read_clusters
 from rstyle.inference.covariance.sandwich import HC_TYPES, SandwichMatrix, cluster_meat, row_meat
 from rstyle.numerics.covariance import MOST_ROUNDING, Covariance, signed_roots
 
@@ -46,7 +45,7 @@ def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
 def _named(fit: Scores, own: Covariance, vcov: str | Formula) -> Covariance:
     types = {type.casefold(): type for type in HC_TYPES}
     if isinstance(vcov, Formula) or "~" in vcov:
-        ways = read_clusters(fit, vcov)
+        ways = fit.frame.clusters(vcov, fit.call.data)
         counts = " and ".join(f"{way.name} ({way.size} clusters)" for way in ways)
         meat, note = cluster_meat(fit, ways), f"clustered by {counts}"
         fewest = min(way.size for way in ways)

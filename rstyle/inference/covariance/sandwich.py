@@ -18,10 +18,10 @@ from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.threads import in_parallel
 from rstyle.core.verbs import verb
 from rstyle.design.block import Block
-from rstyle.design.frame import ModelFrame
+from rstyle.design.clusters import Clusters
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.capabilities import Scores
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.inference.covariance.clusters import Clusters, read_clusters
 from rstyle.labelled import Matrix, matrix
 from rstyle.numerics.covariance import repaired_root, signed_roots
 
@@ -103,7 +103,7 @@ def vcovCL(
     >>> vcovCL(lm("Ozone ~ Wind", data("airquality")), "~ Month").shape
     (2, 2)
     """
-    ways = read_clusters(fit, cluster)
+    ways = fit.frame.clusters(cluster, fit.call.data)
     bread, meat = fit.bread_root, cluster_meat(fit, ways, type, cadjust, multi0, pearson)
     if fix and signed_roots(bread, meat)[1] is not None:
         bread, meat = repaired_root(_product(bread, meat)), np.eye(len(meat))
@@ -148,7 +148,7 @@ def _with_leverage(fit: Scores, type: str) -> WorkingProblem:
     return fit
 
 
-def _of_leverage_one(leverage: Callable[[Block], Floats], frame: ModelFrame) -> pd.Series:
+def _of_leverage_one(leverage: Callable[[Block], Floats], frame: MemoryFrame) -> pd.Series:
     hat = frame.collect(leverage)
     return pd.Series(list(map(str, frame.rows.labels[hat == 1])), dtype=object)
 
@@ -222,7 +222,7 @@ def _adjusted_scores(
     A cluster's block of H has the squared singular values of its rows of Q as its eigenvalues, so
     the block is never formed. Clusters of one size are decomposed together.
     """
-    frame = fit.frame
+    frame = fit.frame.in_memory("Clustering with HC2 or HC3")
     weights = frame.collect(lambda block: block.or_ones(fit.working_weights(block)))
     residuals = frame.collect(lambda block: fit.weighted_residuals(block, 0.5 if pearson else 1.5))
     design = frame.collect(lambda block: fit.q(block).T)

@@ -38,7 +38,7 @@ def avPlots(
     >>> avPlots(lm("mpg ~ wt + hp", data("mtcars")), "wt").get_xlabel()
     'wt | others'
     """
-    layout, frame, kept = fit.layout, fit.frame, fit.solution.kept
+    layout, frame, kept = fit.layout, fit.frame.in_memory("avPlots()"), fit.solution.kept
     if isinstance(terms, str) and terms.lstrip().startswith("~"):
         terms = terms_of(layout.terms.formula.edited(as_formula(terms))).term_labels
     wanted = {term + 1 for term in positions_among("terms", terms, layout.terms.term_labels)}

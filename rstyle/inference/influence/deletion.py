@@ -12,7 +12,7 @@ from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
 from rstyle.core.verbs import verb
 from rstyle.design.block import Block
-from rstyle.design.frame import ModelFrame
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.labelled.unlabelled import row_result
@@ -101,7 +101,7 @@ def each_row(
         with np.errstate(all="ignore"):
             return measure(Deletion(fit, leverage, block))
 
-    def of_part(frame: ModelFrame) -> Any:
+    def of_part(frame: MemoryFrame) -> Any:
         values, labels = frame.rows.padding(frame.collect(of_block), excluded)
         if frame.nobs < len(frame):
             counted, _ = frame.rows.padding(frame.counted, True)

@@ -11,15 +11,16 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import require, verb_or
 from rstyle.design.block import Block, Predictor
-from rstyle.design.build import build_frame
 from rstyle.design.dataset import Dataset
-from rstyle.design.frame import ModelFrame
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.rank import solve_design
+from rstyle.design.source import DataSource
 from rstyle.families.family import weighted_sum
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.terms import terms_of
 from rstyle.numerics.least_squares import TOLERANCE, solve
 from rstyle.numerics.significance import chisq_p
 from rstyle.numerics.triangle import combine, reduce_rows
@@ -37,7 +38,7 @@ def _of_formula(
     if not isinstance(formula, str | Formula):
         require("bptest", formula, WorkingProblem)
     call = Call.record(_of_formula, Fitter, formula, data=data, weights=weights)
-    frame = call.model_frame()
+    frame = call.model_frame().in_memory("bptest()")
     beta = solve_design(frame, frame.triangle(), TOLERANCE).coefficients
     predictors = _predictors(frame, varformula, call.data)
     return _test(call.formula.text, frame, beta, predictors, studentize, pearson)
@@ -73,11 +74,13 @@ def bptest(
         raise RStyleError("With a fit, data= goes with varformula=.")
     source = fit.call.data.copy() if data is None else fit.call.data.around(Dataset(data))
     name = Caller().name_of(fit) or " ".join(fit.call.lines())
-    predictors = _predictors(fit.frame, varformula, source)
-    return _test(name, fit.frame, fit.estimates, predictors, studentize, pearson)
+    frame = fit.frame.in_memory("bptest()")
+    return _test(
+        name, frame, fit.estimates, _predictors(frame, varformula, source), studentize, pearson
+    )
 
 
-def _predictors(frame: ModelFrame, varformula: Any, data: Dataset) -> ModelFrame:
+def _predictors(frame: MemoryFrame, varformula: Any, data: DataSource) -> MemoryFrame:
     """The design for the variance, on the rows of the fit."""
     if varformula is None:
         return frame if frame.offset is None else replace(frame, offset=None)
@@ -87,10 +90,11 @@ def _predictors(frame: ModelFrame, varformula: Any, data: Dataset) -> ModelFrame
         if not data.labels.is_unique or not frame.rows.labels.isin(data.labels).all():
             raise RStyleError("data= must have each row that was fitted, once, under its label.")
         positions = data.labels.get_indexer(frame.rows.labels)
-    predictors = build_frame(formula, data.take(positions), read_outcome=None)
-    if predictors.rows.omitted:
+    terms = terms_of(formula, data.column_names)
+    predictors = data.in_memory("bptest()").take(positions).model_frame(terms, read_outcome=None)
+    if predictors.omitted:
         raise RStyleError(
-            f"{listing(predictors.rows.incomplete_in)} has missing values in rows that were "
+            f"{listing(predictors.incomplete_in)} has missing values in rows that were "
             "fitted. Fit the model without those rows."
         )
     if len(predictors) != len(frame) or predictors.offset is not None:
@@ -98,7 +102,7 @@ def _predictors(frame: ModelFrame, varformula: Any, data: Dataset) -> ModelFrame
     return predictors
 
 
-def _with_constant(predictors: ModelFrame, target: Floats, weights: Floats | None) -> Floats:
+def _with_constant(predictors: MemoryFrame, target: Floats, weights: Floats | None) -> Floats:
     """The triangle of the variance's regression. Its null is a constant, so it must have one."""
 
     def working(block: Block) -> tuple[Floats, Floats | None]:
@@ -117,9 +121,9 @@ def _with_constant(predictors: ModelFrame, target: Floats, weights: Floats | Non
 
 def _test(
     name: str,
-    frame: ModelFrame,
+    frame: MemoryFrame,
     beta: Floats,
-    predictors: ModelFrame,
+    predictors: MemoryFrame,
     studentize: bool,
     pearson: bool,
 ) -> ChiSquaredTest:

@@ -25,7 +25,8 @@ def influence_measures(fit: WorkingProblem) -> InfluenceMeasures:
         raise RStyleError("influence_measures() needs more rows than the fit has coefficients.")
     short = abbreviate(["1_" if name == "(Intercept)" else name for name in fit.kept_names])
     columns = [*(f"dfb.{name}" for name in short), "dffit", "cov.r", "cook.d", "hat"]
-    gaps = [*[0] * k, np.nan, 1, np.nan, 0] if fit.frame.rows.padded else np.nan
+    is_padded = fit.frame.in_memory("influence_measures()").rows.padded
+    gaps = [*[0] * k, np.nan, 1, np.nan, 0] if is_padded else np.nan
     table = each_row(fit, _measures, columns, excluded=gaps)
     values = table.to_numpy()
     dffit, ratio, cook, hat = values[:, k:].T

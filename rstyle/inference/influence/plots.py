@@ -58,7 +58,7 @@ def plot(
         raise RStyleError("which= must have at least one panel, from 1 to 6.")
     count, size = whole_number("id_n", id_n or 0, 0), 8 / 0.75 * number("cex_id", cex_id, 0)
     levels = [number("cook_levels", c, 0) for c in as_numbers(cook_levels, "cook_levels").ravel()]
-    measures, frame = Diagnostics.of(x, qqline, levels), x.frame
+    measures, frame = Diagnostics.of(x, qqline, levels), x.frame.in_memory("plot()")
 
     def by_row(name: str, given: Any) -> Any:
         """A vector with an entry for each row of the data keeps those of the rows drawn."""

@@ -69,9 +69,10 @@ class Diagnostics:
             scaled = map(row.standardized, (row.deviance, row.pearson))
             return np.array([fit.eta(block), plain, *scaled, row.hat, row.cooks_distance()]).T
 
+        frame = fit.frame.in_memory("plot()")
         with np.errstate(all="ignore"):
-            table = fit.frame.collect(measures)
-        rows = np.flatnonzero(fit.frame.collect(lambda block: block.or_ones(block.weights)))
+            table = frame.collect(measures)
+        rows = np.flatnonzero(frame.collect(lambda block: block.or_ones(block.weights)))
         return cls(
             fit, is_additive, qqline, cook_levels, rows, *(column[rows] for column in table.T)
         )
@@ -135,7 +136,8 @@ class Diagnostics:
 
     def _against_levels(self) -> Chart:
         """In a balanced design every leverage is the same, so the cells take its place."""
-        variables = (self.fit.frame.variables[v] for v in self.fit.layout.terms.predictors)
+        frame = self.fit.frame.in_memory("plot()")
+        variables = (frame.variables[v] for v in frame.design.terms.predictors)
         factors = [value for value in variables if isinstance(value, Factor)]
         x, width = np.zeros(len(self.rows)), 1.0
         for i, factor in enumerate(factors):

@@ -11,13 +11,13 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import WEIGHTS, Design
+from rstyle.design.design import WEIGHTS, Design, NewWeights
 from rstyle.design.evaluate import Evaluated, evaluate
 from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import as_matrix
-from rstyle.design.partitioned.build import new_frame
-from rstyle.design.partitioned.data import dataset_of
+from rstyle.design.partitioned.data import source_of
 from rstyle.design.recipes import replay
+from rstyle.design.source import DataSource
 from rstyle.fit.base import Fit
 from rstyle.labelled.unlabelled import as_given
 from rstyle.rlang.arguments import numbers_in
@@ -32,19 +32,20 @@ def frame_for(fit: Fit, newdata: Any, weights: Any, needs_weights: bool) -> Mode
     if newdata is None and weights is None:
         return fit.frame
     if newdata is None:
-        data = fit.call.data.take(fit.frame.rows.positions)
-        return fit.frame.with_weights(_checked(_given_weights(data, weights).value, data).values)
+        frame = fit.frame.in_memory(needed_by := "predict() with weights= but no newdata=")
+        own = fit.call.data.in_memory(needed_by).take(frame.rows.positions)
+        return frame.with_weights(_checked(_given_weights(own, weights).value, own).values)
     if isinstance(newdata, np.ndarray) and newdata.ndim == 2:  # for a fit to such a matrix
         newdata = as_given(as_matrix(newdata, "newdata"), newdata)
-    design, data = fit.frame.design, dataset_of(newdata, "newdata")
+    design, data = fit.frame.design, source_of(newdata, "newdata")
     if weights is not None:
         found = _given_weights(data := data.copy(), weights)
-        return new_frame(design, data, functools.partial(_own_weights, found), found.recipe)
+        read = functools.partial(_own_weights, found)
+        return data.new_frame(design, NewWeights(read, found.recipe))
     if needs_weights and fit.frame.is_weighted:
-        return new_frame(
-            design, data, functools.partial(_fit_weights, design), design.recipes[WEIGHTS]
-        )
-    return new_frame(design, data)
+        read = functools.partial(_fit_weights, design)
+        return data.new_frame(design, NewWeights(read, design.recipes[WEIGHTS]))
+    return data.new_frame(design)
 
 
 def _fit_weights(design: Design, data: Dataset) -> Value:
@@ -58,7 +59,7 @@ def _fit_weights(design: Design, data: Dataset) -> Value:
     return _checked(value, data)
 
 
-def _given_weights(data: Dataset, weights: Any) -> Evaluated:
+def _given_weights(data: DataSource, weights: Any) -> Evaluated:
     if isinstance(weights, str):
         node = parse(weights.strip().removeprefix("~"))
         data.capture(Caller(), names_in(node), functions_in(node))

@@ -9,7 +9,6 @@ from rstyle.core.errors import RStyleError
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.simulation.variables import counted_positions
 
 
 def resampler(fit: Fit, generator: np.random.Generator) -> tuple[Callable[[], Call], str]:
@@ -20,7 +19,7 @@ def resampler(fit: Fit, generator: np.random.Generator) -> tuple[Callable[[], Ca
                 "The fit has a coefficient for each row, so resampling the rows shows none of its "
                 "uncertainty. Simulate without bootstrap=True."
             )
-        positions = counted_positions(fit)
+        positions = fit.frame.in_memory("A resample").counted_positions
         return lambda: fit.call.resampled(generator.choice(positions, len(positions))), ""
     if fit.call.fitter.searches:
         raise RStyleError(
@@ -41,5 +40,7 @@ def frequencies(fit: Fit) -> Floats | None:
     """For each row of the data, how many trials had its outcome, if that is what weights say."""
     if not fit.weights_are_counts:
         return None
-    weights = fit.frame.outcome.weights
-    return np.bincount(fit.frame.rows.positions, weights, len(fit.call.data)).astype(float)
+    frame = fit.frame.in_memory("A resample")
+    return np.bincount(frame.rows.positions, frame.outcome.weights, len(fit.call.data)).astype(
+        float
+    )

@@ -88,7 +88,7 @@ def _computed(
     with np.errstate(all="ignore"):
         x = frame.collect(Block.x)
     offset = frame.offset
-    if frame.rows.omitted or not all(np.isfinite(a).all() for a in (x, offset) if a is not None):
+    if frame.omitted or not all(np.isfinite(a).all() for a in (x, offset) if a is not None):
         raise _undefined(design, setting, labels)
     if weights_scale_noise(fit):
         with contextlib.suppress(RStyleError):  # only predicted values need them

@@ -6,8 +6,7 @@ import numpy as np
 
 from rstyle.core.arrays import Ints
 from rstyle.design.design import Design
-from rstyle.design.partitioned.frame import PartitionedFrame
-from rstyle.design.partitioned.tallies import Tally, tallies
+from rstyle.design.partitioned.summaries import ColumnSummary, column_summaries
 from rstyle.fit.base import Fit
 from rstyle.inference.simulation.variables import Average, Variables
 from rstyle.rlang.library.reductions import inexact
@@ -16,10 +15,10 @@ from rstyle.rlang.values import Coded, Factor, Logical, Value
 
 
 def variables_of(fit: Fit, design: Design | None = None) -> Variables:
-    return (_Tallied if isinstance(fit.frame, PartitionedFrame) else Variables)(fit, design)
+    return (Variables if fit.frame.is_in_memory else _Summarised)(fit, design)
 
 
-class _Tallied(Variables):
+class _Summarised(Variables):
     @functools.cached_property
     def _categorical(self) -> set[str]:
         """The variables that may be treated as categories."""
@@ -30,16 +29,17 @@ class _Tallied(Variables):
         }
 
     @functools.cached_property
-    def _tallies(self) -> dict[str, Tally]:
-        assert isinstance(self._fit.frame, PartitionedFrame)
-        return tallies(self._fit.frame, self._inputs, self._categorical)
+    def _summaries(self) -> dict[str, ColumnSummary]:
+        return column_summaries(
+            self._fit.frame, self._fit.call.data, self._inputs, self._categorical
+        )
 
     def observed(self, name: str) -> Value:
         """Each value of a categorical variable, once."""
-        return self._tallies[name].values(self._inputs[name].like)
+        return self._summaries[name].values(self._inputs[name].like)
 
     def as_levels(self, name: str) -> Factor | None:
-        if self._tallies[name].counts is not None:
+        if self._summaries[name].counts is not None:
             return super().as_levels(name)
         if isinstance(self._inputs[name].like, Coded) or (
             self._factor_uses(name) and self._is_only_in_own_factors(name)
@@ -50,7 +50,7 @@ class _Tallied(Variables):
         return None
 
     def _frequencies(self, name: str) -> Ints:
-        return np.asarray(self._tallies[name].counts, np.int64)
+        return np.asarray(self._summaries[name].counts, np.int64)
 
     def _counts(self, name: str, levels: Factor) -> Ints:
         return np.bincount(levels.values, self._frequencies(name)).astype(np.int64)
@@ -64,4 +64,4 @@ class _Tallied(Variables):
     def _averaged(self, name: str, value: Value, fn: Average) -> Value:
         if fn not in (mean, np.mean):
             raise inexact(f"fn= of '{name}'", "Use the mean, or give it a value.")
-        return self._tallies[name].means(value)
+        return self._summaries[name].means(value)

@@ -43,12 +43,6 @@ class Setting(Dataset):
         return self.variables[name]
 
 
-def counted_positions(fit: Fit) -> Ints:
-    """Where the fitted rows stand in the data. A row of weight zero is absent."""
-    positions, weights = fit.frame.rows.positions, fit.frame.outcome.weights
-    return positions if weights is None else positions[weights > 0]
-
-
 def weights_scale_noise(fit: Fit) -> bool:
     return isinstance(fit, Outcomes) and fit.weights_scale_noise
 
@@ -74,9 +68,10 @@ class Variables:
 
     @functools.cached_property
     def _data(self) -> Dataset:
-        fit = self._fit
-        is_whole = fit.frame.rows.kept is None and not fit.frame.is_weighted
-        return fit.call.data if is_whole else fit.call.data.take(counted_positions(fit))
+        needed_by = "A quantity that is averaged over the observed rows"
+        frame, data = self._fit.frame.in_memory(needed_by), self._fit.call.data.in_memory(needed_by)
+        is_whole = frame.rows.kept is None and not frame.is_weighted
+        return data if is_whole else data.take(frame.counted_positions)
 
     def named(self, given: Any) -> str:
         """The variable that a name means: `class_` is `class`, and `Air_Flow` is `Air.Flow`."""

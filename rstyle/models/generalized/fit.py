@@ -140,8 +140,10 @@ class GeneralizedFit(WorkingProblem, Profiled):
     @property
     def weights_are_counts(self) -> bool:
         """So they are in a table of frequencies: a 0/1 outcome with whole weights."""
-        outcome = self.frame.outcome
-        if self.family.name != "binomial" or outcome.weights is None or outcome.trials is not None:
+        if self.family.name != "binomial":
+            return False
+        outcome = self.frame.in_memory("A resample, or an average effect,").outcome
+        if outcome.weights is None or outcome.trials is not None:
             return False
         weights = outcome.weights
         return bool(
@@ -160,7 +162,7 @@ class GeneralizedFit(WorkingProblem, Profiled):
             *("", f"Call:  {first}", *rest, "", *self.estimate_lines()),
             *[""] * (1 if len(self.estimates) else 2),
             f"Degrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual",
-            *omitted_note(self.frame.rows.omitted),
+            *omitted_note(self.frame.omitted),
             f"Null Deviance:\t    {null} ",
             f"Residual Deviance: {residual} \tAIC: {aic}",
         ]

@@ -50,7 +50,7 @@ def score_statistic(smaller: WorkingProblem, larger: ModelFrame) -> float:
         return np.column_stack([residuals, block.or_ones(smaller.working_weights(block))])
 
     with np.errstate(all="ignore"):
-        residuals, weights = smaller.frame.collect(working).T
+        residuals, weights = smaller.frame.in_memory("Rao's test").collect(working).T
     triangle = larger.triangle(
         lambda b: (residuals[b.rows] + (0 if b.offset is None else b.offset), weights[b.rows])
     )

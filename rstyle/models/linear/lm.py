@@ -1,5 +1,6 @@
 """Linear models."""
 
+import operator
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -87,8 +88,9 @@ def _refined(solution: Solution, frame: ModelFrame, call: Call) -> Solution:
                 lambda b: _gradient_and_rss(beta, b.x(), b.y, b.weights, b.offset)
             )
         )
-    parts = frame.gather(
-        lambda part, data: (*extended_design(part, data), part.outcome.weights, part.offset),
+    parts = frame.reduce_parts(
+        lambda part, data: [(*extended_design(part, data), part.outcome.weights, part.offset)],
+        operator.add,
         call.data,
     )
     weighted = [

@@ -9,7 +9,6 @@ from rstyle.core.verbs import verb
 from rstyle.families.family import total_weight
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.formulas.formula import Formula
-from rstyle.inference.covariance.clusters import read_clusters
 from rstyle.labelled.tidy import wald_bounds
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.summary import summarise
@@ -54,7 +53,7 @@ def stata(fit: HasCovariance, level: float = 0.95, *, vcov: Any = None) -> Marku
         found.coefficient_table.covariance_note,
     )
     if isinstance(vcov, Formula) or (isinstance(vcov, str) and "~" in vcov):
-        ways = read_clusters(fit, vcov)
+        ways = fit.frame.clusters(vcov, fit.call.data)
         remark = "adjusted for " + " and ".join(f"{w.size:,} clusters in {w.name}" for w in ways)
 
     weight = fit.frame.total(total_weight)

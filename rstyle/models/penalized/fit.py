@@ -53,7 +53,7 @@ class PenalizedFit(Distribution):
         residual sum of squares is about the squared distance from the fit to a refit."""
         if not self.family.has_dispersion:
             return []
-        original = self._fitted_by_position[refit.frame.rows.positions]
+        original = self._fitted_by_position[refit.frame.in_memory("A resample").rows.positions]
         moved = refit.frame.total(
             lambda b: b.or_ones(b.weights) @ (refit.mu(b) - original[b.rows]) ** 2
         )
@@ -61,8 +61,9 @@ class PenalizedFit(Distribution):
 
     @cached_property
     def _fitted_by_position(self) -> Floats:
-        fitted = np.empty(len(self.frame.rows.data_labels))
-        fitted[self.frame.rows.positions] = self.frame.collect(self.mu)
+        frame = self.frame.in_memory("A resample")
+        fitted = np.empty(len(frame.rows.data_labels))
+        fitted[frame.rows.positions] = frame.collect(self.mu)
         return fitted
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
@@ -118,7 +119,7 @@ class PenalizedFit(Distribution):
             nobs=self.frame.nobs,
             _estimates=self.coefficients,
             _has_intercept=self.layout.terms.intercept,
-            _omitted=self.frame.rows.omitted,
+            _omitted=self.frame.omitted,
             _digits=significant_digits(digits),
         )
 

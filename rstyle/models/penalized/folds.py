@@ -53,15 +53,15 @@ def cross_validated(
 
 
 def _read_folds(training: Training, foldid: Any, nfolds: Any) -> Ints:
-    n = len(training.rows.y)
+    n = len(rows := training.frame.in_memory("Cross-validation").rows)
     if n < _FEWEST_FOLDS:
         raise RStyleError(
             f"Cross-validation needs at least {_FEWEST_FOLDS} rows, but there are {n}."
         )
     if foldid is None:
         count = 10 if nfolds is None else whole_number("nfolds", nfolds, _FEWEST_FOLDS, n)
-        return random_folds(training.frame.rows, count)
-    folds, _ = given_folds(training.call.data, training.frame.rows, foldid)
+        return random_folds(rows, count)
+    folds, _ = given_folds(training.call.data, rows, foldid)
     if folds.max() + 1 < _FEWEST_FOLDS:
         raise RStyleError(f"foldid= must name at least {_FEWEST_FOLDS} folds.")
     return folds

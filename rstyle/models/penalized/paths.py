@@ -242,7 +242,11 @@ class CvGlmnet(_Selectable):
 
     @property
     def foldid(self) -> pd.Series:
-        return row_result(self.folds + 1, self.glmnet_fit.training.frame.rows.labels)
+        return row_result(self.folds + 1, self._row_labels)
+
+    @property
+    def _row_labels(self) -> pd.Index:
+        return self.glmnet_fit.training.frame.in_memory("Cross-validation").rows.labels
 
     @property
     def fit_preval(self) -> pd.DataFrame | None:
@@ -250,7 +254,7 @@ class CvGlmnet(_Selectable):
         held_out, path = self.validation.held_out, self.glmnet_fit
         if held_out is None:
             return None
-        return row_result(held_out.copy(), path.training.frame.rows.labels, path.step_names)
+        return row_result(held_out.copy(), self._row_labels, path.step_names)
 
     def tuning(self, rule: str) -> Tuning:
         """The penalty that one of the `CHOICES` picks, and how well it did."""

@@ -14,8 +14,9 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET
 from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import as_matrix, has_names, matching_columns, numbers_of
-from rstyle.design.partitioned.build import new_frame
-from rstyle.design.partitioned.data import dataset_of
+from rstyle.design.memory_frame import MemoryFrame
+from rstyle.design.partitioned.data import source_of
+from rstyle.design.source import DataSource
 from rstyle.labelled import vector
 from rstyle.labelled.unlabelled import as_given, row_result
 from rstyle.models.penalized.elastic_net.measures import is_success
@@ -103,7 +104,7 @@ def predict_along(
     classes = _classes(training) if kind == "class" else None
     family, names, is_single = training.settings.family, wanted.names, wanted.is_single
 
-    def of_part(part: ModelFrame) -> Any:
+    def of_part(part: MemoryFrame) -> Any:
         first, slopes = int(part.design.terms.intercept), table[:, 1:].T
         offset = np.reshape(extra if part.offset is None else extra + part.offset, (-1, 1))
         with np.errstate(invalid="ignore"):
@@ -124,7 +125,7 @@ def _require_training_data(training: Training, x: Any, y: Any) -> None:
     same = x is None or np.array_equal(numbers_of(as_matrix(x, "x"), "x"), training.rows.x)
     if y is not None:
         given = np.sort(to_array(to_value(y)), None)
-        own = np.sort(to_array(training.frame.variables[0]), None)
+        own = np.sort(to_array(training.frame.in_memory("y=").variables[0]), None)
         same = same and np.array_equal(given, own)
     if not same:
         raise RStyleError("x= and y= must be the data of the fit, which it keeps: leave them out.")
@@ -145,14 +146,16 @@ def _new_rows(
         raise RStyleError("The fit has an offset, so the new rows need theirs: pass newoffset=.")
     if training.from_matrix:
         table = matching_columns(newx, training.names, training.penalty._by_name, "newx")
-        data = Dataset(newx if has_names(newx) else as_given(table, newx), "newx")
+        data: DataSource = Dataset(newx if has_names(newx) else as_given(table, newx), "newx")
     else:
-        data = dataset_of(newx, "newdata")
-    frame = new_frame(design, data)
-    x = numbers_of(table, "newx")[frame.rows.positions] if training.from_matrix else None
+        data = source_of(newx, "newdata")
+    frame = data.new_frame(design)
+    if newoffset is None and not training.from_matrix:
+        return frame, None, 0.0
+    positions = frame.in_memory("newoffset=").rows.positions
+    x = numbers_of(table, "newx")[positions] if training.from_matrix else None
     if newoffset is None:
         return frame, x, 0.0
-    positions = frame.rows.positions
     extra = numbers_in(data.vector("(newoffset)", newoffset, as_rows=True), "newoffset")
     if len(extra) not in (1, len(data)):
         raise RStyleError(f"newoffset= has {len(extra)} values for {len(data)} rows.")
@@ -163,7 +166,7 @@ def _classes(training: Training) -> Any:
     """The two classes, as the response spelt them."""
     if training.settings.family != BINOMIAL:
         raise RStyleError("type='class' is for family='binomial'.")
-    response, y = training.frame.variables[0], training.rows.y
+    response, y = training.frame.in_memory("type='class'").variables[0], training.rows.y
     if response.values.ndim > 1 or not np.isin(y, (0, 1)).all():
         return np.array([0, 1])
     return np.asarray(to_array(response.take(np.array([y.argmin(), y.argmax()]))))

@@ -10,8 +10,8 @@ from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.design.matrices import numbers_of
-from rstyle.design.partitioned.data import needs_all_rows
-from rstyle.design.partitioned.frame import PartitionedFrame
+from rstyle.design.memory_frame import MemoryFrame
+from rstyle.design.source import needs_all_rows
 from rstyle.families.family import Family
 from rstyle.fit.call import Call
 from rstyle.models.penalized.elastic_net.problem import BINOMIAL, Observations, Settings
@@ -37,7 +37,9 @@ class Training:
 
     @property
     def rows(self) -> Observations:
-        return self.observed if isinstance(self.observed, Observations) else needs_all_rows()
+        if not isinstance(self.observed, Observations):
+            raise needs_all_rows("Cross-validation, or a check of x=,")
+        return self.observed
 
 
 def read_training(call: Call, penalty: Penalty) -> Training:
@@ -46,7 +48,7 @@ def read_training(call: Call, penalty: Penalty) -> Training:
     from_matrix = call.is_of_matrix and call.data.is_whole
     if from_matrix:
         frame, names, x = _read_matrix(call)
-        rows: Observations | Moments = _rows(frame, x)
+        rows: Observations | Moments = _rows(frame.in_memory("x="), x)
     else:
         frame = read_frame(call)
         layout = frame.design.layout
@@ -66,7 +68,7 @@ def read_training(call: Call, penalty: Penalty) -> Training:
     return Training(call, frame, penalty, names, rows, settings, from_matrix)
 
 
-def _rows(frame: ModelFrame, x: Floats) -> Observations:
+def _rows(frame: MemoryFrame, x: Floats) -> Observations:
     y, weights = frame.outcome.y, frame.outcome.weights
     offset = np.zeros(len(y)) if frame.offset is None else frame.offset
     return Observations(x, y, np.ones(len(y)) if weights is None else weights, offset)
@@ -76,14 +78,10 @@ def _rows_or_moments(frame: ModelFrame, family: Family) -> Observations | Moment
     """Partitions can give only their moments, which are all that a Gaussian path needs."""
     layout = frame.design.layout
     first, width = int(layout.terms.intercept), len(layout.names)
-    if not isinstance(frame, PartitionedFrame):
+    if frame.is_in_memory or family.name != "gaussian":
+        frame = frame.in_memory(f"A penalized {family.name} fit")
         layout.require_room(len(frame))
         return _rows(frame, frame.collect(Block.x)[:, first:])
-    if family.name != "gaussian":
-        raise RStyleError(
-            f"A penalized {family.name} fit needs all the rows in memory. With a Dask frame, "
-            "use glm(), or fit to data.compute()."
-        )
     layout.require_room(width, copies=_MOMENT_COPIES)
 
     def moments(block: Block) -> Moments:
@@ -125,7 +123,7 @@ def require_both_classes(training: Training) -> None:
 
 def _read_matrix(call: Call) -> tuple[ModelFrame, pd.Index, Floats]:
     """`x` skips the formula's machinery, which works column by column."""
-    table = call.data.table
+    table = call.data.in_memory("x=").table
     assert isinstance(table, pd.DataFrame)
     x = numbers_of(table, "x")
     with np.errstate(all="ignore"):
@@ -137,9 +135,9 @@ def _read_matrix(call: Call) -> tuple[ModelFrame, pd.Index, Floats]:
                 "those rows from x and y, or use a formula and data=, which omits incomplete rows."
             )
     frame = read_frame(call.with_formula(replace(call.formula, predictors=Number(1))))
-    if frame.rows.omitted:
+    if frame.omitted:
         raise RStyleError(
-            f"{listing(frame.rows.incomplete_in)} has missing values. Drop those rows from x and "
+            f"{listing(frame.incomplete_in)} has missing values. Drop those rows from x and "
             "y, or use a formula and data=, which omits incomplete rows."
         )
     return frame, table.columns, x

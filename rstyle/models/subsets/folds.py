@@ -23,7 +23,7 @@ _DEFAULT_FOLDS = 10
 
 
 def error_by_size(found: "Subsets", nfolds: int | None, foldid: Any) -> ErrorBySize:
-    frame = found.frame
+    frame = found.frame.in_memory("Cross-validation")
     if foldid is None:
         count = min(_DEFAULT_FOLDS, len(frame)) if nfolds is None else nfolds
         labels = numbered(whole_number("nfolds", count, 2, len(frame)))

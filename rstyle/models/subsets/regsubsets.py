@@ -93,9 +93,9 @@ def regsubsets(
     found = replace(
         call, fitter=replace(cast(Request, call.fitter), _from_matrix=from_matrix)
     ).run()
-    if from_matrix and na_action is None and found.frame.rows.omitted:
+    if from_matrix and na_action is None and found.frame.omitted:
         raise RStyleError(
-            f"{listing(found.frame.rows.incomplete_in)} has missing values. Drop those rows from "
+            f"{listing(found.frame.incomplete_in)} has missing values. Drop those rows from "
             "x and y, or use a formula and data=, which omits incomplete rows."
         )
     _warn_of_dependencies(found)

@@ -13,8 +13,8 @@ from rstyle.core.arguments import choice, number, public, whole_number
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import verb_method
-from rstyle.design.dataset import snapshot
 from rstyle.design.frame import ModelFrame
+from rstyle.design.source import snapshot
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.formulas.formula import Formula

@@ -2,33 +2,29 @@
 
 from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Ints
 from rstyle.core.caller import Caller
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, listing
 from rstyle.design.block import Block
-from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
-from rstyle.design.frame import ModelFrame
-from rstyle.design.partitioned.clusters import PartitionedClusters, at_least_two, missing_cluster
-from rstyle.design.partitioned.engine import is_partitioned
-from rstyle.design.partitioned.evaluate import recipe_of
-from rstyle.design.partitioned.frame import PartitionedFrame
-from rstyle.design.recipes import inputs_of
-from rstyle.design.rows import Rows
-from rstyle.fit.base import Fit
+from rstyle.design.rows import UsedRows
+from rstyle.design.source import DataSource
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled.matching import by_label
 from rstyle.labelled.unlabelled import has_labels
 from rstyle.rlang.levels import as_coded
-from rstyle.rlang.syntax.tree import Name, Node
+from rstyle.rlang.syntax.tree import Node
 from rstyle.rlang.tables import Foreign, as_pandas
 from rstyle.rlang.values import LONG, Numeric
+
+if TYPE_CHECKING:
+    from rstyle.design.memory_frame import MemoryFrame
 
 T = TypeVar("T")
 
@@ -38,7 +34,7 @@ MAX_WAYS = 8  # every intersection of the ways takes a pass over the rows
 @dataclass(frozen=True, eq=False)
 class Clusters:
     name: str
-    frame: ModelFrame
+    frame: "MemoryFrame"
     codes: Ints  # from 0, for each fitted row of nonzero weight; 0 for the others
     size: int  # how many clusters there are
 
@@ -53,41 +49,20 @@ class Clusters:
         return self.frame.reduce(lambda block: of_block(block, self.codes[block.rows]), merge)
 
 
-def read_clusters(fit: Fit, cluster: Any) -> list[Any]:
+def read_clusters(frame: "MemoryFrame", cluster: Any, data: DataSource) -> list[Clusters]:
     """From a formula, one vector, or a frame, dict or list of them. None is each row alone."""
-    frame = fit.frame
-    if isinstance(frame, PartitionedFrame):
-        return _in_partitions(frame, cluster)
     if cluster is None:
         ways = {"rows": np.arange(len(frame))}
     elif isinstance(cluster, str | Formula):
-        data = fit.call.data.copy()
+        data = data.copy()
         ways = {
             name: _on_fitted_rows(frame.rows, _plain(node, data))
-            for name, node in _variables(cluster, data).items()
+            for name, node in cluster_variables(cluster, data).items()
         }
     else:
         ways = {name: _on_fitted_rows(frame.rows, v) for name, v in _vectors(cluster).items()}
     _require_few_ways(ways)
     return [_coded(frame, name, values) for name, values in ways.items()]
-
-
-def _in_partitions(frame: PartitionedFrame, cluster: Any) -> list[PartitionedClusters]:
-    data = frame.data.copy()
-    nodes: dict[str, Node]
-    if isinstance(cluster, str | Formula):
-        nodes = _variables(cluster, data)
-    elif is_partitioned(cluster):
-        data.bind("(cluster)", cluster)
-        nodes = {str(cluster.name or "cluster"): Name("(cluster)")}
-    else:
-        raise RStyleError(
-            'With a Dask frame, cluster= must be a formula such as "~ firm" or a Dask series. '
-            "For rows that are each a cluster, use vcovHC()."
-        )
-    ways = {name: recipe_of(node, data).recipe for name, node in nodes.items()}
-    frame = frame.also_reading(data, inputs_of(sum(ways.values(), ())))
-    return [PartitionedClusters.find(frame, {name: recipe}) for name, recipe in ways.items()]
 
 
 def _require_few_ways(ways: Sized) -> None:
@@ -98,7 +73,7 @@ def _require_few_ways(ways: Sized) -> None:
         )
 
 
-def _variables(given: str | Formula, data: Dataset) -> dict[str, Node]:
+def cluster_variables(given: str | Formula, data: DataSource) -> dict[str, Node]:
     """The ways that a formula names. `data` captures what it needs of the caller's."""
     formula = as_formula(f"~ {given}" if isinstance(given, str) and "~" not in given else given)
     terms = None if "." in formula.names else terms_of(formula)
@@ -112,7 +87,7 @@ def _variables(given: str | Formula, data: Dataset) -> dict[str, Node]:
     return {terms.variable_labels[v]: terms.variables[v] for v in terms.predictors}
 
 
-def _plain(node: Node, data: Dataset) -> Any:
+def _plain(node: Node, data: DataSource) -> Any:
     value = evaluate(node, data).value
     if isinstance(value, Numeric) and (np.abs(value.values) >= LONG).any():
         value = as_coded(value)  # as doubles, such identifiers would merge
@@ -132,7 +107,7 @@ def _vectors(cluster: Any) -> dict[str, Any]:
     return {str(getattr(cluster, "name", None) or "cluster"): cluster}
 
 
-def _on_fitted_rows(rows: Rows, given: Any) -> Any:
+def _on_fitted_rows(rows: UsedRows, given: Any) -> Any:
     """A Series goes by label. An array has a value for each row of the data, or each one fitted."""
     is_matched = isinstance(given, pd.Series) and rows.is_labelled and has_labels(given)
     if is_matched and not given.index.equals(rows.data_labels):
@@ -155,7 +130,7 @@ def _on_fitted_rows(rows: Rows, given: Any) -> Any:
     )
 
 
-def _coded(frame: ModelFrame, name: str, values: Any) -> Clusters:
+def _coded(frame: "MemoryFrame", name: str, values: Any) -> Clusters:
     counted, codes = frame.counted, np.zeros(len(frame), dtype=np.int64)
     codes[counted], size = _numbered(values[counted])
     if codes.min() < 0:
@@ -175,3 +150,16 @@ def _numbered(values: Any) -> tuple[Ints, int]:
         values if isinstance(values, pd.Series | np.ndarray) else pd.Series(values)
     )
     return codes, len(distinct)
+
+
+def missing_cluster(name: str, labels: pd.Index) -> RStyleError:
+    return RStyleError(
+        f"The cluster variable {name} is missing in row {listing(labels, 3)}. "
+        "Fill it in, or refit without those rows."
+    )
+
+
+def at_least_two(name: str, size: int) -> int:
+    if size < 2:
+        raise RStyleError(f"{name} forms one cluster, and clustering needs at least two.")
+    return size

@@ -1,4 +1,4 @@
-"""The values that variables take on a frame's rows, for clusters and for what is typical."""
+"""Counts and means of a model's variables, merged over the partitions."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -10,16 +10,17 @@ import pandas as pd
 from rstyle.core.errors import silenced
 from rstyle.design.dataset import Dataset
 from rstyle.design.frame import ModelFrame
-from rstyle.design.partitioned.frame import PartitionedFrame
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.partitioned.learning import add_each, column_moments
 from rstyle.design.recipes import Input, Recipe, replay
+from rstyle.design.source import DataSource
 from rstyle.numerics.moments import Moments
 from rstyle.rlang.digits import exact_of
 from rstyle.rlang.levels import MAX_LEVELS
 from rstyle.rlang.values import LONG, Coded, Numeric, Value, integers
 
 
-def on_used_rows(recipe: Recipe, part: ModelFrame, data: Dataset) -> Value:
+def on_used_rows(recipe: Recipe, part: MemoryFrame, data: Dataset) -> Value:
     with silenced():
         value = replay(recipe, data)
     return value if part.rows.kept is None else value.take(part.rows.kept)
@@ -37,26 +38,26 @@ def labels_of(value: Value) -> Any:
 
 
 @dataclass(frozen=True)
-class Tally:
-    """How often each value occurs, if that was asked for and they are few; and their moments."""
+class ColumnSummary:
+    """What a typical value is found from. Those of two partitions add up."""
 
-    counts: pd.Series | None
-    moments: list[Moments]
+    counts: pd.Series | None  # of each value, if it may be a category and there are few enough
+    moments: list[Moments]  # of each column of numbers
 
     @staticmethod
-    def of(value: Value, is_counted: bool) -> "Tally":
+    def of(value: Value, is_counted: bool) -> "ColumnSummary":
         counts = pd.Series(labels_of(value)).value_counts(sort=False) if is_counted else None
         moments = column_moments(value) if value.values.dtype.kind == "f" else []
-        return Tally(_if_few(counts), moments)
+        return ColumnSummary(_if_few(counts), moments)
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: "ColumnSummary") -> "ColumnSummary":
         counts = None
         if self.counts is not None and other.counts is not None:
             counts = self.counts.add(other.counts, fill_value=0)
-        return Tally(_if_few(counts), add_each(self.moments, other.moments))
+        return ColumnSummary(_if_few(counts), add_each(self.moments, other.moments))
 
     def values(self, like: Value) -> Value:
-        """Each that was counted, once."""
+        """Each value that was counted, once, in the type of `like`."""
         if self.counts is None:
             return like
         if isinstance(like, Coded):
@@ -78,16 +79,16 @@ def _if_few(counts: pd.Series | None) -> pd.Series | None:
     return None if counts is None or len(counts) > MAX_LEVELS else counts
 
 
-def tallies(
-    frame: PartitionedFrame, inputs: Mapping[str, Input], counted: Collection[str]
-) -> dict[str, Tally]:
+def column_summaries(
+    frame: ModelFrame, data: DataSource, inputs: Mapping[str, Input], counted: Collection[str]
+) -> dict[str, ColumnSummary]:
     """Of these columns, over the rows of positive weight, in one pass."""
 
-    def of_part(part: ModelFrame, data: Dataset) -> list[Tally]:
+    def of_part(part: MemoryFrame, rows: Dataset) -> list[ColumnSummary]:
         return [
-            Tally.of(on_used_rows((step,), part, data).take(part.counted), name in counted)
+            ColumnSummary.of(on_used_rows((step,), part, rows).take(part.counted), name in counted)
             for name, step in inputs.items()
         ]
 
-    found = frame.also_reading(frame.data, inputs).reduce_parts(of_part, add_each)
+    found = frame.reduce_parts(of_part, add_each, data, inputs)
     return dict(zip(inputs, found, strict=True))
