@@ -1,0 +1,190 @@
+"""A log-likelihood that is a sum over rows, and its maximum.
+
+A Hessian squares the condition number of the design. So the likelihood is maximised on orthonormal
+combinations of the columns, and the estimates are carried back to the columns themselves.
+"""
+
+import functools
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from scipy import linalg
+
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError
+from rstyle.core.frozen import Frozen
+from rstyle.design.block import Block
+from rstyle.design.design import Design
+from rstyle.design.frame import ModelFrame
+from rstyle.design.layout import Layout
+from rstyle.design.rank import solve_design
+from rstyle.families.family import total_weight
+from rstyle.fit.separation import Separation
+from rstyle.numerics.least_squares import Solution
+from rstyle.numerics.newton import Derivatives, Maximum, maximise
+
+_TOLERANCE = 1e-11  # glm's, under which a column is aliased
+
+
+class RowLikelihood(Frozen, ABC):
+    """By default the parameters are a coefficient for each column, and then any others.
+
+    `x` is a block's design, transposed, with that of each further part of the formula below it. It
+    may have been combined as in `basis`. An aliased parameter comes as 0.
+    """
+
+    @abstractmethod
+    def derivatives(self, block: Block, x: Floats, parameters: Floats) -> Derivatives:
+        """The weighted sum over a block's rows, with its gradient and Hessian. Out of the
+        parameters' range the sum is NaN or minus infinity."""
+
+    @abstractmethod
+    def scores(self, block: Block, x: Floats, parameters: Floats) -> Floats:
+        """Each row's share of the gradient, as parameters x rows."""
+
+    def names(self, design: Design) -> tuple[str, ...]:
+        return design.layout.names
+
+    def start(self, frame: ModelFrame) -> Floats:
+        """Parameters at which the outcomes are neither certain nor impossible."""
+        return np.zeros(len(self.names(frame.design)))
+
+    def columns(self, design: Design) -> Ints:
+        """The row of `x` that each parameter multiplies, or -1."""
+        positions = np.arange(len(self.names(design)))
+        width = sum(len(layout.names) for layout in (design.layout, *design.others))
+        return np.where(positions < width, positions, -1)
+
+    def basis(self, design: Design, mixing: Floats) -> Floats:
+        """B, such that parameters p on `mixing.T @ x` are the same model as B p on `x`.
+
+        `mixing` is upper triangular, and leaves an intercept as it is.
+        """
+        return linalg.block_diag(mixing, np.eye(len(self.names(design)) - len(mixing)))
+
+
+def stacked_columns(others: tuple[Layout, ...], block: Block) -> Floats:
+    """A block's `x`, given the layouts of the formula's further parts."""
+    x = block.columns(block.layout)
+    return np.vstack([x, *map(block.columns, others)]) if others else x
+
+
+class Problem(Frozen):
+    """A likelihood on the orthonormal columns of a frame. Its own parameters are `working` ones."""
+
+    likelihood: RowLikelihood
+    frame: ModelFrame
+    maxit: int
+    solutions: list[Solution]  # the triangle and the rank of each design
+    weight: float  # of all the rows
+    mixing: Floats
+    basis: Floats
+    directions: Floats  # one for each parameter that is not aliased, as `maximise` takes them
+
+    @classmethod
+    def solved(
+        cls, likelihood: RowLikelihood, frame: ModelFrame, maxit: int, start: Floats | None
+    ) -> tuple[Self, Maximum]:
+        parts = [frame, *map(frame.other, range(len(frame.design.others)))]
+        solutions, weight = list(map(_rank_of, parts)), frame.total(total_weight)
+        mixing = linalg.block_diag(*(_orthonormalising(each, weight) for each in solutions))
+        basis = likelihood.basis(frame.design, mixing)
+        problem = cls(
+            likelihood=likelihood,
+            frame=frame,
+            maxit=maxit,
+            solutions=solutions,
+            weight=weight,
+            mixing=mixing,
+            basis=basis,
+            directions=np.eye(len(basis))[:, basis.diagonal() != 0],
+        )
+        usual = problem.working(likelihood.start(frame))
+        at_usual = problem.derivatives(usual)
+        information = abs(at_usual[2].diagonal()[problem.kept])
+        errors = np.where(information > 0, information, weight) ** -0.5
+        problem = replace(problem, directions=problem.directions * errors)
+        first, known = (usual, at_usual) if start is None else (problem.working(start), None)
+        found = maximise(problem.derivatives, first, problem.directions, weight, maxit, known)
+        if found is None:
+            raise RStyleError(
+                "The data have no probability at the starting values. "
+                + ("Check the offset." if start is None else "Change start=, or leave it out.")
+            )
+        return problem, found
+
+    @property
+    def kept(self) -> Ints:
+        """The parameters that are not aliased."""
+        return self.basis.diagonal().nonzero()[0]
+
+    def estimates(self, working: Floats) -> Floats:
+        return np.where(self.basis.diagonal() != 0, self.basis @ working, np.nan)
+
+    def working(self, estimates: Floats) -> Floats:
+        kept, working = self.kept, np.zeros(len(estimates))
+        working[kept] = np.linalg.solve(self.basis[kept][:, kept], estimates[kept])
+        return working
+
+    @np.errstate(all="ignore")
+    def derivatives(self, working: Floats) -> Derivatives:
+        parts = self.likelihood, self.frame.design.others, self.mixing, working
+        return self.frame.reduce(functools.partial(_of_block, *parts), _added)
+
+    def holding(self, index: int, value: float, start: Floats) -> Maximum | None:
+        """The maximum among the parameters of which one has this value."""
+        working, normal = self.working(start), self.basis[index] @ self.directions
+        gap = value - self.basis[index] @ working
+        working += self.directions @ normal * (gap / (normal @ normal))
+        free = self.directions @ linalg.null_space(normal[None])
+        return maximise(self.derivatives, working, free, self.weight, self.maxit)
+
+    def separation(self, found: Maximum) -> Separation | None:
+        if not found.flat.size:
+            return None
+        working, design = found.point.parameters, self.frame.design
+        moves = (self.basis @ found.flat * np.linalg.lstsq(found.flat, working)[0]).T
+        layouts = design.layout, *design.others
+        labels = [("", *each.terms.term_labels)[i] for each in layouts for i in each.assign]
+        spreads = [
+            np.hypot.reduce(solution.triangle[int(each.terms.intercept) :, :-1], initial=0.0)
+            for solution, each in zip(self.solutions, layouts, strict=True)
+        ]
+        columns = self.likelihood.columns(design)
+        effects = abs(moves.sum(axis=0)) * np.concatenate([*spreads, [0]])[columns]
+        least = 0.01 * max(effects.max(), self.weight**0.5)
+        terms = list(dict.fromkeys(labels[j] for j in columns[effects > least]))
+        return Separation.along(terms or ["(Intercept)"], self.estimates(working), moves)
+
+
+def _rank_of(frame: ModelFrame) -> Solution:
+    triangle = frame.triangle(lambda block: (np.cos(np.arange(block.size)), block.weights))
+    return solve_design(frame, triangle, _TOLERANCE)
+
+
+def _orthonormalising(solution: Solution, weight: float) -> Floats:
+    """Combines the columns so that each has a mean square of 1. Aliased ones become 0."""
+    mixing, inverse = np.zeros((len(solution.coefficients),) * 2), solution.r_inverse
+    signed = np.copysign(weight**0.5, inverse.diagonal())
+    mixing[np.ix_(solution.kept, solution.kept)] = inverse * signed
+    return mixing
+
+
+def _of_block(
+    likelihood: RowLikelihood,
+    others: tuple[Layout, ...],
+    mixing: Floats,
+    working: Floats,
+    block: Block,
+) -> Derivatives:
+    x = mixing.T @ stacked_columns(others, block)
+    if block.weights is not None:
+        x[:, block.weights == 0] = 0  # such a row may lie where the likelihood overflows
+    with np.errstate(all="ignore"):
+        return likelihood.derivatives(block, x, working)
+
+
+def _added(first: Derivatives, second: Derivatives) -> Derivatives:
+    return first[0] + second[0], first[1] + second[1], first[2] + second[2]

@@ -1,0 +1,120 @@
+"""Newton's method for the maximum of a log-likelihood."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+
+Derivatives = tuple[float, Floats, Floats]  # a value, its gradient and its Hessian
+
+# Gains, for each observation.
+_LAST_GAIN = 1e-13  # a step that promises no more than this is the last
+_NO_GAIN = 1e-20
+# Curvatures, as shares of the usual one.
+_ROUNDING = 1e-15
+_LOST = 1e-12
+_FADING = 1e-9
+
+_LONGEST_STEP = 10  # in standard errors of a single observation
+_MOST_HALVINGS = 40
+
+
+class Point(NamedTuple):
+    """The quadratic that matches the function at `parameters`."""
+
+    parameters: Floats
+    value: float
+    axes: Floats  # as columns
+    slopes: Floats  # along each axis
+    curvatures: Floats  # of minus the function
+
+    @property
+    def _sizes(self) -> Floats:
+        """With these for curvatures, a step climbs even where the function is not concave."""
+        return np.maximum(abs(self.curvatures), _ROUNDING)
+
+    @property
+    def step(self) -> Floats:
+        """Along each axis."""
+        return self.slopes / self._sizes
+
+    @property
+    def gain(self) -> float:
+        """What the step promises."""
+        return float(self.slopes @ self.step) / 2
+
+    @property
+    def covariance_root(self) -> Floats:
+        return self.axes / np.sqrt(self._sizes)
+
+
+class Maximum(NamedTuple):
+    point: Point
+    steps: int
+    converged: bool
+    flat: Floats  # the axes along which the function levels off, and so has no maximum
+
+
+def maximise(
+    function: Callable[[Floats], Derivatives],
+    start: Floats,
+    directions: Floats,
+    observations: float,
+    maxit: int,
+    at_start: Derivatives | None = None,
+) -> Maximum | None:
+    """Climb from `start` within the span of `directions`. None if the start is out of range.
+
+    Each direction is a column, about as long as a standard error. Out of range, the function's
+    value is not finite.
+    """
+    point = _point(start, at_start or function(start), directions)
+    if point is None:
+        return None
+    before, steps, reach = point, 0, _LONGEST_STEP * math.sqrt(observations)
+    converged = point.gain <= _NO_GAIN * observations
+    while not converged and steps < maxit:
+        length = float(np.linalg.norm(point.step))
+        step = point.axes @ point.step * min(1, reach / length)
+        least = point.value - _LAST_GAIN * (observations + abs(point.value))
+        if (higher := _climbed(function, point.parameters, step, directions, least)) is None:
+            break
+        before, point, steps = point, higher, steps + 1
+        reach *= 2 if length > reach else 1
+        converged = min(before.gain / _LAST_GAIN, point.gain / _NO_GAIN) <= observations
+    limit = _LOST
+    # Near a maximum each gain is of the order of the last one's square. Towards an asymptote it is
+    # a steady share of the last.
+    if converged and point.gain > max(before.gain / 1000, _NO_GAIN * observations):
+        limit = max(_FADING, 100 * point.gain / float(point.step @ point.step))
+    is_peak = point.curvatures.min(initial=0) > -limit
+    flat = point.axes[:, abs(point.curvatures) < limit]
+    return Maximum(point, steps, bool(converged and is_peak), flat)
+
+
+def _climbed(
+    function: Callable[[Floats], Derivatives],
+    origin: Floats,
+    step: Floats,
+    directions: Floats,
+    least: float,
+) -> Point | None:
+    """Halve the step until the value is at `least` this."""
+    for halvings in range(_MOST_HALVINGS):
+        parameters = origin + step / 2**halvings
+        found = function(parameters)
+        if found[0] >= least and (point := _point(parameters, found, directions)):
+            return point
+    return None
+
+
+def _point(parameters: Floats, found: Derivatives, directions: Floats) -> Point | None:
+    value, gradient, hessian = found
+    if not math.isfinite(value + gradient.sum() + hessian.sum()):
+        return None
+    curvatures, vectors = np.linalg.eigh(-directions.T @ hessian @ directions)
+    axes = directions @ vectors
+    return Point(parameters, float(value), axes, gradient @ axes, curvatures)
