@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from rstyle import lm
+from rstyle import RStyleError, lm
 from rstyle.design.outcome import Outcome
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
@@ -60,6 +60,11 @@ def test_a_category_that_comes_late_in_a_partition_is_found(held):
     k[5_000:5_020] = np.arange(20) + 8
     frame = frame_of("k ~ 1", held(pd.DataFrame({"k": k})))
     assert frame.design.categories == tuple(map(str, range(28)))
+
+
+def test_measurements_are_too_many_categories(held):
+    with pytest.raises(RStyleError, match="more than 1,000 categories"):
+        frame_of("k ~ 1", held(pd.DataFrame({"k": np.arange(9000) // 8})))
 
 
 def test_a_matrix_keeps_its_columns(held):

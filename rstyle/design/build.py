@@ -19,7 +19,7 @@ from rstyle.design.evaluate import evaluate
 from rstyle.design.groups import Groups, evaluated
 from rstyle.design.layout import MAX_COLUMNS, Shape, layout_of
 from rstyle.design.memory_frame import MemoryFrame
-from rstyle.design.outcome import Outcome, OutcomeReader, numeric_outcome
+from rstyle.design.outcome import MAX_CATEGORIES, Outcome, OutcomeReader, numeric_outcome
 from rstyle.design.rows import UsedRows, read_subset
 from rstyle.design.source import DataSource
 from rstyle.formulas.terms import Grouping, Terms
@@ -82,6 +82,11 @@ def build_frame(
         outcome = Outcome(np.broadcast_to(np.nan, len(rows)), prior)
     else:
         outcome = read_outcome(values[0], terms.variable_labels[0], prior)
+    if len(outcome.categories) > MAX_CATEGORIES:
+        raise RStyleError(
+            f"The response {terms.variable_labels[0]} has more than {MAX_CATEGORIES:,} categories. "
+            "If it is a measurement, use lm()."
+        )
     recipes = {key: each.recipe for key, each in found.items()}
     layout, *others = [
         layout_of(each, tuple([shapes[v] for v in each.predictors]))

@@ -138,7 +138,7 @@ def variable_label(terms: Terms, key: int | str) -> str:
 
 
 def is_all_finite(value: Value) -> bool:
-    """One quick pass that may say False wrongly, when a sum overflows, but never True."""
+    """One quick pass. True is certain; False may only mean that a sum overflowed."""
     values = value.values
     if values.dtype.kind != "f":
         return not value.missing().any()
@@ -150,7 +150,8 @@ def is_all_finite(value: Value) -> bool:
 def find_missing(
     values: Iterable[tuple[int | str, Value]],
 ) -> tuple[Mask | None, dict[int | str, int]]:
-    """The rows that lack a value, if any do; and how many each doubtful variable lacks."""
+    """The rows that lack a value, if any do; and, of each variable that may not be all finite,
+    how many it lacks."""
     missing, counts = None, {}
     by_key = dict(values)
     many = sum(map(len, by_key.values())) > _WORTH_THREADS

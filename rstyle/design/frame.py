@@ -75,12 +75,14 @@ class ModelFrame(ABC):
         data: DataSource,
         names: Iterable[str] = (),
     ) -> T:
-        """The same from each part that is in memory at once, given with its rows of the call's
-        `data`. Those have the model's columns, and the ones in `names`."""
+        """Like `reduce`, over the partitions, each as a frame and as its rows of the call's `data`.
+
+        Rows in memory are one partition. `names` are the columns needed beyond the model's own.
+        """
 
     @abstractmethod
     def by_part(self, of_part: Callable[["MemoryFrame"], Any]) -> Any:
-        """A labelled result that is put together from those of the parts; on Dask, lazily."""
+        """A series or a table, joined from one for each partition. On Dask it is lazy."""
 
     @abstractmethod
     def clusters(self, cluster: Any, data: DataSource) -> list[Any]:
@@ -88,7 +90,7 @@ class ModelFrame(ABC):
 
     @abstractmethod
     def quartiles(self, of_block: Callable[[Block], Floats]) -> list[float] | None:
-        """None where they would be approximate."""
+        """None on Dask, where they would be approximate."""
 
     @abstractmethod
     def other(self, position: int) -> "ModelFrame":
@@ -99,16 +101,13 @@ class ModelFrame(ABC):
         """Whether the rows are the same: by label, or by response if the data was relabelled."""
 
     @abstractmethod
-    def _has_observations_of(self, other: Any, by_category: bool) -> bool: ...
+    def _has_observations_of(self, other: Any) -> bool: ...
 
     def has_outcome_of(self, other: "ModelFrame") -> bool:
         """Whether the responses and the weights are the same, in whatever order."""
         self._require_held_alike(other)
-        mine, theirs = self.design.categories, other.design.categories
-        # A binomial response names no categories, but can be the same as one that does.
-        if (by_category := bool(mine and theirs)) and sorted(mine) != sorted(theirs):
-            return False
-        return self._has_observations_of(other, by_category)
+        mine, theirs = (sorted(each.design.categories) for each in (self, other))
+        return mine == theirs and self._has_observations_of(other)
 
     def _require_held_alike(self, other: "ModelFrame") -> None:
         if self.is_in_memory != other.is_in_memory:

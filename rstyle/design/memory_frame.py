@@ -27,10 +27,11 @@ from rstyle.rlang.values import Columns, Value
 
 T = TypeVar("T")
 
-_SHARES = 8
-_BLOCK_CELLS = 200_000, 800_000  # small enough for the cache; larger, threads wait less on Python
+_SHARES = 8  # runs of blocks to share among threads; fixed, so that sums round alike everywhere
+# Small blocks stay in the cache. With much data they grow, so that threads wait less on Python.
+_BLOCK_CELLS = 200_000, 800_000
 _FEWEST_BLOCK_ROWS = 2048
-_MOST_BLOCK_CELLS = 2**24  # however wide the design, unless that is under the fewest rows
+_MOST_BLOCK_CELLS = 2**24  # of a very wide design, which still gets the fewest rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +52,11 @@ class MemoryFrame(ModelFrame):
 
     @functools.cached_property
     def blocks(self) -> list[Block]:
-        size, width = len(self), len(self.design.layout.names) + 1
-        for other in self.design.others:
-            width += len(other.names)
+        size, design = len(self), self.design
+        width = 1 + sum([len(layout.names) for layout in (design.layout, *design.others)])
         cells = min(max(size * width // (2 * _SHARES), _BLOCK_CELLS[0]), _BLOCK_CELLS[1])
         step = max(cells // width, _FEWEST_BLOCK_ROWS, min(2 * width, _MOST_BLOCK_CELLS // width))
-        parts = self.design.layout, self.arrays, self.outcome, self.offset
+        parts = design.layout, self.arrays, self.outcome, self.offset
         return [Block(*parts, slice(i, min(i + step, size))) for i in range(0, size or 1, step)]
 
     def reduce(self, of_block: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
@@ -150,18 +150,17 @@ class MemoryFrame(ModelFrame):
         first, second = (each.rows.labels[each.counted] for each in (self, other))
         return bool(np.all(pd.Index(first).isin(second))) or self.has_outcome_of(other)
 
-    def _has_observations_of(self, other: "MemoryFrame", by_category: bool) -> bool:
+    def _has_observations_of(self, other: "MemoryFrame") -> bool:
         return all(
             a.shape == b.shape
             and (np.array_equal(a, b) or np.allclose(np.sort(a, 0), np.sort(b, 0), 1e-9, 0))
-            for a, b in zip(self._observed(by_category), other._observed(by_category), strict=True)
+            for a, b in zip(self._observed(), other._observed(), strict=True)
         )
 
-    def _observed(self, by_category: bool) -> list[Floats]:
+    def _observed(self) -> list[Floats]:
         """The response and the weights of the rows that count."""
-        y, weights = self.outcome.y[self.counted], self.outcome.weights
-        if by_category:
-            y = in_sorted_categories(y, self.design.categories)
+        y = in_sorted_categories(self.outcome.y[self.counted], self.design.categories)
+        weights = self.outcome.weights
         return [y, np.ones(len(y)) if weights is None else weights[self.counted]]
 
     @property
@@ -171,7 +170,7 @@ class MemoryFrame(ModelFrame):
 
     @property
     def counted_positions(self) -> Ints:
-        """Where those stand in the data."""
+        """Where the rows of positive weight stand in the data."""
         return self.rows.positions[self.counted]
 
     def with_weights(self, weights: Floats) -> Self:

@@ -11,7 +11,7 @@ from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.misread import refuse_misread_numbers, words_in
 from rstyle.rlang.values import Coded, Columns, Text, Value
 
-MAX_CATEGORIES = 1000  # a reader must refuse more, since a Dask frame shows it only one more
+MAX_CATEGORIES = 1000  # of a response; a Dask frame's sample holds up to one more
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,8 @@ OutcomeReader = Callable[[Value, str, Floats | None], Outcome]
 
 def in_sorted_categories(y: Floats, categories: tuple[str, ...]) -> Floats:
     """The `y` of sorted categories, which is the same whichever of them was the baseline."""
+    if not categories:
+        return y
     order = np.argsort(categories)
     return y[:, order] if y.ndim == 2 else order.argsort().astype(float)[y.astype(np.intp)]
 

@@ -166,7 +166,7 @@ class DataSource(ABC):
         return twin
 
     def around(self, twin: "DataSource") -> "DataSource":
-        """Other, fresh data, given the same captured variables and functions."""
+        """Give `twin`, which is other data, what this has captured of the caller's."""
         captured = self.copy()
         twin.variables, twin.functions = captured.variables, captured.functions
         twin.own_functions = captured.own_functions

@@ -63,7 +63,7 @@ class Expansion:
         return position
 
     def _spend(self, steps: int) -> None:
-        """Terms that merge or cancel take time too, however few are left in the end."""
+        """Count work against the limit: terms that merge or cancel take time, yet leave few."""
         self._steps += steps
         if self._steps > _MAX_STEPS:
             raise _too_many_terms()

@@ -65,7 +65,7 @@ class Terms:
 
     @functools.cached_property
     def explanatory(self) -> tuple[int, ...]:
-        """Those, the groups, and the offsets of all the designs."""
+        """The predictors and the offsets of all the designs, and the groups."""
         offsets = (each.offsets for each in (self, *self.others))
         return tuple(dict.fromkeys(itertools.chain(self.coded, *self.groups, *offsets)))
 
@@ -106,8 +106,10 @@ class Terms:
         return replace(kept, formula=kept.simplified())
 
     def beside(self, *others: "Terms", groups: Sequence["Terms"] = ()) -> "Terms":
-        """With further designs over the same rows, and with `groups`, each term of which divides
-        the rows. The first design keeps its own variables where they are."""
+        """These terms, with further designs to be built on the same rows.
+
+        Each term of `groups`, such as `firm` or `firm:year`, divides the rows and gets no columns.
+        """
         groupings = [each._groupings() for each in groups]
         cautions = itertools.chain(*(each.cautions for each in (self, *others, *groups)))
         variables = self._variables_with(others, itertools.chain(*groupings))

@@ -64,7 +64,7 @@ class PartitionedFrame(ModelFrame):
         data: DataSource | None = None,
         names: Iterable[str] = (),
     ) -> T:
-        """Each partition that has rows is a part, and brings its own data."""
+        """A partition brings its own rows of the data, and is skipped if none of them is used."""
         if names:
             return self.also_reading(self.data, names).reduce_parts(of_part, merge)
         read, design, checked = self.read, self.design, self.checked
@@ -120,11 +120,9 @@ class PartitionedFrame(ModelFrame):
 
         return self.reduce_parts(of_part, operator.add)
 
-    def _has_observations_of(self, other: ModelFrame, by_category: bool) -> bool:
+    def _has_observations_of(self, other: ModelFrame) -> bool:
         mine, theirs = (
-            each.total(
-                functools.partial(_outcome_sums, each.design.categories if by_category else ())
-            )
+            each.total(functools.partial(_outcome_sums, each.design.categories))
             for each in (self, other)
         )
         return mine.shape == theirs.shape and np.allclose(mine, theirs, 1e-9, 0)
@@ -132,7 +130,6 @@ class PartitionedFrame(ModelFrame):
 
 def _outcome_sums(categories: tuple[str, ...], block: Block) -> Floats:
     """Sums of terms that are never negative, so that they can be compared in proportion."""
-    y = in_sorted_categories(block.y, categories) if categories else block.y
-    weights = block.or_ones(block.weights)
+    y, weights = in_sorted_categories(block.y, categories), block.or_ones(block.weights)
     terms = np.column_stack([np.maximum(y, 0), np.maximum(-y, 0), weights])[weights > 0]
     return np.array([terms.sum(axis=0), np.sqrt(terms).sum(axis=0)])
