@@ -162,12 +162,35 @@ def test_a_workspace_of_many_objects():
     assert {name: x.item() for name, x in objects.items()} == {f"x{i}": i for i in range(1, 2001)}
 
 
+@pytest.mark.parametrize(
+    "name", ["one", "two", "three", "four", "gapped", "weighted", "shares", "large"]
+)
+def test_a_saved_table_is_summarised_as_in_r(name):
+    saved = r.read_rds(FILES / "tables.rds")
+    assert r.summary(saved["tables"][name]).lines() == list(saved["summaries"][name])
+
+
+@pytest.mark.parametrize("name", ["one", "two", "three", "gapped"])
+def test_a_saved_table_prints_as_in_r(name):
+    saved = r.read_rds(FILES / "tables.rds")
+    assert saved["tables"][name].lines() == list(saved["printouts"][name])
+
+
+def test_what_only_looks_like_a_table_is_none():
+    saved = r.read_rds(FILES / "tables.rds")
+    assert saved["array"].index.names == ["cyl", "am", "vs"]
+    assert saved["array"]["4", "1", "1"] == 7
+    assert r.summary(saved["array"])["Max."] == 12
+    assert r.summary(saved["quartiles"])["Max."] == 33.9
+    assert saved["described"].iloc[0, 0] == "Min.   : 4.0  "
+
+
 def test_arrays_and_series_keep_their_labels(session):
     counts, cube = session["counts"], session["cube"]
     assert (counts.index.name, counts.columns.name, counts.loc["B", "H"]) == ("wool", "tension", 9)
     assert session["tally"].to_dict() == {"a": 2, "b": 1}
-    assert cube.index.names == ["Admit", "Gender", "Dept"]
-    assert (cube["Rejected", "Female", "B"], cube["Admitted", "Male", "F"]) == (8, 22)
+    assert [*cube.index.names, cube.columns.name] == ["Admit", "Gender", "Dept"]
+    assert (cube["B"]["Rejected", "Female"], cube["F"]["Admitted", "Male"]) == (8, 22)
     assert session["yearly"].to_dict() == {1999: 5, 2000: 6, 2001: 7}
     assert session["quarterly"].v.to_dict() == {2000.75: 4, 2001: 5, 2001.25: 6}
     assert session["irregular"]["2020-03-01"] == 2

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.classical.counts import counts_table
 from rstyle.core.arguments import choice, public
 from rstyle.core.caller import Caller
 from rstyle.core.errors import ArgumentError, RStyleError
+from rstyle.labelled.counts import counts_table
 from rstyle.labelled.unlabelled import as_given
 from rstyle.printing.collation import collation_key
 from rstyle.rlang.arguments import paired

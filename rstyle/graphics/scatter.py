@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.classical.counts import Counts, CrossCounts
 from rstyle.core.arguments import checked, public
 from rstyle.core.errors import RStyleError
 from rstyle.graphics.boxes import draw_boxes, split
@@ -26,6 +25,7 @@ from rstyle.graphics.look import (
 )
 from rstyle.graphics.marks import draw
 from rstyle.graphics.variables import Plotted, Variable, read_variables
+from rstyle.labelled.counts import Counts, CrossCounts
 
 
 def plot_other(x: Any, *more: Any, **arguments: Any) -> Any:
@@ -37,7 +37,7 @@ def plot_other(x: Any, *more: Any, **arguments: Any) -> Any:
 
 
 def _plot_counts(x: Counts | CrossCounts, *, ax: Any = None, **graphics: Any) -> Axes:
-    if isinstance(x, Counts):
+    if isinstance(x, Counts) and x.index.nlevels == 1:
         return _bars(x.index.name, list(map(str, x.index)), x.to_numpy(), ax, graphics)
     if x.index.nlevels > 1 or x.empty:
         raise RStyleError("plot() draws a table of one or two ways that has some cells.")

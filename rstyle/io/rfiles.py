@@ -13,6 +13,7 @@ from rstyle.io.rvectors import is_vector, not_data, time_unit, vector_of, xts_ti
 from rstyle.io.serialized import Stored, unserialize
 from rstyle.io.sources import Source, read_bytes, refusing
 from rstyle.labelled import Frame, Matrix, frame, numbered, vector
+from rstyle.labelled.counts import counts_table
 from rstyle.printing.names import make_unique
 
 _MOST_TOLD = 10  # of the objects that are left out
@@ -219,6 +220,12 @@ def _names(stored: Stored) -> list[Any]:
     return stored.get("names")
 
 
+def _is_table(stored: Stored, axes: list[pd.Index]) -> bool:
+    """Whether it holds counts by level. R gives the class to what `summary()` returns too."""
+    is_numeric_array = stored.kind in ("INT", "REAL") and "dim" in stored.attributes
+    return "table" in stored.get("class") and is_numeric_array and all(a.is_unique for a in axes)
+
+
 def _labelled(values: Any, stored: Stored) -> Any:
     """A vector, matrix or array, in pandas if it has labels."""
     shape = stored.get("dim") or [len(values)]
@@ -231,6 +238,9 @@ def _labelled(values: Any, stored: Stored) -> Any:
             values = values.to_numpy(float, na_value=np.nan)
         return values if len(shape) == 1 else np.asarray(values).reshape(shape, order="F")
     axes = _axes(stored, shape)
+    if _is_table(stored, axes):
+        levels = [["<NA>" if pd.isna(level) else level for level in axis] for axis in axes]
+        return counts_table(values.reshape(shape, order="F"), levels, [axis.name for axis in axes])
     if len(shape) == 2:
         table = Matrix(dict(enumerate(_split(values, shape))), numbered(shape[0]))
         return table.set_axis(axes[0]).set_axis(axes[1], axis=1)

@@ -90,3 +90,17 @@ save(bytes, closure, d, file = "text.RData", ascii = TRUE)
 many <- list2env(setNames(as.list(1:2000), paste0("x", 1:2000)))
 save(list = names(many), envir = many, file = "many.RData", compress = "xz")
 saveRDS(ftable(Titanic, row.vars = c("Class", "Sex")), "flat.rds")
+
+# Tables, with what R prints of them.
+tables <- with(mtcars, list(
+  one = table(cyl), two = table(cyl, am), three = table(cyl, am, vs), four = table(cyl, am, vs, gear),
+  gapped = table(cyl = replace(cyl, 1:3, NA), am, useNA = "ifany"),
+  weighted = as.table(tapply(wt, list(cyl = cyl, am = am), sum)),
+  shares = prop.table(table(cyl, am)), large = table(cyl, am) * 3125
+))
+saveRDS(list(
+  tables = tables,
+  summaries = lapply(tables, function(x) capture.output(summary(x))),
+  printouts = lapply(tables, function(x) capture.output(print(x))),
+  array = unclass(tables$three), quartiles = summary(mtcars$mpg), described = summary(cars)
+), "tables.rds")

@@ -1,17 +1,77 @@
-"""`confusion_matrix`."""
+"""Predicted against actual classes."""
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from rstyle.classical.counts import ConfusionMatrix
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError, listing
+from rstyle.core.verbs import verb_method
 from rstyle.fit.base import Fit
 from rstyle.inference.classification.classes import BINARY_LEVELS, is_second, scored_by, two_levels
+from rstyle.labelled import vector
+from rstyle.labelled.classes import Printed
+from rstyle.labelled.counts import counts_table
+from rstyle.labelled.tidy import plain
 from rstyle.rlang.arguments import paired
 from rstyle.rlang.conversion import label_of, to_value
 from rstyle.rlang.levels import TRUTH_LEVELS
+
+MEASURES = ("precision", "recall", "specificity", "accuracy", "f1")
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
+
+
+@dataclass(frozen=True, repr=False)
+class ConfusionMatrix(Printed):
+    """True and false positives and negatives. A share of no cases is NaN."""
+
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+    negative: str
+    positive: str
+
+    @property
+    def table(self) -> pd.DataFrame:
+        counts, levels = [[self.tn, self.fn], [self.fp, self.tp]], (self.negative, self.positive)
+        return counts_table(np.array(counts), [levels, levels], ["predicted", "actual"])
+
+    @property
+    def precision(self) -> float:
+        return _share(self.tp, self.tp + self.fp)
+
+    @property
+    def recall(self) -> float:
+        return _share(self.tp, self.tp + self.fn)
+
+    sensitivity = recall
+
+    @property
+    def specificity(self) -> float:
+        return _share(self.tn, self.tn + self.fp)
+
+    @property
+    def accuracy(self) -> float:
+        return _share(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn)
+
+    @property
+    def f1(self) -> float:
+        return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    def lines(self) -> list[str]:
+        measures = vector([round(getattr(self, name), 4) for name in MEASURES], MEASURES)
+        return [*self.table.lines(), "", f"Positive class: {self.positive}", *measures.lines()]
+
+    @verb_method
+    def tidy(self) -> pd.DataFrame:
+        return plain({"term": MEASURES, "estimate": [getattr(self, term) for term in MEASURES]})
 
 
 @public

@@ -1,4 +1,4 @@
-"""Tables of counts, and the confusion matrix."""
+"""Tables of counts, as `table` makes them and as R saves them."""
 
 import functools
 import math
@@ -14,22 +14,19 @@ from rstyle.core.arguments import significant_digits
 from rstyle.core.arrays import Ints
 from rstyle.core.settings import current
 from rstyle.core.verbs import verb_method
-from rstyle.labelled import Matrix, Vector, vector
+from rstyle.labelled import Matrix, Vector
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.layouts import MAX_PRINT
-from rstyle.labelled.tidy import plain
 from rstyle.printing import numbers
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.numbers import format_number, format_numbers
 from rstyle.printing.pvalues import format_pvalues
 
-MEASURES = ("precision", "recall", "specificity", "accuracy", "f1")  # of a confusion matrix
-
 
 def _summary(object: "Counts | CrossCounts", digits: int | None = None) -> "TableSummary":
-    counts = object.to_numpy() if isinstance(object, Counts) else object.cube
-    n, ways = int(counts.sum()), range(counts.ndim)
+    counts = object.cube
+    n, ways = counts.sum().item(), range(counts.ndim)
     if counts.ndim == 1:
         return TableSummary(1, n)
     margins = [counts.sum(tuple(other for other in ways if other != way)) for way in ways]
@@ -43,7 +40,15 @@ def _summary(object: "Counts | CrossCounts", digits: int | None = None) -> "Tabl
 
 
 class Counts(Vector):
-    """A one-way table. What is computed from it is a plain named vector."""
+    """A one-way table, or one of four ways or more with a level of its index for each.
+
+    What is computed from it is a plain named vector.
+    """
+
+    @property
+    def cube(self) -> Ints:
+        """The counts, with an axis for each way."""
+        return self.to_numpy().reshape(getattr(self.index, "levshape", len(self)))
 
     def lines(self) -> list[str]:
         return [self.index.name or "", *super().lines()] if len(self) else ["< table of extent 0 >"]
@@ -95,6 +100,8 @@ def counts_table(
     )
     if not rows:
         return Counts(counts.ravel(), last)
+    if len(rows) > 2:
+        return Counts(counts.ravel(), pd.MultiIndex.from_product([*rows, last]))
     index = rows[0] if len(rows) == 1 else pd.MultiIndex.from_product(rows)
     return CrossCounts(counts.reshape(len(index), len(last)), index, last)
 
@@ -104,7 +111,7 @@ class TableSummary(Printed):
     """The size of a table and, from two ways on, Pearson's test that they are independent."""
 
     n_vars: int
-    n_cases: int
+    n_cases: float  # not whole in a table of weights or shares
     statistic: float | None = None
     parameter: int | None = None
     approx_ok: bool | None = None
@@ -112,7 +119,8 @@ class TableSummary(Printed):
     _digits: int | None = None
 
     def lines(self) -> list[str]:
-        lines = [f"Number of cases in table: {self.n_cases} ", f"Number of factors: {self.n_vars} "]
+        cases = self.n_cases if isinstance(self.n_cases, int) else format_number(self.n_cases)
+        lines = [f"Number of cases in table: {cases} ", f"Number of factors: {self.n_vars} "]
         if self.statistic is None or self.p_value is None:
             return lines
         digits, chisq = self._digits or max(1, current().digits - 3), self.statistic
@@ -126,54 +134,3 @@ class TableSummary(Printed):
             f"\tChisq = {shown}, df = {format_number(float(self.parameter or 0))}, p-value = {p}",
             *["\tChi-squared approximation may be incorrect"] * (not self.approx_ok),
         ]
-
-
-def _share(part: float, whole: float) -> float:
-    return part / whole if whole else math.nan
-
-
-@dataclass(frozen=True, repr=False)
-class ConfusionMatrix(Printed):
-    """True and false positives and negatives. A share of no cases is NaN."""
-
-    tp: int
-    fp: int
-    fn: int
-    tn: int
-    negative: str
-    positive: str
-
-    @property
-    def table(self) -> pd.DataFrame:
-        counts, levels = [[self.tn, self.fn], [self.fp, self.tp]], (self.negative, self.positive)
-        return counts_table(np.array(counts), [levels, levels], ["predicted", "actual"])
-
-    @property
-    def precision(self) -> float:
-        return _share(self.tp, self.tp + self.fp)
-
-    @property
-    def recall(self) -> float:
-        return _share(self.tp, self.tp + self.fn)
-
-    sensitivity = recall
-
-    @property
-    def specificity(self) -> float:
-        return _share(self.tn, self.tn + self.fp)
-
-    @property
-    def accuracy(self) -> float:
-        return _share(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn)
-
-    @property
-    def f1(self) -> float:
-        return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
-
-    def lines(self) -> list[str]:
-        measures = vector([round(getattr(self, name), 4) for name in MEASURES], MEASURES)
-        return [*self.table.lines(), "", f"Positive class: {self.positive}", *measures.lines()]
-
-    @verb_method
-    def tidy(self) -> pd.DataFrame:
-        return plain({"term": MEASURES, "estimate": [getattr(self, term) for term in MEASURES]})
