@@ -1,7 +1,7 @@
 """The fit at one penalty."""
 
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -19,20 +19,19 @@ from rstyle.models.penalized.training import Training, read_frame
 from rstyle.printing.models import model_digits
 
 
-class PenaltyUsed(NamedTuple):
-    lambda_: float
-    alpha: float
-    tuning: Tuning | None
-    null_deviance: float  # where an infinite penalty would leave the fit
-
-
 class PenalizedFit(Distribution):
     """It has no covariance and no likelihood, so the verbs that need those refuse it."""
 
     reported = ("response", "family", "link", "nobs", "lambda", "dev_ratio", "logLik", "AIC")
 
     residual_deviance: float
-    penalty: PenaltyUsed
+    null_deviance: float  # where an infinite penalty would leave the fit
+    lambda_: float
+    alpha: float
+    tuning: Tuning | None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), "alpha", "lambda_", "null_deviance"]
 
     def why_not(self) -> str:
         return (
@@ -72,7 +71,7 @@ class PenalizedFit(Distribution):
         return {name.rstrip("_"): getattr(found, name) for name in names}
 
     def lines(self) -> list[str]:
-        penalty = penalty_line(self.alpha, self.lambda_, self.penalty.tuning, model_digits())
+        penalty = penalty_line(self.alpha, self.lambda_, self.tuning, model_digits())
         return [*super().lines(), penalty, ""]
 
     @component
@@ -83,18 +82,6 @@ class PenalizedFit(Distribution):
     @property
     def df_residual(self) -> NoReturn:
         raise RStyleError(f"df_residual needs standard errors. {self.why_not()}")
-
-    @component
-    def lambda_(self) -> float:
-        return self.penalty.lambda_
-
-    @component
-    def alpha(self) -> float:
-        return self.penalty.alpha
-
-    @component
-    def null_deviance(self) -> float:
-        return self.penalty.null_deviance
 
     @verb_method
     def deviance(self) -> float:
@@ -114,7 +101,10 @@ class PenalizedFit(Distribution):
         return PenalizedSummary(
             call=self.call,
             family=self.family.name,
-            **self.penalty._asdict(),
+            alpha=self.alpha,
+            lambda_=self.lambda_,
+            tuning=self.tuning,
+            null_deviance=self.null_deviance,
             deviance=self.residual_deviance,
             nobs=self.frame.nobs,
             _estimates=self.coefficients,
@@ -134,15 +124,18 @@ def penalized_fit(
     null = np.zeros_like(beta)
     null[0] = null_intercept(training.observed, settings)
 
-    def deviance_at(eta: Predictor) -> float:
+    def deviance_at(coefficients: Floats) -> float:
+        eta = Predictor(coefficients)
         return frame.total(lambda block: family.deviance(block, family.linkinv(eta(block))))
 
-    penalty = PenaltyUsed(float(lam), settings.alpha, tuning, deviance_at(Predictor(null)))
     return PenalizedFit(
         call=training.call,
         frame=frame,
         family=family,
         estimates=beta,
-        residual_deviance=deviance_at(Predictor(beta)),
-        penalty=penalty,
+        residual_deviance=deviance_at(beta),
+        null_deviance=deviance_at(null),
+        lambda_=float(lam),
+        alpha=settings.alpha,
+        tuning=tuning,
     )

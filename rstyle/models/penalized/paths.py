@@ -25,10 +25,12 @@ from rstyle.models.penalized.elastic_net.path import Path, fit_path
 from rstyle.models.penalized.elastic_net.validation import Validation
 from rstyle.models.penalized.fit import penalized_fit
 from rstyle.models.penalized.plots import coefficient_paths, validation_curve
-from rstyle.models.penalized.predict import CHOICES, coef_along, predict_along, read_penalties
+from rstyle.models.penalized.predict import CHOICES, Penalties, coef_along, predict_along, read_rule
 from rstyle.models.penalized.printout import Tuning, path_lines, sparse_matrix, validation_lines
-from rstyle.models.penalized.settings import Penalty
+from rstyle.models.penalized.settings import Penalty, read_lambdas
 from rstyle.models.penalized.training import Training
+from rstyle.printing.numbers import format_numbers
+from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.values import Value
 
 # A penalty this near the end of a path, in proportion, is on it.
@@ -53,7 +55,9 @@ class _Selected(Fitter):
         return replace(call, fitter=self.path).run().select(self.s)
 
 
-class _Selectable(Printed):
+class _PathOfFits(Printed):
+    """What a path answers, cross-validated or not. Each has its own `_penalties` to read `s=`."""
+
     @public
     def select(self: Any, s: Any = None) -> Fit:
         """The `Fit` at one penalty, with the coefficients of `coef(s=s)`.
@@ -61,14 +65,13 @@ class _Selectable(Printed):
         After cross-validation, `s` may be "lambda.1se" (the default) or "lambda.min", and a refit
         on other rows chooses again.
         """
-        wanted = read_penalties(self, s)
+        wanted = self._penalties(s)
         if len(wanted.lambdas) > 1:
             raise RStyleError("select() needs one penalty, such as s=0.5.")
-        training = wanted.path.training
-        call = replace(training.call, fitter=_Selected(path=training.call.fitter, s=s))
+        call = replace(self.call, fitter=_Selected(path=self.call.fitter, s=s))
+        training = replace(wanted.path.training, call=call)
         (coefficients,) = wanted.path.coefficients_at(wanted.lambdas)
-        tuning = self.tuning(wanted.rule) if wanted.rule else None
-        return penalized_fit(replace(training, call=call), wanted.lambdas[0], coefficients, tuning)
+        return penalized_fit(training, wanted.lambdas[0], coefficients, wanted.tuning)
 
     coef = verb_method(coef_along)
     predict = verb_method(predict_along)
@@ -79,7 +82,7 @@ class _Selectable(Printed):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Glmnet(_Selectable):
+class Glmnet(_PathOfFits):
     """The fits along a sequence of penalties. Its vectors are labelled from 1."""
 
     training: Training
@@ -149,12 +152,22 @@ class Glmnet(_Selectable):
         highest = np.inf if is_null else path.lambdas[0] * (1 + _ROUNDING)
         lowest = path.lambdas[-1] * (1 - _ROUNDING)
         for k in np.flatnonzero((lambdas < lowest) | (lambdas > highest)):
-            table[k] = np.append(*optimum(rows, settings, lambdas[k]))
+            table[k] = optimum(rows, settings, lambdas[k])
         return table
 
-    @property
-    def _path(self) -> "Glmnet":
-        return self
+    def _penalties(self, s: Any) -> Penalties:
+        """By default, the whole path."""
+        if s is None:
+            return Penalties(self, self.solved.lambdas, self.step_names, len(self.step_names) == 1)
+        if isinstance(s, str):
+            raise RStyleError(
+                f"s= must be a number here. For {s!r}, cross-validate with cv_glmnet()."
+            )
+        if isinstance(s, Mapping):
+            return Penalties(self, read_lambdas("s", s.values()), list(s), is_single=False)
+        lambdas = read_lambdas("s", s)
+        names = [f"s={text}" for text in format_numbers(lambdas)]
+        return Penalties(self, lambdas, names, is_scalar(s))
 
     def lines(self) -> list[str]:
         return path_lines(self.call, self.df.to_numpy(), self.solved.dev_ratio, self.solved.lambdas)
@@ -186,7 +199,7 @@ class Glmnet(_Selectable):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CvGlmnet(_Selectable):
+class CvGlmnet(_PathOfFits):
     """A path, and its cross-validated error at each penalty."""
 
     glmnet_fit: Glmnet
@@ -271,9 +284,12 @@ class CvGlmnet(_Selectable):
             cvsd=float(found.standard_error[step]),
         )
 
-    @property
-    def _path(self) -> Glmnet:
-        return self.glmnet_fit
+    def _penalties(self, s: Any) -> Penalties:
+        """By default, "lambda.1se"."""
+        if s is not None and not isinstance(s, str):
+            return self.glmnet_fit._penalties(s)
+        tuning = self.tuning(read_rule("s", s))
+        return Penalties(self.glmnet_fit, np.array([tuning.lambda_]), [tuning.rule], True, tuning)
 
     def lines(self) -> list[str]:
         return validation_lines(self.call, [self.tuning(rule) for rule in CHOICES])

@@ -1,11 +1,9 @@
 """`coef` and `predict` along a path of penalties."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
@@ -21,12 +19,10 @@ from rstyle.labelled import vector
 from rstyle.labelled.unlabelled import as_given, row_result
 from rstyle.models.penalized.elastic_net.measures import is_success
 from rstyle.models.penalized.elastic_net.problem import BINOMIAL, inverse_link
-from rstyle.models.penalized.printout import only_column, sparse_matrix
-from rstyle.models.penalized.settings import read_lambdas
+from rstyle.models.penalized.printout import Tuning, only_column, sparse_matrix
 from rstyle.models.penalized.training import Training
-from rstyle.printing.numbers import format_numbers
 from rstyle.rlang.arguments import numbers_in
-from rstyle.rlang.conversion import is_scalar, to_array, to_value
+from rstyle.rlang.conversion import to_array, to_value
 
 if TYPE_CHECKING:
     from rstyle.models.penalized.paths import CvGlmnet, Glmnet
@@ -41,27 +37,7 @@ class Penalties(NamedTuple):
     lambdas: Floats
     names: list[str]
     is_single: bool
-    rule: str | None = None
-
-    def shaped(self, table: pd.DataFrame) -> Any:
-        return only_column(table) if self.is_single else table
-
-
-def read_penalties(fit: "Glmnet | CvGlmnet", s: Any) -> Penalties:
-    """By default: the whole path, or the choice of a cross-validated one."""
-    path = fit._path
-    if fit is not path and (s is None or isinstance(s, str)):
-        rule = read_rule("s", s)
-        return Penalties(
-            path, np.array([cast("CvGlmnet", fit).tuning(rule).lambda_]), [rule], True, rule
-        )
-    if s is None:
-        return Penalties(path, path.solved.lambdas, path.step_names, len(path.step_names) == 1)
-    if isinstance(s, str):
-        raise RStyleError(f"s= must be a number here. For {s!r}, cross-validate with cv_glmnet().")
-    lambdas = read_lambdas("s", s.values() if isinstance(s, Mapping) else s)
-    names = list(s) if isinstance(s, Mapping) else [f"s={text}" for text in format_numbers(lambdas)]
-    return Penalties(path, lambdas, names, is_scalar(s))
+    tuning: Tuning | None = None  # if cross-validation chose the penalty
 
 
 def read_rule(name: str, given: str | None) -> str:
@@ -89,13 +65,13 @@ def predict_along(
     kind = choice("type", type, ("link", "response", "coefficients", "nonzero", "class"))
     if newx is not None and newdata is not None:
         raise RStyleError("Give the new rows once, as newx= or as newdata=.")
-    wanted = read_penalties(fit, s)
+    wanted = fit._penalties(s)
     training = wanted.path.training
     _require_training_data(training, x, y)
     table = wanted.path.coefficients_at(wanted.lambdas, exact)
     if kind == "coefficients":
-        names = training.names.insert(0, "(Intercept)")
-        return wanted.shaped(sparse_matrix(table.T, names, wanted.names))
+        shown = sparse_matrix(table.T, training.names.insert(0, "(Intercept)"), wanted.names)
+        return only_column(shown) if wanted.is_single else shown
     if kind == "nonzero":
         found = [vector(j + 1, training.names[j]) for j in map(np.flatnonzero, table[:, 1:])]
         return found[0] if wanted.is_single else dict(zip(wanted.names, found, strict=True))

@@ -71,7 +71,7 @@ class Shrinkage(Tuned):
             require_both_classes(training)
             assert training.settings.lambdas is not None
             tuning, lam = None, training.settings.lambdas[0]
-        beta = np.append(*optimum(training.observed, training.settings, lam))
+        beta = optimum(training.observed, training.settings, lam)
         return penalized_fit(training, lam, beta, tuning)
 
 

@@ -19,7 +19,6 @@ from rstyle.models.penalized.elastic_net.problem import (
     Problem,
     Settings,
     inverse_link,
-    reduced,
     standardized,
     variance,
 )
@@ -42,9 +41,9 @@ LEAST_STRIDE = 1e-5
 MOST_STEPS = 100
 
 
-def optimum(data: Observations | Moments, settings: Settings, lam: float) -> tuple[float, Floats]:
+def optimum(data: Observations | Moments, settings: Settings, lam: float) -> Floats:
     """The intercept and slopes that minimise the penalized deviance, in the data's units."""
-    problem, scaling = standardized(reduced(data, settings.family), settings)
+    problem, scaling = standardized(data, settings)
     unpenalized = np.count_nonzero(scaling.x_factor[lam * problem.penalty == 0])
     if unpenalized + settings.intercept > scaling.rows:
         raise RStyleError(
@@ -57,7 +56,8 @@ def optimum(data: Observations | Moments, settings: Settings, lam: float) -> tup
         start = _warm_start(problem, settings, lam)
     with np.errstate(over="ignore", invalid="ignore"):  # steps that diverge end in a refusal
         beta = _newton(problem, lam, start)
-    return scaling.restore(beta[-1] if problem.intercept else 0.0, beta[: len(problem.x)])
+    intercept = beta[-1] if problem.intercept else 0.0
+    return np.append(*scaling.restore(intercept, beta[: len(problem.x)]))
 
 
 def _warm_start(problem: Problem, settings: Settings, lam: float) -> Floats:

@@ -63,7 +63,7 @@ def trace_path(data: Observations | Moments, settings: Settings, monitor: Monito
     """`fit_path` as a job for `run_jobs`."""
     from rstyle.models.penalized.elastic_net.descent import PASSES, SOLVED
 
-    problem, scaling = standardized(reduced(data, settings.family), settings)
+    problem, scaling = standardized(data, settings)
     lambdas = _planned_lambdas(settings, scaling)
     state, converged, null_deviance = descend_through(problem, lambdas, settings, monitor)
     solved = state.counts[SOLVED]

@@ -46,7 +46,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Observations:
-    """Observations. A binomial `y` is the share of successes."""
+    """The rows of a fit. A binomial `y` is the share of successes."""
 
     x: Floats
     y: Floats
@@ -145,11 +145,10 @@ def most_work(data: Observations | Moments, settings: Settings) -> float:
 
 def standardized(data: Observations | Moments, settings: Settings) -> tuple[Problem, Scaling]:
     """Centre and scale as glmnet does."""
-    return (
-        _from_rows(data, settings)
-        if isinstance(data, Observations)
-        else _from_moments(data, settings)
-    )
+    data = reduced(data, settings.family)
+    if isinstance(data, Observations):
+        return _from_rows(data, settings)
+    return _from_moments(data, settings)
 
 
 def inverse_link(family: int, eta: Floats) -> Floats:

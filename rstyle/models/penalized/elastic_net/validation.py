@@ -1,6 +1,6 @@
 """Cross-validation of a path. Each fold has its own, read off at the whole data's penalties."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
@@ -56,30 +56,31 @@ def validate(
     The standard error is that of the folds' means if `grouped`, and else that of the rows' losses.
     """
     members = np.split(np.argsort(folds, kind="stable"), np.bincount(folds).cumsum()[:-1])
-    training: Callable[[int], Observations | Moments]
+    parts: list[Moments] = []
     few = len(members) * rows.x.shape[1] ** 2 <= max(MOST_MOMENTS, rows.x.size)
     if few and rows.suits_moments(settings.family):
         parts = rows.moments(members)
-        if grouped and not keep and measure != "mae":
-            return validate_moments(parts, settings)
-        path = fit_path(total(parts), settings)
-        training = list(all_but_each(parts, add)).__getitem__
+        path, others = fit_path(total(parts), settings), list(all_but_each(parts, add))
     else:
         by_column = rows.by_column()
         path = fit_path(by_column, settings)
-
-        def training(fold: int) -> Observations:
-            return by_column[np.flatnonzero(folds != fold)]
+    # A fold's mean squared error follows from its moments, with no second pass over its rows.
+    moments_suffice = bool(parts) and grouped and not keep and measure != "mae"
 
     def score(fold: int, monitor: Monitor) -> Fold:
-        trained = _trace_without(fold, training(fold), settings, monitor)
+        training = others[fold] if parts else by_column[np.flatnonzero(folds != fold)]
+        trained = _trace_without(fold, training, settings, monitor)
+        if moments_suffice:
+            errors = parts[fold].mean_square(*trained.interpolate(path.lambdas))
+            return Fold(errors[:, None], np.array([parts[fold].weight]), trained.converged)
         test = rows[members[fold]]
         eta = trained.linear_predictors(path.lambdas, test.x) + test.offset
         scores, weights = _scores(test, eta, settings.family, measure, grouped)
         return Fold(scores, weights, trained.converged, eta if keep else None)
 
     jobs = [partial(score, fold) for fold in range(len(members))]
-    scored = run_jobs(jobs, "Cross-validation", most_work(rows, settings))
+    work = most_work(parts[0] if moments_suffice else rows, settings)
+    scored = run_jobs(jobs, "Cross-validation", work)
     validation = _pooled(path, scored, higher_is_better=measure == "auc")
     if not keep:
         return validation
@@ -87,20 +88,6 @@ def validate(
     for fold, result in zip(members, scored, strict=True):
         held_out[fold] = np.transpose(cast(Floats, result.eta))
     return replace(validation, held_out=held_out)
-
-
-def validate_moments(parts: Sequence[Moments], settings: Settings) -> Validation:
-    """Cross-validate a Gaussian path by squared error, from each fold's moments alone."""
-    path, others = fit_path(total(parts), settings), list(all_but_each(parts, add))
-
-    def score(fold: int, monitor: Monitor) -> Fold:
-        trained = _trace_without(fold, others[fold], settings, monitor)
-        errors = parts[fold].mean_square(*trained.interpolate(path.lambdas))
-        return Fold(errors[:, None], np.array([parts[fold].weight]), trained.converged)
-
-    jobs = [partial(score, fold) for fold in range(len(parts))]
-    scored = run_jobs(jobs, "Cross-validation", most_work(parts[0], settings))
-    return _pooled(path, scored, higher_is_better=False)
 
 
 def _trace_without(
