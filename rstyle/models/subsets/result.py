@@ -19,8 +19,7 @@ from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import terms_of
-from rstyle.labelled import matrix, numbered, vector
-from rstyle.labelled import matrix as labelled_matrix
+from rstyle.labelled import Matrix, matrix, numbered, vector
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
 from rstyle.models.linear.lm import least_squares_fit
@@ -30,7 +29,7 @@ from rstyle.models.subsets.plots import plot_variables
 from rstyle.models.subsets.request import Request
 from rstyle.models.subsets.search.columns import Subset
 from rstyle.models.subsets.search.search import Search, search_subsets
-from rstyle.models.subsets.summary import ErrorBySize, SubsetsSummary, search_lines
+from rstyle.models.subsets.summary import ErrorBySize, SubsetsSummary
 from rstyle.numerics.least_squares import TOLERANCE, Solution, solve
 from rstyle.numerics.triangle import of_columns
 from rstyle.rlang.syntax.deparse import deparse_lines
@@ -56,6 +55,10 @@ class Subsets(Printed):
         return self.frame.design.terms.intercept
 
     @property
+    def method(self) -> str:
+        return self.search.method
+
+    @property
     def nvmax(self) -> int:
         """The largest size that was asked for and that the columns allow."""
         return min(self.search.nvmax, self.full.rank) - self.intercept
@@ -79,9 +82,6 @@ class Subsets(Printed):
         """The model in this row of the summary, counted from 1."""
         return self.models[whole_number("id", id, 1, len(self.models)) - 1]
 
-    def solution_of(self, columns: list[int]) -> Solution:
-        return solve(of_columns(self.full.triangle, columns), TOLERANCE, self.intercept)
-
     @property
     def nullrss(self) -> float:
         """The residual sum of squares of the intercept alone, or of nothing."""
@@ -92,9 +92,14 @@ class Subsets(Printed):
         flags = [np.isin(self.order, of) for of in (self.search.force_in, self.search.force_out)]
         forced = matrix(np.transpose(flags), self.xnames, ("Forced in", "Forced out"))
         variables = forced.iloc[int(self.intercept) :]
-        return search_lines(
-            call, variables, self.intercept, self.search.nbest, self.nvmax, self.method
-        )
+        return [
+            "Subset selection object",
+            *(f"Call: {line}" if at == 0 else line for at, line in enumerate(call)),
+            f"{len(variables)} Variables " + " (and intercept)" * self.intercept,
+            *variables.lines(),
+            f"{self.search.nbest} subsets of each size up to {self.nvmax}",
+            f"Selection Algorithm: {self.method}",
+        ]
 
     @public
     def select(self, id: int | str, *, nfolds: int | None = None, foldid: Any = None) -> Fit:
@@ -107,12 +112,9 @@ class Subsets(Printed):
            9.617781   -3.916504    1.225886    2.935837
         """
         candidates = terms_of(self.call.formula, self.call.data.column_names).formula
+        given = (id, nfolds, snapshot(foldid))
         return self._chosen(
-            _Selection(
-                _request=self.request,
-                _candidates=candidates,
-                _choice=(id, nfolds, snapshot(foldid)),
-            )
+            _Selection(_request=self.request, _candidates=candidates, _choice=given)
         )
 
     def _chosen(self, selection: "_Selection") -> Fit:
@@ -175,7 +177,7 @@ class Subsets(Printed):
         # Without `all_best`, a model keeps its number, so that `coef` and `select` still find it.
         ids = numbered(len(self.models))[shown]
         return SubsetsSummary(
-            which=labelled_matrix(which[:, self.order], pd.Index(self.sizes[shown]), self.xnames),
+            which=Matrix(which[:, self.order], self.sizes[shown], self.xnames),
             **{name: vector(of[shown], ids) for name, of in self._criteria(df).items()},
             obj=self,
             _shows_matrix=matrix,
@@ -217,9 +219,8 @@ class Subsets(Printed):
             return [self._for_each(one, result) for one in id]
         members = set(self.model(id).columns)
         columns = [j for j in self.order if j in members]
-        return result(
-            self.solution_of(columns), [self.frame.design.layout.names[j] for j in columns]
-        )
+        solution = solve(of_columns(self.full.triangle, columns), TOLERANCE, self.intercept)
+        return result(solution, [self.frame.design.layout.names[j] for j in columns])
 
     @verb_method
     def predict(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -235,10 +236,6 @@ class Subsets(Printed):
         criteria = plain({name: getattr(found, own).to_numpy() for name, own in names.items()})
         chosen = pd.DataFrame(found.which.to_numpy(), criteria.index, found.which.columns)
         return pd.concat([chosen, criteria], axis=1)
-
-    @property
-    def method(self) -> str:
-        return self.search.method
 
 
 def run_search(request: Request, call: Call) -> Subsets:

@@ -1,6 +1,5 @@
 """What a subset search reports."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,20 +11,6 @@ from rstyle.labelled import matrix
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import error_columns, plain
 from rstyle.models.subsets.plots import plot_criterion, plot_error
-
-
-def search_lines(
-    call: Sequence[str], forced: pd.DataFrame, intercept: bool, nbest: int, nvmax: int, method: str
-) -> list[str]:
-    """What was searched, and how."""
-    return [
-        "Subset selection object",
-        *(f"Call: {line}" if at == 0 else line for at, line in enumerate(call)),
-        f"{len(forced)} Variables " + " (and intercept)" * intercept,
-        *repr(forced).split("\n"),
-        f"{nbest} subsets of each size up to {nvmax}",
-        f"Selection Algorithm: {method}",
-    ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +40,8 @@ class SubsetsSummary(Printed):
         return matrix(cells, rows, chosen.columns)
 
     def lines(self) -> list[str]:
-        return self.obj.lines() + (repr(self.outmat).split("\n") if self._shows_matrix else [])
+        outmat = self.outmat
+        return self.obj.lines() + ([] if outmat is None else outmat.lines())
 
     plot = verb_method(plot_criterion)
 
@@ -85,7 +71,7 @@ class ErrorBySize(Printed):
         table = matrix(np.column_stack([self.error, self.se]), self.errors.columns, ("MSE", "SE"))
         return [
             f"{len(self.errors)}-fold cross-validated error by size",
-            *repr(table).split("\n"),
+            *table.lines(),
             f"Least at size {self.size}",
         ]
 

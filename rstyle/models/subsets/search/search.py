@@ -32,11 +32,11 @@ class Search:
 
     method: str
     nvmax: int
-    nbest: int = 1
-    force_in: Sequence[int] = ()
-    force_out: Sequence[int] = ()
-    nested: bool = True
-    really_big: bool = False
+    nbest: int
+    force_in: Sequence[int]
+    force_out: Sequence[int]
+    nested: bool
+    really_big: bool
 
 
 @serial_blas()
