@@ -9,12 +9,19 @@ from IPython.core.formatters import DisplayFormatter
 
 import rstyle
 from rstyle import data, options, summary
-from rstyle.labelled import Frame, anova_table, frame, matrix, numbered, table, vector
+from rstyle.labelled import Frame, Table, anova_table, frame, matrix, numbered, vector
 from rstyle.printing.numbers import format_numbers
 
 
-def row_count(subject):
-    return [f"{len(subject)} rows"]
+class RowCount(Table):
+    def body(self):
+        return [f"{len(self)} rows"]
+
+
+def row_count():
+    table = RowCount({"x": [1, 2]}, ["a", "b"])
+    table.heading = ("Title",)
+    return table
 
 
 def anova():
@@ -27,7 +34,7 @@ def anova():
         lambda: vector(np.array([1.5, 2.0]), ["a", "<b>"]),
         lambda: matrix(np.eye(2), ["a", "b"], numbered(2)),
         lambda: frame({"x": np.array([1.5, 2.0]), "g": ["<i>", "v"]}, numbered(2)),
-        lambda: table({"x": [1, 2]}, ["a", "b"], ["Title"], row_count),
+        row_count,
         anova,
         lambda: data("cars")["dist"],
         lambda: summary(data("iris")),
@@ -49,7 +56,7 @@ def test_pickling_keeps_the_printout(printed):
 
 
 def test_an_operation_drops_the_heading_and_the_layout():
-    counted = table({"x": [1, 2]}, ["a", "b"], ["Title"], row_count)
+    counted = row_count()
     assert repr(counted) == "Title\n2 rows"
     assert repr(counted * 2) == "  x\na 2\nb 4"
     assert type(anova().iloc[:1]) is Frame

@@ -10,4 +10,3 @@ from rstyle.labelled.constructors import vector as vector
 from rstyle.labelled.tables import AnovaTable as AnovaTable
 from rstyle.labelled.tables import Table as Table
 from rstyle.labelled.tables import anova_table as anova_table
-from rstyle.labelled.tables import table as table

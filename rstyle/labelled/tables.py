@@ -1,6 +1,6 @@
 """Frames with a heading or a layout of their own, which an operation on them drops."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,23 +10,19 @@ from rstyle.labelled.classes import Frame
 from rstyle.labelled.constructors import Labels, as_index
 from rstyle.printing.coefficients import anova_lines
 
-Layout = Callable[[Any], list[str]]
-
 
 class Table(Frame):
     """A frame that prints `heading`, then `body()`. What is computed from it is a plain `Frame`.
 
-    For another body, override `body` or set `layout`, a function of the table that can be pickled.
-    A subclass adds its own attributes to `_metadata`, so that they are pickled too.
+    A subclass overrides `body`, and adds its own attributes to `_metadata` so that they pickle.
     """
 
-    _metadata = ["heading", "layout"]  # noqa: RUF012
+    _metadata = ["heading"]  # noqa: RUF012
     heading: Sequence[str] = ()
-    layout: Layout | None = None
 
     def body(self) -> list[str]:
         """The lines under the heading."""
-        return self.layout(self) if self.layout else super().lines()
+        return super().lines()
 
     def lines(self) -> list[str]:
         return [line for text in self.heading for line in text.split("\n")] + self.body()
@@ -39,18 +35,6 @@ class AnovaTable(Table):
         if self.empty or any(dtype.kind not in "iuf" for dtype in self.dtypes):
             return super().body()
         return anova_lines(self.to_numpy(), labels(self.index), labels(self.columns))
-
-
-def table(
-    columns: Mapping[str, Any],
-    rows: Labels,
-    heading: Sequence[str] = (),
-    layout: Layout | None = None,
-) -> Table:
-    """A table with a heading, a layout or both."""
-    result = Table(columns, as_index(rows), copy=False)
-    result.heading, result.layout = tuple(heading), layout
-    return result
 
 
 def anova_table(columns: Mapping[str, Any], rows: Labels, heading: Sequence[str]) -> AnovaTable:

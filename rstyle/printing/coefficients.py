@@ -2,7 +2,6 @@
 
 import math
 import re
-import sys
 from collections.abc import Collection, Sequence
 from itertools import product
 from math import isfinite
@@ -33,18 +32,15 @@ def coefficient_table(
     has_pvalue: bool = True,
     na: str = "NA",
     nan_cells: Collection[tuple[int, int]] = (),
-    signif_legend: bool = True,
-    test_digits: int | None = None,
-    eps: float = sys.float_info.epsilon,
 ) -> list[str]:
     """R's `printCoefmat()`. Columns count from 0, and p-values are in the last.
 
-    Estimates and their standard errors share their decimals, test statistics have `test_digits`
-    decimals, and `zap_columns` lose what is negligible. A NaN is written as `na`, unless its row
-    has an estimate or its (row, column) is among `nan_cells`: there R has NaN, not NA.
+    Estimates and their standard errors share their decimals, test statistics have their own, and
+    `zap_columns` lose what is negligible. A NaN is written as `na`, unless its row has an
+    estimate or its (row, column) is among `nan_cells`: there R has NaN, not NA.
     """
     digits = digits or max(3, current().digits - 2)
-    test_digits = test_digits or max(1, min(5, digits - 1))
+    test_digits = max(1, min(5, digits - 1))
     columns: Columns = np.asarray(values, dtype=float).T.tolist()
     for j in zap_columns:
         columns[j] = zapsmall(columns[j], digits)
@@ -55,7 +51,7 @@ def coefficient_table(
     untested = {j: column for j, column in enumerate(numbers) if j not in test_columns}
     _reveal_rounded_away(cells, untested, max(1, digits - 1))
     if has_pvalue:
-        cells.append(format_pvalues(columns[-1], test_digits, eps))
+        cells.append(format_pvalues(columns[-1], test_digits))
 
     estimates = columns[estimate_columns[0]] if estimate_columns else [math.nan] * len(row_names)
     for j, column in enumerate(columns):
@@ -68,7 +64,7 @@ def coefficient_table(
     if not (signif_stars and has_pvalue and any(p < 0.1 for p in columns[-1])):
         return matrix_lines(cells, row_names, column_names)
     cells.append(justify([stars(p) for p in columns[-1]]))
-    return matrix_lines(cells, row_names, [*column_names, ""]) + (legend() if signif_legend else [])
+    return matrix_lines(cells, row_names, [*column_names, ""]) + legend()
 
 
 def _estimate_decimals(columns: Columns, digits: int) -> int:
@@ -111,7 +107,6 @@ def anova_lines(
     column_names: Sequence[str],
     *,
     digits: int | None = None,
-    signif_stars: bool | None = None,
 ) -> list[str]:
     """An analysis of variance or deviance, whose column names say how each is rounded."""
 
@@ -131,7 +126,6 @@ def anova_lines(
         row_names,
         column_names,
         digits=digits,
-        signif_stars=signif_stars,
         estimate_columns=(),
         test_columns=tests,
         zap_columns=[j for j in range(len(column_names) - has_pvalue) if j not in unzapped],

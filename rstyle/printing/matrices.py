@@ -16,7 +16,6 @@ def matrix_lines(
     column_names: Sequence[str],
     *,
     right: bool = True,
-    gap: int = 1,
     titles: tuple[str, str] | None = None,
 ) -> list[str]:
     """Lay out formatted cells, given column by column. `titles` name the rows and the columns."""
@@ -26,7 +25,7 @@ def matrix_lines(
     blocks, used = [[margin]], 0
     for name, cells in zip(escape_all(column_names), columns, strict=True):
         column = justify([name, *cells], right)
-        width = display_width(column[0]) + gap
+        width = display_width(column[0]) + 1
         if used and used + width >= room:
             blocks.append([margin])
             used = 0
@@ -36,7 +35,7 @@ def matrix_lines(
     for block in blocks:
         if titles:
             lines.append(" " * margin_width + titles[1])
-        lines += map((" " * gap).join, zip(*block, strict=True))
+        lines += map(" ".join, zip(*block, strict=True))
     return lines
 
 

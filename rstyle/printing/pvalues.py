@@ -11,12 +11,10 @@ from rstyle.printing.numbers import Numbers, as_list, format_number, format_numb
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."), (1, " "))
 
 
-def format_pvalues(
-    p: Numbers, digits: int, eps: float = sys.float_info.epsilon, na: str = "NA"
-) -> list[str]:
+def format_pvalues(p: Numbers, digits: int, eps: float = sys.float_info.epsilon) -> list[str]:
     """R's `format.pval()`: large and small values formatted apart, and a bound below `eps`."""
     values = as_list(p)
-    cells = [na] * len(values)
+    cells = ["NA"] * len(values)
     large: list[int] = []
     small: list[int] = []
     negligible = []

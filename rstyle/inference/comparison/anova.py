@@ -13,7 +13,7 @@ from rstyle.inference.comparison.comparable import (
     falls,
     require_same_outcome,
 )
-from rstyle.labelled import numbered, table
+from rstyle.labelled import Table, numbered
 from rstyle.labelled.cells import labels
 from rstyle.numerics.significance import chisq_p
 from rstyle.printing.matrices import matrix_lines
@@ -76,18 +76,21 @@ def likelihood_ratios(
         "LR stat.": ratios,
         "Pr(Chi)": chisq_p(ratios, df),
     }
-    heading = [
+    table = RatioTable(columns, numbered(len(fits)), copy=False)
+    table.heading = (
         f"Likelihood ratio tests of {fits[0].plural}\n",
         f"Response: {fits[0].layout.terms.column_name(0)}",
-    ]
-    return table(columns, numbered(len(fits)), heading, _ratio_lines)
-
-
-def _ratio_lines(table: pd.DataFrame) -> list[str]:
-    columns = [
-        format_numbers(column.tolist(), na="") if column.dtype.kind in "fi" else column.tolist()
-        for _, column in table.items()
-    ]
-    return matrix_lines(
-        columns, labels(table.index), ["   " * (name in _PADDED) + name for name in table]
     )
+    return table
+
+
+class RatioTable(Table):
+    """Likelihood ratio tests, with a blank where the first model has none."""
+
+    def body(self) -> list[str]:
+        columns = [
+            format_numbers(column, na="") if column.dtype.kind in "fi" else column.tolist()
+            for _, column in self.items()
+        ]
+        names = ["   " * (name in _PADDED) + name for name in self]
+        return matrix_lines(columns, labels(self.index), names)
