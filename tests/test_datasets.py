@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from rstyle import RStyleError, data
-from rstyle.datasets.stored import VALUES
+from rstyle.datasets.catalogue import VALUES
 
 
 def test_every_stored_dataset_is_listed_and_credited():

@@ -1,13 +1,18 @@
 """`data()`: the bundled datasets, by name."""
 
+import json
+from pathlib import Path
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, suggestion
-from rstyle.datasets.stored import VALUES, read_stored
 from rstyle.labelled import Frame
 from rstyle.rlang.library.frames import data_frame
 
+VALUES = Path(__file__).with_name("values")
 DESCRIPTIONS = {
     "airquality": "Ozone and weather in New York on 153 days of 1973, with gaps",
     "anscombe": "Four very different scatters that share one regression line",
@@ -67,3 +72,18 @@ def data(name: str | None = None) -> Any:
 
 # Python reads R's `data.frame(...)` as an attribute of `data`.
 data.frame = data_frame  # type: ignore[attr-defined]
+
+
+def read_stored(path: Path) -> pd.DataFrame:
+    """A plain frame from the JSON of `regenerate.R`, which keeps row names, types and levels."""
+    stored = json.loads(path.read_bytes())
+    columns = {name: _column(**column) for name, column in stored["columns"].items()}
+    return pd.DataFrame(columns, index=stored["rows"])
+
+
+def _column(type: str, values: list[Any], levels: list[str] | None = None) -> Any:
+    if levels is not None:
+        return pd.Categorical(values, levels, ordered=type == "ordered")
+    if type == "double" or (type == "integer" and None in values):
+        return np.array(values, dtype=float)
+    return values

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError
 from rstyle.io.serialized import Stored
-from rstyle.io.value_labels import labelled_factor
+from rstyle.io.variables import labelled_factor
 from rstyle.rlang.contrasts import Contrasts
 from rstyle.rlang.conversion import to_array
 from rstyle.rlang.values import SECONDS_A_DAY, StoredContrasts, integers

@@ -9,15 +9,16 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError, listing
 from rstyle.io.archives import COMPRESSIONS
-from rstyle.io.arrow import read_arrow
 from rstyle.io.delimited import read_csv
 from rstyle.io.excel import read_excel
-from rstyle.io.formats import ARROW, PARQUET, format_of
+from rstyle.io.formats import ARROW, PARQUET, expect, format_of
 from rstyle.io.readstat import read_sas, read_sav
 from rstyle.io.rfiles import load, read_rds
-from rstyle.io.sources import Source, optional, read_bytes, suffixes
+from rstyle.io.sources import Source, optional, read_bytes, refusing, suffixes
 from rstyle.io.stata import read_dta
-from rstyle.labelled import Frame
+from rstyle.labelled import Frame, numbered
+from rstyle.printing.names import make_names
+from rstyle.rlang.arrow import from_arrow
 
 _PACKAGES = {".xlsx": "openpyxl", ".parquet": "pyarrow", ".sas7bdat": "pyreadstat"}
 
@@ -44,6 +45,20 @@ def refuse_options(unused: Collection[str], kind: str) -> None:
         raise RStyleError(f"{min(unused)}= does not apply to {kind}.")
 
 
+def _read_arrow(file: Source) -> pd.DataFrame:
+    """The table in a Parquet or a Feather file, under R's names."""
+    optional("pyarrow", "Parquet and Arrow files")
+    content = read_bytes(file)
+    kind = expect(content, PARQUET, ARROW)
+    with refusing(f"it as {kind.name}"):
+        from pyarrow import feather, parquet
+
+        stored = (feather if kind is ARROW else parquet).read_table(io.BytesIO(content))
+        table = from_arrow(stored)
+    table.columns = make_names(map(str, table.columns))
+    return table.set_axis(numbered(len(table))) if isinstance(table.index, pd.RangeIndex) else table
+
+
 def _only_frame(objects: dict[str, Any]) -> pd.DataFrame:
     names = [name for name, value in objects.items() if isinstance(value, Frame)]
     if len(names) != 1:
@@ -67,6 +82,6 @@ _READERS: dict[str | None, Callable[..., pd.DataFrame]] = {
     "read_sas": read_sas,
     "read_rds": _read_object,
     "load": _read_workspace,
-    PARQUET.reader: read_arrow,
-    ARROW.reader: read_arrow,
+    PARQUET.reader: _read_arrow,
+    ARROW.reader: _read_arrow,
 }

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError
-from rstyle.io.value_labels import labelled_factor
 from rstyle.labelled import Frame, numbered
 from rstyle.printing.names import make_names
 
@@ -99,6 +98,21 @@ class Variable:
             values = self.values.astype(wide, copy=False)
         factor = labelled_factor(values, self.value_labels) if convert_factors else None
         return values if factor is None else factor
+
+
+def labelled_factor(values: Any, labels: Mapping[Any, str]) -> pd.Categorical | None:
+    """A factor if every value has a label, with its levels in the order of their codes.
+
+    A variable that is partly labelled, such as a scale with named ends, is a measurement, and gives
+    None. The codes that stand for missing values must be gone from both arguments.
+    """
+    if not labels:
+        return None
+    column = pd.Series(values)
+    if not column.dropna().isin(list(labels)).all():
+        return None
+    levels = dict.fromkeys(labels[code] for code in sorted(labels))
+    return pd.Categorical(column.map(dict(labels)), list(levels))
 
 
 def frame_of(variables: Sequence[Variable], convert_dates: bool, convert_factors: bool) -> Frame:
