@@ -6,6 +6,7 @@ import inspect
 import operator
 import sys
 import traceback
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from itertools import compress, repeat
@@ -69,27 +70,19 @@ def _scopes_of(frame: FrameType) -> list[Mapping[str, Any]]:
     return scopes if scopes[-1] is frame.f_globals else [*scopes, frame.f_globals]
 
 
-class Caller(Mapping[str, Any]):
+class Caller(ChainMap[str, Any]):
     """The names visible where the user called the package: locals, enclosing locals, globals."""
 
     def __init__(self) -> None:
         frame, _ = _find_caller(sys._getframe(1))
         self._globals = frame.f_globals
         stand_in = _stand_in.get()
-        self._scopes = [stand_in] if stand_in is not None else _scopes_of(frame)
-
-    def __getitem__(self, name: str) -> Any:
-        for scope in self._scopes:
-            if name in scope:
-                return scope[name]
-        raise KeyError(name)
+        scopes: list[Any] = [stand_in] if stand_in is not None else _scopes_of(frame)
+        super().__init__(*scopes)
 
     def variable_names(self) -> list[str]:
         return [
-            key
-            for scope in self._scopes
-            for key, value in list(scope.items())
-            if not callable(value)
+            key for scope in self.maps for key, value in list(scope.items()) if not callable(value)
         ]
 
     def defines(self, function: Any) -> bool:
@@ -98,15 +91,9 @@ class Caller(Mapping[str, Any]):
             function = function.func if isinstance(function, functools.partial) else function.pyfunc
         return getattr(function, "__globals__", None) is self._globals
 
-    def __iter__(self) -> Iterator[str]:
-        return iter({name: None for scope in self._scopes for name in list(scope)})
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
     def name_of(self, value: object) -> str | None:
         """The variable that holds this very object, as R would print an argument."""
-        for scope in self._scopes:
+        for scope in self.maps:
             for name in list(compress(scope, map(operator.is_, scope.values(), repeat(value)))):
                 if not name.startswith("_"):
                     return name

@@ -72,11 +72,8 @@ class Method:
     """A method that, used as if it were a value, says that it needs its brackets."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.__wrapped__, self.__name__, self.__doc__ = (
-            function,
-            function.__name__,
-            function.__doc__,
-        )
+        self.__wrapped__ = function
+        self.__name__, self.__doc__ = function.__name__, function.__doc__
 
     def __set_name__(self, kind: type, name: str) -> None:
         own: Any = checked(name, self.__wrapped__)
