@@ -10,11 +10,11 @@ from rstyle.classical.description import (
     MISSING,
     STATISTICS,
     ColumnSummary,
-    Counts,
+    DateFacts,
     Facts,
     FrameSummary,
-    Period,
-    Spread,
+    LevelCounts,
+    NumberFacts,
     column_summary,
 )
 from rstyle.core.arguments import significant_digits, whole_number
@@ -68,12 +68,12 @@ def describe_column(
 def _facts(column: pd.Series, maxsum: int, digits: int | None) -> Facts:
     kind = r_class(column)
     if kind in ("numeric", "integer"):
-        return Spread(*_statistics(as_floats(column), digits))
+        return NumberFacts(*_statistics(as_floats(column), digits))
     if kind == "difftime":
         durations, unit = as_durations(column)
-        return Spread(*_statistics(durations, digits), unit)
+        return NumberFacts(*_statistics(durations, digits), unit)
     if kind in ("Date", "POSIXct"):
-        return _period(as_times(column).as_unit("us"), whole_days=kind == "Date")
+        return _date_facts(as_times(column).as_unit("us"), whole_days=kind == "Date")
     if kind == "factor":
         return _level_counts(column.array, maxsum)
     if kind == "logical":
@@ -95,17 +95,17 @@ def _statistics(x: Floats, digits: int | None) -> tuple[list[str], list[Any]]:
     return ([*STATISTICS, MISSING], [*values, missing]) if missing else ([*STATISTICS], values)
 
 
-def _period(times: pd.DatetimeIndex, whole_days: bool) -> Period:
+def _date_facts(times: pd.DatetimeIndex, whole_days: bool) -> DateFacts:
     # Counted from the first time, so that the extremes come back exactly.
     start = times.min() if times.notna().any() else pd.Timestamp("1970", tz=times.tz)
     names, values = _statistics((times - start).total_seconds().to_numpy(), None)
     microseconds = np.round(np.array(values[: len(STATISTICS)]) * 1e6)
     moments = start + pd.TimedeltaIndex(microseconds.astype("timedelta64[us]"))
     values[: len(STATISTICS)] = moments.normalize() if whole_days else moments
-    return Period(names, values)
+    return DateFacts(names, values)
 
 
-def _level_counts(factor: pd.Categorical, maxsum: int) -> Counts:
+def _level_counts(factor: pd.Categorical, maxsum: int) -> LevelCounts:
     names = labels(factor.categories)
     codes = factor.codes.astype(np.intp)
     missing, *counts = np.bincount(codes + 1, minlength=len(names) + 1).tolist()
@@ -115,4 +115,8 @@ def _level_counts(factor: pd.Categorical, maxsum: int) -> Counts:
         names = [*(names[level] for level in commonest), "(Other)"]
         kept = [counts[level] for level in commonest]
         counts = [*kept, sum(counts) - sum(kept)]
-    return Counts([*names, MISSING], [*counts, missing]) if missing else Counts(names, counts)
+    return (
+        LevelCounts([*names, MISSING], [*counts, missing])
+        if missing
+        else LevelCounts(names, counts)
+    )

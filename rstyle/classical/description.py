@@ -26,7 +26,7 @@ _GUARD_DIGITS = 4
 
 @dataclasses.dataclass(frozen=True)
 class Facts:
-    """What is known of one column, by name. As it stands, facts that are shown as they are."""
+    """The entries of one column's summary, by name. Subclasses format numbers and dates."""
 
     names: Sequence[str]
     values: Sequence[Any]
@@ -40,7 +40,7 @@ class Facts:
         return named_vector([cell.strip() for cell in self.cells(model_digits())], self.names)
 
 
-class Counts(Facts):
+class LevelCounts(Facts):
     """How often each level occurs."""
 
     def cells(self, digits: int) -> list[str]:
@@ -48,7 +48,7 @@ class Counts(Facts):
 
 
 @dataclasses.dataclass(frozen=True)
-class Spread(Facts):
+class NumberFacts(Facts):
     """The six `STATISTICS` of numbers in some `unit`, and then any count of missing values."""
 
     unit: str = ""
@@ -76,7 +76,7 @@ class Spread(Facts):
         return format_numbers(numbers, digits, na="NaN")
 
 
-class Period(Facts):
+class DateFacts(Facts):
     """The same for dates and times."""
 
     def cells(self, digits: int) -> list[str]:

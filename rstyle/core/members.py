@@ -1,4 +1,4 @@
-"""R's habits in reaching for the parts of a result: each works, or is told the Python spelling."""
+"""The components of a result, reached as in R. A wrong name is told the Python spelling."""
 
 from typing import TYPE_CHECKING, Any, NoReturn
 

@@ -43,14 +43,14 @@ def guessed(raw: bytes) -> tuple[str, str]:
     if encoding == "cp1252":
         # Other 8-bit encodings pass for this one, and only a reader can tell that one did.
         warn(
-            f"The file is not UTF-8, so it was read as Windows-1252, which gives '{_witness(text)}'"
-            f". If that is right, encoding='cp1252' says so. If not, pass its encoding=, such as "
-            f"{_OTHERS}."
+            "The file is not UTF-8, so it was read as Windows-1252, which gives "
+            f"'{_non_ascii_word(text)}'. If that is right, encoding='cp1252' says so. If not, pass "
+            f"its encoding=, such as {_OTHERS}."
         )
     return encoding, text
 
 
-def _witness(text: str) -> str:
+def _non_ascii_word(text: str) -> str:
     """A word that is not ASCII. A no-break space shows nothing, so any other is better."""
     odd = re.search(r"[^\0-\x7f\xa0]", text)
     at = odd.start() if odd else text.index("\xa0")

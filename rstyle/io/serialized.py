@@ -37,7 +37,7 @@ _STAND_INS = {
 }
 
 
-class _Completed:
+class _ParserAdditions:
     """Takes rdata's parser past what else a workspace may hold, since nothing can be skipped."""
 
     unread: int | None = None
@@ -209,7 +209,7 @@ def unserialize(content: bytes) -> Stored:
         raise ValueError("it does not begin as R's files do")
     module, name = _PARSERS[header["format"]]
     base = getattr(optional(f"rdata.parser.{module}", "R's files"), name)
-    parser = type(name, (_Completed, base), {})(
+    parser = type(name, (_ParserAdditions, base), {})(
         memoryview(content)[header.end() :], expand_altrep=False, altrep_constructor_dict={}
     )
     parsed = parser.parse_all()

@@ -21,7 +21,7 @@ class Solution:
     reduced: Floats  # Q'[X y], in the rows of the kept columns
     coefficients: Floats  # NaN where aliased
     rss: float
-    is_doubtful: bool = False  # whether a column is aliased though more than rounding is left of it
+    is_doubtful: bool = False  # whether an aliased column is only nearly, not exactly, dependent
     correction: Floats | None = None  # of the triangle's inverse, from `sharpened`
 
     @property
@@ -60,8 +60,8 @@ class Solution:
         return np.asarray(~(np.abs(x[:, aliased] - x[:, self.kept] @ mixtures) > slack).any(axis=1))
 
     def leaves_under(self, column_share: float, response_share: float) -> bool:
-        """Whether the columns before it leave so little of some column, or all of them of y.
-        The less they leave, the more digits rounding costs."""
+        """Whether a column's residual on those before it is under `column_share` of its norm, or
+        y's is under `response_share`. The smaller they are, the more digits rounding costs."""
         r, effects = self.r, self.effects
         close_fit = self.rss < response_share**2 * np.vdot(effects, effects)
         return bool(close_fit or np.count_nonzero(abs(r.diagonal()) < column_share * _norms(r)))

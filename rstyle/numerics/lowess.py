@@ -20,14 +20,14 @@ def smooth(x: Floats, y: Floats, span: float, iterations: int, delta: float) -> 
     width = max(2, min(size, int(span * size + 1e-7)))
     anchors = _anchors(x, delta)
     windows = _Windows(x, anchors, width)
-    trust: Floats = np.ones(size)
+    robustness: Floats = np.ones(size)
     for _ in range(iterations + 1):
-        fitted = np.interp(x, x[anchors], windows.lines(y, trust))
+        fitted = np.interp(x, x[anchors], windows.lines(y, robustness))
         errors = np.abs(y - fitted)
         cutoff = 6 * np.median(errors)
         if cutoff <= max(1e-7 * errors.mean(), 1e-13 * np.abs(y).max()):  # an exact fit
             break
-        trust = _kernel(errors, cutoff, 2)
+        robustness = _kernel(errors, cutoff, 2)
     return fitted
 
 
@@ -70,7 +70,7 @@ class _Windows:
         distances = np.abs(self.x[start:stop] - self.at[near, None])
         return near, _kernel(distances, self.radii[near, None], 3)
 
-    def lines(self, y: Floats, trust: Floats) -> Floats:
+    def lines(self, y: Floats, robustness: Floats) -> Floats:
         """The height at each anchor of the line through its window."""
         centre = self.x[len(y) // 2]
         across = self.x - centre
@@ -78,7 +78,7 @@ class _Windows:
         def moments(tiles: list[tuple[int, int]]) -> Floats:
             sums = np.zeros((len(self.at), 5))
             for start, stop in tiles:
-                t, u, v = trust[start:stop], across[start:stop], y[start:stop]
+                t, u, v = robustness[start:stop], across[start:stop], y[start:stop]
                 near, weights = self.weights(start, stop)
                 sums[near] += weights @ np.array([t, t * u, t * u * u, t * v, t * u * v]).T
             return sums

@@ -11,9 +11,8 @@ from rstyle.core.arrays import Floats, Mask
 
 # Below this log probability, the special functions come close to underflow.
 _FAR = -300.0
-_COUNTLESS = (
-    1e14  # degrees of freedom, past which SciPy's F and noncentral t fail, and the limits hold
-)
+# Past this many degrees of freedom, SciPy's F and noncentral t fail, and their limits hold.
+_HUGE_DF = 1e14
 
 
 class Law(NamedTuple):
@@ -56,7 +55,7 @@ def _scipy_law(name: str, lowest: float) -> Law:
     return Law(lowest, *(functools.partial(_in_scipy, name, each) for each in Law._fields[1:]))
 
 
-def _given(law: Law, parameters: Callable[..., tuple[Floats, ...]]) -> Law:
+def _reparametrized(law: Law, parameters: Callable[..., tuple[Floats, ...]]) -> Law:
     """The law, with its parameters taken from others."""
 
     def call(function: Any, x: Floats, *others: Floats) -> Any:
@@ -177,33 +176,33 @@ FISHER = (
         ppf=lambda p, df1, df2: special.fdtri(df1, df2, p),
         isf=lambda p, df1, df2: 1 / special.fdtri(df2, df1, p),
     )
-    .unless(lambda df1, df2: df1 + df2 > _COUNTLESS, _LIMIT_OF_F)
+    .unless(lambda df1, df2: df1 + df2 > _HUGE_DF, _LIMIT_OF_F)
 )
 
 # SciPy's noncentral laws have no answer at the ends of their parameters, so the limits stand in.
-_SHIFTED = _scipy_law("ncx2", 0)
-_NO_DF_CDF = functools.partial(_no_df_tail, _SHIFTED.sf, 1)
-_NO_DF_SF = functools.partial(_no_df_tail, _SHIFTED.cdf, 0)
+_SCIPY_NCX2 = _scipy_law("ncx2", 0)
+_NO_DF_CDF = functools.partial(_no_df_tail, _SCIPY_NCX2.sf, 1)
+_NO_DF_SF = functools.partial(_no_df_tail, _SCIPY_NCX2.cdf, 0)
 _NO_DF = Law(
     lowest=0,
     cdf=_NO_DF_CDF,
     sf=_NO_DF_SF,
     ppf=functools.partial(_inverse, _NO_DF_CDF, 1),
     isf=functools.partial(_inverse, _NO_DF_SF, -1),
-    logpdf=lambda x, _, ncp: _SHIFTED.logpdf(ncp, 4, x),
+    logpdf=lambda x, _, ncp: _SCIPY_NCX2.logpdf(ncp, 4, x),
 )
 NONCENTRAL_STUDENT = _scipy_law("nct", -np.inf).unless(
-    lambda df, _: df > _COUNTLESS, _given(_NORMAL, lambda _, ncp: (ncp,))
+    lambda df, _: df > _HUGE_DF, _reparametrized(_NORMAL, lambda _, ncp: (ncp,))
 )
-NONCENTRAL_CHI_SQUARED = _SHIFTED.unless(lambda df, _: df == 0, _NO_DF).unless(
-    lambda df, ncp: (df == np.inf) & (ncp >= 0), _given(CHI_SQUARED, lambda df, _: (df,))
+NONCENTRAL_CHI_SQUARED = _SCIPY_NCX2.unless(lambda df, _: df == 0, _NO_DF).unless(
+    lambda df, ncp: (df == np.inf) & (ncp >= 0), _reparametrized(CHI_SQUARED, lambda df, _: (df,))
 )
 NONCENTRAL_FISHER = (
     _scipy_law("ncf", 0)
-    .unless(lambda df1, df2, _: (df1 > 0) & (df2 > _COUNTLESS), _mean_square(_SHIFTED))
+    .unless(lambda df1, df2, _: (df1 > 0) & (df2 > _HUGE_DF), _mean_square(_SCIPY_NCX2))
     .unless(
         lambda df1, _, ncp: (ncp == 0) | ((df1 == np.inf) & (ncp > 0)),
-        _given(FISHER, lambda df1, df2, _: (df1, df2)),
+        _reparametrized(FISHER, lambda df1, df2, _: (df1, df2)),
     )
 )
 

@@ -13,7 +13,7 @@ from rstyle.fit.call import Call
 from rstyle.fit.spelling import spelling
 from rstyle.formulas.formula import Formula
 from rstyle.labelled.unlabelled import as_given, has_labels
-from rstyle.models.penalized.settings import Penalty
+from rstyle.models.penalized.settings import PenaltyArguments
 from rstyle.rlang import via_formulaic
 from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.syntax.tree import DOT, Name
@@ -21,7 +21,7 @@ from rstyle.rlang.syntax.tree import DOT, Name
 
 def record(
     function: Callable[..., Any],
-    fitter: type[Penalty],
+    fitter: type[PenaltyArguments],
     x: Any,
     y: Any,
     formula: Any = None,
@@ -57,5 +57,7 @@ def record(
     shown = {"formula": None, "x": spelling(x, caller), "y": spelling(y, caller), **call.shown}
     del shown["data"]
     return replace(
-        call, fitter=replace(cast(Penalty, call.fitter), _by_name=has_names(x)), shown=shown
+        call,
+        fitter=replace(cast(PenaltyArguments, call.fitter), _by_name=has_names(x)),
+        shown=shown,
     )

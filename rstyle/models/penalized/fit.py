@@ -48,8 +48,11 @@ class PenalizedFit(Distribution):
         return block.or_ones(block.weights) * self.family.variance(self.mu(block))
 
     def nuisance_of(self, refit: Self) -> list[float]:
-        """There are no residual degrees of freedom to divide by. What fitting took from the
-        residual sum of squares is about the squared distance from the fit to a refit."""
+        """The error variance, for one bootstrap refit.
+
+        A penalized fit has no residual degrees of freedom to make up for overfitting. The squared
+        distance from its fitted values to the refit's is about as large, and is added to the RSS.
+        """
         if not self.family.has_dispersion:
             return []
         original = self._fitted_by_position[refit.frame.in_memory("A resample").rows.positions]

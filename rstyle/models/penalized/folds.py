@@ -11,7 +11,7 @@ from rstyle.design.folds import given_folds, random_folds
 from rstyle.models.penalized.elastic_net.measures import MEASURES
 from rstyle.models.penalized.elastic_net.problem import BINOMIAL
 from rstyle.models.penalized.elastic_net.validation import Validation, validate
-from rstyle.models.penalized.settings import Tuned
+from rstyle.models.penalized.settings import ValidationArguments
 from rstyle.models.penalized.training import Training, class_sizes, require_both_classes
 
 _FEWEST_FOLDS = 3
@@ -20,7 +20,7 @@ _FEWEST_ROWS_FOR_AUC = 10
 
 
 def cross_validated(
-    training: Training, given: Tuned, quiet: bool = False
+    training: Training, given: ValidationArguments, quiet: bool = False
 ) -> tuple[Validation, str, Ints]:
     """The cross-validation that the call asks for, with its measure and each row's fold."""
     settings = training.settings

@@ -11,10 +11,11 @@ from rstyle.models.penalized.elastic_net.path import fit_path
 from rstyle.models.penalized.elastic_net.problem import GAUSSIAN
 from rstyle.models.penalized.folds import cross_validated
 from rstyle.models.penalized.paths import CvGlmnet, Glmnet
-from rstyle.models.penalized.settings import Penalty, Tuned
+from rstyle.models.penalized.settings import PenaltyArguments, ValidationArguments
 from rstyle.models.penalized.training import Training, read_training, require_both_classes
 
-_NARROW = 1000  # columns, up to which Gaussian folds are reduced to moments and never copied
+# Up to this many columns, a Gaussian fold is reduced to its moments, so its rows are not copied.
+_NARROW = 1000
 
 
 @public
@@ -104,7 +105,7 @@ def cv_glmnet(
     return record(cv_glmnet, ValidatedFitter, **arguments, **options).run()
 
 
-class PathFitter(Penalty):
+class PathFitter(PenaltyArguments):
     def __call__(self, call: Call) -> Glmnet:
         training = read_training(call, self)
         require_both_classes(training)
@@ -113,12 +114,12 @@ class PathFitter(Penalty):
         return Glmnet(training, path)
 
 
-class ValidatedFitter(Tuned):
+class ValidatedFitter(ValidationArguments):
     def __call__(self, call: Call) -> CvGlmnet:
         return validated(read_training(call, self), self)
 
 
-def validated(training: Training, given: Tuned, quiet: bool = False) -> CvGlmnet:
+def validated(training: Training, given: ValidationArguments, quiet: bool = False) -> CvGlmnet:
     if training.settings.family != GAUSSIAN or len(training.names) > _NARROW:
         training.frame.design.layout.require_room(len(training.frame), copies=3)
     validation, measure, folds = cross_validated(training, given, quiet)

@@ -27,7 +27,7 @@ from rstyle.models.penalized.fit import penalized_fit
 from rstyle.models.penalized.plots import coefficient_paths, validation_curve
 from rstyle.models.penalized.predict import CHOICES, Penalties, coef_along, predict_along, read_rule
 from rstyle.models.penalized.printout import Tuning, path_lines, sparse_matrix, validation_lines
-from rstyle.models.penalized.settings import Penalty, read_lambdas
+from rstyle.models.penalized.settings import PenaltyArguments, read_lambdas
 from rstyle.models.penalized.training import Training
 from rstyle.printing.numbers import format_numbers
 from rstyle.rlang.conversion import is_scalar
@@ -37,10 +37,10 @@ from rstyle.rlang.values import Value
 _ROUNDING = 1e-9
 
 
-class _Selected(Fitter):
+class _SelectionFitter(Fitter):
     """Fits the path again, and selects from it."""
 
-    searches, printed_first = True, Penalty.printed_first
+    searches, printed_first = True, PenaltyArguments.printed_first
 
     path: Fitter
     s: Any
@@ -68,7 +68,7 @@ class _PathOfFits(Printed):
         wanted = self._penalties(s)
         if len(wanted.lambdas) > 1:
             raise RStyleError("select() needs one penalty, such as s=0.5.")
-        call = replace(self.call, fitter=_Selected(path=self.call.fitter, s=s))
+        call = replace(self.call, fitter=_SelectionFitter(path=self.call.fitter, s=s))
         training = replace(wanted.path.training, call=call)
         (coefficients,) = wanted.path.coefficients_at(wanted.lambdas)
         return penalized_fit(training, wanted.lambdas[0], coefficients, wanted.tuning)

@@ -55,7 +55,7 @@ def _read_family(name: str, given: Any) -> Family:
     return family
 
 
-class _Shares(Binomial):
+class _Proportions(Binomial):
     has_likelihood = False
 
 
@@ -64,11 +64,11 @@ class _Rates(Poisson):
 
 
 # No likelihood is reported, so successes and counts need not be whole, as they must in a glm.
-_READ_AS: dict[str, Family] = {"binomial": _Shares(), "poisson": _Rates()}
+_READ_AS: dict[str, Family] = {"binomial": _Proportions(), "poisson": _Rates()}
 
 
-class Penalty(Fitter):
-    """None leaves a setting to the solver."""
+class PenaltyArguments(Fitter):
+    """The arguments of `glmnet`. Where one is None, the solver's default holds."""
 
     printed_first = ("formula", "data", "x", "y")
 
@@ -117,7 +117,7 @@ class Penalty(Fitter):
         return Settings(FAMILIES.index(self.family.name), penalty_factor=factors, **values)
 
 
-class Tuned(Penalty):
+class ValidationArguments(PenaltyArguments):
     """With the arguments of a cross-validation."""
 
     searches = True

@@ -14,7 +14,7 @@ from rstyle.models.penalized.elastic_net.optimum import optimum
 from rstyle.models.penalized.fit import penalized_fit
 from rstyle.models.penalized.glmnet import validated
 from rstyle.models.penalized.predict import read_rule
-from rstyle.models.penalized.settings import FOLD_ARGUMENTS, PATH_ARGUMENTS, Tuned
+from rstyle.models.penalized.settings import FOLD_ARGUMENTS, PATH_ARGUMENTS, ValidationArguments
 from rstyle.models.penalized.training import read_training, require_both_classes
 
 
@@ -30,7 +30,7 @@ def lasso(formula: Any, data: Any = None, lambda_: Any = None, **options: Any) -
     (Intercept)          wt          hp        qsec
         33.9028     -3.2518     -0.0228      0.0000
     """
-    return Call.record(lasso, Shrinkage, formula, data=data, lambda_=lambda_, **options).run()
+    return Call.record(lasso, LassoFitter, formula, data=data, lambda_=lambda_, **options).run()
 
 
 @public
@@ -44,10 +44,10 @@ def ridge(formula: Any, data: Any = None, lambda_: Any = None, **options: Any) -
     (Intercept)          wt          hp
         34.0281     -2.9519     -0.0303
     """
-    return Call.record(ridge, _Ridge, formula, data=data, lambda_=lambda_, **options).run()
+    return Call.record(ridge, RidgeFitter, formula, data=data, lambda_=lambda_, **options).run()
 
 
-class Shrinkage(Tuned):
+class LassoFitter(ValidationArguments):
     @classmethod
     def read(cls, function: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         if "alpha" in arguments:
@@ -75,5 +75,5 @@ class Shrinkage(Tuned):
         return penalized_fit(training, lam, beta, tuning)
 
 
-class _Ridge(Shrinkage):
+class RidgeFitter(LassoFitter):
     alpha: float = 0.0

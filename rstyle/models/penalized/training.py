@@ -15,7 +15,7 @@ from rstyle.design.source import needs_all_rows
 from rstyle.families.family import Family
 from rstyle.fit.call import Call
 from rstyle.models.penalized.elastic_net.problem import BINOMIAL, Observations, Settings
-from rstyle.models.penalized.settings import Penalty
+from rstyle.models.penalized.settings import PenaltyArguments
 from rstyle.numerics.moments import Moments
 from rstyle.rlang.syntax.tree import Number
 
@@ -29,7 +29,7 @@ class Training:
 
     call: Call
     frame: ModelFrame  # where `x` was given as a matrix, it has no predictors
-    penalty: Penalty
+    penalty: PenaltyArguments
     names: pd.Index  # of the columns of `x`
     observed: Observations | Moments
     settings: Settings
@@ -42,7 +42,7 @@ class Training:
         return self.observed
 
 
-def read_training(call: Call, penalty: Penalty) -> Training:
+def read_training(call: Call, penalty: PenaltyArguments) -> Training:
     """Read the data, and check the arguments against it."""
     # Rows taken from `x`, for a refit, go by way of its formula.
     from_matrix = call.is_of_matrix and call.data.is_whole

@@ -12,8 +12,8 @@ from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.fit.call import Call
 from rstyle.fit.spelling import r_name
-from rstyle.models.subsets.request import Request, as_formula_and_data
-from rstyle.models.subsets.result import Searching, Subsets
+from rstyle.models.subsets.arguments import SearchArguments, as_formula_and_data
+from rstyle.models.subsets.result import SearchFitter, Subsets
 from rstyle.rlang.syntax.tree import Argument
 
 P = ParamSpec("P")
@@ -89,9 +89,9 @@ def regsubsets(
         raise RStyleError("y= goes with a matrix of predictors, in place of a formula and data=.")
     if from_matrix := _is_matrix(x):
         x, data = as_formula_and_data(x, data if y is None else y)
-    call = Call.record(regsubsets, Searching, x, **(arguments | {"data": data}))
+    call = Call.record(regsubsets, SearchFitter, x, **(arguments | {"data": data}))
     found = replace(
-        call, fitter=replace(cast(Request, call.fitter), _from_matrix=from_matrix)
+        call, fitter=replace(cast(SearchArguments, call.fitter), _from_matrix=from_matrix)
     ).run()
     if from_matrix and na_action is None and found.frame.omitted:
         raise RStyleError(

@@ -23,10 +23,10 @@ from rstyle.labelled import Matrix, matrix, numbered, vector
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
 from rstyle.models.linear.lm import least_squares_fit
+from rstyle.models.subsets.arguments import SearchArguments
 from rstyle.models.subsets.chosen import ChosenColumns, chosen_call
 from rstyle.models.subsets.folds import error_by_size
 from rstyle.models.subsets.plots import plot_variables
-from rstyle.models.subsets.request import Request
 from rstyle.models.subsets.search.columns import Subset
 from rstyle.models.subsets.search.search import Search, search_subsets
 from rstyle.models.subsets.summary import ErrorBySize, SubsetsSummary
@@ -42,7 +42,7 @@ _ROUNDING = 1e-14  # a response that varies by less than this share of its size 
 class Subsets(Printed):
     """The best models of each size. `select` makes one of them a `Fit`."""
 
-    request: Request
+    request: SearchArguments
     call: Call
     frame: ModelFrame  # with every column
     search: Search
@@ -114,10 +114,10 @@ class Subsets(Printed):
         candidates = terms_of(self.call.formula, self.call.data.column_names).formula
         given = (id, nfolds, snapshot(foldid))
         return self._chosen(
-            _Selection(_request=self.request, _candidates=candidates, _choice=given)
+            _SelectionFitter(_arguments=self.request, _candidates=candidates, _choice=given)
         )
 
-    def _chosen(self, selection: "_Selection") -> Fit:
+    def _chosen(self, selection: "_SelectionFitter") -> Fit:
         id, nfolds, foldid = selection._choice
         by = choice("id", id, ("bic", "cp", "adjr2", "cv")) if isinstance(id, str) else None
         if by != "cv" and not (nfolds is None and foldid is None):
@@ -238,7 +238,7 @@ class Subsets(Printed):
         return pd.concat([chosen, criteria], axis=1)
 
 
-def run_search(request: Request, call: Call) -> Subsets:
+def run_search(request: SearchArguments, call: Call) -> Subsets:
     frame = call.model_frame().without_backticks() if request._from_matrix else call.model_frame()
     layout = frame.design.layout
     if layout.terms.intercept and not request.intercept:
@@ -264,17 +264,17 @@ def run_search(request: Request, call: Call) -> Subsets:
     return Subsets(request, call, frame, search, full, models)
 
 
-class Searching(Request):
+class SearchFitter(SearchArguments):
     def __call__(self, call: Call) -> Subsets:
         return run_search(self, call)
 
 
-class _Selection(ChosenColumns):
+class _SelectionFitter(ChosenColumns):
     """With other rows or arguments, it searches again."""
 
     searches = True
 
-    _request: Request
+    _arguments: SearchArguments
     _candidates: Formula
     _choice: tuple[int | str, int | None, Any]  # the arguments of `select`
 
@@ -283,4 +283,4 @@ class _Selection(ChosenColumns):
         return self._candidates
 
     def __call__(self, call: Call) -> Fit:
-        return run_search(self._request, replace(call, formula=self._candidates))._chosen(self)
+        return run_search(self._arguments, replace(call, formula=self._candidates))._chosen(self)

@@ -43,7 +43,7 @@ class State(NamedTuple):
     """The descent's memory, and its results."""
 
     beta: Floats
-    previous: Floats  # `beta` at the last reweighting
+    previous: Floats  # `beta` at the last step of IRLS
     curvature: Floats  # each column's weighted mean square, or -1 until it is needed
     norm: Floats
     gradient: Floats  # outside the strong set, a bound on |x'r| for the residual `checked`
@@ -94,26 +94,26 @@ def descend(problem: Problem, plan: Plan, state: State) -> tuple[bool, float]:
     gaussian, lambdas, dev_ratio = problem.family == GAUSSIAN, plan.lambdas, state.dev_ratio
     null_deviance = 1.0
     if not gaussian:
-        _reweight(problem, state)
+        _update_irls_weights(problem, state)
         null_deviance = _deviance(problem, state)
     tolerance = plan.thresh * (1.0 if gaussian else null_deviance / 2)
     # glmnet renews only the gradients that it has screened out, and ridge screens out none.
-    anchor = 0 if problem.screened and problem.alpha == 0 else min(1, len(lambdas) - 1)
+    scaling_step = 0 if problem.screened and problem.alpha == 0 else min(1, len(lambdas) - 1)
     for step in range(len(lambdas)):
-        if plan.automatic and step == anchor:
+        if plan.automatic and step == scaling_step:
             largest = _largest_lambda(problem, state)
             for k in range(len(lambdas)):
                 lambdas[k] *= largest
         lam = HUGE if plan.automatic and step == 0 else lambdas[step]
-        _screen(problem, state, 2 * lam - (lambdas[step - 1] if step else 0.0))
+        _grow_strong_set(problem, state, 2 * lam - (lambdas[step - 1] if step else 0.0))
         # Once a Gaussian path has cycled its active set, each later penalty starts by doing so.
         cycling, solved = gaussian and state.counts[CYCLED] > 0, False
         while not solved:
-            if not _settle(problem, plan, state, lam, tolerance, cycling):
+            if not _sweep_to_convergence(problem, plan, state, lam, tolerance, cycling):
                 return False, null_deviance
             cycling = False
-            solved = gaussian or _reweight(problem, state) < tolerance
-            solved = solved and not _screen(problem, state, lam)
+            solved = gaussian or _update_irls_weights(problem, state) < tolerance
+            solved = solved and not _grow_strong_set(problem, state, lam)
 
         for k in range(state.counts[ACTIVE]):
             state.slopes[step, state.active[k]] = state.beta[state.active[k]]
@@ -137,7 +137,7 @@ def descend(problem: Problem, plan: Plan, state: State) -> tuple[bool, float]:
 
 
 @kernel
-def _settle(
+def _sweep_to_convergence(
     problem: Problem, plan: Plan, state: State, lam: float, tolerance: float, cycling: bool
 ) -> bool:
     """Sweep the strong set until it is still, cycling the active set in between.
@@ -153,7 +153,7 @@ def _settle(
         largest = 0.0
         for k in range(counts[ACTIVE if cycling else STRONG]):
             j = state.active[k] if cycling else state.strong[k]
-            gradient = residual[j] if problem.gram else _inner(x, j, residual)
+            gradient = residual[j] if problem.gram else _inner_product(x, j, residual)
             threshold = lasso * problem.penalty[j]
             if beta[j] == 0 and abs(gradient) <= threshold:
                 continue
@@ -202,7 +202,7 @@ def _move_intercept(residual: Floats, weights: Floats, eta: Floats, sums: Floats
 
 
 @kernel
-def _screen(problem: Problem, state: State, level: float) -> bool:
+def _grow_strong_set(problem: Problem, state: State, level: float) -> bool:
     """Add to the strong set each column whose gradient passes `level`. Returns whether any did.
 
     This is the strong rule before a solve and the KKT check after it (Tibshirani et al. 2012).
@@ -225,7 +225,9 @@ def _screen(problem: Problem, state: State, level: float) -> bool:
             limit = level * problem.alpha * problem.penalty[j]
             gradient[j] = abs(along) * gradient[j] + state.norm[j] * drift
             if problem.gram or gradient[j] > limit:
-                gradient[j] = abs(residual[j] if problem.gram else _inner(problem.x, j, residual))
+                gradient[j] = abs(
+                    residual[j] if problem.gram else _inner_product(problem.x, j, residual)
+                )
             state.is_strong[j] = gradient[j] > limit
         if state.is_strong[j]:
             state.strong[count] = j
@@ -241,13 +243,15 @@ def _largest_lambda(problem: Problem, state: State) -> float:
     largest = 0.0
     for j in range(len(problem.penalty)):
         if problem.penalty[j] > 0:
-            gradient = state.residual[j] if problem.gram else _inner(problem.x, j, state.residual)
+            gradient = (
+                state.residual[j] if problem.gram else _inner_product(problem.x, j, state.residual)
+            )
             largest = max(largest, abs(gradient) / problem.penalty[j])
     return largest / max(problem.alpha, LEAST_ALPHA)
 
 
 @kernel
-def _reweight(problem: Problem, state: State) -> float:
+def _update_irls_weights(problem: Problem, state: State) -> float:
     """Renew the quadratic approximation. Returns the largest change since the last one."""
     total = 0.0
     for i in range(len(state.eta)):
@@ -282,7 +286,7 @@ def _deviance(problem: Problem, state: State) -> float:
 
 
 @kernel
-def _inner(x: Floats, j: int, residual: Floats) -> float:
+def _inner_product(x: Floats, j: int, residual: Floats) -> float:
     product = 0.0
     for i in range(len(residual)):
         product += x[j, i] * residual[i]

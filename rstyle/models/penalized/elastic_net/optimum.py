@@ -63,7 +63,7 @@ def optimum(data: Observations | Moments, settings: Settings, lam: float) -> Flo
 def _warm_start(problem: Problem, settings: Settings, lam: float) -> Floats:
     from rstyle.models.penalized.elastic_net.descent import SOLVED
 
-    largest = np.abs(_Smooth(problem, np.zeros(len(problem.x))).gradient).max()
+    largest = np.abs(_Loss(problem, np.zeros(len(problem.x))).gradient).max()
     top = max(largest / max(problem.alpha, 0.01), lam, 1e-300)
     lambdas = np.append(np.geomspace(top, max(lam, top * 1e-4), WARM_STARTS), lam)
     warm = replace(settings, lambdas=lambdas, thresh=WARM_THRESH, maxit=Settings.maxit)
@@ -74,7 +74,7 @@ def _warm_start(problem: Problem, settings: Settings, lam: float) -> Floats:
     return np.append(slopes, state.intercepts[last]) if problem.intercept else slopes
 
 
-class _Smooth:
+class _Loss:
     """The unpenalized half of the objective, near `beta`."""
 
     def __init__(self, problem: Problem, beta: Floats) -> None:
@@ -130,8 +130,8 @@ def _newton(problem: Problem, lam: float, beta: Floats) -> Floats:
     size = 1.0 if problem.family == GAUSSIAN else np.sqrt(problem.weights @ problem.y**2)
     steps, settled = 0, False
     for _ in progress(iter(range(MOST_STEPS * len(beta))), "Newton steps"):
-        smooth, sign = _Smooth(problem, beta), np.sign(beta)
-        gradient = smooth.gradient + ridge * beta
+        loss, sign = _Loss(problem, beta), np.sign(beta)
+        gradient = loss.gradient + ridge * beta
         tolerance = norm * (TOLERANCE * size + ROUNDING * (norm @ np.abs(beta)))
         free = (norm > 0) & ((beta != 0) | (lasso == 0))
         if settled:
@@ -142,8 +142,8 @@ def _newton(problem: Problem, lam: float, beta: Floats) -> Floats:
             free[entering], sign[entering], steps = True, -np.sign(gradient[entering]), 0
         gradient += lasso * sign
         step = np.zeros_like(beta)
-        step[free] = smooth.solve(np.flatnonzero(free), ridge[free], gradient[free])
-        stride = smooth.stride(step)
+        step[free] = loss.solve(np.flatnonzero(free), ridge[free], gradient[free])
+        stride = loss.stride(step)
         step /= max(stride, 1.0)
         # The step ends where the first coefficient would change sign.
         crossing = np.flatnonzero((lasso > 0) & (sign * (beta + step) < 0))

@@ -22,7 +22,7 @@ from rstyle.rlang.syntax.deparse import backticked
 _MOST_OF_EACH_SIZE = 1000
 
 
-class Request(Fitter):
+class SearchArguments(Fitter):
     nbest: int = 1
     nvmax: int | None = None
     force_in: Any = None
