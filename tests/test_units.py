@@ -138,3 +138,13 @@ def test_a_clock_time_can_join_a_model_without_an_intercept():
 def test_what_is_constant_up_to_rounding_stays_aliased():
     d = made_up(0).assign(t=lambda d: 1.7e9 + 1e-6 * d.x)
     assert np.isnan(r.coef(r.lm("y ~ 0 + g + t", d))["t"])
+
+
+def test_a_product_that_would_leave_no_digit_stays_aliased():
+    d = made_up(0).assign(p=np.arange(80) % 21)
+    fit = r.lm("y ~ I(p + 123456789012) * p", d)
+    assert np.square(r.resid(fit)).sum() == pytest.approx(r.deviance(r.lm("y ~ p", d)), rel=1e-4)
+
+
+def test_a_saturated_gamma_fit_has_no_likelihood():
+    assert np.isnan(r.AIC(r.glm("mpg ~ wt", r.Gamma, r.data("mtcars").iloc[[0, 4]])))

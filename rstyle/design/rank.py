@@ -35,7 +35,10 @@ def solve_design(
         return solution
     tolerances = np.full(len(solution.coefficients), tol)
     tolerances[solved(_centred_triangle(frame, origins), tol).kept] = CONSTANT
-    return solved(triangle, tolerances)
+    wider = solved(triangle, tolerances)
+    # Several such columns may leave enough of each other, and yet together no digit of the fit.
+    sizes = np.abs(wider.r_inverse) * np.hypot.reduce(wider.r, axis=0)[:, None]
+    return wider if sizes.max() < 10 / CONSTANT else solution
 
 
 def rank_of(frame: ModelFrame) -> Solution:

@@ -247,6 +247,8 @@ class GammaFamily(_Positive):
 
     def log_likelihood(self, block: Block, mean: Mean, scale: Scale) -> float:
         shape = scale.total_weight / np.float64(scale.deviance)
+        if not 0 < shape < 1e13:  # a perfect fit, where the terms below cancel to rounding error
+            return math.nan
         scaled = block.y * shape / mean(block)
         return weighted_sum(
             block, shape * np.log(scaled) - scaled - np.log(block.y) - special.gammaln(shape)

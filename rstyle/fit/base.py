@@ -65,6 +65,10 @@ class Fit(Frozen, Subject, ABC):
         """The fitted mean."""
         return self.expected(block.x(), block.offset, np.nan_to_num(self.estimates)[None])[0]
 
+    def observed(self, block: Block) -> Floats:
+        """The response, in the shape of its mean."""
+        return block.y
+
     @property
     def layout(self) -> Layout:
         return self.frame.design.layout

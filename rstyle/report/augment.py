@@ -11,17 +11,18 @@ import pandas as pd
 from rstyle.core.arguments import choice, confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
-from rstyle.core.verbs import verb
+from rstyle.core.verbs import require, verb
 from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import UsedRows
+from rstyle.fit.base import Fit
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.influence.deletion import Deletion
 from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid
-from rstyle.labelled.constructors import as_index, is_count
+from rstyle.labelled.constructors import is_count
 from rstyle.labelled.tidy import TidyColumns
 from rstyle.labelled.unlabelled import by_position, has_labels
 from rstyle.rlang.arguments import numbers_in
@@ -31,14 +32,14 @@ _INFLUENCE = (".hat", ".sigma", ".cooksd", ".std_resid")
 
 @verb
 def augment(
-    fit: LinearPredictor,
+    fit: Fit,
     data: Any = None,
     newdata: Any = None,
     *,
     se_fit: bool = False,
     interval: str = "none",
     conf_level: float = 0.95,
-    type_predict: str = "link",
+    type_predict: str | None = None,
     type_residuals: str | None = None,
     vcov: Any = None,
 ) -> pd.DataFrame:
@@ -47,7 +48,7 @@ def augment(
     data: the frame that was fitted, to keep all its columns.
     newdata: other rows, which get predictions and, if they have the response, residuals.
     se_fit, interval, conf_level, vcov: as in `predict`; they add `.se_fit`, `.lower` and `.upper`.
-    type_predict: a glm's "link" or "response".
+    type_predict: a glm's "link" or "response"; for categories, "class" or "probs".
     type_residuals: "deviance" (a glm's default) or "pearson".
 
     >>> augment(lm("dist ~ speed", data("cars"))).head(2).round(3)
@@ -59,6 +60,8 @@ def augment(
         raise RStyleError("data= and type_residuals= are for the fitted rows, not for newdata=.")
     if type_residuals is not None:
         type_residuals = choice("type_residuals", type_residuals, ("deviance", "pearson"))
+    if isinstance(fit, LinearPredictor) and type_predict is not None:
+        choice("type_predict", type_predict, ("link", "response"))
     new = None if newdata is None else Dataset(newdata, "newdata")
     rows = fit.frame.in_memory("augment()").rows if new is None else None
     complete = rows.complete if rows is not None and rows.padded else None
@@ -68,17 +71,19 @@ def augment(
         se_fit,
         interval=interval,
         level=confidence_level(conf_level, "conf_level"),
-        type=choice("type_predict", type_predict, ("link", "response")),
+        type=type_predict,
         vcov=vcov,
     )
-    values = np.atleast_2d(np.asarray(predictions.fit if se_fit else predictions).T)
-    added = dict(zip((".fitted", ".lower", ".upper"), values, strict=False))
+    added = _fitted_columns(fit, predictions.fit if se_fit else predictions)
     if se_fit:
         added[".se_fit"] = np.asarray(predictions.se_fit)
     if new is not None:
-        return _joined(_as_frame(new), added | _new_residuals(fit, new, added[".fitted"]))
+        return _joined(_as_frame(new), added | _new_residuals(fit, new, added.get(".fitted")))
 
-    added[".resid"] = np.asarray(resid(fit, type_residuals))
+    if isinstance(fit, LinearPredictor) or type_residuals:
+        added[".resid"] = np.asarray(
+            resid(require("augment", fit, LinearPredictor), type_residuals)
+        )
     if isinstance(fit, WorkingProblem):
         added |= _influence(fit, type_residuals == "pearson")
     if data is not None:
@@ -90,10 +95,23 @@ def augment(
     return _joined(fit.frame.to_pandas(), added)
 
 
-def _new_residuals(fit: LinearPredictor, new: Dataset, fitted: Floats) -> TidyColumns:
+def _fitted_columns(fit: Fit, predictions: Any) -> TidyColumns:
+    if np.ndim(predictions) == 1:
+        return {
+            ".fitted": pd.Series(predictions).array
+            if fit.frame.design.categories
+            else np.asarray(predictions)
+        }
+    names = [f".fitted_{each}" for each in fit.frame.design.categories]
+    return dict(
+        zip(names or (".fitted", ".lower", ".upper"), np.asarray(predictions).T, strict=True)
+    )
+
+
+def _new_residuals(fit: Fit, new: Dataset, fitted: Any) -> TidyColumns:
     """As in broom, only a fit by least squares has them."""
     design = fit.frame.design
-    if fit.residual_type != "working":
+    if not isinstance(fit, LinearPredictor) or fit.residual_type != "working":
         return {}
     if not all(map(new.is_column, inputs_of(design.recipes[0]))):
         return {}
@@ -178,8 +196,7 @@ def _require_same(table: pd.DataFrame, model: pd.DataFrame) -> None:
 def _joined(table: pd.DataFrame, added: TidyColumns) -> pd.DataFrame:
     """Row labels other than a count are also a column, as in broom."""
     labels = table.index
-    values = np.array(list(added.values())).T
-    parts = [pd.DataFrame(table), pd.DataFrame(values, labels, as_index(list(added)), copy=False)]
+    parts = [pd.DataFrame(table), pd.DataFrame(added, labels, copy=False)]
     if stale := [name for name in added if name in table.columns]:
         parts[0] = parts[0].drop(columns=stale)
     if not is_count(labels) and ".rownames" not in table:

@@ -182,7 +182,8 @@ def cross_validate(
     k: the number of folds; 10 unless `train` is given.
     train: instead of folds, the share of the rows to train on: `sample(n, floor(n * train))`.
     repeats: how many times to draw the folds or the split.
-    cost: a function of the responses and the predicted means; by default `rmse`.
+    cost: a function of the responses and the predicted means; by default `rmse`. For categories
+        both have a column for each, so the default is the root of the Brier score.
 
     A fit that came from a search or from tuning repeats it within each split.
 
@@ -227,7 +228,7 @@ def _comparable(fits: Any) -> dict[str, HeldOut]:
                 f"{problem}: they were fitted to different rows ({len(first)} and {len(other)} of "
                 "them), perhaps because of missing values. Fit each to the same complete rows."
             )
-        if not np.allclose(first.y, other.y, rtol=1e-9, atol=0):
+        if first.y.shape != other.y.shape or not np.allclose(first.y, other.y, rtol=1e-9, atol=0):
             raise RStyleError(
                 f"{problem}: their responses differ, and so would their errors' units."
             )

@@ -35,7 +35,15 @@ class HeldOut:
                 "The fit's subset= repeats rows, so a test row could also be a training row. "
                 "Cross-validate a fit that uses each row once."
             )
-        self.y = frame.outcome.y[self.rows]
+        if (
+            frame.design.categories
+            and self.weights[self.rows].max() > self.weights[self.rows].min()
+        ):
+            raise RStyleError(
+                "The rows of this fit count different numbers of cases, and a fold takes whole "
+                "rows. Give each case a row of its own, and fit without weights."
+            )
+        self.y = frame.collect(fit.observed)[self.rows]
         self.is_binary = isinstance(fit, LinearPredictor) and isinstance(fit.family, Binomial)
         self.has_fixed_design = _has_fixed_design(fit)
 
@@ -47,7 +55,8 @@ class HeldOut:
 
     def predictions(self, train: Ints, wanted: Ints) -> Floats:
         """The means of the `wanted` rows, from a fit that sees only the `train` rows."""
-        if self.is_binary and self.y[train].mean() in (0, 1):
+        is_share = self.is_binary or self.y.ndim == 2
+        if is_share and np.isin(self.y[train].mean(axis=0), (0, 1)).any():
             raise RStyleError(
                 "One class of the response is missing from the training rows of a fold. "
                 "It is too rare for these splits: use larger training sets, or more data."
@@ -89,9 +98,9 @@ class HeldOut:
             ) from error
         self._require_same_response(refit, train)
         means = np.asarray(found)
-        if np.isnan(means).any():
+        if (lost := np.isnan(means).reshape(len(wanted), -1).any(axis=1)).any():
             raise RStyleError(
-                f"Row {listing(rows.labels[wanted[np.isnan(means)]], 3)} can't be predicted from "
+                f"Row {listing(rows.labels[wanted[lost]], 3)} can't be predicted from "
                 "the training rows of a fold, which leave a coefficient undetermined or a variable "
                 "out of range. Merge rare levels, drop the term, or use larger training sets."
             )

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arguments import choice, confidence_level
 from rstyle.core.arrays import Floats
@@ -16,11 +17,13 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance
+from rstyle.fit.categorical import Categorical
 from rstyle.fit.linear_predictor import AdditiveErrors, LinearPredictor
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.noted import noted
 from rstyle.inference.prediction.new_rows import PerRow, estimable_only, frame_for
 from rstyle.inference.prediction.terms import term_contributions, with_constant
+from rstyle.labelled import vector
 from rstyle.labelled.components import Components
 from rstyle.numerics.covariance import Covariance, warn_of_negative_variances
 from rstyle.numerics.significance import critical_value
@@ -46,7 +49,7 @@ def predict(
     "terms". With `se_fit`, the result has `fit`, `se_fit`, `df` and `residual_scale`. `weights` are
     the new rows', for a prediction interval; by default the fit's own expression gives them.
     `vcov` is another covariance: a matrix, a name such as "HC3", or "~ cluster".
-    `dispersion` fixes that of a glm.
+    `dispersion` fixes that of a glm. For categories, `type` is "class" or "probs".
 
     >>> fit = lm("dist ~ speed", data("cars"))
     >>> predict(fit, data_frame(speed=[10, 20]), interval="confidence")
@@ -55,7 +58,7 @@ def predict(
     2 61.06908 55.24729 66.89088
     """
     interval = choice("interval", interval, ("none", "confidence", "prediction"))
-    scale = choice("type", "link" if type is None else type, ("link", "response", "terms"))
+    scale = choice("type", _types(fit)[0] if type is None else type, _types(fit))
     level = confidence_level(level)
     _refuse_idle_arguments(fit, se_fit, interval, scale, terms, weights, vcov)
     if level != 0.95 and interval == "none":
@@ -69,9 +72,15 @@ def predict(
     frame = frame_for(fit, newdata, weights, interval == "prediction")
     all_fitted = newdata is None and fit.frame.nobs == len(fit.frame)
     if not isinstance(fit, LinearPredictor):
-        if se_fit or interval != "none" or (type is not None and scale != "response"):
-            require("With se_fit=, interval= or type=, predict", fit, LinearPredictor)
-        return frame.per_row(estimable_only(fit, frame, fit.mu))
+        if se_fit or interval != "none":
+            raise RStyleError(
+                f"A fit from {fit.call.function.__name__}() has no se_fit= or interval=, which "
+                "need a single linear predictor. For intervals, use sim(fit, newdata)."
+            )
+        means = fit.mu if all_fitted else estimable_only(fit, frame, fit.mu)
+        if scale == "class":
+            return frame.by_part(partial(_likeliest, means))
+        return frame.per_row(means, frame.design.categories or None)
     eta = fit.eta if all_fitted else estimable_only(fit, frame, fit.eta)
     link = fit.family.link_functions
     on_response = scale == "response"
@@ -114,6 +123,20 @@ def predict(
             return noted(values, covariance.note)
         errors = frame.per_row(error_of_mean if on_response else error)
     return _with_errors(fit, covariance, fit=values, se_fit=noted(errors, covariance.note))
+
+
+def _types(fit: Fit) -> tuple[str, ...]:
+    if isinstance(fit, LinearPredictor):
+        return "link", "response", "terms"
+    return ("class", "probs", "response") if isinstance(fit, Categorical) else ("response",)
+
+
+def _likeliest(probabilities: PerRow, frame: ModelFrame) -> Any:
+    """A factor. A tie, which R breaks at random, goes to the first category."""
+    shares, labels = frame.rows.padding(frame.collect(probabilities))
+    codes = np.where(np.isnan(shares[:, 0]), -1, shares.argmax(axis=1))
+    classes = pd.Categorical.from_codes(codes, frame.design.categories)
+    return vector(classes, labels) if frame.rows.is_labelled else classes
 
 
 def _refuse_idle_arguments(

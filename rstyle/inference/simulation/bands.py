@@ -1,5 +1,6 @@
 """`plot_ci`: a quantity along the variable that ranges, with its intervals as bands."""
 
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +9,22 @@ import numpy as np
 from rstyle.core.arguments import choice, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, type_name
-from rstyle.graphics.canvas import INK, Axes, new_axes
+from rstyle.graphics.canvas import INK, Axes, drawn_on, new_axes, panels
 from rstyle.graphics.colours import DISTINCT, GREY, colours
 from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, LINE, finish, read_look
 from rstyle.graphics.marks import line_styles
 from rstyle.graphics.variables import Variable
-from rstyle.inference.simulation.curves import LABELS, NO_EFFECT, Side, legend_labels, rows_of
+from rstyle.inference.simulation.curves import (
+    LABELS,
+    NO_EFFECT,
+    Side,
+    axis_label,
+    chosen_categories,
+    in_category,
+    legend_labels,
+    sides_of,
+)
 from rstyle.inference.simulation.results import Quantities, percentiles
 from rstyle.inference.simulation.tallied import variables_of
 from rstyle.inference.simulation.variables import Variables
@@ -34,17 +44,20 @@ def plot_ci(
     *,
     qi: str = "ev",
     var: str | None = None,
+    category: str | Sequence[str] | None = None,
     rug: bool = True,
     legend: Any = True,
     ax: Any = None,
     **graphics: Any,
-) -> Axes:
+) -> Any:
     """Plot the mean of a quantity along the variable that ranges, with a band for each interval.
 
     ci: the intervals, in percent.
     qi: "ev" or "pv", with `x` and `x1` in two colours; or their contrast, "fd" or "rr".
     var: the variable across, by default the one with most values. In a grid, each combination of
         the others gets a curve.
+    category: for a response of categories, those to show. Each has a curve or, where scenarios
+        make several curves already, a panel.
     rug: whether to mark the variable's observed values.
     legend: False for none, or a label for each curve.
 
@@ -55,10 +68,39 @@ def plot_ci(
     if not isinstance(getattr(s, "qi", None), Quantities):
         raise RStyleError(f"plot_ci() needs the result of sim(), not a {type_name(s)}.")
     levels, qi = _levels(ci), choice("qi", qi, tuple(LABELS))
-    sides, variables = rows_of(s, qi), variables_of(s.fit)
-    name = _across(sides, var, variables)
-    curves = [curve for rows in sides for curve in _curves(rows, name)]
-    titles = {"xlab": name, "ylab": LABELS[qi]}
+    variables, shown = variables_of(s.fit), chosen_categories(s, category)
+    sides = {each: sides_of(s, qi, each) for each in shown}
+    name = _across(sides[shown[0]], var, variables)
+    charts = {
+        each: [curve for side in sides[each] for curve in _curves(side, name)] for each in shown
+    }
+    if len(shown) > 1 and len(charts[shown[0]]) == 1 and len(shown) <= len(DISTINCT):
+        charts = {"k": [in_category(s, curve, str(each)) for each, (curve,) in charts.items()]}
+    drawings = [
+        _drawing(curves, name, variables, qi, axis_label(qi, each), levels, rug, legend, graphics)
+        for each, curves in charts.items()
+    ]
+    if len(drawings) == 1:
+        return drawings[0](new_axes(ax))
+    axes = [
+        drawing(panel) for drawing, panel in zip(drawings, panels(len(drawings), ax), strict=True)
+    ]
+    return drawn_on(axes, ax)
+
+
+def _drawing(
+    curves: list[Side],
+    name: str,
+    variables: Variables,
+    qi: str,
+    ylab: str,
+    levels: list[float],
+    rug: bool,
+    legend: Any,
+    graphics: dict[str, Any],
+) -> Callable[[Axes], Axes]:
+    """Checks the arguments, so that no figure is opened for a refusal, and gives what draws."""
+    titles = {"xlab": name, "ylab": ylab}
     look = read_look("plot_ci", graphics, FRAME + LINE, col=DISTINCT, lwd=1.6, **titles)
     if len(curves) > max(len(DISTINCT), len(colours(look.col))):
         raise RStyleError(
@@ -73,26 +115,29 @@ def plot_ci(
         across = [Variable(name, Factor(codes_among(v, known, True), known)) for _, v in across]
     styles = line_styles(look, len(curves))
 
-    ax, handles = new_axes(ax), []
-    span = np.unique(np.concatenate([variable.positions for variable in across]))
-    for i, style in enumerate(styles):
-        at, draws = across[i].positions, curves[i].draws
+    def draw(ax: Axes) -> Axes:
+        handles = []
+        span = np.unique(np.concatenate([variable.positions for variable in across]))
+        for i, style in enumerate(styles):
+            at, draws = across[i].positions, curves[i].draws
+            if known:
+                at = at + 0.12 * (i - (len(curves) - 1) / 2)
+            elif len(at) == 1:  # one scenario is a yardstick for the whole range
+                at, draws = span[[0, -1]], draws[:, [0, 0]]
+            order = at.argsort()
+            handles.append(_draw(ax, at[order], draws[:, order], levels, style, bool(known)))
+        if qi in NO_EFFECT:
+            ax.axhline(NO_EFFECT[qi], color=GREY, linestyle="--", linewidth=0.8, zorder=0)
         if known:
-            at = at + 0.12 * (i - (len(curves) - 1) / 2)
-        elif len(at) == 1:  # one scenario is a yardstick for the whole range
-            at, draws = span[[0, -1]], draws[:, [0, 0]]
-        order = at.argsort()
-        handles.append(_draw(ax, at[order], draws[:, order], levels, style, bool(known)))
-    if qi in NO_EFFECT:
-        ax.axhline(NO_EFFECT[qi], color=GREY, linestyle="--", linewidth=0.8, zorder=0)
-    if known:
-        ax.margins(x=0.2)
-    elif rug and name in variables.names:
-        _draw_rug(ax, Variable(name, variables.present(name)).positions, span[0], span[-1])
-    across[0].mark_axis(ax, "x")
-    if legend is not False and (len(curves) > 1 or legend is not True):
-        add_legend(ax, handles, labels)
-    return finish(ax, look)
+            ax.margins(x=0.2)
+        elif rug and name in variables.names:
+            _draw_rug(ax, Variable(name, variables.present(name)).positions, span[0], span[-1])
+        across[0].mark_axis(ax, "x")
+        if legend is not False and (len(curves) > 1 or legend is not True):
+            add_legend(ax, handles, labels)
+        return finish(ax, look)
+
+    return draw
 
 
 def _levels(ci: Any) -> list[float]:

@@ -1,15 +1,18 @@
 """A simulation's draws beside the values that gave them, as its plots need them."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from rstyle.core.arguments import positions_among
 from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.printing.numbers import format_number
 from rstyle.rlang.levels import as_coded
-from rstyle.rlang.values import Columns, Numeric, Opaque, Value
+from rstyle.rlang.values import Columns, Factor, Numeric, Opaque, Value
 
 if TYPE_CHECKING:
     from rstyle.inference.simulation.quantities import Simulation
@@ -21,6 +24,7 @@ LABELS = {
     "rr": "P(Y=1|X1) / P(Y=1|X)",
 }
 NO_EFFECT = {"fd": 0.0, "rr": 1.0}
+_MOST_CATEGORIES = 12
 _MOST_NAMED = 3  # variables in one entry of a legend
 
 
@@ -39,14 +43,15 @@ class Side(NamedTuple):
         return len(np.unique(self.values[name].values)) if name in self.values else 0
 
 
-def rows_of(s: "Simulation", qi: str) -> list[Side]:
+def sides_of(s: "Simulation", qi: str, category: str | None = None) -> list[Side]:
     """The draws of a quantity: for `x` and `x1`, or for their contrast."""
-    draws = s.qi[qi].to_numpy()
+    quantities = s.qi if category is None else s.qi.by_category()[category]
+    draws, _ = quantities.draws(qi)
     first = Side("X", _values(s, s.x), draws)
     if s.x1 is None:
         return [first]
     if qi not in NO_EFFECT:
-        return [first, Side("X1", _values(s, s.x1), s.qi[f"{qi}1"].to_numpy())]
+        return [first, Side("X1", _values(s, s.x1), quantities.draws(f"{qi}1")[0])]
     both = [first, Side("X1", _values(s, s.x1), draws)]
     # What ranges in either scenario tells the contrasts apart; if in both, x's values do.
     ranging = {n: v for rows in both[::-1] for n, v in rows.values.items() if rows.distinct(n) > 1}
@@ -58,6 +63,19 @@ def _values(s: "Simulation", scenario: Scenario) -> dict[str, Value]:
         return dict(zip(scenario.names, map(Numeric, scenario.x.T), strict=True))
     given = {name: scenario.variables[name] for name in s.fit.frame.design.inputs}
     return {name: v for name, v in given.items() if not isinstance(v, Columns | Opaque)}
+
+
+def in_category(s: "Simulation", side: Side, category: str) -> Side:
+    """With the response among its values, so that a legend names the category."""
+    fixed = Factor(np.zeros(side.draws.shape[1], np.intp), (category,))
+    return side._replace(values={s.fit.layout.terms.column_name(0): fixed, **side.values})
+
+
+def axis_label(qi: str, category: str | None) -> str:
+    """`category` is "k" for all of them."""
+    if category is None or qi == "pv":
+        return LABELS[qi]
+    return re.sub(r"E\(Y|P\(Y=1", lambda _: f"P(Y={category}", LABELS[qi])
 
 
 def legend_labels(curves: Sequence[Side]) -> list[str]:
@@ -77,3 +95,16 @@ def _text(value: Value) -> str:
         return format_number(float(value.values[0]), 4)
     coded = as_coded(value)
     return coded.levels[coded.values[0]]
+
+
+def chosen_categories(s: "Simulation", given: Any) -> list[str | None]:
+    """None stands for a response that has no categories."""
+    categories = s.qi.categories
+    if given is not None and not categories:
+        raise RStyleError("category= is for a response of several categories.")
+    chosen = positions_among("category", given, categories)
+    if len(chosen) > _MOST_CATEGORIES:
+        raise RStyleError(
+            f"A plot has room for {_MOST_CATEGORIES} categories. Choose some with category=."
+        )
+    return [categories[k] for k in chosen] or [None]

@@ -12,7 +12,13 @@ from rstyle.graphics.colours import DISTINCT, GREY, colours
 from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, Look, finish, read_look
 from rstyle.inference.simulation.bands import plot_ci
-from rstyle.inference.simulation.curves import LABELS, NO_EFFECT, legend_labels, rows_of
+from rstyle.inference.simulation.curves import (
+    NO_EFFECT,
+    axis_label,
+    chosen_categories,
+    legend_labels,
+    sides_of,
+)
 
 if TYPE_CHECKING:
     from rstyle.inference.simulation.estimates import Estimates
@@ -28,13 +34,18 @@ _GRID_POINTS = 256
 _MOST_BARS = 25
 
 
-def plot_simulation(s: "Simulation", *, ax: Any = None, **graphics: Any) -> Any:
+def plot_simulation(
+    s: "Simulation", *, category: Any = None, ax: Any = None, **graphics: Any
+) -> Any:
     if len(s.x) + len(s.x1 or ()) > len(DISTINCT):
-        return plot_ci(s, ax=ax, **graphics)
-    palette, axes = colours(_look(graphics).col), []
-    names = [name for name in s.qi.names if name in _TITLES]
-    for name, panel in zip(names, panels(len(names), ax), strict=True):
-        each = [rows.take([j]) for rows in rows_of(s, name) for j in range(rows.draws.shape[1])]
+        return plot_ci(s, category=category, ax=ax, **graphics)
+    palette, axes, shown = colours(_look(graphics).col), [], chosen_categories(s, category)
+    charts = [(name, shown[0]) for name in s.qi.names if name in _TITLES]
+    if len(shown) > 1:  # a panel for each category's probability, and for its change
+        charts = [(name, each) for name in ("ev", "fd") if name in s.qi.names for each in shown]
+    for (name, of), panel in zip(charts, panels(len(charts), ax), strict=True):
+        sides = sides_of(s, name, of)
+        each = [side.take([j]) for side in sides for j in range(side.draws.shape[1])]
         values = np.hstack([rows.draws for rows in each])
         are_counts = name == "pv" and not (values % 1).any() and np.ptp(values) < _MOST_BARS
         # One contrast belongs to neither scenario, so it takes neither colour.
@@ -46,7 +57,7 @@ def plot_simulation(s: "Simulation", *, ax: Any = None, **graphics: Any) -> Any:
             _legend_above(panel, handles, legend_labels(each))
         ylab = "Share of draws" if are_counts else "Density"
         axes.append(
-            finish(panel, _look(graphics, main=_TITLES[name], xlab=LABELS[name], ylab=ylab))
+            finish(panel, _look(graphics, main=_TITLES[name], xlab=axis_label(name, of), ylab=ylab))
         )
     return drawn_on(axes, ax)
 

@@ -76,6 +76,9 @@ def sim_ame(
         names = [name] if is_number else [name + level for level in levels.levels[1:]]
         other = levels.levels[1] if len(settings) == 2 else "level"
         heading = f"Average Marginal Effect: E(Y|{name}={other})-E(Y|{name}={levels.levels[0]})"
+    if categories := fit.frame.design.categories:
+        names = [f"{category}:{each}" for each in names for category in categories]
+        heading = heading.replace("E(Y", "P(Y=k")
     num = draws_wanted(fit, num, 2 * len(names) + 1)
     estimate = at_estimate(quantity, fit)
     if not bootstrap:
@@ -133,7 +136,10 @@ class _Observed:
     def average(self, block: Block, betas: Floats, of_draws: Callable[[Floats], Floats]) -> Floats:
         """This block's part of the average of a function from coefficients to draws x rows."""
         step, shares = max(_CHUNK_CELLS // block.size, 1), self.shares[block.rows]
-        parts = (of_draws(betas[i : i + step]) @ shares for i in range(0, len(betas), step))
+        parts = (
+            of_draws(betas[i : i + step]).swapaxes(1, -1) @ shares
+            for i in range(0, len(betas), step)
+        )
         return np.concatenate(list(parts))
 
 
@@ -170,7 +176,7 @@ def _contrasts(
         )
 
     first, *others = (frame.total(mean) for frame in frames)
-    return (np.array(others) - first).T
+    return (np.array(others) - first).swapaxes(0, 1).reshape(len(betas), -1)
 
 
 def _slope(name: str, weighted: bool, step: float, model: Fit, betas: Floats) -> Floats:
@@ -190,11 +196,11 @@ def _slope(name: str, weighted: bool, step: float, model: Fit, betas: Floats) ->
                 return model.family.mu_eta(some @ x.T) * (some @ rates.T)
             ends = (x + side * width * rates for side in (-0.5, 0.5))
             low, high = (model.expected(end[:, :-1], end[:, -1], some[:, :-1]) for end in ends)
-            return (high - low) / width.T
+            return ((high - low).swapaxes(1, -1) / width[:, 0]).swapaxes(1, -1)
 
         return observed.average(block, with_one, of_draws)
 
-    return observed.total_of_rates(step, slope)[:, None]
+    return observed.total_of_rates(step, slope).reshape(len(betas), -1)
 
 
 def _scales(x: Floats) -> Floats:

@@ -33,7 +33,7 @@ class CannotBootstrap(RStyleError):
 
 
 class Draws(NamedTuple):
-    values: Floats  # draws x quantities
+    values: Floats  # draws x quantities, and x categories if the model has them
     nuisance: Floats  # a row for each draw
     notes: tuple[str, ...] = ()  # on how they were drawn, for a printout
 
@@ -125,7 +125,7 @@ def _from_covariance(
     why = f"gave {fit.out_of_range}"
     values, nuisance = batch(num)
     replaced = 0
-    while len(failed := np.flatnonzero(np.isnan(values).any(axis=1))):
+    while len(failed := np.flatnonzero(np.isnan(values).reshape(num, -1).any(axis=1))):
         replaced += len(failed)
         if replaced > max(num, _FEWEST_TRIES):
             raise RStyleError(f"Most draws {why}. Stay nearer the data, or fit with another link.")
@@ -144,6 +144,8 @@ def _from_refits(fit: Fit, quantity: Quantity, num: int, generator: np.random.Ge
             try:
                 with silenced() as caught:
                     refit = resample().run()
+                    if refit.frame.design.categories != fit.frame.design.categories:
+                        raise RStyleError("A resample lost a category of the response.")
                     found = (
                         at_estimate(quantity, refit),
                         fit.nuisance_of(refit) if isinstance(fit, Outcomes) else [],

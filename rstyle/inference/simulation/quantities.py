@@ -73,6 +73,7 @@ def sim(
 
     The result's `qi` has frames of draws x scenarios: expected values `ev` and `ev1`, predicted
     values `pv` and `pv1`, first differences `fd` and, for a binary outcome, risk ratios `rr`.
+    For categories, `ev`, `fd` and `rr` have each one's probability, and `pv` holds categories.
 
     >>> fit = glm("am ~ wt", binomial, data("mtcars"))
     >>> set_seed(1)
@@ -89,7 +90,8 @@ def sim(
             f"x has {sizes[0]} rows and x1 has {sizes[1]}, so they can't be paired. "
             "Give them the same length, or give one of them a single row."
         )
-    num = draws_wanted(fit, num, 4 * sum(sizes) + 2 * max(sizes))
+    categories = fit.frame.design.categories
+    num = draws_wanted(fit, num, (4 * sum(sizes) + 2 * max(sizes)) * max(len(categories), 1))
     quantity = functools.partial(_expected_values, fit, scenarios)
     estimate = at_estimate(quantity, fit)
     if not bootstrap:
@@ -106,7 +108,7 @@ def sim(
     ]
     labels = [scenario.labels for scenario in scenarios]
     is_binary = isinstance(fit, LinearPredictor) and isinstance(fit.family, Binomial)
-    qi = Quantities(expected, predicted, labels, is_binary, why_not)
+    qi = Quantities(expected, predicted, labels, is_binary, why_not, categories)
     return Simulation(fit, first, second, qi, draws.notes)
 
 

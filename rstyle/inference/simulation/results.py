@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.labelled import Matrix, matrix, numbered
+from rstyle.labelled.cells import labels as labels_of
 from rstyle.labelled.classes import Printed
 from rstyle.printing.matrices import numeric_matrix
 
@@ -30,7 +32,10 @@ class NotSimulated(RStyleError, AttributeError):
 
 
 class Quantities(Printed):
-    """Frames of draws x scenarios: `ev`, `pv`, `ev1`, `pv1`, `fd` and `rr`."""
+    """Frames of draws x scenarios: `ev`, `pv`, `ev1`, `pv1`, `fd` and `rr`.
+
+    Probabilities of categories are labelled by category and, if there are several, by scenario.
+    """
 
     def __init__(
         self,
@@ -39,9 +44,11 @@ class Quantities(Printed):
         labels: Sequence[pd.Index],
         is_binary: bool,
         why_no_outcomes: str | None,
+        categories: tuple[str, ...] = (),
     ) -> None:
         self._expected, self._predicted, self._labels = expected, predicted, labels
         self.is_binary, self.why_no_outcomes = is_binary, why_no_outcomes
+        self.categories = categories
 
     def why_not(self, name: str) -> str | None:
         """Why there is no such quantity, if there is none."""
@@ -49,7 +56,7 @@ class Quantities(Printed):
             return self.why_no_outcomes
         if name not in ("ev", "pv") and len(self._expected) == 1:
             return f"{name} needs a second scenario. Give sim() one as x1=."
-        if name == "rr" and not self.is_binary:
+        if name == "rr" and not (self.is_binary or self.categories):
             return "Risk ratios are for a binary outcome. For a ratio of means, divide ev1 by ev."
         return None
 
@@ -57,18 +64,41 @@ class Quantities(Printed):
     def names(self) -> list[str]:
         return [name for name in NAMES if self.why_not(name) is None]
 
-    def __getattr__(self, name: str) -> Matrix:
-        if name not in NAMES:
-            raise AttributeError(f"There is no quantity '{name}'. There are {', '.join(NAMES)}.")
+    def draws(self, name: str) -> tuple[Floats, pd.Index]:
+        """A quantity as an array, and the labels of its scenarios."""
         if (reason := self.why_not(name)) is not None:
             raise NotSimulated(reason)
         if name in ("fd", "rr"):
             values = (np.subtract if name == "fd" else np.divide)(*self._expected[::-1])
-            labels = max(self._labels, key=len)
-        else:
-            which = name.endswith("1")
-            values = (self._expected if name.startswith("ev") else self._predicted)[which].copy()
-            labels = self._labels[which]
+            return values, max(self._labels, key=len)
+        which = name.endswith("1")
+        return (self._expected if name.startswith("ev") else self._predicted)[
+            which
+        ].copy(), self._labels[which]
+
+    def by_category(self) -> dict[str, "Quantities"]:
+        """Each category against the rest."""
+        return {
+            category: Quantities(
+                [each[..., k] for each in self._expected],
+                [1.0 * (each == k) for each in self._predicted],
+                self._labels,
+                True,
+                self.why_no_outcomes,
+            )
+            for k, category in enumerate(self.categories)
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in NAMES:
+            raise AttributeError(f"There is no quantity '{name}'. There are {', '.join(NAMES)}.")
+        values, labels = self.draws(name)
+        if values.ndim == 3:
+            values = values.swapaxes(1, 2).reshape(len(values), -1)
+            both = pd.MultiIndex.from_product([self.categories, labels])
+            labels = both if len(labels) > 1 else pd.Index(self.categories)
+        elif self.categories:
+            values = np.array(self.categories, dtype=object)[values.astype(np.intp)]
         vars(self)[name] = draws = matrix(values, numbered(len(values)), labels)
         return draws
 
@@ -98,7 +128,7 @@ def described(draws: pd.DataFrame, level: float) -> Matrix:
 def blocks_and_notes(blocks: dict[str, pd.DataFrame], notes: Sequence[str]) -> list[str]:
     lines = []
     for heading, table in blocks.items():
-        rows, columns = (list(map(str, axis)) for axis in table.axes)
+        rows, columns = map(labels_of, table.axes)
         lines += ["", heading, *numeric_matrix(table.to_numpy(), rows, columns, _DIGITS)]
     wrapped = [line for note in notes for line in textwrap.wrap(note, current().width)]
     return [*lines[1:], *([""] if wrapped else []), *wrapped]
@@ -117,11 +147,12 @@ class SimulationSummary(Printed):
     def __getattr__(self, name: str) -> Matrix:
         if name not in NAMES:
             raise AttributeError(f"A simulation's summary has no '{name}'.")
-        draws = self._qi[name]
-        if name.startswith("pv") and self._qi.is_binary:
-            ones = draws.to_numpy().mean(axis=0)
-            return matrix(np.column_stack([1 - ones, ones]), draws.columns, ["0", "1"])
-        return described(draws, self._level)
+        qi = self._qi
+        if not name.startswith("pv") or not (qi.is_binary or qi.categories):
+            return described(qi[name], self._level)
+        (drawn, labels), outcomes = qi.draws(name), qi.categories or ("0", "1")
+        shares = [(drawn == k).mean(axis=0) for k in range(len(outcomes))]
+        return matrix(np.transpose(shares), labels, outcomes)
 
     def lines(self) -> list[str]:
         blocks = {"Values of X": self.x} | ({} if self.x1 is None else {"Values of X1": self.x1})

@@ -1,5 +1,6 @@
 """`tidy` of a simulation."""
 
+import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,10 +26,11 @@ def summarised(draws: pd.DataFrame, conf_int: bool, conf_level: float) -> TidyCo
 def tidy_simulation(
     fit: "Simulation", conf_int: bool = True, conf_level: float = 0.95
 ) -> pd.DataFrame:
-    parts = []
-    for name in fit.qi.names:
-        draws = fit.qi[name]
+    parts, by_category = [], fit.qi.by_category() or {"": fit.qi}
+    for name, (category, qi) in itertools.product(fit.qi.names, by_category.items()):
+        draws = qi[name]
         columns = {"quantity": name, "scenario": draws.columns.tolist()}
+        columns |= {"y_level": category} if fit.qi.categories else {}
         columns |= summarised(draws, conf_int, conf_level)
         settings = _settings(fit, name, draws.shape[1])
         # A variable may be called "quantity" or "estimate" too.
