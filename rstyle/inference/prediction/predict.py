@@ -23,8 +23,8 @@ from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.noted import noted
 from rstyle.inference.prediction.new_rows import PerRow, estimable_only, frame_for
 from rstyle.inference.prediction.terms import term_contributions, with_constant
-from rstyle.labelled import vector
 from rstyle.labelled.components import Components
+from rstyle.labelled.unlabelled import row_result
 from rstyle.numerics.covariance import Covariance, warn_of_negative_variances
 from rstyle.numerics.significance import critical_value
 
@@ -136,7 +136,7 @@ def _likeliest(probabilities: PerRow, frame: ModelFrame) -> Any:
     shares, labels = frame.rows.padding(frame.collect(probabilities))
     codes = np.where(np.isnan(shares[:, 0]), -1, shares.argmax(axis=1))
     classes = pd.Categorical.from_codes(codes, frame.design.categories)
-    return vector(classes, labels) if frame.rows.is_labelled else classes
+    return row_result(classes if frame.rows.is_labelled else np.asarray(classes), labels)
 
 
 def _refuse_idle_arguments(

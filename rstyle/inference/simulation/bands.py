@@ -19,13 +19,12 @@ from rstyle.inference.simulation.curves import (
     LABELS,
     NO_EFFECT,
     Side,
-    axis_label,
     chosen_categories,
     in_category,
     legend_labels,
     sides_of,
 )
-from rstyle.inference.simulation.results import Quantities, percentiles
+from rstyle.inference.simulation.results import Quantities, for_category, percentiles
 from rstyle.inference.simulation.tallied import variables_of
 from rstyle.inference.simulation.variables import Variables
 from rstyle.rlang.levels import as_factor, codes_among
@@ -77,7 +76,17 @@ def plot_ci(
     if len(shown) > 1 and len(charts[shown[0]]) == 1 and len(shown) <= len(DISTINCT):
         charts = {"k": [in_category(s, curve, str(each)) for each, (curve,) in charts.items()]}
     drawings = [
-        _drawing(curves, name, variables, qi, axis_label(qi, each), levels, rug, legend, graphics)
+        _drawing(
+            curves,
+            name,
+            variables,
+            qi,
+            for_category(LABELS[qi], each),
+            levels,
+            rug,
+            legend,
+            graphics,
+        )
         for each, curves in charts.items()
     ]
     if len(drawings) == 1:

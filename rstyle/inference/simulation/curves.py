@@ -1,6 +1,5 @@
 """A simulation's draws beside the values that gave them, as its plots need them."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -69,13 +68,6 @@ def in_category(s: "Simulation", side: Side, category: str) -> Side:
     """With the response among its values, so that a legend names the category."""
     fixed = Factor(np.zeros(side.draws.shape[1], np.intp), (category,))
     return side._replace(values={s.fit.layout.terms.column_name(0): fixed, **side.values})
-
-
-def axis_label(qi: str, category: str | None) -> str:
-    """`category` is "k" for all of them."""
-    if category is None or qi == "pv":
-        return LABELS[qi]
-    return re.sub(r"E\(Y|P\(Y=1", lambda _: f"P(Y={category}", LABELS[qi])
 
 
 def legend_labels(curves: Sequence[Side]) -> list[str]:

@@ -13,12 +13,13 @@ from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, Look, finish, read_look
 from rstyle.inference.simulation.bands import plot_ci
 from rstyle.inference.simulation.curves import (
+    LABELS,
     NO_EFFECT,
-    axis_label,
     chosen_categories,
     legend_labels,
     sides_of,
 )
+from rstyle.inference.simulation.results import for_category
 
 if TYPE_CHECKING:
     from rstyle.inference.simulation.estimates import Estimates
@@ -57,7 +58,10 @@ def plot_simulation(
             _legend_above(panel, handles, legend_labels(each))
         ylab = "Share of draws" if are_counts else "Density"
         axes.append(
-            finish(panel, _look(graphics, main=_TITLES[name], xlab=axis_label(name, of), ylab=ylab))
+            finish(
+                panel,
+                _look(graphics, main=_TITLES[name], xlab=for_category(LABELS[name], of), ylab=ylab),
+            )
         )
     return drawn_on(axes, ax)
 

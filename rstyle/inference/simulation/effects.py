@@ -22,6 +22,7 @@ from rstyle.inference.simulation.parameters import (
     simulate,
 )
 from rstyle.inference.simulation.resamples import frequencies
+from rstyle.inference.simulation.results import for_category
 from rstyle.inference.simulation.variables import Setting, Variables
 from rstyle.numerics.random.stream import numpy_generator
 from rstyle.rlang.levels import as_factor
@@ -78,7 +79,7 @@ def sim_ame(
         heading = f"Average Marginal Effect: E(Y|{name}={other})-E(Y|{name}={levels.levels[0]})"
     if categories := fit.frame.design.categories:
         names = [f"{category}:{each}" for each in names for category in categories]
-        heading = heading.replace("E(Y", "P(Y=k")
+        heading = for_category(heading, "k")
     num = draws_wanted(fit, num, 2 * len(names) + 1)
     estimate = at_estimate(quantity, fit)
     if not bootstrap:

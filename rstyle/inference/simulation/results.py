@@ -1,5 +1,6 @@
 """The draws of a simulation, and its summary in the layout of Zelig 3."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -109,6 +110,11 @@ class Quantities(Printed):
         return [f"{len(self._expected[0])} draws of {', '.join(self.names)}"]
 
 
+def for_category(label: str, category: str | None) -> str:
+    """E(Y|X) as the probability of a category, which is "k" for each of them."""
+    return label if category is None else re.sub(r"E\(Y|P\(Y=1", lambda _: f"P(Y={category}", label)
+
+
 def percentiles(draws: Floats, level: float) -> Floats:
     """The central interval of each column, as a row."""
     # Sorting is several times quicker than the partitions of np.quantile alone.
@@ -155,8 +161,10 @@ class SimulationSummary(Printed):
         return matrix(np.transpose(shares), labels, outcomes)
 
     def lines(self) -> list[str]:
+        category = "k" if self._qi.categories else None
+        headings = {name: for_category(text, category) for name, text in HEADINGS.items()}
         blocks = {"Values of X": self.x} | ({} if self.x1 is None else {"Values of X1": self.x1})
-        blocks |= {HEADINGS[n]: getattr(self, n) for n in self._qi.names if n in HEADINGS}
+        blocks |= {headings[n]: getattr(self, n) for n in self._qi.names if n in headings}
         return blocks_and_notes(blocks, self.notes)
 
 
