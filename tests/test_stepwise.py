@@ -53,7 +53,7 @@ def test_each_row_of_drop1_is_the_model_without_that_term(seed):
 def test_the_path_ends_at_the_chosen_fit(seed):
     fit, others = random_fit(seed)
     chosen = rs.step(fit, "~ . + " + " + ".join(others), trace=0)
-    assert type(chosen) is rs.Fit
+    assert type(chosen) is type(fit)
     last = chosen.path.iloc[-1]
     assert last["Resid. Df"] == chosen.df_residual
     assert last["AIC"] == pytest.approx(rs.extractAIC(chosen)[2])

@@ -29,7 +29,7 @@ def stata(fit: HasCovariance, level: float = 0.95, *, vcov: Any = None) -> Marku
     >>> stata(lm("dist ~ speed", data("cars")))
           Source |       SS           df       MS      Number of obs   =        50
     -------------+----------------------------------   F(1, 48)        =     89.57
-           Fit |  21185.4589         1  21185.4589   Prob > F        =    0.0000
+           Model |  21185.4589         1  21185.4589   Prob > F        =    0.0000
         Residual |  11353.5211        48  236.531689   R-squared       =    0.6511
     -------------+----------------------------------   Adj R-squared   =    0.6438
            Total |    32538.98        49  664.060816   Root MSE        =     15.38
