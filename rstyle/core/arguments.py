@@ -78,7 +78,8 @@ def spelling_hint(given: str, known: list[str]) -> str:
     spelt = given.rstrip(".").replace(".", "_") + "_" * keyword.iskeyword(given)
     # R completes abbreviations, so `new=` and `se=` are habits.
     completions = [name for name in known if name.startswith(spelt)]
-    completions.sort(key=lambda name: not f"{name}_".startswith(f"{spelt}_"))  # whole words first
+    # Whole words first, and then the shortest.
+    completions.sort(key=lambda name: (not f"{name}_".startswith(f"{spelt}_"), len(name)))
     if completions:
         return f" Did you mean '{completions[0]}'?"
     return suggestion(given, known)

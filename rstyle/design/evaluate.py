@@ -12,7 +12,6 @@ import pandas as pd
 from rstyle.core.errors import RStyleError, about, nearest_or_all, suggestion, warn
 from rstyle.core.settings import CONTRAST_NAMES
 from rstyle.design import members
-from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import (
     Constant,
     Input,
@@ -23,6 +22,7 @@ from rstyle.design.recipes import (
     column_in_unit,
 )
 from rstyle.design.slips import correction
+from rstyle.design.source import DataSource
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.library import BUILTINS, bases, callers, dates, subscripts
 from rstyle.rlang.library.registry import Named, RowWise, elementwise
@@ -92,7 +92,7 @@ class UnknownName(RStyleError):
     """Its message is complete, wherever in an expression the name stands."""
 
 
-def evaluate(node: Node, data: Dataset, key: int | str = 0) -> Evaluated:
+def evaluate(node: Node, data: DataSource, key: int | str = 0) -> Evaluated:
     """The value of a variable of a formula, or of an argument, whose `key` is its name."""
     evaluator = EVALUATORS.get(type(data), Evaluator)(
         data, True, (key if isinstance(key, str) else "", node)
@@ -131,7 +131,7 @@ def _in_unit(unit: str, times: Part) -> Part:
 
 
 class Evaluator:
-    def __init__(self, data: Dataset, as_rows: bool, variable: tuple[str, Node]) -> None:
+    def __init__(self, data: DataSource, as_rows: bool, variable: tuple[str, Node]) -> None:
         self.data = data
         self.variable = variable  # the argument that is being evaluated, if any, and its expression
         self.draws = itertools.count()  # numbers the random calls in it
@@ -315,7 +315,7 @@ class Evaluator:
         return Part(value)
 
 
-EVALUATORS: dict[type[Dataset], type[Evaluator]] = {}  # for the datasets that need their own
+EVALUATORS: dict[type[DataSource], type[Evaluator]] = {}  # for the datasets that need their own
 
 
 def _unknown_function(name: str) -> UnknownName:

@@ -41,9 +41,9 @@ def solve_design(
     return wider if sizes.max() < 10 / CONSTANT else solution
 
 
-def rank_of(frame: ModelFrame) -> Solution:
+def rank_of(frame: ModelFrame, tol: float = TOLERANCE) -> Solution:
     """Which columns are aliased, whatever the response is."""
-    return solve_design(frame, frame.triangle(_without_response), TOLERANCE)
+    return solve_design(frame, frame.triangle(_without_response), tol)
 
 
 def _without_response(block: Block) -> tuple[Floats, Floats | None]:

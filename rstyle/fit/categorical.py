@@ -35,7 +35,8 @@ class Categorical(Outcomes):
 
     @property
     def weights_are_counts(self) -> bool:
-        y, weights = self.frame.outcome.y, self.frame.outcome.weights
+        outcome = self.frame.in_memory("Resampling").outcome
+        y, weights = outcome.y, outcome.weights
         if y.ndim > 1 or weights is None:
             return False
         return bool(weights.max() > 1 and not (weights % 1).any())

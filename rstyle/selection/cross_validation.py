@@ -106,9 +106,9 @@ def cv_glm(data: Any, glmfit: Fit, cost: Cost | None = None, K: int | None = Non
 
 
 def _require_data_of(fit: Fit, data: Any) -> None:
-    given, own = Dataset(data), fit.call.data
+    given, own = Dataset(data), fit.call.data.in_memory("cv_glm()")
     if not given.labels.equals(own.labels):
-        own = own.take(fit.frame.rows.positions)
+        own = own.take(fit.frame.in_memory("cv_glm()").rows.positions)
     shared = (n for n in fit.layout.terms.formula.names if given.is_column(n) and own.is_column(n))
     pairs = ((given.column(name).values, own.column(name).values) for name in shared)
     same = (np.array_equal(a, b, equal_nan=a.dtype.kind == b.dtype.kind == "f") for a, b in pairs)
@@ -154,7 +154,7 @@ def _leave_one_out(held_out: HeldOut) -> tuple[float, float] | None:
     ):
         return None
     solution = fit.solution
-    z = fit.frame.collect(lambda block: block.x()[:, solution.kept] @ solution.r_inverse)
+    z = held_out.frame.collect(lambda block: block.x()[:, solution.kept] @ solution.r_inverse)
     z, weights = z[held_out.rows], held_out.weights[held_out.rows]
     leverage = weights * np.einsum("ij,ij->i", z, z)
     if leverage.max() > _NEARLY_ONE:
@@ -220,10 +220,10 @@ def _comparable(fits: Any) -> dict[str, HeldOut]:
         )
     held_out = {name: HeldOut(fit) for name, fit in fits.items()}
     (first_name, first), *others = held_out.items()
-    labels = first.fit.frame.rows.labels[first.rows]
+    labels = first.frame.rows.labels[first.rows]
     for name, other in others:
         problem = f"cross_validate() can't compare '{first_name}' and '{name}'"
-        if not labels.equals(other.fit.frame.rows.labels[other.rows]):
+        if not labels.equals(other.frame.rows.labels[other.rows]):
             raise RStyleError(
                 f"{problem}: they were fitted to different rows ({len(first)} and {len(other)} of "
                 "them), perhaps because of missing values. Fit each to the same complete rows."

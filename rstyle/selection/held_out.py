@@ -26,7 +26,8 @@ class HeldOut:
     """Rows are counted from 0 among those that the fit used, without those of weight zero."""
 
     def __init__(self, fit: Fit) -> None:
-        self.fit, frame = fit, fit.frame
+        self.fit, self.data = fit, fit.call.data.in_memory("Cross-validation")
+        self.frame = frame = fit.frame.in_memory("Cross-validation")
         weights = frame.outcome.weights
         self.weights = np.ones(len(frame)) if weights is None else weights
         self.rows = np.flatnonzero(self.weights)
@@ -51,7 +52,7 @@ class HeldOut:
         return len(self.rows)
 
     def fitted(self) -> Floats:
-        return self.fit.frame.collect(self.fit.mu)[self.rows]
+        return self.frame.collect(self.fit.mu)[self.rows]
 
     def predictions(self, train: Ints, wanted: Ints) -> Floats:
         """The means of the `wanted` rows, from a fit that sees only the `train` rows."""
@@ -70,7 +71,7 @@ class HeldOut:
         """Keep the design, and give the other rows no weight. None if that might not be exact."""
         fit, weights = self.fit, np.zeros(len(self.weights))
         weights[train] = self.weights[train]
-        frame = fit.frame.with_weights(weights)
+        frame = self.frame.with_weights(weights)
         assert isinstance(fit, Likelihood)
         mu: Callable[[Block], Floats]
         if isinstance(fit, WorkingProblem) and fit.family.is_least_squares:  # one solve will do
@@ -87,11 +88,11 @@ class HeldOut:
 
     def _by_call(self, train: Ints, wanted: Ints) -> Floats:
         """Everything is learned again: levels, knots, and any search or tuning."""
-        call, rows = self.fit.call, self.fit.frame.rows
+        call, rows = self.fit.call, self.frame.rows
         try:
             refit = call.on_rows(rows.positions[train]).run()
             with silenced() as cautions:  # a prediction that is NaN is refused below
-                found = predict(refit, call.data.take(rows.positions[wanted]), type="response")
+                found = predict(refit, self.data.take(rows.positions[wanted]), type="response")
         except RStyleError as error:
             raise RStyleError(
                 f"The model fails on one fold, whose training rows may lack a level. {error}"
@@ -110,8 +111,9 @@ class HeldOut:
 
     def _require_same_response(self, refit: Fit, train: Ints) -> None:
         """One such as `scale(y)` would be predicted in other units than those it is scored in."""
-        y = self.fit.frame.outcome.y[train[refit.frame.rows.positions]]
-        same = np.allclose(refit.frame.outcome.y, y, rtol=1e-9, atol=0)
+        fitted = refit.frame.in_memory("Cross-validation")
+        y = self.frame.outcome.y[train[fitted.rows.positions]]
+        same = np.allclose(fitted.outcome.y, y, rtol=1e-9, atol=0)
         if not same and not self.is_binary:
             raise RStyleError(
                 "The response is computed from all the rows together, so each fold would predict "

@@ -14,6 +14,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import require, verb
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance
@@ -131,7 +132,7 @@ def _types(fit: Fit) -> tuple[str, ...]:
     return ("class", "probs", "response") if isinstance(fit, Categorical) else ("response",)
 
 
-def _likeliest(probabilities: PerRow, frame: ModelFrame) -> Any:
+def _likeliest(probabilities: PerRow, frame: MemoryFrame) -> Any:
     """A factor. A tie, which R breaks at random, goes to the first category."""
     shares, labels = frame.rows.padding(frame.collect(probabilities))
     codes = np.where(np.isnan(shares[:, 0]), -1, shares.argmax(axis=1))

@@ -25,7 +25,7 @@ from rstyle.inference.simulation.curves import (
     sides_of,
 )
 from rstyle.inference.simulation.results import Quantities, for_category, percentiles
-from rstyle.inference.simulation.tallied import variables_of
+from rstyle.inference.simulation.summarised import variables_of
 from rstyle.inference.simulation.variables import Variables
 from rstyle.rlang.levels import as_factor, codes_among
 from rstyle.rlang.values import Factor

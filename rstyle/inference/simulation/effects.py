@@ -11,7 +11,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, silenced
 from rstyle.core.verbs import verb
 from rstyle.design.block import Block
-from rstyle.design.frame import ModelFrame
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.base import Fit
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.simulation.estimates import Estimates
@@ -98,16 +98,16 @@ class _Observed:
     """A model's fitted rows, in which one variable can be changed."""
 
     def __init__(self, model: Fit, name: str, weighted: bool) -> None:
-        variables, weights = Variables(model), model.frame.outcome.weights
+        variables, weights = Variables(model), model.frame.in_memory("sim_ame()").outcome.weights
         self.model, self.name, self.size = model, name, model.frame.nobs
         self.values = {each: variables.observed(each) for each in model.frame.design.inputs}
         shares = weights[weights > 0] if weighted and weights is not None else np.ones(self.size)
         self.shares = shares / shares.sum()
 
-    def frame_with(self, value: Value) -> ModelFrame:
+    def frame_with(self, value: Value) -> MemoryFrame:
         with silenced():  # a spline would warn of a step past its boundary knot
             frame = self.model.frame.design.on(Setting(self.values | {self.name: value}, self.size))
-        if frame.rows.omitted:
+        if frame.omitted:
             raise _no_effect(self.name, "a term is undefined for some rows once it is changed")
         return frame
 
@@ -216,7 +216,7 @@ def _require_smooth(fit: Fit, name: str, weighted: bool, estimate: Floats) -> No
     """Across a jump, a difference quotient depends on its step. Between jumps, it is 0."""
     wider = at_estimate(functools.partial(_slope, name, weighted, 2 * _STEP), fit)
     spread = np.nanstd(Variables(fit).observed(name).values) or 1.0
-    rounding = 1e-6 * np.abs(fit.frame.collect(fit.mu)).max() / spread
+    rounding = 1e-6 * np.abs(fit.frame.in_memory("sim_ame()").collect(fit.mu)).max() / spread
     if not np.allclose(estimate, wider, rtol=0.01, atol=rounding):
         raise _no_effect(name, "the model jumps at some of its observed values")
     if not _Observed(fit, name, weighted).total_of_rates(
