@@ -35,8 +35,8 @@ class PenalizedFit(Distribution):
 
     def why_not(self) -> str:
         return (
-            "In a penalized fit the penalty biases the coefficients, so the usual standard "
-            "errors, tests and intervals do not hold. Use the bootstrap, as in "
+            "A penalized fit has none: the penalty biases its coefficients, so the usual "
+            "standard errors, tests and intervals do not hold. Use the bootstrap, as in "
             "sim(fit, x, bootstrap=True) or boot(), or fit with lm() or glm()."
         )
 
