@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.verbs import verb
 from rstyle.fit.base import Fit
+from rstyle.fit.capabilities import HasCovariance
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.labelled import matrix, vector
 from rstyle.numerics.triangle import reduce_rows
@@ -22,7 +24,7 @@ def refuse_aliased(verb: str, fit: Fit, way_out: str = "") -> None:
 
 
 @verb
-def vif(fit: WorkingProblem) -> pd.Series | pd.DataFrame:
+def vif(fit: HasCovariance) -> pd.Series | pd.DataFrame:
     """How much collinearity inflates each term's variance.
 
     If a term has several columns, the result is a table of Fox and Monette's generalized factors.
@@ -31,22 +33,21 @@ def vif(fit: WorkingProblem) -> pd.Series | pd.DataFrame:
           wt       hp     qsec
     2.530443 4.921956 2.873804
     """
-    solution, terms = fit.solution, fit.layout.terms
+    terms, assign = fit.layout.terms, fit.parameter_terms
     refuse_aliased("vif", fit)
     if len(terms.members) < 2:
         raise RStyleError("vif() needs a model with at least two terms.")
     if not terms.intercept:
         warn("The model has no intercept, so its variance inflation factors may mislead.")
-    # Without the intercept's row, the triangle is that of the centred columns.
-    centred = solution.r[int(terms.intercept) :]
-    blocks = fit.layout.blocks
-    # A term's factor is the determinant of its block of X'X times that of its block of the inverse.
-    logs = [
-        _log_determinant(centred[:, block.span].T)
-        + _log_determinant(solution.r_inverse[block.span])
-        for block in blocks
-    ]
-    factors, df = np.exp(logs), np.array([block.width for block in blocks])
+    # The bread is the covariance before a dispersion, which a saturated fit lacks.
+    root = fit.bread_root if isinstance(fit, WorkingProblem) else fit.covariance.factor
+    triangle = linalg.rq(root[assign > 0], mode="economic")[0]
+    precision_root = linalg.solve_triangular(triangle, np.eye(len(triangle))).T
+    # A term's factor is the determinant of its block of the slopes' covariance, times that of its
+    # block of the inverse.
+    blocks = [assign[assign > 0] == term for term in range(1, len(terms.members) + 1)]
+    logs = [_log_determinant(triangle[b]) + _log_determinant(precision_root[b]) for b in blocks]
+    factors, df = np.exp(logs), np.sum(blocks, axis=1)
     if (df == 1).all():
         return vector(factors, terms.term_labels)
     values = np.column_stack([factors, df, factors ** (1 / (2 * df))])
