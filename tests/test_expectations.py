@@ -7,12 +7,6 @@ import pytest
 
 TESTS = Path(__file__).parent
 PYTHONS_OWN = {"KeyboardInterrupt", "ZeroDivisionError"}  # raised by a test, to see what follows
-TO_NAME = {
-    "test_formulas.py": [
-        "warnings.simplefilter('ignore', RStyleWarning)",
-        "pytest.raises(RStyleError)",
-    ]
-}
 
 
 def is_blanket(call):
@@ -39,7 +33,7 @@ def blankets_in(code):
 
 @pytest.mark.parametrize("path", sorted(TESTS.glob("test_*.py")), ids=lambda path: path.name)
 def test_no_test_takes_any_refusal_or_warning(path):
-    assert blankets_in(path.read_text(encoding="utf-8")) in ([], TO_NAME.get(path.name))
+    assert not blankets_in(path.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,9 @@ def expressions(atoms):
 def result_or_refusal():
     with warnings.catch_warnings(), contextlib.suppress(RStyleError):
         warnings.simplefilter("error")
-        warnings.simplefilter("ignore", RStyleWarning)
+        warnings.filterwarnings(
+            "ignore", ".*(produced NaN|is dropped from|For a power)", RStyleWarning
+        )
         yield
 
 
@@ -125,33 +127,33 @@ def test_any_expression_is_refused_or_predicts_its_own_rows(text):
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "words"),
     [
-        "__import__('os')",
-        "`__import__`('os')",
-        "open('written', 'w')",
-        "eval('1')",
-        "sys.exit(x)",
-        "sys$modules",
-        "np.save('written', x)",
-        "np.add.reduce(x)",
-        "np.add(x, x, out = k)",
-        "x.__class__",
-        "x$values",
-        "FRAME.to_csv('written')",
-        "FRAME$to_csv",
-        "earlier$call",
-        "summary(earlier)",
-        "save('written', x)",
-        "save(x, 'written')",
-        "save(x, file = 'written')",
-        "stream",
+        ("__import__('os')", "can't call __import__"),
+        ("`__import__`('os')", "can't call __import__"),
+        ("open('written', 'w')", "There is no function"),
+        ("eval('1')", "There is no function"),
+        ("sys.exit(x)", "There is no function"),
+        ("np.save('written', x)", "There is no function"),
+        ("np.add.reduce(x)", "There is no function"),
+        ("FRAME.to_csv('written')", "There is no function"),
+        ("summary(earlier)", "There is no function"),
+        ("sys$modules", "neither a column"),
+        ("x.__class__", "neither a column"),
+        ("np.add(x, x, out = k)", "unnamed argument"),
+        ("x$values", "picks from a frame"),
+        ("FRAME$to_csv", "no column 'to_csv'"),
+        ("earlier$call", "a formula can take"),
+        ("save('written', x)", "is imported"),
+        ("save(x, 'written')", "is imported"),
+        ("save(x, file = 'written')", "is imported"),
+        ("stream", "a type that a model can't use"),
     ],
 )
-def test_text_reaches_no_module_attribute_or_file(text, tmp_path, monkeypatch):
+def test_text_reaches_no_module_attribute_or_file(text, words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save, stream, earlier = np.save, io.StringIO("1\n" * 9), lm("y ~ x", FRAME)  # noqa: F841
-    with pytest.raises(RStyleError):
+    with pytest.raises(RStyleError, match=words):
         lm(f"y ~ {text}", FRAME)
     assert not list(tmp_path.iterdir())
     assert stream.tell() == 0

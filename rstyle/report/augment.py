@@ -81,9 +81,8 @@ def augment(
         return _joined(_as_frame(new), added | _new_residuals(fit, new, added.get(".fitted")))
 
     if isinstance(fit, LinearPredictor) or type_residuals:
-        added[".resid"] = np.asarray(
-            resid(require("augment", fit, LinearPredictor), type_residuals)
-        )
+        residuals = resid(require("augment", fit, LinearPredictor), type_residuals)
+        added[".resid"] = np.asarray(residuals)
     if isinstance(fit, WorkingProblem):
         added |= _influence(fit, type_residuals == "pearson")
     if data is not None:
@@ -96,16 +95,11 @@ def augment(
 
 
 def _fitted_columns(fit: Fit, predictions: Any) -> TidyColumns:
+    categories = fit.frame.design.categories
     if np.ndim(predictions) == 1:
-        return {
-            ".fitted": pd.Series(predictions).array
-            if fit.frame.design.categories
-            else np.asarray(predictions)
-        }
-    names = [f".fitted_{each}" for each in fit.frame.design.categories]
-    return dict(
-        zip(names or (".fitted", ".lower", ".upper"), np.asarray(predictions).T, strict=True)
-    )
+        return {".fitted": pd.Series(predictions).array if categories else np.asarray(predictions)}
+    names = [f".fitted_{each}" for each in categories] or [".fitted", ".lower", ".upper"]
+    return dict(zip(names, np.asarray(predictions).T, strict=True))
 
 
 def _new_residuals(fit: Fit, new: Dataset, fitted: Any) -> TidyColumns:

@@ -36,10 +36,7 @@ class HeldOut:
                 "The fit's subset= repeats rows, so a test row could also be a training row. "
                 "Cross-validate a fit that uses each row once."
             )
-        if (
-            frame.design.categories
-            and self.weights[self.rows].max() > self.weights[self.rows].min()
-        ):
+        if frame.design.categories and np.ptp(self.weights[self.rows]):
             raise RStyleError(
                 "The rows of this fit count different numbers of cases, and a fold takes whole "
                 "rows. Give each case a row of its own, and fit without weights."

@@ -76,25 +76,13 @@ def plot_ci(
     if len(shown) > 1 and len(charts[shown[0]]) == 1 and len(shown) <= len(DISTINCT):
         charts = {"k": [in_category(s, curve, str(each)) for each, (curve,) in charts.items()]}
     drawings = [
-        _drawing(
-            curves,
-            name,
-            variables,
-            qi,
-            for_category(LABELS[qi], each),
-            levels,
-            rug,
-            legend,
-            graphics,
-        )
+        _drawing(curves, name, variables, qi, each, levels, rug, legend, graphics)
         for each, curves in charts.items()
     ]
     if len(drawings) == 1:
         return drawings[0](new_axes(ax))
-    axes = [
-        drawing(panel) for drawing, panel in zip(drawings, panels(len(drawings), ax), strict=True)
-    ]
-    return drawn_on(axes, ax)
+    each_panel = zip(drawings, panels(len(drawings), ax), strict=True)
+    return drawn_on([draw(panel) for draw, panel in each_panel], ax)
 
 
 def _drawing(
@@ -102,14 +90,14 @@ def _drawing(
     name: str,
     variables: Variables,
     qi: str,
-    ylab: str,
+    category: str | None,
     levels: list[float],
     rug: bool,
     legend: Any,
     graphics: dict[str, Any],
 ) -> Callable[[Axes], Axes]:
     """Checks the arguments, so that no figure is opened for a refusal, and gives what draws."""
-    titles = {"xlab": name, "ylab": ylab}
+    titles = {"xlab": name, "ylab": for_category(LABELS[qi], category)}
     look = read_look("plot_ci", graphics, FRAME + LINE, col=DISTINCT, lwd=1.6, **titles)
     if len(curves) > max(len(DISTINCT), len(colours(look.col))):
         raise RStyleError(

@@ -57,12 +57,8 @@ def plot_simulation(
         if len(each) > 1:
             _legend_above(panel, handles, legend_labels(each))
         ylab = "Share of draws" if are_counts else "Density"
-        axes.append(
-            finish(
-                panel,
-                _look(graphics, main=_TITLES[name], xlab=for_category(LABELS[name], of), ylab=ylab),
-            )
-        )
+        xlab = for_category(LABELS[name], of)
+        axes.append(finish(panel, _look(graphics, main=_TITLES[name], xlab=xlab, ylab=ylab)))
     return drawn_on(axes, ax)
 
 

@@ -72,10 +72,8 @@ class Quantities(Printed):
         if name in ("fd", "rr"):
             values = (np.subtract if name == "fd" else np.divide)(*self._expected[::-1])
             return values, max(self._labels, key=len)
-        which = name.endswith("1")
-        return (self._expected if name.startswith("ev") else self._predicted)[
-            which
-        ].copy(), self._labels[which]
+        both, which = self._expected if "ev" in name else self._predicted, name.endswith("1")
+        return both[which].copy(), self._labels[which]
 
     def by_category(self) -> dict[str, "Quantities"]:
         """Each category against the rest."""
