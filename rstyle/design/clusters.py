@@ -15,6 +15,7 @@ from rstyle.design.evaluate import evaluate
 from rstyle.design.rows import UsedRows
 from rstyle.design.source import DataSource
 from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.parts import is_divided
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled.matching import by_label
 from rstyle.labelled.unlabelled import has_labels
@@ -76,11 +77,11 @@ def _require_few_ways(ways: Sized) -> None:
 def cluster_variables(given: str | Formula, data: DataSource) -> dict[str, Node]:
     """The ways that a formula names. `data` captures what it needs of the caller's."""
     formula = as_formula(f"~ {given}" if isinstance(given, str) and "~" not in given else given)
-    terms = None if "." in formula.names else terms_of(formula)
+    terms = None if "." in formula.names or is_divided(formula.predictors) else terms_of(formula)
     if terms is None or terms.has_response or any(len(term) > 1 for term in terms.members):
         raise RStyleError(
             f'Can\'t cluster by "{formula.text}". Write "~ a" for one way, "~ a + b" for two, '
-            'or "~ interaction(a, b)" for the cells that two variables form.'
+            'or "~ interaction(a, b, drop = TRUE)" for the cells that two variables form.'
         )
     data.capture(Caller(), formula.names, formula.functions)
     _require_few_ways(terms.predictors)
