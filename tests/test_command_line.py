@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings(
     "default:(Reading the first sheet|The file is not UTF-8|In a formula):rstyle.RStyleWarning"
 )
 
-FILES = Path(__file__).with_name("files")
+FILES = Path(__file__).parent / "io" / "files"
 FORMULA = "breaks ~ wool"
 COMMAND = [sys.executable, "-m", "rstyle", FORMULA, "warpbreaks"]
 

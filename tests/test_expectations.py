@@ -31,7 +31,7 @@ def blankets_in(code):
     return [ast.unparse(call) for call in calls if is_blanket(call)]
 
 
-@pytest.mark.parametrize("path", sorted(TESTS.glob("test_*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(TESTS.rglob("test_*.py")), ids=lambda path: path.name)
 def test_no_test_takes_any_refusal_or_warning(path):
     assert not blankets_in(path.read_text(encoding="utf-8"))
 

@@ -124,3 +124,13 @@ def test_aic_is_not_offered_across_scales():
     d = frame(np.arange(1.0, 21))
     with pytest.raises(RStyleError, match="on the same scale"):
         rstyle.anova(lm("log(y) ~ x", d), glm("y ~ x", rstyle.Gamma, d))
+
+
+@pytest.mark.parametrize("cluster", ["~ g | h", "~ g:h"])
+def test_every_way_of_clustering_that_is_offered_works_with_many_levels(cluster):
+    d = np.random.default_rng(1).integers(0, 2000, (4000, 4))
+    fit = lm("y ~ x", pd.DataFrame(d, columns=["y", "x", "a", "b"]).eval("g = a\nh = b"))
+    with pytest.raises(RStyleError, match="Can't cluster by") as raised:
+        rstyle.vcovCL(fit, cluster)
+    offered = re.findall(r'"(~ [^"]*)"', str(raised.value).partition("Write")[2])
+    assert [rstyle.vcovCL(fit, each).shape for each in offered] == [(2, 2)] * 3

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from test_formulas import memory_capped
 
 import rstyle
 from rstyle import RStyleError, coef, lm, predict, vcovCL
+from tests.memory_cap import memory_capped
 
 
 def panel(levels):

@@ -10,7 +10,6 @@ import fractions
 import io
 import math
 import pickle
-import sys
 import warnings
 
 import numpy as np
@@ -25,6 +24,7 @@ from rstyle import RStyleError, RStyleWarning, coef, contr_poly, fitted, lm, mod
 from rstyle.rlang.library import BUILTINS
 from rstyle.rlang.syntax.deparse import backticked, deparse, deparse_lines
 from rstyle.rlang.syntax.parser import parse
+from tests.memory_cap import memory_capped
 
 seeded = settings(
     derandomize=True,
@@ -312,24 +312,6 @@ def test_an_id_column_is_refused_by_name(term, rows):
     frame = wide(rows, 0).assign(id=[f"row {i}" for i in range(rows)])
     with pytest.raises(RStyleError, match=r"(?s)(?=.*\bid\b).*limit"), memory_capped():
         lm(f"y ~ {term}", frame)
-
-
-@contextlib.contextmanager
-def memory_capped():
-    """On Linux, asking for 2 GB more raises MemoryError. Other systems don't enforce the cap."""
-    if sys.platform != "linux":
-        yield
-        return
-    import resource
-
-    before = resource.getrlimit(resource.RLIMIT_AS)
-    with open("/proc/self/statm") as usage:
-        held = int(usage.read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (held + 2**31, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_AS, before)
 
 
 def test_a_formula_at_the_depth_limit_works():

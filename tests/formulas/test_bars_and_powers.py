@@ -28,7 +28,6 @@ ENTRIES = {
     "plot": lambda right: rstyle.plot(f"mpg ~ {right}", data=cars),
     "boxplot": lambda right: rstyle.boxplot(f"mpg ~ {right}", data=cars),
     "bptest": lambda right: rstyle.bptest(FIT, f"~ {right}"),
-    "vcovCL": lambda right: rstyle.vcovCL(FIT, f"~ {right}"),
     "roc": lambda right: rstyle.roc(f"am ~ {right}", cars),
 }
 BARS = ["hp | cyl", "hp + (1 | cyl)", "(hp || cyl)", "hp:((vs | cyl))", "hp | cyl | gear"]
@@ -39,6 +38,12 @@ BARS = ["hp | cyl", "hp + (1 | cyl)", "(hp || cyl)", "hp:((vs | cyl))", "hp | cy
 def test_a_bar_is_refused(enter, right):
     with pytest.raises(RStyleError, match=r"logical OR, write I\(\w+ \| \w+"):
         enter(right)
+
+
+@pytest.mark.parametrize("right", BARS)
+def test_a_bar_among_clusters_is_refused(right):
+    with pytest.raises(RStyleError, match=r'"~ a \+ b" for two' if right in BARS[::4] else "bar"):
+        rstyle.vcovCL(FIT, f"~ {right}")
 
 
 @pytest.mark.parametrize(
