@@ -60,6 +60,7 @@ FITTERS = [
     Job("coef(glm({count}, family=poisson))", fixest="coef(fepois({count}))", tolerance=1e-5),
     Job('coef(glm({won}, family=binomial("probit")))'),
     Job("coef(glm_nb({count}))", "coef(MASS::glm.nb({count}))", tolerance=1e-5),
+    Job("coef(rlm({y}))", "coef(MASS::rlm({y}))"),
     Job('coef(zelig({won}, model="logit"))', "coef(glm({won}, family=binomial))"),
     Job('coef(update(fit, ". ~ . - x2"))'),
     Job("deviance(step(lm({y}), trace=0))", designs=DESIGNS[:-1]),

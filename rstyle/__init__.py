@@ -86,6 +86,8 @@ from rstyle.models.linear.stata import stata
 from rstyle.models.negative_binomial.glm_nb import glm_nb
 from rstyle.models.penalized.glmnet import cv_glmnet, glmnet
 from rstyle.models.penalized.shrinkage import lasso, ridge
+from rstyle.models.robust.psi import psi_bisquare, psi_hampel, psi_huber
+from rstyle.models.robust.rlm import rlm
 from rstyle.models.subsets.regsubsets import regsubsets
 from rstyle.models.zelig import zelig
 from rstyle.report.augment import augment
@@ -225,6 +227,9 @@ __all__ = [
     "poisson",
     "poly",
     "predict",
+    "psi_bisquare",
+    "psi_hampel",
+    "psi_huber",
     "pt",
     "qchisq",
     "qf",
@@ -251,6 +256,7 @@ __all__ = [
     "residuals",
     "rexp",
     "ridge",
+    "rlm",
     "rmse",
     "rnorm",
     "roc",

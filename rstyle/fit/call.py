@@ -155,12 +155,16 @@ class Call:
     def _terms(self, formula: Formula) -> Terms:
         return terms_of(formula, self.data.column_names, self.fitter.syntax)
 
-    def lines(self) -> list[str]:
-        """The call as R prints it."""
+    def lines(self, typed: bool = True) -> list[str]:
+        """The call as R prints it. Unless `typed`, 2L is written as 2, as MASS writes it."""
         shown = {"formula": self.formula.tree, **self.shown}
-        order = dict.fromkeys([*self.fitter.printed_first, *_defaults(self.function), *shown])
+        first, last = self.fitter.printed_first, self.fitter.printed_last
+        order = [
+            k for k in dict.fromkeys([*first, *_defaults(self.function), *shown]) if k not in last
+        ]
+        order += last
         arguments = (Argument(r_name(k), node) for k in order if (node := shown.get(k)) is not None)
-        return deparse_lines(Apply(r_name(self.function.__name__), tuple(arguments)))
+        return deparse_lines(Apply(r_name(self.function.__name__), tuple(arguments)), typed=typed)
 
     def __repr__(self) -> str:
         return for_console(self.lines())

@@ -1,6 +1,7 @@
 """What a kind of model may have. A verb asks for one of these, and refuses a fit without it."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -111,19 +112,29 @@ class Scores(HasCovariance):
         """S, with S S' the inverse of the derivative of minus the total score."""
         return self.covariance.factor
 
-    def meat(self) -> Floats:
-        """The sum over the rows of the outer products of S' times the scores."""
+    def meat(self, inflation: Callable[[Block], Floats] | None = None) -> Floats:
+        """The sum over the rows of the outer products of S' times the scores, each inflated."""
         root = self.bread_root
 
         def of_block(block: Block) -> Floats:
             whitened = root.T @ self.scores(block)
-            return whitened @ whitened.T
+            return (whitened if inflation is None else whitened * inflation(block)) @ whitened.T
 
         return self.frame.total(of_block)
 
 
+class Leverages(Scores):
+    """Gives the sandwiches that make up for leverage, from HC2 on."""
+
+    @abstractmethod
+    def leverages(self) -> Callable[[Block], Floats]:
+        """The diagonal of the hat matrix; exactly 1 for a row that alone sets a coefficient."""
+
+
 class Outcomes(Fit):
     """Gives the predicted values of `sim`."""
+
+    role = "a distribution for the response"
 
     @abstractmethod
     def draw_outcomes(self, mu: Floats, nuisance: Floats, generator: np.random.Generator) -> Floats:

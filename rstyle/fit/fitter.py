@@ -26,6 +26,7 @@ class Fitter(Frozen):
 
     searches: ClassVar[bool] = False  # whether it chooses among models, and so must on other rows
     printed_first: ClassVar[tuple[str, ...]] = ("formula",)
+    printed_last: ClassVar[tuple[str, ...]] = ()  # those that follow `...` in R
     syntax: ClassVar[Syntax] = PLAIN  # the parts and special terms that it claims of a formula
 
     def __call__(self, call: "Call") -> Any:

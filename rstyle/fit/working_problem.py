@@ -14,7 +14,7 @@ from rstyle.design.block import Block
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.families.family import Scale, total_weight
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import Likelihood, Scores
+from rstyle.fit.capabilities import Leverages, Likelihood
 from rstyle.fit.linear_predictor import Distribution
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.components import Components
@@ -22,7 +22,7 @@ from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.least_squares import Solution
 
 
-class WorkingProblem(Distribution, Likelihood, Scores):
+class WorkingProblem(Distribution, Likelihood, Leverages):
     role = "a least-squares problem, as lm() and glm() have"
 
     solution: Solution

@@ -74,8 +74,30 @@ def _negative_binomial(dice: Dice, y: pd.Series) -> Outcome:
     return Outcome(*_counts(dice, y), {})
 
 
+_ROBUST_ARGUMENTS = [
+    *({"psi": (f"psi.{psi}", f"psi_{psi}")} for psi in ("hampel", "bisquare")),
+    {"psi": ("psi.bisquare", "psi_bisquare"), "c": ("6", "6")},
+    {"k": ("2", "2")},
+    {"scale.est": ('"Huber"',) * 2},
+    {"scale.est": ('"proposal 2"',) * 2, "k2": ("2", "2")},
+    {"maxit": ("50", "50"), "acc": ("1e-6", "1e-6")},
+    {"test.vec": ('"w"',) * 2},
+    *[{}] * 4,
+]
+
+
+def _robust(dice: Dice, y: pd.Series) -> Outcome:
+    wild = (dice.random(len(y)) < dice.pick([0, 0.1])) * dice.normal(0, 8, len(y))
+    spoilt = y.astype(float) + wild * np.nan_to_num(y.astype(float).std())
+    arguments = {**dice.pick(_ROBUST_ARGUMENTS)}
+    if dice.chance(0.3):
+        arguments["wt.method"] = ('"case"',) * 2
+    return Outcome("y", {"y": spoilt.to_numpy()}, arguments)
+
+
 FITTERS = [
     Fitter("lm", 0.6, _linear),
     Fitter("glm", 0.35, _generalized),
     Fitter("glm.nb", 0.05, _negative_binomial),
+    Fitter("rlm", 0.08, _robust),
 ]

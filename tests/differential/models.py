@@ -10,7 +10,7 @@ from .fitters import Arguments, Fitter
 from .formulas import OFFSETS, random_predictors
 from .frames import new_rows, random_frame
 from .trial import Step, Trial
-from .verbs import steps_for
+from .verbs import GLM, LM, steps_for
 from .wire import write_frame
 
 _SUBSETS = lines("""
@@ -61,7 +61,7 @@ def draw_trial(
     traits = {fitter.name}
     if response == "y" and "family" in arguments:
         traits.add(arguments["family"][0].partition("(")[0])
-    if "subset" not in arguments and frame.notna().all(axis=None):
+    if fitter.name in LM + GLM and "subset" not in arguments and frame.notna().all(axis=None):
         traits.add("whole")
     steps = steps_for(dice, traits, {name: (r, repr(r)) for name, r in formulas.items()})
     frames = {"d": frame, "new": new_rows(dice, frame)}

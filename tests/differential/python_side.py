@@ -11,6 +11,9 @@ import rstyle
 from .answers import Answer, Numbers, Refusal, Text
 from .trial import Step, Trial
 
+# After these warnings a fit's numbers are arbitrary, so they count as refusals.
+_NOTHING_TO_COMPARE = "The scale is zero|The rows that determine"
+
 
 def run(trial: Trial) -> list[Answer]:
     """Each step's answer; only the first, if the fit is refused."""
@@ -21,6 +24,7 @@ def run(trial: Trial) -> list[Answer]:
     with rstyle.options(), warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", rstyle.RStyleWarning)
+        warnings.filterwarnings("error", _NOTHING_TO_COMPARE, rstyle.RStyleWarning)
         first = _answer(trial.steps[0], scope)
         others = () if isinstance(first, Refusal) else trial.steps[1:]
         return [first, *(_answer(step, scope) for step in others)]
@@ -53,7 +57,7 @@ def _answer(step: Step, scope: dict) -> Answer:
         exec(statements, scope)
         value = eval(expression, scope)
         return Text.printed(repr(value)) if step.prints else _described(value)
-    except rstyle.RStyleError as error:
+    except (rstyle.RStyleError, rstyle.RStyleWarning) as error:
         return Refusal(str(error))
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]

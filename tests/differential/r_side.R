@@ -177,7 +177,8 @@ local({
   borrowed <- attach(NULL, name = "borrowed")
   list2env(mget(c("flat", "columns", "response", "score", "numbers", "cv.glm", "roc")), borrowed)
   twins <- list(
-    MASS = "glm.nb", leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
+    MASS = c("glm.nb", "rlm", "psi.hampel", "psi.bisquare"),
+    leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
     sandwich = c("vcovHC", "vcovCL"), lmtest = c("bptest", "coeftest", "coefci"),
     car = c("vif", "linearHypothesis", "deltaMethod", "Anova"), pROC = c("auc", "ci.auc"),
     broom = c("tidy", "glance", "augment")

@@ -13,6 +13,7 @@ from .trial import Step
 
 # A verb is for trials with one of its traits: a fitter, a family, or that every row is used.
 LM, GLM = ("lm",), ("glm", "glm.nb")
+ROBUST = ("rlm",)
 BINOMIAL, POISSON, WHOLE = ("binomial",), ("poisson",), ("whole",)
 _SAMPLED = 12
 _CHOICES = {
@@ -189,6 +190,15 @@ VERBS = [
     value(f"c(auc({_CURVE}))", _translated(f"auc({_CURVE})"), BINOMIAL),
     value(f"c(ci.auc({_CURVE}))", _translated(f"ci.auc({_CURVE})"), BINOMIAL),
     value(f"{_CURVE}$sensitivities", only=BINOMIAL),
+    # Robust regression
+    *(printout(r, only=ROBUST) for r in ("fit", "summary(fit, correlation = TRUE)")),
+    *(value(r, only=ROBUST) for r in ("fitted(fit)", "resid(fit)", "fit$conv")),
+    value("unname(fit$s)", "fit.s", ROBUST),
+    value("unname(fit$w)", "fit.w", ROBUST),
+    value("coef(summary(fit))", only=ROBUST),
+    value('coef(summary(fit, method = "XtWX"))', only=ROBUST),
+    value("predict(fit, new)", only=ROBUST),
+    value("coef(update(fit, <edit>))", only=ROBUST),
     # The frame itself
     printout("summary(d)"),
     printout("head(d, 8)", "data_frame(d).head(8)"),

@@ -76,15 +76,18 @@ class CoefficientTable:
             errors = np.sqrt((covariance := self.covariance()).diagonal())
             return covariance / errors / errors[:, None]
 
+    @property
+    def heading(self) -> str:
+        count = int(self.aliased.sum())
+        return "Coefficients:" + f" ({count} not defined because of singularities)" * bool(count)
+
     def lines(self, digits: int, signif_stars: bool | None) -> list[str]:
         if not self.names:
             return ["No Coefficients"]
-        count = int(self.aliased.sum())
-        note = f" ({count} not defined because of singularities)" if count else ""
         body = coefficient_table(
             self.values, self.names, self.columns, digits=digits, signif_stars=signif_stars
         )
-        return [f"Coefficients:{note}", *body, *note_lines(self.covariance_note)]
+        return [self.heading, *body, *note_lines(self.covariance_note)]
 
     def correlation_lines(self, digits: int) -> list[str]:
         names, size = self.kept_names, len(self.kept_names)

@@ -16,11 +16,11 @@ from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.threads import in_parallel
-from rstyle.core.verbs import verb
+from rstyle.core.verbs import require, verb
 from rstyle.design.block import Block
 from rstyle.design.clusters import Clusters
 from rstyle.design.memory_frame import MemoryFrame
-from rstyle.fit.capabilities import Scores
+from rstyle.fit.capabilities import Leverages, Scores
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.labelled import Matrix, matrix
 from rstyle.numerics.covariance import repaired_root, signed_roots
@@ -117,7 +117,7 @@ def row_meat(fit: Scores, type: str) -> Floats:
         meat = fit.meat() * (
             1 if type == "HC0" else 1 / (1 - mean_hat) if mean_hat < 1 else math.nan
         )
-        if not isinstance(fit, WorkingProblem):
+        if not isinstance(fit, Leverages):
             return meat
         leverage = fit.leverages()
         has_lone_row = fit.frame.total(lambda block: (leverage(block) == 1).any())
@@ -139,8 +139,8 @@ def row_meat(fit: Scores, type: str) -> Floats:
     return meat
 
 
-def _with_leverage(fit: Scores, type: str) -> WorkingProblem:
-    if not isinstance(fit, WorkingProblem):
+def _with_leverage(fit: Scores, type: str) -> Leverages:
+    if not isinstance(fit, Leverages):
         raise RStyleError(
             f"{type} needs each row's leverage, which a fit from {fit.call.function.__name__}() "
             'does not have. Ask for "HC0" or "HC1".'
@@ -172,7 +172,8 @@ def cluster_meat(
         for chosen in itertools.combinations(ways, count):
             clusters = functools.reduce(lambda one, other: one.crossed(other), chosen)
             if power:
-                scores = _adjusted_scores(_with_leverage(fit, type), clusters, power, pearson)
+                problem = require(f"With {type}, vcovCL", _with_leverage(fit, type), WorkingProblem)
+                scores = _adjusted_scores(problem, clusters, power, pearson)
             else:
                 scores = _scores(fit, clusters)
             # HC2 and HC3 bring a factor of (G - 1) / G, which `cadjust` cancels.

@@ -53,16 +53,36 @@ def plot(
     >>> [ax.get_title() for ax in plot(lm("dist ~ speed", cars)).axes]
     ['Residuals vs Fitted', 'Q-Q Residuals', 'Scale-Location', 'Residuals vs Leverage']
     """
+    chosen = chosen_panels(which)
+    levels = [number("cook_levels", c, 0) for c in as_numbers(cook_levels, "cook_levels").ravel()]
+    measures = Diagnostics.of(x, qqline, levels)
+    return draw_diagnostics(measures, chosen, id_n, labels_id, cex_id, add_smooth, ax, **graphics)
+
+
+def chosen_panels(which: int | Sequence[int]) -> list[int]:
     chosen = sorted({whole_number("which", panel, 1, 6) for panel in np.ravel(which).tolist()})
     if not chosen:
         raise RStyleError("which= must have at least one panel, from 1 to 6.")
+    return chosen
+
+
+def draw_diagnostics(
+    measures: Diagnostics,
+    chosen: list[int],
+    /,
+    id_n: int | None = 3,
+    labels_id: Any = None,
+    cex_id: float = 0.75,
+    add_smooth: bool = True,
+    ax: Any = None,
+    **graphics: Any,
+) -> Any:
     count, size = whole_number("id_n", id_n or 0, 0), 8 / 0.75 * number("cex_id", cex_id, 0)
-    levels = [number("cook_levels", c, 0) for c in as_numbers(cook_levels, "cook_levels").ravel()]
-    measures, frame = Diagnostics.of(x, qqline, levels), x.frame.in_memory("plot()")
+    frame, data = measures.fit.frame.in_memory("plot()"), measures.fit.call.data
 
     def by_row(name: str, given: Any) -> Any:
         """A vector with an entry for each row of the data keeps those of the rows drawn."""
-        given = x.call.data.aligned(name, given, as_rows=True)
+        given = data.aligned(name, given, as_rows=True)
         if np.shape(given) == (len(frame.rows.data_labels),):
             return _taken(given, frame.rows.positions[measures.rows])
         return _taken(given, measures.rows) if np.shape(given) == (len(frame),) else given

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
+from rstyle.fit.base import Fit
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.graphics.additions import draw_straight
@@ -42,7 +43,7 @@ class Chart(NamedTuple):
 class Diagnostics:
     """The measures of the rows that count, and a method for each panel."""
 
-    fit: WorkingProblem
+    fit: Fit
     is_additive: bool  # if not, residuals are Pearson's or the deviance's
     qqline: bool
     cook_levels: Sequence[float]

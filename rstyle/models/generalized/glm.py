@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-import numpy as np
-import pandas as pd
-
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
@@ -17,10 +14,9 @@ from rstyle.families.standard import GAUSSIAN
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
+from rstyle.fit.starts import starting_values
 from rstyle.models.generalized.fit import GeneralizedFit
 from rstyle.models.generalized.irls import Control, Irls
-from rstyle.rlang.arguments import numbers_in
-from rstyle.rlang.conversion import to_value
 from rstyle.rlang.values import Value
 
 
@@ -77,14 +73,8 @@ class IrlsFitter(Fitter):
         return Control(number("epsilon", epsilon, 1e-300, 1), whole_number("maxit", maxit, 1))
 
     def _start(self, frame: ModelFrame) -> Floats | None:
-        if (given := self.start) is None:
-            return None
-        start, names = numbers_in(to_value(given), "start"), frame.design.layout.names
-        if len(start) != len(names):
-            raise RStyleError(f"start= needs {len(names)} values, for {listing(names)}.")
-        if isinstance(given, pd.Series) and sorted(map(str, given.index)) == sorted(names):
-            start = start[given.index.get_indexer(names)]
-        return np.nan_to_num(start)  # NA is what an earlier fit gives for an aliased column
+        names = frame.design.layout.names
+        return None if self.start is None else starting_values("start", self.start, names)
 
 
 class Generalized(IrlsFitter):

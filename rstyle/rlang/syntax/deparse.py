@@ -30,14 +30,12 @@ def deparse(node: Node) -> str:
 
 def label(node: Node) -> str:
     """The expression as it labels a term, where R writes `2L` as 2 and `NA_real_` as NA."""
-    writer = _Writer(math.inf, typed=False)
-    writer.node(node)
-    return "".join(writer.lines[0])
+    return deparse_lines(node, math.inf, typed=False)[0]
 
 
-def deparse_lines(node: Node, cutoff: float = 60) -> list[str]:
+def deparse_lines(node: Node, cutoff: float = 60, typed: bool = True) -> list[str]:
     """The expression as R prints it: a line breaks at the first chance past `cutoff` bytes."""
-    writer = _Writer(cutoff)
+    writer = _Writer(cutoff, typed)
     writer.node(node)
     return ["".join(line) for line in writer.lines]
 
@@ -53,7 +51,7 @@ def _spelt(number: float) -> str:
 
 
 class _Writer:
-    def __init__(self, cutoff: float, typed: bool = True) -> None:
+    def __init__(self, cutoff: float, typed: bool) -> None:
         self.cutoff, self.typed = cutoff, typed
         self.lines: list[list[str]] = [[]]
         self.length = 0
