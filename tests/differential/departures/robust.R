@@ -81,12 +81,12 @@ amend("MASS", "summary.rlm", function(object, ...) {
     found <- plain(modifyList(core, list(x = sweep(core$x, 2, sizes, "/"), coefficients = coef(core) * sizes)), ...)
     found$coefficients[, 1:2] <- found$coefficients[, 1:2] / sizes
   }
-  structure(found, all = names(coef(object)))
+  structure(found, all = coef(object))
 })
 
 amend("MASS", "print.summary.rlm", function(x, ...) {
   all <- attr(x, "all")
-  x$coefficients <- `rownames<-`(x$coefficients[match(all, rownames(x$coefficients)), , drop = FALSE], all)
+  x$coefficients <- `rownames<-`(x$coefficients[cumsum(!is.na(all)) + 0 * all, , drop = FALSE], names(all))
   is_noise <- abs(x$residuals) <= 1e-10 * x$sigma
   if (any(is_noise)) departs("a residual that is rounding error is printed as 0")
   x$residuals[is_noise] <- 0
