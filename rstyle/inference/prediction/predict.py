@@ -17,7 +17,7 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.fit.base import Fit
-from rstyle.fit.capabilities import HasCovariance
+from rstyle.fit.capabilities import HasCovariance, Outcomes
 from rstyle.fit.categorical import Categorical
 from rstyle.fit.linear_predictor import AdditiveErrors, LinearPredictor
 from rstyle.inference.covariance.choice import covariance_for
@@ -149,6 +149,8 @@ def _refuse_idle_arguments(
             "interval='prediction' is for linear models. For others, use interval='confidence', "
             "or simulate outcomes with sim()."
         )
+    if interval == "prediction":
+        require("With interval='prediction', predict", fit, Outcomes)
     if terms is not None and scale != "terms":
         raise RStyleError("terms= goes with type='terms'.")
     if weights is not None and interval != "prediction":
@@ -219,6 +221,6 @@ def _by_term(
 
 def _with_errors(model: Fit, covariance: Covariance, /, **results: Any) -> Components:
     if isinstance(model, AdditiveErrors):
-        results["df"] = int(covariance.error_df(model.df_residual))
+        results["df"] = covariance.df
     scale = math.sqrt(require("predict", model, HasCovariance).dispersion)
     return Components(**results, residual_scale=scale)

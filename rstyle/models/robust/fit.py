@@ -1,7 +1,6 @@
 """A robust linear model."""
 
 import functools
-import inspect
 import math
 from collections.abc import Callable
 from functools import cached_property
@@ -10,18 +9,15 @@ from typing import Any, Self
 import numpy as np
 from scipy import linalg
 
-from rstyle.core.arguments import checked, choice
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.core.verbs import require, verb_method
+from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import Leverages, Outcomes
+from rstyle.fit.capabilities import Leverages
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.inference.coefficients.collinearity import vif
-from rstyle.inference.prediction.predict import predict
-from rstyle.labelled.components import Components
 from rstyle.labelled.unlabelled import unlabelled
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.robust.iteration import Iteration, weighted_solve
@@ -34,8 +30,6 @@ from rstyle.numerics.least_squares import Solution
 from rstyle.printing.models import omitted_note
 from rstyle.printing.numbers import format_number, format_numbers, signif
 from rstyle.printing.vectors import named_vector
-
-_INTERVALS = ("none", "confidence", "prediction")
 
 
 class RobustFit(AdditiveErrors, Leverages):
@@ -180,15 +174,6 @@ class RobustFit(AdditiveErrors, Leverages):
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         return {"sigma": self.s, "converged": self.converged, "df_residual": self.df_residual}
-
-    @verb_method
-    def predict(self, newdata: Any = None, se_fit: bool = False, **how: Any) -> Any:
-        if choice("interval", how.get("interval", "none"), _INTERVALS) == "prediction":
-            require("With interval='prediction', predict", self, Outcomes)
-        found = checked("predict", inspect.unwrap(predict))(self, newdata, se_fit, **how)
-        if isinstance(found, Components):
-            found.df = self.covariance.df  # which the intervals use
-        return found
 
     @verb_method
     def sigma(self) -> float:

@@ -241,6 +241,11 @@ def test_case_weights_repeat_rows(scale_est):
     assert f"{d.n.sum()} trials" in counted.sim(num=2, bootstrap=True).notes[0]
 
 
+def test_a_median_may_fall_between_two_counted_rows():
+    d = {"y": [-9, -1, 1, 9], "n": [2, 2, 2, 2]}
+    assert rlm("y ~ 1", d, "n", wt_method="case").s == pytest.approx(5 / 0.6745)
+
+
 @pytest.mark.parametrize("wt_method", ["inv.var", "case"])
 def test_a_row_of_weight_zero_is_absent(wt_method):
     d = spoilt().assign(n=lambda d: d.n - 1)
