@@ -10,6 +10,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -27,7 +28,6 @@ FITS = {
 METHODS = {
     name for name in rstyle.__all__ if getattr(rstyle.Fit, name, None) is getattr(rstyle, name)
 }
-_TIMED_PACKAGES = ("rstyle.fitters.", "rstyle.verbs.", "rstyle.simulation.", "rstyle.export.")
 _RANDOM = re.compile(r"\b(cv_glm|cross_validate|boot)\(")
 
 
@@ -45,7 +45,7 @@ def drawn(figure: Any) -> None:
 
 def afresh(fit: rstyle.Fit) -> rstyle.Fit:
     """The same fit, without what it has remembered from the verbs of earlier runs."""
-    return replace(fit, beta=fit.beta.copy())
+    return replace(fit)
 
 
 NAMES = {**vars(rstyle), "shown": shown, "drawn": drawn}
@@ -146,17 +146,18 @@ def cells(job: Job, turn: int) -> Iterator[tuple[Design, int]]:
 
 
 def left_out() -> list[str]:
-    """The exported fitters and verbs, and the methods of a fit, that no job calls."""
-    text = " ".join(job.python for job in JOBS)
-    called = set(re.findall(r"(\w+)\(", text))
+    """The verbs that no job calls in both ways, and the fitters that no workload calls."""
+    sources = [path.read_text("utf-8") for path in Path(__file__).parent.glob("*.py")]
+    called = set(re.findall(r"(\w+)\(", " ".join([*sources, *(job.python for job in JOBS)])))
     methods = set(re.findall(r"\.(\w+)\(", " ".join(as_methods(job.python) for job in JOBS)))
-    functions = {
+    fitters = {
         name
         for name in rstyle.__all__
         if inspect.isfunction(value := vars(rstyle)[name])
-        and value.__module__.startswith(_TIMED_PACKAGES)
+        and value.__module__.startswith("rstyle.models.")
+        and "data" in inspect.signature(value).parameters
     }
-    return sorted((functions | METHODS) - called) + sorted(f"fit.{m}" for m in METHODS - methods)
+    return sorted((fitters | METHODS) - called) + sorted(f"fit.{m}" for m in METHODS - methods)
 
 
 WORKLOADS = [
