@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr
 
-from rstyle.core.arguments import choice, confidence_level, public
+from rstyle.classical.htest import HTest, htest, read_alternative
+from rstyle.core.arguments import confidence_level, public
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing, warn
@@ -18,8 +19,7 @@ from rstyle.fit.base import Fit
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.inference.classification.classes import is_second, scored_by, two_levels
-from rstyle.inference.classification.results import ALTERNATIVES, AreaInterval, Roc, RocTest, Scored
-from rstyle.labelled import vector
+from rstyle.inference.classification.results import AreaInterval, Roc, Scored
 from rstyle.labelled.constructors import is_count, is_made_up
 from rstyle.numerics.ranking import area, area_variance, placements
 from rstyle.numerics.significance import two_sided_p
@@ -191,7 +191,7 @@ def roc_test(
     alternative: str = "two.sided",
     paired: bool | None = None,
     conf_level: float = 0.95,
-) -> RocTest:
+) -> HTest:
     """DeLong's test that two ROC curves, or two fits, have the same area.
 
     Curves of the same response are paired, on the rows that both score, unless `paired=False`.
@@ -200,7 +200,7 @@ def roc_test(
     >>> round(roc_test(roc("am ~ mpg", mtcars), roc("am ~ drat", mtcars)).p_value, 2)
     0.32
     """
-    side = choice("alternative", alternative, tuple(ALTERNATIVES))
+    side = read_alternative(alternative)
     level = confidence_level(conf_level, "conf_level")
     first, second = _curve(roc1).scored, _curve(roc2).scored
     shared = _shared_rows(first, second) if paired is None or paired else None
@@ -211,17 +211,26 @@ def roc_test(
     difference, parameter, interval = areas[0] - areas[1], None, None
     if shared:
         variance, df = area_variance(one[0] - other[0], one[1] - other[1]), math.inf
-        limits = difference + ndtri([0.5 - level / 2, 0.5 + level / 2]) * math.sqrt(variance)
-        interval = vector(limits, ("lower", "upper"))
+        interval = difference + ndtri([0.5 - level / 2, 0.5 + level / 2]) * math.sqrt(variance)
     else:
         parts = [(area_variance(*each), sum(map(len, each)) - 1) for each in (one, other)]
         variance = sum(part for part, _ in parts)
         df = variance**2 / sum(part**2 / n for part, n in parts) if variance else math.inf
-        parameter = vector([df], ["df"])
+        parameter = {"df": df}
     with np.errstate(divide="ignore"):
         z = float(difference / np.sqrt(variance)) if difference else 0.0
     p = float(two_sided_p(z, df) if side == "two.sided" else stdtr(df, z if side == "less" else -z))
     names = f"{name_of(roc1, 'roc1')} and {name_of(roc2, 'roc2')}"
-    estimate = vector(areas, ("AUC of roc1", "AUC of roc2"))
-    statistic = vector([z], ["Z" if shared else "D"])
-    return RocTest(names, side, estimate, statistic, parameter, p, interval, level)
+    return htest(
+        f"DeLong's test for two {'correlated ' * bool(shared)}ROC curves",
+        names,
+        p,
+        {"Z" if shared else "D": z},
+        parameter,
+        estimate=dict(zip(("AUC of roc1", "AUC of roc2"), areas, strict=True)),
+        null_value={"difference in AUC": 0},
+        conf_int=interval,
+        conf_level=level,
+        alternative=side,
+        data_names=names,
+    )

@@ -1,4 +1,4 @@
-"""ROC curves, the interval for an area, and the comparison of two."""
+"""ROC curves, and the interval for an area."""
 
 import functools
 from collections.abc import Sequence
@@ -6,20 +6,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rstyle.classical.htest import htest_lines
 from rstyle.core.arrays import Floats
 from rstyle.core.verbs import verb_method
 from rstyle.graphics.curves import Curve
 from rstyle.inference.classification.plots import draw_curves
 from rstyle.labelled import Vector, numbered, vector
 from rstyle.labelled.classes import Printed
-from rstyle.labelled.tidy import TidyColumns, plain
+from rstyle.labelled.tidy import plain
 from rstyle.numerics.ranking import curve
 from rstyle.printing.models import model_digits
-from rstyle.printing.numbers import as_character, format_numbers, signif
+from rstyle.printing.numbers import as_character, signif
 from rstyle.rlang.arguments import name_of
-
-ALTERNATIVES = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,45 +85,3 @@ class AreaInterval(Vector):
     def lines(self) -> list[str]:
         low, _, high = map(_short, self)
         return [f"{100 * self.conf_level:g}% CI: {low}-{high} (DeLong)"]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class RocTest(Printed):
-    """DeLong's test. A paired one has `conf_int`, and an unpaired one `parameter`."""
-
-    data_names: str
-    alternative: str
-    estimate: pd.Series
-    statistic: pd.Series
-    parameter: pd.Series | None
-    p_value: float
-    conf_int: pd.Series | None
-    conf_level: float
-
-    @property
-    def method(self) -> str:
-        return f"DeLong's test for two {'correlated ' * (self.parameter is None)}ROC curves"
-
-    def lines(self) -> list[str]:
-        found = [
-            *self.statistic.items(),
-            *([] if self.parameter is None else self.parameter.items()),
-        ]
-        lines = [
-            *htest_lines(self.method, self.data_names, found, self.p_value),
-            f"alternative hypothesis: true difference in AUC is {ALTERNATIVES[self.alternative]} 0",
-        ]
-        if self.conf_int is not None:
-            lines.append(f"{100 * self.conf_level:g} percent confidence interval:")
-            lines.append(" " + " ".join(format_numbers(self.conf_int.to_numpy())))
-        return [*lines, "sample estimates:", *self.estimate.lines(), ""]
-
-    @verb_method
-    def tidy(self) -> pd.DataFrame:
-        columns: TidyColumns = dict(zip(("estimate1", "estimate2"), self.estimate, strict=True))
-        columns |= {"statistic": self.statistic.item(), "p_value": self.p_value}
-        if self.parameter is not None:
-            columns["parameter"] = self.parameter.item()
-        if self.conf_int is not None:
-            columns["conf_low"], columns["conf_high"] = self.conf_int
-        return plain(columns | {"method": self.method, "alternative": self.alternative})
