@@ -1,12 +1,16 @@
 """`glmnet` and `cv_glmnet`."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
 
 from rstyle.core.arguments import public
 from rstyle.core.errors import warn
+from rstyle.design.matrices import has_names
 from rstyle.fit.call import Call
-from rstyle.models.penalized.calls import record
+from rstyle.fit.matrix_call import record_either
 from rstyle.models.penalized.elastic_net.path import fit_path
 from rstyle.models.penalized.elastic_net.problem import GAUSSIAN
 from rstyle.models.penalized.folds import cross_validated
@@ -66,7 +70,7 @@ def glmnet(
     hp          -0.02283487
     qsec         .
     """
-    return record(glmnet, PathFitter, **locals()).run()
+    return _record(glmnet, PathFitter, **locals()).run()
 
 
 @public
@@ -102,7 +106,18 @@ def cv_glmnet(
     """
     arguments = dict(locals())
     del arguments["options"]
-    return record(cv_glmnet, ValidatedFitter, **arguments, **options).run()
+    return _record(cv_glmnet, ValidatedFitter, **arguments, **options).run()
+
+
+def _record(function: Any, kind: type[PenaltyArguments], x: Any, y: Any, **arguments: Any) -> Call:
+    call = record_either(function, kind, True, x, y, **arguments)
+    if not call.is_of_matrix:
+        return call
+    if np.shape(y)[1:] == (2,):
+        # glmnet's second column counts the successes, where a formula's first does.
+        call.data.bind(call.formula.names[0], getattr(y, "iloc", np.asarray(y))[:, ::-1])
+    fitter = replace(cast(PenaltyArguments, call.fitter), _by_name=has_names(x))
+    return replace(call, fitter=fitter)
 
 
 class PathFitter(PenaltyArguments):
