@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot  # noqa: F401 (now, since pytest shows its deprecations, which users never see)
 import pandas as pd
 import polars as pl
 import pyreadstat
