@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice
-from rstyle.core.errors import warn
+from rstyle.core.errors import RStyleError, warn
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.comparison.comparable import (
     deviance_tests,
@@ -28,8 +28,12 @@ def analyse_deviance(
     fit: "GeneralizedFit",
     *others: "GeneralizedFit",
     test: Any = None,
+    scale: float | None = None,
     dispersion: float | None = None,
 ) -> pd.DataFrame:
+    """Sequential deviances, or tests between nested fits. See `help(anova)`."""
+    if scale is not None:
+        raise RStyleError("scale= is for a linear model. A glm's known variance is dispersion=.")
     require_same_outcome("anova", fits := [fit, *others])
     if len(fits) > 1:
         columns = _columns(fits, [each.residual_deviance for each in fits], test, dispersion)

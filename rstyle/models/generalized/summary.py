@@ -88,6 +88,7 @@ def summarise(
     digits: int | None = None,
     signif_stars: bool | None = None,
 ) -> GeneralizedSummary:
+    """The Wald tests, the deviances and the AIC. `help(summary)` explains the arguments."""
     if dispersion is not None and vcov is not None:
         raise RStyleError("dispersion= and vcov= both set the standard errors. Give one of them.")
     fit = fit.at_dispersion(dispersion)

@@ -23,8 +23,15 @@ if TYPE_CHECKING:
 
 
 def analyse_variance(
-    fit: "LinearFit", *others: "LinearFit", test: Any = None, scale: float | None = None
+    fit: "LinearFit",
+    *others: "LinearFit",
+    test: Any = None,
+    scale: float | None = None,
+    dispersion: float | None = None,
 ) -> pd.DataFrame:
+    """Sequential sums of squares, or tests between nested fits. See `help(anova)`."""
+    if dispersion is not None:
+        raise RStyleError("dispersion= is for a glm. A linear model's known variance is scale=.")
     require_same_outcome("anova", [fit, *others])
     if others:
         return _between([fit, *others], "F" if test is None else test, scale)

@@ -59,6 +59,7 @@ class LinearFit(AdditiveErrors, WorkingProblem):
 
     @verb_method
     def logLik(self, REML: bool = False) -> LogLikelihood:
+        """The normal log-likelihood or, with `REML`, the restricted one."""
         value, n, rss = self.log_likelihood(), self.frame.nobs, self.residual_deviance
         if REML and (rss or not self.df_residual):  # a perfect fit's stays infinite
             with np.errstate(all="ignore"):

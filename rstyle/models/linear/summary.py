@@ -111,10 +111,12 @@ def summarise(
     correlation: bool = False,
     *,
     vcov: Any = None,
+    dispersion: float | None = None,
     digits: int | None = None,
     signif_stars: bool | None = None,
 ) -> LinearSummary:
-    covariance = covariance_for(fit, vcov)
+    """The t tests, R-squared and the F test. `help(summary)` explains the arguments."""
+    covariance = covariance_for(fit.at_dispersion(dispersion), vcov)
     effects, intercept = fit.solution.effects, int(fit.layout.terms.intercept)
     rss, explained = fit.residual_deviance, float(effects[intercept:] @ effects[intercept:])
     if fit.dispersion < 1e-30 * float(effects @ effects) / fit.frame.nobs:

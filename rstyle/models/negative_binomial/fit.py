@@ -68,12 +68,16 @@ class NegativeBinomialFit(GeneralizedFit):
 
     @verb_method
     def anova(
-        self, *others: GeneralizedFit, test: Any = None, dispersion: float | None = None
+        self,
+        *others: GeneralizedFit,
+        test: Any = None,
+        scale: float | None = None,
+        dispersion: float | None = None,
     ) -> pd.DataFrame:
         """Each fit has its own theta, so only their likelihoods can be compared, not deviances."""
         if not others:
-            return analyse_deviance(self, test=test, dispersion=dispersion)
-        if dispersion is not None or test not in (None, "Chisq", "LRT"):
+            return analyse_deviance(self, test=test, scale=scale, dispersion=dispersion)
+        if scale is not None or dispersion is not None or test not in (None, "Chisq", "LRT"):
             raise RStyleError("Negative binomial fits are compared by likelihood ratio only.")
         return likelihood_ratios([self, *others], _measures, "df")
 
