@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.errors import listing, warn
 
 
 class Separation(NamedTuple):
@@ -25,12 +25,3 @@ class Separation(NamedTuple):
             "so the true estimates are infinite and their standard errors mean nothing. "
             f"Merge levels, or leave the term out.{way_out}"
         )
-
-    def require_finite(self, estimate: Floats, elsewhere: Floats) -> None:
-        """Refuse a quantity whose values `elsewhere` are not its `estimate`."""
-        if not np.allclose(elsewhere, estimate, 1e-6, 0, equal_nan=True):
-            raise RStyleError(
-                f"There is separation by {listing(self.terms)}, and what is asked for depends on "
-                "an estimate that is really infinite, so draws about it mean nothing. Merge "
-                "levels, or leave the term out."
-            )

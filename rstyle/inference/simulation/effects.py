@@ -83,7 +83,7 @@ def sim_ame(
     num = draws_wanted(fit, num, 2 * len(names) + 1)
     estimate = at_estimate(quantity, fit)
     if not bootstrap:
-        require_finite(fit, quantity, estimate)
+        require_finite(fit, quantity, estimate, "the effect of", names)
     notes = []
     if levels is None:
         _require_smooth(fit, name, weighted, estimate)
@@ -219,9 +219,8 @@ def _require_smooth(fit: Fit, name: str, weighted: bool, estimate: Floats) -> No
     rounding = 1e-6 * np.abs(fit.frame.in_memory("sim_ame()").collect(fit.mu)).max() / spread
     if not np.allclose(estimate, wider, rtol=0.01, atol=rounding):
         raise _no_effect(name, "the model jumps at some of its observed values")
-    if not _Observed(fit, name, weighted).total_of_rates(
-        _STEP, lambda _, x, rates, width: rates.any()
-    ):
+    observed = _Observed(fit, name, weighted)
+    if not observed.total_of_rates(_STEP, lambda _, x, rates, width: rates.any()):
         raise _no_effect(name, "the model changes with it only in jumps")
 
 

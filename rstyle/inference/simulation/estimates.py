@@ -117,16 +117,14 @@ def sim_apply(
     num = draws_wanted(fit, num, len(estimate))
 
     def each(_: Fit, betas: Iterable[Floats]) -> Floats:
-        named = (
-            vector(beta + 0 * fit.estimates, fit.parameter_names) for beta in betas
-        )  # NaN stays
-        found = [_numbers(fn(beta)) for beta in named]
+        aliased = 0 * fit.estimates  # NaN where they are, and otherwise 0
+        found = [_numbers(fn(vector(beta + aliased, fit.parameter_names))) for beta in betas]
         if odd := next((len(row) for row in found if len(row) != len(estimate)), None):
             raise RStyleError(f"fn must always return {len(estimate)} values, but gave {odd}.")
         return np.array(found)
 
     if not bootstrap:
-        require_finite(fit, each, estimate)
+        require_finite(fit, each, estimate, "the value", names)
     quantity = functools.partial(_as_coefficients_of, fit)
     draws = simulate("sim_apply", fit, quantity, num, vcov, bootstrap, numpy_generator())
     values = each(fit, progress(draws.values, "sim_apply"))

@@ -1,6 +1,7 @@
 """`sim`: expected values, predicted values and the contrasts between two scenarios."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,8 +95,9 @@ def sim(
     num = draws_wanted(fit, num, (4 * sum(sizes) + 2 * max(sizes)) * max(len(categories), 1))
     quantity = functools.partial(_expected_values, fit, scenarios)
     estimate = at_estimate(quantity, fit)
+    labels = [scenario.labels for scenario in scenarios]
     if not bootstrap:
-        require_finite(fit, quantity, estimate)
+        require_finite(fit, quantity, estimate, "scenario", [*itertools.chain(*labels)])
     generator = numpy_generator()
     draws = simulate("sim", fit, quantity, num, vcov, bootstrap, generator)
 
@@ -106,7 +108,6 @@ def sim(
         for scenario, mu in zip(scenarios, expected, strict=True)
         if isinstance(fit, Outcomes) and why_not is None
     ]
-    labels = [scenario.labels for scenario in scenarios]
     is_binary = isinstance(fit, LinearPredictor) and isinstance(fit.family, Binomial)
     qi = Quantities(expected, predicted, labels, is_binary, why_not, categories)
     return Simulation(fit, first, second, qi, draws.notes)

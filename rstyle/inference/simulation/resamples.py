@@ -41,6 +41,5 @@ def frequencies(fit: Fit) -> Floats | None:
     if not fit.weights_are_counts:
         return None
     frame = fit.frame.in_memory("A resample")
-    return np.bincount(frame.rows.positions, frame.outcome.weights, len(fit.call.data)).astype(
-        float
-    )
+    counts = np.bincount(frame.rows.positions, frame.outcome.weights, len(fit.call.data))
+    return counts.astype(float)

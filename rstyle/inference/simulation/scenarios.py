@@ -14,7 +14,7 @@ from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design
 from rstyle.fit.base import Fit
-from rstyle.inference.simulation.limits import require_room
+from rstyle.inference.simulation.parameters import require_room
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.inference.simulation.summarised import variables_of
 from rstyle.inference.simulation.variables import Average, Setting, Variables, weights_scale_noise

@@ -40,3 +40,11 @@ def test_other_quantities_are_those_of_the_other_rows(separated):
     assert [found.mean(), found.std()] == pytest.approx([right.mean(), right.std()], rel=0.03)
     slope = r.sim_apply(fit, lambda b: b["qsec"], 10)
     assert r.coef(slope).item() == pytest.approx(r.coef(rest)["qsec"], rel=1e-5)
+
+
+def test_the_refusal_names_only_what_depends_on_the_separation(separated, level):
+    fit, _ = separated
+    with pytest.raises(r.RStyleError, match="and scenario '2' depends"):
+        r.sim(fit, r.setx(fit, g=["m", level, "m"]))
+    with pytest.raises(r.RStyleError, match="and the value 'gap' depends"):
+        r.sim_apply(fit, lambda b: {"slope": b["qsec"], "gap": b.iloc[1]})
