@@ -1,8 +1,6 @@
 """`augment`: the data, with what a fit makes of each row."""
 
-import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -115,27 +113,21 @@ def _new_residuals(fit: Fit, new: Dataset, fitted: Any) -> TidyColumns:
 def _influence(fit: WorkingProblem, pearson: bool) -> TidyColumns:
     frame, df = fit.frame.in_memory("augment()"), fit.df_residual
     overall = math.sqrt(max(fit.residual_deviance, 0) / df) if df else math.nan
-    values = frame.per_row(
-        functools.partial(
-            _measures, functools.partial(Deletion, fit, fit.leverages()), pearson, overall
-        ),
-        _INFLUENCE,
-    ).to_numpy()
+    leverage = fit.leverages()
+
+    def measures(block: Block) -> Floats:
+        with np.errstate(all="ignore"):
+            rows = Deletion(fit, leverage, block)
+            standardized = rows.standardized(rows.pearson if pearson else rows.deviance)
+            values = np.array([rows.hat, rows.sigma, rows.cooks_distance(), standardized]).T
+        if block.weights is not None:  # leaving out a row of weight zero changes nothing
+            values[block.weights == 0] = 0, overall, 0, math.nan
+        return values
+
+    values = frame.per_row(measures, _INFLUENCE).to_numpy()
     if frame.rows.padded and frame.rows.complete is not None:
         values = np.where(frame.rows.complete[:, None], values, [0, overall, math.nan, math.nan])
     return dict(zip(_INFLUENCE, values.T, strict=True))
-
-
-def _measures(
-    deletion: Callable[[Block], Deletion], pearson: bool, overall: float, block: Block
-) -> Floats:
-    with np.errstate(all="ignore"):
-        rows = deletion(block)
-        standardized = rows.standardized(rows.pearson if pearson else rows.deviance)
-        values = np.array([rows.hat, rows.sigma, rows.cooks_distance(), standardized]).T
-    if block.weights is not None:  # leaving out a row of weight zero changes nothing
-        values[block.weights == 0] = 0, overall, 0, math.nan
-    return values
 
 
 def _as_frame(data: Dataset) -> pd.DataFrame:

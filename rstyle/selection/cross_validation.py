@@ -147,11 +147,9 @@ def _by_fold(held_out: HeldOut, folds: Ints, cost: Cost) -> tuple[float, float]:
 def _leave_one_out(held_out: HeldOut) -> tuple[float, float] | None:
     """The same two numbers for squared error, from the leverages. None where that is not exact."""
     fit, n = held_out.fit, len(held_out)
-    if not (
-        held_out.has_fixed_design
-        and isinstance(fit, WorkingProblem)
-        and fit.family.is_least_squares
-    ):
+    if not isinstance(fit, WorkingProblem) or not fit.family.is_least_squares:
+        return None
+    if not held_out.has_fixed_design:
         return None
     solution = fit.solution
     z = held_out.frame.collect(lambda block: block.x()[:, solution.kept] @ solution.r_inverse)

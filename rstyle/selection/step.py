@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice, number, whole_number
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.progress import Progress
 from rstyle.core.verbs import verb
@@ -266,13 +266,7 @@ class _Walk:
         return moves[order[0] - 1] if order[0] else None
 
     def _result(self, fit: Fit) -> Fit:
-        models = [visit.measure for visit in self.path]
-        path = _path_table(
-            [visit.label for visit in self.path],
-            np.array([fit.observations - model.rank for model in models]),
-            np.array([model.deviance for model in models]),
-            {self.criterion_name: [visit.aic for visit in self.path]},
-        )
+        path = _path_table(self.path, fit.observations, self.criterion_name)
         fitter = _Stepwise(
             chosen=fit.call.fitter,
             start=self.start.call,
@@ -285,18 +279,19 @@ class _Walk:
         return replace(fit, call=call, found={**fit.found, "path": path})
 
 
-def _path_table(
-    moves: Sequence[str], df: Ints, deviance: Floats, criterion: Mapping[str, Sequence[float]]
-) -> pd.DataFrame:
-    """A row for each model on the way, from its residual degrees of freedom and deviance."""
+def _path_table(path: Sequence[_Visit], nobs: float, criterion_name: str) -> pd.DataFrame:
+    """A row for each model on the way."""
+    df = np.array([nobs - visit.measure.rank for visit in path])
+    deviance = np.array([visit.measure.deviance for visit in path])
     df_change = np.diff(df, prepend=np.nan)
     change = np.abs(np.diff(deviance, prepend=np.nan))
     change[(df_change == 0) & (change < 1e-10 * deviance)] = 0.0  # an aliased term left
     columns = {
-        "Step": moves,
+        "Step": [visit.label for visit in path],
         "Df": df_change,
         "Deviance": change,
         "Resid. Df": df,
         "Resid. Dev": deviance,
+        criterion_name: [visit.aic for visit in path],
     }
-    return frame({**columns, **criterion}, numbered(len(moves)))
+    return frame(columns, numbered(len(path)))

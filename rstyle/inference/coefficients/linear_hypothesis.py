@@ -72,7 +72,7 @@ def linearHypothesis(
     test = choice("test", test or fit.wald_statistic, ("F", "Chisq"))
     if not singular_ok:
         refuse_aliased("linearHypothesis", fit, ", or pass singular_ok=True")
-    names = [fit.parameter_names[j] for j in covariance.kept]
+    names = fit.kept_names
     combinations, constants = read_restrictions(hypothesis_matrix, rhs, names)
     q, df = len(constants), covariance.error_df(fit.df_residual)
     beta = fit.estimates[covariance.kept]
@@ -97,9 +97,8 @@ def linearHypothesis(
         *([] if vcov is None else ["Note: Coefficient covariance matrix supplied.\n"]),
     ]
     terms = [equation.rpartition(" = ")[0] for equation in equations]
-    errors = np.sqrt(
-        covariance.variances_of(covariance.spread(combinations.T, len(fit.estimates)).T)
-    )
+    with_aliased = covariance.spread(combinations.T, len(fit.estimates)).T
+    errors = np.sqrt(covariance.variances_of(with_aliased))
     distances = combinations @ beta - constants
     result = HypothesisTable(anova_table(columns, numbered(2), heading))
     result.heading = tuple(heading)

@@ -114,9 +114,9 @@ def row_meat(fit: Scores, type: str) -> Floats:
     """The meat for independent rows. From HC2 on, a row of leverage 1 makes it NaN."""
     mean_hat, power = max(fit.rank, 1) / fit.frame.nobs, _ROW_POWERS.get(type)
     if power is None:
-        meat = fit.meat() * (
-            1 if type == "HC0" else 1 / (1 - mean_hat) if mean_hat < 1 else math.nan
-        )
+        meat = fit.meat()
+        if type == "HC1":
+            meat *= 1 / (1 - mean_hat) if mean_hat < 1 else math.nan
         if not isinstance(fit, Leverages):
             return meat
         leverage = fit.leverages()

@@ -75,9 +75,8 @@ def bptest(
     source = fit.call.data.copy() if data is None else fit.call.data.around(Dataset(data))
     name = Caller().name_of(fit) or " ".join(fit.call.lines())
     frame = fit.frame.in_memory("bptest()")
-    return _test(
-        name, frame, fit.estimates, _predictors(frame, varformula, source), studentize, pearson
-    )
+    predictors = _predictors(frame, varformula, source)
+    return _test(name, frame, fit.estimates, predictors, studentize, pearson)
 
 
 def _predictors(frame: MemoryFrame, varformula: Any, data: DataSource) -> MemoryFrame:

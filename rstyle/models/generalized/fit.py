@@ -110,10 +110,8 @@ class GeneralizedFit(WorkingProblem, Profiled):
     ) -> tuple[Floats, float]:
         kept, estimates = self.solution.kept, self.estimates.copy()
         start = ahead if self.family.link in self.family.safe_links else last  # which is in range
-        irls = replace(
-            self.irls, frame=self._kept_frame, held=(int(kept.searchsorted(index)), value)
-        )
-        step = irls.maximise(start[kept]).last
+        held = int(kept.searchsorted(index)), value
+        step = replace(self.irls, frame=self._kept_frame, held=held).maximise(start[kept]).last
         estimates[kept] = step.eta.beta
         return estimates, step.deviance
 
@@ -145,10 +143,8 @@ class GeneralizedFit(WorkingProblem, Profiled):
         outcome = self.frame.in_memory("A resample, or an average effect,").outcome
         if outcome.weights is None or outcome.trials is not None:
             return False
-        weights = outcome.weights
-        return bool(
-            weights.max() > 1 and not (weights % 1).any() and not (outcome.y % 1)[weights > 0].any()
-        )
+        weights, y = outcome.weights, outcome.y[outcome.weights > 0]
+        return bool(weights.max() > 1 and not (weights % 1).any() and not (y % 1).any())
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         return {"null_deviance": self.null_deviance, "df_null": self.df_null}

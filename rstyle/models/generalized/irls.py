@@ -114,9 +114,8 @@ class Irls:
             converged, ever_rose = self._has_converged(step), ever_rose or step.rose
             if converged or count == self.control.maxit:
                 break
-        return Iteration(step, 0 if is_empty else count, converged), step.rose or (
-            ever_rose and not converged
-        )
+        overshot = step.rose or (ever_rose and not converged)
+        return Iteration(step, 0 if is_empty else count, converged), overshot
 
     def _has_converged(self, step: Step) -> bool:
         """R's rule, whose 0.1 would stop at once if the response's units made the deviance tiny."""

@@ -66,12 +66,9 @@ class GeneralizedSummary(WorkingSummary):
             f"Residual deviance: {deviances[1]}  on {dfs[1]}  degrees of freedom",
             *omitted_note(self._omitted),
             f"AIC: {aic_text(self.aic, self.family, max(4, digits + 1))}",
-            *(
-                "",
-                f"Number of Fisher Scoring iterations: {self.iter}",
-                *self._correlation_lines(digits),
-                "",
-            ),
+            *("", f"Number of Fisher Scoring iterations: {self.iter}"),
+            *self._correlation_lines(digits),
+            "",
         ]
 
 

@@ -9,10 +9,9 @@ from rstyle.core.verbs import verb
 from rstyle.families.family import total_weight
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.formulas.formula import Formula
-from rstyle.labelled.tidy import wald_bounds
+from rstyle.inference.coefficients.table import CoefficientTable
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.summary import summarise
-from rstyle.numerics.significance import f_p, two_sided_p
 from rstyle.printing.text import display_width, justify
 from rstyle.report.markup import Markup, one_line
 
@@ -47,22 +46,19 @@ def stata(fit: HasCovariance, level: float = 0.95, *, vcov: Any = None) -> Marku
             "For others, use summary() or regression_table()."
         )
     level, found, n = confidence_level(level), summarise(fit, vcov=vcov), fit.frame.nobs
-    tests, df, remark = (
-        found.coefficient_table,
-        int(found.coefficient_table.df),
-        found.coefficient_table.covariance_note,
-    )
+    tests = found.coefficient_table
+    df, remark = int(tests.df), tests.covariance_note
     if isinstance(vcov, Formula) or (isinstance(vcov, str) and "~" in vcov):
         ways = fit.frame.clusters(vcov, fit.call.data)
         remark = "adjusted for " + " and ".join(f"{w.size:,} clusters in {w.name}" for w in ways)
 
     weight = fit.frame.total(total_weight)
     scale = n / weight  # Stata rescales the weights to a mean of one
-    f, slopes, _, _ = found.f_test or (0.0, 0, 0, 0)
+    f, slopes, _, p = found.f_test or (0.0, 0, 0, math.nan)
     statistics = {
         "Number of obs": f"{n:,}",
         f"F({slopes}, {df})": _fixed(f, 2, 9),
-        "Prob > F": _fixed(f_p(f, slopes, df) if slopes else math.nan, 4, 9),
+        "Prob > F": _fixed(p, 4, 9),
         "R-squared": _fixed(found.r_squared, 4, 9),
         "Adj R-squared": _fixed(found.adj_r_squared, 4, 9),
         "Root MSE": general(found.sigma * math.sqrt(scale), 7),
@@ -75,7 +71,7 @@ def stata(fit: HasCovariance, level: float = 0.95, *, vcov: Any = None) -> Marku
     ]
     lines += [""] * bool(lines)
     lines += _sums_of_squares(fit, scale, statistics) if vcov is None else _robust(statistics)
-    return Markup("\n".join([*lines, "", *_coefficients(fit, tests.values, df, level, remark)]))
+    return Markup("\n".join([*lines, "", *_coefficients(fit, tests, level, remark)]))
 
 
 def general(x: float, width: int) -> str:
@@ -132,18 +128,14 @@ def _robust(statistics: dict[str, str]) -> list[str]:
 
 
 def _coefficients(
-    fit: LinearFit, tests: Any, df: int, level: float, remark: str | None
+    fit: LinearFit, tests: CoefficientTable, level: float, remark: str | None
 ) -> list[str]:
-    estimate, error, t, _ = tests.T
-    low, high = wald_bounds({"estimate": estimate, "std_error": error}, level, df).values()
     bodies = [
         f"{'0':>11}  (omitted)"
         if math.isnan(b)
-        else f"{general(b, 9):>11}{general(se, 9):>11}{_fixed(ratio, 2, 8):>9}"
+        else f"{general(b, 9):>11}{general(se, 9):>11}{_fixed(t, 2, 8):>9}"
         f"{_fixed(p, 3, 5):>8}{general(lower, 9):>13}{general(upper, 9):>12}"
-        for b, se, ratio, p, lower, upper in zip(
-            estimate, error, t, two_sided_p(t, df), low, high, strict=True
-        )
+        for _, b, se, t, p, lower, upper in zip(*tests.tidy_columns(level).values(), strict=True)
     ]
     rows = list(zip(map(one_line, fit.layout.names), bodies, strict=True))
     if fit.layout.terms.intercept:

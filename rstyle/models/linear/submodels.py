@@ -24,7 +24,6 @@ class LinearSubmodels(DevianceSubmodels):
 
     def __init__(self, fit: WorkingProblem, frame: ModelFrame) -> None:
         super().__init__(fit, frame)
-        self._tol = fit.tol
         self._pool: Floats | None = None
         self._columns: dict[Hashable, range] = {}
         if frame is fit.frame:
@@ -34,16 +33,16 @@ class LinearSubmodels(DevianceSubmodels):
         return "Cp" if criterion.scale else "AIC"
 
     def aic(self, model: Submodel, criterion: Criterion) -> float:
-        constant = self.frame.nobs if criterion.scale else 0
-        return float(self._misfit([model], criterion)[0]) - constant + criterion.k * model.rank
+        return float(self._criteria([model], criterion)[0])
+
+    def _criteria(self, models: Sequence[Submodel], criterion: Criterion) -> Floats:
+        """With a known variance, n is taken off to give Mallows' Cp."""
+        return super()._criteria(models, criterion) - (self.frame.nobs if criterion.scale else 0)
 
     def table(self, models: Sequence[Submodel], criterion: Criterion, own_aic: float) -> Tests:
         rss = np.array([model.deviance for model in models])
         sums = {"Df": df_changes(models), "Sum of Sq": changes(models, rss), "RSS": rss}
-        return sums | {
-            self.criterion_name(criterion): self._criteria(models, criterion)
-            - bool(criterion.scale) * self.frame.nobs
-        }
+        return sums | {self.criterion_name(criterion): self._criteria(models, criterion)}
 
     def test(self, models: Sequence[Submodel], criterion: Criterion, test: str) -> Tests:
         columns = super().test(models, criterion, test)
@@ -57,7 +56,7 @@ class LinearSubmodels(DevianceSubmodels):
             )
 
     def of_columns(self, columns: Sequence[int]) -> Submodel:
-        part = solve_design(self.frame, self.fit.solution.triangle, self._tol, columns)
+        part = solve_design(self.frame, self.fit.solution.triangle, self.fit.tol, columns)
         return Submodel(part.rank, part.rss)
 
     def measure(self, blocks: Blocks) -> Submodel:
@@ -81,7 +80,7 @@ class LinearSubmodels(DevianceSubmodels):
         kept = np.array(self._places(blocks), dtype=np.intp)[solution.kept].tolist()
         firsts = [self._columns[_identity(extra)].start for extra in extras]
         assert self._pool is not None
-        found = rss_with_each(self._pool, kept, firsts, self._tol)
+        found = rss_with_each(self._pool, kept, firsts, self.fit.tol)
         return [
             self._measured(len(kept) + 1, rss)
             if extra.width == 1 and rss == rss
@@ -95,7 +94,7 @@ class LinearSubmodels(DevianceSubmodels):
     def _solve(self, blocks: Blocks) -> Solution:
         self._prepare(blocks)
         assert self._pool is not None
-        return solve_design(self._pooled, self._pool, self._tol, self._places(blocks))
+        return solve_design(self._pooled, self._pool, self.fit.tol, self._places(blocks))
 
     def _prepare(self, blocks: Blocks) -> None:
         wanted = {_identity(block): block for block in blocks}

@@ -40,9 +40,7 @@ class NegativeBinomialFit(GeneralizedFit):
         """1/theta is a gamma with its own mean and standard error. It is 0, the Poisson, where
         theta is unbounded; draws of log theta would then be wild."""
         shape, size = (self.theta / self.SE_theta) ** 2, (len(inflation), 1)
-        inverse = (
-            generator.gamma(shape, 1 / (shape * self.theta), size) if shape else np.zeros(size)
-        )
+        inverse = generator.gamma(shape, 1 / (shape * self.theta) if shape else 0, size)
         return 1 / np.maximum(inverse, sys.float_info.min)
 
     @component

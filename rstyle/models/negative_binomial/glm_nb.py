@@ -24,11 +24,14 @@ from rstyle.models.generalized.irls import Irls
 from rstyle.models.negative_binomial.family import NegativeBinomial
 from rstyle.models.negative_binomial.fit import NegativeBinomialFit
 from rstyle.printing.numbers import signif
-from rstyle.rlang.syntax.tree import Name, Node, Number
+from rstyle.rlang.syntax.tree import Name, Number
 from rstyle.rlang.values import Value
 
+_LEAST_THETA = 1e-8
 _LARGEST_THETA = 1e6  # beyond it the likelihood is the Poisson's, to rounding
 _MOST_ROUNDS = 200
+
+_read_theta = functools.partial(number, low=_LEAST_THETA, high=_LARGEST_THETA)
 
 
 @public
@@ -58,13 +61,13 @@ def glm_nb(
     return Call.record(glm_nb, NegativeBinomialFitter, **locals()).run()
 
 
+def _read_link(name: str, given: Any) -> Link:
+    return link_among(given, COUNT_LINKS, "negative binomial")
+
+
 class NegativeBinomialFitter(IrlsFitter):
-    init_theta: Annotated[
-        float | None, functools.partial(number, low=1e-8, high=_LARGEST_THETA)
-    ] = None
-    link: Annotated[Link, lambda _, given: link_among(given, COUNT_LINKS, "negative binomial")] = (
-        LINKS["log"]
-    )
+    init_theta: Annotated[float | None, _read_theta] = None
+    link: Annotated[Link, _read_link] = LINKS["log"]
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         return NegativeBinomial(self.link).read_outcome(response, label, weights)
@@ -81,9 +84,8 @@ class NegativeBinomialFitter(IrlsFitter):
             irls = Irls(frame, family, control)
             found = irls.maximise(found.last.eta.beta, downhill=True)
             change, last = abs(math.log(family.theta / before)), change
-            if (
-                change < 1e-9 or last <= change < 1e-6
-            ):  # the second is as close as the glm's rule gets
+            # IRLS stops short of the optimum, so theta may stall before it settles.
+            if change < 1e-9 or last <= change < 1e-6:
                 break
         else:
             warn(f"theta did not converge in {_MOST_ROUNDS} rounds. Simplify the model.")
@@ -92,13 +94,9 @@ class NegativeBinomialFitter(IrlsFitter):
                 "The counts vary no more than Poisson counts, so theta has no finite estimate and "
                 f"stopped at its limit of {_LARGEST_THETA:g}. Use glm(family=poisson)."
             )
-        shown: dict[str, Node] = {
-            "init_theta": Number(signif(family.theta, 10)),
-            "link": Name(family.link),
-        }
-        return NegativeBinomialFit.of(
-            replace(call, shown={**call.shown, **shown}), irls, found
-        ).warned()
+        theta, link = Number(signif(family.theta, 10)), Name(family.link)  # MASS prints both
+        call = replace(call, shown={**call.shown, "init_theta": theta, "link": link})
+        return NegativeBinomialFit.of(call, irls, found).warned()
 
 
 def _best_theta(frame: ModelFrame, family: NegativeBinomial, eta: Predictor) -> NegativeBinomial:
@@ -109,7 +107,8 @@ def _best_theta(frame: ModelFrame, family: NegativeBinomial, eta: Predictor) -> 
             score, information = frame.total(functools.partial(_derivatives, family, eta))
         curvature = theta * information - score
         step = np.clip(score / curvature if curvature > 0 else np.sign(score), -1, 1)
-        family = replace(family, theta=float(np.clip(theta * math.exp(step), 1e-8, _LARGEST_THETA)))
+        bounded = np.clip(theta * math.exp(step), _LEAST_THETA, _LARGEST_THETA)
+        family = replace(family, theta=float(bounded))
         if abs(math.log(family.theta / theta)) < 1e-6:
             break
     return family
