@@ -40,9 +40,6 @@ class FrameArguments(NamedTuple):
     contrasts: Mapping[str, Any] | None = None
 
 
-_FRAME_ARGUMENTS = {"data", *FrameArguments._fields[1:]}
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Call:
     function: Callable[..., Any]  # the exported one, which gives the name and the signature
@@ -60,7 +57,7 @@ class Call:
         """The call that the user is making. Pass every argument; defaults are not printed."""
         defaults = _defaults(function)
         given = {k: value for k, value in arguments.items() if value is not defaults.get(k)}
-        fitter = kind(**kind.read(function.__name__, _for_the_fitter(arguments)))
+        fitter = kind(**kind.read(function.__name__, arguments))
         parsed, data = as_formula(formula), source_of(given.get("data"))
         bare = cls(function, fitter, parsed, data, FrameArguments(current().contrasts), {})
         return bare._given(given, parsed)
@@ -96,7 +93,7 @@ class Call:
         data, edit = self.data.copy(), None
         if "data" in changes:
             data = data.around(source_of(changes["data"]))
-        fitter = self.fitter.changed(self.function.__name__, _for_the_fitter(changes))
+        fitter = self.fitter.changed(self.function.__name__, changes)
         call = replace(self, fitter=fitter, data=data)
         if formula is not None or "data" in changes:  # a formula and data replace x and y
             replaced = ("formula", "x", "y") if self.is_of_matrix else ()
@@ -180,10 +177,6 @@ class Call:
             if isinstance(expression := getattr(self.arguments, name), str):
                 used += names_in(parse(expression)) + functions_in(parse(expression))
         return {**vars(self), "data": self.data.trimmed(used)}
-
-
-def _for_the_fitter(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name not in _FRAME_ARGUMENTS}
 
 
 @functools.cache

@@ -19,6 +19,8 @@ from rstyle.rlang.values import Value
 if TYPE_CHECKING:
     from rstyle.fit.call import Call
 
+_OF_THE_FRAME = ("data", "subset", "weights", "offset", "na_action", "contrasts")  # `Call` has them
+
 
 class Fitter(Frozen):
     """Its fields are those arguments. One that is `Annotated` with a function of its name and its
@@ -45,11 +47,13 @@ class Fitter(Frozen):
         """The fields for a user's arguments. None stands for a default."""
         known, values = _arguments_of(cast(Any, cls)), {}
         for name, given in arguments.items():
-            if name not in known:
-                hint = spelling_hint(name, list(known)) or f" It takes {listing(known, 30)}."
+            if name in known:
+                default, reader = known[name]
+                values[name] = default if given is None else reader(name, given)
+            elif name not in _OF_THE_FRAME:
+                names = [*_OF_THE_FRAME, *known]
+                hint = spelling_hint(name, names) or f" It takes {listing(names, 30)}."
                 raise ArgumentError(f"{function}() has no argument '{name}'.{hint}")
-            default, reader = known[name]
-            values[name] = default if given is None else reader(name, given)
         return values
 
     def changed(self, function: str, changes: Mapping[str, Any]) -> "Fitter":
