@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
-from rstyle.fit.capabilities import Profiled, Scores
+from rstyle.fit.capabilities import Likelihood, Profiled, Scores
 from rstyle.fit.row_likelihood import Problem, RowLikelihood, stacked_columns
 from rstyle.fit.separation import Separation
 from rstyle.numerics.covariance import Covariance
@@ -23,7 +23,9 @@ from rstyle.numerics.newton import Maximum
 MAXIT = 100
 
 
-class MaximumLikelihood(Profiled, Scores):
+class NewtonFit(Likelihood, Scores):
+    """All but the profiles, for a kind whose intervals are Wald's."""
+
     problem: Problem
     maximum: Maximum
 
@@ -95,13 +97,12 @@ class MaximumLikelihood(Profiled, Scores):
     def has_converged(self) -> bool:
         return self.converged or self.separation is not None
 
-    def holding(
-        self, index: int, value: float, last: Floats, ahead: Floats
-    ) -> tuple[Floats, float]:
-        for start in ahead, last:
-            if found := self.problem.holding(index, value, start):
-                return self.problem.estimates(found.point.parameters), -2 * found.point.value
-        raise RStyleError(f"{self.parameter_names[index]} can't be {value}.")
+    def statistics(self, vcov: Any = None) -> dict[str, Any]:
+        return {"edf": self.edf}
+
+    @component
+    def edf(self) -> int:
+        return self.rank
 
     @component
     def converged(self) -> bool:
@@ -110,3 +111,13 @@ class MaximumLikelihood(Profiled, Scores):
     @component
     def iter(self) -> int:
         return self.maximum.steps
+
+
+class MaximumLikelihood(NewtonFit, Profiled):
+    def holding(
+        self, index: int, value: float, last: Floats, ahead: Floats
+    ) -> tuple[Floats, float]:
+        for start in ahead, last:
+            if found := self.problem.holding(index, value, start):
+                return self.problem.estimates(found.point.parameters), -2 * found.point.value
+        raise RStyleError(f"{self.parameter_names[index]} can't be {value}.")

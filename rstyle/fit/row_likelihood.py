@@ -19,12 +19,13 @@ from rstyle.design.block import Block
 from rstyle.design.design import Design
 from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout
-from rstyle.design.rank import solve_design
+from rstyle.design.rank import rank_of
 from rstyle.families.family import total_weight
 from rstyle.fit.separation import Separation
 from rstyle.numerics.least_squares import Solution
 from rstyle.numerics.newton import Derivatives, Maximum, maximise
 
+MAX_PARAMETERS = 3000
 _TOLERANCE = 1e-11  # glm's, under which a column is aliased
 
 
@@ -65,6 +66,14 @@ class RowLikelihood(Frozen, ABC):
         return linalg.block_diag(mixing, np.eye(len(self.names(design)) - len(mixing)))
 
 
+def mean_offset(frame: ModelFrame) -> float:
+    """For a `start` to allow for."""
+    if not frame.design.offset_keys:
+        return 0.0
+    total = frame.total(lambda block: block.or_ones(block.weights) @ block.or_ones(block.offset))
+    return total / frame.total(total_weight)
+
+
 def stacked_columns(others: tuple[Layout, ...], block: Block) -> Floats:
     """A block's `x`, given the layouts of the formula's further parts."""
     x = block.columns(block.layout)
@@ -87,8 +96,13 @@ class Problem(Frozen):
     def solved(
         cls, likelihood: RowLikelihood, frame: ModelFrame, maxit: int, start: Floats | None
     ) -> tuple[Self, Maximum]:
+        if len(likelihood.names(frame.design)) > MAX_PARAMETERS:
+            raise RStyleError(
+                f"The model has {len(likelihood.names(frame.design)):,} parameters, past the limit "
+                f"of {MAX_PARAMETERS:,}. Merge levels of the factors, or leave terms out."
+            )
         parts = [frame, *map(frame.other, range(len(frame.design.others)))]
-        solutions, weight = list(map(_rank_of, parts)), frame.total(total_weight)
+        solutions, weight = [rank_of(part, _TOLERANCE) for part in parts], frame.total(total_weight)
         mixing = linalg.block_diag(*(_orthonormalising(each, weight) for each in solutions))
         basis = likelihood.basis(frame.design, mixing)
         problem = cls(
@@ -157,11 +171,6 @@ class Problem(Frozen):
         least = 0.01 * max(effects.max(), self.weight**0.5)
         terms = list(dict.fromkeys(labels[j] for j in columns[effects > least]))
         return Separation.along(terms or ["(Intercept)"], self.estimates(working), moves)
-
-
-def _rank_of(frame: ModelFrame) -> Solution:
-    triangle = frame.triangle(lambda block: (np.cos(np.arange(block.size)), block.weights))
-    return solve_design(frame, triangle, _TOLERANCE)
 
 
 def _orthonormalising(solution: Solution, weight: float) -> Floats:

@@ -1,5 +1,6 @@
 """Newton's method for the maximum of a log-likelihood."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.core.arrays import Floats
+from rstyle.core.threads import serial_blas
 
 Derivatives = tuple[float, Floats, Floats]  # a value, its gradient and its Hessian
 
 # Gains, for each observation.
 _LAST_GAIN = 1e-13  # a step that promises no more than this is the last
-_NO_GAIN = 1e-20
+_NO_GAIN = 1e-24
 # Curvatures, as shares of the usual one.
 _ROUNDING = 1e-15
 _LOST = 1e-12
@@ -20,6 +22,7 @@ _FADING = 1e-9
 
 _LONGEST_STEP = 10  # in standard errors of a single observation
 _MOST_HALVINGS = 40
+_TOO_SMALL_FOR_THREADS = range(25, 1000)  # parameters; under these LAPACK starts none
 
 
 class Point(NamedTuple):
@@ -92,6 +95,8 @@ def maximise(
         limit = max(_FADING, 100 * point.gain / float(point.step @ point.step))
     is_peak = point.curvatures.min(initial=0) > -limit
     flat = point.axes[:, abs(point.curvatures) < limit]
+    if converged and not flat.size:  # a step too small to change the value or the curvatures
+        point = point._replace(parameters=point.parameters + point.axes @ point.step)
     return Maximum(point, steps, bool(converged and is_peak), flat)
 
 
@@ -115,6 +120,7 @@ def _point(parameters: Floats, found: Derivatives, directions: Floats) -> Point 
     value, gradient, hessian = found
     if not math.isfinite(value + gradient.sum() + hessian.sum()):
         return None
-    curvatures, vectors = np.linalg.eigh(-directions.T @ hessian @ directions)
-    axes = directions @ vectors
+    with serial_blas() if len(parameters) in _TOO_SMALL_FOR_THREADS else contextlib.nullcontext():
+        curvatures, vectors = np.linalg.eigh(-directions.T @ hessian @ directions)
+        axes = directions @ vectors
     return Point(parameters, float(value), axes, gradient @ axes, curvatures)
