@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from rstyle.numerics.significance import two_sided_p
 from rstyle.printing import numbers
 from rstyle.printing.coefficients import coefficient_table
 from rstyle.printing.matrices import matrix_lines
+
+VALUE_COLUMNS = ("Value", "Std. Error", "t value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +93,30 @@ class CoefficientTable:
         return [self.heading, *body, *note_lines(self.covariance_note)]
 
     def correlation_lines(self, digits: int) -> list[str]:
-        names, size = self.kept_names, len(self.kept_names)
-        if size < 2:
-            return []
         rounded = [numbers.round(x, 2) for x in self.correlation().ravel().tolist()]
         cells = numbers.format_numbers(rounded, digits, nsmall=2, na="NaN")
-        columns = [[cells[i * size + j] * (i > j) for i in range(1, size)] for j in range(size - 1)]
-        return [
-            "",
-            "Correlation of Coefficients:",
-            *matrix_lines(columns, names[1:], names[:-1], right=False),
-        ]
+        return self._triangle_lines(np.array(cells, object).reshape(-1, len(self.kept_names) or 1))
+
+    def value_table(self) -> pd.DataFrame:
+        """As MASS has it, with no p-values."""
+        return matrix(self.values[~self.aliased, :3], self.kept_names, VALUE_COLUMNS)
+
+    def rounded_correlation_lines(self, decimals: int) -> list[str]:
+        """As MASS and nnet print them."""
+        correlation = self.correlation()
+        below, cells = np.tril_indices(len(correlation), -1), np.empty(correlation.shape, object)
+        cells[below] = rounded_cells(correlation[below], decimals)
+        return self._triangle_lines(cells)
+
+    def _triangle_lines(self, cells: Any) -> list[str]:
+        if len(names := self.kept_names) < 2:
+            return []
+        cells[np.triu_indices(len(names))] = ""
+        body = matrix_lines(cells[1:, :-1].T.tolist(), names[1:], names[:-1], right=False)
+        return ["", "Correlation of Coefficients:", *body]
+
+
+def rounded_cells(values: Floats, decimals: int) -> Any:
+    """R's `format(round(values, decimals))`."""
+    rounded = [numbers.round(x, decimals) for x in values.ravel().tolist()]
+    return np.array(numbers.format_numbers(rounded, na="NaN"), object).reshape(values.shape)

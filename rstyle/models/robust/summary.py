@@ -11,9 +11,9 @@ from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.inference.coefficients.summary import Summary
+from rstyle.inference.coefficients.table import VALUE_COLUMNS, rounded_cells
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.noted import note_lines
-from rstyle.labelled import matrix
 from rstyle.labelled.cells import labels
 from rstyle.numerics.descriptive import quantiles
 from rstyle.printing import numbers
@@ -24,7 +24,6 @@ from rstyle.printing.vectors import named_vector
 if TYPE_CHECKING:
     from rstyle.models.robust.fit import RobustFit
 
-_COLUMNS = ("Value", "Std. Error", "t value")
 _MOST_RESIDUAL_DF_LISTED = 5
 
 
@@ -38,8 +37,7 @@ class RobustSummary(Summary):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        table = self.coefficient_table
-        return matrix(table.values[~table.aliased, :3], table.kept_names, _COLUMNS)
+        return self.coefficient_table.value_table()
 
     @property
     def cov_unscaled(self) -> pd.DataFrame:
@@ -74,26 +72,14 @@ class RobustSummary(Summary):
 
     def _coefficient_lines(self, digits: int) -> list[str]:
         table = self.coefficient_table
-        cells = _rounded(table.values[:, :3], digits)
+        cells = rounded_cells(table.values[:, :3], digits)
         cells[table.aliased] = "NA".rjust(len(cells[0, 0]))
-        body = matrix_lines(cells.T.tolist(), table.names, _COLUMNS, right=False)
+        body = matrix_lines(cells.T.tolist(), table.names, VALUE_COLUMNS, right=False)
         return [table.heading, *body, *note_lines(table.covariance_note)]
 
     def _correlation_lines(self, digits: int) -> list[str]:
         table = self.coefficient_table
-        if not self._shows_correlation or len(names := table.kept_names) < 2:
-            return []
-        below = np.tril_indices(len(names), -1)
-        cells = np.full((len(names),) * 2, "", object)
-        cells[below] = _rounded(table.correlation()[below], digits)
-        body = matrix_lines(cells[1:, :-1].T.tolist(), names[1:], names[:-1], right=False)
-        return ["", "Correlation of Coefficients:", *body]
-
-
-def _rounded(values: Floats, decimals: int) -> Any:
-    """As text, all in one format."""
-    rounded = [numbers.round(x, decimals) for x in values.ravel().tolist()]
-    return np.array(numbers.format_numbers(rounded, na="NaN"), object).reshape(values.shape)
+        return table.rounded_correlation_lines(digits) if self._shows_correlation else []
 
 
 def summarise(
