@@ -83,7 +83,9 @@ from rstyle.io.stata import read_dta
 from rstyle.models.generalized.glm import glm
 from rstyle.models.linear.lm import lm
 from rstyle.models.linear.stata import stata
+from rstyle.models.multinomial.multinom import multinom
 from rstyle.models.negative_binomial.glm_nb import glm_nb
+from rstyle.models.ordinal.polr import polr
 from rstyle.models.penalized.glmnet import cv_glmnet, glmnet
 from rstyle.models.penalized.shrinkage import lasso, ridge
 from rstyle.models.robust.psi import psi_bisquare, psi_hampel, psi_huber
@@ -211,6 +213,7 @@ __all__ = [
     "median",
     "model_frame",
     "model_matrix",
+    "multinom",
     "names",
     "nobs",
     "ns",
@@ -225,6 +228,7 @@ __all__ = [
     "pnorm",
     "points",
     "poisson",
+    "polr",
     "poly",
     "predict",
     "psi_bisquare",

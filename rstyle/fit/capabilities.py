@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from rstyle.core.arguments import positions_among
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
@@ -35,6 +36,10 @@ class HasCovariance(Fit):
         """Of the parameters that are not aliased."""
         names = self.parameter_names
         return [names[j] for j in self.covariance.kept]
+
+    def chosen(self, parm: Any) -> list[int]:
+        """The parameters that `parm=` picks for intervals."""
+        return positions_among("parm", parm, self.parameter_names)
 
     @component
     def df_residual(self) -> Any:

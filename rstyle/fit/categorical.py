@@ -8,6 +8,7 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
+from rstyle.design.categories import shares_of
 from rstyle.families.family import total_weight
 from rstyle.fit.base import component
 from rstyle.fit.capabilities import Outcomes
@@ -21,7 +22,7 @@ class Categorical(Outcomes):
 
     def observed(self, block: Block) -> Floats:
         """Rows x categories."""
-        return block.y if block.y.ndim == 2 else np.eye(len(self.lev))[block.y.astype(np.intp)]
+        return shares_of(block.y, len(self.lev)).T
 
     def draw_outcomes(self, mu: Floats, nuisance: Floats, generator: np.random.Generator) -> Floats:
         uniform = generator.random((*mu.shape[:-1], 1))

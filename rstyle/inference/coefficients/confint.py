@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import confidence_level, positions_among
+from rstyle.core.arguments import confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.verbs import verb
 from rstyle.fit.capabilities import HasCovariance, Profiled
@@ -33,7 +33,7 @@ def wald_intervals(
     fit: HasCovariance, parm: Parm, level: float, vcov: Any, df: float | None = None
 ) -> pd.DataFrame:
     covariance = covariance_for(fit, vcov)
-    chosen = positions_among("parm", parm, fit.parameter_names)
+    chosen = fit.chosen(parm)
     critical = critical_value(confidence_level(level), covariance.df if df is None else df)
     margins = critical * covariance.standard_errors(len(fit.estimates))[chosen]
     bounds = fit.estimates[chosen, None] + np.outer(margins, [-1, 1])
@@ -56,7 +56,7 @@ def confint(
     """
     if vcov is not None or not isinstance(fit, Profiled):
         return wald_intervals(fit, parm, level, vcov)
-    chosen = positions_among("parm", parm, fit.parameter_names)
+    chosen = fit.chosen(parm)
     bounds = profile_intervals(fit, chosen, confidence_level(level))
     return interval_table(bounds, [fit.parameter_names[j] for j in chosen], level)
 

@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import number
@@ -86,5 +87,5 @@ def coefci(
     vcov = _with_options("coefci", vcov, options)
     bounds = wald_intervals(fit, parm, level, vcov, _degrees_of_freedom(fit, df))
     if parm is None and _omits_aliased(vcov, fit):
-        return bounds.iloc[fit.covariance.kept]
+        return bounds[~np.isnan(fit.estimates[fit.chosen(None)])]
     return Matrix(bounds)  # lmtest prints no note on the covariance
