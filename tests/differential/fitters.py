@@ -95,9 +95,34 @@ def _robust(dice: Dice, y: pd.Series) -> Outcome:
     return Outcome("y", {"y": spoilt.to_numpy()}, arguments)
 
 
+def _ranks(dice: Dice, y: pd.Series, count: int) -> np.ndarray:
+    """From 1 to `count`, rising with the response."""
+    latent = _standing(y) + dice.logistic(size=len(y))
+    return 1 + np.digitize(latent, np.linspace(-1, 1, count - 1) * count / 4)
+
+
+def _ordinal(dice: Dice, y: pd.Series) -> Outcome:
+    response = dice.pick(["factor(y)", "ordered(y)", "factor(y, levels = c(5, 4, 3, 2, 1))"])
+    methods = ["", "", "logistic", "probit", "loglog", "cloglog"]
+    method = dice.pick(methods + ["cauchit"] * (len(y) >= 80))  # on few rows it has many maxima
+    arguments = {"method": (f'"{method}"',) * 2} if method else {}
+    return Outcome(response, {"y": _ranks(dice, y, dice.pick([3, 4, 5]))}, arguments)
+
+
+def _multinomial(dice: Dice, y: pd.Series) -> Outcome:
+    if dice.chance(0.25):
+        counts = dice.poisson(2 * np.exp(np.outer([0, 0.3, -0.4], _standing(y))))
+        columns = dict(zip(["y", "n.", "m."], counts, strict=True))
+        return Outcome(dice.pick(["cbind(y, n., m.)", "cbind(y, n.)"]), columns, {})
+    response = dice.pick(["y", "factor(y)", 'paste0("k", y)', "y > 1"])
+    return Outcome(response, {"y": _ranks(dice, y, dice.pick([3, 4]))}, {})
+
+
 FITTERS = [
     Fitter("lm", 0.6, _linear),
     Fitter("glm", 0.35, _generalized),
     Fitter("glm.nb", 0.05, _negative_binomial),
+    Fitter("polr", 0.06, _ordinal),
+    Fitter("multinom", 0.06, _multinomial),
     Fitter("rlm", 0.08, _robust),
 ]

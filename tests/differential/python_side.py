@@ -10,6 +10,7 @@ import rstyle
 
 from .answers import Answer, Numbers, Refusal, Text
 from .trial import Step, Trial
+from .verbs import CATEGORIES
 
 # After these warnings a fit's numbers are arbitrary, so they count as refusals.
 _NOTHING_TO_COMPARE = "The scale is zero|The rows that determine"
@@ -25,6 +26,8 @@ def run(trial: Trial) -> list[Answer]:
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", rstyle.RStyleWarning)
         warnings.filterwarnings("error", _NOTHING_TO_COMPARE, rstyle.RStyleWarning)
+        if trial.fitter in CATEGORIES:  # unlike a glm, they follow no iteration of R's
+            warnings.filterwarnings("error", "There is separation", rstyle.RStyleWarning)
         first = _answer(trial.steps[0], scope)
         others = () if isinstance(first, Refusal) else trial.steps[1:]
         return [first, *(_answer(step, scope) for step in others)]

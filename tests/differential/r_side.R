@@ -177,7 +177,7 @@ local({
   borrowed <- attach(NULL, name = "borrowed")
   list2env(mget(c("flat", "columns", "response", "score", "numbers", "cv.glm", "roc")), borrowed)
   twins <- list(
-    MASS = c("glm.nb", "rlm", "psi.hampel", "psi.bisquare"),
+    nnet = "multinom", MASS = c("glm.nb", "polr", "rlm", "psi.hampel", "psi.bisquare"),
     leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
     sandwich = c("vcovHC", "vcovCL"), lmtest = c("bptest", "coeftest", "coefci"),
     car = c("vif", "linearHypothesis", "deltaMethod", "Anova"), pROC = c("auc", "ci.auc"),

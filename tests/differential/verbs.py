@@ -13,6 +13,7 @@ from .trial import Step
 
 # A verb is for trials with one of its traits: a fitter, a family, or that every row is used.
 LM, GLM = ("lm",), ("glm", "glm.nb")
+CATEGORIES = ("polr", "multinom")
 ROBUST = ("rlm",)
 BINOMIAL, POISSON, WHOLE = ("binomial",), ("poisson",), ("whole",)
 _SAMPLED = 12
@@ -199,6 +200,16 @@ VERBS = [
     value('coef(summary(fit, method = "XtWX"))', only=ROBUST),
     value("predict(fit, new)", only=ROBUST),
     value("coef(update(fit, <edit>))", only=ROBUST),
+    # Categories
+    *(printout(r, only=CATEGORIES) for r in ("fit", "summary(fit)", "logLik(fit)")),
+    *(value(r, only=CATEGORIES) for r in ("vcov(fit)", "fitted(fit)", "coef(update(fit, <edit>))")),
+    value(
+        "c(deviance(fit), AIC(fit), BIC(fit))", "[deviance(fit), AIC(fit), BIC(fit)]", CATEGORIES
+    ),
+    value('predict(fit, new, type = "probs")', only=CATEGORIES),
+    value("fit$zeta", only=("polr",)),
+    value("summary(fit)$standard.errors", only=("multinom",)),
+    printout("confint(fit, level = 0.9)", only=("multinom",)),
     # The frame itself
     printout("summary(d)"),
     printout("head(d, 8)", "data_frame(d).head(8)"),

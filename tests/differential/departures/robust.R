@@ -19,7 +19,7 @@ amend("MASS", "rlm.formula", function(formula, data, weights, ..., subset, na.ac
   if (!all(kept) || !is.null(call$offset)) departs(AS_LM)
   response <- as.numeric(model.response(fit$model))
   y <- setNames(response - (fit$offset %||% 0), rownames(x))
-  core <- settled(c(
+  core <- to_scale(c(
     list(x = x[present, kept, drop = FALSE], y = y[present], weights = weights[present]),
     lapply(as.list(call[!of_design]), eval, globalenv())
   ))
@@ -33,7 +33,7 @@ amend("MASS", "rlm.formula", function(formula, data, weights, ..., subset, na.ac
 })
 
 # R's own steps, taken further if the last one was still large beside the scale.
-settled <- function(arguments) {
+to_scale <- function(arguments) {
   acc <- arguments$acc %||% 1e-4
   root_n <- sqrt(length(arguments$y))
   unit <- 1 # R takes a sum of squares under 1e-20 for 1e-20
