@@ -31,6 +31,7 @@ class Design:
             "y": 3 + eta + rng.normal(size=rows),
             "won": 1 * (eta / 2 + rng.logistic(size=rows) > 0),
             "count": rng.poisson(rng.gamma(2, np.exp(eta / 2 + 1))),
+            "grade": pd.qcut(eta + rng.logistic(size=rows), 3, ["low", "mid", "high"]),
         }
         if self.incomplete:
             x[0, 3::20] = x[2, 7::25] = np.nan

@@ -1,9 +1,9 @@
 """The grid's jobs: a Python expression each, and R's where it is not spelt the same.
 
 They see the frame `d`, a linear model `fit`, a smaller one `nested`, a `logit`, and the numeric
-predictors as a matrix `x`. `{y}`, `{won}` and `{count}` stand for a fitter's arguments with that
-response. So `lm({y})` in place of `fit` times the fit too: that is the rule wherever R or fixest
-stores with a fit what rstyle computes when asked.
+predictors as a matrix `x`. `{y}`, `{won}`, `{count}` and `{grade}` stand for a fitter's arguments
+with that response. So `lm({y})` in place of `fit` times the fit too: that is the rule wherever R or
+fixest stores with a fit what rstyle computes when asked.
 """
 
 from collections.abc import Mapping
@@ -60,6 +60,12 @@ FITTERS = [
     Job("coef(glm({count}, family=poisson))", fixest="coef(fepois({count}))", tolerance=1e-5),
     Job('coef(glm({won}, family=binomial("probit")))'),
     Job("coef(glm_nb({count}))", "coef(MASS::glm.nb({count}))", tolerance=1e-5),
+    Job("deviance(polr({grade}))", "deviance(MASS::polr({grade}))", tolerance=1e-5),
+    Job(
+        "deviance(multinom({grade}))",
+        "deviance(nnet::multinom({grade}, trace = FALSE))",
+        tolerance=1e-5,
+    ),
     Job("coef(rlm({y}))", "coef(MASS::rlm({y}))"),
     Job('coef(zelig({won}, model="logit"))', "coef(glm({won}, family=binomial))"),
     Job('coef(update(fit, ". ~ . - x2"))'),

@@ -53,7 +53,7 @@ NAMES = {**vars(rstyle), "shown": shown, "drawn": drawn}
 
 def filled(text: str, design: Design) -> str:
     return text.format(
-        **{response: design.arguments(response) for response in ("y", "won", "count")}
+        **{response: design.arguments(response) for response in ("y", "won", "count", "grade")}
     )
 
 
