@@ -159,7 +159,7 @@ class Problem(Frozen):
         if not found.flat.size:
             return None
         working, design = found.point.parameters, self.frame.design
-        moves = (self.basis @ found.flat * np.linalg.lstsq(found.flat, working)[0]).T
+        moves = (self.basis @ found.flat * linalg.lstsq(found.flat, working)[0]).T
         layouts = design.layout, *design.others
         labels = [("", *each.terms.term_labels)[i] for each in layouts for i in each.assign]
         spreads = [
