@@ -62,7 +62,8 @@ def explain_mismatch(
         signature.bind(*args, **kwargs)
     except TypeError as error:
         parameters = signature.parameters.values()
-        known = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+        named = (p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY))
+        known = [each for each in named if each != "self"]
         takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
         unknown = [] if takes_any else [given for given in kwargs if given not in known]
         if not unknown:

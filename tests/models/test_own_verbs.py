@@ -2,7 +2,7 @@
 
 import pytest
 
-from rstyle import RStyleError, anova, data, glm, glm_nb, lm, poisson, summary
+from rstyle import RStyleError, anova, data, glm, glm_nb, lm, poisson, regsubsets, ridge, summary
 
 FITTERS = {"lm": lm, "glm": lambda formula, d: glm(formula, poisson, d), "glm_nb": glm_nb}
 
@@ -32,3 +32,15 @@ def test_a_linear_model_s_summary_refuses_a_dispersion():
 @pytest.mark.parametrize("verb", ["summary", "anova", "logLik"])
 def test_the_method_has_help(fit, verb):
     assert getattr(fit, verb).__doc__
+
+
+def test_a_penalized_summary_takes_the_default_dispersion_and_refuses_another():
+    fit = ridge("mpg ~ wt + hp", data("mtcars"), 1)
+    assert repr(summary(fit, dispersion=None)) == repr(summary(fit))
+    with pytest.raises(RStyleError, match="needs standard errors"):
+        summary(fit, dispersion=2)
+
+
+def test_a_method_does_not_list_self_among_its_arguments():
+    with pytest.raises(RStyleError, match="it takes 'id'"):
+        regsubsets("mpg ~ wt + hp", data("mtcars")).vcov()

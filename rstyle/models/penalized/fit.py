@@ -96,11 +96,13 @@ class PenalizedFit(Distribution):
         correlation: bool = False,
         *,
         vcov: Any = None,
+        dispersion: float | None = None,
         digits: int | None = None,
         signif_stars: bool | None = None,
     ) -> PenalizedSummary:
-        if correlation or vcov is not None or signif_stars:
-            require("With correlation=, vcov= or signif_stars=, summary", self, HasCovariance)
+        """The penalty, the coefficients and the deviance explained, with no tests."""
+        if correlation or vcov is not None or dispersion is not None or signif_stars:
+            require("With any argument but digits=, summary", self, HasCovariance)
         return PenalizedSummary(
             call=self.call,
             family=self.family.name,
