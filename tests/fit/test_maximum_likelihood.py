@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special
+from scipy import linalg, special
 
 import rstyle as r
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.maximum_likelihood import MaximumLikelihood
 from rstyle.fit.row_likelihood import RowLikelihood
+from rstyle.formulas.parts import Syntax
 
 
 class Counts(RowLikelihood):
@@ -120,3 +121,44 @@ def test_separation_names_only_its_terms(d):
 def test_too_few_steps_are_reported(d):
     with pytest.warns(r.RStyleWarning, match="did not converge in 2 iterations. Raise maxit"):
         assert not toy("y ~ x", d, maxit=2).converged
+
+
+class CountsAndZeros(RowLikelihood):
+    """Two designs: a Poisson count on the first, and the log odds that it is 0 on the second."""
+
+    def names(self, design):
+        return (*design.layout.names, *(f"zero_{name}" for name in design.others[0].names))
+
+    def derivatives(self, block, x, parameters):
+        width = len(block.layout.names)
+        value, gradient, hessian = Counts().derivatives(block, x[:width], parameters[:width])
+        z, is_zero = x[width:], block.y == 0
+        eta = parameters[width:] @ z
+        p = special.expit(eta)
+        return (
+            value + special.log_expit(np.where(is_zero, eta, -eta)).sum(),
+            np.append(gradient, z @ (is_zero - p)),
+            linalg.block_diag(hessian, -(z * p * (1 - p)) @ z.T),
+        )
+
+    def scores(self, block, x, parameters):
+        raise NotImplementedError
+
+
+class TwoParts(Toy):
+    syntax = Syntax(parts=2)
+
+
+def two_parts(formula, data, kind=None):
+    return Call.record(two_parts, TwoParts, **locals()).run()
+
+
+@pytest.mark.parametrize("held", [lambda d: d, lambda d: dd.from_pandas(d, npartitions=3)])
+def test_each_part_of_a_formula_has_its_own_columns(d, held):
+    d = d.assign(t=d.t + 1e6)
+    fit = two_parts("y ~ x + g | t + I(2 * t) + x", held(d), CountsAndZeros)
+    counts = r.glm("y ~ x + g", r.poisson, d, epsilon=1e-10)
+    zeros = r.glm("y == 0 ~ t + I(2 * t) + x", r.binomial, d, epsilon=1e-10)
+    assert_allclose(r.coeftest(fit), np.vstack([r.coeftest(counts), r.coeftest(zeros)]), 1e-4)
+    with pytest.warns(r.RStyleWarning, match="separation by 'g':"):
+        two_parts("y ~ x | t + g", held(d.assign(y=d.y + (d.g == "c"))), CountsAndZeros)
