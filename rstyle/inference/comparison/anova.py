@@ -51,12 +51,15 @@ def anova(
             f"anova() compares two or more fits from {fit.call.function.__name__}(). For the "
             "terms of one, use Anova() or drop1()."
         )
-    if scale is not None or dispersion is not None or test not in (None, "Chisq", "LRT"):
+    if scale is not None or dispersion is not None or test not in (None, "Chisq", "LRT", "none"):
         raise RStyleError("Such fits are compared by likelihood ratio only.")
-    return likelihood_ratios(
+    table = likelihood_ratios(
         [fit, *others],
         lambda each: {"Resid. df": each.df_residual, "Resid. Dev": each.residual_deviance},
     )
+    if test == "none":
+        del table["Pr(Chi)"]
+    return table
 
 
 def likelihood_ratios(
