@@ -84,7 +84,13 @@ amend("stats", c("drop1.lm", "drop1.glm"), function(object, scale, ..., k = 2) {
 
 amend("stats", c("add1.lm", "add1.glm"), function(object, scope, scale, ..., k = 2) {
   table <- blank_table(object, function(scale) plain(object, scope, scale = scale, ..., k = k))
-  larger <- lapply(rownames(table)[-1], function(term) update(object, paste("~ . +", term)))
+  held <- object
+  if (inherits(object, "negbin")) { # single terms are compared at the fit's own theta
+    held$call[[1]] <- quote(glm)
+    held$call$init.theta <- held$call$link <- NULL
+    held$call$family <- object$family
+  }
+  larger <- lapply(rownames(table)[-1], function(term) update(held, paste("~ . +", term)))
   refilled(table, object, larger, TRUE, k)
 })
 
