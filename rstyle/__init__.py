@@ -6,7 +6,11 @@
  -17.579095    3.932409
 """
 
-from rstyle.classical.tabulation import table
+from rstyle.classical.by_group import aggregate, tapply
+from rstyle.classical.flat_table import ftable
+from rstyle.classical.grids import expand_grid
+from rstyle.classical.margins import addmargins, margin_table, prop_table
+from rstyle.classical.tabulation import table, xtabs
 from rstyle.core.errors import RStyleError, RStyleWarning
 from rstyle.core.settings import options
 from rstyle.datasets.catalogue import data
@@ -104,7 +108,7 @@ from rstyle.rlang.library.contrast_matrices import (
     contr_treatment,
     contrasts,
 )
-from rstyle.rlang.library.correlation import cor, cov, var
+from rstyle.rlang.library.correlation import cor, cov, cov2cor, var
 from rstyle.rlang.library.distributions import (
     dnorm,
     pchisq,
@@ -124,7 +128,16 @@ from rstyle.rlang.library.random import rbinom, rexp, rnorm, rpois, runif, sampl
 from rstyle.rlang.library.sequences import seq, which_max, which_min
 from rstyle.rlang.library.smoothing import lowess
 from rstyle.rlang.library.splines import bs, ns
-from rstyle.rlang.library.summaries import fivenum, mean, median, quantile, sd
+from rstyle.rlang.library.summaries import (
+    IQR,
+    fivenum,
+    mad,
+    mean,
+    median,
+    quantile,
+    sd,
+    weighted_mean,
+)
 from rstyle.rlang.library.vectors import diff, rep
 from rstyle.rlang.values import FALSE, TRUE
 from rstyle.selection.bootstrap import boot
@@ -137,6 +150,7 @@ __all__ = [
     "AIC",
     "BIC",
     "FALSE",
+    "IQR",
     "TRUE",
     "Anova",
     "Fit",
@@ -145,6 +159,8 @@ __all__ = [
     "RStyleWarning",
     "abline",
     "add1",
+    "addmargins",
+    "aggregate",
     "anova",
     "auc",
     "augment",
@@ -170,6 +186,7 @@ __all__ = [
     "cooks_distance",
     "cor",
     "cov",
+    "cov2cor",
     "covratio",
     "cross_validate",
     "cut",
@@ -186,12 +203,14 @@ __all__ = [
     "diff",
     "dnorm",
     "drop1",
+    "expand_grid",
     "extractAIC",
     "factor",
     "fitted",
     "fitted_values",
     "fivenum",
     "formula",
+    "ftable",
     "gaussian",
     "glance",
     "glm",
@@ -209,6 +228,8 @@ __all__ = [
     "load",
     "logLik",
     "lowess",
+    "mad",
+    "margin_table",
     "mean",
     "median",
     "model_frame",
@@ -231,6 +252,7 @@ __all__ = [
     "polr",
     "poly",
     "predict",
+    "prop_table",
     "psi_bisquare",
     "psi_hampel",
     "psi_huber",
@@ -283,6 +305,7 @@ __all__ = [
     "step",
     "summary",
     "table",
+    "tapply",
     "text",
     "tidy",
     "update",
@@ -291,8 +314,10 @@ __all__ = [
     "vcovCL",
     "vcovHC",
     "vif",
+    "weighted_mean",
     "weights",
     "which_max",
     "which_min",
+    "xtabs",
     "zelig",
 ]

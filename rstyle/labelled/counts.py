@@ -1,34 +1,39 @@
 """Tables of counts, as `table` makes them and as R saves them."""
 
 import functools
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
 from rstyle.core.arguments import significant_digits
-from rstyle.core.arrays import Ints
 from rstyle.core.settings import current
 from rstyle.core.verbs import verb_method
 from rstyle.labelled import Matrix, Vector
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
+from rstyle.labelled.constructors import as_index
 from rstyle.labelled.layouts import MAX_PRINT
+from rstyle.labelled.tidy import plain
 from rstyle.printing import numbers
 from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.names import make_unique
 from rstyle.printing.numbers import format_number, format_numbers
 from rstyle.printing.pvalues import format_pvalues
+from rstyle.printing.text import escape, justify
+from rstyle.printing.vectors import named_vector
 
 
-def _summary(object: "Counts | CrossCounts", digits: int | None = None) -> "TableSummary":
+def _summary(object: "_Crossed", digits: int | None = None) -> "TableSummary":
     counts = object.cube
     n, ways = counts.sum().item(), range(counts.ndim)
     if counts.ndim == 1:
-        return TableSummary(1, n)
+        return TableSummary(1, n, call=object.call)
     margins = [counts.sum(tuple(other for other in ways if other != way)) for way in ways]
     with np.errstate(invalid="ignore"):  # a level that no row has leaves the test undefined
         expected = n * functools.reduce(np.multiply.outer, [margin / n for margin in margins])
@@ -36,74 +41,136 @@ def _summary(object: "Counts | CrossCounts", digits: int | None = None) -> "Tabl
     df = counts.size - 1 - sum(len(margin) - 1 for margin in margins)
     p = float(chdtrc(df, chisq)) if df and counts.size else 1.0
     is_large = bool((expected >= 5).all())
-    return TableSummary(counts.ndim, n, chisq, df, is_large, p, significant_digits(digits))
+    digits = significant_digits(digits)
+    return TableSummary(counts.ndim, n, chisq, df, is_large, p, digits, object.call)
 
 
-class Counts(Vector):
-    """A one-way table, or one of four ways or more with a level of its index for each.
+class _Crossed:
+    """What tables of all sizes share. Arithmetic and rounding keep one a table, as in R."""
 
-    What is computed from it is a plain named vector.
-    """
+    call: str | None = None  # of xtabs(), which its summary shows
+    axes: list[pd.Index]
 
     @property
-    def cube(self) -> Ints:
+    def ways(self) -> list[pd.Index]:
+        """The levels of each way, under its name."""
+        return ways_of(self.axes)
+
+    @property
+    def cube(self) -> Any:
         """The counts, with an axis for each way."""
-        return self.to_numpy().reshape(getattr(self.index, "levshape", len(self)))
+        return np.asarray(self).reshape([len(way) for way in self.ways])
+
+    def _kept(self, result: Any) -> Any:
+        axes = getattr(result, "axes", ())
+        if len(axes) != len(self.axes) or not all(map(pd.Index.equals, axes, self.axes)):
+            return result
+        kept = cast(Any, type(self))(result)
+        kept.call = self.call
+        return kept
+
+    def _arith_method(self, other: Any, op: Any) -> Any:
+        return self._kept(cast(Any, super())._arith_method(other, op))
+
+    def round(self, *args: Any, **kwargs: Any) -> Any:
+        return self._kept(cast(Any, super()).round(*args, **kwargs))
 
     def lines(self) -> list[str]:
-        return [self.index.name or "", *super().lines()] if len(self) else ["< table of extent 0 >"]
+        cube, ways = self.cube, self.ways
+        if cube.size > MAX_PRINT or cube.dtype.kind not in "iuf":
+            return cast(list[str], cast(Any, super()).lines())
+        if not cube.size:
+            return [f"< table of extent {' x '.join(map(str, cube.shape))} >"]
+        cells = table_cells(cube, na="")
+        if len(ways) == 1:
+            return [ways[0].name or "", *named_vector(cells.tolist(), labels(ways[0]))]
+        return layer_lines(cells, ways, lambda layer: layer.T.tolist(), titled=True)
 
     summary = verb_method(_summary)
 
+    @verb_method
+    def tidy(self) -> pd.DataFrame:
+        names = [way.name or f"Var{k}" for k, way in enumerate(self.ways, 1)]
+        columns = [way.take(k) for way, k in zip(self.ways, grid(self.cube.shape), strict=True)]
+        cells = zip(make_unique([*names, "n"]), [*columns, self.cube.ravel("F")], strict=True)
+        return plain(dict(cells))
 
-class CrossCounts(Matrix):
+
+class Counts(_Crossed, Vector):
+    """A one-way table, or one of four ways or more with a level of its index for each."""
+
+
+class CrossCounts(_Crossed, Matrix):
     """A two-way table, or a three-way one with the first two ways as its rows."""
 
     def transpose(self, *args: Any, **kwargs: Any) -> Any:
         turned = super().transpose(*args, **kwargs)
-        return CrossCounts(turned) if self.index.nlevels == 1 else turned
+        if self.index.nlevels > 1:
+            return turned
+        table = CrossCounts(turned)
+        table.call = self.call
+        return table
 
-    @property
-    def cube(self) -> Ints:
-        """The counts, with an axis for each way."""
-        rows = [len(self.index.unique(level)) for level in range(self.index.nlevels)]
-        return self.to_numpy().reshape(*rows, self.shape[1])
 
-    def lines(self) -> list[str]:
-        if self.size > MAX_PRINT:
-            return super().lines()
-        if self.empty:
-            return [f"< table of extent {len(self)} x {self.shape[1]} >"]
-        cells = np.reshape(format_numbers(self.to_numpy().ravel()), self.shape)
-        ways = [self.index.unique(level) for level in range(self.index.nlevels)] + [self.columns]
-        rows, columns, *layers = ways
+def ways_of(axes: Sequence[pd.Index]) -> list[pd.Index]:
+    """Each level of each axis, with its labels in their order of appearance."""
+    return [
+        axis.unique(level) if axis.nlevels > 1 else axis
+        for axis in axes
+        for level in range(axis.nlevels)
+    ]
 
-        def layer(part: np.ndarray) -> list[str]:
-            titles = (rows.name or "", columns.name or "")
-            return matrix_lines(part.T.tolist(), labels(rows), labels(columns), titles=titles)
 
-        if not layers:
-            return layer(cells)
-        cube, lines = cells.reshape(len(rows), len(columns), -1), []
-        for k, level in enumerate(labels(self.columns)):
-            lines += [f", , {self.columns.name or ''} = {level}", "", *layer(cube[..., k]), ""]
-        return lines
+def grid(shape: Sequence[int]) -> tuple[Any, ...]:
+    """Each cell's position along each way, with the first way varying fastest."""
+    return tuple(np.indices(shape[::-1]).reshape(len(shape), math.prod(shape))[::-1])
 
-    summary = verb_method(_summary)
+
+def table_cells(cube: Any, na: str) -> Any:
+    """All the numbers in one format, with `na` for the missing."""
+    values = cube.ravel()
+    if cube.dtype.kind in "iu":
+        return np.reshape(justify(list(map(str, values.tolist())), right=True), cube.shape)
+    texts = np.array(format_numbers(values, na=na or "NA"), object)
+    if not na:
+        texts[np.isnan(values)] = ""
+    return texts.reshape(cube.shape)
+
+
+def layer_lines(
+    cube: Any, ways: Sequence[pd.Index], columns_of: Callable[[Any], Any], titled: bool
+) -> list[str]:
+    """A matrix of the first two ways for each cell of the others, the third varying fastest."""
+    rows, columns, *others = ways
+    titles = (rows.name or "", columns.name or "") if titled else None
+    headings = [
+        [f"{way.name or ''} = " * titled + escape(level) for level in labels(way)] for way in others
+    ]
+    layers, lines = cube.reshape(len(rows), len(columns), -1, order="F"), []
+    for k, heading in enumerate(itertools.product(*headings[::-1])):
+        cells = columns_of(layers[..., k])
+        layer = matrix_lines(cells, labels(rows), labels(columns), titles=titles)
+        lines += [", , " + ", ".join(heading[::-1]), "", *layer, ""] if others else layer
+    return lines
+
+
+def axes_of(ways: Sequence[pd.Index]) -> list[pd.Index]:
+    """The axes of a Series for one way or over three, and otherwise those of a frame."""
+    if len(ways) < 3:
+        return list(ways)
+    if len(ways) == 3:
+        return [pd.MultiIndex.from_product(ways[:2]), ways[2]]
+    return [pd.MultiIndex.from_product(ways)]
 
 
 def counts_table(
-    counts: Ints, levels: Sequence[Sequence[str]], names: Sequence[str]
+    counts: Any, levels: Sequence[Sequence[str]], names: Sequence[str | None]
 ) -> Counts | CrossCounts:
-    *rows, last = (
-        pd.Index(way, name=name or None) for way, name in zip(levels, names, strict=True)
-    )
-    if not rows:
-        return Counts(counts.ravel(), last)
-    if len(rows) > 2:
-        return Counts(counts.ravel(), pd.MultiIndex.from_product([*rows, last]))
-    index = rows[0] if len(rows) == 1 else pd.MultiIndex.from_product(rows)
-    return CrossCounts(counts.reshape(len(index), len(last)), index, last)
+    """A table, from an array with an axis for each way."""
+    ways = [as_index(way).rename(name or None) for way, name in zip(levels, names, strict=True)]
+    axes = axes_of(ways)
+    kind = Counts if len(axes) == 1 else CrossCounts
+    return kind(counts.reshape([len(axis) for axis in axes]), *axes)
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,10 +184,13 @@ class TableSummary(Printed):
     approx_ok: bool | None = None
     p_value: float | None = None
     _digits: int | None = None
+    call: str | None = None
 
     def lines(self) -> list[str]:
         cases = self.n_cases if isinstance(self.n_cases, int) else format_number(self.n_cases)
         lines = [f"Number of cases in table: {cases} ", f"Number of factors: {self.n_vars} "]
+        if self.call:
+            lines.insert(0, f"Call: {self.call}")
         if self.statistic is None or self.p_value is None:
             return lines
         digits, chisq = self._digits or max(1, current().digits - 3), self.statistic

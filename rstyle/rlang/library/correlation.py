@@ -191,3 +191,24 @@ def _correlation(association: Association, x: Floats, y: Floats) -> Floats:
     if y is x:
         np.fill_diagonal(table, 1)
     return table
+
+
+@public
+def cov2cor(V: Any) -> Any:
+    """The correlations that go with a covariance matrix, under the same labels.
+
+    >>> cov2cor(vcov(lm("dist ~ speed", data("cars"))))
+                (Intercept)      speed
+    (Intercept)   1.0000000 -0.9468008
+    speed        -0.9468008  1.0000000
+    """
+    values = as_numbers(V, "V")
+    if values.ndim != 2 or values.shape[0] != values.shape[1]:
+        raise RStyleError(f"V must be a square matrix, but its shape is {values.shape}.")
+    variances = values.diagonal()
+    if not (is_valid := np.isfinite(variances) & (variances > 0)).all():
+        warn("V has a variance that is missing or not positive, so its correlations are missing.")
+    scales = 1 / np.sqrt(np.where(is_valid, variances, np.nan))
+    result = values * np.outer(scales, scales)
+    np.fill_diagonal(result, 1)
+    return matrix(result, V.index, V.columns) if isinstance(V, pd.DataFrame) else result

@@ -16,6 +16,7 @@ from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import Matrix, Vector, vector
+from rstyle.labelled.matching import on_shared_rows
 from rstyle.numerics import descriptive
 from rstyle.printing.numbers import format_numbers
 from rstyle.rlang.arguments import Numbers, as_numbers, as_python, numbers
@@ -53,6 +54,16 @@ def _also_of_times(statistic: F) -> F:
         if times is x:
             return result
         return like(found, to_array(result)) if np.ndim(found) else as_python(result)
+
+    return cast(F, call)
+
+
+def _paired_with_weights(statistic: F) -> F:
+    @functools.wraps(statistic)
+    def call(x: Any, w: Any = None, **kwargs: Any) -> Any:
+        if isinstance(x, pd.Series) and isinstance(w, pd.Series):
+            x, w = on_shared_rows({"x": x, "w": w})[1].values()
+        return statistic(x, w, **kwargs)
 
     return cast(F, call)
 
@@ -192,25 +203,66 @@ def _percentages(shares: Floats) -> list[str]:
 
 
 @builtin.whole_column("IQR")
-def _interquartile_range(x: Numbers, na_rm: bool = False, type: int = 7) -> float:
+@public
+def IQR(x: Numbers, na_rm: bool = False, type: int = 7) -> float:
+    """The distance between the quartiles, by `quantile`'s definition `type`.
+
+    >>> IQR([1, 2, 4, 8, 16])
+    6.0
+    """
     return float(np.ptp(quantile(_sample(x, na_rm), [0.25, 0.75], names=False, type=type)))
 
 
 @builtin.whole_column("mad")
-def _median_absolute_deviation(x: Numbers, *, na_rm: bool = False) -> float:
+@public
+def mad(
+    x: Numbers,
+    center: Numbers = None,
+    constant: float = _NORMAL_MAD,
+    na_rm: bool = False,
+    low: bool = False,
+    high: bool = False,
+) -> float:
+    """The median distance from `center` (the median), scaled to estimate a normal's sd.
+
+    Of an even number of distances, `low` or `high` takes one of the middle two for their mean.
+
+    >>> mad([1, 2, 4, 8, 16], constant=1)
+    3.0
+    """
+    if low and high:
+        raise RStyleError("low= and high= can't both be true.")
     values = _sample(x, na_rm)
-    return _NORMAL_MAD * median(np.abs(values - median(values)))
+    middle = median(values) if center is None else _sample(center, False)
+    if np.size(middle) not in (1, len(values)):
+        raise RStyleError("center= must be one number, or one for each value.")
+    with np.errstate(invalid="ignore"):
+        distances = np.abs(values - middle)
+    if (low or high) and not _is_unknown(distances):
+        distances = np.sort(distances)[[(len(values) - low) // 2]]
+    return number("constant", constant) * median(distances)
 
 
 @builtin.whole_column("weighted.mean", any_unit=True)
+@public
+@_paired_with_weights
 @_also_of_times
-def _weighted_mean(x: Numbers, w: Numbers = None, *, na_rm: bool = False) -> float:
-    values = _sample(x, False)
-    weights = np.ones(len(values)) if w is None else _sample(w, False)
+def weighted_mean(x: Numbers, w: Numbers = None, *, na_rm: bool = False) -> float:
+    """The mean under the weights `w`. A value of weight 0 is left out, even a missing one.
+
+    >>> weighted_mean([1, 2, 10], [3, 1, 0])
+    1.25
+    """
+    if w is None:
+        return mean(x, na_rm=na_rm)
+    values, weights = as_numbers(x, "x").ravel("F"), as_numbers(w, "w").ravel("F")
     if len(values) != len(weights):
-        raise RStyleError("x and w differ in length.")
-    kept = ~(np.isnan(values) & na_rm)
-    return float(values[kept] @ weights[kept] / weights[kept].sum())
+        raise RStyleError(f"x and w differ in length: {len(values)} and {len(weights)}.")
+    with np.errstate(all="ignore"):
+        if math.isnan(total := values @ weights):
+            kept = ~((np.isnan(values) & na_rm) | (weights == 0))
+            total, weights = values[kept] @ weights[kept], weights[kept]
+        return float(total / weights.sum())
 
 
 def _of_all(

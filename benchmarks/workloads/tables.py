@@ -1,0 +1,87 @@
+"""Tables of counts, statistics by group, and summaries of one variable."""
+
+import functools
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.workload import Workload
+from rstyle import (
+    IQR,
+    addmargins,
+    aggregate,
+    expand_grid,
+    ftable,
+    mad,
+    mean,
+    prop_table,
+    tapply,
+    weighted_mean,
+    xtabs,
+)
+
+
+def survey(rows: int, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
+    levels = {"a": list("abcde"), "b": list("uvwx"), "g": list("pq")}
+    factors = {name: pd.Categorical(rng.choice(own, rows)) for name, own in levels.items()}
+    return {"d": pd.DataFrame({"y": rng.normal(size=rows), "w": rng.random(rows), **factors})}
+
+
+def stats():
+    import scipy.stats
+
+    return scipy.stats
+
+
+# The name, rstyle's call, R's, and the peers.
+JOBS = [
+    (
+        "xtabs",
+        lambda d: xtabs("~ a + b", d),
+        "xtabs(~ a + b, d)",
+        {"pandas": lambda d: pd.crosstab(d.a, d.b)},
+    ),
+    (
+        "ftable of shares with margins",
+        lambda d: ftable(addmargins(prop_table(xtabs("~ a + b + g", d), 1))),
+        "ftable(addmargins(prop.table(xtabs(~ a + b + g, d), 1)))",
+        {},
+    ),
+    (
+        "tapply",
+        lambda d: tapply(d.y, [d.a, d.b], mean),
+        "tapply(d$y, list(d$a, d$b), mean)",
+        {"pandas": lambda d: d.groupby(["a", "b"], observed=False).y.mean().unstack()},
+    ),
+    (
+        "aggregate",
+        lambda d: aggregate("y ~ a + b", d, mean),
+        "aggregate(y ~ a + b, d, mean)",
+        {"pandas": lambda d: d.groupby(["a", "b"], observed=True, as_index=False).y.mean()},
+    ),
+    (
+        "expand_grid",
+        lambda d: expand_grid(y=d.y, g=["p", "q"]),
+        'expand.grid(y = d$y, g = c("p", "q"))',
+        {},
+    ),
+    (
+        "weighted_mean",
+        lambda d: weighted_mean(d.y, d.w),
+        "weighted.mean(d$y, d$w)",
+        {"NumPy": lambda d: np.average(d.y, weights=d.w)},
+    ),
+    ("IQR", lambda d: IQR(d.y), "IQR(d$y)", {"SciPy": lambda d: stats().iqr(d.y)}),
+    (
+        "mad",
+        lambda d: mad(d.y),
+        "mad(d$y)",
+        {"SciPy": lambda d: stats().median_abs_deviation(d.y, scale="normal")},
+    ),
+]
+
+WORKLOADS = [
+    Workload(f"{name}, {rows:,} rows", call, functools.partial(survey, rows), r=r, peers=peers)
+    for name, call, r, peers in JOBS
+    for rows in (200, 1_000_000)
+]

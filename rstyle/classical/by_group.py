@@ -1,0 +1,223 @@
+"""A statistic for each group of rows: `tapply` and `aggregate`."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.classical.formula_columns import formula_columns
+from rstyle.classical.statistics import statistic_of
+from rstyle.classical.tabulation import levelled, require_few_cells
+from rstyle.core.arguments import public
+from rstyle.core.arrays import Ints
+from rstyle.core.errors import RStyleError
+from rstyle.formulas.formula import Formula, as_formula
+from rstyle.labelled import Frame, numbered
+from rstyle.labelled.arrays import BlockFrame, Results, labelled_array
+from rstyle.labelled.counts import grid
+from rstyle.labelled.unlabelled import as_given
+from rstyle.printing.names import make_unique
+from rstyle.rlang.arguments import paired
+from rstyle.rlang.conversion import is_scalar, to_array
+from rstyle.rlang.levels import as_factor
+from rstyle.rlang.tables import as_pandas
+from rstyle.rlang.values import Factor, Logical, Text, Value
+
+Named = list[tuple[str, Any]]
+
+
+@public
+def tapply(
+    X: Any, INDEX: Any, FUN: Any, *args: Any, default: Any = None, simplify: bool = True, **kw: Any
+) -> Any:
+    """`FUN` of the values of `X` in each cell of a factor, or of a list, dict or frame of them.
+
+    `FUN` gets an array, and then any other arguments. A cell without rows holds `default`, or is
+    missing. If a result is more than one value, or `simplify` is false, the results are a dict.
+
+    >>> tg = data("ToothGrowth")
+    >>> tapply(tg["len"], tg[["supp", "dose"]], mean)
+        dose
+    supp   0.5     1     2
+      OJ 13.23 22.70 26.06
+      VC  7.98 16.77 26.14
+    """
+    statistic, groupings = statistic_of(FUN), _named(INDEX)
+    (x,), groups = _together("INDEX", [("X", X)], groupings)
+    factors, names = list(map(_factor, groups)), [name for name, _ in groupings]
+    levels = [factor.levels for factor in factors]
+    shape = list(map(len, levels))
+    require_few_cells(shape, names)
+    cells, order, ends = _sorted_by_cell(factors)
+    found = [statistic(part, *args, **kw) for part in _parts(x, order, ends)]
+    is_simple = simplify and all(map(is_scalar, found))
+    every = [default] * math.prod(shape)
+    for cell, result in zip(cells.tolist(), found, strict=True):
+        every[cell] = result
+    if is_simple:
+        return labelled_array(_column(every).reshape(shape, order="F"), levels, names)
+    keys = (key[::-1] if len(key) > 1 else key[0] for key in itertools.product(*levels[::-1]))
+    return Results(zip(keys, every, strict=True))
+
+
+@public
+def aggregate(
+    x: Any,
+    by: Any = None,
+    FUN: Any = None,
+    *args: Any,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+    drop: bool = True,
+    **kw: Any,
+) -> Frame:
+    """A frame of `FUN` in each group: of `("y ~ a + b", data)`, or of `(columns, by=factors)`.
+
+    Several responses are "cbind(y, z) ~ a" or ". ~ a". A formula drops the rows with any missing
+    value, unless `na_action="na.pass"`. `drop=False` keeps the combinations that have no rows.
+
+    >>> aggregate("weight ~ group", data("PlantGrowth"), mean)
+      group weight
+    1  ctrl  5.032
+    2  trt1  4.661
+    3  trt2  5.526
+    """
+    statistic = statistic_of(FUN)
+    if isinstance(by, str | Formula) and "~" in str(by) and data is None:
+        x, by = by, x
+    if isinstance(x, str | Formula):
+        if by is not None and data is not None:
+            raise RStyleError("A formula gives the groups, so leave by= out.")
+        source, action = by if data is None else data, na_action or "na.omit"
+        columns, groups = formula_columns(as_formula(x), source, subset, action)
+        if not columns:
+            raise RStyleError('aggregate() needs a response in its formula, as in "y ~ group".')
+        names, titles = list(groups), list(columns)
+        values, keys = list(columns.values()), list(groups.values())
+    elif by is None or any(given is not None for given in (data, subset, na_action)):
+        raise RStyleError(
+            'Write aggregate("y ~ g", data, mean), or aggregate(y, by=[g], FUN=mean). '
+            "data=, subset= and na_action= go with the formula."
+        )
+    else:
+        given, groupings = _named(x), _named(by)
+        names = [name or f"Group.{k}" for k, (name, _) in enumerate(groupings, 1)]
+        titles = [n or ("x" if len(given) == 1 else f"V{k}") for k, (n, _) in enumerate(given, 1)]
+        values, keys = _together("by", given, groupings)
+
+    factors = list(map(_factor, keys))
+    whole = Factor(np.zeros(len(values[0]), np.intp), ("",))
+    cells, order, ends = _sorted_by_cell(factors or [whole])
+    if not len(cells):
+        raise RStyleError("There are no rows to aggregate.")
+    firsts = order[ends[:-1]]
+    rows: Ints = np.arange(len(cells))
+    keys = [key.take(firsts) for key in keys]
+    if not drop and keys:
+        rows, keys = _all_combinations(keys, names)
+    made, blocks = list(map(to_array, keys)), []
+    for title, value in zip(titles, values, strict=True):
+        start, found = len(made), [statistic(p, *args, **kw) for p in _parts(value, order, ends)]
+        for suffix, results in _spread(found):
+            names.append(title + suffix)
+            made.append(_column([None if row < 0 else results[row] for row in rows.tolist()]))
+        blocks += [names[start:]] * (len(made) - start > 1)
+    named = dict(zip(make_unique(names), made, strict=True))
+    result = BlockFrame(named, numbered(len(rows)), copy=False)
+    result.blocks = blocks
+    return result
+
+
+def _named(given: Any) -> Named:
+    """The vectors in a frame, a dict, a matrix or a list; or one vector. A name may be empty."""
+    own = as_pandas(given)
+    if isinstance(own, pd.DataFrame | Mapping):
+        own = own if isinstance(own, Mapping) else as_given(own, given)
+        return [(str(name), column) for name, column in own.items()]
+    if isinstance(given, np.ndarray) and given.ndim == 2:
+        return [("", column) for column in given.T]
+    is_nested = isinstance(given, list | tuple) and len(given) > 0 and not is_scalar(given[0])
+    return [("", vector) for vector in (given if is_nested else [given])]
+
+
+def _together(argument: str, columns: Named, groups: Named) -> tuple[list[Value], list[Value]]:
+    if not columns or not groups or any(is_scalar(vector) for _, vector in groups):
+        raise RStyleError(
+            f'{argument} must hold the groups\' values, as d["g"] or d[["a", "b"]] do.'
+        )
+    told = [name or "x" for name, _ in columns] + [name or argument for name, _ in groups]
+    vectors = (vector for _, vector in columns + groups)
+    _, values = paired(dict(zip(make_unique(told), vectors, strict=True)))
+    return values[: len(columns)], values[len(columns) :]
+
+
+def _factor(value: Value) -> Factor:
+    if isinstance(value, Factor):
+        return value
+    return as_factor(value) if isinstance(value, Text) else levelled(value)
+
+
+def _sorted_by_cell(factors: Sequence[Factor]) -> tuple[Ints, Ints, Ints]:
+    """The cells that have rows, the first factor varying fastest; the rows in the order of their
+    cells; and the bounds of each cell among those."""
+    cells, size = factors[-1].values, len(factors[-1].levels)
+    for factor in factors[-2::-1]:
+        if size * len(factor.levels) >= 2**62:  # only their order matters then
+            seen, ranks = np.unique(cells, return_inverse=True)
+            cells, size = np.where(cells < 0, -1, ranks), len(seen)
+        cells = cells.astype(np.intp) * len(factor.levels) + factor.values
+        cells[factor.missing() | (cells < 0)] = -1
+        size *= len(factor.levels)
+    cells = cells.astype(np.min_scalar_type(-size - 1))  # narrow integers are sorted by radix
+    order = cells.argsort(kind="stable")
+    ordered = cells[order]
+    starts = np.flatnonzero(ordered != np.concatenate([[-1], ordered[:-1]], dtype=ordered.dtype))
+    return ordered[starts], order, np.append(starts, len(order))
+
+
+def _parts(value: Value, order: Ints, ends: Ints) -> list[Any]:
+    has_gaps = isinstance(value, Logical) and value.missing().any()
+    values = value.values[order] if has_gaps else to_array(value.take(order))
+    return [values[start:end] for start, end in itertools.pairwise(ends.tolist())]
+
+
+def _column(results: list[Any]) -> Any:
+    """An array of single values, of which None is missing."""
+    column = pd.Series([r[()] if isinstance(r, np.ndarray) else r for r in results])
+    return column.to_numpy(float if column.isna().all() else None, copy=True)
+
+
+def _all_combinations(keys: Sequence[Value], names: Sequence[str]) -> tuple[Ints, list[Value]]:
+    """From the keys of the groups: each combination's group, or -1, and the keys of all."""
+    factors = list(map(_factor, keys))
+    shape = [len(factor.levels) for factor in factors]
+    require_few_cells(shape, names)
+    groups = np.full(shape, -1)
+    groups[tuple(factor.values for factor in factors)] = np.arange(len(keys[0]))
+    every = [
+        key.holding(at)
+        if isinstance(key, Factor)
+        else key.take(np.unique(factor.values, return_index=True)[1][at])
+        for key, factor, at in zip(keys, factors, grid(shape), strict=True)
+    ]
+    return groups.ravel("F"), every
+
+
+def _spread(found: list[Any]) -> list[tuple[str, Sequence[Any]]]:
+    """A column for each value that the statistic gives, with what it adds to the name."""
+    if all(map(is_scalar, found)):
+        return [("", found)]
+    parts = [pd.Series(each) for each in found]
+    if len(sizes := set(map(len, parts))) > 1:
+        raise RStyleError(
+            f"FUN gives from {min(sizes)} to {max(sizes)} values for a group, so they fill no "
+            "frame. tapply() keeps such results apart."
+        )
+    first = parts[0]
+    names = numbered(len(first)) if isinstance(first.index, pd.RangeIndex) else first.index
+    columns = zip(*(part.tolist() for part in parts), strict=True)
+    return [(f".{n}" * (len(names) > 1), c) for n, c in zip(names, columns, strict=True)]

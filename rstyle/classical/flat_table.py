@@ -1,0 +1,134 @@
+"""`ftable`: a table of any number of ways, laid out in two."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.classical.margins import Cube
+from rstyle.classical.tabulation import table, xtabs
+from rstyle.core.arguments import public
+from rstyle.core.errors import RStyleError
+from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.terms import terms_of
+from rstyle.labelled import Matrix
+from rstyle.labelled.cells import labels
+from rstyle.labelled.counts import Counts, CrossCounts, table_cells, ways_of
+from rstyle.labelled.layouts import MAX_PRINT
+from rstyle.printing.text import escape, escape_all, justify
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.tree import DOT, Node
+from rstyle.rlang.tables import as_pandas
+
+
+class FlatTable(Matrix):
+    """A frame with a level of its rows or of its columns for each way."""
+
+    _metadata = ["_sides"]  # noqa: RUF012
+    _sides = (True, True)  # whether the rows, and the columns, have any way
+
+    def round(self, *args: Any, **kwargs: Any) -> Any:
+        return FlatTable(super().round(*args, **kwargs)).__finalize__(self)
+
+    def lines(self) -> list[str]:
+        rows, columns = (
+            ways_of([axis]) * has for axis, has in zip(self.axes, self._sides, strict=True)
+        )
+        is_whole = self.shape == tuple(math.prod(map(len, side)) for side in (rows, columns))
+        if not is_whole or not 0 < self.size <= MAX_PRINT:
+            return super().lines()
+        above = [""] * len(columns)
+        left = [[*above, _name(way), *run] for way, run in zip(rows, _runs(rows), strict=True)]
+        if columns:
+            left.append([*map(_name, columns), *[""] * (1 + len(self))])
+        cells = table_cells(self.to_numpy(), na="NaN").T.tolist()
+        headings = np.array(_runs(columns), object).reshape(len(columns), len(cells)).T.tolist()
+        right = [[*heading, "", *column] for heading, column in zip(headings, cells, strict=True)]
+        if not columns:
+            left.append([""] * (1 + len(self)))
+        padded = [*map(justify, left), *(justify(column, right=True) for column in right)]
+        return list(map(" ".join, zip(*padded, strict=True)))
+
+
+def _name(way: pd.Index) -> str:
+    return escape(str(way.name or ""))
+
+
+def _runs(ways: Sequence[pd.Index]) -> list[list[str]]:
+    """For each way, its levels where they change, and blanks between."""
+    sizes, runs = list(map(len, ways)), []
+    for k, way in enumerate(ways):
+        blanks = [""] * (math.prod(sizes[k + 1 :]) - 1)
+        run = [text for level in escape_all(labels(way)) for text in (level, *blanks)]
+        runs.append(run * math.prod(sizes[:k]))
+    return runs
+
+
+@public
+def ftable(
+    x: Any, *more: Any, row_vars: Any = None, col_vars: Any = None, data: Any = None
+) -> FlatTable:
+    """Lay out a table, the counts of vectors or of a frame, or those of "columns ~ rows".
+
+    row_vars, col_vars: ways by name or by number from 1. With one of them, the other takes the
+    rest; with both, the rest are summed over. By default the last way goes across.
+
+    >>> ftable("am ~ vs + cyl", data("mtcars"))
+           am  0  1
+    vs cyl
+    0  4       0  1
+       6       0  3
+       8      12  2
+    1  4       3  7
+       6       4  0
+       8       0  0
+    """
+    if isinstance(x, str | Formula):
+        if row_vars is not None or col_vars is not None or len(more) + (data is not None) > 1:
+            raise RStyleError('With a formula, ftable() takes only data: ftable("a ~ b + c", d).')
+        x, row_vars, col_vars = _from_formula(as_formula(x), more[0] if more else data)
+    elif data is not None:
+        raise RStyleError('data= goes with a formula, such as "a ~ b + c".')
+    elif more:
+        x = table(x, *more)
+    elif not isinstance(x, Counts | Matrix) and not (isinstance(x, np.ndarray) and x.ndim > 1):
+        is_frame = isinstance(as_pandas(x), pd.DataFrame | Mapping)
+        if not is_frame or not getattr(getattr(x, "columns", None), "name", None):
+            x = table(x)  # but a frame whose columns have a name is a cross-tabulation already
+    cube = Cube.of(x)
+    every = range(len(cube.ways))
+    rows, columns = cube.axes("row_vars", row_vars), cube.axes("col_vars", col_vars)
+    if col_vars is None:
+        columns = [every[-1]] if row_vars is None else [k for k in every if k not in rows]
+    if row_vars is None:
+        rows = [k for k in every if k not in columns]
+    if set(rows) & set(columns) or not rows + columns:
+        raise RStyleError("The rows and the columns need some ways, and can't share one.")
+    axes = [_axis([cube.ways[k] for k in side]) for side in (rows, columns)]
+    result = FlatTable(cube.totals(rows + columns).reshape(list(map(len, axes))), *axes)
+    result._sides = (bool(rows), bool(columns))
+    return result
+
+
+def _axis(ways: list[pd.Index]) -> pd.Index:
+    return (
+        pd.MultiIndex.from_product(ways) if len(ways) > 1 else ways[0] if ways else pd.Index([""])
+    )
+
+
+def _from_formula(formula: Formula, data: Any) -> tuple[Any, Any, Any]:
+    """The table, and the ways of its rows and of its columns. A dot stands for the rest."""
+    down, across = formula.predictors, formula.response
+    if across is None or down == across == DOT:
+        raise RStyleError('ftable() needs a formula of "columns ~ rows", with one dot at most.')
+    rows, columns = (None if side == DOT else _variables(side) for side in (down, across))
+    if not isinstance(data, Counts | CrossCounts):
+        data = xtabs(f"~ {deparse(down)} + {deparse(across)}", data)
+    return data, rows, columns
+
+
+def _variables(side: Node) -> list[str]:
+    terms = terms_of(Formula(None, side), None)
+    return [terms.column_name(v) for v in terms.predictors]

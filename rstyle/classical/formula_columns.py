@@ -1,0 +1,101 @@
+"""The variables on the two sides of a formula that describes no model."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError
+from rstyle.design.dataset import Dataset
+from rstyle.design.evaluate import evaluate
+from rstyle.design.rows import read_subset
+from rstyle.formulas.formula import Formula
+from rstyle.formulas.terms import terms_of
+from rstyle.labelled.counts import Counts, CrossCounts
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import DOT, Apply, Name, Node, functions_in, names_in
+from rstyle.rlang.values import Columns, Numeric, Text, Value
+
+Variables = dict[str, Value]
+
+
+def formula_columns(
+    formula: Formula, data: Any, subset: Any, na_action: str
+) -> tuple[Variables, Variables]:
+    """The responses and the groupings, on the chosen rows.
+
+    Several responses are written `cbind(a, b)`, or `.` for all the columns that are left.
+    """
+    actions = ("na.pass", "na.omit", "na.exclude", "na.fail")
+    action = choice("na_action", str(na_action).replace("_", "."), actions)
+    if isinstance(data, Counts | CrossCounts):
+        data = _frequencies(data)
+    source, caller = Dataset(data), Caller()
+    left = _responses(formula, source)
+    shared = Formula(None, formula.predictors) if formula.response == DOT else formula
+    source.capture(caller, shared.names, shared.functions)
+    terms = terms_of(shared, source.column_names)
+    right = {terms.column_name(v): terms.variables[v] for v in terms.predictors}
+
+    def read(name: str, node: Node) -> Value:
+        source.capture(caller, names_in(node), functions_in(node))
+        value = evaluate(node, source).value
+        if isinstance(value, Columns) and len(value.names) > 1:
+            raise RStyleError(f"{name} must be one column, but it is a matrix.")
+        return Numeric(value.values[:, 0]) if isinstance(value, Columns) else value
+
+    values = [read(name, node) for name, node in (*left.items(), *right.items())]
+    if len(set(map(len, values))) > 1:
+        told = ", ".join(f"{n} has {len(v)}" for n, v in zip([*left, *right], values, strict=True))
+        raise RStyleError(f"The variables differ in length: {told}.")
+    if subset is not None:
+        if isinstance(subset, str):
+            source.capture(caller, names_in(parse(subset)), functions_in(parse(subset)))
+        chosen, undecided = read_subset(subset, source, source.labels)
+        values = [
+            _on(value, chosen if undecided is None else chosen[~undecided]) for value in values
+        ]
+    if action != "na.pass" and (gaps := np.any([v.missing() for v in values], axis=0)).any():
+        if action == "na.fail":
+            raise RStyleError(f"{gaps.sum()} rows have missing values, and na_action is na.fail.")
+        values = [_on(value, ~gaps) for value in values]
+    responses = dict(zip(left, values, strict=False))
+    return responses, dict(zip(right, values[len(left) :], strict=True))
+
+
+def _on(value: Value, rows: Any) -> Value:
+    """Text, unlike a factor, has only the levels that these rows have."""
+    part = value.take(rows)
+    if not isinstance(part, Text):
+        return part
+    present = part.counts() > 0
+    levels = tuple(level for level, kept in zip(part.levels, present, strict=True) if kept)
+    return Text(part.lookup(present.cumsum() - 1, -1), levels)
+
+
+def _responses(formula: Formula, source: Dataset) -> dict[str, Node]:
+    response = formula.response
+    if response is None:
+        return {}
+    if response == DOT:
+        taken = names_in(formula.predictors)
+        return {name: Name(name) for name in source.column_names or () if name not in taken}
+    if not isinstance(response, Apply) or response.function != "cbind":
+        return {response.name if isinstance(response, Name) else deparse(response): response}
+    return {
+        name or (node.name if isinstance(node, Name) else f"V{j}"): node
+        for j, (name, node) in enumerate(response.arguments, 1)
+        if node is not None
+    }
+
+
+def _frequencies(table: Counts | CrossCounts) -> pd.DataFrame:
+    """R's `as.data.frame` of a table."""
+    cells = table.tidy()
+    *names, last = cells.columns
+    for name, way in zip(names, table.ways, strict=True):
+        cells[name] = pd.Categorical(cells[name], way.rename(None))
+    return cells.rename(columns={last: "Freq"})

@@ -1,0 +1,86 @@
+"""R's arrays, lists and matrix columns, as `tapply` and `aggregate` give them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.labelled import Frame, Matrix, Vector, layouts
+from rstyle.labelled.cells import cells, r_class
+from rstyle.labelled.constructors import as_index
+from rstyle.labelled.counts import axes_of, layer_lines, table_cells, ways_of
+from rstyle.printing.names import make_names
+from rstyle.printing.text import for_console
+
+
+def _layers(array: Any) -> list[str]:
+    """Unlike a table's, each column of each layer has its own format."""
+    ways = ways_of(array.axes)
+
+    def columns_of(layer: Any) -> list[list[str]]:
+        columns = (pd.Series(column).infer_objects() for column in layer.T)
+        return [cells(column, r_class(column), quoted=True) for column in columns]
+
+    cube = array.to_numpy().reshape([len(way) for way in ways])
+    return layer_lines(cube, ways, columns_of, titled=any(way.name for way in ways))
+
+
+class LongArray(Vector):
+    """An array of one way, or of over three."""
+
+    def lines(self) -> list[str]:
+        if self.index.nlevels == 1:
+            return [str(self.index.name)] * bool(self.index.name) + super().lines()
+        return _layers(self) if 0 < self.size <= layouts.MAX_PRINT else super().lines()
+
+
+class WideArray(Matrix):
+    """An array of two or three ways."""
+
+    def lines(self) -> list[str]:
+        return _layers(self) if 0 < self.size <= layouts.MAX_PRINT else super().lines()
+
+
+def labelled_array(values: Any, levels: Sequence[Sequence[str]], names: Sequence[str]) -> Any:
+    """An array with an axis for each way, in the shape that a table of these ways has."""
+    axes = axes_of([as_index(w).rename(n or None) for w, n in zip(levels, names, strict=True)])
+    kind = LongArray if len(axes) == 1 else WideArray
+    return kind(values.reshape([len(axis) for axis in axes]), *axes)
+
+
+class BlockFrame(Frame):
+    """A frame in which each block of columns shares a format, as R's matrix columns do."""
+
+    _metadata = ["blocks"]  # noqa: RUF012
+    blocks: Sequence[list[str]] = ()
+
+    def lines(self) -> list[str]:
+        shown = Frame(self.copy())
+        for block in self.blocks:
+            if (
+                set(block) <= set(self.columns)
+                and (values := self[block].to_numpy()).dtype == float
+            ):
+                shown[block] = table_cells(values, na="NA")
+        return shown.lines()
+
+
+class Results(dict[Any, Any]):
+    """A dict that prints as R's named list."""
+
+    def __repr__(self) -> str:
+        lines = []
+        for key, value in self.items():
+            name = key if isinstance(key, str) else ".".join(key)
+            lines += [f"${name}" if make_names([name]) == [name] else f"$`{name}`"]
+            lines += [*_shown(value), ""]
+        return for_console(lines)
+
+
+def _shown(value: Any) -> list[str]:
+    if value is None:
+        return ["NULL"]
+    if np.isscalar(value) or isinstance(value, list | tuple) or type(value) is np.ndarray:
+        return layouts.vector_lines(pd.Series(np.array(value).ravel()), named=False)
+    return repr(value).split("\n")
