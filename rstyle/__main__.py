@@ -14,7 +14,8 @@ from typing import Any, NoReturn
 
 from rstyle.core.caller import calling_with
 from rstyle.core.errors import RStyleError, nearest_or_all, suggestion
-from rstyle.datasets.catalogue import DESCRIPTIONS, data
+from rstyle.datasets.bundled import VALUES, files_in
+from rstyle.datasets.catalogue import data
 from rstyle.families.names import FAMILIES
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.coefficients.summary import summary
@@ -147,7 +148,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="rstyle",
         description=__doc__,
         argument_default=argparse.SUPPRESS,
-        epilog=f"Bundled datasets: {', '.join(DESCRIPTIONS)}.",
+        epilog=f"Bundled datasets: {', '.join(sorted(files_in(VALUES), key=str.casefold))}.",
     )
     parser.add_argument("formula", metavar="FORMULA", help='in quotes, such as "mpg ~ wt + hp"')
     parser.add_argument(
@@ -178,9 +179,9 @@ def _table(source: str, flags: dict[str, Any]) -> Any:
         if "colClasses" in flags:
             flags["colClasses"] = dict(flags["colClasses"])
         return read_table(source, **flags)
-    if source not in DESCRIPTIONS:
-        hint = suggestion(source, DESCRIPTIONS) or " --help lists the datasets."
-        raise RStyleError(f"'{source}' is neither a file nor a bundled dataset.{hint}")
+    if source not in (frames := files_in(VALUES)):
+        hint = suggestion(source, frames) or " --help lists the datasets."
+        raise RStyleError(f"'{source}' is neither a file nor a bundled data frame.{hint}")
     refuse_options(flags, "a bundled dataset")
     return data(source)
 

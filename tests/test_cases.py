@@ -13,7 +13,7 @@ import pytest
 from record import CASES, DEFAULT_TOLERANCE, FRAME_FILES
 
 import rstyle
-from rstyle.datasets.catalogue import read_stored
+from rstyle.datasets.bundled import read_stored
 
 ANSWERS = {"prints", "values", "refuses"}
 KEYS = ANSWERS | {"name", "r", "python", "rows", "columns", "shape"}

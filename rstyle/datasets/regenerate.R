@@ -1,11 +1,8 @@
-# Rewrites values/*.json from R: Rscript rstyle/datasets/regenerate.R
+# Rewrites values/ and arrays/ from R: Rscript rstyle/datasets/regenerate.R
 # Needs the packages jsonlite, ISLR, carData and MASS.
 
 sources <- list(
-  datasets = c(
-    "airquality", "anscombe", "cars", "esoph", "faithful", "infert", "iris", "longley", "mtcars",
-    "PlantGrowth", "swiss", "ToothGrowth", "trees", "warpbreaks", "women"
-  ),
+  datasets = ls("package:datasets"),
   ISLR = c("Auto", "Carseats", "Hitters"),
   carData = c("Duncan", "Prestige"),
   MASS = c("birthwt", "quine")
@@ -37,17 +34,45 @@ stored_column <- function(x) {
   if (is.factor(x)) {
     return(list(type = class(x)[1], levels = levels(x), values = as.character(x)))
   }
+  if (inherits(x, "Date")) return(list(type = "character", dates = TRUE, values = format(x)))
+  x <- as.vector(x)
   list(type = typeof(x), values = if (is.double(x)) exact_numbers(x) else x)
 }
 
 # Some packages keep row numbers as text, which no number would match in pandas.
-stored_rows <- function(frame) type.convert(attr(frame, "row.names"), as.is = TRUE)
+stored_rows <- function(frame) {
+  numbers <- type.convert(rownames(frame), as.is = TRUE)
+  if (identical(as.character(numbers), rownames(frame))) numbers else rownames(frame)
+}
 
+# Anything but a frame: its values in R's order, and the labels along each dimension.
+stored_array <- function(x) {
+  if (is.list(x)) return(list(parts = lapply(x, stored_array)))
+  if (inherits(x, "dist")) x <- as.matrix(x)
+  labels <- if (is.array(x)) dimnames(x) else if (!is.null(names(x))) list(names(x))
+  Filter(Negate(is.null), list(
+    shape = I(if (is.array(x)) dim(x) else length(x)),
+    labels = unname(labels),
+    titles = names(labels),
+    times = if (is.ts(x)) exact_numbers(tsp(x)[-2]),
+    is_table = if (is.table(x)) TRUE,
+    cells = stored_column(x)
+  ))
+}
+
+# Two folders keep titanic from Titanic, and CO2 from co2, where file names ignore case.
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
-store <- function(name, frame) {
-  stored <- list(rows = stored_rows(frame), columns = lapply(frame, stored_column))
-  path <- file.path(dirname(script), "values", paste0(name, ".json"))
-  jsonlite::write_json(stored, path, auto_unbox = TRUE, na = "null", json_verbatim = TRUE)
+store <- function(name, x) {
+  is_frame <- is.data.frame(x)
+  stored <- if (is_frame) {
+    list(rows = stored_rows(x), columns = lapply(x, stored_column))
+  } else {
+    stored_array(x)
+  }
+  path <- file.path(dirname(script), if (is_frame) "values" else "arrays", paste0(name, ".json"))
+  jsonlite::write_json(
+    stored, path, auto_unbox = TRUE, na = "null", null = "null", json_verbatim = TRUE
+  )
 }
 
 for (package in names(sources)) {

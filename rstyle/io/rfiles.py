@@ -36,12 +36,8 @@ def read_rds(file: Source, convert_factors: bool = True) -> Any:
     7 1.5
     9 2.0
     """
-    reader = _Reader(convert_factors)
     with refusing("it as R data"):
-        stored = _opened(file, formats.RDS)
-        found = on_behalf_of("what the file holds", reader.read, stored, "")
-    reader.report()
-    return found
+        return read_object(_opened(file, formats.RDS), "what the file holds", convert_factors)
 
 
 @public
@@ -59,8 +55,20 @@ def load(file: Source, convert_factors: bool = True) -> dict[str, Any]:
     """
     reader = _Reader(convert_factors)
     with refusing("it as R data"):
-        stored = _opened(file, formats.RDA)
-        found = dict(reader.readable((name, name, item) for name, item in stored.pairs()))
+        found = dict(reader.readable((name, name, item) for name, item in saved_objects(file)))
+    reader.report()
+    return found
+
+
+def saved_objects(file: Source) -> Iterator[tuple[str, Stored]]:
+    """The names and the objects of a workspace, none of them read yet."""
+    return _opened(file, formats.RDA).pairs()
+
+
+def read_object(stored: Stored, label: str, convert_factors: bool = True) -> Any:
+    """One object. A refusal calls it `label`."""
+    reader = _Reader(convert_factors)
+    found = on_behalf_of(label, reader.read, stored, "")
     reader.report()
     return found
 
@@ -204,14 +212,19 @@ def _axes(stored: Stored, shape: list[int]) -> list[pd.Index]:
         axes[0] = pd.Index(names)
     if "tsp" in stored.attributes:
         start, _, frequency = stored.get("tsp")
-        times = start + np.arange(shape[0]) / frequency
-        axes[0] = pd.Index(times if (times % 1).any() else times.astype(int))
+        axes[0] = series_times(start, frequency, shape[0])
     elif "zoo" in stored.get("class"):
         index = stored.attributes["index"]
         axes[0] = pd.Index(
             xts_times(index) if "xts" in stored.get("class") else vector_of(index, False)
         )
     return axes
+
+
+def series_times(start: float, frequency: float, size: int) -> pd.Index:
+    """The labels of a time series, which are R's `time(x)`."""
+    times = start + np.arange(size) / frequency
+    return pd.Index(times if (times % 1).any() else times.astype(int))
 
 
 def _names(stored: Stored) -> list[Any]:
@@ -238,7 +251,16 @@ def _labelled(values: Any, stored: Stored) -> Any:
             values = values.to_numpy(float, na_value=np.nan)
         return values if len(shape) == 1 else np.asarray(values).reshape(shape, order="F")
     axes = _axes(stored, shape)
-    if _is_table(stored, axes):
+    result = labelled_array(values, axes, _is_table(stored, axes))
+    if unit and len(shape) == 1:
+        result.attrs["time_units"] = {None: unit}
+    return result
+
+
+def labelled_array(values: Any, axes: list[pd.Index], is_table: bool) -> Any:
+    """A table, a matrix or a vector, from values in R's order: the first axis runs fastest."""
+    shape = list(map(len, axes))
+    if is_table:
         levels = [["<NA>" if pd.isna(level) else level for level in axis] for axis in axes]
         return counts_table(values.reshape(shape, order="F"), levels, [axis.name for axis in axes])
     if len(shape) == 2:
@@ -247,7 +269,4 @@ def _labelled(values: Any, stored: Stored) -> Any:
     if len(shape) > 2:
         by_rows = np.arange(len(values)).reshape(shape, order="F").ravel()
         return vector(values[by_rows], pd.MultiIndex.from_product(axes))
-    series = vector(values, axes[0])
-    if unit:
-        series.attrs["time_units"] = {None: unit}
-    return series
+    return vector(values, axes[0])

@@ -14,16 +14,16 @@ from rstyle.io.archives import unpacked
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | IO[str]
 
-_TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
-def _is_url(name: str) -> bool:
+def is_url(name: str) -> bool:
     return name.lower().startswith(("http://", "https://"))
 
 
 def suffixes(name: str) -> list[str]:
     """The extensions of a path or of a URL's path, in lower case."""
-    return Path((urlsplit(name).path if _is_url(name) else name).lower()).suffixes
+    return Path((urlsplit(name).path if is_url(name) else name).lower()).suffixes
 
 
 def read_bytes(file: Source) -> bytes:
@@ -36,14 +36,14 @@ def read_bytes(file: Source) -> bytes:
         raise RStyleError(f"file= must be a path or a URL, not a {type(file).__name__}.")
     name = os.fspath(file)
     with refusing(f"'{name}'"):
-        content = _download(name) if _is_url(name) else _read_path(Path(name).expanduser())
+        content = _download(name) if is_url(name) else _read_path(Path(name).expanduser())
         return unpacked(content, "".join(suffixes(name)[-1:]))
 
 
 def _download(url: str) -> bytes:
     from urllib.request import urlopen  # slow to import
 
-    with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
+    with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
         return response.read()
 
 
