@@ -95,6 +95,9 @@ from rstyle.models.penalized.shrinkage import lasso, ridge
 from rstyle.models.robust.psi import psi_bisquare, psi_hampel, psi_huber
 from rstyle.models.robust.rlm import rlm
 from rstyle.models.subsets.regsubsets import regsubsets
+from rstyle.models.variance.aov import aov, manova, summary_aov, summary_lm
+from rstyle.models.variance.means import model_tables
+from rstyle.models.variance.tukey import TukeyHSD
 from rstyle.models.zelig import zelig
 from rstyle.report.augment import augment
 from rstyle.report.side_by_side import regression_table
@@ -128,6 +131,7 @@ from rstyle.rlang.library.random import rbinom, rexp, rnorm, rpois, runif, sampl
 from rstyle.rlang.library.sequences import seq, which_max, which_min
 from rstyle.rlang.library.smoothing import lowess
 from rstyle.rlang.library.splines import bs, ns
+from rstyle.rlang.library.studentized_range import ptukey, qtukey
 from rstyle.rlang.library.summaries import (
     IQR,
     fivenum,
@@ -157,11 +161,13 @@ __all__ = [
     "Gamma",
     "RStyleError",
     "RStyleWarning",
+    "TukeyHSD",
     "abline",
     "add1",
     "addmargins",
     "aggregate",
     "anova",
+    "aov",
     "auc",
     "augment",
     "avPlots",
@@ -229,11 +235,13 @@ __all__ = [
     "logLik",
     "lowess",
     "mad",
+    "manova",
     "margin_table",
     "mean",
     "median",
     "model_frame",
     "model_matrix",
+    "model_tables",
     "multinom",
     "names",
     "nobs",
@@ -257,6 +265,7 @@ __all__ = [
     "psi_hampel",
     "psi_huber",
     "pt",
+    "ptukey",
     "qchisq",
     "qf",
     "qlogis",
@@ -264,6 +273,7 @@ __all__ = [
     "qqline",
     "qqnorm",
     "qt",
+    "qtukey",
     "quantile",
     "quasibinomial",
     "quasipoisson",
@@ -304,6 +314,8 @@ __all__ = [
     "stata",
     "step",
     "summary",
+    "summary_aov",
+    "summary_lm",
     "table",
     "tapply",
     "text",

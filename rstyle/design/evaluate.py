@@ -66,7 +66,7 @@ _ELSEWHERE = {
         "Only for a single series, leave out the groupby."
     ),
     # As a factor, blocks would test a treatment that varies between them on the wrong error.
-    "Error": "Error strata are not supported.",
+    "Error": "Error strata are not supported here: they are for aov().",
     "dgamma": "Compute it as a column.",  # which is no slip for digamma
     **dict.fromkeys(["s", "lo", "te"], "Smoothers are not supported; use ns(x, df) or bs(x, df)."),
 }

@@ -55,7 +55,6 @@ def cars():
         ({"formula": "mpg wt"}, "character 5"),
         ({"formula": "mpg + wt"}, "no '~'"),
         ({"formula": "~ wt"}, "no response"),
-        ({"formula": "cbind(mpg, hp) ~ wt"}, "matrix"),
         ({"formula": "mpg ~ wt + rep(1, 3)"}, "differ in length"),
         ({"data": "mtcars"}, r'data\("mtcars"\)'),
         ({"data": np.eye(3)}, "frame"),

@@ -14,8 +14,8 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.rank import solve_design
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
-from rstyle.fit.fitter import Fitter
 from rstyle.models.linear.fit import LinearFit
+from rstyle.models.linear.multivariate import MultivariateFit, SeveralResponses
 from rstyle.numerics.least_squares import TOLERANCE, Solution
 
 _MOST_REFINED_CELLS = 20_000  # extended precision is slow, and only NumPy's plain loops have it
@@ -35,7 +35,7 @@ def lm(
 ) -> Fit:
     """Fit a linear model by least squares, as R's `lm` does.
 
-    formula: R's formula as text, such as "y ~ x * g + log(z)".
+    formula: R's formula as text, such as "y ~ x * g + log(z)". "cbind(a, b) ~ x" fits a and b.
     data: a frame or a dict. Names that it lacks are looked up among your variables.
     subset: a condition such as "g != 'a'", a mask, or an Index of row labels.
     weights, offset: an expression such as "1/x", an array (by position) or a Series (by label).
@@ -56,11 +56,14 @@ def lm(
     return Call.record(lm, LeastSquares, **locals()).run()
 
 
-class LeastSquares(Fitter):
+class LeastSquares(SeveralResponses):
     tol: Annotated[float, share] = TOLERANCE
 
     def __call__(self, call: Call) -> Fit:
-        return least_squares_fit(call, call.model_frame(), self.tol)
+        frame = call.model_frame()
+        if frame.design.categories:
+            return MultivariateFit.of(call, frame, self.tol)
+        return least_squares_fit(call, frame, self.tol)
 
 
 def least_squares_fit(

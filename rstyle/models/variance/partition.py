@@ -1,0 +1,134 @@
+"""A sum of squares shared out among the terms, and R's two printouts of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rstyle.core.arguments import significant_digits
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import warn
+from rstyle.design.frame import ModelFrame
+from rstyle.fit.call import Call
+from rstyle.formulas.terms import Terms
+from rstyle.labelled import Table
+from rstyle.labelled.cells import labels
+from rstyle.labelled.constructors import as_index
+from rstyle.models.linear.fit import LinearFit
+from rstyle.numerics.least_squares import Solution
+from rstyle.numerics.significance import f_p
+from rstyle.printing.coefficients import anova_lines
+from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.models import model_digits, omitted_note
+from rstyle.printing.numbers import format_number, format_numbers, zapsmall
+from rstyle.printing.text import justify
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Apply
+
+INTERCEPT = "(Intercept)"
+
+
+class VarianceTable(Table):
+    """R's `summary.aov`."""
+
+    _metadata = [*Table._metadata, "_margin", "_digits", "_omitted"]  # noqa: RUF012
+    _margin = 0  # R pads the labels before it leaves out the intercept's
+    _digits: int | None = None
+    _omitted = 0
+
+    def body(self) -> list[str]:
+        rows = labels(self.index)
+        rows = [*justify(rows[:1], width=self._margin), *rows[1:]]
+        lines = anova_lines(self.to_numpy(), rows, labels(self.columns), digits=self._digits)
+        return lines + omitted_lines(self._omitted)
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    solution: Solution
+    owners: Ints  # the term of each of the solution's columns
+    terms: Terms
+    df_residual: int
+
+    @classmethod
+    def of(cls, fit: LinearFit) -> Self:
+        return cls(fit.solution, fit.layout.assign, fit.layout.terms, fit.df_residual)
+
+    @property
+    def mean_square(self) -> float:
+        return self.solution.rss / self.df_residual if self.df_residual else np.nan
+
+    def rows(self, intercept: bool = False) -> tuple[list[str], Floats, Floats]:
+        """The label, degrees of freedom and sum of squares of each term, then of the residuals."""
+        owners, names = self.owners[self.solution.kept], (INTERCEPT, *self.terms.term_labels)
+        df, squares = np.bincount(owners), np.bincount(owners, self.solution.effects**2)
+        rows = [(names[t], df[t], squares[t]) for t in df.nonzero()[0] if t or intercept]
+        if self.df_residual:
+            rows.append(("Residuals", self.df_residual, self.solution.rss))
+        numbers = np.array([row[1:] for row in rows], dtype=float).reshape(-1, 2)
+        return [row[0] for row in rows], numbers[:, 0], numbers[:, 1]
+
+    def table(
+        self, intercept: bool = False, digits: int | None = None, omitted: int = 0
+    ) -> VarianceTable:
+        rows, df, squares = self.rows(intercept)
+        columns = {"Df": df, "Sum Sq": squares, "Mean Sq": squares / df}
+        if self.df_residual:
+            if self.solution.rss < 1e-24 * np.vdot(self.solution.effects, self.solution.effects):
+                warn("The fit is essentially perfect, so its F tests reflect only rounding error.")
+            with np.errstate(all="ignore"):
+                f = np.append(columns["Mean Sq"][:-1] / self.mean_square, np.nan)
+            columns |= {"F value": f, "Pr(>F)": f_p(f, df, self.df_residual)}
+        values = np.array(list(columns.values())).T
+        table = VarianceTable(values, as_index(rows), as_index(list(columns)), copy=False)
+        table._margin = len(INTERCEPT) * (0 in self.owners)
+        table._digits, table._omitted = model_digits(significant_digits(digits)), omitted
+        return table
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether the columns are orthogonal."""
+        diagonal = np.abs(self.solution.r.diagonal()).sum()
+        return bool(np.abs(self.solution.r).sum() - diagonal <= 1.5e-8 * diagonal)
+
+
+def terms_lines(
+    parts: Sequence[Partition], names: Sequence[str] = ("Sum of Squares",)
+) -> list[str]:
+    """The body of the printout of an `aov`, which has one partition for each response."""
+    first = parts[0]
+    terms, df, _ = first.rows()
+    squares = np.array([part.rows()[2] for part in parts])
+    cells = np.reshape(format_numbers(zapsmall(squares.ravel())), squares.shape)
+    columns = np.vstack([cells, [f"{each:.0f}" for each in df]]).T.tolist()
+    lines = ["Terms:", *matrix_lines(columns, [*names, "Deg. of Freedom"], terms), ""]
+    if first.df_residual:
+        errors = " ".join(format_number(part.mean_square**0.5) for part in parts)
+        lines.append(f"Residual standard error{'s' * (len(parts) > 1)}: {errors}")
+    if len(terms) > bool(first.df_residual):
+        count = len(first.owners)
+        if aliased := count - first.solution.rank:
+            lines.append(f"{aliased} out of {count} effects not estimable")
+        balance = "are balanced" if first.is_balanced else "may be unbalanced"
+        lines.append(f"Estimated effects {balance}")
+    return lines
+
+
+def grand_mean(frame: ModelFrame) -> float:
+    """Of the response less the offset. Summed directly, it rounds as `mean` does."""
+    total = frame.total(
+        lambda b: (b.y if b.offset is None else b.y - b.offset).sum(dtype=np.longdouble)
+    )
+    return float(total / len(frame))
+
+
+def omitted_lines(count: int) -> list[str]:
+    return [line.strip(" ()") for line in omitted_note(count)]
+
+
+def call_tree(call: Call) -> Apply:
+    """For the printouts that write the call otherwise than `lm`'s does."""
+    tree = parse(" ".join(call.lines()))
+    assert isinstance(tree, Apply)
+    return tree
