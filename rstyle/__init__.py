@@ -27,6 +27,8 @@ from rstyle.fit.base import Fit
 from rstyle.graphics.additions import abline, lines, points, text
 from rstyle.graphics.boxes import boxplot
 from rstyle.graphics.canvas import par
+from rstyle.graphics.correlogram import acf, pacf
+from rstyle.graphics.densities import density, ecdf
 from rstyle.graphics.distribution import hist, qqline, qqnorm
 from rstyle.graphics.legends import legend
 from rstyle.graphics.scatter import pairs
@@ -83,6 +85,7 @@ from rstyle.io.delimited import read_csv
 from rstyle.io.excel import read_excel
 from rstyle.io.readstat import read_sas, read_sav
 from rstyle.io.rfiles import load, read_rds
+from rstyle.io.spaced import read_table
 from rstyle.io.stata import read_dta
 from rstyle.models.generalized.glm import glm
 from rstyle.models.linear.lm import lm
@@ -163,6 +166,7 @@ __all__ = [
     "RStyleWarning",
     "TukeyHSD",
     "abline",
+    "acf",
     "add1",
     "addmargins",
     "aggregate",
@@ -201,6 +205,7 @@ __all__ = [
     "data",
     "data_frame",
     "deltaMethod",
+    "density",
     "deviance",
     "df_residual",
     "dfbeta",
@@ -209,6 +214,7 @@ __all__ = [
     "diff",
     "dnorm",
     "drop1",
+    "ecdf",
     "expand_grid",
     "extractAIC",
     "factor",
@@ -247,6 +253,7 @@ __all__ = [
     "nobs",
     "ns",
     "options",
+    "pacf",
     "pairs",
     "par",
     "pchisq",
@@ -284,6 +291,7 @@ __all__ = [
     "read_rds",
     "read_sas",
     "read_sav",
+    "read_table",
     "regression_table",
     "regsubsets",
     "relevel",

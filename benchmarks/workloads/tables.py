@@ -8,12 +8,16 @@ import pandas as pd
 from benchmarks.workload import Workload
 from rstyle import (
     IQR,
+    acf,
     addmargins,
     aggregate,
+    density,
+    ecdf,
     expand_grid,
     ftable,
     mad,
     mean,
+    pacf,
     prop_table,
     tapply,
     weighted_mean,
@@ -71,6 +75,20 @@ JOBS = [
         "weighted.mean(d$y, d$w)",
         {"NumPy": lambda d: np.average(d.y, weights=d.w)},
     ),
+    (
+        "density",
+        lambda d: density(d.y),
+        "density(d$y)",
+        {},  # SciPy's gaussian_kde sums every kernel at every point, which is another job
+    ),
+    (
+        "ecdf, at its own values",
+        lambda d: ecdf(d.y)(d.y),
+        "ecdf(d$y)(d$y)",
+        {"SciPy": lambda d: stats().ecdf(d.y).cdf.evaluate(d.y)},
+    ),
+    ("acf", lambda d: acf(d.y, plot=False), "acf(d$y, plot = FALSE)", {}),
+    ("pacf", lambda d: pacf(d.y, plot=False), "pacf(d$y, plot = FALSE)", {}),
     ("IQR", lambda d: IQR(d.y), "IQR(d$y)", {"SciPy": lambda d: stats().iqr(d.y)}),
     (
         "mad",

@@ -19,6 +19,9 @@ from rstyle.printing.collation import collation_key
 from rstyle.rlang.arguments import numbers_in, paired
 from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.levels import as_factor
+from rstyle.rlang.syntax.deparse import deparse_lines
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Apply, Argument, Keyword
 from rstyle.rlang.tables import as_pandas
 from rstyle.rlang.values import LONG, Coded, Factor, Text, Value, all_integers
 
@@ -106,8 +109,7 @@ def xtabs(
         result = counts_table(layers[0], levels, names)
     else:
         result = counts_table(*_tabulated(values, names, missing), names)
-    shown = {
-        "formula": formula.text,
+    shown: dict[str, Any] = {
         "data": None if data is None else Caller().name_of(data) or "data",
         "subset": subset if subset is None or isinstance(subset, str) else "subset",
         "na.action": None if na_action == "na.pass" else na_action,
@@ -115,7 +117,14 @@ def xtabs(
         "addNA": addNA and "TRUE",
         "drop.unused.levels": drop_unused_levels and "TRUE",
     }
-    result.call = f"xtabs({', '.join(f'{key} = {text}' for key, text in shown.items() if text)})"
+    given = [
+        Argument(key, parse(text) if key == "subset" else Keyword(text))
+        for key, text in shown.items()
+        if text
+    ]
+    result.call = "\n".join(
+        deparse_lines(Apply("xtabs", (Argument("formula", formula.tree), *given)))
+    )
     return result
 
 

@@ -190,7 +190,7 @@ class TableSummary(Printed):
         cases = self.n_cases if isinstance(self.n_cases, int) else format_number(self.n_cases)
         lines = [f"Number of cases in table: {cases} ", f"Number of factors: {self.n_vars} "]
         if self.call:
-            lines.insert(0, f"Call: {self.call}")
+            lines[:0] = f"Call: {self.call}".split("\n")
         if self.statistic is None or self.p_value is None:
             return lines
         digits, chisq = self._digits or max(1, current().digits - 3), self.statistic
