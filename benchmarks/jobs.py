@@ -178,6 +178,10 @@ PER_ROW = [
 # The draws differ between the sides, so the answers agree only to the error of the simulation.
 SIMULATIONS = [
     Job(
+        "simulate(fit, 10, seed=1).sim_10.mean()",
+        "mean(simulate(fit, 10, seed = 1)$sim_10, na.rm = TRUE)",
+    ),
+    Job(
         "mean(sim(fit, setx(fit, x2=0), setx(fit, x2=1)).qi.fd)",
         "mean(draws(fit) %*% t(typical(fit, x2 = 1) - typical(fit, x2 = 0)))",
         tolerance=0.1,

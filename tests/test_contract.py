@@ -587,6 +587,21 @@ def check_setx(fit, book):
 
 
 @checks
+def check_simulate(fit, book):
+    """Standardized, the draws have a mean of 0 and a variance of 1."""
+    if book.law is QUASIPOISSON:
+        with pytest.raises(RStyleError, match="no distribution"):
+            fit.simulate()
+        return
+    errors = fit.simulate(200).loc[book.rows.index].to_numpy() - book.mu[:, None]
+    variance = book.dispersion * book.law.variance(book.mu, fit) / book.prior
+    z = errors / np.sqrt(variance)[:, None]
+    # A gamma's shape is that of greatest likelihood, and not 1 over the dispersion.
+    assert abs(z.mean()) < 0.02
+    assert z.var() == pytest.approx(1, abs=0.2 if book.law is GAMMA else 0.03)
+
+
+@checks
 def check_sim(fit, book):
     draws = fit.sim(scenario_of(fit), num=2000).qi.ev
     mean, slope, _ = book.linearised(ITS_ROW @ book.beta)

@@ -3,9 +3,28 @@
 import numpy as np
 
 from benchmarks.workload import Workload
-from rstyle import rbinom, rexp, rnorm, rpois, runif, sample, set_seed
+from rstyle import (
+    mvrnorm,
+    rbeta,
+    rbinom,
+    rchisq,
+    rexp,
+    rf,
+    rgamma,
+    rlnorm,
+    rlogis,
+    rnbinom,
+    rnorm,
+    rpois,
+    rt,
+    runif,
+    rweibull,
+    sample,
+    set_seed,
+)
 
 N = 1_000_000
+FIVE = np.arange(1, 6)
 
 
 def _draws(r, draw, target=None):
@@ -29,4 +48,19 @@ WORKLOADS = [
     _draws("rpois(1e6, 3)", lambda: rpois(N, 3)),
     _draws("rpois(1e6, 50)", lambda: rpois(N, 50)),
     _draws("rpois(1e5, 1:50)", lambda: rpois(N // 10, np.arange(1, 51))),
+    _draws("rgamma(1e6, 0.5)", lambda: rgamma(N, 0.5)),
+    _draws("rgamma(1e6, 5)", lambda: rgamma(N, 5)),
+    _draws("rchisq(1e6, 4)", lambda: rchisq(N, 4)),
+    _draws("rt(1e6, 5)", lambda: rt(N, 5)),
+    _draws("rt(1000, 5)", lambda: rt(1000, 5)),
+    _draws("rf(1e6, 3, 20)", lambda: rf(N, 3, 20)),
+    _draws("rbeta(1e6, 2, 3)", lambda: rbeta(N, 2, 3)),
+    _draws("rnbinom(1e6, 2, mu = 5)", lambda: rnbinom(N, 2, mu=5)),
+    _draws("rlogis(1e6)", lambda: rlogis(N)),
+    _draws("rlnorm(1e6)", lambda: rlnorm(N)),
+    _draws("rweibull(1e6, 2)", lambda: rweibull(N, 2)),
+    _draws(
+        "MASS::mvrnorm(2e5, 1:5, diag(1:5))[, 1]",
+        lambda: mvrnorm(N // 5, FIVE, np.diag(FIVE))[:, 0],
+    ),
 ]

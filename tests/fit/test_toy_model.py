@@ -38,6 +38,7 @@ ANSWERS = {
     "sim": lambda fit: [fit.sim(fit.setx(), num=10**5).qi.pv.to_numpy().std().round(0)],
     "sim_ame": lambda fit: fit.sim_ame("u", num=2).estimate,
     "sim_apply": lambda fit: fit.sim_apply(np.exp, num=2).estimate,
+    "simulate": lambda fit: fit.update(weights="0 * w + 1").simulate(4000).mean(axis=None).round(),
     "step": lambda fit: fit.step(trace=0, k=10).coef(),
     "summary": lambda fit: fit.summary().coefficients,
     "tidy": lambda fit: numbers(fit.tidy()),

@@ -3,6 +3,7 @@
 The identities come from the models' definitions, differentiated numerically.
 """
 
+import contextlib
 import functools
 import pickle
 import re
@@ -133,6 +134,15 @@ def check_coef(fit, book):
     """The score is 0."""
     assert abs(book.vcov @ book.scores.sum(axis=0) / book.se).max() < 1e-5
     assert list(fit.coef().keys()) == COLUMNS[book.is_ordinal :]
+
+
+@checks
+def check_simulate(fit, book):
+    warns = pytest.warns(rstyle.RStyleWarning, match="weights are ignored")
+    with warns if fit.frame.is_weighted else contextlib.nullcontext():
+        draws = fit.simulate(400).loc[book.rows.index].to_numpy()
+    shares = np.column_stack([(draws == level).mean(axis=1) for level in LEVELS])
+    assert abs(shares - book.mu).max() < 0.12
 
 
 @checks

@@ -154,7 +154,7 @@ ANSWERS = {
     "sim_apply": lambda f, b: spread_of(f.sim_apply(lambda v: v["x"], num=5000).draws, b, SLOPE),
     "sim_ame": lambda f, b: spread_of(f.sim_ame("x", num=5000).draws, b, SLOPE),
 }
-OF_LIKELIHOOD = "deviance logLik AIC BIC extractAIC anova drop1 add1 step"
+OF_LIKELIHOOD = "deviance logLik AIC BIC extractAIC anova drop1 add1 step simulate"
 OF_LEAST_SQUARES = (
     "hatvalues rstandard rstudent cooks_distance dffits covratio dfbeta dfbetas "
     "influence_measures avPlots bptest"

@@ -6,7 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rstyle import rbinom, rexp, rnorm, rpois, runif, sample, seq, set_seed
+from rstyle import (
+    rbeta,
+    rbinom,
+    rexp,
+    rgamma,
+    rnbinom,
+    rnorm,
+    rpois,
+    rt,
+    runif,
+    sample,
+    seq,
+    set_seed,
+)
 from rstyle.numerics.random.stream import numpy_generator
 
 DRAWS = {
@@ -15,6 +28,10 @@ DRAWS = {
     "rexp": rexp,
     "rbinom": lambda n: rbinom(n, 500, 0.3),
     "rpois": lambda n: rpois(n, 11),
+    "rgamma": lambda n: rgamma(n, 0.4),
+    "rbeta": lambda n: rbeta(n, 2, 3),
+    "rt": lambda n: rt(n, 4),
+    "rnbinom": lambda n: rnbinom(n, 2, mu=12),
     "sample": lambda n: sample(70_000, n, replace=True),
     "aliases": lambda n: sample(300, n, replace=True, prob=seq(300)),
 }

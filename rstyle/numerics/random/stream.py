@@ -1,7 +1,9 @@
 """The uniform stream that every draw comes from: R's seeding of the Mersenne Twister."""
 
+import contextlib
 import os
 import threading
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -43,6 +45,16 @@ class Stream:
         }
         self._ahead: Floats = np.empty(0)
         self._used = 0
+
+    @contextlib.contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Hold the lock, and afterwards put the stream back where it was."""
+        with self.lock:
+            saved = self._twister.state, self._ahead, self._used, self._repeatable
+            try:
+                yield
+            finally:
+                self._twister.state, self._ahead, self._used, self._repeatable = saved
 
     def peek(self, count: int) -> Floats:
         """The next uniforms, left in the stream. The caller must not write to them."""

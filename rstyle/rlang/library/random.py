@@ -1,28 +1,28 @@
-"""R's random functions: after the same seed, the same values."""
+"""The seed, samples and multivariate draws: after the same seed, R's values."""
 
-import math
-from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
-from rstyle.core.arguments import choice, number, public
-from rstyle.core.arrays import Floats, Ints, Mask
-from rstyle.core.errors import RStyleError, listing, warn
-from rstyle.labelled.matching import by_label, pairing
-from rstyle.numerics.random.continuous import exponentials, normals, uniforms
-from rstyle.numerics.random.counts import binomials, poissons
+from rstyle.core.arguments import choice, number, public, whole_number
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError
+from rstyle.labelled.attributed import with_attributes
+from rstyle.labelled.constructors import is_count, made_up_labels, vector
+from rstyle.labelled.matching import by_label
+from rstyle.labelled.unlabelled import row_result, unlabelled
+from rstyle.numerics.random.continuous import normals
 from rstyle.numerics.random.sampling import sample_positions
 from rstyle.numerics.random.stream import STREAM
-from rstyle.rlang.arguments import LARGEST_INTEGER, Numbers, as_numbers, within_limit
+from rstyle.rlang.arguments import LARGEST_INTEGER, as_numbers, within_limit
+from rstyle.rlang.library.laws import LARGEST_COUNT
 from rstyle.rlang.library.registry import Registry
 
 builtin = Registry()
 
-# Doubles count exactly up to about here, and R samples from no more.
-_LARGEST_COUNT = 4.5e15
 _PLAIN_KINDS = {"integer", "floating", "mixed-integer-float", "boolean", "string"}
 
 
@@ -55,86 +55,6 @@ def set_seed(
         STREAM.seed(seed)
 
 
-@builtin("runif", is_random=True, keeps="columns")
-@public
-def runif(n: Any, min: Numbers = 0, max: Numbers = 1) -> Floats:
-    """`n` uniform draws between `min` and `max`.
-
-    >>> set_seed(1)
-    >>> runif(3)
-    array([0.26550866, 0.3721239 , 0.57285336])
-    """
-    n = _count(n)
-    _require_same_rows(min=min, max=max)
-    low = _parameter("min", min, n)
-    width = _parameter("max", max, n) - low
-    if _anywhere(width < 0):
-        raise RStyleError("min= must not be greater than max=.")
-    return _scaled(uniforms, n, low, width)
-
-
-@builtin("rnorm", is_random=True, keeps="columns")
-@public
-def rnorm(n: Any, mean: Numbers = 0, sd: Numbers = 1) -> Floats:
-    """`n` normal draws.
-
-    >>> set_seed(1)
-    >>> rnorm(3, mean=[0, 10, 100])
-    array([-0.62645381, 10.18364332, 99.16437139])
-    """
-    n = _count(n)
-    _require_same_rows(mean=mean, sd=sd)
-    return _scaled(normals, n, _parameter("mean", mean, n), _parameter("sd", sd, n, low=0))
-
-
-@builtin("rexp", is_random=True, keeps="columns")
-@public
-def rexp(n: Any, rate: Numbers = 1) -> Floats:
-    """`n` exponential draws, with mean `1 / rate`.
-
-    >>> set_seed(1)
-    >>> rexp(3)
-    array([0.75518183, 1.18164278, 0.14570673])
-    """
-    n = _count(n)
-    rate = _parameter("rate", rate, n, low=0)
-    if _anywhere(rate == 0):
-        raise RStyleError("rate= must be greater than 0.")
-    return _scaled(exponentials, n, 0.0, 1 / rate)
-
-
-@builtin("rbinom", is_random=True, keeps="columns")
-@public
-def rbinom(n: Any, size: Numbers, prob: Numbers) -> Ints | Floats:
-    """`n` counts of successes, each in `size` trials.
-
-    >>> set_seed(1)
-    >>> rbinom(5, 10, 0.5)
-    array([4, 4, 5, 7, 4])
-    """
-    n = _count(n)
-    _require_same_rows(size=size, prob=prob)
-    size = _parameter("size", size, n, 0, LARGEST_INTEGER - 1)
-    prob = _parameter("prob", prob, n, 0, 1)
-    if _anywhere(size > np.floor(size)):
-        raise RStyleError("size= is a number of trials, so it must hold whole numbers.")
-    return _counts(binomials, n, size * prob, (size > 0) & (prob > 0) & (prob < 1), size, prob)
-
-
-@builtin("rpois", is_random=True, keeps="columns")
-@public
-def rpois(n: Any, lambda_: Numbers) -> Ints | Floats:
-    """`n` Poisson counts with mean `lambda_`.
-
-    >>> set_seed(1)
-    >>> rpois(5, 3)
-    array([2, 2, 3, 5, 2])
-    """
-    n = _count(n)
-    mean = _parameter("lambda_", lambda_, n, 0, _LARGEST_COUNT)
-    return _counts(poissons, n, mean, mean > 0, mean)
-
-
 @builtin.whole_column("sample", is_random=True, any_unit=True)
 @public
 def sample(x: Any, size: int | None = None, replace: bool = False, prob: Any = None) -> Any:
@@ -150,7 +70,7 @@ def sample(x: Any, size: int | None = None, replace: bool = False, prob: Any = N
     Index([10, 30], dtype='int64')
     """
     items = None if isinstance(x, Real) else _items(x)
-    n = int(number("x", x, 0, _LARGEST_COUNT)) if items is None else len(items)
+    n = int(number("x", x, 0, LARGEST_COUNT)) if items is None else len(items)
     size = within_limit(number("size", n if size is None else size, 0, LARGEST_INTEGER))
     weights = None if prob is None else _weights(prob, x, n)
     available = n if weights is None else np.count_nonzero(weights)
@@ -162,6 +82,18 @@ def sample(x: Any, size: int | None = None, replace: bool = False, prob: Any = N
         )
     positions = sample_positions(n, size, replace, weights)
     return positions + 1 if items is None else items.take(positions)
+
+
+@builtin("sample.int", is_random=True)
+@public
+def sample_int(n: int, size: int | None = None, replace: bool = False, prob: Any = None) -> Ints:
+    """`size` of the numbers from 1 to `n`; by default all, shuffled.
+
+    >>> set_seed(1)
+    >>> sample_int(10, 3)
+    array([9, 4, 7])
+    """
+    return sample(number("n", n, 0, LARGEST_COUNT), size, replace, prob)
 
 
 def _items(x: Any) -> Any:
@@ -200,71 +132,68 @@ def _weights(prob: Any, x: Any, n: int) -> Floats:
     return weights
 
 
-def _count(n: Any) -> int:
-    """How many draws: as in R, a vector of several values stands for its length."""
-    if isinstance(n, Real) or np.ndim(n) == 0:
-        return within_limit(number("n", n, 0, LARGEST_INTEGER))
-    return _count(np.ravel(n)[0]) if np.size(n) == 1 else np.size(n)
-
-
-def _require_same_rows(**parameters: Any) -> None:
-    """Draws go by position, so Series of parameters must be in step."""
-    if not all(isinstance(given, pd.Series) and len(given) > 1 for given in parameters.values()):
-        return
-    if pairing(parameters).places:
-        raise RStyleError(f"{listing(parameters)} are Series of different lengths.")
-
-
-def _parameter(
-    name: str, value: Any, n: int, low: float = -math.inf, high: float = math.inf
+@public
+def mvrnorm(
+    n: int = 1, mu: Any = None, Sigma: Any = None, tol: float = 1e-6, empirical: bool = False
 ) -> Any:
-    """A float, or else an array recycled to length n. Missing values pass."""
-    values: Any = (
-        float(value) if isinstance(value, Real) else as_numbers(value, f"{name}=").ravel(order="F")
-    )
-    wrong = (values < low) | (values > high) | (abs(values) == math.inf)
-    if _anywhere(wrong):
-        first = np.extract(wrong, values).item(0)
-        number(name, first, low, high)
-        raise RStyleError(f"{name}= must be finite, not {first}.")
-    if isinstance(values, float) or len(values) == n:
-        return values
-    if len(values) == 0:
-        raise RStyleError(f"{name}= is empty.")
-    return np.tile(values[:n], -(-n // len(values)))[:n]
+    """`n` rows of draws from a multivariate normal, as in MASS; one draw is a vector.
 
+    With `empirical`, the rows have exactly this mean and covariance. `Sigma` may have negative
+    eigenvalues of up to `tol` times the largest.
 
-def _anywhere(condition: bool | Mask) -> bool:
-    return condition if isinstance(condition, bool) else bool(condition.any())
-
-
-def _has_missing(values: Any) -> bool:
-    if missing := _anywhere(values != values):
-        warn("NAs produced: a draw is missing wherever one of its parameters is.")
-    return missing
-
-
-def _scaled(standard: Callable[[int], Floats], n: int, location: Any, scale: Any) -> Floats:
-    """`location + scale * standard`. A value that is certain or missing uses no random numbers."""
+    >>> set_seed(1)
+    >>> mvrnorm(2, [0, 1], [[2, 0.5], [0.5, 1]]).round(3)
+    array([[ 0.575,  2.044],
+           [ 0.292, -0.417]])
+    """
+    n = whole_number("n", n, 1)
+    names, centre, covariance = _mean_and_covariance(mu, Sigma)
+    p = len(centre)
+    # The eigenvectors' signs decide the draws, and this is the routine that gives R's.
+    values, vectors = linalg.eigh(covariance, driver="evr")
+    if values[0] < -number("tol", tol, 0) * abs(values[-1]):
+        raise RStyleError(
+            f"Sigma= is not positive definite: it has an eigenvalue of {values[0]:.3g}, so no "
+            "variables have these covariances."
+        )
+    if empirical and n <= p:
+        raise RStyleError(f"empirical=True needs more draws than the {p} variables, not {n}.")
     with STREAM.lock:
-        if _has_missing(location + scale) or _anywhere(scale == 0):
-            random = np.broadcast_to((scale > 0) & (location == location), n)
-            draws: Floats = np.zeros(n)
-            draws[random] = standard(int(random.sum()))
-        else:
-            draws = standard(n)
-    draws *= scale
-    draws += location
-    return draws
+        z = normals(within_limit(n * p)).reshape(p, n).T
+    if empirical:
+        z = z - z.mean(axis=0)
+        z = z @ linalg.svd(z, full_matrices=False)[2].T
+        z /= z.std(axis=0, ddof=1)
+    draws = z @ (vectors * np.sqrt(values.clip(0)))[:, ::-1].T
+    draws += centre
+    if n == 1:
+        return unlabelled(draws[0]) if names is None else vector(draws[0], names)
+    if names is None:
+        return draws
+    return with_attributes(row_result(draws, made_up_labels(n), names), {}, has_row_names=False)
 
 
-def _counts(
-    draw: Callable[..., Ints], n: int, mean: Any, random: bool | Mask, *parameters: Any
-) -> Ints | Floats:
-    """Draws where `random` holds; elsewhere the count is its mean, certain or missing."""
-    with STREAM.lock:
-        if np.all(random):
-            return draw(n, *map(np.atleast_1d, parameters))
-        counts, where = np.full(n, mean), np.full(n, random)
-        counts[where] = draw(int(where.sum()), *(np.full(n, p)[where] for p in parameters))
-    return counts if _has_missing(mean) else counts.astype(np.int64)
+def _mean_and_covariance(mu: Any, Sigma: Any) -> tuple[Any, Floats, Floats]:
+    """And the variables' names, if either has them. If both do, they are matched by name."""
+    if mu is None or Sigma is None:
+        raise RStyleError("mvrnorm() needs mu=, the means, and Sigma=, their covariance matrix.")
+    mu = pd.Series(mu) if isinstance(mu, dict) else mu
+    names = mu.index if isinstance(mu, pd.Series) and not is_count(mu.index) else None
+    centre, covariance = as_numbers(mu, "mu=").ravel(), np.atleast_2d(as_numbers(Sigma, "Sigma="))
+    if covariance.shape != (len(centre),) * 2 or not len(centre):
+        shape = " by ".join(map(str, covariance.shape))
+        raise RStyleError(
+            f"Sigma= needs a row and a column for each of the {len(centre)} means, but is {shape}."
+        )
+    if isinstance(Sigma, pd.DataFrame) and not is_count(Sigma.columns):
+        if names is None:
+            names = Sigma.columns
+        elif names.is_unique and set(names) == set(Sigma.columns):
+            order = Sigma.columns.get_indexer(names)
+            covariance = covariance[np.ix_(order, order)]
+    if not (np.isfinite(centre).all() and np.isfinite(covariance).all()):
+        raise RStyleError("mu= and Sigma= must not hold missing or infinite values.")
+    spreads = np.sqrt(np.abs(covariance.diagonal()))
+    if (np.abs(covariance - covariance.T) > 1e-6 * np.outer(spreads, spreads)).any():
+        raise RStyleError("Sigma= must be symmetric, as a covariance matrix is.")
+    return names, centre, covariance

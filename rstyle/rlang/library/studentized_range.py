@@ -9,7 +9,7 @@ from rstyle.core.arguments import public
 from rstyle.core.arrays import Floats
 from rstyle.numerics.studentized_range import StudentizedRange
 from rstyle.rlang.arguments import Numbers
-from rstyle.rlang.library.distributions import _elementwise
+from rstyle.rlang.library.laws import elementwise
 
 
 @public
@@ -35,7 +35,7 @@ def ptukey(
             return p
         return np.where(p > 0.5, np.log1p(-law.tail(q, not lower_tail)), np.log(p))
 
-    return _elementwise(_by_law(chance), q=q, nmeans=nmeans, df=df, nranges=nranges)
+    return elementwise(_by_law(chance), q=q, nmeans=nmeans, df=df, nranges=nranges)
 
 
 @public
@@ -62,7 +62,7 @@ def qtukey(
                 result[is_smaller] = law.quantile(tail[is_smaller], lower)
         return result
 
-    return _elementwise(_by_law(value), p=p, nmeans=nmeans, df=df, nranges=nranges)
+    return elementwise(_by_law(value), p=p, nmeans=nmeans, df=df, nranges=nranges)
 
 
 def _by_law(function: Callable[[StudentizedRange, Floats], Floats]) -> Callable[..., Floats]:

@@ -201,7 +201,7 @@ ARGUMENTS = {
     "vcovCL": ["~ firm + h"],
 }
 NEED_ALL_ROWS = {"sim_ame", "bptest", "influence_measures", "augment", "plot", "avPlots"}
-NEED_ALL_ROWS |= {"roc", "auc", "confusion_matrix"}
+NEED_ALL_ROWS |= {"roc", "auc", "confusion_matrix", "simulate"}
 VERBS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 
 
