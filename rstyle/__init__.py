@@ -9,6 +9,15 @@
 from rstyle.classical.by_group import aggregate, tapply
 from rstyle.classical.flat_table import ftable
 from rstyle.classical.grids import expand_grid
+from rstyle.classical.hypotheses.association import cor_test
+from rstyle.classical.hypotheses.contingency import chisq_test, fisher_test, mcnemar_test
+from rstyle.classical.hypotheses.means import oneway_test, t_test
+from rstyle.classical.hypotheses.multiple import p_adjust, pairwise_t_test
+from rstyle.classical.hypotheses.power import power_prop_test, power_t_test
+from rstyle.classical.hypotheses.proportions import binom_test, prop_test
+from rstyle.classical.hypotheses.ranks import friedman_test, kruskal_test, wilcox_test
+from rstyle.classical.hypotheses.shapes import ks_test, shapiro_test
+from rstyle.classical.hypotheses.variances import bartlett_test, leveneTest, var_test
 from rstyle.classical.margins import addmargins, margin_table, prop_table
 from rstyle.classical.tabulation import table, xtabs
 from rstyle.core.errors import RStyleError, RStyleWarning
@@ -221,11 +230,14 @@ __all__ = [
     "auc",
     "augment",
     "avPlots",
+    "bartlett_test",
+    "binom_test",
     "binomial",
     "boot",
     "boxplot",
     "bptest",
     "bs",
+    "chisq_test",
     "ci_auc",
     "coef",
     "coefci",
@@ -241,6 +253,7 @@ __all__ = [
     "contrasts",
     "cooks_distance",
     "cor",
+    "cor_test",
     "cov",
     "cov2cor",
     "covratio",
@@ -275,10 +288,12 @@ __all__ = [
     "expand_grid",
     "extractAIC",
     "factor",
+    "fisher_test",
     "fitted",
     "fitted_values",
     "fivenum",
     "formula",
+    "friedman_test",
     "ftable",
     "gaussian",
     "glance",
@@ -289,8 +304,11 @@ __all__ = [
     "hist",
     "influence_measures",
     "inverse_gaussian",
+    "kruskal_test",
+    "ks_test",
     "lasso",
     "legend",
+    "leveneTest",
     "linearHypothesis",
     "lines",
     "lm",
@@ -300,6 +318,7 @@ __all__ = [
     "mad",
     "manova",
     "margin_table",
+    "mcnemar_test",
     "mean",
     "median",
     "model_frame",
@@ -310,9 +329,12 @@ __all__ = [
     "names",
     "nobs",
     "ns",
+    "oneway_test",
     "options",
+    "p_adjust",
     "pacf",
     "pairs",
+    "pairwise_t_test",
     "par",
     "pbeta",
     "pbinom",
@@ -330,9 +352,12 @@ __all__ = [
     "poisson",
     "polr",
     "poly",
+    "power_prop_test",
+    "power_t_test",
     "ppois",
     "predict",
     "prop_table",
+    "prop_test",
     "psi_bisquare",
     "psi_hampel",
     "psi_huber",
@@ -401,6 +426,7 @@ __all__ = [
     "seq",
     "set_seed",
     "setx",
+    "shapiro_test",
     "sigma",
     "sim",
     "sim_ame",
@@ -411,12 +437,14 @@ __all__ = [
     "summary",
     "summary_aov",
     "summary_lm",
+    "t_test",
     "table",
     "tapply",
     "text",
     "tidy",
     "update",
     "var",
+    "var_test",
     "vcov",
     "vcovCL",
     "vcovHC",
@@ -425,6 +453,7 @@ __all__ = [
     "weights",
     "which_max",
     "which_min",
+    "wilcox_test",
     "xtabs",
     "zelig",
 ]

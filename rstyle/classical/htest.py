@@ -15,7 +15,6 @@ from rstyle.core.verbs import verb_method
 from rstyle.labelled import vector
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import TidyColumns, plain
-from rstyle.printing.models import undefined
 from rstyle.printing.numbers import format_number, format_numbers
 from rstyle.printing.pvalues import format_pvalues
 from rstyle.printing.vectors import named_vector
@@ -29,7 +28,7 @@ def read_alternative(given: Any) -> str:
     return choice("alternative", given, tuple(ALTERNATIVES))
 
 
-def sided_p(alternative: str, at_most: float, at_least: float) -> float:
+def sided_p(alternative: str, at_most: Any, at_least: Any) -> float:
     """The p-value, from the chances of a statistic so small and of one so large."""
     if alternative == "two.sided":
         return min(1.0, 2 * float(min(at_most, at_least)))
@@ -84,10 +83,18 @@ class HTest(Printed):
         digits, room = current().digits, math.ceil(0.9 * current().width) - 1
         wrapped = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False).wrap
         (p,) = format_pvalues([self.p_value], max(1, digits - 3))
-        found = [*(self._statistic or {}).items(), *(self._parameter or {}).items()]
-        parts = [f"{name} = {undefined(value, max(1, digits - 2))}" for name, value in found]
+        parts = [
+            f"{name} = {cell.strip()}"
+            for values, na in ((self._statistic, "NaN"), (self._parameter, "NA"))
+            if values
+            for name, cell in zip(
+                values,
+                format_numbers(list(values.values()), max(1, digits - 2), na=na),
+                strict=True,
+            )
+        ]
         parts.append(f"p-value {p if p.startswith('<') else '= ' + p}")
-        title = [line for part in self.method.split("\n") for line in wrapped(part.strip())]
+        title = wrapped(" ".join(self.method.split()))
         lines = ["", *(f"\t{line}" for line in title), ""]
         lines += [*f"data:  {self.data_name}".split("\n"), *wrapped(", ".join(parts))]
         lines += self._hypothesis_lines()

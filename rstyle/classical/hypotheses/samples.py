@@ -1,0 +1,237 @@
+"""What a test is given, as vectors or as a formula, read into samples without missing values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats
+from rstyle.core.caller import Caller
+from rstyle.core.errors import RStyleError, listing
+from rstyle.design.dataset import Dataset
+from rstyle.design.memory_frame import MemoryFrame
+from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.terms import Terms, terms_of
+from rstyle.numerics.descriptive import mean
+from rstyle.printing.numbers import as_character
+from rstyle.rlang.arguments import numbers_in, paired
+from rstyle.rlang.conversion import is_scalar
+from rstyle.rlang.levels import as_factor
+from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.parser import parse
+from rstyle.rlang.syntax.tree import Apply, functions_in, names_in
+from rstyle.rlang.tables import as_pandas
+from rstyle.rlang.values import Columns, Factor, Value
+
+_MOST_SPELT = 12  # numbers of a list that stand for its name
+
+
+class Rows(NamedTuple):
+    """The arguments that go with a formula."""
+
+    data: Any
+    subset: Any
+    na_action: str | None
+
+    def formula_in(self, first: Any, second: Any) -> "tuple[Formula, Rows] | None":
+        """The formula, if the first argument is one. The second may then be the data."""
+        if not isinstance(first, str | Formula):
+            if any(given is not None for given in self):
+                raise RStyleError('data=, subset= and na_action= go with a formula, as "y ~ g".')
+            return None
+        if second is not None and self.data is not None:
+            raise RStyleError("A formula takes its variables from data=, so pass no other vector.")
+        return as_formula(first), self if second is None else self._replace(data=second)
+
+    def terms_and_variables(self, formula: Formula) -> tuple[Terms, dict[str, Value]]:
+        data, caller = Dataset(self.data), Caller()
+        data.capture(caller, formula.names, formula.functions)
+        if isinstance(self.subset, str):
+            data.capture(caller, names_in(tree := parse(self.subset)), functions_in(tree))
+        terms = terms_of(formula, data.column_names)
+        chosen = {"subset": self.subset, "na_action": self.na_action}
+        frame = data.model_frame(terms, **chosen, read_outcome=None, has_columns=False)
+        return terms, variables_in(terms, frame)
+
+    def read(self, formula: Formula) -> dict[str, Value]:
+        """The formula's variables by name, on the chosen rows that are complete."""
+        return self.terms_and_variables(formula)[1]
+
+
+def variables_in(terms: Terms, frame: MemoryFrame) -> dict[str, Value]:
+    if terms.offsets:
+        raise RStyleError("A test takes no offset. Subtract it from the response.")
+    used = [0] * terms.has_response + list(terms.predictors)
+    return {terms.column_name(v): frame.variables[v] for v in used}
+
+
+class Samples(NamedTuple):
+    values: list[Floats]
+    name: str  # what the printout calls the data
+    levels: Sequence[str] = ()  # if they are groups
+    are_pairs: bool = False  # and then the one sample holds the differences
+
+    def require(self, test: str, fewest: int) -> None:
+        """Refuse a sample that has fewer values."""
+        names = [f"the group '{level}'" for level in self.levels] or ["x", "y"]
+        for name, x in zip(names, self.values, strict=False):
+            if len(x) < fewest:
+                what = "complete pairs" if self.are_pairs else "observations"
+                holder = "the data" if self.are_pairs else name
+                raise RStyleError(
+                    f"There are too few {what}: {test}() needs {fewest}, and {holder} has {len(x)}."
+                )
+
+    def moments(self, test: str) -> tuple[Floats, Floats, Floats]:
+        """Each sample's size, mean and sum of squares. Spread at the last bits counts as none."""
+        found = []
+        for x in self.values:
+            centre = mean(x)
+            require_finite(test, centre)
+            squares = float((centred := x - centre) @ centred)
+            found.append((len(x), centre, squares * (squares > len(x) * (1e-15 * centre) ** 2)))
+        sizes, means, sums = np.array(found).T
+        return sizes, means, sums
+
+
+def require_finite(test: str, values: Any) -> None:
+    if not np.isfinite(values).all():
+        raise RStyleError(f"The data have infinite values, which {test}() can't use. Drop them.")
+
+
+def constant(test: str, what: str = "The data are") -> RStyleError:
+    return RStyleError(f"{what} constant, so {test}() has no variation to judge by.")
+
+
+def called(given: Any, otherwise: str) -> str:
+    """What R would print for an argument: its variable, its own name, or a few numbers."""
+    if isinstance(given, int | float | np.number):
+        return as_character(float(given))
+    own = Caller().name_of(given) or getattr(given, "name", None)
+    if isinstance(own, str) and own:
+        return own
+    is_short = isinstance(given, list | tuple) and len(given) <= _MOST_SPELT
+    if is_short and all(isinstance(x, int | float) and x == x for x in given):
+        return f"c({', '.join(as_character(float(x)) for x in given)})"
+    return otherwise
+
+
+def both_called(x: Any, y: Any) -> str:
+    return f"{called(x, 'x')} and {called(y, 'y')}"
+
+
+def sample_of(given: Any, name: str) -> Floats:
+    """The numbers of a vector, without the missing."""
+    x = numbers_in(paired({name: given})[1][0], name)
+    return x[~missing] if (missing := np.isnan(x)).any() else x
+
+
+def complete(vectors: Mapping[str, Any]) -> list[Value]:
+    """Vectors of one length, on the rows where none is missing."""
+    values = paired(vectors)[1]
+    missing = np.logical_or.reduce([value.missing() for value in values])
+    return [value.take(~missing) for value in values] if missing.any() else values
+
+
+def split(y: Floats, groups: Factor, name: str) -> Samples:
+    """The values at each level. No group may be missing."""
+    codes = groups.values.astype(np.min_scalar_type(len(groups.levels)))  # which sorts in one pass
+    ends = np.bincount(codes, minlength=len(groups.levels)).cumsum().tolist()
+    y = y.take(codes.argsort(kind="stable"))
+    return Samples([y[a:b] for a, b in zip([0, *ends], ends, strict=False)], name, groups.levels)
+
+
+def groups_in(variables: Mapping[str, Value], name: str) -> Samples:
+    """The first variable, split by each combination of the others that occurs."""
+    (label, y), *others = variables.items()
+    groups, *more = (as_factor(value) for _, value in others)
+    for other in more:
+        width = len(other.levels)
+        cells, codes = np.unique(
+            groups.values * np.int64(width) + other.values, return_inverse=True
+        )
+        levels = (f"{groups.levels[k // width]}:{other.levels[k % width]}" for k in cells.tolist())
+        groups = Factor(codes, tuple(levels))
+    return split(numbers_in(y, label), groups, name)
+
+
+def _by_one_factor(test: str, formula: Formula, variables: Mapping[str, Value]) -> Samples:
+    if formula.response is None or len(variables) != 2:
+        raise RStyleError(
+            f'{test}() needs a response and one grouping, as in "y ~ g", not "{formula.text}".'
+        )
+    return groups_in(variables, " by ".join(variables))
+
+
+def several_samples(test: str, x: Any, g: Any, rows: Rows) -> Samples:
+    """From `y ~ g`, from values and their groups, or from a list, dict or frame of samples."""
+    if found := rows.formula_in(x, g):
+        return at_least_two(test, _by_one_factor(test, found[0], found[1].read(found[0])))
+    if g is not None:
+        variables = dict(zip("xg", complete({"x": x, "g": g}), strict=True))
+        return at_least_two(test, groups_in(variables, f"{called(x, 'x')} and {called(g, 'g')}"))
+    if isinstance(whole := as_pandas(x), pd.DataFrame | Mapping):
+        named = list(whole.items())
+    elif isinstance(x, list | tuple) and not any(map(is_scalar, x)):
+        named = list(enumerate(x, 1))
+    else:
+        raise RStyleError(f'{test}() needs the groups too: pass g=, or a formula, as "y ~ g".')
+    values = [sample_of(given, f"the sample '{name}'") for name, given in named]
+    return at_least_two(test, Samples(values, called(x, "x"), [str(name) for name, _ in named]))
+
+
+def at_least_two(test: str, samples: Samples) -> Samples:
+    if len(samples.values) < 2:
+        raise RStyleError(f"{test}() needs at least 2 groups, but has {len(samples.values)}.")
+    samples.require(test, 1)
+    return samples
+
+
+def one_or_two_samples(test: str, x: Any, y: Any, rows: Rows, are_pairs: bool = False) -> Samples:
+    """From vectors, or from `y ~ g`, `y ~ 1` or `Pair(a, b) ~ 1`. Pairs give their differences."""
+    if found := rows.formula_in(x, y):
+        return _of_formula(test, *found, are_pairs)
+    if y is None:
+        if are_pairs:
+            raise RStyleError(f"A paired {test}() needs y as well as x.")
+        return Samples([sample_of(x, "x")], called(x, "x"))
+    if not are_pairs:
+        return Samples([sample_of(x, "x"), sample_of(y, "y")], both_called(x, y))
+    first, second = map(numbers_in, complete({"x": x, "y": y}), "xy")
+    return _differences(test, first, second, both_called(x, y))
+
+
+def _differences(test: str, first: Floats, second: Floats, name: str) -> Samples:
+    require_finite(test, first[first == second])
+    return Samples([first - second], name, are_pairs=True)
+
+
+def _of_formula(test: str, formula: Formula, rows: Rows, are_pairs: bool) -> Samples:
+    response = formula.response
+    if isinstance(response, Apply) and response.function == "Pair":
+        pair, *others = rows.read(
+            replace(formula, response=replace(response, function="cbind"))
+        ).values()
+        if others or not isinstance(pair, Columns) or len(pair.names) != 2:
+            raise RStyleError('Pairs are written "Pair(a, b) ~ 1".')
+        return _differences(test, pair.values[:, 0], pair.values[:, 1], deparse(response))
+    if are_pairs:
+        raise RStyleError(
+            "paired=True can't go with a formula, which does not say which rows are pairs. "
+            'Pass two vectors or, with a column for each, write "Pair(a, b) ~ 1".'
+        )
+    variables = rows.read(formula)
+    if response is not None and len(variables) == 1:
+        ((name, value),) = variables.items()
+        return Samples([numbers_in(value, name)], name)
+    samples = _by_one_factor(test, formula, variables)
+    if len(samples.levels) != 2:
+        raise RStyleError(
+            f"{test}() compares exactly 2 levels, but {list(variables)[1]} has "
+            f"{len(samples.levels)}: {listing(samples.levels)}."
+            + " Choose two with subset=."
+            * (len(samples.levels) > 2)
+        )
+    return samples
