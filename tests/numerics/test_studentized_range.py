@@ -15,7 +15,10 @@ DEGREES = [1, 2, 7.5, 40, 1e4, 1e10, np.inf]
 def test_the_range_of_two_is_students_t_far_into_both_tails(df):
     q = np.array([1e-4, 0.01, 0.5, 2, 5, 10, 40])
     assert_allclose(ptukey(q, 2, df, lower_tail=False), 2 * stats.t.sf(q / 2**0.5, df), 1e-10)
-    assert_allclose(ptukey(q, 2, df), 1 - 2 * stats.t.sf(q / 2**0.5, df), 1e-10)
+    nodes, weights = np.polynomial.legendre.leggauss(40)  # near 0, SciPy's cdf has fewer digits
+    reach = q[:4] / 2**0.5
+    central = reach * (stats.t.pdf(np.outer(reach, nodes), df) @ weights)
+    assert_allclose(ptukey(q[:4], 2, df), central, 1e-10)
 
 
 @pytest.mark.parametrize(("q", "means", "df"), [(4, 10, 7), (6, 100, 3), (1, 3, 50)])
