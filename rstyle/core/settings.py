@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rstyle.core.arguments import flag, public, whole_number
+from rstyle.core.arguments import choice, flag, public, whole_number
 from rstyle.core.errors import RStyleError, nearest_or_all
 
 CONTRAST_NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
@@ -20,6 +20,7 @@ class Settings:
     show_signif_stars: bool = True
     useFancyQuotes: bool = True
     contrasts: tuple[str, str] = ("contr.treatment", "contr.poly")
+    na_action: str = "na.omit"
     max_dense_mb: int = 1000  # not R's; with its temporaries, work this large stays within 4 GB
 
 
@@ -74,12 +75,14 @@ def options(
     show_signif_stars: bool | None = None,
     useFancyQuotes: bool | None = None,
     contrasts: Sequence[str] | Mapping[str, str] | None = None,
+    na_action: str | None = None,
     max_dense_mb: int | None = None,
 ) -> Options:
     """Change how results print and how factors are coded; with no arguments, show the options.
 
-    `contrasts` names the coding of unordered and of ordered factors. `max_dense_mb` limits a matrix
-    that dummies make far larger than its data. A `with` block restores every option when it ends.
+    `contrasts` names the coding of unordered and of ordered factors. `na_action` is the default
+    of every fit's argument of that name. `max_dense_mb` limits a matrix that dummies make far
+    larger than its data. A `with` block restores every option when it ends.
     As in R, the result holds the values from before the call, and passing it back, as `saved`,
     restores them.
 
@@ -107,11 +110,18 @@ def options(
         changes["useFancyQuotes"] = flag("useFancyQuotes", useFancyQuotes)
     if contrasts is not None:
         changes["contrasts"] = _contrast_pair(contrasts)
+    if na_action is not None:
+        changes["na_action"] = na_action_name(na_action)
     if max_dense_mb is not None:
         changes["max_dense_mb"] = whole_number("max_dense_mb", max_dense_mb, 1)
     earlier = current()
     _adopt(dataclasses.replace(earlier, **changes))
     return Options(earlier, shown=not changes)
+
+
+def na_action_name(given: object) -> str:
+    spelt = given.replace("_", ".") if isinstance(given, str) else given
+    return choice("na_action", spelt, ("na.omit", "na.exclude", "na.fail"))
 
 
 def _contrast_pair(given: object) -> tuple[str, str]:

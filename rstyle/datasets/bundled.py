@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.io.rfiles import labelled_array, series_times
+from rstyle.io.rfiles import on_axes, series_times
 from rstyle.labelled import Frame, numbered
 from rstyle.labelled.components import Components
 from rstyle.labelled.unlabelled import unlabelled
@@ -68,4 +68,4 @@ def _array(stored: dict[str, Any]) -> Any:
     if "times" in stored:
         start, frequency = stored["times"]
         axes[0] = series_times(start, frequency, shape[0])
-    return labelled_array(values, axes, "is_table" in stored)
+    return on_axes(values, axes, "is_table" in stored)

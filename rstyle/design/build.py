@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, about, listing, nearest_or_all, on_behalf_of, warn
-from rstyle.core.settings import current
+from rstyle.core.settings import current, na_action_name
 from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, variable_label
 from rstyle.design.evaluate import evaluate
 from rstyle.design.groups import Groups, evaluated
@@ -107,7 +106,7 @@ def expressions(terms: Terms, weights: str | None, offset: str | None) -> dict[i
 def _choose_rows(
     terms: Terms, values: Values, data: DataSource, subset: Any, na_action: str | None
 ) -> tuple[UsedRows, Values]:
-    action = _read_na_action(na_action)
+    action = current().na_action if na_action is None else na_action_name(na_action)
     size = _common_length(terms, values, data)
     labels = data.labels_for(size)
     chosen, undecided = (None, None) if subset is None else read_subset(subset, data, labels)
@@ -125,13 +124,6 @@ def _choose_rows(
         if key in (0, WEIGHTS, OFFSET) or key in terms.explanatory:
             _refuse_infinite(values[key], variable_label(terms, key), rows)
     return rows, values
-
-
-def _read_na_action(given: Any) -> str:
-    if given is None:
-        return "na.omit"
-    spelt = given.replace("_", ".") if isinstance(given, str) else given
-    return choice("na_action", spelt, ("na.omit", "na.exclude", "na.fail"))
 
 
 def complete_rows(

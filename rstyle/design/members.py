@@ -11,13 +11,16 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import Subject
-from rstyle.labelled.unlabelled import as_given
+from rstyle.labelled import numbered
+from rstyle.labelled.cells import labels
+from rstyle.labelled.unlabelled import as_given, has_labels
 from rstyle.rlang.arguments import strings
 from rstyle.rlang.library.subscripts import positions_of
 from rstyle.rlang.tables import Foreign, as_pandas
 from rstyle.rlang.values import Text, Value
 
 _COMPONENTS = ("coefficients", "residuals", "fitted_values", "linear_predictors")
+_ROW_NAMES = ("rownames", "row.names")
 _METHODS = {
     **{name: name for name in ("predict", "hatvalues", "rstandard", "rstudent", "cooks_distance")},
     **dict.fromkeys(["resid", "residuals"], "resid"),
@@ -31,13 +34,17 @@ def _is_fit(holder: object) -> bool:
 
 
 def answers(holder: object, function: str) -> bool:
-    """Whether `function(holder)` is a verb of a fit, or the number of a frame's rows."""
+    """Whether `function(holder)` is a verb of a fit, or counts or names a frame's rows."""
     if isinstance(holder, pd.DataFrame | Foreign):
-        return function in ("nrow", "NROW")
+        return function in ("nrow", "NROW", *_ROW_NAMES)
     return _is_fit(holder) and function.replace(".", "_") in _METHODS
 
 
 def result_of(function: str, holder: Any) -> Any:
+    if function in _ROW_NAMES:
+        if not has_labels(holder):
+            return labels(numbered(len(holder)))
+        return pd.Series(labels(holder.index), holder.index)
     if not _is_fit(holder):
         return len(holder)
     return getattr(holder, _METHODS[function.replace(".", "_")])()

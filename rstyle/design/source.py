@@ -1,6 +1,7 @@
 """All that a formula can name: columns, wherever they are held, and the caller's variables."""
 
 import copy
+import keyword
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, MutableSequence
 from types import ModuleType
@@ -119,6 +120,27 @@ class DataSource(ABC):
 
     def is_column(self, name: str) -> bool:
         return name in self._keys
+
+    def respelt(self, newdata: Any, inputs: Iterable[str]) -> Any:
+        """New data in which `a_b`, as a Python keyword must spell it, is this data's `a.b`."""
+        if not isinstance(newdata, pd.DataFrame | Mapping):
+            return newdata
+        meant: dict[str, list[str]] = {}
+        for name in inputs:
+            spelt = name.replace(".", "_") + "_" * keyword.iskeyword(name)
+            # A variable that really has that name is no stand-in for another.
+            if spelt != name and spelt not in {*self._keys, *self._trimmed, *self.variables}:
+                meant.setdefault(spelt, []).append(name)
+        renamed = {
+            spelt: name
+            for spelt, (name, *rivals) in meant.items()
+            if spelt in newdata and name not in newdata and not rivals
+        }
+        if not renamed:
+            return newdata
+        if isinstance(newdata, Mapping):
+            return {renamed.get(key, key): column for key, column in newdata.items()}
+        return newdata.rename(columns=renamed)
 
     def capture(self, caller: Caller, names: Iterable[str], functions: Iterable[str] = ()) -> None:
         """Keep the caller's variables and functions of these names, as they are now."""

@@ -59,7 +59,8 @@ class Call:
         given = {k: value for k, value in arguments.items() if value is not defaults.get(k)}
         fitter = kind(**kind.read(function.__name__, arguments))
         parsed, data = as_formula(formula), source_of(given.get("data"))
-        bare = cls(function, fitter, parsed, data, FrameArguments(current().contrasts), {})
+        by_option = FrameArguments(current().contrasts, na_action=current().na_action)
+        bare = cls(function, fitter, parsed, data, by_option, {})
         return bare._given(given, parsed)
 
     def _given(self, changes: Mapping[str, Any], mentioned: Formula | None) -> "Call":

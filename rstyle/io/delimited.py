@@ -13,6 +13,7 @@ from rstyle.io import layout
 from rstyle.io.cells import Notation, check_marks, convert, implied_decimal_mark
 from rstyle.io.columns import Header
 from rstyle.io.decimals import Marks, is_mostly_numbers
+from rstyle.io.encodings import codec_name
 from rstyle.io.sources import Source
 from rstyle.io.textfile import Body, Text
 from rstyle.labelled import Frame
@@ -38,6 +39,7 @@ def read_csv(
     check_names: bool = True,
     strip_white: bool = True,
     stringsAsFactors: bool = False,
+    fileEncoding: str | None = None,
     encoding: str | None = None,
     text: str | None = None,
 ) -> Frame:
@@ -48,6 +50,7 @@ def read_csv(
     holds the row names, unless `row_names` names or numbers (from 1) another, or is False.
     `colClasses` fixes the R classes of columns, such as `{"zip": "character"}`. A file that could
     be read two ways, or that ends in totals, is refused with the argument that settles it.
+    `fileEncoding` and `encoding` are two names for the same argument.
 
     >>> read_csv(text="Sale Price;pool\n1,5;None\nNA;Big")
       Sale.Price pool
@@ -56,10 +59,12 @@ def read_csv(
     """
     if (file is None) == (text is None):
         raise RStyleError("read_csv() needs either a file or text=.")
+    if fileEncoding and encoding and codec_name(fileEncoding) != codec_name(encoding):
+        raise RStyleError("fileEncoding= and encoding= both name the file's encoding. Give one.")
     check_marks(sep=sep, quote=quote, dec=dec, thousands=thousands)
     header = layout.header_argument(header)
     skipped, limit = whole_number("skip", skip or 0, 0), whole_number("nrows", nrows)
-    source = Text.of(str(text)) if file is None else Text.read(file, encoding)
+    source = Text.of(str(text)) if file is None else Text.read(file, fileEncoding or encoding)
 
     separator = layout.sniff_separator(source.lines(skipped)) if sep is None else sep
     most = layout.previewed(header, limit)

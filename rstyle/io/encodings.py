@@ -8,6 +8,7 @@ from rstyle.core.errors import RStyleError, warn
 # What Excel saves. Nearly any bytes are valid Windows-1252, so it comes last.
 _USUAL = ["utf_8", "utf_16", "cp1252"]
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_R_NAMES = {"UTF-8-BOM": "utf-8", "UCS-2LE": "utf-16-le", "UCS-2BE": "utf-16-be"}
 _BREAK = re.compile(r"[\0-@|]")  # ASCII spaces, digits and punctuation
 _OTHERS = "'cp1250' (Central European), 'cp1251' (Cyrillic), 'mac_roman' or 'shift_jis'"
 
@@ -15,8 +16,8 @@ _OTHERS = "'cp1250' (Central European), 'cp1251' (Cyrillic), 'mac_roman' or 'shi
 def codec_name(encoding: str) -> str:
     """The standard name of the encoding that the user gave."""
     try:
-        "".encode(encoding)
-        return codecs.lookup(encoding).name
+        "".encode(known := _R_NAMES.get(str(encoding).upper(), encoding))
+        return codecs.lookup(known).name
     except (LookupError, TypeError, ValueError):
         raise RStyleError(
             f"encoding={encoding!r} is unknown. Names look like 'utf-8' or 'cp1252'."

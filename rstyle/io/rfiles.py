@@ -251,13 +251,13 @@ def _labelled(values: Any, stored: Stored) -> Any:
             values = values.to_numpy(float, na_value=np.nan)
         return values if len(shape) == 1 else np.asarray(values).reshape(shape, order="F")
     axes = _axes(stored, shape)
-    result = labelled_array(values, axes, _is_table(stored, axes))
+    result = on_axes(values, axes, _is_table(stored, axes))
     if unit and len(shape) == 1:
         result.attrs["time_units"] = {None: unit}
     return result
 
 
-def labelled_array(values: Any, axes: list[pd.Index], is_table: bool) -> Any:
+def on_axes(values: Any, axes: list[pd.Index], is_table: bool) -> Any:
     """A table, a matrix or a vector, from values in R's order: the first axis runs fastest."""
     shape = list(map(len, axes))
     if is_table:

@@ -9,6 +9,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError
 from rstyle.core.members import NamedList
 from rstyle.labelled import layouts
+from rstyle.labelled.subscripts import explained
 from rstyle.printing.text import for_console
 
 
@@ -22,6 +23,8 @@ class _Shown:
     def __repr__(self) -> str:
         return for_console(self.lines())
 
+    _repr_pretty_ = layouts.display_ends
+
     def _repr_html_(self) -> None:
         return None
 
@@ -32,7 +35,17 @@ class Printed(_Shown, NamedList):
     """A result that has R's printout, and R's components as attributes."""
 
 
-class Vector(_Shown, pd.Series):
+class _Subscripted(_Shown):
+    """Answers one of R's subscripts with the Python spelling."""
+
+    def __getitem__(self: Any, key: Any) -> Any:
+        try:
+            return super().__getitem__(key)  # type: ignore[misc]
+        except (KeyError, IndexError, TypeError, pd.errors.InvalidIndexError) as error:
+            raise explained(error, key, self.axes) from None
+
+
+class Vector(_Subscripted, pd.Series):
     """A Series that prints as R's named vector."""
 
     @property
@@ -109,7 +122,7 @@ class _GuardedLoc(type(pd.DataFrame().loc)):  # type: ignore[misc]
         super().__setitem__(key, value)
 
 
-class _Rectangle(_Shown, pd.DataFrame):
+class _Rectangle(_Subscripted, pd.DataFrame):
     """Refuses the one assignment that R's numbering from 1 would make go wrong."""
 
     # Every new column passes here. To override `__setitem__` would silence pandas' warning of a

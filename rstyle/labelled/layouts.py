@@ -1,5 +1,9 @@
 """R's printout of a pandas column or frame."""
 
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from rstyle.labelled.cells import as_durations, cells, labels, r_class
@@ -8,23 +12,61 @@ from rstyle.printing.text import escape_all
 from rstyle.printing.vectors import levels_line, named_vector, plain_vector
 
 MAX_PRINT = 99_999
+# Past the first of each pair, a notebook shows only the second at each end.
+_MOST_ROWS, _END_ROWS = 60, 10
+_MOST_VALUES, _END_VALUES = 200, 20
+
+_only_ends: ContextVar[bool] = ContextVar("only_ends", default=False)
+
+
+def display_ends(shown: object, printer: Any, cycle: bool) -> None:
+    """IPython's `_repr_pretty_`: the printout, without the middle of anything long in it."""
+    token = _only_ends.set(True)
+    try:
+        text = repr(shown)
+    finally:
+        _only_ends.reset(token)
+    with printer.group():
+        for number, line in enumerate(text.split("\n")):
+            if number:
+                printer.break_()
+            printer.text(line)
+
+
+def _ends(long: Any, each: int) -> Any:
+    return long.take(np.r_[:each, len(long) - each : len(long)])
+
+
+def _ends_note(size: int, each: int, noun: str) -> str:
+    return f" [ the first and last {each} of {size:,} {noun}; print() shows the rest ]"
 
 
 def vector_lines(column: pd.Series, named: bool = True) -> list[str]:
     """A vector, with its labels as names or without them."""
     # R prints one entry more rather than say that it omitted one.
     shown = column.iloc[:MAX_PRINT] if len(column) > MAX_PRINT + 1 else column
+    if is_cut := _only_ends.get() and len(column) > _MOST_VALUES:
+        shown = _ends(column, _END_VALUES)
     kind = r_class(shown)
     if kind == "difftime" and len(shown) == 1:
         return [f"Time difference of {cells(shown, kind, quoted=False)[0]}"]
     if shown.empty:
         lines = [_empty_vector(column, kind, named)]
-    elif named:
-        lines = named_vector(cells(shown, kind, quoted=True), labels(shown.index))
     else:
+        texts, names = cells(shown, kind, quoted=True), labels(shown.index) if named else []
         right = kind not in ("character", "factor", "Date", "POSIXct")
-        lines = plain_vector(cells(shown, kind, quoted=True), right)
-    if len(shown) < len(column):
+
+        def wrapped(part: slice, before: int = 0) -> list[str]:
+            if named:
+                return named_vector(texts[part], names[part])
+            return plain_vector(texts[part], right, before)
+
+        lines = wrapped(slice(_END_VALUES if is_cut else None))
+        if is_cut:
+            lines += ["...", *wrapped(slice(_END_VALUES, None), len(column) - _END_VALUES)]
+    if is_cut:
+        lines.append(_ends_note(len(column), _END_VALUES, "values"))
+    elif len(shown) < len(column):
         lines += max_print_note(f"{len(column) - len(shown)} entries")
     if kind == "factor":
         lines.append(levels_line(labels(column.cat.categories), column.cat.ordered))
@@ -48,24 +90,32 @@ def frame_lines(frame: pd.DataFrame) -> list[str]:
     if len(frame) == 0:
         names = escape_all(labels(frame.columns))
         return [*plain_vector(names, right=False), "<0 rows> (or 0-length row.names)"]
-    shown, omitted = _printable_part(frame)
-    columns, _ = _column_cells(shown, quoted=False)
-    return matrix_lines(columns, labels(shown.index), labels(shown.columns)) + omitted
+    return _rectangle_lines(frame, is_matrix=False)
 
 
 def matrix_frame_lines(matrix: pd.DataFrame) -> list[str]:
     """A matrix. If both of its axes have names they are shown, as in R's two-way tables."""
     if matrix.shape == (0, 0):
         return ["<0 x 0 matrix>"]
-    shown, omitted = _printable_part(matrix)
-    columns, kinds = _column_cells(shown, quoted=True)
-    row_title, column_title = matrix.index.name, matrix.columns.name
+    return _rectangle_lines(matrix, is_matrix=True)
+
+
+def _rectangle_lines(table: pd.DataFrame, is_matrix: bool) -> list[str]:
+    is_cut = _only_ends.get() and len(table) > _MOST_ROWS
+    shown, omitted = _printable_part(_ends(table, _END_ROWS) if is_cut else table)
+    columns, kinds = _column_cells(shown, quoted=is_matrix)
+    rows = labels(shown.index)
+    if is_cut:
+        rows, *columns = ([*c[:_END_ROWS], "...", *c[_END_ROWS:]] for c in (rows, *columns))
+        omitted.append(_ends_note(len(table), _END_ROWS, "rows"))
+    row_title, column_title = table.index.name, table.columns.name
+    has_titles = is_matrix and row_title and column_title
     lines = matrix_lines(
         columns,
-        labels(shown.index),
+        rows,
         labels(shown.columns),
-        right=kinds != {"character"},
-        titles=(str(row_title), str(column_title)) if row_title and column_title else None,
+        right=not is_matrix or kinds != {"character"},
+        titles=(str(row_title), str(column_title)) if has_titles else None,
     )
     return lines + omitted
 

@@ -102,6 +102,7 @@ class Unlabelled(np.ndarray):
         return repr(self.shown_as(named) if self.shown_as else named)
 
     __str__ = __repr__
+    _repr_pretty_ = layouts.display_ends
 
 
 def unlabelled(values: Any, row_numbers: pd.Index | None = None) -> Unlabelled:

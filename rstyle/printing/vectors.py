@@ -21,13 +21,16 @@ def named_vector(cells: Sequence[str], names: Sequence[str], gap: int = 1) -> li
     ]
 
 
-def plain_vector(cells: Sequence[str], right: bool = True) -> list[str]:
-    """Formatted cells, each line led by the position of its first, such as `[1]`."""
-    prefix = len(f"[{len(cells)}]")
+def plain_vector(cells: Sequence[str], right: bool = True, before: int = 0) -> list[str]:
+    """Formatted cells, each line led by the position of its first, such as `[1]`.
+
+    `before` counts the cells that come ahead of these.
+    """
+    prefix = len(f"[{before + len(cells)}]")
     per_line = max(1, (current().width - prefix) // (widest(cells) + 1))
     padded = justify(cells, right)
     return [
-        " ".join([f"[{start + 1}]".rjust(prefix), *padded[start : start + per_line]])
+        " ".join([f"[{before + start + 1}]".rjust(prefix), *padded[start : start + per_line]])
         for start in range(0, len(cells), per_line)
     ]
 

@@ -34,7 +34,7 @@ from rstyle.inference.comparison.scope import (
     upper_scope,
     widened,
 )
-from rstyle.inference.comparison.single_terms import more_incomplete, require_whole_terms
+from rstyle.inference.comparison.single_terms import more_incomplete, read_test, require_whole_terms
 from rstyle.labelled import anova_table, frame, numbered
 from rstyle.printing import numbers
 from rstyle.rlang.syntax.tree import Chain, Group, joined
@@ -54,6 +54,7 @@ def step(
     *,
     steps: int = 1000,
     k: float = 2,
+    test: str = "none",
 ) -> Fit:
     """Drop or add the term that lowers the AIC most, until none does.
 
@@ -64,6 +65,7 @@ def step(
     trace: whether to print each step.
     steps: the most steps to take.
     k: the penalty for each coefficient. log(n) gives the BIC.
+    test: one of `drop1`'s, to show beside each move. The AIC still chooses.
 
     The result's `path` lists the steps, as R's `$anova` does.
 
@@ -80,7 +82,7 @@ def step(
         whole_number("steps", steps, 0),
     )
     shown = bool(trace if isinstance(trace, bool | np.bool_) else number("trace", trace, 0))
-    return _Walk(search, fit, fit.call.data, shown).finish()
+    return _Walk(search, fit, fit.call.data, shown, test).finish()
 
 
 def _read_scope(scope: Any) -> tuple[Formula | None, Formula | None]:
@@ -153,7 +155,9 @@ class _Visit(NamedTuple):
 class _Walk:
     """One search. A linear model is fitted only at the end, and any other at every step."""
 
-    def __init__(self, search: _Search, start: Likelihood, data: DataSource, trace: bool) -> None:
+    def __init__(
+        self, search: _Search, start: Likelihood, data: DataSource, trace: bool, test: str = "none"
+    ) -> None:
         require_whole_terms("step", start)
         self.search, self.start, self.trace = search, start, trace
         self.terms: Terms = start.layout.terms
@@ -164,6 +168,7 @@ class _Walk:
         if not set[str]().union(*self.upper) <= set[str]().union(*scope_of(self.terms)):
             self.frame = self.call.model_frame()
         self.submodels = start.submodels(self.frame)
+        self.test = read_test(test, self.submodels)
         self.criterion_name = self.submodels.criterion_name(search.criterion)
         self.path: list[_Visit] = []
         self.submodels.require_steps(search.criterion)
@@ -261,9 +266,24 @@ class _Walk:
         order = np.argsort(criterion.round(_TIE_DECIMALS), kind="stable")
         order = order[columns["Df"][order] != 0]
         if self.trace:
+            if self.test != "none":
+                columns |= self._tests(moves, measures)
             rows = [moves[i - 1].label if i else "<none>" for i in order]
             print(anova_table({name: values[order] for name, values in columns.items()}, rows, ()))
         return moves[order[0] - 1] if order[0] else None
+
+    def _tests(self, moves: list[_Move], measures: list[Submodel]) -> dict[str, Floats]:
+        """Those of `drop1`, and after them those of `add1`."""
+        leaving = sum(move.sign == "-" for move in moves)
+        parts = [
+            self.submodels.test([self.path[-1].measure, *part], self.search.criterion, self.test)
+            for part in (measures[:leaving], measures[leaving:])
+            if part
+        ]
+        return {
+            name: np.concatenate([[np.nan], *(part[name][1:] for part in parts)])
+            for name in parts[0]
+        }
 
     def _result(self, fit: Fit) -> Fit:
         path = _path_table(self.path, fit.observations, self.criterion_name)

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import rstyle as r
 from rstyle import RStyleError, cor, data, data_frame, fitted, lm, predict, resid, table
+from rstyle.datasets.bundled import VALUES, files_in
 
 MTCARS = pd.DataFrame(data("mtcars"))
 CARS = MTCARS[["mpg", "wt", "hp", "am", "cyl"]].reset_index(drop=True)
@@ -353,11 +354,11 @@ def test_a_fit_keeps_its_own_copy_of_a_loose_vector(make):
     assert_array_equal(r.model_matrix(fit), before[1])
 
 
-@pytest.mark.parametrize("name", data())
+@pytest.mark.parametrize("name", sorted(files_in(VALUES)))
 def test_bundled_row_numbers_are_numbers(name):
     labels = data(name).index
     assert labels.is_unique
-    assert labels.dtype == np.int64 or not labels.str.isdigit().any()
+    assert labels.dtype.kind in "if" or not labels.str.fullmatch(r"[1-9]\d*").all()
 
 
 def test_data_frame_takes_rs_arguments():

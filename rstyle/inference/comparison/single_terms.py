@@ -135,6 +135,12 @@ def require_whole_terms(verb: str, fit: Fit) -> None:
             )
 
 
+def read_test(test: str, submodels: Submodels) -> str:
+    if test == "Rao" and test not in submodels.tests:
+        raise RStyleError(f"test='Rao' is for a glm. This fit takes {listing(submodels.tests)}.")
+    return choice("test", test, ("none", *submodels.tests))
+
+
 def _table(
     kind: str,
     submodels: Submodels,
@@ -143,9 +149,7 @@ def _table(
     criterion: Criterion,
     test: str,
 ) -> pd.DataFrame:
-    if test == "Rao" and test not in submodels.tests:
-        raise RStyleError(f"test='Rao' is for a glm. This fit takes {listing(submodels.tests)}.")
-    fit, test = submodels.fit, choice("test", test, ("none", *submodels.tests))
+    fit, test = submodels.fit, read_test(test, submodels)
     submodels.warn_if_perfect()
     columns = submodels.table(models, criterion, submodels.aic(models[0], criterion))
     if test != "none":

@@ -128,7 +128,8 @@ def read_scenario(fit: Fit, x: Any, argument: str) -> Scenario:
     unnamed = isinstance(x, pd.DataFrame) and isinstance(x.columns, pd.RangeIndex)
     if unnamed or is_scalar(x) or isinstance(x, list | tuple | np.ndarray | pd.Series):
         return _by_position(fit, to_value(x), argument)
-    data, variables = Dataset(x, argument), variables_of(fit)
+    data = Dataset(fit.call.data.respelt(x, design.inputs), argument)
+    variables = variables_of(fit)
     if not len(data):
         raise RStyleError(f"{argument}= has no rows.")
     columns = set(data.column_names or ())

@@ -37,7 +37,11 @@ def glmnet(
     intercept: bool | None = None,
     thresh: float | None = None,
     *,
+    dfmax: int | None = None,
+    exclude: Any = None,
     penalty_factor: Any = None,
+    lower_limits: Any = None,
+    upper_limits: Any = None,
     maxit: int | None = None,
     control: Mapping[str, Any] | None = None,
     formula: Any = None,
@@ -55,6 +59,10 @@ def glmnet(
         slope is zero down to `lambda_min_ratio` of it (1e-4; 0.01 with more columns than rows).
     standardize: whether the penalty acts on columns of unit variance (it does by default).
     penalty_factor: each column's multiple of the penalty, or a dict of some. 0 exempts a column.
+    exclude: columns to leave out, by name or by position from 1.
+    lower_limits, upper_limits: bounds on the slopes, with 0 between them: one for all, one for
+        each column, or a dict of some.
+    dfmax: the automatic path ends once more columns than this are in the model.
     thresh, maxit: when the descent stops (1e-7, and 1e5 passes). `control` takes these too, and
         `fdev`, `devmax` and `mnlam`, which end an automatic path early.
     weights, offset, subset, na_action, contrasts: as in `lm`.

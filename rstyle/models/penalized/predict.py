@@ -124,7 +124,7 @@ def _new_rows(
         table = matching_columns(newx, training.names, training.penalty._by_name, "newx")
         data: DataSource = Dataset(newx if has_names(newx) else as_given(table, newx), "newx")
     else:
-        data = source_of(newx, "newdata")
+        data = source_of(training.call.data.respelt(newx, design.inputs), "newdata")
     frame = data.new_frame(design)
     if newoffset is None and not training.from_matrix:
         return frame, None, 0.0

@@ -24,7 +24,7 @@ from rstyle.rlang.values import Numeric, Value
 MOST_LAMBDAS = 10_000
 
 
-PATH_ARGUMENTS = ("nlambda", "lambda_min_ratio", "thresh", "maxit", "control")
+PATH_ARGUMENTS = ("nlambda", "lambda_min_ratio", "thresh", "maxit", "dfmax", "control")
 FOLD_ARGUMENTS = ("type_measure", "nfolds", "foldid", "grouped")
 
 
@@ -32,7 +32,18 @@ def _count(name: str, value: Any) -> int:
     return whole_number(name, value, 1, 2**53)
 
 
-_CONTROLS = {"thresh": share, "maxit": _count, "fdev": share, "devmax": share, "mnlam": _count}
+def _size(name: str, value: Any) -> int:
+    return whole_number(name, value, 0, 2**53)
+
+
+_CONTROLS = {
+    "thresh": share,
+    "maxit": _count,
+    "fdev": share,
+    "devmax": share,
+    "mnlam": _count,
+    "dfmax": _size,
+}
 
 
 def _read_control(name: str, given: Any) -> dict[str, float]:
@@ -82,7 +93,11 @@ class PenaltyArguments(Fitter):
     thresh: Annotated[float | None, share] = None
     maxit: Annotated[int | None, _count] = None
     control: Annotated[Mapping[str, float] | None, _read_control] = None
+    dfmax: Annotated[int | None, _size] = None
+    exclude: Any = None
     penalty_factor: Any = None
+    lower_limits: Any = None
+    upper_limits: Any = None
     _by_name: bool = True  # whether a matrix `x` had column names
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
@@ -102,6 +117,7 @@ class PenaltyArguments(Fitter):
             "intercept",
             "thresh",
             "maxit",
+            "dfmax",
         )
         values = {name: given for name in direct if (given := getattr(self, name)) is not None}
         if twice := values.keys() & (self.control or {}):
@@ -111,10 +127,24 @@ class PenaltyArguments(Fitter):
             raise RStyleError("thresh= must be above 0, and lambda_min_ratio= below 1.")
         if self.lambda_ is not None:
             values["lambdas"] = -np.sort(-read_lambdas("lambda_", self.lambda_))
-        factors = _read_penalty_factor(
-            {} if self.penalty_factor is None else self.penalty_factor, names
-        )
-        return Settings(FAMILIES.index(self.family.name), penalty_factor=factors, **values)
+        lower = _limits("lower_limits", self.lower_limits, names, -math.inf)
+        upper = _limits("upper_limits", self.upper_limits, names, math.inf)
+        if not (lower.all() and upper.all()):
+            values["fdev"] = 0.0  # a path can stand still at a limit of 0, and then go on
+        family, factors = FAMILIES.index(self.family.name), self._penalty_factors(names)
+        return Settings(family, penalty_factor=factors, lower=lower, upper=upper, **values)
+
+    def _penalty_factors(self, names: pd.Index) -> Floats:
+        factors = _by_column("penalty_factor", self.penalty_factor, names, 1.0, 0, math.inf)
+        if self.exclude is not None:
+            factors[positions_among("exclude", self.exclude, list(names))] = math.inf
+        if np.isinf(factors).all():
+            raise RStyleError("Every predictor is excluded, so no column is penalized or fitted.")
+        if not ((factors > 0) & (factors < math.inf)).any():
+            raise RStyleError(
+                "penalty_factor= leaves no column penalized. Use lm() or glm() for that."
+            )
+        return factors
 
 
 class ValidationArguments(PenaltyArguments):
@@ -139,19 +169,28 @@ def read_lambdas(name: str, given: Any) -> Floats:
     return lambdas
 
 
-def _read_penalty_factor(given: Any, names: pd.Index) -> Floats:
-    factors, where = np.ones(len(names)), list(range(len(names)))
+def _limits(name: str, given: Any, names: pd.Index, default: float) -> Floats:
+    if given is not None and is_scalar(given):
+        given = [given] * len(names)
+    return _by_column(name, given, names, default, *sorted((0, default)))
+
+
+def _by_column(
+    name: str, given: Any, names: pd.Index, default: float, low: float, high: float
+) -> Floats:
+    """A number for each column, from all of them in order or from some by name."""
+    values, where = np.full(len(names), default), list(range(len(names)))
+    if given is None:
+        return values
     is_named_vector = isinstance(given, pd.Series) and given.index.dtype.kind == "O"
     if isinstance(given, Mapping) or is_named_vector:
         by_name = dict(given)
-        where = positions_among("penalty_factor", list(by_name), list(names))
+        where = positions_among(name, list(by_name), list(names))
         given = list(by_name.values())
     elif np.shape(given) != (len(names),):
         raise RStyleError(
-            f"penalty_factor= needs one number for each of the {len(names)} columns "
+            f"{name}= needs one number for each of the {len(names)} columns "
             f"({listing(names, 4)}), or a dict of some of them."
         )
-    factors[where] = [number("penalty_factor", factor, 0) for factor in given]
-    if not ((factors > 0) & (factors < math.inf)).any():
-        raise RStyleError("penalty_factor= leaves no column penalized. Use lm() or glm() for that.")
-    return factors
+    values[where] = [number(name, each, low, high) for each in given]
+    return values

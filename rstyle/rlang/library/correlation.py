@@ -53,15 +53,20 @@ def var(
 
 @builtin.whole_column("cov")
 @public
-def cov(x: Numbers, y: Numbers = None, use: str = "everything") -> float | Matrix:
-    """The covariance of two vectors, or of the columns of one or two tables. `use` is as in `cor`.
+def cov(
+    x: Numbers, y: Numbers = None, use: str = "everything", method: str = "pearson"
+) -> float | Matrix:
+    """The covariance of two vectors, or of the columns of one or two tables.
+
+    `use` and `method` are as in `cor`. Spearman's is the covariance of the ranks, and Kendall's is
+    the concordant less the discordant pairs of rows, each counted in both orders.
 
     >>> cov([1, 2, 3], [2, 4, 9])
     3.5
     """
     if y is None and np.ndim(x) < 2:
         raise RStyleError("cov() needs both x and y, or a frame or matrix as x.")
-    return _between(x, y, use, _covariance)
+    return _between(x, y, use, _COVARIANCES[choice("method", method, list(_COVARIANCES))])
 
 
 @builtin.whole_column("cor")
@@ -179,6 +184,28 @@ def _kendall(x: Floats, y: Floats) -> Floats:
     return np.reshape(taus, (x.shape[1], y.shape[1]))
 
 
+def _rank_covariance(x: Floats, y: Floats) -> Floats:
+    return _covariance(*_both(_ranked, x, y))
+
+
+def _kendall_covariance(x: Floats, y: Floats) -> Floats:
+    if len(x) < 2:
+        return _covariance(x, y)
+    left, right = _both(lambda block: np.apply_along_axis(_untied_pairs, 0, block), x, y)
+    scale = np.sqrt(np.outer(left, right))
+    return np.where(scale == 0, 0.0, _kendall(x, y) * scale).round()
+
+
+def _untied_pairs(x: Floats) -> float:
+    ties = np.unique(x, return_counts=True)[1].astype(float)
+    return np.nan if np.isnan(x).any() else float(len(x) ** 2 - ties @ ties)
+
+
+_COVARIANCES: dict[str, Association] = {
+    "pearson": _covariance,
+    "kendall": _kendall_covariance,
+    "spearman": _rank_covariance,
+}
 _METHODS: dict[str, Association] = {"pearson": _pearson, "kendall": _kendall, "spearman": _spearman}
 
 

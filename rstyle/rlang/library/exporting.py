@@ -63,7 +63,7 @@ def exported(
         every = signature.parameters.values()
         positional = [p.name for p in every if p.kind is p.POSITIONAL_OR_KEYWORD]
         settings = {p.name for p in every if p.annotation not in (Value, Value | None)}
-        optional = {p.name for p in every if p.default is None}
+        optional = {p.name for p in every if p.default is None or p.annotation == Value | None}
 
         def read(name: str, given: Any) -> Any:
             is_kept = name in settings or (given is None and name in optional)

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from rstyle.rlang.arguments import count, numbers, strings
 from rstyle.rlang.contrasts import Contrasts, as_contrasts
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.digits import respelt
-from rstyle.rlang.levels import as_factor, codes_among, with_levels
+from rstyle.rlang.levels import as_coded, as_factor, codes_among, with_levels
 from rstyle.rlang.library.exporting import exported
 from rstyle.rlang.library.reductions import FROM_LEVELS
 from rstyle.rlang.library.registry import Registry, RowWise, require_one_length
@@ -23,6 +24,7 @@ from rstyle.rlang.values import Coded, Columns, Factor, Text, Value, number
 builtin = Registry()
 
 _MOST_EMPTY_CELLS = 1_000_000
+_NA: Any = math.nan
 
 
 def _recode(known: tuple[str, ...], like: Factor, strict: bool, x: Value) -> Factor:
@@ -47,14 +49,20 @@ def factor(
     levels: Value | None = None,
     labels: Value | None = None,
     *,
+    exclude: Value | None = _NA,
     ordered: bool | None = None,
 ) -> RowWise:
     """A categorical with R's level order. A Series gives a Series, and anything else a Categorical.
+
+    The values in `exclude` become missing. If no missing value is among them, as with
+    `exclude=None`, the rows that were missing get a level of their own, "NA".
 
     >>> list(factor(["b", "A", "a"]).categories)
     ['a', 'A', 'b']
     """
     is_ordered = isinstance(x, Factor) and x.ordered if ordered is None else bool(ordered)
+    if exclude is not _NA:
+        return _excluding(x, levels, labels, exclude, is_ordered)
     if levels is None:
         found = as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
         known = written = found.levels
@@ -67,6 +75,40 @@ def factor(
     named = level_names(written, labels)
     like = Factor(named.values, named.levels, is_ordered)
     return RowWise(functools.partial(_recode, known, like, levels is None), [x])
+
+
+def _excluding(
+    x: Value, levels: Value | None, labels: Value | None, exclude: Value | None, ordered: bool
+) -> RowWise:
+    """None stands for the level of the missing values."""
+    every: list[str | None]
+    if levels is None:
+        found = as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
+        every = [*found.levels, *[None] * bool(x.missing().any())]
+    else:
+        every = _labels_or_none(levels)
+    excluded = set() if exclude is None else set(_labels_or_none(exclude))
+    kept = [level for level in every if level not in excluded]
+    if len(set(every)) < len(every):
+        raise RStyleError("levels= names a level twice.")
+    if labels is None and {None, "NA"} <= set(kept):
+        raise RStyleError("it has a level called 'NA' already. Rename that level.")
+    named = level_names(tuple("NA" if level is None else level for level in kept), labels)
+    known = tuple(level for level in every if level is not None)
+    code_of = dict(zip(kept, named.values.tolist(), strict=True))
+    codes = np.array([code_of.get(level, -1) for level in (*known, None)])
+    like = Factor(codes, named.levels, ordered)
+    return RowWise(functools.partial(_recode_missing_too, known, like, levels is None), [x])
+
+
+def _labels_or_none(values: Value) -> list[str | None]:
+    coded = as_coded(values)
+    return [coded.levels[code] if code >= 0 else None for code in coded.values.tolist()]
+
+
+def _recode_missing_too(known: tuple[str, ...], like: Factor, strict: bool, x: Value) -> Factor:
+    """As `_recode`, and a missing row gets `like`'s last value."""
+    return like.pick(np.where(x.missing(), len(known), codes_among(x, known, strict)))
 
 
 def level_names(levels: tuple[str, ...], labels: Value | None) -> Text:
@@ -82,8 +124,14 @@ def level_names(levels: tuple[str, ...], labels: Value | None) -> Text:
 
 
 @builtin("ordered", "as.ordered", reduction=FROM_LEVELS)
-def _ordered(x: Value, levels: Value | None = None, labels: Value | None = None) -> RowWise:
-    return factor(x, levels, labels, ordered=True)
+def _ordered(
+    x: Value,
+    levels: Value | None = None,
+    labels: Value | None = None,
+    *,
+    exclude: Value | None = _NA,
+) -> RowWise:
+    return factor(x, levels, labels, exclude=exclude, ordered=True)
 
 
 @builtin("as.factor", reduction=FROM_LEVELS, keeps="columns")

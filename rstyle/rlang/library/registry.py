@@ -107,10 +107,16 @@ class _Signature:
         }
         # These vectors are passed by position, and all other arguments by name.
         self.leading = list(itertools.takewhile(lambda n: n not in self.settings, self.required))
+        # NULL leaves an argument out, but for these, where it differs from the default.
+        self.takes_null = {
+            p.name
+            for p in every
+            if p.annotation == Value | None and p.default not in (None, _NO_DEFAULT)
+        }
         self.takes_more = len(self.annotations) < len(every)
         self.takes_numbers = Numbers in self.annotations.values()
 
-    def match(self, arguments: Named) -> tuple[dict[str, Value], list[Value]]:
+    def match(self, arguments: Named) -> tuple[dict[str, Any], list[Value]]:
         """Names, then abbreviations, then positions, as in R; and the arguments left over."""
         named: dict[str, Value | None] = {}
         unnamed = []
@@ -123,7 +129,11 @@ class _Signature:
                 named[parameter] = value
         free = [name for name in self.positional if name not in named]
         named.update(zip(free, unnamed, strict=False))
-        given = {name: value for name, value in named.items() if value is not None}
+        given = {
+            name: value
+            for name, value in named.items()
+            if value is not None or name in self.takes_null
+        }
         for name in self.required:
             if name not in given:
                 raise RStyleError(f"the argument '{_spelt(name)}' is missing.")

@@ -35,6 +35,7 @@ class Plan(NamedTuple):
     fdev: float
     devmax: float
     mnlam: int
+    dfmax: int
     cancelled: Mask  # another thread sets its one element to end the descent
     share_done: Floats  # and reads this one
 
@@ -133,6 +134,8 @@ def descend(problem: Problem, plan: Plan, state: State) -> tuple[bool, float]:
                 relative_to *= 10
             if gain < plan.fdev * relative_to or dev_ratio[step] > plan.devmax:
                 break
+            if state.counts[ACTIVE] > plan.dfmax and np.count_nonzero(state.beta) > plan.dfmax:
+                break
     return True, null_deviance
 
 
@@ -166,6 +169,9 @@ def _sweep_to_convergence(
             target = gradient + curvature * beta[j]
             shrink = 1 / (curvature + ridge * problem.penalty[j])
             updated = math.copysign(max(abs(target) - threshold, 0.0), target) * shrink
+            updated = min(max(updated, problem.lower[j]), problem.upper[j])
+            if updated == beta[j]:
+                continue
             change, beta[j] = updated - beta[j], updated
             if not state.is_active[j]:
                 state.is_active[j], state.active[counts[ACTIVE]] = True, j

@@ -1,7 +1,7 @@
 """The optimum at one penalty, to full precision.
 
 Coordinate descent comes close, and Newton's method finishes: with the signs of the nonzero
-coefficients held, the objective is smooth.
+coefficients held, and those at a limit left there, the objective is smooth.
 """
 
 from dataclasses import replace
@@ -124,7 +124,9 @@ def _solve_wide(x: Floats, ridge: Floats, right: Floats) -> Floats:
 def _newton(problem: Problem, lam: float, beta: Floats) -> Floats:
     if problem.intercept:
         x = np.vstack([problem.x, np.ones(problem.x.shape[1])])
-        problem = problem._replace(x=x, penalty=np.append(problem.penalty, 0.0))
+        lower, upper = np.append(problem.lower, -np.inf), np.append(problem.upper, np.inf)
+        penalty = np.append(problem.penalty, 0.0)
+        problem = problem._replace(x=x, penalty=penalty, lower=lower, upper=upper)
     lasso, ridge = np.outer([problem.alpha, 1 - problem.alpha], lam * problem.penalty)
     norm = np.sqrt(problem.mean_squares())
     size = 1.0 if problem.family == GAUSSIAN else np.sqrt(problem.weights @ problem.y**2)
@@ -133,24 +135,34 @@ def _newton(problem: Problem, lam: float, beta: Floats) -> Floats:
         loss, sign = _Loss(problem, beta), np.sign(beta)
         gradient = loss.gradient + ridge * beta
         tolerance = norm * (TOLERANCE * size + ROUNDING * (norm @ np.abs(beta)))
-        free = (norm > 0) & ((beta != 0) | (lasso == 0))
+        can_fall, can_rise = beta > problem.lower, beta < problem.upper
+        free = (norm > 0) & ((beta != 0) | (lasso == 0)) & can_fall & can_rise
         if settled:
-            excess = np.where(free, 0, np.abs(gradient) - lasso - tolerance)
+            by_falling = can_fall * (gradient + np.where(beta > 0, lasso, -lasso))
+            by_rising = can_rise * (np.where(beta < 0, lasso, -lasso) - gradient)
+            excess = np.where(free, 0, np.maximum(by_falling, by_rising) - tolerance)
             entering = np.argmax(excess)
             if excess[entering] <= 0:
                 return beta
-            free[entering], sign[entering], steps = True, -np.sign(gradient[entering]), 0
+            free[entering], sign[entering], steps = (
+                True,
+                sign[entering] or -np.sign(gradient[entering]),
+                0,
+            )
         gradient += lasso * sign
         step = np.zeros_like(beta)
         step[free] = loss.solve(np.flatnonzero(free), ridge[free], gradient[free])
         stride = loss.stride(step)
         step /= max(stride, 1.0)
-        # The step ends where the first coefficient would change sign.
-        crossing = np.flatnonzero((lasso > 0) & (sign * (beta + step) < 0))
-        if len(crossing):
-            leaving = crossing[np.argmin(-beta[crossing] / step[crossing])]
-            beta = beta - step * (beta[leaving] / step[leaving])
-            beta[leaving], settled = 0.0, False
+        # The step ends where the first coefficient would change sign, or pass a limit.
+        floor = np.where(lasso * sign > 0, 0.0, problem.lower)
+        ceiling = np.where(lasso * sign < 0, 0.0, problem.upper)
+        if len(crossing := np.flatnonzero((beta + step < floor) | (beta + step > ceiling))):
+            ends = np.where(step < 0, floor, ceiling)[crossing]
+            shares = (ends - beta[crossing]) / step[crossing]
+            first = np.argmin(shares)
+            beta = (beta + step * shares[first]).clip(floor, ceiling)
+            beta[crossing[first]], settled = ends[first], False
             continue
         beta, steps = beta + step, steps + 1
         flat = (np.abs(gradient) <= tolerance)[free].all()

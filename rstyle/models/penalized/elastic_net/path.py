@@ -96,6 +96,7 @@ def descend_through(
         fdev=settings.fdev,
         devmax=settings.devmax,
         mnlam=settings.mnlam,
+        dfmax=settings.dfmax,
         cancelled=monitor.cancelled,
         share_done=monitor.track(),
     )

@@ -32,6 +32,8 @@ class Settings:
     family: int
     alpha: float
     penalty_factor: Floats
+    lower: Floats  # the limits of the slopes
+    upper: Floats
     standardize: bool = True
     intercept: bool = True
     lambdas: Floats | None = None  # decreasing; None asks for the automatic sequence
@@ -42,6 +44,7 @@ class Settings:
     fdev: float = 1e-5
     devmax: float = 0.999
     mnlam: int = 5
+    dfmax: int = 2**53
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,8 @@ class Problem(NamedTuple):
     saturated_loss: float
     penalty: Floats
     alpha: float
+    lower: Floats = np.empty(0)  # `standardized` gives each column its limits
+    upper: Floats = np.empty(0)
 
     def mean_squares(self) -> Floats:
         """Each column's weighted mean square."""
@@ -147,8 +152,11 @@ def standardized(data: Observations | Moments, settings: Settings) -> tuple[Prob
     """Centre and scale as glmnet does."""
     data = reduced(data, settings.family)
     if isinstance(data, Observations):
-        return _from_rows(data, settings)
-    return _from_moments(data, settings)
+        problem, scaling = _from_rows(data, settings)
+    else:
+        problem, scaling = _from_moments(data, settings)
+    unit = scaling.y_scale * np.where(scaling.x_factor > 0, scaling.x_factor, 1.0)
+    return problem._replace(lower=settings.lower / unit, upper=settings.upper / unit), scaling
 
 
 def inverse_link(family: int, eta: Floats) -> Floats:
