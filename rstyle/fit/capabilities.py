@@ -41,6 +41,11 @@ class HasCovariance(Fit):
         """The parameters that `parm=` picks for intervals."""
         return positions_among("parm", parm, self.parameter_names)
 
+    def perturbed(self, errors: Floats) -> Floats:
+        """The estimates plus each row of errors. A kind with bounded parameters keeps to the
+        bounds, by adding them on another scale: the same to first order, as in the delta method."""
+        return np.nan_to_num(self.estimates) + errors
+
     @component
     def df_residual(self) -> Any:
         return self.observations - self.rank

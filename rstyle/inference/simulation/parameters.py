@@ -132,9 +132,8 @@ def _from_covariance(
         of_noise = inflation(own_df, size)
         of_beta = of_noise if covariance.df == own_df else inflation(covariance.df, size)
         errors = generator.standard_normal((size, root.shape[1])) @ root.T
-        betas = np.nan_to_num(fit.estimates) + np.sqrt(of_beta)[:, None] * errors
         with np.errstate(all="ignore"):
-            values = quantity(fit, betas)
+            values = quantity(fit, fit.perturbed(np.sqrt(of_beta)[:, None] * errors))
         if isinstance(fit, Outcomes):
             return values, fit.draw_nuisance(of_noise, generator)
         return values, np.empty((size, 0))

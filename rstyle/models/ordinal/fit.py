@@ -9,6 +9,7 @@ from rstyle.core.arguments import positions_among
 from rstyle.core.arrays import Floats
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Predictor
+from rstyle.design.categories import category_totals
 from rstyle.fit.base import component
 from rstyle.fit.categorical import Categorical
 from rstyle.fit.maximum_likelihood import MaximumLikelihood
@@ -43,9 +44,22 @@ class OrdinalFit(MaximumLikelihood, Categorical):
         probabilities[(np.diff(zeta) < 0).any(axis=1)] = np.nan
         return probabilities
 
-    @property
-    def out_of_range(self) -> str:
-        return "thresholds that are out of order"
+    def perturbed(self, errors: Floats) -> Floats:
+        """The gaps between thresholds move on the log scale, so that they stay in order.
+
+        They are laid out from the threshold nearest the median. From the first, the skew of a rare
+        lowest level's wide gap would pass to all the others, however well those are known.
+        """
+        draws, size = super().perturbed(errors), self.slope_count
+        gaps = np.diff(self.estimates[size:])
+        drawn_gaps = gaps * np.exp(np.diff(errors[:, size:]) / gaps)
+        below = category_totals(self.frame).cumsum()
+        middle = abs(below[:-1] - below[-1] / 2).argmin()
+        for k in range(middle, len(gaps)):
+            draws[:, size + k + 1] = draws[:, size + k] + drawn_gaps[:, k]
+        for k in reversed(range(middle)):
+            draws[:, size + k] = draws[:, size + k + 1] - drawn_gaps[:, k]
+        return draws
 
     @property
     def likelihood_name(self) -> tuple[object, ...]:
