@@ -4,14 +4,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arrays import Floats
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
 from rstyle.design.categories import shares_of
+from rstyle.design.recipes import Input
 from rstyle.families.family import total_weight
 from rstyle.fit.base import component
 from rstyle.fit.capabilities import Outcomes
+from rstyle.rlang.conversion import to_array
+from rstyle.rlang.levels import TRUTH_LEVELS
+from rstyle.rlang.values import Factor, Logical, Numeric
 
 
 class Categorical(Outcomes):
@@ -23,6 +28,21 @@ class Categorical(Outcomes):
     def observed(self, block: Block) -> Floats:
         """Rows x categories."""
         return shares_of(block.y, len(self.lev)).T
+
+    @cached_property
+    def class_values(self) -> pd.Categorical:
+        """Each category as the response's own column holds it, so that the two can be compared."""
+        design, levels = self.frame.design, self.lev
+        match list({s.name: s.like for s in design.recipes[0] if isinstance(s, Input)}.values()):
+            case [Factor() as column] if [k for k in column.levels if k in levels] == levels:
+                return to_array(column.holding(np.array([*map(column.levels.index, levels)])))
+            case [Logical()] if levels == list(TRUTH_LEVELS):
+                return pd.Categorical([False, True])
+            case [Numeric()]:
+                numbers = pd.Index(pd.to_numeric(levels, errors="coerce"))
+                if numbers.is_unique and not numbers.hasnans:
+                    return pd.Categorical(numbers, numbers)
+        return pd.Categorical(levels, levels)
 
     def draw_outcomes(self, mu: Floats, nuisance: Floats, generator: np.random.Generator) -> Floats:
         uniform = generator.random((*mu.shape[:-1], 1))
@@ -36,7 +56,7 @@ class Categorical(Outcomes):
 
     @property
     def weights_are_counts(self) -> bool:
-        outcome = self.frame.in_memory("Resampling").outcome
+        outcome = self.frame.in_memory("A resample, or an average effect,").outcome
         y, weights = outcome.y, outcome.weights
         if y.ndim > 1 or weights is None:
             return False

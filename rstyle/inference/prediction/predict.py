@@ -25,7 +25,8 @@ from rstyle.inference.noted import noted
 from rstyle.inference.prediction.new_rows import PerRow, estimable_only, frame_for
 from rstyle.inference.prediction.terms import term_contributions, with_constant
 from rstyle.labelled.components import Components
-from rstyle.labelled.unlabelled import row_result
+from rstyle.labelled.unlabelled import unlabelled
+from rstyle.labelled.unnamed import Unnamed
 from rstyle.numerics.covariance import Covariance, warn_of_negative_variances
 from rstyle.numerics.significance import critical_value
 
@@ -79,8 +80,8 @@ def predict(
                 "need a single linear predictor. For intervals, use sim(fit, newdata)."
             )
         means = fit.mu if all_fitted else estimable_only(fit, frame, fit.mu)
-        if scale == "class":
-            return frame.by_part(partial(_likeliest, means))
+        if isinstance(fit, Categorical) and scale == "class":
+            return frame.by_part(partial(_likeliest, means, fit.class_values))
         return frame.per_row(means, frame.design.categories or None)
     eta = fit.eta if all_fitted else estimable_only(fit, frame, fit.eta)
     link = fit.family.link_functions
@@ -132,12 +133,14 @@ def _types(fit: Fit) -> tuple[str, ...]:
     return ("class", "probs", "response") if isinstance(fit, Categorical) else ("response",)
 
 
-def _likeliest(probabilities: PerRow, frame: MemoryFrame) -> Any:
+def _likeliest(probabilities: PerRow, values: pd.Categorical, frame: MemoryFrame) -> Any:
     """A factor. A tie, which R breaks at random, goes to the first category."""
     shares, labels = frame.rows.padding(frame.collect(probabilities))
     codes = np.where(np.isnan(shares[:, 0]), -1, shares.argmax(axis=1))
-    classes = pd.Categorical.from_codes(codes, frame.design.categories)
-    return row_result(classes if frame.rows.is_labelled else np.asarray(classes), labels)
+    classes = values.take(codes, allow_fill=True)
+    if frame.rows.is_labelled:
+        return Unnamed(classes, labels)
+    return unlabelled(classes)
 
 
 def _refuse_idle_arguments(
