@@ -1,6 +1,6 @@
 """`plot_ci`: a quantity along the variable that ranges, with its intervals as bands."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -19,12 +19,13 @@ from rstyle.inference.simulation.curves import (
     LABELS,
     NO_EFFECT,
     Side,
+    axis_label,
     chosen_categories,
     in_category,
     legend_labels,
     sides_of,
 )
-from rstyle.inference.simulation.results import Quantities, for_category, percentiles
+from rstyle.inference.simulation.results import Quantities, percentiles
 from rstyle.inference.simulation.summarised import variables_of
 from rstyle.inference.simulation.variables import Variables
 from rstyle.rlang.levels import as_factor, codes_among
@@ -43,7 +44,7 @@ def plot_ci(
     *,
     qi: str = "ev",
     var: str | None = None,
-    category: str | Sequence[str] | None = None,
+    category: Any = None,
     rug: bool = True,
     legend: Any = True,
     ax: Any = None,
@@ -55,8 +56,8 @@ def plot_ci(
     qi: "ev" or "pv", with `x` and `x1` in two colours; or their contrast, "fd" or "rr".
     var: the variable across, by default the one with most values. In a grid, each combination of
         the others gets a curve.
-    category: for a response of categories, those to show. Each has a curve or, where scenarios
-        make several curves already, a panel.
+    category: for a response of categories, those to show, by name. Each has a curve or, where
+        scenarios make several curves already, a panel.
     rug: whether to mark the variable's observed values.
     legend: False for none, or a label for each curve.
 
@@ -97,7 +98,7 @@ def _drawing(
     graphics: dict[str, Any],
 ) -> Callable[[Axes], Axes]:
     """Checks the arguments, so that no figure is opened for a refusal, and gives what draws."""
-    titles = {"xlab": name, "ylab": for_category(LABELS[qi], category)}
+    titles = {"xlab": name, "ylab": axis_label(qi, category)}
     look = read_look("plot_ci", graphics, FRAME + LINE, col=DISTINCT, lwd=1.6, **titles)
     if len(curves) > max(len(DISTINCT), len(colours(look.col))):
         raise RStyleError(

@@ -8,8 +8,10 @@ import numpy as np
 from rstyle.core.arguments import positions_among
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
+from rstyle.inference.simulation.results import for_category
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.printing.numbers import format_number
+from rstyle.rlang.conversion import label_of
 from rstyle.rlang.levels import as_coded
 from rstyle.rlang.values import Columns, Factor, Numeric, Opaque, Value
 
@@ -40,6 +42,12 @@ class Side(NamedTuple):
 
     def distinct(self, name: str) -> int:
         return len(np.unique(self.values[name].values)) if name in self.values else 0
+
+
+def axis_label(qi: str, category: str | None) -> str:
+    if qi == "pv" and category is not None:
+        return f"I(Y={category})|X"  # 1 for that category, and 0 for the others
+    return for_category(LABELS[qi], category)
 
 
 def sides_of(s: "Simulation", qi: str, category: str | None = None) -> list[Side]:
@@ -94,7 +102,11 @@ def chosen_categories(s: "Simulation", given: Any) -> list[str | None]:
     categories = s.qi.categories
     if given is not None and not categories:
         raise RStyleError("category= is for a response of several categories.")
+    if given is not None:  # a number is a category's name, as in factor(gear), and no position
+        given = list(map(label_of, np.ravel(np.array(given, dtype=object))))
     chosen = positions_among("category", given, categories)
+    if categories and not len(chosen):
+        raise RStyleError("category= is empty. Name a category, or leave it out to show them all.")
     if len(chosen) > _MOST_CATEGORIES:
         raise RStyleError(
             f"A plot has room for {_MOST_CATEGORIES} categories. Choose some with category=."

@@ -13,13 +13,12 @@ from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, Look, finish, read_look
 from rstyle.inference.simulation.bands import plot_ci
 from rstyle.inference.simulation.curves import (
-    LABELS,
     NO_EFFECT,
+    axis_label,
     chosen_categories,
     legend_labels,
     sides_of,
 )
-from rstyle.inference.simulation.results import for_category
 
 if TYPE_CHECKING:
     from rstyle.inference.simulation.estimates import Estimates
@@ -57,7 +56,7 @@ def plot_simulation(
         if len(each) > 1:
             _legend_above(panel, handles, legend_labels(each))
         ylab = "Share of draws" if are_counts else "Density"
-        xlab = for_category(LABELS[name], of)
+        xlab = axis_label(name, of)
         axes.append(finish(panel, _look(graphics, main=_TITLES[name], xlab=xlab, ylab=ylab)))
     return drawn_on(axes, ax)
 
