@@ -13,6 +13,7 @@ from rstyle.design.design import WEIGHTS
 from rstyle.design.recipes import inputs_of
 from rstyle.families.standard import Binomial
 from rstyle.fit.base import Fit
+from rstyle.fit.categorical import Categorical
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.classification.results import Scored
 from rstyle.labelled import numbered
@@ -62,6 +63,13 @@ def is_second(value: Value, levels: Sequence[str], strict: bool = True) -> Float
 
 def scored_by(verb: str, fit: Fit, newdata: Any = None) -> Scored:
     """A fit's response and its fitted means. A row of several trials counts as so many rows."""
+    if isinstance(fit, Categorical):
+        if len(fit.lev) == 2:
+            raise RStyleError(f"{verb}() needs the same model from glm(family=binomial).")
+        raise RStyleError(
+            f"{verb}() is for two classes, and the response has {len(fit.lev)}. To count rows by "
+            "predicted and actual class, give predict(fit, data) and the response to table()."
+        )
     fit = require(verb, fit, LinearPredictor)
     frame, terms = fit.frame.in_memory(f"{verb}()"), fit.layout.terms
     response, label = frame.variables[0], terms.column_name(0)
