@@ -151,6 +151,62 @@ TESTS = [
     ),
 ]
 
+# lmtest and MASS ignore weights in several of these, so they are timed without.
+CHECKS = [
+    *(
+        Job(f"{verb}(fit).statistic", f"lmtest::{verb}(fit)$statistic", designs=UNWEIGHTED)
+        for verb in ("dwtest", "bgtest", "resettest", "gqtest")
+    ),
+    Job("lrtest(nested, fit)", "lmtest::lrtest(nested, fit)", designs=DESIGNS[:-1]),
+    Job("waldtest(nested, fit)", "lmtest::waldtest(nested, fit)", designs=DESIGNS[:-1]),
+    Job(
+        "durbinWatsonTest(fit).dw", "car::durbinWatsonTest(fit)$dw", designs=COMPLETE, sizes=SMALLER
+    ),
+    Job("ncvTest(fit).p", "car::ncvTest(fit)$p", designs=COMPLETE),
+    Job("outlierTest(fit).rstudent", "car::outlierTest(fit)$rstudent"),
+    *(Job(f"{verb}(fit)", f"MASS::{verb}(fit)") for verb in ("studres", "stdres")),
+    Job("lm_influence(fit).sigma", "lm.influence(fit)$sigma"),
+    Job("hat(x)", designs=ONE),
+    Job(
+        'alias(lm("y ~ x1 + x2 + I(x1 - x2)", d)).Complete',
+        "unclass(alias(lm(y ~ x1 + x2 + I(x1 - x2), d))$Complete)",
+        designs=ONE,
+    ),
+    Job(
+        'boxcox(lm("exp(y / 4) ~ x1 + x2", d), plotit=False).y',
+        "MASS::boxcox(lm(exp(y / 4) ~ x1 + x2, d, y = TRUE), plotit = FALSE)$y",
+        designs=ONE,
+    ),
+    Job(
+        'powerTransform(lm("I(y + 9) ~ x1 + x2", d)).lambda_',
+        "car::powerTransform(lm(I(y + 9) ~ x1 + x2, d))$lambda",
+        designs=ONE,
+        tolerance=5e-3,  # car stops early
+    ),
+    Job("AICc(fit)", "k <- fit$rank + 1; AIC(fit) + 2 * k * (k + 1) / (nobs(fit) - k - 1)"),
+    Job(
+        "deviance(stepAIC(lm({y}), trace=0))",
+        "deviance(MASS::stepAIC(lm({y}), trace = 0))",
+        designs=DESIGNS[:-1],
+    ),
+    Job(
+        "lm_ridge({y}, lambda_=seq(0, 50)).GCV",
+        "MASS::lm.ridge({y}, lambda = 0:50)$GCV",
+        designs=UNWEIGHTED,
+    ),
+    Job(
+        "coef(glm({count}, family=negative_binomial(2)))",
+        "coef(glm({count}, family = MASS::negative.binomial(2)))",
+        designs=ONE,
+    ),
+    Job('coef(glm({count}, family=quasi("log", "mu")))', designs=ONE),
+    Job(
+        'coords(roc(d.won, d.x2), "best")',
+        'pROC::coords(pROC::roc(d$won, d$x2, direction = "<", quiet = TRUE), "best")',
+        designs=ONE,
+    ),
+]
+
 PER_ROW = [
     *(Job(f"{verb}(fit)") for verb in ("hatvalues", "rstandard", "rstudent", "cooks_distance")),
     *(Job(f"{verb}(fit)") for verb in ("dffits", "covratio", "dfbeta", "dfbetas")),
@@ -241,4 +297,4 @@ ON_COLUMNS = [
     ]
 ]
 
-JOBS = [*FITTERS, *EXTRACTORS, *TESTS, *PER_ROW, *SIMULATIONS, *EXPORTS, *ON_COLUMNS]
+JOBS = [*FITTERS, *EXTRACTORS, *TESTS, *CHECKS, *PER_ROW, *SIMULATIONS, *EXPORTS, *ON_COLUMNS]

@@ -32,6 +32,7 @@ from rstyle.families.names import (
     quasibinomial,
     quasipoisson,
 )
+from rstyle.families.quasi import quasi
 from rstyle.fit.base import Fit
 from rstyle.graphics.additions import abline, lines, points, text
 from rstyle.graphics.boxes import boxplot
@@ -42,7 +43,9 @@ from rstyle.graphics.distribution import hist, qqline, qqnorm
 from rstyle.graphics.legends import legend
 from rstyle.graphics.scatter import pairs
 from rstyle.inference.classification.confusion import confusion_matrix
+from rstyle.inference.classification.coordinates import coords
 from rstyle.inference.classification.discrimination import auc, ci_auc, roc, roc_test
+from rstyle.inference.coefficients.aliases import alias
 from rstyle.inference.coefficients.collinearity import vif
 from rstyle.inference.coefficients.confint import confint, confint_default
 from rstyle.inference.coefficients.delta_method import deltaMethod
@@ -50,8 +53,9 @@ from rstyle.inference.coefficients.linear_hypothesis import linearHypothesis
 from rstyle.inference.coefficients.summary import summary
 from rstyle.inference.coefficients.tests import coefci, coeftest
 from rstyle.inference.comparison.anova import anova
-from rstyle.inference.comparison.criteria import AIC, BIC, logLik
+from rstyle.inference.comparison.criteria import AIC, BIC, AICc, logLik
 from rstyle.inference.comparison.marginal_tests import Anova
+from rstyle.inference.comparison.nested import lrtest, waldtest
 from rstyle.inference.comparison.single_terms import add1, drop1, extractAIC
 from rstyle.inference.covariance.sandwich import vcovCL, vcovHC
 from rstyle.inference.design_tables import model_frame, model_matrix
@@ -60,6 +64,7 @@ from rstyle.inference.extract import (
     coefficients,
     deviance,
     df_residual,
+    family,
     fitted,
     fitted_values,
     formula,
@@ -76,12 +81,17 @@ from rstyle.inference.influence.deletion import (
     dfbeta,
     dfbetas,
     dffits,
+    hat,
     hatvalues,
+    lm_influence,
     rstandard,
     rstudent,
+    stdres,
+    studres,
 )
 from rstyle.inference.influence.heteroskedasticity import bptest
 from rstyle.inference.influence.measures import influence_measures
+from rstyle.inference.influence.outliers import outlierTest
 from rstyle.inference.influence.plots import plot
 from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid, residuals
@@ -91,6 +101,10 @@ from rstyle.inference.simulation.estimates import sim_apply
 from rstyle.inference.simulation.quantities import sim
 from rstyle.inference.simulation.responses import simulate
 from rstyle.inference.simulation.scenarios import setx
+from rstyle.inference.specification.linearity import resettest
+from rstyle.inference.specification.powers import boxcox, powerTransform
+from rstyle.inference.specification.serial import bgtest, durbinWatsonTest, dwtest
+from rstyle.inference.specification.variance import gqtest, ncvTest
 from rstyle.io.delimited import read_csv
 from rstyle.io.excel import read_excel
 from rstyle.io.readstat import read_sas, read_sav
@@ -101,9 +115,11 @@ from rstyle.models.generalized.glm import glm
 from rstyle.models.linear.lm import lm
 from rstyle.models.linear.stata import stata
 from rstyle.models.multinomial.multinom import multinom
+from rstyle.models.negative_binomial.family import negative_binomial
 from rstyle.models.negative_binomial.glm_nb import glm_nb
 from rstyle.models.ordinal.polr import polr
 from rstyle.models.penalized.glmnet import cv_glmnet, glmnet
+from rstyle.models.penalized.lm_ridge import lm_ridge
 from rstyle.models.penalized.shrinkage import lasso, ridge
 from rstyle.models.robust.psi import psi_bisquare, psi_hampel, psi_huber
 from rstyle.models.robust.rlm import rlm
@@ -200,11 +216,14 @@ from rstyle.rlang.library.summaries import (
     sd,
     weighted_mean,
 )
+from rstyle.rlang.library.transforms import bcPower, ilogit, invlogit, logit
 from rstyle.rlang.library.vectors import diff, rep
 from rstyle.rlang.values import FALSE, TRUE
 from rstyle.selection.bootstrap import boot
 from rstyle.selection.cross_validation import cross_validate, cv_glm, rmse
+from rstyle.selection.intervals import boot_ci
 from rstyle.selection.step import step
+from rstyle.selection.step_aic import stepAIC
 
 __version__ = "0.1.0"
 
@@ -214,6 +233,7 @@ __all__ = [
     "FALSE",
     "IQR",
     "TRUE",
+    "AICc",
     "Anova",
     "Fit",
     "Gamma",
@@ -225,15 +245,20 @@ __all__ = [
     "add1",
     "addmargins",
     "aggregate",
+    "alias",
     "anova",
     "aov",
     "auc",
     "augment",
     "avPlots",
     "bartlett_test",
+    "bcPower",
+    "bgtest",
     "binom_test",
     "binomial",
     "boot",
+    "boot_ci",
+    "boxcox",
     "boxplot",
     "bptest",
     "bs",
@@ -252,6 +277,7 @@ __all__ = [
     "contr_treatment",
     "contrasts",
     "cooks_distance",
+    "coords",
     "cor",
     "cor_test",
     "cov",
@@ -283,11 +309,14 @@ __all__ = [
     "dpois",
     "drop1",
     "dunif",
+    "durbinWatsonTest",
     "dweibull",
+    "dwtest",
     "ecdf",
     "expand_grid",
     "extractAIC",
     "factor",
+    "family",
     "fisher_test",
     "fitted",
     "fitted_values",
@@ -300,10 +329,14 @@ __all__ = [
     "glm",
     "glm_nb",
     "glmnet",
+    "gqtest",
+    "hat",
     "hatvalues",
     "hist",
+    "ilogit",
     "influence_measures",
     "inverse_gaussian",
+    "invlogit",
     "kruskal_test",
     "ks_test",
     "lasso",
@@ -312,9 +345,13 @@ __all__ = [
     "linearHypothesis",
     "lines",
     "lm",
+    "lm_influence",
+    "lm_ridge",
     "load",
     "logLik",
+    "logit",
     "lowess",
+    "lrtest",
     "mad",
     "manova",
     "margin_table",
@@ -327,10 +364,13 @@ __all__ = [
     "multinom",
     "mvrnorm",
     "names",
+    "ncvTest",
+    "negative_binomial",
     "nobs",
     "ns",
     "oneway_test",
     "options",
+    "outlierTest",
     "p_adjust",
     "pacf",
     "pairs",
@@ -352,6 +392,7 @@ __all__ = [
     "poisson",
     "polr",
     "poly",
+    "powerTransform",
     "power_prop_test",
     "power_t_test",
     "ppois",
@@ -381,6 +422,7 @@ __all__ = [
     "qt",
     "qtukey",
     "quantile",
+    "quasi",
     "quasibinomial",
     "quasipoisson",
     "qunif",
@@ -399,6 +441,7 @@ __all__ = [
     "regsubsets",
     "relevel",
     "rep",
+    "resettest",
     "resid",
     "residuals",
     "rexp",
@@ -433,7 +476,10 @@ __all__ = [
     "sim_apply",
     "simulate",
     "stata",
+    "stdres",
     "step",
+    "stepAIC",
+    "studres",
     "summary",
     "summary_aov",
     "summary_lm",
@@ -449,6 +495,7 @@ __all__ = [
     "vcovCL",
     "vcovHC",
     "vif",
+    "waldtest",
     "weighted_mean",
     "weights",
     "which_max",

@@ -91,7 +91,17 @@ NEED_NO_INFERENCE = {
     *("model_frame", "model_matrix", "tidy", "glance", "augment", "setx"),
 }
 PENALIZED = dict.fromkeys(set(VERBS) - NEED_NO_INFERENCE, "A penalized fit has none")
-GENERALIZED = dict.fromkeys(["bptest", "stata"], "is for linear models")
+OF_NORMAL_ERRORS = [
+    "bptest",
+    "dwtest",
+    "bgtest",
+    "resettest",
+    "gqtest",
+    "durbinWatsonTest",
+    "ncvTest",
+]
+OF_POWERS = ["boxcox", "powerTransform"]
+GENERALIZED = dict.fromkeys([*OF_NORMAL_ERRORS, *OF_POWERS, "stata"], "is for linear models")
 ALIASED = dict.fromkeys(["vif", "deltaMethod", "linearHypothesis"], "aliased coefficients: 'I")
 
 KINDS = {
@@ -102,7 +112,7 @@ KINDS = {
     ),
     "aliased": Kind(
         lambda d: rstyle.lm(FORMULA + " + I(2 * log(lwt)) + offset(age)", d),
-        refuses=ALIASED,
+        refuses=ALIASED | dict.fromkeys(OF_POWERS, "takes no offset"),
         offset=lambda rows: rows.age,
     ),
     "logit": Kind(
@@ -118,7 +128,7 @@ KINDS = {
     "quasi": Kind(
         lambda d: rstyle.glm(FORMULA, rstyle.quasipoisson, d),
         QUASIPOISSON,
-        GENERALIZED | {"step": "has no AIC"},
+        GENERALIZED | {"lrtest": "no likelihood", "stepAIC": "has no AIC", "step": "has no AIC"},
     ),
     "glm_nb": Kind(lambda d: rstyle.glm_nb(FORMULA, d), NEGATIVE_BINOMIAL, GENERALIZED),
     "zelig": Kind(
@@ -431,6 +441,130 @@ def check_bptest(fit, book):
     squares = book.pearson**2
     explained = book.x @ np.linalg.lstsq(book.x, squares, rcond=None)[0]
     book.same(np.ravel(statistic)[0], book.n * explained.var() / squares.var())
+
+
+def whitened_fit(book, *more, rows=slice(None)):
+    """The residual sum of squares of the scaled residuals, on the design and more columns."""
+    x = np.column_stack([book.x * np.sqrt(book.w)[:, None], *more])[rows]
+    return np.linalg.lstsq(x, book.pearson[rows], rcond=None)[1][0]
+
+
+@checks
+def check_dwtest(fit, book):
+    book.same(fit.dwtest().statistic.item(), (np.diff(book.pearson) ** 2).sum() / book.deviance)
+
+
+@checks
+def check_durbinWatsonTest(fit, book):
+    found = fit.durbinWatsonTest(method="normal", reps=4000)
+    book.same(found.r.item(), book.pearson[1:] @ book.pearson[:-1] / book.deviance)
+    exact = fit.dwtest(alternative="two.sided", exact=True).p_value
+    assert found.p.item() == pytest.approx(exact, abs=0.04)
+
+
+@checks
+def check_bgtest(fit, book):
+    found, left = fit.bgtest().statistic.item(), whitened_fit(book, np.r_[0, book.pearson[:-1]])
+    book.same(found, book.n * (1 - left / book.deviance))
+
+
+@checks
+def check_resettest(fit, book):
+    found = fit.resettest(2).statistic.item()
+    left = whitened_fit(book, np.sqrt(book.w) * (book.mu - book.mu.mean()) ** 2)
+    book.same(found, (book.deviance / left - 1) * (book.df - 1))
+
+
+@checks
+def check_gqtest(fit, book):
+    found = fit.gqtest(100).statistic.item()
+    first, second = (whitened_fit(book, rows=rows) for rows in (slice(100), slice(100, None)))
+    book.same(found, second / (book.df - 100) / (first / (100 - book.p)))
+
+
+@checks
+def check_ncvTest(fit, book):
+    found, shares = fit.ncvTest().ChiSquare, book.n * book.pearson**2 / book.deviance
+    book.same(found, book.n * shares.var() * np.corrcoef(shares, book.mu)[0, 1] ** 2 / 2)
+
+
+def power_likelihood(book, power):
+    z = stats.boxcox(book.y / stats.gmean(book.y), power) * np.sqrt(book.w)
+    rss = np.linalg.lstsq(book.x * np.sqrt(book.w)[:, None], z, rcond=None)[1][0]
+    return -book.n / 2 * np.log(rss)
+
+
+@checks
+def check_boxcox(fit, book):
+    found = fit.boxcox([0, 0.7], plotit=False).y
+    book.same(found, [power_likelihood(book, power) for power in (0, 0.7)])
+
+
+@checks
+def check_powerTransform(fit, book):
+    best = fit.powerTransform().lambda_.item()
+    assert np.argmax([power_likelihood(book, best + step) for step in (-1e-4, 0, 1e-4)]) == 1
+
+
+@checks
+def check_outlierTest(fit, book):
+    found, sizes = fit.outlierTest(), fit.rstudent().abs()
+    assert found.rstudent.index[0] == sizes.idxmax()
+    book.same(found.bonf_p, book.n * found.p)
+
+
+@checks
+def check_stdres(fit, book):
+    variance = book.pearson @ book.pearson / (book.n - book.p)
+    book.same_by_row(fit.stdres(), book.pearson / np.sqrt(variance * (1 - book.hat)))
+
+
+@checks
+def check_studres(fit, book):
+    found = fit.studres()
+    without = (book.pearson @ book.pearson - book.pearson**2 / (1 - book.hat)) / (
+        book.n - book.p - 1
+    )
+    book.same_by_row(found, book.pearson / np.sqrt(without * (1 - book.hat)))
+
+
+@checks
+def check_lm_influence(fit, book):
+    found = fit.lm_influence()
+    book.same_by_row(found.sigma, book.sigma_without)
+    book.same_by_row(found.wt_res, book.residuals)
+
+
+@checks
+def check_alias(fit, book):
+    found = fit.alias().Complete
+    if fit.coef().isna().any():
+        book.same(found, [[0, 2, 0, 0, 0]])
+    else:
+        assert found is None
+
+
+@checks
+def check_lrtest(fit, book):
+    found, smaller = fit.lrtest("smoke"), fit.update(". ~ . - smoke")
+    book.same(found["Chisq"].iloc[1], 2 * (book.log_likelihood - smaller.logLik()))
+
+
+@checks
+def check_waldtest(fit, book):
+    book.same(fit.waldtest("smoke")["F"].iloc[1], (book.beta[4] / book.se[4]) ** 2)
+
+
+@checks
+def check_AICc(fit, book):
+    k = book.p + book.law.extra_parameters
+    assert_allclose(fit.AICc(), fit.AIC() + 2 * k * (k + 1) / (book.n - k - 1))
+
+
+@checks
+def check_stepAIC(fit, book):
+    found, wanted = (search("~ . + ht", trace=0, k=3) for search in (fit.stepAIC, fit.step))
+    assert_allclose(found.coef(), wanted.coef())
 
 
 @checks

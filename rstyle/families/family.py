@@ -26,6 +26,7 @@ class Family(Printed, ABC):
     name: ClassVar[str]
     has_dispersion: ClassVar[bool] = True  # whether it is estimated, not fixed at 1
     has_likelihood: ClassVar[bool] = True
+    likelihood_has_dispersion: ClassVar[bool] = True  # if one is estimated at all
     edges: ClassVar[tuple[float, ...]] = ()  # values that y can take but its mean only approach
     safe_links: ClassVar[tuple[str, ...]] = ("identity", "log")  # they keep any mean in range
 
@@ -51,6 +52,16 @@ class Family(Printed, ABC):
 
     def valideta(self, eta: Floats) -> bool:
         return self.link_functions.valideta(eta)
+
+    @property
+    def counts_dispersion(self) -> bool:
+        """Whether a dispersion is among the parameters of the distribution."""
+        return self.has_dispersion and self.likelihood_has_dispersion
+
+    @property
+    def likelihood_name(self) -> tuple[object, ...]:
+        """Equal for two families whose deviances may be compared."""
+        return type(self), self.link
 
     @property
     def is_least_squares(self) -> bool:

@@ -1,5 +1,7 @@
 """The functions that name a family and its link, as in `binomial("probit")`."""
 
+from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 from rstyle.core.arguments import public
@@ -7,7 +9,8 @@ from rstyle.core.errors import RStyleError, listing, suggestion
 from rstyle.families import standard
 from rstyle.families.family import Family
 from rstyle.families.links import LINKS, Link
-from rstyle.rlang.syntax.tree import Apply, Argument, String
+from rstyle.rlang.library.transforms import logit
+from rstyle.rlang.syntax.tree import Apply, Argument, Name, Node, Number, String
 
 PROBABILITY_LINKS = ("logit", "probit", "cloglog", "cauchit", "log", "identity")
 COUNT_LINKS = ("log", "identity", "sqrt")
@@ -24,14 +27,29 @@ def link_among(link: Any, allowed: tuple[str, ...], family: str) -> Link:
     return LINKS[link]
 
 
-def _family(
-    kind: type[Family], allowed: tuple[str, ...], unnamed: str | None, link: str | None
-) -> Family:
-    """The link may come by position or by name, and the call prints it as it came."""
-    given = [Argument(key, String(text)) for key, text in ((None, unnamed), ("link", link)) if text]
-    if len(given) > 1:
-        raise RStyleError(f"{kind.name}() was given its link twice.")
-    return kind(link_among(unnamed or link, allowed, kind.name), Apply(kind.name, tuple(given)))
+def written(family: str, unnamed: Sequence[Any], **named: Any) -> tuple[dict[str, Any], Apply]:
+    """The arguments by name, and the call, which prints each as it came: named or not."""
+    given = {key: value for key, value in named.items() if value is not None}
+    free = [key for key in named if key not in given]
+    if len(unnamed) > len(free):
+        raise RStyleError(f"{family}() was given its {[*named][-1]} twice, or too many arguments.")
+    shown = [*((None, value) for value in unnamed), *given.items()]
+    call = Apply(family, tuple(Argument(key, _spelt(value)) for key, value in shown))
+    given |= zip(free, unnamed, strict=False)
+    if given.get("link") is logit:  # as R's users write binomial(link = logit)
+        given["link"] = "logit"
+    return given, call
+
+
+def _spelt(value: Any) -> Node:
+    if isinstance(value, Real):
+        return Number(float(value))
+    return Name("logit") if value is logit else String(str(value))
+
+
+def _family(kind: type[Family], allowed: tuple[str, ...], unnamed: Any, link: Any) -> Family:
+    given, call = written(kind.name, [] if unnamed is None else [unnamed], link=link)
+    return kind(link_among(given.get("link"), allowed, kind.name), call)
 
 
 @public
@@ -126,6 +144,10 @@ def as_family(given: Any) -> Family:
         return (given or gaussian)()
     if isinstance(given, str) and given.replace("_", ".") in FAMILIES:
         return FAMILIES[given.replace("_", ".")]()
+    name = given if isinstance(given, str) else getattr(given, "__name__", None)
+    if name in ("quasi", "negative_binomial"):
+        example = 'link="log", variance="mu"' if name == "quasi" else "theta=2"
+        raise RStyleError(f"This family takes arguments, as in {name}({example}).")
     if isinstance(given, str):
         hint = suggestion(given, FAMILIES) or f" There are {listing(FAMILIES)}, and glm_nb()."
         raise RStyleError(f"There is no family '{given}'.{hint}")

@@ -122,4 +122,5 @@ class Distribution(LinearPredictor, Outcomes):
 
     @property
     def weights_scale_noise(self) -> bool:
-        return self.frame.is_weighted and self.family.has_dispersion and self.family.has_likelihood
+        family = self.family
+        return self.frame.is_weighted and family.counts_dispersion and family.has_likelihood

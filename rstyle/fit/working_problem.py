@@ -42,11 +42,11 @@ class WorkingProblem(Distribution, Likelihood, Leverages):
 
     @property
     def nuisance(self) -> dict[str, float]:
-        return {"dispersion": self.dispersion} if self.family.has_dispersion else {}
+        return {"dispersion": self.dispersion} if self.family.counts_dispersion else {}
 
     @property
     def likelihood_name(self) -> tuple[object, ...]:
-        return type(self), self.family.name, self.family.link
+        return type(self), *self.family.likelihood_name
 
     def log_likelihood(self) -> float:
         if not self.family.has_likelihood:

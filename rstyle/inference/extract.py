@@ -10,6 +10,7 @@ from rstyle.core.arguments import choice, public
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import require, verb
 from rstyle.design.evaluate import UnknownName
+from rstyle.families.family import Family
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance, Likelihood
 from rstyle.fit.linear_predictor import AdditiveErrors, LinearPredictor
@@ -56,6 +57,16 @@ def weights(fit: Fit, type: str = "prior") -> pd.Series | None:
         return frame.per_row(lambda block: block.or_ones(block.weights))
     working = require("weights", fit, LinearPredictor).working_weights
     return frame.per_row(lambda block: block.or_ones(working(block)))
+
+
+@public
+def family(fit: Fit) -> Family:
+    """The family and the link. A linear model's is the Gaussian.
+
+    >>> family(glm("am ~ wt", binomial, data("mtcars"))).link
+    'logit'
+    """
+    return require("family", fit, LinearPredictor).family
 
 
 @verb

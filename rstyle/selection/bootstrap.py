@@ -96,7 +96,8 @@ def boot(
         matrix(replicates, numbered(count), names),
         count,
         call,
-        stratified=bool(groups.any()),
+        resamples,
+        groups,
     )
 
 

@@ -2,15 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from rstyle.core.arguments import choice
-from rstyle.core.arrays import Floats
-from rstyle.core.errors import warn
+from rstyle.core.arguments import choice, positions_among, whole_number
+from rstyle.core.arrays import Floats, Ints
+from rstyle.core.errors import RStyleError, warn
 from rstyle.core.verbs import verb_method
+from rstyle.graphics.additions import draw_straight
+from rstyle.graphics.canvas import INK, drawn_on, panels
+from rstyle.graphics.distribution import hist, qqnorm
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.tidy import TidyColumns, plain, wald_bounds, wanted_level
@@ -37,7 +41,34 @@ class Bootstrap(Printed):
     t: pd.DataFrame
     R: int
     call: WrittenCall
-    stratified: bool
+    _resamples: Ints  # the positions that each drew
+    _strata: Ints
+
+    @property
+    def stratified(self) -> bool:
+        return bool(self._strata.any())
+
+    @verb_method
+    def plot(self, index: Any = 1, *, nclass: int | None = None, ax: Any = None) -> Any:
+        """A histogram of one value's replicates, with the estimate marked, and their Q-Q plot."""
+        j, *_ = positions_among("index", index, [str(name) for name in self.t.columns])
+        estimate, values = np.atleast_1d(self.t0)[j], self.t.to_numpy()[:, j]
+        values = values[np.isfinite(values)]
+        if len(values) < 2 or not np.ptp(values):
+            raise RStyleError("The statistic is missing, or is the same in every resample.")
+        usual = min(max(math.ceil(len(values) / 25), 10), 100)
+        cells = usual if nclass is None else whole_number("nclass", nclass, 1, 10_000)
+        width = np.ptp(values) / cells
+        origin = estimate if np.isfinite(estimate) else values.min()  # which is to lie on a break
+        low, high = (values.min() - origin) // width - 1, (values.max() - origin) // width + 2
+        breaks = origin + width * np.arange(low, high + 0.5)
+        left, right = panels(2, ax)
+        hist(values, breaks, freq=False, main="Histogram of t", xlab="t*", ax=left)
+        style: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1}
+        left.axvline(estimate, **style)
+        qqnorm(values, main="", xlab="Quantiles of Standard Normal", ylab="t*", ax=right)
+        draw_straight(right, values.mean(), values.std(ddof=1), **style)
+        return drawn_on([left, right], ax)
 
     def lines(self) -> list[str]:
         original, replicates = np.atleast_1d(self.t0), self.t.to_numpy().T
@@ -85,11 +116,15 @@ class Bootstrap(Printed):
 
 
 def _percentile_interval(replicates: Floats, level: float) -> Floats:
-    """Order statistics, interpolated on the normal scale as R's `boot.ci` does."""
     count, tail = len(replicates), (1 - level) / 2
     if not count:
         return np.full(2, np.nan)
     if (count + 1) * tail <= 1:
         warn(f"{count} resamples are too few for this level: the interval is their whole range.")
-    scores = ndtri(np.arange(1, count + 1) / (count + 1))
-    return np.interp(ndtri([tail, 1 - tail]), scores, np.sort(replicates))
+    return order_statistics(replicates, np.array([tail, 1 - tail]))
+
+
+def order_statistics(replicates: Floats, shares: Floats) -> Floats:
+    """Quantiles, interpolated on the normal scale as R's `boot.ci` does."""
+    scores = ndtri(np.arange(1, len(replicates) + 1) / (len(replicates) + 1))
+    return np.interp(ndtri(shares), scores, np.sort(replicates))

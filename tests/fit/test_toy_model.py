@@ -22,6 +22,10 @@ def numbers(table):
 ANSWERS = {
     **dict.fromkeys(["AIC", "BIC", "coef", "coefci", "coeftest", "confint", "confint_default"]),
     **dict.fromkeys(["extractAIC", "fitted", "model_matrix", "nobs", "vcov", "Anova"]),
+    "AICc": None,
+    "lrtest": lambda fit: fit.lrtest("u"),
+    "stepAIC": lambda fit: fit.stepAIC(trace=0, k=10).coef(),
+    "waldtest": lambda fit: fit.waldtest("u", test="Chisq"),
     "add1": lambda fit: fit.add1("~ . + g")["AIC"],
     "anova": lambda fit: fit.update(". ~ . - u").anova(fit, test="Chisq").iloc[1, -1],
     "augment": lambda fit: fit.augment(type_predict="response")[".fitted"],

@@ -30,6 +30,8 @@ LATENT = {
 OF_LEAST_SQUARES = [
     *("avPlots", "bptest", "cooks_distance", "covratio", "dfbeta", "dfbetas", "dffits"),
     *("hatvalues", "influence_measures", "rstandard", "rstudent", "sigma"),
+    *("dwtest", "bgtest", "resettest", "gqtest", "durbinWatsonTest", "ncvTest", "outlierTest"),
+    *("boxcox", "powerTransform", "lm_influence", "studres", "stdres", "alias"),
 ]
 REFUSED = dict.fromkeys(OF_LEAST_SQUARES, "needs a least-squares problem") | {
     "plot": r"A fit from \w+\(\) has none",
@@ -181,6 +183,28 @@ def check_logLik(fit, book):
 @checks
 def check_AIC(fit, book):
     assert_allclose(fit.AIC(), book.deviance + 2 * book.p)
+
+
+@checks
+def check_AICc(fit, book):
+    assert_allclose(fit.AICc(), book.deviance + 2 * book.p * book.n / (book.n - book.p - 1))
+
+
+@checks
+def check_lrtest(fit, book):
+    same(fit.lrtest("z").iloc[1, 2:4], [-len(book.of_z), book.without_z])
+
+
+@checks
+def check_waldtest(fit, book):
+    beta, vcov = book.theta[book.of_z], book.vcov[np.ix_(book.of_z, book.of_z)]
+    same(fit.waldtest("z")["Chisq"].iloc[1], beta @ np.linalg.solve(vcov, beta))
+
+
+@checks
+def check_stepAIC(fit, book):
+    k = 1.01 * book.without_z / len(book.of_z)
+    assert fit.stepAIC({"lower": "~ x + g"}, k=k, trace=0).terms.term_labels == ("x", "g")
 
 
 @checks

@@ -133,6 +133,7 @@ ANSWERS = {
         f.linearHypothesis("x = 2").iloc[1, -1],
         stats.f.sf(((b.beta[1] - 2) / b.se[1]) ** 2, 1, b.n - b.p),
     ),
+    "waldtest": lambda f, b: (f.waldtest("x").iloc[1, -2], (b.beta[1] / b.se[1]) ** 2),
     "Anova": lambda f, b: (
         f.Anova().loc["g", "F"],
         b.beta[2:4] @ np.linalg.solve(b.vcov[2:4, 2:4], b.beta[2:4]) / 2,
@@ -155,9 +156,11 @@ ANSWERS = {
     "sim_ame": lambda f, b: spread_of(f.sim_ame("x", num=5000).draws, b, SLOPE),
 }
 OF_LIKELIHOOD = "deviance logLik AIC BIC extractAIC anova drop1 add1 step simulate"
+OF_LIKELIHOOD += " stepAIC AICc lrtest"
 OF_LEAST_SQUARES = (
     "hatvalues rstandard rstudent cooks_distance dffits covratio dfbeta dfbetas "
-    "influence_measures avPlots bptest"
+    "influence_measures avPlots bptest dwtest bgtest resettest gqtest durbinWatsonTest ncvTest "
+    "outlierTest boxcox powerTransform lm_influence studres stdres alias"
 )
 REFUSALS = {
     **dict.fromkeys(OF_LIKELIHOOD.split(), r"needs a likelihood. A fit from rlm\(\) has none"),

@@ -1,6 +1,6 @@
 """Comparing several fits: whether they can be, and the tests between them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,14 @@ from rstyle.fit.capabilities import Likelihood
 from rstyle.numerics.significance import chisq_p, f_p
 
 
-def require_same_rows(verb: str, fits: Sequence[Likelihood]) -> None:
+def require_same_rows(verb: str, fits: Sequence[Fit], capability: Any = Likelihood) -> None:
     first = fits[0]
     for fit in fits:
         if not isinstance(fit, Fit):
             raise RStyleError(
                 f"{verb}() compares fits, not a {type(fit).__name__}. Name any other argument."
             )
-        require(verb, fit, Likelihood)
+        require(verb, fit, capability)
     for other in fits[1:]:
         if first.frame.nobs != other.frame.nobs or not first.frame.has_rows_of(other.frame):
             gaps = [set(fit.frame.incomplete_in) for fit in (first, other)]
@@ -38,13 +38,19 @@ def require_same_outcome(verb: str, fits: Sequence[Likelihood]) -> None:
     require_same_rows(verb, fits)
     first = fits[0]
     for other in fits[1:]:
-        responses = [fit.layout.terms.variable_labels[0] for fit in (first, other)]
         if first.likelihood_name != other.likelihood_name:
             raise RStyleError(
                 f"{verb}() compares fits of one kind, family and link. AIC() compares others, "
                 "but only if they have the same rows and response, on the same scale."
             )
+    require_same_response(verb, fits)
+
+
+def require_same_response(verb: str, fits: Sequence[Fit]) -> None:
+    first = fits[0]
+    for other in fits[1:]:
         if not first.frame.has_outcome_of(other.frame):
+            responses = [fit.layout.terms.variable_labels[0] for fit in (first, other)]
             raise RStyleError(
                 f"{verb}() can't compare these models: their responses, {' and '.join(responses)}, "
                 "or their weights have different values. Fit each to the same rows and response."
@@ -57,9 +63,9 @@ def falls(values: Floats) -> Floats:
     return np.append(np.nan, np.where(np.abs(gaps) < 1e-14 * np.abs(values[1:]), 0.0, gaps))
 
 
-def model_list(fits: Sequence[Likelihood]) -> str:
+def model_list(fits: Sequence[Fit], name: Callable[[Any], str] | None = None) -> str:
     width = len(str(len(fits)))
-    formulas = [repr(fit.layout.terms.formula) for fit in fits]
+    formulas = [name(fit) if name else repr(fit.layout.terms.formula) for fit in fits]
     return "\n".join(f"Model {i:{width}}: {text}" for i, text in enumerate(formulas, 1))
 
 

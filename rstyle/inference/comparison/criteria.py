@@ -47,13 +47,34 @@ def BIC(fit: Likelihood, *others: Likelihood) -> Any:
     >>> round(BIC(lm("dist ~ speed", data("cars"))), 3)
     424.893
     """
-    return _criterion("BIC", [fit, *others], math.log)
+    return _criterion("BIC", [fit, *others], lambda found: math.log(found.nobs))
 
 
-def _criterion(name: str, fits: Sequence[Likelihood], penalty: Callable[[float], float]) -> Any:
+@verb
+def AICc(fit: Likelihood, *others: Likelihood, k: float = 2) -> Any:
+    """AIC with the small-sample correction of Hurvich and Tsai. Several fits give a table.
+
+    >>> round(AICc(lm("dist ~ speed", data("cars"))), 3)
+    419.679
+    """
+
+    def penalty(found: LogLikelihood) -> float:
+        if found.nobs <= found.df + 1:
+            raise RStyleError(
+                f"AICc() needs at least two more rows than parameters, but has {found.nobs:g} "
+                f"rows for {found.df:g}."
+            )
+        return number("k", k, 0) * found.nobs / (found.nobs - found.df - 1)
+
+    return _criterion("AICc", [fit, *others], penalty)
+
+
+def _criterion(
+    name: str, fits: Sequence[Likelihood], penalty: Callable[[LogLikelihood], float]
+) -> Any:
     require_same_rows(name, fits)
     found = [logLik(fit) for fit in fits]
-    values = [-2 * each + penalty(each.nobs) * each.df for each in found]
+    values = [-2 * each + penalty(each) * each.df for each in found]
     if len(fits) == 1:
         return values[0]
     caller = Caller()

@@ -8,14 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice
+from rstyle.core.arguments import choice, public
 from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.labelled.unlabelled import row_result
+from rstyle.labelled.components import Components
+from rstyle.labelled.unlabelled import has_labels, row_result, unlabelled
+from rstyle.labelled.unnamed import Unnamed
+from rstyle.numerics.least_squares import TOLERANCE, solve
+from rstyle.numerics.triangle import reduce_rows
+from rstyle.rlang.arguments import as_numbers
 
 
 class Deletion:
@@ -205,3 +211,80 @@ def dfbetas(fit: WorkingProblem) -> pd.DataFrame:
     1  0.09440188 -0.08624563
     """
     return each_row(fit, Deletion.dfbetas, fit.kept_names, excluded=0.0)
+
+
+def _internally_studentized(fit: WorkingProblem) -> Callable[[Deletion], Floats]:
+    """With the variance estimated from the Pearson residuals, whatever the family."""
+    squares = fit.frame.total(lambda block: np.square(fit.weighted_residuals(block, 0.5)).sum())
+    variance = squares / fit.df_residual if fit.df_residual else math.nan
+    return lambda rows: fit.weighted_residuals(rows.block, 0.5) / np.sqrt(variance * rows.slack)
+
+
+@verb
+def stdres(fit: WorkingProblem) -> pd.Series:
+    """MASS's standardized residuals: for a linear model, `rstandard`.
+
+    >>> stdres(lm("dist ~ speed", data("cars"))).head(2)
+            1         2
+    0.2660415 0.8189327
+    """
+    return each_row(fit, _internally_studentized(fit))
+
+
+@verb
+def studres(fit: WorkingProblem) -> pd.Series:
+    """MASS's studentized residuals: for a linear model, `rstudent`.
+
+    >>> studres(lm("dist ~ speed", data("cars"))).head(2)
+            1         2
+    0.2634500 0.8160784
+    """
+    standardized, df = _internally_studentized(fit), fit.df_residual
+
+    def measure(rows: Deletion) -> Floats:
+        values = standardized(rows)
+        return values * np.sqrt((df - 1 if df > 1 else math.nan) / (df - values**2))
+
+    return each_row(fit, measure)
+
+
+@verb
+def lm_influence(fit: WorkingProblem, do_coef: bool = True) -> Components:
+    """For each row: its leverage `hat`, its pull on the `coefficients` if `do_coef`, the `sigma`
+    without it, and its weighted or deviance residual `wt_res`.
+
+    >>> lm_influence(lm("dist ~ speed", data("cars"))).sigma.head(2)
+           1        2
+    15.53088 15.43338
+    """
+    fit.frame.in_memory("lm_influence()")
+    whole = math.sqrt(fit.residual_deviance / fit.df_residual) if fit.df_residual else math.nan
+    return Components(
+        hat=hatvalues(fit),
+        **({"coefficients": dfbeta(fit)} if do_coef else {}),
+        sigma=each_row(fit, lambda rows: rows.sigma, excluded=whole),
+        wt_res=each_row(fit, lambda rows: rows.deviance),
+    )
+
+
+@public
+def hat(x: Any, intercept: bool = True) -> Any:
+    """The leverages of the rows of a matrix, to which `intercept` adds a column of ones.
+
+    >>> hat([1, 2, 3, 4])
+    [1] 0.7 0.3 0.3 0.7
+    """
+    values = as_numbers(x, "x")
+    if values.ndim not in (1, 2) or not values.size or not np.isfinite(values).all():
+        raise RStyleError("hat() needs a vector or a matrix of numbers, with none missing.")
+    ones = np.ones(len(values))
+    columns = np.vstack([*[ones] * intercept, values.T, ones])  # the last stands for a response
+    if intercept:
+        columns[1:-1] -= columns[1:-1].mean(axis=1, keepdims=True)
+        columns[1:-1][np.ptp(columns[1:-1], axis=1) == 0] = 0
+    solution = solve(reduce_rows(columns.copy()), TOLERANCE, False)
+    q = solution.r_inverse.T @ columns[solution.kept]
+    leverages = np.einsum("ij,ij->j", q, q)
+    if has_labels(x):
+        return Unnamed(leverages, x.index.view(), copy=False)
+    return unlabelled(leverages)

@@ -19,7 +19,7 @@ class GeneralizedSubmodels(DevianceSubmodels):
 
     def aic(self, model: Submodel, criterion: Criterion) -> float:
         # R counts a dispersion among the parameters here, but not the negative binomial's theta.
-        penalty = 2 * self.fit.family.has_dispersion + criterion.k * model.rank
+        penalty = 2 * self.fit.family.counts_dispersion + criterion.k * model.rank
         return -2 * model.fit.log_likelihood() + penalty
 
     def table(self, models: Sequence[Submodel], criterion: Criterion, own_aic: float) -> Tests:

@@ -1,13 +1,17 @@
 """Counts whose variance is mu + mu^2/theta."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
-from rstyle.families.family import Mean, Scale, weighted_sum
+from rstyle.families.family import Family, Mean, Scale, weighted_sum
+from rstyle.families.names import COUNT_LINKS, link_among, written
 from rstyle.families.standard import Poisson, gamma_draws, y_log_ratio
 from rstyle.printing import numbers
 
@@ -49,3 +53,30 @@ class NegativeBinomial(Poisson):
 
     def draw(self, mu: Floats, theta: Floats, generator: np.random.Generator) -> Floats:
         return super().draw(gamma_draws(mu, 1 / theta, generator), theta, generator)
+
+
+class KnownTheta(NegativeBinomial):
+    """As R's `glm` treats it: the standard errors allow for a dispersion, the likelihood not."""
+
+    has_dispersion = True
+    likelihood_has_dispersion = False
+
+    @property
+    def likelihood_name(self) -> tuple[object, ...]:
+        return *super().likelihood_name, self.theta
+
+    def draw(self, mu: Floats, theta: Floats, generator: np.random.Generator) -> Floats:
+        return super().draw(mu, np.array(self.theta), generator)
+
+
+@public
+def negative_binomial(*unnamed: Any, theta: float | None = None, link: Any = None) -> Family:
+    """For `glm`: counts of variance mu + mu^2/theta, with `theta` known. `glm_nb` estimates it.
+
+    >>> negative_binomial(2).family
+    'Negative Binomial(2)'
+    """
+    given, call = written("negative.binomial", unnamed, theta=theta, link=link)
+    if not 0 < (theta := number("theta", given.get("theta"))) < np.inf:
+        raise RStyleError(f"theta= must be positive and finite, not {theta:g}.")
+    return KnownTheta(link_among(given.get("link"), COUNT_LINKS, "negative binomial"), call, theta)

@@ -10,7 +10,7 @@ from scipy import special
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.printing import numbers as scalar_rules
-from rstyle.rlang.arguments import numbers
+from rstyle.rlang.arguments import numbers, scalar
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.digits import any_long, ranks
 from rstyle.rlang.levels import as_coded
@@ -30,6 +30,9 @@ _OF_ONE_NUMBER: dict[str, Callable[..., Any]] = {
     "gamma": special.gamma,
     "lgamma": special.gammaln,
     "digamma": special.digamma,
+    "logit": special.logit,
+    "invlogit": special.expit,
+    "ilogit": special.expit,
     "is.infinite": np.isinf,
 }
 
@@ -173,3 +176,18 @@ def _is_finite(x: Value) -> Logical:
 @builtin.row_by_row("complete.cases", any_unit=True)
 def _complete_cases(x: Value, *others: Value) -> Value:
     return logical(~functools.reduce(np.logical_or, (part.missing() for part in (x, *others))))
+
+
+def require_positive(values: Floats, name: str) -> Floats:
+    if (values <= 0).any():
+        raise RStyleError(
+            f"A Box-Cox power needs positive values, but {name} goes down to "
+            f"{np.nanmin(values):g}. Add a constant to it, or model it in another way."
+        )
+    return values
+
+
+@builtin.row_by_row("bcPower")
+def _bc_power(U: Value, lambda_: Value) -> Value:
+    power = scalar(lambda_, "lambda")
+    return elementwise(lambda values: special.boxcox(require_positive(values, "U"), power), U)

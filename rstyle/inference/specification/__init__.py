@@ -1,0 +1,1 @@
+"""Checks of what a linear model assumes, and transformations of its response."""

@@ -1,0 +1,65 @@
+"""Transformations that straighten a response: log odds, and Box and Cox's powers."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from rstyle.core.arguments import public
+from rstyle.core.errors import RStyleError
+from rstyle.labelled.constructors import made_up_labels
+from rstyle.labelled.unlabelled import has_labels, row_result
+from rstyle.printing import numbers
+from rstyle.rlang.arguments import as_numbers
+from rstyle.rlang.library.distributions import plogis, qlogis
+from rstyle.rlang.library.exporting import column_like
+from rstyle.rlang.library.maths import require_positive
+from rstyle.rlang.tables import as_pandas
+
+
+@public
+def logit(x: Any) -> Any:
+    """The log odds of a probability. Unlike car's, it never rescales or adjusts.
+
+    >>> logit([0.1, 0.5, 1])
+    [1] -2.197225  0.000000       Inf
+    """
+    return qlogis(x)
+
+
+@public
+def invlogit(x: Any) -> Any:
+    """The probability that has these log odds.
+
+    >>> invlogit([-1, 0])
+    [1] 0.2689414 0.5000000
+    """
+    return plogis(x)
+
+
+ilogit = invlogit
+
+
+@public
+def bcPower(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
+    """(U^lambda - 1) / lambda, or log(U) at 0. A table takes a power for each column.
+
+    jacobian_adjusted: divide by the geometric mean to the power lambda - 1.
+
+    >>> bcPower([1, 2, 3], 0.5)
+    [1] 0.0000000 0.8284271 1.4641016
+    """
+    values, powers = require_positive(as_numbers(U, "U"), "U"), as_numbers(lambda_, "lambda_")
+    width = values.shape[1] if values.ndim == 2 else 1
+    if powers.size != width or not np.isfinite(powers).all():
+        raise RStyleError(f"lambda_= must have one number for each of U's columns: {width}.")
+    powers = powers.reshape(values.shape[1:])
+    result = special.boxcox(values, powers)
+    if jacobian_adjusted:
+        result *= np.exp(np.nanmean(np.log(values), axis=0) * (1 - powers))
+    if values.ndim < 2:
+        return column_like(U, result) if values.ndim else float(result)
+    columns = getattr(as_pandas(U), "columns", [f"Z{j + 1}" for j in range(width)])
+    shown = [numbers.as_character(numbers.round(float(power), 2)) for power in powers.flat]
+    names = [f"{column}^{power}" for column, power in zip(columns, shown, strict=True)]
+    return row_result(result, U.index if has_labels(U) else made_up_labels(len(values)), names)
