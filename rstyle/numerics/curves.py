@@ -23,16 +23,16 @@ class Curves(NamedTuple):
     quantile: Function  # of (lower, log, p, *parameters)
 
 
-def _of_law(central: tails.Law, noncentral: tails.Law, count: int) -> Curves:
+def _of_law(central: tails.Law, noncentral: tails.Law, count: int, density: Function) -> Curves:
     """A parameter past the usual `count` is the noncentrality."""
 
     def log_density(x: Floats, *parameters: Floats) -> Floats:
         if len(parameters) == count:
-            return central.logpdf(x, *parameters)
+            return density(x, *parameters)
         is_outside = np.isinf(x) | (x < central.lowest)
         found = np.where(is_outside, -np.inf, noncentral.logpdf(x, *parameters))
         # At the lowest value, only the first term of the Poisson mixture is left.
-        first = central.logpdf(x, *parameters[:-1]) - parameters[-1] / 2
+        first = density(x, *parameters[:-1]) - parameters[-1] / 2
         return np.where(x == central.lowest, first, found)
 
     def probability(lower: bool, log: bool, x: Floats, *parameters: Floats) -> Floats:
@@ -52,19 +52,11 @@ def _of_law(central: tails.Law, noncentral: tails.Law, count: int) -> Curves:
     return Curves(log_density, probability, quantile)
 
 
-def _t_ppf(p: Floats, df: Floats) -> Floats:
-    return np.where(p == 0.5, 0, tails.STUDENT.ppf(p, df))  # SciPy 1.13's median is 1e-16
-
-
-STUDENT = _of_law(
-    tails.STUDENT._replace(
-        ppf=_t_ppf, isf=lambda p, df: 0 - _t_ppf(p, df), logpdf=densities.student
-    ),
-    tails.NONCENTRAL_STUDENT,
-    1,
+STUDENT = _of_law(tails.STUDENT, tails.NONCENTRAL_STUDENT, 1, densities.student)
+FISHER = _of_law(tails.FISHER, tails.NONCENTRAL_FISHER, 2, densities.fisher)
+CHI_SQUARED = _of_law(
+    large_chi_squared.CHI_SQUARED, tails.NONCENTRAL_CHI_SQUARED, 1, densities.chi_squared
 )
-FISHER = _of_law(tails.FISHER._replace(logpdf=densities.fisher), tails.NONCENTRAL_FISHER, 2)
-CHI_SQUARED = _of_law(large_chi_squared.CHI_SQUARED, tails.NONCENTRAL_CHI_SQUARED, 1)
 GAMMA = Curves(
     densities.gamma,
     lambda lower, log, x, a, scale: CHI_SQUARED.probability(lower, log, 2 * x / scale, 2 * a),
@@ -113,11 +105,11 @@ LOG_NORMAL = Curves(
 
 def _logistic_probability(lower: bool, log: bool, x: Floats, at: Floats, scale: Floats) -> Floats:
     z = (x - at) / np.where(scale > 0, scale if lower else -scale, np.nan)
-    return (special.log_expit if log else special.expit)(z)
+    return special.log_expit(z) if log else 1 / (1 + np.exp(-z))
 
 
 def _logistic_quantile(lower: bool, log: bool, p: Floats, at: Floats, scale: Floats) -> Floats:
-    z = p - _log_rest(p) if log else special.logit(p)
+    z = p - _log_rest(p) if log else np.log(p / (1 - p))
     return _shifted(z if lower else -z, at, scale)
 
 

@@ -69,6 +69,10 @@ def gamma(x: Floats, shape: Floats, scale: Floats) -> Floats:
     return _within(x, np.inf, _at_end(x == 0, shape - 1, -np.log(scale), found))
 
 
+def chi_squared(x: Floats, df: Floats) -> Floats:
+    return gamma(x, df / 2, np.array(2.0))
+
+
 def beta(x: Floats, a: Floats, b: Floats) -> Floats:
     found = _split(a, b, x, 1 - x) + np.log(a * b / (a + b)) - np.log(x * (1 - x))
     return _within(

@@ -14,10 +14,6 @@ _MANY = 2e5
 _FAR = 4  # standard deviations
 
 
-def _log_density(x: Floats, df: Floats) -> Floats:
-    return densities.gamma(x, df / 2, np.array(2.0))
-
-
 def _is_far(x: Floats, df: Floats) -> Mask:
     return (x > df / 2) & (x < df - _FAR * np.sqrt(2 * df))
 
@@ -36,7 +32,7 @@ def _ppf(p: Floats, df: Floats) -> Floats:
     x = tails.CHI_SQUARED.ppf(p, df)
     for _ in range(4):  # Newton's method, on the log scale
         found = _cdf(x, df)
-        step = np.log(p / found) * found / np.exp(_log_density(x, df))
+        step = np.log(p / found) * found / np.exp(densities.chi_squared(x, df))
         x = np.where(_is_far(x, df) & np.isfinite(step), x + step, x)
     return x
 
@@ -45,6 +41,7 @@ def _isf(p: Floats, df: Floats) -> Floats:
     return np.where(p > 0.5, _ppf(1 - p, df), special.chdtri(df, p))
 
 
-CHI_SQUARED = tails.CHI_SQUARED._replace(logpdf=_log_density).unless(
-    lambda df: (df > _MANY) & (df < np.inf), tails.Law(0, _cdf, _sf, _ppf, _isf, _log_density)
+CHI_SQUARED = tails.CHI_SQUARED.unless(
+    lambda df: (df > _MANY) & (df < np.inf),
+    tails.Law(0, _cdf, _sf, _ppf, _isf, densities.chi_squared),
 )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from rstyle.core.arrays import Floats, Mask
+from rstyle.numerics import densities
 
 # Below this log probability, the special functions come close to underflow.
 _FAR = -300.0
@@ -47,8 +48,11 @@ def _in_scipy(name: str, method: str, *arguments: Floats) -> Any:
 
     try:
         return getattr(getattr(stats, name), method)(*arguments)
-    except OverflowError:  # the noncentral t's density, far out with many degrees of freedom
-        return np.full(np.broadcast(*arguments).shape, np.nan)
+    except OverflowError:  # far out in a noncentral law; one such value must not cost the others
+        together = np.broadcast(*arguments)
+        if together.size == 1:
+            return np.full(together.shape, np.nan)
+        return np.reshape([_in_scipy(name, method, *each) for each in together], together.shape)
 
 
 def _scipy_law(name: str, lowest: float) -> Law:
@@ -109,7 +113,7 @@ def _f_cdf(x: Floats, df1: Floats, df2: Floats) -> Floats:
 
 def _t_ppf(p: Floats, df: Floats) -> Floats:
     """SciPy's search gives out far in the tail, where p falls as |t| to the power -df."""
-    t = special.stdtrit(df, p)
+    t = np.where(p == 0.5, 0, special.stdtrit(df, p))  # SciPy 1.13's median is 1e-16
     if not np.any(p < 1e-8):
         return t
     log_size = np.log(df) / 2 - (np.log(p) + np.log(df) + special.betaln(df / 2, 0.5)) / df
@@ -143,24 +147,24 @@ _NORMAL = Law(
     isf=lambda p, mean: mean - special.ndtri(p),
     logpdf=functools.partial(_in_scipy, "norm", "logpdf"),
 )
-STUDENT = _scipy_law("t", -np.inf)._replace(
+STUDENT = Law(
+    lowest=-np.inf,
     cdf=lambda x, df: special.stdtr(df, x),
     sf=lambda x, df: special.stdtr(df, -x),
     ppf=_t_ppf,
-    isf=lambda p, df: -_t_ppf(p, df),
+    isf=lambda p, df: 0 - _t_ppf(p, df),
+    logpdf=densities.student,
 )
-CHI_SQUARED = (
-    _scipy_law("chi2", 0)
-    ._replace(
-        cdf=lambda x, df: special.chdtr(df, x),
-        sf=lambda x, df: special.chdtrc(df, x),
-        ppf=lambda p, df: 2 * special.gammaincinv(df / 2, p),
-        isf=lambda p, df: special.chdtri(df, p),
-    )
-    .unless(
-        lambda df: (df == 0) | (df == np.inf),
-        _constant(0, chance_at=0).unless(np.isinf, _constant(np.inf, chance_at=1)),
-    )
+CHI_SQUARED = Law(
+    lowest=0,
+    cdf=lambda x, df: special.chdtr(df, x),
+    sf=lambda x, df: special.chdtrc(df, x),
+    ppf=lambda p, df: 2 * special.gammaincinv(df / 2, p),
+    isf=lambda p, df: special.chdtri(df, p),
+    logpdf=densities.chi_squared,
+).unless(
+    lambda df: (df == 0) | (df == np.inf),
+    _constant(0, chance_at=0).unless(np.isinf, _constant(np.inf, chance_at=1)),
 )
 _LIMIT_OF_F = (
     _mean_square(CHI_SQUARED)
@@ -168,16 +172,14 @@ _LIMIT_OF_F = (
     .unless(lambda df1, df2: np.isinf(df1) & np.isinf(df2), _constant(1, chance_at=0.5))
     .unless(lambda df1, df2: (df1 <= 0) | (df2 <= 0), _constant(np.nan, chance_at=np.nan))
 )
-FISHER = (
-    _scipy_law("f", 0)
-    ._replace(
-        cdf=_f_cdf,
-        sf=lambda x, df1, df2: _f_cdf(1 / x, df2, df1),
-        ppf=lambda p, df1, df2: special.fdtri(df1, df2, p),
-        isf=lambda p, df1, df2: 1 / special.fdtri(df2, df1, p),
-    )
-    .unless(lambda df1, df2: df1 + df2 > _HUGE_DF, _LIMIT_OF_F)
-)
+FISHER = Law(
+    lowest=0,
+    cdf=_f_cdf,
+    sf=lambda x, df1, df2: _f_cdf(1 / x, df2, df1),
+    ppf=lambda p, df1, df2: special.fdtri(df1, df2, p),
+    isf=lambda p, df1, df2: 1 / special.fdtri(df2, df1, p),
+    logpdf=densities.fisher,
+).unless(lambda df1, df2: df1 + df2 > _HUGE_DF, _LIMIT_OF_F)
 
 # SciPy's noncentral laws have no answer at the ends of their parameters, so the limits stand in.
 _SCIPY_NCX2 = _scipy_law("ncx2", 0)

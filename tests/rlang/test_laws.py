@@ -87,3 +87,9 @@ def test_inverse_gaussian_responses_follow_the_fitted_distribution():
 def test_responses_of_unlabelled_rows_go_by_position():
     fit = lm("y ~ x", {"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]})
     assert isinstance(simulate(fit).sim_1, np.ndarray)
+
+
+@pytest.mark.filterwarnings("ignore:NaNs produced")
+def test_a_quantile_that_overflows_does_not_cost_the_others():
+    found = rstyle.qf([1e-100, 0.5], 3, 8, ncp=2, lower_tail=False)
+    assert found[1] == pytest.approx(rstyle.qf(0.5, 3, 8, ncp=2))
