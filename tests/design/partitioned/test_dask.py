@@ -202,6 +202,8 @@ ARGUMENTS = {
 }
 NEED_ALL_ROWS = {"sim_ame", "bptest", "influence_measures", "augment", "plot", "avPlots"}
 NEED_ALL_ROWS |= {"roc", "auc", "confusion_matrix", "simulate"}
+NEED_ALL_ROWS |= {"dwtest", "bgtest", "resettest", "gqtest", "durbinWatsonTest", "ncvTest"}
+NEED_ALL_ROWS |= {"outlierTest", "boxcox", "powerTransform", "lrtest", "waldtest", "lm_influence"}
 VERBS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 
 
