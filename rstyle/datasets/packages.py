@@ -8,9 +8,9 @@ import tarfile
 from typing import Any
 
 from rstyle.core.errors import RStyleError, nearest_or_all
-from rstyle.io.delimited import read_csv
 from rstyle.io.rfiles import load, read_object, saved_objects
 from rstyle.io.sources import optional, refusing
+from rstyle.io.spaced import read_table
 
 MOST_BYTES = 2**29  # of a download, and of what it unpacks to
 MOST_FILES = 100_000
@@ -75,7 +75,7 @@ class SourcePackage:
                 "Load it in R, write it with saveRDS(), and read that with read_rds()."
             )
         if extension in _SEPARATORS:
-            return read_csv(file, True, _SEPARATORS[extension], dec=".", stringsAsFactors=True)
+            return read_table(file, True, _SEPARATORS[extension], dec=".", stringsAsFactors=True)
         objects = dict(saved_objects(file))
         if name in objects or len(objects) == 1:
             return read_object(objects.get(name) or objects.popitem()[1], name)

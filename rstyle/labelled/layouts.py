@@ -100,14 +100,23 @@ def matrix_frame_lines(matrix: pd.DataFrame) -> list[str]:
     return _rectangle_lines(matrix, is_matrix=True)
 
 
+def displayed_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """All of them or, in a notebook, the ends of a long table."""
+    return _ends(table, _END_ROWS) if _only_ends.get() and len(table) > _MOST_ROWS else table
+
+
+def with_gap(columns: list[list[str]], size: int) -> tuple[list[list[str]], list[str]]:
+    """The cells of the `displayed_rows` of a table of this size, and a note of any left out."""
+    if not (_only_ends.get() and size > _MOST_ROWS):
+        return columns, []
+    marked = [[*column[:_END_ROWS], "...", *column[_END_ROWS:]] for column in columns]
+    return marked, [_ends_note(size, _END_ROWS, "rows")]
+
+
 def _rectangle_lines(table: pd.DataFrame, is_matrix: bool) -> list[str]:
-    is_cut = _only_ends.get() and len(table) > _MOST_ROWS
-    shown, omitted = _printable_part(_ends(table, _END_ROWS) if is_cut else table)
+    shown, omitted = _printable_part(displayed_rows(table))
     columns, kinds = _column_cells(shown, quoted=is_matrix)
-    rows = labels(shown.index)
-    if is_cut:
-        rows, *columns = ([*c[:_END_ROWS], "...", *c[_END_ROWS:]] for c in (rows, *columns))
-        omitted.append(_ends_note(len(table), _END_ROWS, "rows"))
+    (rows, *columns), gap = with_gap([labels(shown.index), *columns], len(table))
     row_title, column_title = table.index.name, table.columns.name
     has_titles = is_matrix and row_title and column_title
     lines = matrix_lines(
@@ -117,7 +126,7 @@ def _rectangle_lines(table: pd.DataFrame, is_matrix: bool) -> list[str]:
         right=not is_matrix or kinds != {"character"},
         titles=(str(row_title), str(column_title)) if has_titles else None,
     )
-    return lines + omitted
+    return lines + omitted + gap
 
 
 def _column_cells(frame: pd.DataFrame, quoted: bool) -> tuple[list[list[str]], set[str]]:

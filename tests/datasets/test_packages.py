@@ -21,7 +21,7 @@ FILES = {
     "DESCRIPTION": b"Package: books\n",
     "data/plots.rda": (SAVED / "plots.rda").read_bytes(),
     "data/survey.RData": (SAVED / "several.rda").read_bytes(),
-    "data/spaced.txt.gz": gzip.compress(b'dose  feed\nr1 1.5 "b c"\nr2 NA  B\nr3 2 a\n'),
+    "data/spaced.txt.gz": gzip.compress(b"# made up\ndose  feed\nr1 1.5 'b c'\nr2 NA  B\nr3 2 a\n"),
     "data/semi.csv": b"x;g\n1.5;u\n2;t\n",
     "data/scripted.R": b'scripted <- data.frame(x = 1); file.create("ran")\n',
     "data/scripted.tab": b"x\n2\n",

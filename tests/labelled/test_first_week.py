@@ -13,6 +13,7 @@ from rstyle import (
     data,
     data_frame,
     glmnet,
+    influence_measures,
     lm,
     options,
     poly,
@@ -86,7 +87,8 @@ def test_a_notebook_shows_the_ends_of_a_long_frame():
 def test_a_notebook_shows_the_ends_of_long_vectors_wherever_they_are():
     quakes = data("quakes")
     fit, bare = lm("mag ~ depth", quakes), lm("mag ~ depth", quakes.to_dict("list"))
-    for long in (resid(fit), resid(bare), predict(fit, se_fit=True), poly(quakes.mag, 2)):
+    tables = poly(quakes.mag, 2), influence_measures(fit)
+    for long in (resid(fit), resid(bare), predict(fit, se_fit=True), *tables):
         assert len(pretty(long).split("\n")) < 60 < len(str(long).split("\n"))
     assert f"\n [981] {quakes.mag[981]:.1f} " in pretty(quakes.mag)
 

@@ -13,7 +13,7 @@ from rstyle.core.settings import current
 from rstyle.core.verbs import verb_method
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
-from rstyle.labelled.layouts import MAX_PRINT, max_print_note
+from rstyle.labelled.layouts import MAX_PRINT, displayed_rows, max_print_note, with_gap
 from rstyle.printing import numbers
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.names import make_names
@@ -32,15 +32,23 @@ class InfluenceMeasures(Printed):
     def _heading(self, what: str) -> list[str]:
         return [f"{what} of", f"\t {' '.join(self.call.lines())} :"]
 
-    def _shown(self, spare_columns: int) -> tuple[int, list[str]]:
-        """How many rows are within R's `max.print`, and the line that counts the rest."""
-        count = max(1, MAX_PRINT // (self.infmat.shape[1] + spare_columns))
-        rest = len(self.infmat) - count
-        return count, max_print_note(f"{rest} rows") if rest > 0 else []
+    def _shown(self, spare_columns: int) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+        """The measures and flags within R's `max.print`, and the line that counts the rest."""
+        measures, flags = displayed_rows(self.infmat), displayed_rows(self.is_inf)
+        count = max(1, MAX_PRINT // (measures.shape[1] + spare_columns))
+        rest = len(measures) - count
+        omitted = max_print_note(f"{rest} rows") if rest > 0 else []
+        return measures.iloc[:count], flags.iloc[:count], omitted
+
+    def _body(
+        self, shown: pd.DataFrame, cells: list[list[str]], names: list[str], right: bool
+    ) -> list[str]:
+        (rows, *columns), gap = with_gap([labels(shown.index), *cells], len(self.infmat))
+        return matrix_lines(columns, rows, names, right=right) + gap
 
     def lines(self) -> list[str]:
-        count, omitted = self._shown(spare_columns=1)
-        shown, digits = self.infmat.iloc[:count], max(3, current().digits - 4)
+        shown, flags, omitted = self._shown(spare_columns=1)
+        digits = max(3, current().digits - 4)
         excluded = np.asarray(shown["hat"] == 0)
         columns = []
         for values in shown.to_numpy().T:
@@ -48,8 +56,8 @@ class InfluenceMeasures(Printed):
             columns.append(
                 ["NA" if gone and "N" in c else c for c, gone in zip(cells, excluded, strict=True)]
             )
-        columns.append(["*" if flag else "" for flag in self.is_inf.iloc[:count].any(axis=1)])
-        body = matrix_lines(columns, labels(shown.index), make_names([*shown.columns, "inf"]))
+        columns.append(["*" if flag else "" for flag in flags.any(axis=1)])
+        body = self._body(shown, columns, make_names([*shown.columns, "inf"]), right=True)
         return [*self._heading("Influence measures"), "", *body, *omitted]
 
     @verb_method
@@ -71,13 +79,13 @@ class InfluentialRows(InfluenceMeasures):
         heading = self._heading("Potentially influential observations")
         if self.infmat.empty:
             return [*heading, "NONE"]
-        count, omitted = self._shown(spare_columns=0)
-        shown, decimals = self.infmat.iloc[:count], self._digits or max(2, current().digits - 5)
+        shown, flags, omitted = self._shown(spare_columns=0)
+        decimals = self._digits or max(2, current().digits - 5)
         rounded = [numbers.round(x, decimals) for x in shown.to_numpy().ravel("F").tolist()]
         cells = np.array(numbers.format_numbers(rounded, na="NaN"), dtype=object)
-        marks = np.where(self.is_inf.iloc[:count].to_numpy().T, "_*", "").astype(object)
+        marks = np.where(flags.to_numpy().T, "_*", "").astype(object)
         columns = (cells.reshape(marks.shape) + marks).tolist()
-        body = matrix_lines(columns, labels(shown.index), list(shown.columns), right=False)
+        body = self._body(shown, columns, list(shown.columns), right=False)
         return [*heading, "", *body, *omitted]
 
 

@@ -87,14 +87,14 @@ def _excluding(
         every = [*found.levels, *[None] * bool(x.missing().any())]
     else:
         every = _labels_or_none(levels)
-    excluded = set() if exclude is None else set(_labels_or_none(exclude))
+    known = tuple(level for level in every if level is not None)
+    excluded = () if exclude is None else set(_labels_or_none(respelt(as_coded(exclude), known)))
     kept = [level for level in every if level not in excluded]
     if len(set(every)) < len(every):
         raise RStyleError("levels= names a level twice.")
     if labels is None and {None, "NA"} <= set(kept):
         raise RStyleError("it has a level called 'NA' already. Rename that level.")
     named = level_names(tuple("NA" if level is None else level for level in kept), labels)
-    known = tuple(level for level in every if level is not None)
     code_of = dict(zip(kept, named.values.tolist(), strict=True))
     codes = np.array([code_of.get(level, -1) for level in (*known, None)])
     like = Factor(codes, named.levels, ordered)
