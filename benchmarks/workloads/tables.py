@@ -19,6 +19,7 @@ from rstyle import (
     mean,
     pacf,
     prop_table,
+    read_table,
     tapply,
     weighted_mean,
     xtabs,
@@ -29,6 +30,11 @@ def survey(rows: int, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     levels = {"a": list("abcde"), "b": list("uvwx"), "g": list("pq")}
     factors = {name: pd.Categorical(rng.choice(own, rows)) for name, own in levels.items()}
     return {"d": pd.DataFrame({"y": rng.normal(size=rows), "w": rng.random(rows), **factors})}
+
+
+def saved(rows: int, rng: np.random.Generator) -> dict[str, str]:
+    survey(rows, rng)["d"].round(6).to_csv("d.txt", sep=" ", index=False)
+    return {"path": "d.txt"}
 
 
 def stats():
@@ -102,4 +108,14 @@ WORKLOADS = [
     Workload(f"{name}, {rows:,} rows", call, functools.partial(survey, rows), r=r, peers=peers)
     for name, call, r, peers in JOBS
     for rows in (200, 1_000_000)
+] + [
+    Workload(
+        f"read_table, {rows:,} x 5",
+        lambda path: read_table(path, header=True).y.sum(),
+        functools.partial(saved, rows),
+        r="sum(read.table(path, header = TRUE)$y)",
+        peers={"pandas": lambda path: pd.read_csv(path, sep=r"\s+").y.sum()},
+        against="R",
+    )
+    for rows in (1000, 200_000)
 ]

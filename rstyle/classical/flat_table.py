@@ -1,7 +1,6 @@
-"""`ftable`: a table of any number of ways, laid out in two."""
+"""`ftable`."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,56 +13,11 @@ from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled import Matrix
-from rstyle.labelled.cells import labels
-from rstyle.labelled.counts import Counts, CrossCounts, table_cells, ways_of
-from rstyle.labelled.layouts import MAX_PRINT
-from rstyle.printing.text import escape, escape_all, justify
+from rstyle.labelled.counts import Counts, CrossCounts
+from rstyle.labelled.flat import FlatTable
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import DOT, Node
 from rstyle.rlang.tables import as_pandas
-
-
-class FlatTable(Matrix):
-    """A frame with a level of its rows or of its columns for each way."""
-
-    _metadata = ["_sides"]  # noqa: RUF012
-    _sides = (True, True)  # whether the rows, and the columns, have any way
-
-    def round(self, *args: Any, **kwargs: Any) -> Any:
-        return FlatTable(super().round(*args, **kwargs)).__finalize__(self)
-
-    def lines(self) -> list[str]:
-        rows, columns = (
-            ways_of([axis]) * has for axis, has in zip(self.axes, self._sides, strict=True)
-        )
-        is_whole = self.shape == tuple(math.prod(map(len, side)) for side in (rows, columns))
-        if not is_whole or not 0 < self.size <= MAX_PRINT:
-            return super().lines()
-        above = [""] * len(columns)
-        left = [[*above, _name(way), *run] for way, run in zip(rows, _runs(rows), strict=True)]
-        if columns:
-            left.append([*map(_name, columns), *[""] * (1 + len(self))])
-        cells = table_cells(self.to_numpy(), na="NaN").T.tolist()
-        headings = np.array(_runs(columns), object).reshape(len(columns), len(cells)).T.tolist()
-        right = [[*heading, "", *column] for heading, column in zip(headings, cells, strict=True)]
-        if not columns:
-            left.append([""] * (1 + len(self)))
-        padded = [*map(justify, left), *(justify(column, right=True) for column in right)]
-        return list(map(" ".join, zip(*padded, strict=True)))
-
-
-def _name(way: pd.Index) -> str:
-    return escape(str(way.name or ""))
-
-
-def _runs(ways: Sequence[pd.Index]) -> list[list[str]]:
-    """For each way, its levels where they change, and blanks between."""
-    sizes, runs = list(map(len, ways)), []
-    for k, way in enumerate(ways):
-        blanks = [""] * (math.prod(sizes[k + 1 :]) - 1)
-        run = [text for level in escape_all(labels(way)) for text in (level, *blanks)]
-        runs.append(run * math.prod(sizes[:k]))
-    return runs
 
 
 @public
@@ -97,7 +51,7 @@ def ftable(
         is_frame = isinstance(as_pandas(x), pd.DataFrame | Mapping)
         if not is_frame or not getattr(getattr(x, "columns", None), "name", None):
             x = table(x)  # but a frame whose columns have a name is a cross-tabulation already
-    cube = Cube.of(x)
+    cube = Cube.of(Matrix(x) if isinstance(x, FlatTable) else x)
     every = range(len(cube.ways))
     rows, columns = cube.axes("row_vars", row_vars), cube.axes("col_vars", col_vars)
     if col_vars is None:

@@ -13,7 +13,8 @@ from rstyle.core.arguments import public, whole_number
 from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.labelled import Matrix, Vector, numbered
 from rstyle.labelled.cells import labels
-from rstyle.labelled.counts import Counts, CrossCounts, axes_of, counts_table, ways_of
+from rstyle.labelled.counts import Counts, CrossCounts, KeepsLayout, axes_of, counts_table, ways_of
+from rstyle.labelled.flat import FlatTable
 from rstyle.rlang.arguments import as_numbers
 from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.tables import as_pandas
@@ -34,6 +35,8 @@ class Cube(NamedTuple):
             if not values.ndim:
                 raise RStyleError("x must be a table, a matrix or a vector, not one value.")
             return cls(values, [numbered(size) for size in values.shape], x)
+        if isinstance(x, FlatTable):  # as in R, its margins are its rows and its columns
+            return cls(_numbers(x), x.axes, x)
         ways, whole = ways_of(x.axes), x
         require_few_cells([len(way) for way in ways], [way.name for way in ways])
         for k, axis in enumerate(x.axes):  # pandas leaves out the combinations that never occur
@@ -95,10 +98,9 @@ def prop_table(x: Any, margin: Any = None) -> Any:
         shares = cube.values / cube.values.sum(others, keepdims=True)
     if not isinstance(cube.source, pd.Series | pd.DataFrame):
         return shares
-    result = cube.like(shares, cube.ways)
-    if isinstance(x, Counts | CrossCounts):
-        result.call = x.call
-    return result
+    if isinstance(x, KeepsLayout):
+        return x.holding(shares)
+    return cube.like(shares, cube.ways)
 
 
 @public
@@ -134,6 +136,8 @@ def addmargins(A: Any, margin: Any = None, FUN: Any = None, quiet: bool = False)
       1    8  3  2  13
       Sum 11  7 14  32
     """
+    if isinstance(A, FlatTable):
+        raise RStyleError("Add the margins before flattening the table: ftable(addmargins(t)).")
     cube = Cube.of(A)
     values, ways = cube.values, list(cube.ways)
     chosen = list(range(len(ways))) if margin is None else cube.axes("margin", margin)
@@ -148,6 +152,11 @@ def addmargins(A: Any, margin: Any = None, FUN: Any = None, quiet: bool = False)
         added = [np.expand_dims(function(values, k), k) for function in functions.values()]
         values = np.concatenate([values, *added], k)
         ways[k] = pd.Index([*labels(ways[k]), *functions], name=ways[k].name)
+        if not ways[k].is_unique:
+            raise RStyleError(
+                f"Way {k + 1} has the level '{ways[k][ways[k].duplicated()][0]}' already. If that "
+                'is no margin, name the new one otherwise: FUN={"Total": sum}.'
+            )
     if FUN is not None and len(chosen) > 1 and not quiet:
         order = (f"{i}: {ways[k].name or ''}" for i, k in enumerate(chosen, 1))
         print("Margins computed over dimensions", "in the following order:", *order, sep="\n")

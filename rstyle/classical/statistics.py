@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import flag
+from rstyle.core.arguments import checked, flag
 from rstyle.core.errors import RStyleError, nearest_or_all, type_name
 from rstyle.rlang.library.correlation import var
 from rstyle.rlang.library.summaries import IQR, fivenum, mad, mean, median, quantile, sd
@@ -21,6 +21,7 @@ def _reduced(reduce: Callable[[Any], Any], empty: Any, x: Any, na_rm: bool = Fal
 
 # Python's own would take no `na_rm`, and its min and max overlook a NaN that is not first.
 _R_MEANINGS: dict[str, Callable[..., Any]] = {
+    "len": checked("len", lambda x: len(x)),
     "sum": functools.partial(_reduced, np.sum, 0),
     "min": functools.partial(_reduced, np.min, np.nan),
     "max": functools.partial(_reduced, np.max, np.nan),
@@ -28,7 +29,7 @@ _R_MEANINGS: dict[str, Callable[..., Any]] = {
 }
 _BY_NAME: dict[str, Callable[..., Any]] = {
     **_R_MEANINGS,
-    "length": len,
+    "length": _R_MEANINGS["len"],
     **{f.__name__: f for f in (mean, median, sd, var, IQR, mad, quantile, fivenum)},
 }
 

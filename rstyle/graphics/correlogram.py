@@ -1,6 +1,7 @@
 """`acf` and `pacf`."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,9 @@ from rstyle.core.arguments import choice, number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
-from rstyle.graphics.canvas import INK, Axes, new_axes
+from rstyle.graphics.canvas import INK, Axes, last_axes, new_axes
 from rstyle.graphics.colours import colours
+from rstyle.graphics.curves import Curve
 from rstyle.graphics.densities import one_variable
 from rstyle.graphics.look import FRAME, MARKS, finish, read_look
 from rstyle.graphics.marks import draw
@@ -33,7 +35,7 @@ _TITLES = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Correlogram(Printed):
+class Correlogram(Curve, Printed):
     """The value of `acf` at each `lag`."""
 
     acf: Floats
@@ -47,12 +49,28 @@ class Correlogram(Printed):
         if self.type != "covariance":
             values = [numbers.round(value, 3) for value in values]
         cells = numbers.format_numbers(values, 3)
+        lags = numbers.format_numbers(self.lag, 3)
         heading = f"{_TITLES[self.type][0]} of series ‘{self.series}’, by lag"
-        return ["", heading, "", *named_vector(cells, [f"{lag:.0f}" for lag in self.lag])]
+        return ["", heading, "", *named_vector(cells, lags)]
 
     @verb_method
     def tidy(self) -> pd.DataFrame:
         return plain({"lag": self.lag, "acf": self.acf})
+
+    @property
+    def legend(self) -> str:
+        return self.series
+
+    @staticmethod
+    def draw_together(
+        curves: Sequence[tuple[str, Any]], *, add: bool = False, ax: Any = None, **graphics: Any
+    ) -> Axes:
+        if not add:
+            raise RStyleError("plot() draws one correlogram. Add another to it with lines().")
+        look, ax = read_look("lines", graphics, MARKS, type="l"), last_axes("lines", ax)
+        for _, curve in curves:
+            draw(ax, curve.lag, curve.acf, look)
+        return ax
 
     @verb_method
     def plot(
@@ -124,10 +142,19 @@ def acf(
             raise RStyleError("x is constant, so it has no autocorrelations.")
         found = (found / found[0]).clip(-1, 1)
     found = partial_autocorrelations(found) if first else found
-    result = Correlogram(found, kind, n, np.arange(first, last + 1.0), name)
+    result = Correlogram(found, kind, n, np.arange(first, last + 1.0) / _frequency(x), name)
     if plot:
         result.plot(**graphics)
     return result
+
+
+def _frequency(x: Any) -> float:
+    """How many values a time series has in each unit of time, in which R counts its lags."""
+    times = x.index if isinstance(x, pd.Series) else None
+    if times is None or times.dtype.kind != "f":  # whole numbers may only label the rows
+        return 1
+    step = (times[-1] - times[0]) / (len(times) - 1)
+    return round(1 / step, 6) if step > 0 and np.allclose(np.diff(times), step) else 1
 
 
 @public

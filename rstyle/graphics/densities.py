@@ -40,6 +40,8 @@ _MOST_DOTS = 1000  # as in R, an ECDF with more steps has no dots on them
 _RULES: dict[str, Callable[[Floats], float]] = {
     "nrd0": kernel_density.silverman,
     "nrd": kernel_density.scott,
+    "ucv": functools.partial(kernel_density.cross_validated, biased=False),
+    "bcv": functools.partial(kernel_density.cross_validated, biased=True),
     "SJ": kernel_density.sheather_jones,
     "SJ-ste": kernel_density.sheather_jones,
     "SJ-dpi": functools.partial(kernel_density.sheather_jones, solved=False),
@@ -170,7 +172,7 @@ def density(
     """A kernel estimate of the density, at `n` points `from_` one value `to` another.
 
     The kernel's standard deviation is `adjust` times `bw`: a number, or the rule "nrd0", "nrd",
-    "SJ" or "SJ-dpi". By default the points reach `cut` bandwidths past the data.
+    "ucv", "bcv", "SJ" or "SJ-dpi". By default the points reach `cut` bandwidths past the data.
 
     >>> estimate = density(data("faithful")["eruptions"], bw=0.15)
     >>> round(float(estimate.x[estimate.y.argmax()]), 2)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain, islice, repeat
 
 from rstyle.core.arguments import public, whole_number
 from rstyle.core.errors import RStyleError
@@ -27,7 +28,7 @@ def read_table(
     na_strings: str | Sequence[str] = "NA",
     colClasses: str | Sequence[str | None] | Mapping[str, str] | None = None,
     nrows: int = -1,
-    skip: int = 0,
+    skip: int | None = None,
     check_names: bool = True,
     fill: bool = False,
     strip_white: bool = True,
@@ -54,20 +55,21 @@ def read_table(
     check_marks(sep=sep, quote=quote[:1], dec=dec, thousands=thousands)
     if not isinstance(comment_char, str) or len(comment_char) > 1:
         raise RStyleError(f'comment_char= must be one character or "", not {comment_char!r}.')
-    skip, nrows = whole_number("skip", skip, 0), whole_number("nrows", nrows)
+    skipped, nrows = whole_number("skip", skip or 0, 0), whole_number("nrows", nrows)
     source = Text.of(str(text)) if file is None else Text.read(file, fileEncoding or encoding)
-    body = source.after(skip).read().decode()
+    body = source.after(skipped).read().decode()
     body, outline = _plain(body, sep, quote, comment_char)
 
     if sep:
         widths = [line.count(sep) + 1 if line.strip() else 0 for line in outline.split("\n")]
     else:
         widths = list(map(len, map(bytes.split, outline.encode().split(b"\n"))))
-    first, second, *_ = *filter(None, widths), 0, 0
+    first, second, third = islice(chain(filter(None, widths), repeat(0)), 3)
     has_row_names = header is not False and second == first + 1 and (header or not fill)
+    has_row_names = has_row_names and (fill or third != first)  # or else line 2 is too long
     if len(set(widths) - {0}) > 1 and not fill:
         most = None if nrows < 0 else nrows + bool(header or has_row_names)
-        _require_full_rows(widths, skip, has_row_names, most)
+        _require_full_rows(widths, skipped, has_row_names, most)
     if first == second == 1 and not sep and dec != ",":
         _refuse_other_separator(outline)
     return read_csv(
@@ -86,7 +88,7 @@ def read_table(
         check_names=check_names,
         strip_white=strip_white,
         stringsAsFactors=stringsAsFactors,
-        text="\n" * skip + body,
+        text="\n" * skipped + body,
     )
 
 
@@ -132,7 +134,8 @@ def _require_full_rows(widths: list[int], skip: int, has_row_names: bool, most: 
             raise RStyleError(
                 f"Line {line} has {width} fields, but line {rows[0][0]} has {rows[0][1]}. Quote "
                 "a cell that holds a space, and write NA in an empty one. Otherwise pass sep= for "
-                "another separator, skip= for a title, or fill=True if rows only end early."
+                "tabs or another separator, skip= for a title, comment_char='' if # is no comment, "
+                "or fill=True if rows only end early."
             )
 
 

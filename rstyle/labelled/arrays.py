@@ -9,7 +9,7 @@ import pandas as pd
 from rstyle.labelled import Frame, Matrix, Vector, layouts
 from rstyle.labelled.cells import cells, r_class
 from rstyle.labelled.constructors import as_index
-from rstyle.labelled.counts import axes_of, layer_lines, table_cells, ways_of
+from rstyle.labelled.counts import KeepsLayout, axes_of, layer_lines, table_cells, ways_of
 from rstyle.printing.names import make_names
 from rstyle.printing.text import for_console
 
@@ -26,7 +26,7 @@ def _layers(array: Any) -> list[str]:
     return layer_lines(cube, ways, columns_of, titled=any(way.name for way in ways))
 
 
-class LongArray(Vector):
+class LongArray(KeepsLayout, Vector):
     """An array of one way, or of over three."""
 
     def lines(self) -> list[str]:
@@ -35,7 +35,7 @@ class LongArray(Vector):
         return _layers(self) if 0 < self.size <= layouts.MAX_PRINT else super().lines()
 
 
-class WideArray(Matrix):
+class WideArray(KeepsLayout, Matrix):
     """An array of two or three ways."""
 
     def lines(self) -> list[str]:

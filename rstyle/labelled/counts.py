@@ -45,11 +45,33 @@ def _summary(object: "_Crossed", digits: int | None = None) -> "TableSummary":
     return TableSummary(counts.ndim, n, chisq, df, is_large, p, digits, object.call)
 
 
-class _Crossed:
-    """What tables of all sizes share. Arithmetic and rounding keep one a table, as in R."""
+class KeepsLayout:
+    """As in R, arithmetic and rounding leave the kind of object as it is, and its `_metadata`."""
+
+    axes: list[pd.Index]
+
+    def holding(self, values: Any) -> Any:
+        """Other values in the same cells."""
+        shaped = values.reshape([len(axis) for axis in self.axes])
+        return cast(Any, type(self))(shaped, *self.axes).__finalize__(self)
+
+    def _kept(self, result: Any) -> Any:
+        axes = getattr(result, "axes", ())
+        if len(axes) != len(self.axes) or not all(map(pd.Index.equals, axes, self.axes)):
+            return result
+        return cast(Any, type(self))(result).__finalize__(self)
+
+    def _arith_method(self, other: Any, op: Any) -> Any:
+        return self._kept(cast(Any, super())._arith_method(other, op))
+
+    def round(self, *args: Any, **kwargs: Any) -> Any:
+        return self._kept(cast(Any, super()).round(*args, **kwargs))
+
+
+class _Crossed(KeepsLayout):
+    """What tables of all sizes share."""
 
     call: str | None = None  # of xtabs(), which its summary shows
-    axes: list[pd.Index]
 
     @property
     def ways(self) -> list[pd.Index]:
@@ -60,20 +82,6 @@ class _Crossed:
     def cube(self) -> Any:
         """The counts, with an axis for each way."""
         return np.asarray(self).reshape([len(way) for way in self.ways])
-
-    def _kept(self, result: Any) -> Any:
-        axes = getattr(result, "axes", ())
-        if len(axes) != len(self.axes) or not all(map(pd.Index.equals, axes, self.axes)):
-            return result
-        kept = cast(Any, type(self))(result)
-        kept.call = self.call
-        return kept
-
-    def _arith_method(self, other: Any, op: Any) -> Any:
-        return self._kept(cast(Any, super())._arith_method(other, op))
-
-    def round(self, *args: Any, **kwargs: Any) -> Any:
-        return self._kept(cast(Any, super()).round(*args, **kwargs))
 
     def lines(self) -> list[str]:
         cube, ways = self.cube, self.ways
@@ -99,17 +107,17 @@ class _Crossed:
 class Counts(_Crossed, Vector):
     """A one-way table, or one of four ways or more with a level of its index for each."""
 
+    _metadata = [*Vector._metadata, "call"]  # noqa: RUF012
+
 
 class CrossCounts(_Crossed, Matrix):
     """A two-way table, or a three-way one with the first two ways as its rows."""
 
+    _metadata = ["call"]  # noqa: RUF012
+
     def transpose(self, *args: Any, **kwargs: Any) -> Any:
         turned = super().transpose(*args, **kwargs)
-        if self.index.nlevels > 1:
-            return turned
-        table = CrossCounts(turned)
-        table.call = self.call
-        return table
+        return CrossCounts(turned).__finalize__(self) if self.index.nlevels == 1 else turned
 
 
 def ways_of(axes: Sequence[pd.Index]) -> list[pd.Index]:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics import descriptive
 
 _PAIR_BINS = 1000
+_OVERSMOOTHED = 1.144  # no density calls for more than this times sd / n^(1/5)
 
 
 class Kernel(NamedTuple):
@@ -85,6 +86,30 @@ def _pair_distances(x: Floats) -> tuple[Floats, Floats]:
     return width * np.arange(len(pairs)), pairs
 
 
+def cross_validated(x: Floats, biased: bool) -> float:
+    """Scott and Terrell (1987): the least estimated error, to a tenth of the oversmoothed bound."""
+    from scipy.optimize import minimize_scalar
+
+    n, high = len(x), _OVERSMOOTHED * math.sqrt(descriptive.variance(x)) * len(x) ** -0.2
+    if not high > 0:
+        return 0
+    distances, pairs = _pair_distances(x)
+    pairs[0] -= n
+
+    def error(h: float) -> float:
+        u = (distances / h) ** 2
+        if biased:
+            terms = np.exp(-u / 4) * (u * u - 12 * u + 12) / 64
+        else:
+            terms = np.exp(-u / 4) - math.sqrt(8) * np.exp(-u / 2)
+        return float((1 + pairs @ terms / n) / h)
+
+    best = minimize_scalar(error, bounds=(high / 10, high), options={"xatol": 1e-9 * high}).x
+    if not 0.101 * high < best < 0.999 * high:
+        warn("The best bandwidth by cross-validation is at one end of the range that was searched.")
+    return float(best)
+
+
 def sheather_jones(x: Floats, solved: bool = True) -> float:
     """Sheather and Jones (1991): the root of their equation, or else the direct plug-in."""
     from scipy.optimize import brentq
@@ -111,7 +136,7 @@ def sheather_jones(x: Floats, solved: bool = True) -> float:
     def excess(h: float) -> float:
         return best(ratio * h ** (5 / 7)) - h
 
-    high = 1.144 * scale * n**-0.2
+    high = _OVERSMOOTHED * scale * n**-0.2
     low = high / 10
     while excess(high) > 0:
         high *= 1.2

@@ -50,6 +50,7 @@ def test_a_correlogram_has_a_spike_for_each_lag_and_the_bounds_of_white_noise():
     np.testing.assert_array_equal(tops.T, [found.lag, found.acf])
     heights = [line.get_ydata()[0] for line in ax.lines]
     assert heights == pytest.approx([0, 0.1959964, -0.1959964])
+    np.testing.assert_array_equal(lines(found).lines[-1].get_ydata(), found.acf)
 
 
 def test_a_partial_autocorrelation_is_the_last_slope_of_yule_and_walker():
