@@ -65,14 +65,14 @@ JOBS = [
     ),
     (
         "aggregate",
-        lambda d: aggregate("y ~ a + b", d, mean),
-        "aggregate(y ~ a + b, d, mean)",
-        {"pandas": lambda d: d.groupby(["a", "b"], observed=True, as_index=False).y.mean()},
+        lambda d: aggregate("y ~ a + b", d, mean).y.sum(),
+        "sum(aggregate(y ~ a + b, d, mean)$y)",
+        {"pandas": lambda d: d.groupby(["a", "b"], observed=True, as_index=False).y.mean().y.sum()},
     ),
     (
         "expand_grid",
-        lambda d: expand_grid(y=d.y, g=["p", "q"]),
-        'expand.grid(y = d$y, g = c("p", "q"))',
+        lambda d: expand_grid(y=d.y, g=["p", "q"]).y,
+        'expand.grid(y = d$y, g = c("p", "q"))$y',
         {},
     ),
     (
@@ -83,8 +83,8 @@ JOBS = [
     ),
     (
         "density",
-        lambda d: density(d.y),
-        "density(d$y)",
+        lambda d: density(d.y).y,
+        "density(d$y)$y",
         {},  # SciPy's gaussian_kde sums every kernel at every point, which is another job
     ),
     (
@@ -93,14 +93,14 @@ JOBS = [
         "ecdf(d$y)(d$y)",
         {"SciPy": lambda d: stats().ecdf(d.y).cdf.evaluate(d.y)},
     ),
-    ("acf", lambda d: acf(d.y, plot=False), "acf(d$y, plot = FALSE)", {}),
-    ("pacf", lambda d: pacf(d.y, plot=False), "pacf(d$y, plot = FALSE)", {}),
+    ("acf", lambda d: acf(d.y, plot=False).acf, "c(acf(d$y, plot = FALSE)$acf)", {}),
+    ("pacf", lambda d: pacf(d.y, plot=False).acf, "c(pacf(d$y, plot = FALSE)$acf)", {}),
     ("IQR", lambda d: IQR(d.y), "IQR(d$y)", {"SciPy": lambda d: stats().iqr(d.y)}),
     (
         "mad",
         lambda d: mad(d.y),
         "mad(d$y)",
-        {"SciPy": lambda d: stats().median_abs_deviation(d.y, scale="normal")},
+        {"SciPy": lambda d: stats().median_abs_deviation(d.y, scale=1 / 1.4826)},
     ),
 ]
 

@@ -24,7 +24,7 @@ from rstyle.rlang.arguments import paired
 from rstyle.rlang.conversion import is_scalar, to_array
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.tables import as_pandas
-from rstyle.rlang.values import Factor, Logical, Text, Value
+from rstyle.rlang.values import Factor, Logical, Numeric, Text, Value
 
 Named = list[tuple[str, Any]]
 
@@ -164,31 +164,38 @@ def _factor(value: Value) -> Factor:
 def _sorted_by_cell(factors: Sequence[Factor]) -> tuple[Ints, Ints, Ints]:
     """The cells that have rows, the first factor varying fastest; the rows in the order of their
     cells; and the bounds of each cell among those."""
-    cells, size = factors[-1].values, len(factors[-1].levels)
-    for factor in factors[-2::-1]:
-        if size * len(factor.levels) >= 2**62:  # only their order matters then
-            seen, ranks = np.unique(cells, return_inverse=True)
-            cells, size = np.where(cells < 0, -1, ranks), len(seen)
-        cells = cells.astype(np.intp) * len(factor.levels) + factor.values
-        cells[factor.missing() | (cells < 0)] = -1
-        size *= len(factor.levels)
-    cells = cells.astype(np.min_scalar_type(-size - 1))  # narrow integers are sorted by radix
+    size = math.prod(len(factor.levels) for factor in factors)
+    gaps = np.any([factor.missing() for factor in factors], axis=0)
+    if size < 2**62:  # narrow integers are sorted by radix
+        cells = np.zeros(len(gaps), np.min_scalar_type(-size - 1))
+        for factor in factors[::-1] if size else ():
+            cells *= len(factor.levels)
+            cells += factor.values.astype(cells.dtype)
+    else:  # only their order matters then
+        codes = np.column_stack([factor.values for factor in factors[::-1]])
+        cells = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    cells[gaps] = -1
     order = cells.argsort(kind="stable")
-    ordered = cells[order]
+    ordered = cells.take(order)
     starts = np.flatnonzero(ordered != np.concatenate([[-1], ordered[:-1]], dtype=ordered.dtype))
     return ordered[starts], order, np.append(starts, len(order))
 
 
 def _parts(value: Value, order: Ints, ends: Ints) -> list[Any]:
-    has_gaps = isinstance(value, Logical) and value.missing().any()
-    values = value.values[order] if has_gaps else to_array(value.take(order))
+    is_double = isinstance(value, Numeric) and not value.integer and value.exact is None
+    if is_double or (isinstance(value, Logical) and value.missing().any()):
+        values = value.values.take(order)
+    else:
+        values = to_array(value).take(order)
     return [values[start:end] for start, end in itertools.pairwise(ends.tolist())]
 
 
 def _column(results: list[Any]) -> Any:
     """An array of single values, of which None is missing."""
+    if set(map(type, results)) <= {float, np.float64, type(None)}:
+        return np.array(results, float)
     column = pd.Series([r[()] if isinstance(r, np.ndarray) else r for r in results])
-    return column.to_numpy(float if column.isna().all() else None, copy=True)
+    return column.to_numpy(copy=True)
 
 
 def _all_combinations(keys: Sequence[Value], names: Sequence[str]) -> tuple[Ints, list[Value]]:

@@ -13,7 +13,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled import Matrix
-from rstyle.labelled.counts import Counts, CrossCounts
+from rstyle.labelled.counts import Counts, CrossCounts, crossed
 from rstyle.labelled.flat import FlatTable
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import DOT, Node
@@ -60,16 +60,10 @@ def ftable(
         rows = [k for k in every if k not in columns]
     if set(rows) & set(columns) or not rows + columns:
         raise RStyleError("The rows and the columns need some ways, and can't share one.")
-    axes = [_axis([cube.ways[k] for k in side]) for side in (rows, columns)]
+    axes = [crossed([cube.ways[k] for k in side] or [pd.Index([""])]) for side in (rows, columns)]
     result = FlatTable(cube.totals(rows + columns).reshape(list(map(len, axes))), *axes)
     result._sides = (bool(rows), bool(columns))
     return result
-
-
-def _axis(ways: list[pd.Index]) -> pd.Index:
-    return (
-        pd.MultiIndex.from_product(ways) if len(ways) > 1 else ways[0] if ways else pd.Index([""])
-    )
 
 
 def _from_formula(formula: Formula, data: Any) -> tuple[Any, Any, Any]:

@@ -13,7 +13,16 @@ from rstyle.core.arguments import public, whole_number
 from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.labelled import Matrix, Vector, numbered
 from rstyle.labelled.cells import labels
-from rstyle.labelled.counts import Counts, CrossCounts, KeepsLayout, axes_of, counts_table, ways_of
+from rstyle.labelled.constructors import as_index
+from rstyle.labelled.counts import (
+    Counts,
+    CrossCounts,
+    KeepsLayout,
+    axes_of,
+    counts_table,
+    crossed,
+    ways_of,
+)
 from rstyle.labelled.flat import FlatTable
 from rstyle.rlang.arguments import as_numbers
 from rstyle.rlang.conversion import is_scalar
@@ -43,7 +52,7 @@ class Cube(NamedTuple):
             if axis.nlevels > 1 and not isinstance(x, Counts | CrossCounts):
                 if not axis.is_unique:
                     raise RStyleError("x has the same labels twice, so it is not a table.")
-                every = pd.MultiIndex.from_product(ways_of([axis]))
+                every = crossed(ways_of([axis]))
                 whole = whole.reindex(**{("index", "columns")[k]: every}, fill_value=0)
         return cls(_numbers(whole).reshape([len(way) for way in ways]), ways, x)
 
@@ -151,7 +160,7 @@ def addmargins(A: Any, margin: Any = None, FUN: Any = None, quiet: bool = False)
         functions = _margin_functions(given)
         added = [np.expand_dims(function(values, k), k) for function in functions.values()]
         values = np.concatenate([values, *added], k)
-        ways[k] = pd.Index([*labels(ways[k]), *functions], name=ways[k].name)
+        ways[k] = as_index([*labels(ways[k]), *functions]).rename(ways[k].name)
         if not ways[k].is_unique:
             raise RStyleError(
                 f"Way {k + 1} has the level '{ways[k][ways[k].duplicated()][0]}' already. If that "

@@ -8,8 +8,14 @@ import pandas as pd
 
 from rstyle.labelled import Frame, Matrix, Vector, layouts
 from rstyle.labelled.cells import cells, r_class
-from rstyle.labelled.constructors import as_index
-from rstyle.labelled.counts import KeepsLayout, axes_of, layer_lines, table_cells, ways_of
+from rstyle.labelled.counts import (
+    KeepsLayout,
+    axes_of,
+    layer_lines,
+    named_ways,
+    table_cells,
+    ways_of,
+)
 from rstyle.printing.names import make_names
 from rstyle.printing.text import for_console
 
@@ -44,7 +50,7 @@ class WideArray(KeepsLayout, Matrix):
 
 def labelled_array(values: Any, levels: Sequence[Sequence[str]], names: Sequence[str]) -> Any:
     """An array with an axis for each way, in the shape that a table of these ways has."""
-    axes = axes_of([as_index(w).rename(n or None) for w, n in zip(levels, names, strict=True)])
+    axes = axes_of(named_ways(levels, names))
     kind = LongArray if len(axes) == 1 else WideArray
     return kind(values.reshape([len(axis) for axis in axes]), *axes)
 

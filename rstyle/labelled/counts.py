@@ -164,19 +164,29 @@ def layer_lines(
 
 def axes_of(ways: Sequence[pd.Index]) -> list[pd.Index]:
     """The axes of a Series for one way or over three, and otherwise those of a frame."""
-    if len(ways) < 3:
-        return list(ways)
-    if len(ways) == 3:
-        return [pd.MultiIndex.from_product(ways[:2]), ways[2]]
-    return [pd.MultiIndex.from_product(ways)]
+    return [crossed(ways[:-1]), ways[-1]] if len(ways) in (2, 3) else [crossed(ways)]
+
+
+def crossed(ways: Sequence[pd.Index]) -> pd.Index:
+    """Every combination, the last way varying fastest. Unlike pandas' product, it sorts nothing."""
+    if len(ways) == 1:
+        return ways[0]
+    codes = grid([len(way) for way in ways[::-1]])[::-1]
+    return pd.MultiIndex(ways, codes, names=[way.name for way in ways], verify_integrity=False)
+
+
+def named_ways(levels: Sequence[Sequence[str]], names: Sequence[str | None]) -> list[pd.Index]:
+    ways = [as_index(way) for way in levels]
+    for way, name in zip(ways, names, strict=True):
+        way.name = name or None
+    return ways
 
 
 def counts_table(
     counts: Any, levels: Sequence[Sequence[str]], names: Sequence[str | None]
 ) -> Counts | CrossCounts:
     """A table, from an array with an axis for each way."""
-    ways = [as_index(way).rename(name or None) for way, name in zip(levels, names, strict=True)]
-    axes = axes_of(ways)
+    axes = axes_of(named_ways(levels, names))
     kind = Counts if len(axes) == 1 else CrossCounts
     return kind(counts.reshape([len(axis) for axis in axes]), *axes)
 

@@ -19,7 +19,7 @@ def autocovariances(x: Floats, lags: int) -> Floats:
 
 def _lagged_products(x: Floats, lags: int) -> Floats:
     if lags <= _MOST_DIRECT_LAGS:
-        return np.array([x[lag:] @ x[: len(x) - lag] for lag in range(lags + 1)])
+        return np.array([np.einsum("i,i", x[k:], x[: len(x) - k]) for k in range(lags + 1)])
     size = 1 << (len(x) + lags).bit_length()
     return np.fft.irfft(np.abs(np.fft.rfft(x, size)) ** 2)[: lags + 1]
 

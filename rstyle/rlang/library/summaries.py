@@ -259,7 +259,7 @@ def weighted_mean(x: Numbers, w: Numbers = None, *, na_rm: bool = False) -> floa
     if len(values) != len(weights):
         raise RStyleError(f"x and w differ in length: {len(values)} and {len(weights)}.")
     with np.errstate(all="ignore"):
-        if math.isnan(total := values @ weights):
+        if math.isnan(total := np.einsum("i,i", values, weights)):
             kept = ~((np.isnan(values) & na_rm) | (weights == 0))
             total, weights = values[kept] @ weights[kept], weights[kept]
         return float(total / weights.sum())
