@@ -262,6 +262,24 @@ EXPORTS = [
     Job('augment(fit)[".cooksd"]', "broom::augment(fit)$.cooksd"),
     Job("str(stata(fit))", PRINTED_TABLE, tolerance=None),
     Job("str(regression_table(fit))", PRINTED_TABLE, tolerance=None),
+    Job("drawn(termplot(fit))", sizes=SMALLER, designs=ONE, tolerance=None),
+    *(
+        Job(
+            f"drawn({verb}(fit, id=False))",
+            f"drawn(car::{verb}(fit, id = FALSE))",
+            sizes=SMALLER,
+            designs=ONE,
+            tolerance=None,
+        )
+        for verb in ("crPlots", "influencePlot", "qqPlot")
+    ),
+    Job(
+        "residualPlots(fit, plot=False)",
+        "car::residualPlots(fit, plot = FALSE)",
+        sizes=SMALLER,
+        designs=ONE,
+        tolerance=None,
+    ),
     Job("drawn(plot(fit))", sizes=SMALLER, designs=ONE, tolerance=None),
     Job(
         "drawn(avPlots(fit))",

@@ -34,14 +34,17 @@ from rstyle.families.names import (
 )
 from rstyle.families.quasi import quasi
 from rstyle.fit.base import Fit
-from rstyle.graphics.additions import abline, lines, points, text
+from rstyle.graphics.additions import abline, lines, points, rug, segments, text, title
+from rstyle.graphics.bars import barplot
 from rstyle.graphics.boxes import boxplot
 from rstyle.graphics.canvas import par
 from rstyle.graphics.correlogram import acf, pacf
 from rstyle.graphics.densities import density, ecdf
-from rstyle.graphics.distribution import hist, qqline, qqnorm
+from rstyle.graphics.distribution import halfnorm, hist, qqline, qqnorm, qqplot
+from rstyle.graphics.groups import interaction_plot, stripchart
 from rstyle.graphics.legends import legend
 from rstyle.graphics.scatter import pairs
+from rstyle.graphics.series import curve, matplot
 from rstyle.inference.classification.confusion import confusion_matrix
 from rstyle.inference.classification.coordinates import coords
 from rstyle.inference.classification.discrimination import auc, ci_auc, roc, roc_test
@@ -91,8 +94,10 @@ from rstyle.inference.influence.deletion import (
 )
 from rstyle.inference.influence.heteroskedasticity import bptest
 from rstyle.inference.influence.measures import influence_measures
+from rstyle.inference.influence.outlier_plots import influencePlot, qqPlot
 from rstyle.inference.influence.outliers import outlierTest
 from rstyle.inference.influence.plots import plot
+from rstyle.inference.influence.term_plots import crPlots, residualPlots, termplot
 from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid, residuals
 from rstyle.inference.simulation.bands import plot_ci
@@ -201,6 +206,7 @@ from rstyle.rlang.library.distributions import df as df
 from rstyle.rlang.library.distributions import dt as dt
 from rstyle.rlang.library.factors import factor, relevel
 from rstyle.rlang.library.frames import data_frame, names
+from rstyle.rlang.library.jittering import jitter
 from rstyle.rlang.library.random import mvrnorm, sample, sample_int, set_seed
 from rstyle.rlang.library.sequences import seq, which_max, which_min
 from rstyle.rlang.library.smoothing import lowess
@@ -251,6 +257,7 @@ __all__ = [
     "auc",
     "augment",
     "avPlots",
+    "barplot",
     "bartlett_test",
     "bcPower",
     "bgtest",
@@ -283,7 +290,9 @@ __all__ = [
     "cov",
     "cov2cor",
     "covratio",
+    "crPlots",
     "cross_validate",
+    "curve",
     "cut",
     "cv_glm",
     "cv_glmnet",
@@ -330,13 +339,17 @@ __all__ = [
     "glm_nb",
     "glmnet",
     "gqtest",
+    "halfnorm",
     "hat",
     "hatvalues",
     "hist",
     "ilogit",
+    "influencePlot",
     "influence_measures",
+    "interaction_plot",
     "inverse_gaussian",
     "invlogit",
+    "jitter",
     "kruskal_test",
     "ks_test",
     "lasso",
@@ -355,6 +368,7 @@ __all__ = [
     "mad",
     "manova",
     "margin_table",
+    "matplot",
     "mcnemar_test",
     "mean",
     "median",
@@ -417,8 +431,10 @@ __all__ = [
     "qnbinom",
     "qnorm",
     "qpois",
+    "qqPlot",
     "qqline",
     "qqnorm",
+    "qqplot",
     "qt",
     "qtukey",
     "quantile",
@@ -443,6 +459,7 @@ __all__ = [
     "rep",
     "resettest",
     "resid",
+    "residualPlots",
     "residuals",
     "rexp",
     "rf",
@@ -460,12 +477,14 @@ __all__ = [
     "rstandard",
     "rstudent",
     "rt",
+    "rug",
     "runif",
     "rweibull",
     "sample",
     "sample_int",
     "scale",
     "sd",
+    "segments",
     "seq",
     "set_seed",
     "setx",
@@ -479,6 +498,7 @@ __all__ = [
     "stdres",
     "step",
     "stepAIC",
+    "stripchart",
     "studres",
     "summary",
     "summary_aov",
@@ -486,8 +506,10 @@ __all__ = [
     "t_test",
     "table",
     "tapply",
+    "termplot",
     "text",
     "tidy",
+    "title",
     "update",
     "var",
     "var_test",

@@ -101,7 +101,9 @@ OF_NORMAL_ERRORS = [
     "ncvTest",
 ]
 OF_POWERS = ["boxcox", "powerTransform"]
-GENERALIZED = dict.fromkeys([*OF_NORMAL_ERRORS, *OF_POWERS, "stata"], "is for linear models")
+GENERALIZED = dict.fromkeys(
+    [*OF_NORMAL_ERRORS, *OF_POWERS, "stata", "qqPlot"], "is for linear models"
+)
 ALIASED = dict.fromkeys(["vif", "deltaMethod", "linearHypothesis"], "aliased coefficients: 'I")
 
 KINDS = {
@@ -697,6 +699,39 @@ def check_avPlots(fit, book):
     """The points lie about a line whose slope is the coefficient."""
     across, up = points_of(fit.avPlots("~ smoke")).T
     book.same(np.polyfit(across, up, 1, w=np.sqrt(book.w))[0], book.beta[4])
+
+
+@checks
+def check_termplot(fit, book):
+    """The line's slope is the coefficient."""
+    panel = fit.termplot(terms="smoke")
+    pyplot.close(panel.figure)
+    book.same(np.diff(panel.lines[0].get_ydata())[0], book.beta[4])
+
+
+@checks
+def check_crPlots(fit, book):
+    across, up = points_of(fit.crPlots("~ smoke")).T
+    book.same(np.polyfit(across, up, 1, w=np.sqrt(book.w))[0], book.beta[4])
+
+
+@checks
+def check_residualPlots(fit, book):
+    """The last panel has the linear predictor, and the square of a dummy adds nothing."""
+    book.same(points_of(fit.residualPlots([], tests=False))[:, 0], book.eta)
+    assert fit.residualPlots("smoke", plot=False).loc["smoke"].isna().all()
+
+
+@checks
+def check_influencePlot(fit, book):
+    table = fit.influencePlot()
+    pyplot.close()
+    book.same(table[["Hat", "CookD"]].max(), [book.hat.max(), book.cooks_distance.max()])
+
+
+@checks
+def check_qqPlot(fit, book):
+    book.same(points_of(fit.qqPlot(id=False, reps=5))[:, 1], fit.rstudent().dropna())
 
 
 def points_of(panel):

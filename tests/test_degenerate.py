@@ -70,6 +70,7 @@ QUESTIONS = {
     "table": rstyle.regression_table,
 }
 DRAWING = {"plot", "avPlots", "abline", "termplot"}  # slow, so tried on the linear fits only
+DRAWING |= {"crPlots", "residualPlots", "influencePlot", "qqPlot"}
 
 
 # What a degenerate fit may give in place of an answer, or beside it.
@@ -78,6 +79,7 @@ WARNINGS = [
     *("essentially perfect", "only an intercept", "can't be estimated"),
 ]
 REFUSALS = [
+    *("a term of one variable", "is in an interaction"),
     *("not a variable of the model", "has no coefficient", "K= must be", "can't be estimated"),
     *("can't be predicted from the training rows", "residual degrees of freedom", "separation"),
     *("fit is perfect", "fits perfectly", "has no AIC", "no valid starting point", "one cluster"),

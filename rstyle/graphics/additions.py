@@ -1,22 +1,23 @@
-"""What is added to the last plot: `abline`, `lines`, `points` and `text`."""
+"""What is added to the last plot: lines, points, segments, a rug, text and titles."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rstyle.core.arguments import number, public, whole_number
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, warn
 from rstyle.core.verbs import require
 from rstyle.fit.base import Fit
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.graphics.canvas import Axes, last_axes
 from rstyle.graphics.colours import colours
 from rstyle.graphics.curves import Curve, named_curves
-from rstyle.graphics.look import AS_TEXT, LINE, MARKS, positions, read_look, recycled
+from rstyle.graphics.look import AS_TEXT, LINE, MARKS, finish, positions, read_look, recycled
 from rstyle.graphics.marks import draw, line_styles
-from rstyle.graphics.variables import Plotted, read_variables
-from rstyle.rlang.arguments import as_numbers
+from rstyle.graphics.variables import Plotted, Variable, read_variables
+from rstyle.rlang.arguments import as_numbers, paired
 from rstyle.rlang.conversion import is_scalar, label_of, to_value
 from rstyle.rlang.values import SECONDS_A_DAY, Times
 
@@ -168,3 +169,76 @@ def text(
         style = {"ha": ha, "va": va, "size": sizes[i], "color": paints[i % len(paints)], **AS_TEXT}
         ax.annotate(words[i] or "", (across[i], up[i]), step, textcoords="offset points", **style)
     return ax
+
+
+@public
+def segments(
+    x0: Any, y0: Any, x1: Any = None, y1: Any = None, *, ax: Any = None, **graphics: Any
+) -> Axes:
+    """Add a line from each (x0, y0) to its (x1, y1). An end that is left out is the start's.
+
+    >>> len(segments([1, 2], 1, y1=[3, 2], ax=plot([3, 2, 1])).collections[-1].get_segments())
+    2
+    """
+    from matplotlib.collections import LineCollection
+
+    if x1 is None and y1 is None:
+        raise RStyleError("segments() needs x1= or y1=, for where the lines end.")
+    look = read_look("segments", graphics, LINE)
+    ends = {"x0": x0, "y0": y0, "x1": x0 if x1 is None else x1, "y1": y0 if y1 is None else y1}
+    values = {name: to_value(given) for name, given in ends.items()}
+    if vectors := {name: ends[name] for name, value in values.items() if len(value) != 1}:
+        values |= zip(vectors, paired(vectors)[1], strict=True)
+    columns = np.broadcast_arrays(*(Variable(*named).positions for named in values.items()))
+    pens = line_styles(look, len(columns[0]))
+    ax = last_axes("segments", ax)
+    if pens:
+        styles: dict[str, Any] = {key: [pen[key] for pen in pens] for key in pens[0]}
+        ax.add_collection(
+            LineCollection(list(np.column_stack(columns).reshape(-1, 2, 2)), **styles)
+        )
+        ax.autoscale_view()
+    return ax
+
+
+@public
+def rug(x: Any, ticksize: float = 0.03, side: int = 1, *, ax: Any = None, **graphics: Any) -> Axes:
+    """Mark each value along a side of the last plot: below (1), left, above or right (4).
+
+    >>> hist([1, 2, 2, 5]) is rug([1, 2, 2, 5])
+    True
+    """
+    pen = line_styles(read_look("rug", graphics, LINE, lwd=0.5), 1)[0]
+    at, length = np.unique(positions(to_value(x), "x")), number("ticksize", ticksize, -1, 1)
+    side, ax = whole_number("side", side, 1, 4), last_axes("rug", ax)
+    low, high = sorted(ax.get_xlim() if side % 2 else ax.get_ylim())
+    if ((at < low) | (at > high)).any():
+        warn("Some values lie outside the plot, and are left off the rug.")
+    at = at[(low <= at) & (at <= high)]
+    reach = [0, length, np.nan] if side < 3 else [1, 1 - length, np.nan]
+    path = [at.repeat(3), np.tile(reach, len(at))][:: 1 if side % 2 else -1]
+    along = ax.get_xaxis_transform() if side % 2 else ax.get_yaxis_transform()
+    ax.plot(*path, transform=along, clip_on=False, scalex=False, scaley=False, **pen)
+    return ax
+
+
+@public
+def title(
+    main: Any = None,
+    sub: Any = None,
+    xlab: Any = None,
+    ylab: Any = None,
+    *,
+    ax: Any = None,
+    **graphics: Any,
+) -> Axes:
+    """Give the last plot a title or labels, in place of any that it has.
+
+    >>> title("Squares", ax=plot([1, 4, 9])).get_title()
+    'Squares'
+    """
+    look = read_look("title", graphics, ("cex_main", "cex_lab"), main=main, sub=sub, ylab=ylab)
+    ax = last_axes("title", ax)
+    if xlab is None and sub is not None:  # the two share a label
+        xlab = ax.get_xlabel() or None
+    return finish(ax, replace(look, xlab=xlab))

@@ -45,30 +45,33 @@ def boxplot(
     >>> boxplot("len ~ supp * dose", data("ToothGrowth"), col=["gold", "grey70"]).get_xlabel()
     'supp : dose'
     """
-    if is_formula(x) and len(more) <= 1:
-        plotted = read_variables(x, more[0] if more else None, data, subset, {})
-        y, *factors = plotted.variables
-        if not plotted.has_response:
-            raise RStyleError('boxplot() needs a response in its formula, as in "y ~ group".')
-        groups = split(y, factors)
-        labels = [" : ".join(factor.label for factor in factors), y.label]
-        order = ("ylab", "xlab") if graphics.get("horizontal") else ("xlab", "ylab")
-        graphics = dict(zip(order, labels, strict=True)) | graphics
-    elif data is not None or subset is not None:
-        raise RStyleError('data= and subset= go with a formula, such as "y ~ group".')
-    else:
-        nested = isinstance(x, list | tuple) and len(x) > 0 and not is_scalar(x[0])
-        vectors = [*(x if nested else [x]), *more]
-        numbered = [(str(i) * (len(vectors) > 1), v) for i, v in enumerate(vectors, 1)]
-        groups = [
-            (name, _heights(name or "x", column))
-            for name, column in (columns_of(x) if is_table(x) and not more else numbered)
-        ]
+    groups, labels = read_groups("boxplot", x, more, data, subset)
+    order = ("ylab", "xlab") if graphics.get("horizontal") else ("xlab", "ylab")
+    graphics = dict(zip(order, labels, strict=False)) | graphics
     if names is not None:
         if np.shape(names) != (len(groups),):
             raise RStyleError(f"names= has {np.size(names)} entries for {len(groups)} boxes.")
         groups = [(str(name), values) for name, (_, values) in zip(names, groups, strict=True)]
     return draw_boxes("boxplot", groups, ax, graphics)
+
+
+def read_groups(
+    verb: str, x: Any, more: Sequence[Any], data: Any, subset: Any
+) -> tuple[Groups, list[str]]:
+    """The groups, and from a formula the names of the grouping and of the response."""
+    if is_formula(x) and len(more) <= 1:
+        plotted = read_variables(x, more[0] if more else None, data, subset, {})
+        y, *factors = plotted.variables
+        if not plotted.has_response:
+            raise RStyleError(f'{verb}() needs a response in its formula, as in "y ~ group".')
+        return split(y, factors), [" : ".join(factor.label for factor in factors), y.label]
+    if data is not None or subset is not None:
+        raise RStyleError('data= and subset= go with a formula, such as "y ~ group".')
+    nested = isinstance(x, list | tuple) and len(x) > 0 and not is_scalar(x[0])
+    vectors = [*(x if nested else [x]), *more]
+    numbered = [(str(i) * (len(vectors) > 1), v) for i, v in enumerate(vectors, 1)]
+    columns = columns_of(x) if is_table(x) and not more else numbered
+    return [(name, _heights(name or "x", column)) for name, column in columns], []
 
 
 def _heights(label: str, column: Any) -> Floats:

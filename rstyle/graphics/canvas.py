@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from rstyle.core.arguments import public, whole_number
+from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ MAX_PANELS = 400
 _LONE_INCHES = (5.6, 4.2)
 _PANEL_INCHES = (4.0, 3.3)
 _WIDEST_INCHES = 13.0
+_LINE_INCHES = 0.16  # the height of a line of text, in which margins are counted
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Par:
 
     mfrow: tuple[int, int] = (1, 1)
     by_column: bool = False
+    mar: tuple[float, ...] | None = None
 
     def __enter__(self) -> None:
         return None
@@ -56,9 +58,11 @@ def par(
     *,
     mfrow: Sequence[int] | None = None,
     mfcol: Sequence[int] | None = None,
+    mar: Sequence[float] | None = None,
 ) -> Par:
     """Put the next plots on one figure, in a grid filled by row (`mfrow`) or by column (`mfcol`).
 
+    `mar` fixes the lines of margin below, left of, above and right of each.
     The result is the earlier layout: pass it back to restore it, or use a `with` block.
 
     >>> with par(mfrow=(1, 2)):
@@ -75,9 +79,14 @@ def par(
             if np.shape(shape) != (2,):
                 raise RStyleError(f"{name}= must be the rows and the columns, such as (2, 2).")
             rows, columns = (whole_number(name, n, 1, math.isqrt(MAX_PANELS)) for n in shape)
-            saved = Par((rows, columns), by_column=name == "mfcol")
+            saved = replace(earlier, mfrow=(rows, columns), by_column=name == "mfcol")
+    if mar is not None and np.shape(mar) != (4,):
+        raise RStyleError("mar= must be four numbers of lines, such as (5, 4, 4, 2).")
+    margins = None if mar is None else tuple(number("mar", lines, 0) for lines in mar)
     if saved is not None:
         _Device.layout, _Device.free_panels = saved, iter(())
+    if margins is not None:
+        _Device.layout = replace(_Device.layout, mar=margins)
     return replace(earlier)
 
 
@@ -108,13 +117,31 @@ def new_page(layout: Par, inches: tuple[float, float] | None = None) -> Iterator
 
 def new_axes(ax: "Axes | None" = None, inches: tuple[float, float] | None = None) -> Axes:
     """The axes for a new plot: those given, else the next panel. `inches` sizes a lone plot."""
-    if ax is None:
-        ax = next(_Device.free_panels, None)
+    if ax is not None:
+        return _using(ax)
+    ax = next(_Device.free_panels, None)
     if ax is None:
         layout = _Device.layout
         _Device.free_panels = new_page(layout, inches if layout.mfrow == (1, 1) else None)
         ax = next(_Device.free_panels)
+    if _Device.layout.mar is not None:
+        _set_margins(ax, _Device.layout.mar)
     return _using(ax)
+
+
+def _set_margins(ax: Any, mar: Sequence[float]) -> None:
+    figure, (rows, columns, cell, _) = ax.figure, ax.get_subplotspec().get_geometry()
+    size = figure.get_size_inches()
+    share = np.array([1 / columns, 1 / rows])
+    corner = share * [cell % columns, rows - 1 - cell // columns]
+    before, after = np.reshape(mar, (2, 2))[:, ::-1] * _LINE_INCHES / size
+    if (before + after >= share).any():
+        raise RStyleError("The margins leave no room for the plot. Make par(mar=) smaller.")
+    if len(figure.axes) > 1:
+        figure.get_layout_engine().execute(figure)  # for the earlier panels, a last time
+    figure.set_layout_engine("none")
+    ax.set_position([*(corner + before), *(share - before - after)])
+    ax.set_in_layout(True)  # or a notebook would crop it away
 
 
 def last_axes(verb: str, ax: "Axes | None" = None) -> Axes:

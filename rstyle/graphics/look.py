@@ -205,6 +205,18 @@ def name_ticks(ax: Axes, name: str, at: Sequence[float] | Floats, labels: Sequen
     getattr(ax, f"{name}axis").set_ticks(at[::step], shown, **slant, **AS_TEXT)
 
 
+def number_ticks(ax: Axes, at: Floats, values: Floats) -> None:
+    """Put numbers at uneven places along the x axis, without those that would overprint."""
+    low, high = ax.get_xlim()
+    shown, free = {}, -np.inf
+    for place, label in zip(at, map("{:g}".format, values), strict=True):
+        centre = (place - low) / (high - low) * span(ax, "x")
+        half = 9 * CHARACTER_WIDTH * (len(label) + 1) / 2
+        if centre - half >= free:
+            shown[place], free = label, centre + half
+    ax.set_xticks(list(shown), list(shown.values()))
+
+
 def recycled(given: Any, size: int, read: Callable[[Any], Any] = lambda item: item) -> list[Any]:
     """One entry for each of `size` things, repeated as R does. A missing entry is None."""
     items = np.ravel(np.array(given, dtype=object)).tolist() or [None]

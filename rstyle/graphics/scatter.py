@@ -1,6 +1,6 @@
 """`plot` of data, and `pairs`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,9 @@ import pandas as pd
 
 from rstyle.core.arguments import checked, public
 from rstyle.core.errors import RStyleError
+from rstyle.graphics.bars import draw_counts, draw_spines, draw_spinogram
 from rstyle.graphics.boxes import draw_boxes, split
 from rstyle.graphics.canvas import INK, MAX_PANELS, Axes, Par, drawn_on, new_axes, new_page, panels
-from rstyle.graphics.colours import colours
 from rstyle.graphics.curves import named_curves
 from rstyle.graphics.look import (
     AS_TEXT,
@@ -19,13 +19,13 @@ from rstyle.graphics.look import (
     MARKS,
     POINT,
     finish,
-    name_ticks,
     read_look,
     wrapped,
 )
 from rstyle.graphics.marks import draw
 from rstyle.graphics.variables import Plotted, Variable, read_variables
 from rstyle.labelled.counts import Counts, CrossCounts
+from rstyle.rlang.values import Numeric
 
 
 def plot_other(x: Any, *more: Any, **arguments: Any) -> Any:
@@ -38,10 +38,10 @@ def plot_other(x: Any, *more: Any, **arguments: Any) -> Any:
 
 def _plot_counts(x: Counts | CrossCounts, *, ax: Any = None, **graphics: Any) -> Axes:
     if isinstance(x, Counts) and x.index.nlevels == 1:
-        return _bars(x.index.name, list(map(str, x.index)), x.to_numpy(), ax, graphics)
+        return draw_counts(x.index.name, list(map(str, x.index)), x.to_numpy(), ax, graphics)
     if x.index.nlevels > 1 or x.empty:
         raise RStyleError("plot() draws a table of one or two ways that has some cells.")
-    return _spines(x, ax, {"xlab": x.index.name, "ylab": x.columns.name} | graphics)
+    return draw_spines(x, ax, {"xlab": x.index.name, "ylab": x.columns.name} | graphics)
 
 
 def _plot_data(
@@ -52,7 +52,7 @@ def _plot_data(
     if not len(first.value):
         raise RStyleError("There is nothing to plot: the data has no rows.")
     if not others and first.factor is not None:
-        return _bars(first.label, first.factor.levels, first.factor.counts(), ax, graphics)
+        return draw_counts(first.label, first.factor.levels, first.factor.counts(), ax, graphics)
     if len(others) > 1 and not plotted.has_response:
         return _scatter_matrix(plotted, None, ax)
     plots = [plotted.xy]
@@ -76,9 +76,11 @@ def _drawing(
         complete = ~(groups.missing() | outcome.missing())
         np.add.at(counts, (groups.values[complete], outcome.values[complete]), 1)
         shares = pd.DataFrame(counts, groups.levels, outcome.levels)
-        return lambda ax: _spines(shares, ax, labels | dict(graphics))
+        return lambda ax: draw_spines(shares, ax, labels | dict(graphics))
     if groups is not None:
         return lambda ax: draw_boxes("plot", split(y, [x]), ax, labels | dict(graphics))
+    if outcome is not None and isinstance(x.value, Numeric):
+        return lambda ax: draw_spinogram(x.positions, outcome, ax, labels | dict(graphics))
     look = read_look("plot", graphics, FRAME + MARKS, **labels)
     across, up = x.positions, y.positions
     if not (np.isfinite(across) & np.isfinite(up)).any():
@@ -92,34 +94,6 @@ def _drawing(
         return finish(ax, look)
 
     return scatter
-
-
-def _bars(
-    label: str | None, levels: Sequence[str], counts: Any, ax: Any, graphics: Mapping[str, Any]
-) -> Axes:
-    look = read_look("plot", graphics, (*FRAME, "col"), col="grey80", xlab=label, ylab="Frequency")
-    ax, at = new_axes(ax), np.arange(1.0, len(levels) + 1)
-    ax.bar(at, counts, color=colours(look.col), edgecolor=INK, linewidth=0.7)
-    name_ticks(ax, "x", at, levels)
-    return finish(ax, look)
-
-
-def _spines(table: pd.DataFrame, ax: Any, graphics: Mapping[str, Any]) -> Axes:
-    """The shares of the columns within each row, in bars as wide as that row is common."""
-    counts = table.to_numpy().T
-    greys = np.linspace(0.88, 0.35, len(counts))[:, None].repeat(3, axis=1)
-    look, ax = read_look("plot", graphics, (*FRAME, "col"), col=greys), new_axes(ax)
-    totals = counts.sum(axis=0)
-    widths, shares = totals / max(totals.sum(), 1), counts / np.maximum(totals, 1)
-    centres = (widths + 0.02).cumsum() - widths / 2
-    bottoms, fills = 1 - shares.cumsum(axis=0), colours(look.col)
-    for i, (share, bottom) in enumerate(zip(shares, bottoms, strict=True)):
-        fill = fills[i % len(fills)]
-        ax.bar(centres, share, widths, bottom, color=fill, edgecolor=INK, linewidth=0.7)
-    name_ticks(ax, "x", centres, list(table.index))
-    first_bar = totals.astype(bool).argmax()
-    name_ticks(ax, "y", (bottoms + shares / 2)[:, first_bar], list(table.columns))
-    return finish(ax, look)
 
 
 @public

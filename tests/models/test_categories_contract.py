@@ -28,6 +28,7 @@ LATENT = {
     "cauchit": stats.cauchy,
 }
 OF_LEAST_SQUARES = [
+    *("termplot", "crPlots", "residualPlots", "influencePlot", "qqPlot"),
     *("avPlots", "bptest", "cooks_distance", "covratio", "dfbeta", "dfbetas", "dffits"),
     *("hatvalues", "influence_measures", "rstandard", "rstudent", "sigma"),
     *("dwtest", "bgtest", "resettest", "gqtest", "durbinWatsonTest", "ncvTest", "outlierTest"),

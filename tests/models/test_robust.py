@@ -158,6 +158,7 @@ ANSWERS = {
 OF_LIKELIHOOD = "deviance logLik AIC BIC extractAIC anova drop1 add1 step simulate"
 OF_LIKELIHOOD += " stepAIC AICc lrtest"
 OF_LEAST_SQUARES = (
+    "termplot crPlots residualPlots influencePlot qqPlot "
     "hatvalues rstandard rstudent cooks_distance dffits covratio dfbeta dfbetas "
     "influence_measures avPlots bptest dwtest bgtest resettest gqtest durbinWatsonTest ncvTest "
     "outlierTest boxcox powerTransform lm_influence studres stdres alias"

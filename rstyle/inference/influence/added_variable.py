@@ -9,6 +9,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.design.block import Block
+from rstyle.design.layout import Layout
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.formula import as_formula
 from rstyle.formulas.terms import terms_of
@@ -17,6 +18,13 @@ from rstyle.graphics.canvas import drawn_on, panels
 from rstyle.graphics.clouds import draw_cloud, largest, name_points
 from rstyle.graphics.colours import colours
 from rstyle.graphics.look import POINT, TITLES, finish, read_look
+
+
+def chosen_terms(layout: Layout, terms: Any) -> list[int]:
+    """The positions of the terms that are given by label, by number from 1, or as "~ a + b"."""
+    if isinstance(terms, str) and terms.lstrip().startswith("~"):
+        terms = terms_of(layout.terms.formula.edited(as_formula(terms))).term_labels
+    return positions_among("terms", terms, layout.terms.term_labels)
 
 
 @verb
@@ -39,9 +47,7 @@ def avPlots(
     'wt | others'
     """
     layout, frame, kept = fit.layout, fit.frame.in_memory("avPlots()"), fit.solution.kept
-    if isinstance(terms, str) and terms.lstrip().startswith("~"):
-        terms = terms_of(layout.terms.formula.edited(as_formula(terms))).term_labels
-    wanted = {term + 1 for term in positions_among("terms", terms, layout.terms.term_labels)}
+    wanted = {term + 1 for term in chosen_terms(layout, terms)}
     shown = [k for k, j in enumerate(kept) if layout.assign[j] in wanted | {0 if intercept else -1}]
     if not shown:
         raise RStyleError("avPlots() needs a term with an estimated coefficient.")

@@ -106,7 +106,7 @@ def draw_diagnostics(
         extremes = largest(chart.extremity, count)
         panel.margins(y=0.08)
         draw_cloud(panel, chart.x, chart.y, look, extremes)
-        if "Leverage" in chart.xlab:
+        if "vs Leverage" in chart.caption:
             panel.update_datalim([(0, 0)])
         chart.guides(finish(panel, look))
         if add_smooth and chart.smoothed:

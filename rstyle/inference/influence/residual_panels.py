@@ -17,7 +17,7 @@ from rstyle.graphics.additions import draw_straight
 from rstyle.graphics.canvas import Axes
 from rstyle.graphics.colours import GREY
 from rstyle.graphics.distribution import expected_quantiles, quartile_line
-from rstyle.graphics.look import name_ticks
+from rstyle.graphics.look import name_ticks, number_ticks
 from rstyle.inference.influence.deletion import Deletion
 from rstyle.numerics.summaries import round_breaks
 from rstyle.rlang.values import Factor
@@ -138,8 +138,13 @@ class Diagnostics:
     def _against_levels(self) -> Chart:
         """In a balanced design every leverage is the same, so the cells take its place."""
         frame = self.fit.frame.in_memory("plot()")
-        variables = (frame.variables[v] for v in frame.design.terms.predictors)
-        factors = [value for value in variables if isinstance(value, Factor)]
+        terms = frame.design.terms
+        named = {
+            terms.column_name(v): value
+            for v in terms.predictors
+            if isinstance(value := frame.variables[v], Factor)
+        }
+        factors = list(named.values())
         x, width = np.zeros(len(self.rows)), 1.0
         for i, factor in enumerate(factors):
             width /= len(factor.levels) + 0.5 if i else 1
@@ -152,7 +157,7 @@ class Diagnostics:
             ax.set_xlim(-len(levels) / 2, len(levels) / 2)
 
         caption = "Constant Leverage:\nResiduals vs Factor Levels"
-        xlab = "Factor Level Combinations"
+        xlab = "\n".join([*list(named)[:1], "Factor Level Combinations"])
         return Chart(caption, xlab, self._standardized, x, self.pearson, self.cook, guides)
 
     def distance_against_leverage(self) -> Chart:
@@ -168,13 +173,17 @@ class Diagnostics:
         right, top = ax.get_xlim()[1], ax.get_ylim()[1]
         ticks = round_breaks(0, right / (1 + right), 4)
         ticks = ticks[ticks < right / (1 + right)]
-        name_ticks(ax, "x", ticks / (1 - ticks), [f"{tick:g}" for tick in ticks])
+        number_ticks(ax, ticks / (1 - ticks), ticks)
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+        named = np.array([np.inf, np.inf])  # where the last number stands, in points
         for r in round_breaks(0, np.nan_to_num(np.abs(self.pearson)).max(), 4)[1:]:
             slope = r**2 / self.fit.rank
             end = min(right, 0.95 * top / slope)
             ax.plot([0, end], [0, slope * end], **_DASHED)
-            ax.annotate(f"{r:g}", (end, slope * end), (1, 1), annotation_clip=False, **_NOTE)
+            spot = ax.transData.transform((end, slope * end)) * 72 / ax.figure.dpi
+            if (np.abs(spot - named) > (6 * len(f"{r:g}") + 4, 9)).any():
+                ax.annotate(f"{r:g}", (end, slope * end), (1, 1), annotation_clip=False, **_NOTE)
+                named = spot
 
 
 def _zero(ax: Axes) -> None:

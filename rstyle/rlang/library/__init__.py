@@ -9,6 +9,7 @@ from rstyle.rlang.library import (
     dates,
     distributions,
     factors,
+    jittering,
     maths,
     operators,
     random,
@@ -25,6 +26,7 @@ BUILTINS: dict[str, Builtin] = {
     name: builtin
     for module in (
         *(bases, binning, coercion, contrast_matrices, correlation, dates, distributions, factors),
+        jittering,
         *(maths, operators, random, sequences, splines, summaries, text, vectors),
     )
     for name, builtin in module.builtin.items()

@@ -201,6 +201,7 @@ ARGUMENTS = {
     "vcovCL": ["~ firm + h"],
 }
 NEED_ALL_ROWS = {"sim_ame", "bptest", "influence_measures", "augment", "plot", "avPlots"}
+NEED_ALL_ROWS |= {"termplot", "crPlots", "residualPlots", "influencePlot", "qqPlot"}
 NEED_ALL_ROWS |= {"roc", "auc", "confusion_matrix", "simulate"}
 NEED_ALL_ROWS |= {"dwtest", "bgtest", "resettest", "gqtest", "durbinWatsonTest", "ncvTest"}
 NEED_ALL_ROWS |= {"outlierTest", "boxcox", "powerTransform", "lrtest", "waldtest", "lm_influence"}

@@ -1,0 +1,236 @@
+"""Bars of heights and counts, and spines of shares."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import public
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.graphics.canvas import CHARACTER_WIDTH, INK, Axes, last_axes, new_axes
+from rstyle.graphics.colours import colours
+from rstyle.graphics.distribution import finite_values, histogram
+from rstyle.graphics.legends import legend
+from rstyle.graphics.look import FRAME, finish, name_ticks, number_ticks, read_look, span
+from rstyle.graphics.marks import MOST_VECTOR_MARKS
+from rstyle.graphics.symbols import magnitudes
+from rstyle.graphics.variables import is_formula, read_variables
+from rstyle.labelled.cells import labels
+from rstyle.labelled.constructors import is_count
+from rstyle.labelled.counts import Counts, CrossCounts
+from rstyle.numerics.summaries import bin_counts
+from rstyle.rlang.arguments import as_numbers
+from rstyle.rlang.levels import as_factor
+from rstyle.rlang.tables import as_pandas
+from rstyle.rlang.values import Factor
+
+_EDGE: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.7}
+
+
+def _greys(lightness: Floats) -> Floats:
+    return lightness[:, None].repeat(3, axis=1)
+
+
+@public
+def barplot(
+    height: Any,
+    width: Any = 1,
+    space: Any = None,
+    names_arg: Any = None,
+    legend_text: Any = None,
+    beside: bool = False,
+    horiz: bool = False,
+    *,
+    data: Any = None,
+    subset: Any = None,
+    border: Any = INK,
+    axisnames: bool = True,
+    cex_names: float = 1,
+    plot: bool = True,
+    add: bool = False,
+    args_legend: Mapping[str, Any] | None = None,
+    ax: Any = None,
+    **graphics: Any,
+) -> Any:
+    """A bar for each value, or for each column of a table, whose rows are stacked or `beside`.
+
+    The bars lie where R's do. The axes' `mids` are their middles, which is all that `plot=False`
+    gives. `legend_text=True` names the rows.
+
+    >>> barplot(table(data("mtcars")["cyl"])).mids
+    array([0.7, 1.9, 3.1])
+    """
+    titles: dict[str, Any] = {}
+    if is_formula(height):
+        if data is None and not np.isscalar(width):
+            data, width = width, 1
+        height, names = _from_formula(height, data, subset)
+        titles = dict(zip(("ylab", "xlab") if horiz else ("xlab", "ylab"), names, strict=True))
+    elif data is not None or subset is not None:
+        raise RStyleError('data= and subset= go with a formula, such as "y ~ group".')
+    values, rows, columns = _heights(height)
+    is_vector, values = values.ndim == 1, np.atleast_2d(values)
+    grouped, (parts, groups) = beside and not is_vector, values.shape
+    widths, mids = _places(width, space, parts if grouped else 1, groups, grouped)
+    middles = mids if grouped else mids[0]
+    if not plot:
+        return middles
+    fills = "grey75" if is_vector else _greys(np.linspace(0.3, 0.9, parts))
+    look = read_look("barplot", graphics, (*FRAME, "col"), col=fills, **titles)
+    names = columns if names_arg is None else labels(pd.Index(np.ravel(names_arg)))
+    if names and len(names) not in (groups, mids.size):
+        raise RStyleError(f"names_arg= has {len(names)} entries for {groups} bars or groups.")
+    if legend_text is True and not (legend_text := columns if is_vector else rows):
+        raise RStyleError("legend_text=True needs heights that have names. Give it the labels.")
+    paint, edges = colours(look.col), colours(border, "border")
+    size = 9 * magnitudes("cex_names", cex_names)[0]
+    if not (grouped or is_vector):
+        paint = np.resize(paint, (parts, 4))  # each stack starts again from the first colour
+    bases = np.zeros_like(values) if grouped else np.nancumsum(values, 0) - np.nan_to_num(values)
+    at, thick = (np.broadcast_to(each, values.shape).ravel("F") for each in (mids, widths))
+    ax = last_axes("barplot", ax) if add else new_axes(ax)
+    bars = ax.barh if horiz else ax.bar
+    style = _EDGE | {"color": paint, "edgecolor": edges}
+    bars(at, values.ravel("F"), thick, bases.ravel("F"), **style)
+    vars(ax)["mids"] = middles
+    if not add:
+        along = "y" if horiz else "x"
+        places = mids.mean(axis=0) if len(names) == groups else mids.ravel("F")
+        name_ticks(ax, along, places[: len(names) * axisnames], names * axisnames)
+        ax.tick_params(along, length=0, labelsize=size)
+        if legend_text is not None and legend_text is not False:
+            ax.margins(**{"x" if horiz else "y": 0.3})  # room for the legend
+    finish(ax, look)
+    if legend_text is not None and legend_text is not False:
+        entries = np.ravel(legend_text).tolist()
+        order = -1 if not is_vector and grouped == horiz else 1  # as the bars lie, from the top
+        keys = {"legend": entries[::order], "fill": np.resize(paint, (len(entries), 4))[::order]}
+        legend(**{"x": "topright", **keys, "ax": ax, **(args_legend or {})})
+    return ax
+
+
+def _heights(height: Any) -> tuple[Floats, list[str], list[str]]:
+    """The values, and the names of the rows and of the columns. A vector's are its columns'."""
+    height = pd.Series(height) if isinstance(height, dict) else as_pandas(height)
+    axes = height.axes if isinstance(height, pd.Series | pd.DataFrame) else []
+    values = as_numbers(height, "height (table() counts a factor)")
+    values = values.reshape(values.shape or 1)
+    if values.ndim > 2 or (isinstance(height, Counts | CrossCounts) and len(height.ways) > 2):
+        raise RStyleError("barplot() draws a vector, a matrix or a table of one or two ways.")
+    if not np.isfinite(values).any() or np.isinf(values).any():
+        raise RStyleError("barplot() needs finite heights, of which some may be missing.")
+    if values.size > MOST_VECTOR_MARKS:
+        raise RStyleError(
+            f"This would draw {values.size:,} bars, past the limit of {MOST_VECTOR_MARKS:,}."
+        )
+    names = [
+        [] if isinstance(axis, pd.RangeIndex) and is_count(axis) else list(labels(axis))
+        for axis in axes
+    ]
+    rows, columns = [[], [], *names][-2:]
+    return values, rows, columns
+
+
+def _from_formula(formula: Any, data: Any, subset: Any) -> tuple[Any, list[str]]:
+    plotted = read_variables(formula, None, data, subset, {})
+    y, *by = plotted.variables
+    if not plotted.has_response or len(by) not in (1, 2):
+        raise RStyleError('barplot() takes a formula such as "y ~ a" or "y ~ a + b".')
+    factors = [variable.factor or as_factor(variable.value) for variable in by]
+    known = ~np.any([factor.missing() for factor in factors], axis=0)
+    cells = tuple(factor.values[known] for factor in factors)
+    if pd.MultiIndex.from_arrays(cells).has_duplicates:
+        raise RStyleError("barplot() needs one row for each bar. Summarise them with tapply().")
+    values = np.full([len(factor.levels) for factor in factors], np.nan)
+    values[cells] = y.positions[known]
+    kind: Any = pd.Series if len(by) == 1 else pd.DataFrame
+    return kind(values, *(list(factor.levels) for factor in factors)), [by[-1].label, y.label]
+
+
+def _places(width: Any, space: Any, parts: int, groups: int, grouped: bool) -> tuple[Any, Any]:
+    """The bars' widths and middles, with a column for each group. Gaps are in mean widths."""
+    widths = magnitudes("width", width)
+    gaps = magnitudes("space", ([0, 1] if grouped else 0.2) if space is None else space)
+    if grouped and len(gaps) == 2:  # within the groups, and between them
+        gaps = np.append(gaps[1], np.full(parts - 1, gaps[0]))
+    each = np.resize(np.resize(widths, parts) if grouped else widths, parts * groups)
+    mids = (np.resize(gaps, len(each)) * widths.mean() + each).cumsum() - each / 2
+    return each.reshape(groups, parts).T, mids.reshape(groups, parts).T
+
+
+def draw_counts(
+    label: str | None, levels: Sequence[str], counts: Any, ax: Any, graphics: Mapping[str, Any]
+) -> Axes:
+    look = read_look("plot", graphics, (*FRAME, "col"), col="grey80", xlab=label, ylab="Frequency")
+    ax, at = new_axes(ax), np.arange(1.0, len(levels) + 1)
+    ax.bar(at, counts, color=colours(look.col), **_EDGE)
+    name_ticks(ax, "x", at, levels)
+    return finish(ax, look)
+
+
+def draw_spinogram(x: Floats, y: Factor, ax: Any, graphics: Mapping[str, Any]) -> Axes:
+    """The shares of a factor's levels within each cell of a histogram of x."""
+    rest, x = dict(graphics), np.where(y.missing(), np.nan, x)
+    cells = histogram(finite_values(x, "x"), rest.pop("breaks", "Sturges"))
+    breaks, x = cells.breaks, np.where(np.isfinite(x), x, np.nan)
+    counts = {
+        level: bin_counts(x[(y.values == code) & (x == x)], breaks, True)
+        for code, level in enumerate(y.levels)
+    }
+    return draw_spines(pd.DataFrame(counts), ax, rest, breaks)
+
+
+def draw_spines(
+    table: pd.DataFrame, ax: Any, graphics: Mapping[str, Any], breaks: Floats | None = None
+) -> Axes:
+    """The shares of the columns within each row, in bars as wide as that row is common."""
+    counts = table.to_numpy().T
+    greys = _greys(np.linspace(0.88, 0.35, len(counts)))
+    look, ax = read_look("plot", graphics, (*FRAME, "col"), col=greys), new_axes(ax)
+    totals = counts.sum(axis=0)
+    widths, shares = totals / (totals.sum() or 1), counts / np.where(totals, totals, 1)
+    rights = (widths + 0.02 * (breaks is None)).cumsum()
+    centres, bottoms = rights - widths / 2, 1 - shares.cumsum(axis=0)
+    fills = np.resize(colours(look.col), (len(counts), 4))
+    for share, bottom, fill in zip(shares, bottoms, fills, strict=True):
+        ax.bar(centres, share, widths, bottom, color=fill, **_EDGE)
+    ax.set(xlim=(rights[0] - widths[0] - 0.01, rights[-1] + 0.01), ylim=(0, 1))
+    if breaks is None:
+        _name_spines(ax, centres, list(labels(table.index)))
+    else:
+        number_ticks(ax, np.append(0, rights), breaks)
+    _name_shares(ax, shares[:, totals.astype(bool).argmax()], list(labels(table.columns)), fills)
+    if look.axes and look.yaxt != "n":
+        scale = ax.secondary_yaxis("right")
+        scale.tick_params(labelsize=9 * (look.cex_axis or 1), length=3, width=0.7, colors=INK)
+        scale.spines[:].set(color=INK, linewidth=0.7)
+    return finish(ax, look)
+
+
+def _name_spines(ax: Axes, centres: Floats, names: Sequence[str]) -> None:
+    """Under narrow bars the names stand on end."""
+    name_ticks(ax, "x", centres, names)
+    longest = [max(map(len, name.split() or [""])) + 1 for name in names]
+    halves = 9 * CHARACTER_WIDTH * np.array(longest) / 2
+    gaps = np.diff(centres) / np.ptp(ax.get_xlim()) * span(ax, "x")
+    if (gaps < halves[1:] + halves[:-1]).any():
+        for label in ax.get_xticklabels():
+            label.set(rotation=90, ha="right", va="center", rotation_mode="anchor")
+
+
+def _name_shares(ax: Axes, first: Floats, names: Sequence[str], fills: Floats) -> None:
+    """Each name has its colour, and lies beside its part of the first bar if all have room."""
+    from matplotlib.transforms import offset_copy
+
+    from rstyle.graphics.figures import figure_of
+
+    if first.min() * span(ax, "y") < 12:
+        first = np.full(len(first), 1 / len(first))
+    at = 1 - first.cumsum() + first / 2
+    name_ticks(ax, "y", at, names)
+    ax.spines["left"].set_visible(False)
+    ax.tick_params("y", length=0, pad=14)
+    beside = offset_copy(ax.get_yaxis_transform(), figure_of(ax), x=-6, units="points")
+    ax.scatter(0 * at, at, 40, fills, marker="s", transform=beside, clip_on=False, **_EDGE)
