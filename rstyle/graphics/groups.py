@@ -109,8 +109,10 @@ def interaction_plot(
     present = [values[values == values] for _, values in split(y, [x, trace])]
     if not any(map(len, present)):
         raise RStyleError("There is nothing to plot: no row has a response and both factors.")
-    cells = as_numbers([fun(each) if len(each) else np.nan for each in present], "fun()'s result")
-    cells, count = cells.reshape(len(traces), len(steps)), len(traces)
+    results = [as_numbers(fun(each), "fun()'s result") if len(each) else np.nan for each in present]
+    if any(np.size(result) != 1 for result in results):
+        raise RStyleError("fun= must give one number for each cell.")
+    cells, count = np.hstack(results).reshape(len(traces), len(steps)), len(traces)
     ylab = f"{getattr(fun, '__name__', 'fun')} of {y.label}"
     styles = {"lty": list(range(count, 0, -1)), "pch": column_symbols(count)}
     look = read_look(
