@@ -10,11 +10,12 @@ from scipy.special import gammaln, xlogy
 from rstyle.core.arrays import Floats, Ints
 
 AS_LIKELY = 1e-7  # log-probabilities this close are equal
-MAX_PARTIAL_TABLES = 10_000_000
+MAX_PARTIAL_TABLES = 10_000_000  # at once, for the memory
+_MOST_IN_ALL = 50_000_000  # for the time
 
 
 class TooManyTables(Exception):
-    """More than `MAX_PARTIAL_TABLES` would have to be held at once."""
+    """An exact test would take too much memory or time."""
 
 
 class FirstCell(NamedTuple):
@@ -99,7 +100,7 @@ class _Network:
     def __init__(self, table: Ints) -> None:
         self.log_factorial = gammaln(np.arange(1.0, table.sum() + 2))
         self.observed = self.log_factorial[table].sum() - AS_LIKELY
-        self.p = 0.0
+        self.p, self.tried = 0.0, 0
 
     def floors(self, nodes: Ints, columns: Ints) -> tuple[Floats, Floats, Floats]:
         """The least that each node can cost. With the logs of the expected counts as prices, the
@@ -125,6 +126,9 @@ class _Network:
             log_chance += logs[left] + logs[row + below - left]
             least = np.maximum(0, left - below)
             run, x = _runs(least, np.minimum(row, left) - least + 1)
+            self.tried += len(run)
+            if self.tried > _MOST_IN_ALL:
+                raise TooManyTables
             source, rest, left = source[run], row[run] - x, left[run] - x
             own, others = logs[x], logs[rest]
             log_chance = log_chance[run] - own - others - logs[left] - logs[below[run] - left]

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -9,6 +10,11 @@ from scipy import special
 from rstyle.core.arrays import Floats, Mask
 
 _MOST_SUMS_AT_ONCE = 250_000
+
+
+def dot(x: Floats, y: Any) -> float:
+    """Without BLAS, whose threads can take longer to wake than one long sum takes."""
+    return float(np.einsum("i,i", x, y))
 
 
 def midranks(x: Floats) -> tuple[Floats, Floats]:
@@ -30,7 +36,7 @@ def midranks(x: Floats) -> tuple[Floats, Floats]:
 
 def tie_loss(ties: Floats) -> float:
     """Twelve times what ties take from the ranks' sum of squares."""
-    return float(ties @ (ties * ties - 1))
+    return dot(ties, ties * ties - 1)
 
 
 def symmetric_tails(cdf: Floats, value: float) -> tuple[float, float]:
@@ -46,7 +52,9 @@ def signed_rank_cdf(n: int) -> Floats:
     for rank in range(1, n + 1):
         reached = rank * (rank - 1) // 2 + 1
         counts[rank : rank + reached] += counts[:reached]
-    return counts.cumsum() / 2.0**n
+    # A chance of 1/128 lies between two printed values, and this power rounds it as R's does.
+    lower = (counts[: (len(counts) + 1) // 2] * math.exp(-n * math.log(2))).cumsum()
+    return np.concatenate([lower, 1 - lower[: len(counts) - len(lower) - 1][::-1], [1]])
 
 
 @functools.lru_cache(maxsize=32)

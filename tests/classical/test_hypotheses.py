@@ -76,6 +76,11 @@ def test_the_estimates_of_large_samples_are_the_medians_of_all_pairs():
     assert wilcox_test(x, conf_int=True).estimate.item() == pytest.approx(np.median(walsh))
 
 
+def test_a_signed_rank_p_value_between_two_printouts_rounds_as_in_r():
+    assert "p-value = 0.01563" in repr(wilcox_test(np.arange(1, 8)))
+    assert "p-value = 0.007813" in repr(wilcox_test(np.arange(1, 9)))
+
+
 def test_mcnemar_matches_the_levels_by_name():
     counts = pd.DataFrame([[30, 12], [4, 20]], ["yes", "no"], ["yes", "no"])
     assert mcnemar_test(counts[["no", "yes"]]).p_value == mcnemar_test(counts).p_value
@@ -136,6 +141,8 @@ REFUSALS = {
     "t_test([1, 2], [2, 3], paired=True)": "differences are constant",
     "t_test([1, 2, 3], [2, 3], paired=True)": "differ in length",
     "t_test([1, 2, np.inf])": "infinite",
+    "t_test([1e200, 2e200, 4e200])": "too large",
+    "cor_test([1e200, 2e200, 4e200], [1, 5, 2])": "too large",
     "t_test(['a', 'b'])": "numeric",
     "t_test('mpg ~ cyl', d)": "exactly 2 levels, but cyl has 3",
     "t_test('mpg ~ am + vs', d)": "one grouping",
@@ -154,6 +161,8 @@ REFUSALS = {
     "kruskal_test([2, 2, 2], list('abb'))": "constant",
     "friedman_test('mpg ~ am | cyl', d)": "exactly one value",
     "friedman_test([[1, 1], [2, 2]])": "constant",
+    "friedman_test([[1, 2], [3]])": "differ in length",
+    "power_prop_test(10, 0, 0)": "constant",
     "cor_test([1, 2], [3, 5])": "too few complete pairs",
     "cor_test([1, 2, 3], [5, 5, 5])": "y is constant",
     "cor_test('mpg ~ wt', d)": "no response",

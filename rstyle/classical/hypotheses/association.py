@@ -22,6 +22,7 @@ from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics.descriptive import mean
 from rstyle.numerics.rank_laws import (
     concordant_pairs_cdf,
+    dot,
     midranks,
     spearman_tails,
     symmetric_tails,
@@ -35,9 +36,12 @@ _FEW_PAIRS = 150  # comparing so many each with each is quicker than SciPy's mer
 
 def _pearson(x: Floats, y: Floats) -> float:
     centres = mean(x), mean(y)
-    require_finite("cor_test", centres)
+    require_finite("cor_test", sum(centres))
     x, y = x - centres[0], y - centres[1]
-    r = float(x @ y) / math.sqrt(x @ x) / math.sqrt(y @ y)
+    scale = math.sqrt(dot(x, x)) * math.sqrt(dot(y, y))
+    if not 0 < scale < math.inf:
+        raise RStyleError("The values are too large or too small to square. Change their units.")
+    r = dot(x, y) / scale
     return math.copysign(1, r) if abs(r) > 1 - 4e-16 else r
 
 

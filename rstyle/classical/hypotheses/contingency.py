@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import gammaln
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
-from rstyle.classical.hypotheses.samples import both_called, called
+from rstyle.classical.hypotheses.samples import array_of, both_called, called
 from rstyle.classical.tabulation import table as tabulated
 from rstyle.core.arguments import confidence_level, count, number, public
 from rstyle.core.arrays import Floats, Ints
@@ -24,7 +24,6 @@ from rstyle.numerics.random.sampling import sample_positions
 from rstyle.numerics.significance import chisq_p
 from rstyle.printing.numbers import as_character
 from rstyle.rlang.arguments import as_numbers
-from rstyle.rlang.tables import as_pandas
 
 _MOST_SIMULATED_CASES = 10_000_000
 _DRAWS_AT_ONCE = 1_000_000
@@ -32,14 +31,7 @@ _DRAWS_AT_ONCE = 1_000_000
 
 def read_counts(given: Any, name: str) -> Floats:
     """A vector or a two-way table of counts."""
-    given = as_pandas(given)
-    is_plain = isinstance(given, pd.DataFrame) and given.to_numpy().dtype.kind in "iuf"
-    try:
-        counts = as_numbers(given.to_numpy() if is_plain else given, name)
-    except RStyleError as error:
-        raise RStyleError(f"{error} It should hold counts, as table() gives them.") from None
-    except ValueError:
-        raise RStyleError(f"The rows of {name} differ in length.") from None
+    counts = array_of(given, name)
     has_layers = isinstance(given, pd.Series | pd.DataFrame) and hasattr(given, "cube")
     if counts.ndim > 2 or (has_layers and given.index.nlevels > 1):
         raise RStyleError(f"{name} has more than two ways. Sum over the others, or take one layer.")
@@ -56,11 +48,12 @@ class _Table(NamedTuple):
     axes: list[pd.Index] | None
 
     @staticmethod
-    def of(x: Any, y: Any, drops_unused: bool = True) -> "_Table":
+    def of(x: Any, y: Any, drops_unused: bool = False) -> "_Table":
         """From counts, or from two vectors to cross."""
         if y is None:
+            name, x = called(x, "x"), pd.Series(x) if isinstance(x, Mapping) else x
             axes = x.axes if isinstance(x, pd.Series | pd.DataFrame) and has_labels(x) else None
-            return _Table(read_counts(x, "x"), called(x, "x"), axes)
+            return _Table(read_counts(x, "x"), name, axes)
         crossed = tabulated(x, y, dnn=[called(x, "x"), called(y, "y")])
         counts, (rows, columns) = crossed.to_numpy(float), crossed.axes
         if drops_unused:
@@ -165,7 +158,7 @@ def chisq_test(
     X-squared
          2.62
     """
-    table, replicates = _Table.of(x, y), count("B", B)
+    table, replicates = _Table.of(x, y, drops_unused=True), count("B", B)
     if table.counts.ndim != 2 or 1 in table.counts.shape:
         axes = table.axes and [max(table.axes, key=len)]
         table = _Table(table.counts.ravel(), table.name, axes)
@@ -291,7 +284,7 @@ def mcnemar_test(x: Any, y: Any = None, correct: bool = True) -> HTest:
     McNemar's chi-squared
                   16.8178
     """
-    table = _Table.of(x, y, drops_unused=False)
+    table = _Table.of(x, y)
     table.require_two_ways("mcnemar_test")
     counts, (k, width) = table.counts, table.counts.shape
     if k != width:

@@ -93,6 +93,8 @@ def _completed(
         raise RStyleError("Vectors, of one length, can be given only when the power is computed.")
     if sought == "power":
         power = power_of(**known)
+        if np.isnan(power).any():
+            raise RStyleError("With these values the data would be constant, so there is no test.")
         return given | known | {"power": power if lengths else float(power)}
     from scipy.optimize import brentq
 

@@ -175,6 +175,8 @@ def prop_test(
         raise RStyleError("alternative= is for one proportion, or for the difference of two.")
     warn_if_few(n * np.minimum(null, 1 - null))
     value = float(((np.abs(excess) - yates) ** 2 / (n * null * (1 - null))).sum())
+    if yates and df == 1 and abs(excess[0]) <= 0.5:  # the correction leaves only rounding error
+        value = 0.0
     root = math.copysign(math.sqrt(value), excess[0])
     p_value = chisq_p(value, df) if side == "two.sided" else sided_p(side, ndtr(root), ndtr(-root))
     method = f"{k}-sample {subject} with{'' if yates else 'out'} continuity correction"

@@ -11,6 +11,7 @@ from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail
 from rstyle.classical.hypotheses.means import read_mu
 from rstyle.classical.hypotheses.samples import (
     Rows,
+    array_of,
     called,
     constant,
     one_or_two_samples,
@@ -21,13 +22,12 @@ from rstyle.core.arguments import confidence_level, number, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics import rank_laws
-from rstyle.numerics.rank_laws import midranks, ordered_sums, symmetric_tails, tie_loss
+from rstyle.numerics.rank_laws import dot, midranks, ordered_sums, symmetric_tails, tie_loss
 from rstyle.numerics.significance import chisq_p
 from rstyle.printing.numbers import signif
-from rstyle.rlang.arguments import as_numbers, numbers_in, paired
+from rstyle.rlang.arguments import numbers_in, paired
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.syntax.tree import Chain, joined
-from rstyle.rlang.tables import as_pandas
 from rstyle.rlang.values import Value
 
 _MOST_SIGNED_RANKS = 1000
@@ -60,7 +60,9 @@ class _Wilcoxon(NamedTuple):
             ranked = np.array([signif(each, round(digits)) for each in ranked.tolist()])
         ranks, ties = midranks(ranked)
         n = len(x)
-        return float(ranks @ (x > 0) if self.y is None else ranks[:n].sum() - n * (n + 1) / 2), ties
+        return float(
+            dot(ranks, x > 0) if self.y is None else ranks[:n].sum() - n * (n + 1) / 2
+        ), ties
 
     def sd(self, loss: float) -> float:
         n = len(self.x)
@@ -246,8 +248,10 @@ def friedman_test(
         if formula.response is None or len(variables) != 3:
             raise RStyleError(usage)
         table, name = _blocks_by_groups(*variables.values()), " and ".join(variables)
-    elif groups is None and blocks is None and np.ndim(as_pandas(y)) == 2:
-        table, name = as_numbers(as_pandas(y), "y"), called(y, "y")
+    elif groups is None and blocks is None:
+        table, name = array_of(y, "y"), called(y, "y")
+        if table.ndim != 2:
+            raise RStyleError(usage)
     elif groups is None or blocks is None:
         raise RStyleError(usage)
     else:

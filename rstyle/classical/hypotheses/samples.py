@@ -1,5 +1,6 @@
 """What a test is given, as vectors or as a formula, read into samples without missing values."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -15,8 +16,9 @@ from rstyle.design.memory_frame import MemoryFrame
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import Terms, terms_of
 from rstyle.numerics.descriptive import mean
+from rstyle.numerics.rank_laws import dot
 from rstyle.printing.numbers import as_character
-from rstyle.rlang.arguments import numbers_in, paired
+from rstyle.rlang.arguments import as_numbers, numbers_in, paired
 from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.syntax.deparse import deparse
@@ -90,15 +92,18 @@ class Samples(NamedTuple):
         for x in self.values:
             centre = mean(x)
             require_finite(test, centre)
-            squares = float((centred := x - centre) @ centred)
-            found.append((len(x), centre, squares * (squares > len(x) * (1e-15 * centre) ** 2)))
+            squares = dot(centred := x - centre, centred)
+            require_finite(test, squares)
+            found.append((len(x), centre, squares * (squares > len(x) * 1e-30 * centre * centre)))
         sizes, means, sums = np.array(found).T
         return sizes, means, sums
 
 
 def require_finite(test: str, values: Any) -> None:
-    if not np.isfinite(values).all():
-        raise RStyleError(f"The data have infinite values, which {test}() can't use. Drop them.")
+    if not (math.isfinite(values) if isinstance(values, float) else np.isfinite(values).all()):
+        raise RStyleError(
+            f"The data have values that are infinite, or too large for {test}() to square."
+        )
 
 
 def constant(test: str, what: str = "The data are") -> RStyleError:
@@ -124,8 +129,23 @@ def both_called(x: Any, y: Any) -> str:
 
 def sample_of(given: Any, name: str) -> Floats:
     """The numbers of a vector, without the missing."""
-    x = numbers_in(paired({name: given})[1][0], name)
+    is_plain = (
+        isinstance(given, pd.Series | np.ndarray) and given.ndim == 1 and given.dtype == float
+    )
+    x = as_numbers(given, name) if is_plain else numbers_in(paired({name: given})[1][0], name)
     return x[~missing] if (missing := np.isnan(x)).any() else x
+
+
+def array_of(given: Any, name: str) -> Floats:
+    """The numbers of a vector or a table, in its shape."""
+    given = as_pandas(given)
+    is_plain = isinstance(given, pd.DataFrame) and given.to_numpy().dtype.kind in "iuf"
+    try:
+        return as_numbers(given.to_numpy() if is_plain else given, name)
+    except RStyleError:
+        raise
+    except ValueError:
+        raise RStyleError(f"The rows of {name} differ in length.") from None
 
 
 def complete(vectors: Mapping[str, Any]) -> list[Value]:

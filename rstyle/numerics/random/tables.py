@@ -50,7 +50,8 @@ def _fill(tables: Ints, rows: Ints, columns: Ints, logs: Floats, uniforms: Float
 @kernel
 def _hypergeometric(row: int, column: int, total: int, logs: Floats, u: float) -> int:
     """By inversion, over the counts in turn above and below the expected one."""
-    up = down = int(row * (column / total) + 0.5)
+    # The stream depends on how halves round here. min() keeps the compiler from regrouping them.
+    up = down = int(min(row * min(column / total, 1.0), row) + 0.5)
     rest = total - row - column
     margins = logs[row] + logs[total - row] + logs[column] + logs[total - column] - logs[total]
     cells = logs[up] + logs[row - up] + logs[column - up] + logs[rest + up]
