@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 
 from . import recorded
+from .classical import draw_tests
 from .dice import Dice
 from .faults import LEAST_SHARE, Score, plant_in_trial
 from .fitters import FITTERS
@@ -21,6 +22,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--datasets", action="store_true", help="use R's data frames, in turn")
     parser.add_argument("--fitter", choices=[fitter.name for fitter in FITTERS])
+    parser.add_argument("--tests", action="store_true", help="draw classical tests, not models")
     parser.add_argument("--first", type=int, default=0, help="the first model's number")
     parser.add_argument(
         "--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full"
@@ -30,6 +32,7 @@ def main() -> int:
     given = parser.parse_args()
 
     command = f"{parser.prog} --seed {given.seed}" + " --datasets" * given.datasets
+    command += " --tests" * given.tests
     command += f" --fitter {given.fitter}" if given.fitter else ""
     fitters = [fitter for fitter in FITTERS if given.fitter in (None, fitter.name)]
     numbers = given.only or range(given.first, given.first + given.models)
@@ -38,6 +41,8 @@ def main() -> int:
         judge = Judge(plain, amended)
         datasets = plain.datasets() if given.datasets else {}
         trials = (draw_trial(given.seed, number, fitters, datasets) for number in numbers)
+        if given.tests:
+            trials = (draw_tests(given.seed, number) for number in numbers)
         if given.plant:
             return _plant(judge, trials, given.seed, given.record)
         for trial in trials:
