@@ -59,7 +59,7 @@ def gqtest(
             f"have {end} and {max(n - start, 0)}. Change point= or fraction=."
         )
     first, second = regress(residuals[:end], x[:, :end]), regress(residuals[start:], x[:, start:])
-    df1, df2 = n - start - second.rank, end - first.rank
+    df1, df2 = n - start - len(x), end - len(x)  # as lmtest does, even if a segment lacks a level
     with np.errstate(all="ignore"):
         value = np.divide(second.rss / df1, first.rss / df2)
         p_value = sided_p(side, f_p(1 / value, df2, df1), f_p(value, df1, df2))
