@@ -93,6 +93,10 @@ class Likelihood(HasCovariance):
     def submodels(self, frame: ModelFrame) -> Submodels:
         return Submodels(self, frame)
 
+    def reestimating_submodels(self, frame: ModelFrame) -> Submodels:
+        """The same, but each estimates afresh what those hold fixed, such as theta."""
+        return self.submodels(frame)
+
 
 class Profiled(Likelihood):
     """Gives intervals from the profile likelihood."""

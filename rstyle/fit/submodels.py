@@ -97,11 +97,14 @@ class Submodels:
     def warn_if_perfect(self) -> None:
         """Such a fit's comparisons reflect only rounding error."""
 
+    def refitted(self, frame: ModelFrame) -> "Likelihood":
+        return self.fit.refitted(frame)
+
     def of_columns(self, columns: Sequence[int]) -> Submodel:
-        return _submodel(self.fit.refitted(self.frame.with_columns(columns)))
+        return _submodel(self.refitted(self.frame.with_columns(columns)))
 
     def measure(self, blocks: Blocks) -> Submodel:
-        fit = self.fit.refitted(self._frame_of(blocks))
+        fit = self.refitted(self._frame_of(blocks))
         if not fit.has_converged:
             warn("One of the models that are compared did not converge. Raise the fit's maxit=.")
         return _submodel(fit)

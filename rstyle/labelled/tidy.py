@@ -46,6 +46,7 @@ _HEADINGS = {
     "std_error": ("Std. Error", "SE"),
     "null_value": ("Hypothesis",),
     "df": ("Df",),
+    "X_Df": ("#Df",),
     "df_residual": ("Res.Df", "Resid. Df", "Resid. df"),
     "sumsq": ("Sum Sq", "Sum of Sq"),
     "meansq": ("Mean Sq",),

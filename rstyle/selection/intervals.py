@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri
 from rstyle.core.arguments import choice, confidence_level, number, positions_among, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, type_name, warn
+from rstyle.core.threads import serial_blas
 from rstyle.core.verbs import verb_method
 from rstyle.labelled import matrix
 from rstyle.labelled.classes import Printed
@@ -186,7 +187,8 @@ def _chosen(
     if (t0 is None) != (t is None):
         raise RStyleError("t0= and t= go together.")
     originals, table = np.atleast_1d(result.t0), result.t.to_numpy().T
-    if index is None:  # a second value may be anything, so it is a variance only on request
+    # A second value may be anything, so it is a variance only on request.
+    if index is None or not np.size(index):
         index = [1, 2] if studentized and len(table) > 1 and t is None else 1
     first, *second = positions_among("index", index, [str(name) for name in result.t.columns])
     if t is None:
@@ -244,7 +246,8 @@ def _influence(result: Bootstrap, replicates: Floats) -> Floats:
     drawn = np.array([np.bincount(rows, minlength=n)[free] for rows in result._resamples[usable]])
     x = drawn - drawn.mean(axis=0)
     y = replicates[usable] - replicates[usable].mean()
-    _, slopes, failed = linalg.lapack.dposv(x.T @ x, y @ x)
+    with serial_blas():
+        _, slopes, failed = linalg.lapack.dposv(x.T @ x, y @ x)
     influence = np.zeros(n)
     influence[free] = np.nan if failed else slopes * sizes[strata[free]]
     return influence - (np.bincount(strata, influence) / sizes)[strata]

@@ -12,13 +12,14 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.progress import Progress
 from rstyle.core.verbs import verb
+from rstyle.design.frame import ModelFrame
 from rstyle.design.outcome import Outcome
 from rstyle.design.source import DataSource
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.capabilities import Likelihood
 from rstyle.fit.fitter import Fitter
-from rstyle.fit.submodels import Criterion, Submodel
+from rstyle.fit.submodels import Criterion, Submodel, Submodels
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Terms
 from rstyle.inference.comparison.scope import (
@@ -73,6 +74,20 @@ def step(
     >>> formula(chosen)
     mpg ~ wt + qsec
     """
+    return stepwise(fit, scope, scale, direction, trace, steps, k, test)
+
+
+def stepwise(
+    fit: Likelihood,
+    scope: Any,
+    scale: float,
+    direction: str | None,
+    trace: float,
+    steps: int,
+    k: float,
+    test: str = "none",
+    reestimates: bool = False,
+) -> Fit:
     if direction is None:
         direction = "backward" if scope is None else "both"
     search = _Search(
@@ -80,6 +95,7 @@ def step(
         choice("direction", direction, ("both", "backward", "forward")),
         Criterion.read(scale, k),
         whole_number("steps", steps, 0),
+        reestimates,
     )
     shown = bool(trace if isinstance(trace, bool | np.bool_) else number("trace", trace, 0))
     return _Walk(search, fit, fit.call.data, shown, test).finish()
@@ -105,6 +121,10 @@ class _Search(NamedTuple):
     direction: str
     criterion: Criterion
     steps: int
+    reestimates: bool
+
+    def submodels(self, fit: Likelihood, frame: ModelFrame) -> Submodels:
+        return fit.reestimating_submodels(frame) if self.reestimates else fit.submodels(frame)
 
 
 class _Stepwise(Fitter):
@@ -167,7 +187,7 @@ class _Walk:
         self.frame = start.frame
         if not set[str]().union(*self.upper) <= set[str]().union(*scope_of(self.terms)):
             self.frame = self.call.model_frame()
-        self.submodels = start.submodels(self.frame)
+        self.submodels = search.submodels(start, self.frame)
         self.test = read_test(test, self.submodels)
         self.criterion_name = self.submodels.criterion_name(search.criterion)
         self.path: list[_Visit] = []
@@ -200,7 +220,7 @@ class _Walk:
                     self._arrive(move.label, self.submodels.measure(blocks))
                 else:
                     fit = self._refit()
-                    self.submodels = fit.submodels(self.frame)
+                    self.submodels = self.search.submodels(fit, self.frame)
                     self._arrive(move.label, self.submodels.own)
                 # A table only estimates a refit that recodes factors or finds a new dispersion.
                 if self.path[-1].aic >= self.path[-2].aic + 1e-7:

@@ -10,7 +10,7 @@ from rstyle.labelled import Table
 from rstyle.labelled.cells import labels
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.numbers import format_numbers
-from rstyle.selection.step import step
+from rstyle.selection.step import stepwise
 
 
 class StepPath(Table):
@@ -36,12 +36,14 @@ def stepAIC(
     use_start: bool = False,
     k: float = 2,
 ) -> Fit:
-    """`step`, with a `path` that prints as MASS's `$anova`. `use_start` changes nothing here.
+    """`step`, as MASS has it: each negative binomial candidate gets its own theta.
+
+    The result's `path` prints as MASS's `$anova`. `use_start` changes nothing here.
 
     >>> formula(stepAIC(lm("mpg ~ wt + qsec + disp", data("mtcars")), trace=0))
     mpg ~ wt + qsec
     """
-    chosen = step(fit, scope, scale, direction, trace, steps=steps, k=k)
+    chosen = stepwise(fit, scope, scale, direction, trace, steps, k, reestimates=True)
     path = StepPath(chosen.found["path"].assign(Df=lambda steps: steps["Df"].abs()))
     path.heading = (
         "Stepwise Model Path \nAnalysis of Deviance Table",

@@ -45,6 +45,8 @@ def _updated(verb: str, fit: Fit, change: Any) -> Fit:
     if not isinstance(change, Formula) and "~" not in str(change):
         labels = fit.layout.terms.term_labels
         dropped = positions_among("terms", change, labels)
+        if change is None or not dropped:
+            raise RStyleError(f"{verb}() needs a fit, a formula or terms to drop, not {change!r}.")
         change = " - ".join([". ~ .", *(labels[j] for j in dropped)])
     call = fit.call.changed(change)
     if fit.frame.omitted:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.classical.htest import ChiSquaredTest
+from rstyle.classical.htest import HTest, htest
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
@@ -34,13 +34,13 @@ def _of_formula(
     weights: Any = None,
     *,
     pearson: bool = True,
-) -> ChiSquaredTest:
+) -> HTest:
     if not isinstance(formula, str | Formula):
         require("bptest", formula, WorkingProblem)
     call = Call.record(_of_formula, Fitter, formula, data=data, weights=weights)
     frame = call.model_frame().in_memory("bptest()")
     beta = solve_design(frame, frame.triangle(), TOLERANCE).coefficients
-    predictors = _predictors(frame, varformula, call.data)
+    predictors = predictors_on_rows(frame, varformula, call.data)
     return _test(call.formula.text, frame, beta, predictors, studentize, pearson)
 
 
@@ -52,7 +52,7 @@ def bptest(
     data: Any = None,
     *,
     pearson: bool = True,
-) -> ChiSquaredTest:
+) -> HTest:
     """Test whether the variance of a linear model's errors depends on the predictors.
 
     fit: a linear model, or a formula with `data`.
@@ -75,12 +75,12 @@ def bptest(
     source = fit.call.data.copy() if data is None else fit.call.data.around(Dataset(data))
     name = Caller().name_of(fit) or " ".join(fit.call.lines())
     frame = fit.frame.in_memory("bptest()")
-    predictors = _predictors(frame, varformula, source)
+    predictors = predictors_on_rows(frame, varformula, source)
     return _test(name, frame, fit.estimates, predictors, studentize, pearson)
 
 
-def _predictors(frame: MemoryFrame, varformula: Any, data: DataSource) -> MemoryFrame:
-    """The design for the variance, on the rows of the fit."""
+def predictors_on_rows(frame: MemoryFrame, varformula: Any, data: DataSource) -> MemoryFrame:
+    """The design of another formula, by default the fit's own, on the rows of the fit."""
     if varformula is None:
         return frame if frame.offset is None else replace(frame, offset=None)
     formula, positions = as_formula(varformula), frame.rows.positions
@@ -97,7 +97,7 @@ def _predictors(frame: MemoryFrame, varformula: Any, data: DataSource) -> Memory
             "fitted. Fit the model without those rows."
         )
     if len(predictors) != len(frame) or predictors.offset is not None:
-        raise RStyleError("varformula= needs one value for each row of the data, and no offset.")
+        raise RStyleError(f"{formula.text} needs a value for each row of the data, and no offset.")
     return predictors
 
 
@@ -125,7 +125,7 @@ def _test(
     predictors: MemoryFrame,
     studentize: bool,
     pearson: bool,
-) -> ChiSquaredTest:
+) -> HTest:
     eta = Predictor(beta)
 
     def squared(block: Block) -> Floats:
@@ -146,4 +146,4 @@ def _test(
     with np.errstate(all="ignore"):
         value, df = float(solution.effects @ solution.effects / spread), solution.rank - 1
     method = "studentized " * bool(studentize) + "Breusch-Pagan test"
-    return ChiSquaredTest(method, name, "BP", value, df, float(chisq_p(value, df)))
+    return htest(method, name, chisq_p(value, df), {"BP": value}, {"df": df})

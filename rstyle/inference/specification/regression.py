@@ -19,7 +19,7 @@ from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.formula import Formula
-from rstyle.inference.influence.heteroskedasticity import _predictors
+from rstyle.inference.influence.heteroskedasticity import predictors_on_rows
 from rstyle.labelled.unlabelled import has_labels
 from rstyle.numerics.least_squares import TOLERANCE, Solution, solve
 from rstyle.numerics.triangle import reduce_rows
@@ -89,7 +89,8 @@ class Regression:
 
     def variables(self, formula: Any) -> Floats:
         """The design of another formula on these rows, unscaled and transposed."""
-        return _predictors(self.frame, formula, self.source.copy()).collect(Block.x)[self.rows].T
+        other = predictors_on_rows(self.frame, formula, self.source.copy())
+        return other.collect(Block.x)[self.rows].T
 
     def scaled(self, values: Floats) -> Floats:
         weights = self.frame.outcome.weights

@@ -94,7 +94,7 @@ def _normal_tails(basis: Floats, value: float) -> tuple[float, float]:
     """With the statistic's exact mean and variance."""
     (rank, n), steps = basis.shape, np.diff(basis)
     inner, bends = steps @ steps.T, np.diff(steps)
-    bent = np.vdot(bends, bends) + np.square(steps[:, [0, -1]]).sum()
+    bent = np.square(bends).sum() + np.square(steps[:, [0, -1]]).sum()
     total = 2 * (n - 1) - inner.trace()
     squares = 2 * (3 * n - 4) - 2 * bent + np.vdot(inner, inner)
     df = n - rank

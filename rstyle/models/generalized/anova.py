@@ -80,7 +80,9 @@ def _columns(
         "Df": falls(df),
         "Deviance": falls(deviance),
     }
-    if test is False or (test is None and not largest.dispersion_df):
+    # R has no default test for a family, such as the negative binomial, that is not its own.
+    has_default = largest.dispersion_df and largest.family.likelihood_has_dispersion
+    if test is False or (test is None and not has_default):
         return columns
     known = largest.dispersion_df == math.inf
     test = choice("test", test or ("Chisq" if known else "F"), ("Chisq", "LRT", "Rao", "F", "Cp"))

@@ -12,12 +12,15 @@ import pandas as pd
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
+from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import component
+from rstyle.fit.submodels import Submodels
 from rstyle.inference.comparison.anova import likelihood_ratios
 from rstyle.models.generalized.anova import analyse_deviance
 from rstyle.models.generalized.fit import GeneralizedFit
 from rstyle.models.generalized.summary import GeneralizedSummary, summarise
 from rstyle.models.negative_binomial.family import NegativeBinomial
+from rstyle.models.negative_binomial.theta import alternate
 from rstyle.printing import numbers
 from rstyle.printing.numbers import format_number, format_numbers
 
@@ -35,6 +38,9 @@ class NegativeBinomialFit(GeneralizedFit):
     @property
     def refits_exactly(self) -> bool:
         return False  # as in MASS, submodels hold theta fixed
+
+    def reestimating_submodels(self, frame: ModelFrame) -> Submodels:
+        return _EachWithItsTheta(self, frame)
 
     def draw_nuisance(self, inflation: Floats, generator: np.random.Generator) -> Floats:
         """1/theta is a gamma with its own mean and standard error. It is 0, the Poisson, where
@@ -78,6 +84,15 @@ class NegativeBinomialFit(GeneralizedFit):
         if scale is not None or dispersion is not None or test not in (None, "Chisq", "LRT"):
             raise RStyleError("Negative binomial fits are compared by likelihood ratio only.")
         return likelihood_ratios([self, *others], _measures, "df")
+
+
+class _EachWithItsTheta(Submodels):
+    fit: NegativeBinomialFit
+
+    def refitted(self, frame: ModelFrame) -> NegativeBinomialFit:
+        start = self.fit.refitted(frame)
+        irls, found, _ = alternate(start.irls, start.iteration, start.family)
+        return start.of(start.call, irls, found)
 
 
 def _measures(fit: NegativeBinomialFit) -> dict[str, float]:

@@ -1,18 +1,13 @@
 """Negative binomial regression, with its shape estimated."""
 
 import functools
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any
 
-import numpy as np
-
 from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import warn
-from rstyle.design.block import Block, Predictor
-from rstyle.design.frame import ModelFrame
 from rstyle.design.outcome import Outcome
 from rstyle.families.links import LINKS, Link
 from rstyle.families.names import COUNT_LINKS, link_among
@@ -23,15 +18,12 @@ from rstyle.models.generalized.glm import IrlsFitter
 from rstyle.models.generalized.irls import Irls
 from rstyle.models.negative_binomial.family import NegativeBinomial
 from rstyle.models.negative_binomial.fit import NegativeBinomialFit
+from rstyle.models.negative_binomial.theta import LARGEST_THETA, LEAST_THETA, alternate
 from rstyle.printing.numbers import signif
 from rstyle.rlang.syntax.tree import Name, Number
 from rstyle.rlang.values import Value
 
-_LEAST_THETA = 1e-8
-_LARGEST_THETA = 1e6  # beyond it the likelihood is the Poisson's, to rounding
-_MOST_ROUNDS = 200
-
-_read_theta = functools.partial(number, low=_LEAST_THETA, high=_LARGEST_THETA)
+_read_theta = functools.partial(number, low=LEAST_THETA, high=LARGEST_THETA)
 
 
 @public
@@ -73,46 +65,16 @@ class NegativeBinomialFitter(IrlsFitter):
         return NegativeBinomial(self.link).read_outcome(response, label, weights)
 
     def __call__(self, call: Call) -> NegativeBinomialFit:
-        """Maximise over the coefficients and over theta in turn."""
         frame, control = call.model_frame(), self._control()
         family = NegativeBinomial(self.link, theta=self.init_theta or 1.0)
         irls = Irls(frame, family if self.init_theta else Poisson(self.link), control)
         found = irls.maximise(self._start(frame))
-        change = math.inf
-        for _ in range(_MOST_ROUNDS):
-            before, family = family.theta, _best_theta(frame, family, found.last.eta)
-            irls = Irls(frame, family, control)
-            found = irls.maximise(found.last.eta.beta, downhill=True)
-            change, last = abs(math.log(family.theta / before)), change
-            # IRLS stops short of the optimum, so theta may stall before it settles.
-            if change < 1e-9 or last <= change < 1e-6:
-                break
-        else:
-            warn(f"theta did not converge in {_MOST_ROUNDS} rounds. Simplify the model.")
-        if family.theta >= _LARGEST_THETA:
+        irls, found, family = alternate(irls, found, family)
+        if family.theta >= LARGEST_THETA:
             warn(
                 "The counts vary no more than Poisson counts, so theta has no finite estimate and "
-                f"stopped at its limit of {_LARGEST_THETA:g}. Use glm(family=poisson)."
+                f"stopped at its limit of {LARGEST_THETA:g}. Use glm(family=poisson)."
             )
         theta, link = Number(signif(family.theta, 10)), Name(family.link)  # MASS prints both
         call = replace(call, shown={**call.shown, "init_theta": theta, "link": link})
         return NegativeBinomialFit.of(call, irls, found).warned()
-
-
-def _best_theta(frame: ModelFrame, family: NegativeBinomial, eta: Predictor) -> NegativeBinomial:
-    """Newton's method on log theta, in steps of at most one."""
-    for _ in range(_MOST_ROUNDS):
-        theta = family.theta
-        with np.errstate(all="ignore"):  # the mean of a row of weight 0 may overflow
-            score, information = frame.total(functools.partial(_derivatives, family, eta))
-        curvature = theta * information - score
-        step = np.clip(score / curvature if curvature > 0 else np.sign(score), -1, 1)
-        bounded = np.clip(theta * math.exp(step), _LEAST_THETA, _LARGEST_THETA)
-        family = replace(family, theta=float(bounded))
-        if abs(math.log(family.theta / theta)) < 1e-6:
-            break
-    return family
-
-
-def _derivatives(family: NegativeBinomial, eta: Predictor, block: Block) -> Floats:
-    return family.theta_derivatives(block, family.linkinv(eta(block)))
