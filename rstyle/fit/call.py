@@ -155,6 +155,10 @@ class Call:
 
     def lines(self, typed: bool = True) -> list[str]:
         """The call as R prints it. Unless `typed`, 2L is written as 2, as MASS writes it."""
+        return deparse_lines(self.tree, typed=typed)
+
+    @property
+    def tree(self) -> Apply:
         shown = {"formula": self.formula.tree, **self.shown}
         first, last = self.fitter.printed_first, self.fitter.printed_last
         order = [
@@ -162,7 +166,7 @@ class Call:
         ]
         order += last
         arguments = (Argument(r_name(k), node) for k in order if (node := shown.get(k)) is not None)
-        return deparse_lines(Apply(r_name(self.function.__name__), tuple(arguments)), typed=typed)
+        return Apply(r_name(self.function.__name__), tuple(arguments))
 
     def __repr__(self) -> str:
         return for_console(self.lines())

@@ -153,6 +153,15 @@ def test_the_strata_share_out_the_total_whatever_the_units(error, gaps):
     assert_allclose(tidy(aov(f"y ~ I(x / 1e9) + group + Error({error})", d)).sumsq, table.sumsq)
 
 
+@pytest.mark.parametrize("error", ["subject/time", "time * group", "time + group:time", "time/w"])
+@pytest.mark.parametrize("gaps", [0, 5])
+@pytest.mark.filterwarnings("ignore:The Error")
+def test_a_stratum_is_what_its_term_adds_to_a_linear_model(error, gaps):
+    d = trial(gaps=gaps)
+    strata, terms = tidy(aov(f"y ~ Error({error})", d)), tidy(aov(f"y ~ {error}", d))
+    assert_allclose(strata[["df", "sumsq"]], terms[["df", "sumsq"]])
+
+
 def test_an_empty_cell_of_the_error_model_is_reported():
     with pytest.warns(RStyleWarning, match="singular"):
         aov("y ~ time + Error(subject/time)", trial(gaps=1))
@@ -185,6 +194,25 @@ def test_the_plot_draws_each_interval_beside_its_name():
     assert_allclose(drawn[:, :, 0], result.time[["lwr", "upr"]])
     assert_allclose(drawn[:, 0, 1], panel.get_yticks())
     assert [label.get_text() for label in panel.get_yticklabels()] == list(result.time.index)
+
+
+def test_the_parts_of_a_split_interaction_make_the_whole():
+    split = {"subject": {"a": 1, "b": range(2, 12)}, "time": {"x": 1, "y": 2}}
+    table = summary(aov("y ~ subject * time", pd.concat([trial(), trial(1)])), split=split)
+    parts = table.loc[table.index.str.startswith("  subject:time"), ["Df", "Sum Sq"]]
+    assert parts["Df"].tolist() == [1, 10, 1, 10]
+    assert_allclose(parts.sum(), table.loc["subject:time", ["Df", "Sum Sq"]])
+
+
+def test_a_call_prints_though_its_data_has_no_name():
+    fits = aov("y ~ group", trial()), manova("cbind(y, z) ~ group", trial())
+    for result in (*fits, TukeyHSD(fits[0])):
+        assert "~ group, data = <36 x 7 frame>)" in repr(result)
+
+
+def test_small_means_keep_their_digits_beside_their_counts():
+    d = {"y": [0.00123, 0.00123, 0.001, 0.001, 0.001], "a": list("uuuvv"), "b": list("ppqpq")}
+    assert "0.00123" in repr(model_tables(aov("y ~ a * b", d), "means", cterms="a:b"))
 
 
 def test_the_tables_of_means_are_the_cells_means():
@@ -225,6 +253,10 @@ def test_dask_gives_the_same_tables(formula):
         (lambda d: aov("cbind(y, z) ~ Error(subject)", d), "one response"),
         (lambda d: aov(lm("y ~ x", d), d), "no other argument"),
         (lambda d: lm("y ~ x + Error(subject)", d), "aov"),
+        (lambda d: summary(aov("y ~ time", d), split={"time": 1}), "dict of dicts"),
+        (lambda d: summary(aov("y ~ time", d), split={"time": {"a": 3}}), "from 1 to 2"),
+        (lambda d: lm("cbind(y * 1e200, z) ~ x", d), "Change its units"),
+        (lambda d: aov("y / 1e200 ~ x + Error(subject)", d), "Change its units"),
         (lambda d: manova("y ~ group", d), "several responses"),
         (lambda d: summary(manova("cbind(y, z, y + z) ~ group", d)), "response 3"),
         (lambda d: summary(manova("cbind(y, x) ~ x", d)), "response 2"),

@@ -8,7 +8,6 @@ import numpy as np
 
 from rstyle.core.arguments import public, share
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError
 from rstyle.design.extended import extended_design
 from rstyle.design.frame import ModelFrame
 from rstyle.design.rank import solve_design
@@ -16,6 +15,7 @@ from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.multivariate import MultivariateFit, SeveralResponses
+from rstyle.models.linear.scale import require_squarable
 from rstyle.numerics.least_squares import TOLERANCE, Solution
 
 _MOST_REFINED_CELLS = 20_000  # extended precision is slow, and only NumPy's plain loops have it
@@ -71,12 +71,7 @@ def least_squares_fit(
 ) -> LinearFit:
     """The linear model on a frame, whose triangle may be at hand already."""
     triangle = frame.triangle() if triangle is None else triangle
-    size = float(np.abs(triangle[:, -1]).max())
-    if not size < 1e150 or 0 < size < 1e-140:
-        raise RStyleError(
-            f"The response {frame.design.label(0)} is on a scale ({size:.0e}) whose squares are "
-            "out of a double's range. Change its units."
-        )
+    require_squarable(frame, triangle[:, -1])
     solution = solve_design(frame, triangle, tol)
     if len(frame) * triangle.shape[1] <= _MOST_REFINED_CELLS and solution.leaves_under(0.02, 0.02):
         solution = _refined(solution, frame, call)

@@ -6,7 +6,6 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import solve_triangular
 
 from rstyle.core.arguments import confidence_level, positions_among
 from rstyle.core.arrays import Floats, Ints
@@ -27,10 +26,12 @@ from rstyle.labelled import anova_table, matrix, numbered, vector
 from rstyle.labelled.tidy import plain
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.multivariate_tests import (
+    inverse,
     relative_roots,
     require_full_rank,
     tested_columns,
 )
+from rstyle.models.linear.scale import require_squarable
 from rstyle.models.linear.sections import Sections, listed
 from rstyle.models.linear.summary import summarise
 from rstyle.numerics.least_squares import Solution
@@ -84,12 +85,14 @@ class MultivariateFit(Fit):
             return reduce_rows(columns, block.weights, layout.terms.intercept)
 
         triangle = frame.reduce(of_block, combine)
+        for reduced in triangle.T[width:]:
+            require_squarable(frame, reduced)
         solution = solve_design(frame, triangle[: width + 1, : width + 1], tol)
         rank, kept = solution.rank, solution.kept
         joint = of_columns(triangle, [*kept, *range(width, width + count - 1)])
         estimates = np.full((count, width), np.nan)
         if rank:
-            estimates[:, kept] = solve_triangular(joint[:rank, :rank], joint[:rank, rank:]).T
+            estimates[:, kept] = (inverse(joint[:rank, :rank]) @ joint[:rank, rank:]).T
         return cls(
             call=call,
             frame=frame,
@@ -193,7 +196,9 @@ class MultivariateFit(Fit):
         return self.frame.per_row(self._residuals, self._headings)
 
     @verb_method
-    def predict(self, newdata: Any = None) -> Any:
+    def predict(self, newdata: Any = None, **others: Any) -> Any:
+        for name in others:
+            raise RStyleError(f"predict() takes {name}= only for one response. {self.why_not()}")
         frame = frame_for(self, newdata, None, False)
         return frame.per_row(estimable_only(self, frame, self.mu), self._headings)
 
@@ -305,7 +310,7 @@ def _between(fits: list[MultivariateFit], test: Any, tol: float) -> dict[str, An
     df = np.array([fit.df_residual for fit in fits], dtype=float)
     largest = fits[int(df.argmin())]
     error = largest.testable_error(tol)
-    whitened = [solve_triangular(error, fit.error.T, trans="T") for fit in fits]
+    whitened = [(fit.error @ inverse(error)).T for fit in fits]
     squares, steps = np.array([each @ each.T for each in whitened]), -falls(df)
     tests = [
         (np.linalg.eigvalsh(gain * np.sign(step))[::-1], int(abs(step))) if step else None

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack
 
 from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
@@ -14,9 +14,14 @@ from rstyle.numerics.significance import f_p
 TESTS = ("Pillai", "Wilks", "Hotelling-Lawley", "Roy")
 
 
+def inverse(triangle: Floats) -> Floats:
+    """For small matrices, a triangular solve would spend longer starting BLAS's threads."""
+    return lapack.dtrtri(triangle)[0]
+
+
 def relative_roots(hypothesis: Floats, error: Floats) -> Floats:
     """The eigenvalues of H / E, from a root of H and the triangle of E."""
-    return np.linalg.svd(solve_triangular(error, hypothesis.T, trans="T"), compute_uv=False) ** 2
+    return np.linalg.svd(hypothesis @ inverse(error), compute_uv=False) ** 2
 
 
 def require_full_rank(error: Floats, df: int, sizes: Floats, tol: float) -> None:

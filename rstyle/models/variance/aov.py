@@ -23,7 +23,8 @@ from rstyle.models.linear.lm import least_squares_fit
 from rstyle.models.linear.multivariate import MultivariateFit, SeveralResponses
 from rstyle.models.linear.sections import Sections, listed
 from rstyle.models.variance.cells import not_linear
-from rstyle.models.variance.partition import Partition, call_tree, omitted_lines, terms_lines
+from rstyle.models.variance.partition import Partition, omitted_lines, terms_lines
+from rstyle.models.variance.splits import read_splits
 from rstyle.models.variance.strata import StrataFit
 from rstyle.numerics.least_squares import TOLERANCE
 from rstyle.printing.models import model_digits
@@ -88,19 +89,30 @@ def manova(
 
 
 @public
-def summary_aov(fit: Any, intercept: bool = False, *, digits: int | None = None) -> Any:
+def summary_aov(
+    fit: Any,
+    intercept: bool = False,
+    split: Any = None,
+    expand_split: bool = True,
+    *,
+    digits: int | None = None,
+) -> Any:
     """The analysis of variance of a linear model: one table for each response.
+
+    split: parts of a term, by its columns from 1, such as {"dose": {"linear": 1, "rest": [2, 3]}}.
+    expand_split: also split the interactions of those factors.
 
     >>> summary_aov(manova("cbind(mpg, hp) ~ wt", data("mtcars")))["hp"]["Df"].tolist()
     [1.0, 30.0]
     """
-    if isinstance(fit, LinearFit):
-        return Partition.of(fit).table(intercept, digits, fit.frame.omitted)
-    if not isinstance(fit, MultivariateFit):
+    if not isinstance(fit, LinearFit | MultivariateFit):
         raise not_linear("summary_aov", fit)
+    splits = read_splits(fit, split, expand_split)
+    if isinstance(fit, LinearFit):
+        return Partition.of(fit).table(intercept, splits, digits, fit.frame.omitted)
     digits = model_digits() + 1 if digits is None else digits
     parts = [
-        (f"Response {name or j}", Partition.of(each).table(intercept, digits))
+        (f"Response {name or j}", Partition.of(each).table(intercept, splits, digits))
         for j, (name, (_, each)) in enumerate(
             zip(fit.response_names, fit.marginals, strict=True), 1
         )
@@ -173,7 +185,7 @@ class VarianceFit(LinearFit):
         return (LinearFit, *super().likelihood_name[1:])
 
     def lines(self) -> list[str]:
-        return _printout(self, call_tree(self.call), terms_lines([Partition.of(self)]))
+        return _printout(self, self.call.tree, terms_lines([Partition.of(self)]))
 
     @verb_method
     def coef(self, complete: bool = False) -> pd.Series:
@@ -196,7 +208,7 @@ class MultivariateVarianceFit(MultivariateFit):
     summary = verb_method(summary_aov)  # type: ignore[assignment]
 
     def _call_tree(self) -> Apply:
-        return call_tree(self.call)
+        return self.call.tree
 
     def lines(self) -> list[str]:
         names = self.response_names
@@ -207,7 +219,7 @@ class MultivariateVarianceFit(MultivariateFit):
 
 class ManovaFit(MultivariateVarianceFit):
     def _call_tree(self) -> Apply:
-        formula, *rest = call_tree(self.call).arguments
+        formula, *rest = self.call.tree.arguments
         return Apply("manova", (Argument(None, formula.value), *rest))
 
     @verb_method
@@ -223,5 +235,5 @@ class ManovaFit(MultivariateVarianceFit):
 
 
 def _printout(fit: Fit, call: Apply, body: list[str]) -> list[str]:
-    first, *rest = deparse_lines(call)
+    first, *rest = deparse_lines(call, typed=False)
     return ["Call:", f"   {first}", *rest, "", *body, *omitted_lines(fit.frame.omitted)]

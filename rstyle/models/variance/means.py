@@ -149,7 +149,12 @@ def _table_lines(cells: Cells, is_balanced: bool) -> list[str]:
     values = cells.values if is_balanced else np.array([cells.values, cells.sizes]).T
     if len(names) == 1 and not is_balanced:
         return numeric_matrix(values.T, ["", "rep"], levels[0], _DIGITS)
-    texts = format_numbers(zapsmall(values.ravel(), _DIGITS), na="")
+    if 0 < np.nanmax(np.abs(cells.values)) < cells.sizes.max() / 1000 and not is_balanced:
+        # Rounded with counts so much larger, as R rounds them, the values would lose their digits.
+        shown = np.array([zapsmall(cells.values, _DIGITS), cells.sizes]).T.ravel().tolist()
+    else:
+        shown = zapsmall(values.ravel(), _DIGITS)
+    texts = [text.replace("NA", "  ") for text in format_numbers(shown)]
     if len(names) == 1:
         return [names[0], *named_vector(texts, levels[0])]
     rows = [text for level in levels[0] for text in (level, "rep")[: 2 - is_balanced]]

@@ -10,12 +10,12 @@ from rstyle.core.arguments import significant_digits
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import warn
 from rstyle.design.frame import ModelFrame
-from rstyle.fit.call import Call
-from rstyle.formulas.terms import Terms
+from rstyle.design.layout import Layout
 from rstyle.labelled import Table
 from rstyle.labelled.cells import labels
 from rstyle.labelled.constructors import as_index
 from rstyle.models.linear.fit import LinearFit
+from rstyle.models.variance.splits import Splits
 from rstyle.numerics.least_squares import Solution
 from rstyle.numerics.significance import f_p
 from rstyle.printing.coefficients import anova_lines
@@ -23,8 +23,6 @@ from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.models import model_digits, omitted_note
 from rstyle.printing.numbers import format_number, format_numbers, zapsmall
 from rstyle.printing.text import justify
-from rstyle.rlang.syntax.parser import parse
-from rstyle.rlang.syntax.tree import Apply
 
 INTERCEPT = "(Intercept)"
 
@@ -47,32 +45,44 @@ class VarianceTable(Table):
 @dataclass(frozen=True, eq=False)
 class Partition:
     solution: Solution
-    owners: Ints  # the term of each of the solution's columns
-    terms: Terms
+    columns: Ints  # where the solution's stand in the design
+    layout: Layout
     df_residual: int
 
     @classmethod
     def of(cls, fit: LinearFit) -> Self:
-        return cls(fit.solution, fit.layout.assign, fit.layout.terms, fit.df_residual)
+        return cls(fit.solution, np.arange(len(fit.estimates)), fit.layout, fit.df_residual)
 
     @property
     def mean_square(self) -> float:
         return self.solution.rss / self.df_residual if self.df_residual else np.nan
 
-    def rows(self, intercept: bool = False) -> tuple[list[str], Floats, Floats]:
+    def rows(
+        self, intercept: bool = False, splits: Splits | None = None
+    ) -> tuple[list[str], Floats, Floats]:
         """The label, degrees of freedom and sum of squares of each term, then of the residuals."""
-        owners, names = self.owners[self.solution.kept], (INTERCEPT, *self.terms.term_labels)
-        df, squares = np.bincount(owners), np.bincount(owners, self.solution.effects**2)
-        rows = [(names[t], df[t], squares[t]) for t in df.nonzero()[0] if t or intercept]
+        kept, squares = self.columns[self.solution.kept], self.solution.effects**2
+        owners, names = self.layout.assign[kept], (INTERCEPT, *self.layout.terms.term_labels)
+        df, sums, rows = np.bincount(owners), np.bincount(owners, squares), []
+        for term in df.nonzero()[0].tolist():
+            if term or intercept:
+                rows.append((names[term], df[term], sums[term]))
+            for name, columns in (splits or {}).get(term, {}).items():
+                if len(part := squares[np.isin(kept, columns)]):
+                    rows.append((f"  {names[term]}: {name}", len(part), part.sum()))
         if self.df_residual:
             rows.append(("Residuals", self.df_residual, self.solution.rss))
         numbers = np.array([row[1:] for row in rows], dtype=float).reshape(-1, 2)
         return [row[0] for row in rows], numbers[:, 0], numbers[:, 1]
 
     def table(
-        self, intercept: bool = False, digits: int | None = None, omitted: int = 0
+        self,
+        intercept: bool = False,
+        splits: Splits | None = None,
+        digits: int | None = None,
+        omitted: int = 0,
     ) -> VarianceTable:
-        rows, df, squares = self.rows(intercept)
+        rows, df, squares = self.rows(intercept, splits)
         columns = {"Df": df, "Sum Sq": squares, "Mean Sq": squares / df}
         if self.df_residual:
             if self.solution.rss < 1e-24 * np.vdot(self.solution.effects, self.solution.effects):
@@ -82,7 +92,7 @@ class Partition:
             columns |= {"F value": f, "Pr(>F)": f_p(f, df, self.df_residual)}
         values = np.array(list(columns.values())).T
         table = VarianceTable(values, as_index(rows), as_index(list(columns)), copy=False)
-        table._margin = len(INTERCEPT) * (0 in self.owners)
+        table._margin = len(INTERCEPT) * (self.layout.terms.intercept and 0 in self.columns)
         table._digits, table._omitted = model_digits(significant_digits(digits)), omitted
         return table
 
@@ -100,14 +110,16 @@ def terms_lines(
     first = parts[0]
     terms, df, _ = first.rows()
     squares = np.array([part.rows()[2] for part in parts])
-    cells = np.reshape(format_numbers(zapsmall(squares.ravel())), squares.shape)
+    has_terms = len(terms) > bool(first.df_residual)
+    shown = zapsmall(squares.ravel()) if has_terms else squares.ravel()
+    cells = np.reshape(format_numbers(shown), squares.shape)
     columns = np.vstack([cells, [f"{each:.0f}" for each in df]]).T.tolist()
     lines = ["Terms:", *matrix_lines(columns, [*names, "Deg. of Freedom"], terms), ""]
     if first.df_residual:
         errors = " ".join(format_number(part.mean_square**0.5) for part in parts)
         lines.append(f"Residual standard error{'s' * (len(parts) > 1)}: {errors}")
-    if len(terms) > bool(first.df_residual):
-        count = len(first.owners)
+    if has_terms:
+        count = len(first.columns)
         if aliased := count - first.solution.rank:
             lines.append(f"{aliased} out of {count} effects not estimable")
         balance = "are balanced" if first.is_balanced else "may be unbalanced"
@@ -125,10 +137,3 @@ def grand_mean(frame: ModelFrame) -> float:
 
 def omitted_lines(count: int) -> list[str]:
     return [line.strip(" ()") for line in omitted_note(count)]
-
-
-def call_tree(call: Call) -> Apply:
-    """For the printouts that write the call otherwise than `lm`'s does."""
-    tree = parse(" ".join(call.lines()))
-    assert isinstance(tree, Apply)
-    return tree

@@ -7,23 +7,21 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError, warn
+from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
-from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
-from rstyle.design.layout import too_many_columns
-from rstyle.design.reduction import MAX_TRIANGLE
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.labelled import vector
 from rstyle.labelled.tidy import plain, table_columns
+from rstyle.models.linear.scale import require_squarable
 from rstyle.models.linear.sections import Sections, listed
 from rstyle.models.variance.partition import INTERCEPT, Partition, grand_mean, terms_lines
-from rstyle.numerics.least_squares import TOLERANCE, solve
-from rstyle.numerics.triangle import combine, of_columns, reduce_rows
+from rstyle.models.variance.projections import projections_of
+from rstyle.models.variance.splits import read_splits
+from rstyle.numerics.least_squares import solve
+from rstyle.numerics.triangle import of_columns
 from rstyle.printing.numbers import format_number
-
-Projection = tuple[str, Floats, int]  # a stratum, a root of the squares of [X y] in it, and its df
 
 
 class StrataFit(Fit):
@@ -32,31 +30,33 @@ class StrataFit(Fit):
     reported = ("response", "nobs")
 
     strata: dict[str, Partition]
-    columns: dict[str, Ints]  # those of the design that vary in each stratum
 
     @classmethod
     def of(cls, call: Call, frame: ModelFrame, tol: float) -> Self:
         _refuse_unsuitable(frame)
-        layout, projections = frame.design.layout, _projections(frame)
+        layout, projections = frame.design.layout, projections_of(frame)
+        require_squarable(frame, np.concatenate([rows[:, -1] for _, rows, _ in projections]))
         norms = np.array([np.hypot.reduce(rows[:, :-1], initial=0) for _, rows, _ in projections])
         spreads = np.hypot.reduce(norms[layout.terms.intercept :], initial=0)
         varies = norms > np.maximum(tol * spreads, 1e-12 * np.hypot.reduce(norms))
-        strata, columns = {}, {}
+        strata = {}
         for (name, rows, df), present in zip(projections, varies, strict=True):
-            columns[name] = own = present.nonzero()[0]
+            own = present.nonzero()[0][: 1 if name == INTERCEPT else None]
             solution = solve(of_columns(rows, own), tol, False)
-            strata[name] = Partition(solution, layout.assign[own], layout.terms, df - solution.rank)
+            strata[name] = Partition(solution, own, layout, df - solution.rank)
         estimates = np.concatenate([each.solution.coefficients for each in strata.values()])
-        return cls(call=call, frame=frame, estimates=estimates, strata=strata, columns=columns)
+        return cls(call=call, frame=frame, estimates=estimates, strata=strata)
 
     @property
     def parameter_names(self) -> tuple[str, ...]:
         names = self.layout.names
-        return tuple(f"{name}: {names[j]}" for name, own in self.columns.items() for j in own)
+        return tuple(
+            f"{name}: {names[j]}" for name, each in self.strata.items() for j in each.columns
+        )
 
     @property
     def parameter_columns(self) -> Ints:
-        return np.concatenate(list(self.columns.values()))
+        return np.concatenate([each.columns for each in self.strata.values()])
 
     @property
     def tested(self) -> dict[str, Partition]:
@@ -80,9 +80,13 @@ class StrataFit(Fit):
         return lines
 
     @verb_method
-    def summary(self, *, digits: int | None = None) -> Sections:
+    def summary(
+        self, *, split: Any = None, expand_split: bool = True, digits: int | None = None
+    ) -> Sections:
+        splits = read_splits(self, split, expand_split)
         tables = [
-            (f"Error: {name}", each.table(digits=digits)) for name, each in self.tested.items()
+            (f"Error: {name}", each.table(False, splits, digits))
+            for name, each in self.tested.items()
         ]
         return Sections(tables, _headed)
 
@@ -91,7 +95,7 @@ class StrataFit(Fit):
         names, parts = self.layout.names, []
         for name, stratum in self.strata.items():
             solution = stratum.solution
-            own = [names[j] for j in self.columns[name][solution.kept]]
+            own = [names[j] for j in stratum.columns[solution.kept]]
             parts.append((name, vector(solution.coefficients[solution.kept], own)))
         return Sections(parts, listed)
 
@@ -124,27 +128,3 @@ def _refuse_unsuitable(frame: ModelFrame) -> None:
                 f"{name} in Error() is numeric, so its stratum would be one straight line and the "
                 f"tests would be wrong. Write factor({name})."
             )
-
-
-def _projections(frame: ModelFrame) -> list[Projection]:
-    """The triangle of the error design Z beside [X y] has a run of rows for each stratum."""
-    layout, error = frame.design.layout, frame.design.others[0]
-    width, names = len(error.names), (INTERCEPT, *error.terms.term_labels)
-    if width > MAX_TRIANGLE:
-        raise too_many_columns("Error()", width, MAX_TRIANGLE)
-
-    def of_block(block: Block) -> Floats:
-        columns = np.vstack([block.columns(error), block.beside(block.y, layout)])
-        return reduce_rows(columns, None, error.terms.intercept)
-
-    triangle = frame.reduce(of_block, combine)
-    kept = solve(triangle[: width + 1, : width + 1], TOLERANCE, error.terms.intercept).kept
-    if len(kept) < width:
-        warn("The Error() model is singular: some of its cells are empty, or repeat others.")
-        triangle = of_columns(triangle, [*kept, *range(width, triangle.shape[1] - 1)])
-    rank, owners = len(kept), error.assign[kept]
-    runs = {term: triangle[:rank, rank:][owners == term] for term in np.unique(owners)}
-    found = [(names[term], rows, len(rows)) for term, rows in runs.items()]
-    if within := len(frame) - rank:
-        found.append(("Within", triangle[rank:, rank:], within))
-    return found

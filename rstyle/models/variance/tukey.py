@@ -19,7 +19,6 @@ from rstyle.labelled.cells import labels
 from rstyle.labelled.tidy import plain
 from rstyle.models.linear.sections import Sections
 from rstyle.models.variance.cells import Cells, cells_of, estimated_terms, experiment
-from rstyle.models.variance.partition import call_tree
 from rstyle.printing.matrices import numeric_matrix
 from rstyle.printing.numbers import format_number
 from rstyle.rlang.library.studentized_range import ptukey, qtukey
@@ -100,7 +99,7 @@ class Comparisons(Sections):
             "  Tukey multiple comparisons of means",
             f"    {self._title}",
             *["    factor levels have been ordered"] * self._ordered,
-            *("", f"Fit: {deparse(call_tree(self._call))}", ""),
+            *("", f"Fit: {deparse(self._call.tree)}", ""),
             *super().lines(),
         ]
 
