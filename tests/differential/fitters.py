@@ -125,4 +125,5 @@ FITTERS = [
     Fitter("polr", 0.06, _ordinal),
     Fitter("multinom", 0.06, _multinomial),
     Fitter("rlm", 0.08, _robust),
+    Fitter("aov", 0.1, _linear),
 ]

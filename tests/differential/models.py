@@ -19,6 +19,9 @@ _SUBSETS = lines("""
 seq_along({x}) %% 4 > 0
 """)
 _WEIGHTS = lines("{p}/{p.mid} ; {p.mid}/{p} ; 1 + {b} ; as.numeric({x} > {x.low}) ; rank({c}) %% 4")
+_EXPERIMENTS = lines("""
+factor({g}) ; factor({g}) * factor({b}) ; factor({b}) + factor({g}) ; factor({g})/factor({b})
+""")
 _SCHEMES = ["contr.sum", "contr.helmert", "contr.poly", "contr.treatment", "contr.SAS"]
 _OPTIONS = [
     *((f"digits = {digits}",) * 2 for digits in (3, 4, 5, 10)),
@@ -49,7 +52,17 @@ def draw_trial(
     predictors = random_predictors(dice, words)
     if frame.shape[1] > 40 or frame.select_dtypes(exclude="number").nunique().max() > 60:
         predictors = re.sub(r"(?<![\w.])\.(?![\w.])", "1", predictors)  # "." would take minutes
+    crossed = units = ""
+    if fitter.name == "aov" and dice.chance(0.7):
+        # R's strata fail on a gap in anything but the response.
+        complete = Vocabulary(dice, frame.drop(columns="y").dropna(axis=1))
+        units = complete.fill(_EXPERIMENTS, "") if dice.chance(0.6) else ""
+        crossed = (complete if units else words).fill(_EXPERIMENTS, "")
+    predictors = crossed or predictors
     arguments = {"data": ("d", "d"), **arguments, **_frame_arguments(dice, words, predictors)}
+    if fitter.name == "aov":  # R prints these as they were typed, and rstyle in this order
+        last = [name for name in ("na.action", "offset", "tol") if name in arguments]
+        arguments |= {name: arguments.pop(name) for name in last}
     fit = _fitting_step(dice, fitter.name, f"{response} ~ {predictors}", arguments)
     edit = dice.pick(_EDITS).replace("@", words.fill(dice.pick([PLAIN, ROW_BY_ROW])))
     formulas = {
@@ -59,6 +72,11 @@ def draw_trial(
         "cluster": "~ " + words.fill(["factor({g})", "{k}", "factor({g}) + {k}"], "y"),
     }
     traits = {fitter.name}
+    if crossed and "weights" not in arguments:
+        traits.add("experiment")
+        if units and "offset" not in arguments:  # R's strata ignore it
+            traits.add("strata")
+            formulas["strata"] = f". ~ . + Error({units})"
     if response == "y" and "family" in arguments:
         traits.add(arguments["family"][0].partition("(")[0])
     if fitter.name in LM + GLM and "subset" not in arguments and frame.notna().all(axis=None):

@@ -1,8 +1,9 @@
 """What is asked of each fit. To test another verb, add a line.
 
 `fit` is the fit, `d` its data and `new` some other rows. <edit> is a formula for `update`,
-<predictors> the fit's own right-hand side, <term> another term and <cluster> a grouping; the other
-blanks are in `_CHOICES`. `columns`, `response`, `score` and `numbers` are defined on each side.
+<predictors> the fit's own right-hand side, <term> another term, <cluster> a grouping and <strata>
+an `Error()` term; the other blanks are in `_CHOICES`. `columns`, `response`, `score` and `numbers`
+are defined on each side.
 """
 
 import re
@@ -11,10 +12,11 @@ from typing import NamedTuple
 from .dice import Dice
 from .trial import Step
 
-# A verb is for trials with one of its traits: a fitter, a family, or that every row is used.
+# A verb is for trials with one of its traits: a fitter, a family, that every row is used, or
+# that the predictors are factors and there are no weights.
 LM, GLM = ("lm",), ("glm", "glm.nb")
 CATEGORIES = ("polr", "multinom")
-ROBUST = ("rlm",)
+ROBUST, AOV, EXPERIMENT, STRATA = ("rlm",), ("aov",), ("experiment",), ("strata",)
 BINOMIAL, POISSON, WHOLE = ("binomial",), ("poisson",), ("whole",)
 _SAMPLED = 12
 _CHOICES = {
@@ -200,6 +202,19 @@ VERBS = [
     value('coef(summary(fit, method = "XtWX"))', only=ROBUST),
     value("predict(fit, new)", only=ROBUST),
     value("coef(update(fit, <edit>))", only=ROBUST),
+    # Analysis of variance
+    *(printout(r, only=AOV) for r in ("fit", "summary(fit)", "summary(fit, intercept = TRUE)")),
+    *(value(r, only=AOV) for r in ("vcov(fit)", "confint(fit)", "numbers(tidy(fit))")),
+    *(printout(f"{verb}(update(fit, <strata>))", only=STRATA) for verb in ("", "summary")),
+    *(
+        value(
+            f'unname(unlist(lapply(tail(model.tables(fit, "{kind}")$tables, {count}), c)))',
+            f'tidy(model_tables(fit, "{kind}")).estimate.to_numpy()',
+            EXPERIMENT,
+        )
+        for kind, count in (("means", -1), ("effects", 9))  # all but the grand mean
+    ),
+    value("TukeyHSD(fit)[[1]][, 1, drop = FALSE]", 'TukeyHSD(fit)[1][["diff"]]', EXPERIMENT),
     # Categories
     *(printout(r, only=CATEGORIES) for r in ("fit", "summary(fit)", "logLik(fit)")),
     *(value(r, only=CATEGORIES) for r in ("vcov(fit)", "fitted(fit)", "coef(update(fit, <edit>))")),
