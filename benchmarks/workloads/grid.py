@@ -36,9 +36,10 @@ def shown(result: Any) -> Any:
     return result
 
 
-def drawn(figure: Any) -> None:
+def drawn(plot: Any) -> None:
     from matplotlib import pyplot
 
+    figure = plot.figure  # a figure's is itself
     figure.savefig(io.BytesIO(), format="png")
     pyplot.close(figure)
 

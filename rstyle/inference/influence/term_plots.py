@@ -130,7 +130,11 @@ def termplot(
     if not isinstance(ylim, str):
         graphics["ylim"] = ylim
     elif choice("ylim", ylim, ("common", "free")) == "common":
-        heights = [each.share + 2 * se * sign * each.errors for each in effects for sign in (1, -1)]
+        heights = [
+            each.share + 2 * se * sign * np.nan_to_num(each.errors)
+            for each in effects
+            for sign in (1, -1)
+        ]
         heights += [each.share + residuals for each in effects if partial_resid]
         low, high = min(map(np.nanmin, heights)), max(map(np.nanmax, heights))
         graphics["ylim"] = (low, high) if low < high else None

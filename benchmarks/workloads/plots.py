@@ -1,0 +1,36 @@
+"""Plots of data, drawn as far as the pixels."""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.jobs import R_HELPERS
+from benchmarks.workload import Side, Workload
+from benchmarks.workloads.grid import drawn
+from rstyle import barplot, interaction_plot, matplot, qqplot, stripchart, table
+
+PLOTS: dict[str, Side] = {
+    "barplot(table(d$a, d$b))": lambda d: barplot(table(d.a, d.b)),
+    "stripchart(y ~ a, d)": lambda d: stripchart("y ~ a", d),
+    "interaction.plot(d$a, d$b, d$y)": lambda d: interaction_plot(d.a, d.b, d.y),
+    "matplot(d[1:2])": lambda d: matplot(d[["x", "y"]]),
+    "qqplot(d$x, d$y)": lambda d: qqplot(d.x, d.y),
+}
+
+
+def workload(r: str, plot: Side, rows: int) -> Workload:
+    def data(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
+        numbers = {name: rng.normal(size=rows) for name in "xy"}
+        groups = {name: pd.Categorical(rng.choice(list("pqrs"), rows)) for name in "ab"}
+        return {"d": pd.DataFrame(numbers | groups)}
+
+    return Workload(
+        f"{r.partition('(')[0]}, {rows:,} rows",
+        lambda d: drawn(plot(d)),
+        data,
+        r=f"drawn({r})",
+        r_setup=R_HELPERS,
+        tolerance=None,
+    )
+
+
+WORKLOADS = [workload(r, plot, rows) for r, plot in PLOTS.items() for rows in (100, 100_000)]
