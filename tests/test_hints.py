@@ -134,3 +134,11 @@ def test_every_way_of_clustering_that_is_offered_works_with_many_levels(cluster)
         rstyle.vcovCL(fit, cluster)
     offered = re.findall(r'"(~ [^"]*)"', str(raised.value).partition("Write")[2])
     assert [rstyle.vcovCL(fit, each).shape for each in offered] == [(2, 2)] * 3
+
+
+@pytest.mark.parametrize("family", ["multinomial", binomial])
+def test_three_categories_are_sent_to_multinom(family):
+    d = frame(list("abc") * 10)
+    with pytest.raises(RStyleError, match=r"use multinom\(\)"):
+        glm("y ~ x", family, d)
+    assert rstyle.multinom("y ~ x", d).lev == list("abc")

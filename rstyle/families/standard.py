@@ -77,6 +77,7 @@ def _further_levels(factor: Coded, label: str) -> str:
         map(marks_missing, levels)
     ):
         first = deparse(String(levels[0]))
+        found += " For all of them, use multinom() or polr()."
         return f"{found} For the first against the rest, write I({label} != {first})."
     return f"{found} Correct what is misspelt, make missing what is unknown, or merge levels."
 

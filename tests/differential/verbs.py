@@ -214,7 +214,11 @@ VERBS = [
         )
         for kind, count in (("means", -1), ("effects", 9))  # all but the grand mean
     ),
-    value("TukeyHSD(fit)[[1]][, 1, drop = FALSE]", 'TukeyHSD(fit)[1][["diff"]]', EXPERIMENT),
+    value(
+        "TukeyHSD(fit)[[1]][, 1, drop = FALSE]",
+        'TukeyHSD(fit, fit.terms.term_labels[0])[1][["diff"]]',
+        EXPERIMENT,
+    ),
     # Categories
     *(printout(r, only=CATEGORIES) for r in ("fit", "summary(fit)", "logLik(fit)")),
     *(value(r, only=CATEGORIES) for r in ("vcov(fit)", "fitted(fit)", "coef(update(fit, <edit>))")),

@@ -182,9 +182,13 @@ def test_weighted_comparisons_are_the_models_own_in_any_units():
         assert_allclose(TukeyHSD(fit).group.iloc[0, 1:3], rstyle.confint(fit).iloc[1])
 
 
-def test_comparisons_that_confounding_has_biased_are_reported():
-    with pytest.warns(RStyleWarning, match="too unbalanced"):
-        TukeyHSD(aov("mpg ~ factor(cyl) + factor(am)", data("mtcars")))
+def test_comparisons_that_confounding_has_biased_are_refused():
+    d = data("mtcars")
+    fit = aov("mpg ~ factor(cyl) + factor(am)", d)
+    with pytest.raises(RStyleError, match="too unbalanced"):
+        TukeyHSD(fit)
+    means = d.groupby("cyl").mpg.mean()
+    assert_allclose(TukeyHSD(fit, which="factor(cyl)")[1]["diff"].iloc[0], means[6] - means[4])
 
 
 def test_the_plot_draws_each_interval_beside_its_name():

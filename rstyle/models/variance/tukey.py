@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import confidence_level, positions_among, public
-from rstyle.core.errors import RStyleError, warn
+from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
 from rstyle.core.verbs import verb_method
 from rstyle.fit.call import Call
@@ -71,13 +71,12 @@ def _pairs(cells: Cells, variance: float, df: int, ordered: bool, level: float) 
         p = ptukey(np.abs(differences) / errors, count, df, lower_tail=False)
         margins = qtukey(level, count, df) * errors
     shifts = cells.values - cells.observed
-    if (
-        np.abs(shifts[later] - shifts[earlier]) > errors + 1e-8 * np.abs(differences)
-    ).any() and variance:
-        warn(
+    bias = np.abs(shifts[later] - shifts[earlier])
+    if variance and (bias > errors + 1e-8 * np.abs(differences)).any():
+        raise RStyleError(
             f"The design is too unbalanced for TukeyHSD(): {':'.join(cells.factors)} is partly "
-            "confounded with an earlier term, and its differences are biased. Compare the "
-            "coefficients instead, with linearHypothesis()."
+            "confounded with an earlier term, which would bias its differences. Leave it out "
+            "with which=, and compare its levels with linearHypothesis()."
         )
     values = np.array([differences, differences - margins, differences + margins, p]).T
     rows = [f"{names[i]}-{names[j]}" for i, j in zip(later.tolist(), earlier.tolist(), strict=True)]
