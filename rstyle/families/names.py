@@ -148,7 +148,7 @@ def as_family(given: Any) -> Family:
     if name in ("quasi", "negative_binomial"):
         example = 'link="log", variance="mu"' if name == "quasi" else "theta=2"
         raise RStyleError(f"This family takes arguments, as in {name}({example}).")
-    if given == "multinomial":
+    if name == "multinomial":
         raise RStyleError("There is no family 'multinomial'. For categories, use multinom().")
     if isinstance(given, str):
         hint = suggestion(given, FAMILIES) or f" There are {listing(FAMILIES)}, and glm_nb()."
