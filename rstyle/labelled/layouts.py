@@ -27,7 +27,7 @@ def display_ends(shown: object, printer: Any, cycle: bool) -> None:
     finally:
         _only_ends.reset(token)
     with printer.group():
-        for number, line in enumerate(text.split("\n")):
+        for number, line in enumerate(text.splitlines()):
             if number:
                 printer.break_()
             printer.text(line)

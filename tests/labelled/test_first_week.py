@@ -95,7 +95,7 @@ def test_a_notebook_shows_the_ends_of_long_vectors_wherever_they_are():
 
 def test_what_is_short_is_shown_whole():
     for short in (data("ToothGrowth"), data("rivers"), summary(FIT), B):
-        assert pretty(short) == repr(short)
+        assert pretty(short) == repr(short).removesuffix("\n")
 
 
 @pytest.mark.parametrize("kind", [data_frame, dict])
