@@ -15,7 +15,7 @@ from rstyle.classical.tabulation import table as tabulated
 from rstyle.core.arguments import confidence_level, count, number, public
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, warn
-from rstyle.labelled import numbered
+from rstyle.labelled import matrix, numbered, vector
 from rstyle.labelled.counts import counts_table
 from rstyle.labelled.matching import unshuffled
 from rstyle.labelled.unlabelled import has_labels
@@ -46,6 +46,7 @@ class _Table(NamedTuple):
     counts: Floats
     name: str
     axes: list[pd.Index] | None
+    is_table: bool = True  # not a plain vector or matrix, which R prints otherwise
 
     @staticmethod
     def of(x: Any, y: Any, drops_unused: bool = False) -> "_Table":
@@ -53,7 +54,8 @@ class _Table(NamedTuple):
         if y is None:
             name, x = called(x, "x"), pd.Series(x) if isinstance(x, Mapping) else x
             axes = x.axes if isinstance(x, pd.Series | pd.DataFrame) and has_labels(x) else None
-            return _Table(read_counts(x, "x"), name, axes)
+            is_table = hasattr(x, "cube") or any(axis.name for axis in axes or ())
+            return _Table(read_counts(x, "x"), name, axes, is_table)
         crossed = tabulated(x, y, dnn=[called(x, "x"), called(y, "y")])
         counts, (rows, columns) = crossed.to_numpy(float), crossed.axes
         if drops_unused:
@@ -69,6 +71,8 @@ class _Table(NamedTuple):
         """Values for the cells, under the table's labels."""
         if self.axes is None:
             return values.copy()
+        if not self.is_table:
+            return (vector if values.ndim == 1 else matrix)(values.copy(), *self.axes)
         names: list[Any] = [axis.name for axis in self.axes]
         return counts_table(values.copy(), [list(axis) for axis in self.axes], names)
 
@@ -161,7 +165,7 @@ def chisq_test(
     table, replicates = _Table.of(x, y, drops_unused=True), count("B", B)
     if table.counts.ndim != 2 or 1 in table.counts.shape:
         axes = table.axes and [max(table.axes, key=len)]
-        table = _Table(table.counts.ravel(), table.name, axes)
+        table = table._replace(counts=table.counts.ravel(), axes=axes)
     counts, n, yates = table.counts, table.counts.sum(), 0.0
     if not n:
         raise RStyleError("chisq_test() needs a count above zero.")
@@ -208,6 +212,8 @@ def chisq_test(
         "stdres": (counts - expected) / np.sqrt(variance),
     }
     lazily: dict[str, Any] = {k: functools.partial(table.like, v) for k, v in cells.items()}
+    if counts.ndim == 1:
+        lazily["expected"] = functools.partial(table._replace(is_table=False).like, expected)
     return htest(method, table.name, p_value, {"X-squared": value}, {"df": df}, **lazily)
 
 

@@ -19,6 +19,7 @@ from rstyle.core.verbs import verb_method
 from rstyle.labelled import Matrix, matrix, vector
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
+from rstyle.labelled.unlabelled import unlabelled
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.pvalues import format_pvalues
 from rstyle.rlang import arguments
@@ -71,8 +72,8 @@ def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
     "holm", "hochberg", "hommel" and "bonferroni" bound the chance of any false rejection.
     "BH" (or "fdr") and "BY" bound the false discovery rate.
 
-    >>> p_adjust([0.01, 0.04, 0.03], "holm").tolist()
-    [0.03, 0.06, 0.06]
+    >>> p_adjust([0.01, 0.04, 0.03], "holm")
+    [1] 0.03 0.06 0.06
     """
     method, p = choice("method", method, METHODS), pd.Series(p) if isinstance(p, Mapping) else p
     values = arguments.as_numbers(p, "p").copy()
@@ -83,7 +84,9 @@ def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
     values[is_known] = adjusted(known, method, n)
     if isinstance(p, pd.DataFrame):
         return matrix(values, p.index, p.columns)
-    return vector(values, p.index) if isinstance(p, pd.Series) else values[()]
+    if isinstance(p, pd.Series):
+        return vector(values, p.index)
+    return unlabelled(values) if values.ndim == 1 else values[()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -189,7 +189,7 @@ class PowerSummary(Printed):
             else "transformation parameter is equal to 0\n (log transformation)",
             "no transformations are needed" if many else "no transformation is needed",
         ]
-        lines = [f"bcPower {title}", *repr(self.result.round(4)).split("\n")]
+        lines = [f"bcPower {title} ", *repr(self.result.round(4)).split("\n")]
         for subject, (label, (value, df, _)) in zip(subjects, self.tests.iterrows(), strict=True):
             # One less the lower tail, as car has it: that shows in the digits of a tiny p-value.
             p = format_pvalues([1 - special.chdtr(df, value)], max(1, current().digits - 2))

@@ -85,8 +85,8 @@ class VarianceScoreTest(Printed):
     def lines(self) -> list[str]:
         (p,) = format_pvalues([self.p], max(1, current().digits - 2))
         return [
-            self.test,
-            f"Variance formula: {self.formula}",
+            f"{self.test} ",
+            f"Variance formula: {self.formula} ",
             f"Chisquare = {format_number(self.ChiSquare)}, Df = {self.Df}, p = {p}",
         ]
 

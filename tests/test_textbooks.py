@@ -1,0 +1,22 @@
+"""Lines of Dalgaard's and Faraway's books, retyped. The printouts are R's."""
+
+import pandas as pd
+
+import rstyle as r
+
+
+def test_expected_counts_print_as_the_matrix_or_vector_that_was_given():
+    counts = pd.DataFrame([[10, 200], [30, 160]], ["a", "b"], ["u", "v"])
+    assert repr(r.chisq_test(counts).expected) == "   u   v\na 21 189\nb 19 171"
+    for counts in ({"a": 10, "b": 30}, r.table(["a"] * 10 + ["b"] * 30)):
+        assert repr(r.chisq_test(counts).expected).split("\n") == [" a  b ", "20 20 "]
+
+
+def test_adjusted_p_values_print_as_a_vector():
+    assert repr(r.p_adjust([0.01, 0.02, 0.03], "fdr")) == "[1] 0.03 0.03 0.03"
+
+
+def test_the_headings_of_car_end_in_a_space():
+    fit = r.lm("dist ~ speed", r.data("cars"))
+    assert "Score Test \nVariance formula: ~ fitted.values \n" in repr(r.ncvTest(fit))
+    assert "to Normality \n" in repr(r.summary(r.powerTransform(fit)))
