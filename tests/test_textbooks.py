@@ -20,3 +20,9 @@ def test_the_headings_of_car_end_in_a_space():
     fit = r.lm("dist ~ speed", r.data("cars"))
     assert "Score Test \nVariance formula: ~ fitted.values \n" in repr(r.ncvTest(fit))
     assert "to Normality \n" in repr(r.summary(r.powerTransform(fit)))
+
+
+def test_aggregate_keeps_the_name_of_a_grouping_column():
+    plants = r.data("PlantGrowth")
+    assert list(r.aggregate(plants[["weight"]], plants["group"], r.mean)) == ["group", "weight"]
+    assert r.aggregate(plants[["weight"]], [plants["group"]], r.mean).columns[0] == "Group.1"

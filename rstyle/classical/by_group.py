@@ -104,7 +104,8 @@ def aggregate(
             "data=, subset= and na_action= go with the formula."
         )
     else:
-        given, groupings = _named(x), _named(by)
+        is_column = isinstance(by, pd.Series) and by.name is not None  # as R's d["g"]
+        given, groupings = _named(x), _named({by.name: by} if is_column else by)
         names = [name or f"Group.{k}" for k, (name, _) in enumerate(groupings, 1)]
         titles = [n or ("x" if len(given) == 1 else f"V{k}") for k, (n, _) in enumerate(given, 1)]
         values, keys = _together("by", given, groupings)
