@@ -26,3 +26,12 @@ def test_aggregate_keeps_the_name_of_a_grouping_column():
     plants = r.data("PlantGrowth")
     assert list(r.aggregate(plants[["weight"]], plants["group"], r.mean)) == ["group", "weight"]
     assert r.aggregate(plants[["weight"]], [plants["group"]], r.mean).columns[0] == "Group.1"
+
+
+def test_words_as_symbols_show_their_first_letters():
+    def shapes(pch):
+        ax = r.plot([1, 2], [1, 2], pch=pch)
+        ax.figure.canvas.draw()
+        return bytes(ax.figure.canvas.buffer_rgba())
+
+    assert shapes(["Abused", "NotAbused"]) == shapes(["A", "N"]) != shapes(["A", "B"])

@@ -89,6 +89,8 @@ def symbol_codes(pch: Any) -> tuple[list[Any], Any]:
         return [float(level) for level in coded.levels], coded.values
     if isinstance(value, Text):
         kinds = [int(level) if level[1:].isdigit() else level for level in value.levels]
+        if len(value) > 1:  # of a word for each point, R draws the first letter
+            kinds = [kind[:1] if isinstance(kind, str) else kind for kind in kinds]
         return kinds, value.values
     first = 1 if isinstance(value, Factor) else 0
     return list(range(first, first + len(coded.levels))), coded.values
