@@ -1,6 +1,7 @@
 """Lines of Dalgaard's and Faraway's books, retyped. The printouts are R's."""
 
 import pandas as pd
+import pytest
 
 import rstyle as r
 
@@ -28,6 +29,12 @@ def test_aggregate_keeps_the_name_of_a_grouping_column():
     assert r.aggregate(plants[["weight"]], [plants["group"]], r.mean).columns[0] == "Group.1"
 
 
+def test_the_hint_for_a_summarys_coef_leads_to_its_table():
+    fit = r.lm("dist ~ speed", r.data("cars"))
+    assert repr(r.summary(fit).coef).endswith("summary(fit).coef() or coef(summary(fit)).")
+    assert repr(fit.coef).endswith("write fit.coef() or coef(fit).")
+
+
 def test_words_as_symbols_show_their_first_letters():
     def shapes(pch):
         ax = r.plot([1, 2], [1, 2], pch=pch)
@@ -35,3 +42,13 @@ def test_words_as_symbols_show_their_first_letters():
         return bytes(ax.figure.canvas.buffer_rgba())
 
     assert shapes(["Abused", "NotAbused"]) == shapes(["A", "N"]) != shapes(["A", "B"])
+
+
+def test_a_barplot_of_a_factor_points_to_table():
+    with pytest.raises(r.RStyleError, match=r"write barplot\(table\(x\)\)"):
+        r.barplot(r.data("PlantGrowth")["group"])
+
+
+def test_a_plot_does_not_offer_its_graphical_parameters_as_all_its_arguments():
+    with pytest.raises(r.RStyleError, match="Its graphical parameters are 'main'"):
+        r.stripchart([1, 2, 3], vert=True)

@@ -93,7 +93,10 @@ class Method:
 
     def __repr__(self) -> str:
         name = self.__name__
-        return f"{name} is a method, so it needs brackets: write fit.{name}() or {name}(fit)."
+        owner = type(getattr(self.__wrapped__, "__self__", None)).__name__
+        subject = "summary(fit)" if owner.endswith("Summary") else "fit"
+        ways = f"{subject}.{name}() or {name}({subject})"
+        return f"{name} is a method, so it needs brackets: write {ways}."
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name) if name.startswith("_") else NoComponent(repr(self))

@@ -115,7 +115,11 @@ def _heights(height: Any) -> tuple[Floats, list[str], list[str]]:
     """The values, and the names of the rows and of the columns. A vector's are its columns'."""
     height = pd.Series(height) if isinstance(height, dict) else as_pandas(height)
     axes = height.axes if isinstance(height, pd.Series | pd.DataFrame) else []
-    values = as_numbers(height, "height (table() counts a factor)")
+    if isinstance(getattr(height, "dtype", None), pd.CategoricalDtype):
+        raise RStyleError(
+            "barplot() needs heights. For a factor's counts, write barplot(table(x))."
+        )
+    values = as_numbers(height, "height")
     values = values.reshape(values.shape or 1)
     if values.ndim > 2 or (isinstance(height, Counts | CrossCounts) and len(height.ways) > 2):
         raise RStyleError("barplot() draws a vector, a matrix or a table of one or two ways.")

@@ -98,7 +98,7 @@ def read_look(
     """
     for name in given:
         if name not in allowed:
-            hint = nearest_or_all(name, dict.fromkeys(allowed), "It has", 30)
+            hint = nearest_or_all(name, dict.fromkeys(allowed), "Its graphical parameters are", 30)
             raise ArgumentError(f"{verb}() has no argument '{name}' for this kind of plot.{hint}")
     own = {
         name: _READERS[name](name, value) if name in _READERS else value
