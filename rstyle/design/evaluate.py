@@ -67,6 +67,7 @@ _ELSEWHERE = {
     ),
     # As a factor, blocks would test a treatment that varies between them on the wrong error.
     "Error": "Error strata are not supported here: they are for aov().",
+    **dict.fromkeys(["rownames", "row.names"], "Only a frame's own will do, as in rownames(d)."),
     "dgamma": "Compute it as a column.",  # which is no slip for digamma
     **dict.fromkeys(["s", "lo", "te"], "Smoothers are not supported; use ns(x, df) or bs(x, df)."),
 }

@@ -80,8 +80,7 @@ def _at(roc: Roc, points: Floats, axis: str, values: Floats) -> Floats:
     if np.isnan(values).any() or (axis != "threshold" and (abs(values - 0.5) > 0.5).any()):
         raise RStyleError(f"x= must be a {axis}: none is missing, and a rate lies from 0 to 1.")
     if axis == "threshold":
-        cleared, missed = (s.searchsorted(values) / len(s) for s in (roc.controls, roc.cases))
-        return np.array([values, cleared, 1 - missed])
+        return np.array([values, *roc.rates_at(values)])
     given = _AXES.index(axis)
     if points[given, 0] > points[given, -1]:
         points = points[:, ::-1]

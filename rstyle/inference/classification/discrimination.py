@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtr
 
 from rstyle.classical.htest import HTest, htest, read_alternative
-from rstyle.core.arguments import confidence_level, public
+from rstyle.core.arguments import choice, confidence_level, public
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing, warn
@@ -38,11 +39,13 @@ def roc(
     data: Any = None,
     newdata: Any = None,
     levels: Sequence[Any] | None = None,
+    direction: str | None = None,
 ) -> Roc:
     """The ROC curve of `(response, predictor)`, of `("y ~ score", data)`, or of a fit.
 
-    A higher score always means a case: the second class, or the second of `levels`. A fit is
-    judged on its own rows or on `newdata`. Rows with a missing value are left out.
+    The cases are the second class, or the second of `levels`. A higher score means a case, unless
+    `direction` is ">", or is "auto" and the controls have the higher median. A fit is judged on its
+    own rows or on `newdata`. Rows with a missing value are left out.
 
     >>> round(roc(glm("am ~ wt", binomial, data("mtcars"))).auc, 4)
     0.9332
@@ -78,6 +81,12 @@ def roc(
             f"A ROC curve needs both classes, but no row with a score has {scored.response} "
             f"{listing([scored.levels[bool(len(controls))]])}."
         )
+    if direction is not None:
+        shown["direction"] = f'"{direction}"'
+        direction = choice("direction", direction, ("auto", "<", ">"))
+    if direction == ">" or (direction == "auto" and np.median(controls) > np.median(cases)):
+        scored = replace(scored, scores=-scored.scores, is_reversed=True)
+        controls, cases = -controls[::-1], -cases[::-1]
     call = Apply(method, tuple(Argument(name, Keyword(text)) for name, text in shown.items()))
     return Roc(scored, controls, cases, area(controls, cases), deparse_lines(call))
 
@@ -105,7 +114,9 @@ def _scored(labels: pd.Index, values: list[Value], names: list[str], given: Any)
         scores = np.where(score.missing(), np.nan, score.values + 1)
     else:
         scores = numbers_in(score, names[1]).copy()
-    return Scored(labels, is_second(response, levels, False).copy(), scores, levels, *names[:2])
+    return Scored(
+        labels, is_second(response, levels, False).copy(), scores, levels, names[0], names[1]
+    )
 
 
 def _curve(given: Any, predictor: Any = None, **arguments: Any) -> Roc:

@@ -30,6 +30,7 @@ class Scored:
     response: str
     predictor: str
     model: str | None = None  # the formula of the fit that gave the scores
+    is_reversed: bool = False  # whether they were negated, so that a higher one means a case
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,15 +38,31 @@ class Roc(Printed, Curve):
     """A ROC curve. `controls` and `cases` are their scores, sorted."""
 
     scored: Scored
-    controls: Floats
-    cases: Floats
+    _controls: Floats  # as `scored` has them
+    _cases: Floats
     auc: float
     _call: Sequence[str]
 
     @functools.cached_property
     def _curve(self) -> list[pd.Series]:
-        return [vector(v, numbered(len(v))) for v in curve(self.controls, self.cases)]
+        thresholds, *rates = curve(self._controls, self._cases)
+        return [vector(v, numbered(len(v))) for v in (self._turned(thresholds), *rates)]
 
+    def _turned(self, scores: Floats) -> Floats:
+        return 0.0 - scores if self.scored.is_reversed else scores
+
+    def _as_given(self, scores: Floats) -> Floats:
+        return self._turned(scores[::-1]) if self.scored.is_reversed else scores
+
+    def rates_at(self, thresholds: Floats) -> tuple[Floats, Floats]:
+        """Specificities and sensitivities. A score at the threshold counts as a case."""
+        turned = self._turned(thresholds)
+        cleared, missed = (s.searchsorted(turned) / len(s) for s in (self._controls, self._cases))
+        return cleared, 1 - missed
+
+    controls = property(lambda self: self._as_given(self._controls))
+    cases = property(lambda self: self._as_given(self._cases))
+    direction = property(lambda self: ">" if self.scored.is_reversed else "<")
     levels = property(lambda self: self.scored.levels)
     thresholds = property(lambda self: self._curve[0])
     sensitivities = property(lambda self: self._curve[1])
@@ -56,7 +73,7 @@ class Roc(Printed, Curve):
         return [
             *("", "Call:", *self._call, ""),
             f"Data: {self.scored.predictor} in {len(self.controls)} controls ({response} {control})"
-            f" < {len(self.cases)} cases ({response} {case}).",
+            f" {self.direction} {len(self.cases)} cases ({response} {case}).",
             f"Area under the curve: {_short(self.auc)}",
         ]
 
