@@ -86,6 +86,8 @@ REFUSALS = [
     *("can't make this test", "aliased coefficients", "for linear models", "needs more rows"),
     *("a fit that has coefficients", "a term to test", "at least two terms", "a predictor for"),
     *("a term with an estimated coefficient", "needs the data that the model was fitted to"),
+    *("has no likelihood", "no distribution to draw", "needs something that varies"),
+    *("the powers add nothing", "two more rows than parameters", "needs nested models"),
 ]
 
 

@@ -292,7 +292,7 @@ def test_a_polars_category_is_coded_alike_by_every_route(dtype, names, tmp_path)
     [
         ("I(factor(x) > 2)", r"levels = c\(.*as.numeric\(as.character"),
         ("I(ordered(x) > 9)", "one of its levels: '0', '1'"),
-        ("logit(x)", "in formulas. Define it"),
+        ("winsorize(x)", "in formulas. Define it"),
         ("lead(x)", "in formulas. Define it"),
         ("colMeans(x)", "in formulas. Define it"),
         ("factr(x)", "Did you mean 'factor'"),

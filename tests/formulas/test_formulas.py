@@ -83,7 +83,7 @@ def result_or_refusal():
     with warnings.catch_warnings(), contextlib.suppress(RStyleError):
         warnings.simplefilter("error")
         warnings.filterwarnings(
-            "ignore", ".*(produced NaN|is dropped from|For a power)", RStyleWarning
+            "ignore", ".*(produced NaN|NaNs produced|is dropped from|For a power)", RStyleWarning
         )
         yield
 

@@ -78,7 +78,8 @@ def lrtest(fit: Likelihood, *others: Any, name: Callable[..., str] | None = None
     values, sizes = np.array(found, float), np.array([each.df for each in found])
     if np.isnan(values).any():
         raise RStyleError("A quasi family has no likelihood. Use anova(..., test='F').")
-    df, gains = np.diff(sizes, prepend=np.nan), np.diff(values, prepend=np.nan)
+    with np.errstate(invalid="ignore"):  # perfect fits have infinite likelihoods
+        df, gains = np.diff(sizes, prepend=np.nan), np.diff(values, prepend=np.nan)
     unnested = (df == 0) | (gains * np.sign(df) < -_SHORTFALL)
     if (unnested & (np.abs(gains) > _SHORTFALL)).any():
         warn(

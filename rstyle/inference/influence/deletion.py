@@ -258,7 +258,8 @@ def lm_influence(fit: WorkingProblem, do_coef: bool = True) -> Components:
     15.53088 15.43338
     """
     fit.frame.in_memory("lm_influence()")
-    whole = math.sqrt(fit.residual_deviance / fit.df_residual) if fit.df_residual else math.nan
+    deviance = max(fit.residual_deviance, 0.0)  # a perfect fit's can round to less
+    whole = math.sqrt(deviance / fit.df_residual) if fit.df_residual else math.nan
     return Components(
         hat=hatvalues(fit),
         **({"coefficients": dfbeta(fit)} if do_coef else {}),
