@@ -17,6 +17,7 @@ from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import Terms, terms_of
 from rstyle.numerics.descriptive import mean
 from rstyle.numerics.rank_laws import dot
+from rstyle.printing.names import make_unique
 from rstyle.printing.numbers import as_character
 from rstyle.rlang.arguments import as_numbers, numbers_in, paired
 from rstyle.rlang.conversion import is_scalar
@@ -25,7 +26,7 @@ from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import Apply, functions_in, names_in
 from rstyle.rlang.tables import as_pandas
-from rstyle.rlang.values import Columns, Factor, Value
+from rstyle.rlang.values import Factor, Numeric, Times, Value
 
 _MOST_SPELT = 12  # numbers of a list that stand for its name
 
@@ -128,12 +129,33 @@ def both_called(x: Any, y: Any) -> str:
 
 
 def sample_of(given: Any, name: str) -> Floats:
-    """The numbers of a vector, without the missing."""
+    return samples_of({name: given})[0]
+
+
+def samples_of(vectors: Mapping[str, Any]) -> list[Floats]:
+    """The numbers of vectors that are to be compared, without the missing."""
+    values = {name: _value_of(given, name) for name, given in vectors.items()}
+    return [x[~gaps] if (gaps := np.isnan(x)).any() else x for x in _in_one_unit(values)]
+
+
+def _value_of(given: Any, name: str) -> Value:
     is_plain = (
         isinstance(given, pd.Series | np.ndarray) and given.ndim == 1 and given.dtype == float
     )
-    x = as_numbers(given, name) if is_plain else numbers_in(paired({name: given})[1][0], name)
-    return x[~missing] if (missing := np.isnan(x)).any() else x
+    return Numeric(as_numbers(given, name)) if is_plain else paired({name: given})[1][0]
+
+
+def _in_one_unit(values: Mapping[str, Value]) -> list[Floats]:
+    """Whole days count as days and other times as seconds, so a mixture needs converting."""
+    times = [value for value in values.values() if isinstance(value, Times)]
+    if times and (len(times) < len(values) or len({each.span for each in times}) > 1):
+        raise RStyleError(
+            f"Dates, durations and plain numbers can't be compared, and {' and '.join(values)} "
+            "are not of one kind."
+        )
+    if len({each.unit for each in times}) > 1:
+        return [each.counted_in("seconds") for each in times]
+    return [numbers_in(value, name) for name, value in values.items()]
 
 
 def array_of(given: Any, name: str) -> Floats:
@@ -198,7 +220,8 @@ def several_samples(test: str, x: Any, g: Any, rows: Rows) -> Samples:
         named = list(enumerate(x, 1))
     else:
         raise RStyleError(f'{test}() needs the groups too: pass g=, or a formula, as "y ~ g".')
-    values = [sample_of(given, f"the sample '{name}'") for name, given in named]
+    told = (f"the sample '{name}'" for name in make_unique([str(name) for name, _ in named]))
+    values = samples_of(dict(zip(told, (given for _, given in named), strict=True)))
     return at_least_two(test, Samples(values, called(x, "x"), [str(name) for name, _ in named]))
 
 
@@ -218,12 +241,13 @@ def one_or_two_samples(test: str, x: Any, y: Any, rows: Rows, are_pairs: bool = 
             raise RStyleError(f"A paired {test}() needs y as well as x.")
         return Samples([sample_of(x, "x")], called(x, "x"))
     if not are_pairs:
-        return Samples([sample_of(x, "x"), sample_of(y, "y")], both_called(x, y))
-    first, second = map(numbers_in, complete({"x": x, "y": y}), "xy")
-    return _differences(test, first, second, both_called(x, y))
+        return Samples(samples_of({"x": x, "y": y}), both_called(x, y))
+    pair = dict(zip("xy", complete({"x": x, "y": y}), strict=True))
+    return _differences(test, pair, both_called(x, y))
 
 
-def _differences(test: str, first: Floats, second: Floats, name: str) -> Samples:
+def _differences(test: str, pair: Mapping[str, Value], name: str) -> Samples:
+    first, second = _in_one_unit(pair)
     require_finite(test, first[first == second])
     return Samples([first - second], name, are_pairs=True)
 
@@ -231,12 +255,16 @@ def _differences(test: str, first: Floats, second: Floats, name: str) -> Samples
 def _of_formula(test: str, formula: Formula, rows: Rows, are_pairs: bool) -> Samples:
     response = formula.response
     if isinstance(response, Apply) and response.function == "Pair":
-        pair, *others = rows.read(
-            replace(formula, response=replace(response, function="cbind"))
-        ).values()
-        if others or not isinstance(pair, Columns) or len(pair.names) != 2:
+        if len(response.arguments) != 2 or deparse(formula.predictors) != "1":
             raise RStyleError('Pairs are written "Pair(a, b) ~ 1".')
-        return _differences(test, pair.values[:, 0], pair.values[:, 1], deparse(response))
+        # As two variables, since the columns of a matrix would lose their units of time.
+        first, second = (
+            replace(response, function="I", arguments=(a,)) for a in response.arguments
+        )
+        pair = rows.read(replace(formula, response=first, predictors=second))
+        if len(pair) != 2:
+            raise constant(test, "The differences are")
+        return _differences(test, pair, deparse(response))
     if are_pairs:
         raise RStyleError(
             "paired=True can't go with a formula, which does not say which rows are pairs. "
