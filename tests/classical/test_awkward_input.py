@@ -6,6 +6,10 @@ import pytest
 
 import rstyle
 from rstyle import RStyleError, t_test
+from rstyle.classical.hypotheses.contingency import chisq_test
+from rstyle.classical.hypotheses.proportions import prop_test
+from rstyle.classical.tabulation import table
+from rstyle.datasets.catalogue import data
 
 DAYS = pd.Series(pd.date_range("2020-01-01", periods=6))
 HOURS = pd.to_timedelta([1, 0, 30, 2, 50, 7], unit="h")
@@ -30,3 +34,24 @@ def test_pairs_of_dates_and_times_differ_by_seconds():
 def test_dates_are_compared_only_with_dates(other):
     with pytest.raises(RStyleError, match="can't be compared"):
         t_test(DAYS, other)
+
+
+def test_probabilities_meet_a_table_by_the_text_of_their_labels():
+    cyl = data("mtcars")["cyl"]
+    shares = cyl.value_counts(normalize=True)  # labelled 8, 4, 6
+    assert chisq_test(table(cyl), p=shares).p_value == pytest.approx(1)
+    assert prop_test(table(cyl), [32] * 3, p=shares).p_value == pytest.approx(1)
+
+
+def test_probabilities_with_only_some_of_the_labels_are_refused():
+    counts = pd.Series({"a": 10, "b": 20, "c": 70})
+    shares = pd.Series({"c": 0.7, "b": 0.2, "A": 0.1})
+    with pytest.raises(RStyleError, match="lacks the row label 'a'"):
+        chisq_test(counts, p=shares)
+    with pytest.raises(RStyleError, match="lacks the row label 'a'"):
+        prop_test(counts, [100] * 3, p=shares)
+
+
+def test_probabilities_whose_labels_only_count_them_go_by_position():
+    counts = table([1] * 10 + [2] * 20 + [3] * 70)
+    assert chisq_test(counts, p=pd.Series([0.1, 0.2, 0.7])).p_value == pytest.approx(1)

@@ -10,20 +10,18 @@ import pandas as pd
 from scipy.special import gammaln
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
-from rstyle.classical.hypotheses.samples import array_of, both_called, called
+from rstyle.classical.hypotheses.samples import array_of, both_called, called, probabilities_for
 from rstyle.classical.tabulation import table as tabulated
 from rstyle.core.arguments import confidence_level, count, number, public
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, warn
-from rstyle.labelled import matrix, numbered, vector
+from rstyle.labelled import matrix, vector
 from rstyle.labelled.counts import counts_table
-from rstyle.labelled.matching import unshuffled
 from rstyle.labelled.unlabelled import has_labels
 from rstyle.numerics import fixed_margins
 from rstyle.numerics.random.sampling import sample_positions
 from rstyle.numerics.significance import chisq_p
 from rstyle.printing.numbers import as_character
-from rstyle.rlang.arguments import as_numbers
 
 _MOST_SIMULATED_CASES = 10_000_000
 _DRAWS_AT_ONCE = 1_000_000
@@ -130,7 +128,7 @@ def _null_shares(p: Any, table: _Table, rescale: bool) -> Floats:
         raise RStyleError("chisq_test() needs at least 2 counts.")
     if p is None:
         return np.full(k, 1 / k)
-    shares = as_numbers(unshuffled(table.axes[0] if table.axes else numbered(0), p), "p").ravel()
+    shares = probabilities_for(table.axes[0] if table.axes else None, p)
     if len(shares) != k:
         raise RStyleError(f"p= needs a probability for each of the {k} counts, not {len(shares)}.")
     if not (np.isfinite(shares) & (shares > 0)).all():

@@ -10,15 +10,14 @@ from scipy.special import betainc, betaincinv, ndtr, ndtri
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
 from rstyle.classical.hypotheses.contingency import read_counts, warn_if_few
-from rstyle.classical.hypotheses.samples import called, constant
+from rstyle.classical.hypotheses.samples import called, constant, probabilities_for
 from rstyle.core.arguments import confidence_level, public, share
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.labelled.counts import Counts
-from rstyle.labelled.matching import on_shared_rows, unshuffled
+from rstyle.labelled.matching import on_shared_rows
 from rstyle.numerics.fixed_margins import AS_LIKELY
 from rstyle.numerics.significance import chisq_p
-from rstyle.rlang.arguments import as_numbers
 
 
 def _at_least(x: int, n: int, p: float) -> float:
@@ -148,9 +147,7 @@ def prop_test(
         if null in (0, 1):
             raise constant("prop_test", "All the trials ended alike: the data are")
     else:
-        null = as_numbers(
-            unshuffled(given.index, p) if isinstance(given, pd.Series) else p, "p"
-        ).ravel()
+        null = probabilities_for(given.index if isinstance(given, pd.Series) else None, p)
         if len(null) != k or not ((null > 0) & (null < 1)).all():
             raise RStyleError(
                 f"p= needs a probability between 0 and 1 for each sample; there are {k}."

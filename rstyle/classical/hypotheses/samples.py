@@ -15,6 +15,8 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import Terms, terms_of
+from rstyle.labelled.constructors import is_shuffled_count
+from rstyle.labelled.matching import by_label
 from rstyle.numerics.descriptive import mean
 from rstyle.numerics.rank_laws import dot
 from rstyle.printing.names import make_unique
@@ -168,6 +170,28 @@ def array_of(given: Any, name: str) -> Floats:
         raise
     except ValueError:
         raise RStyleError(f"The rows of {name} differ in length.") from None
+
+
+def probabilities_for(labels: pd.Index | None, p: Any) -> Floats:
+    """`p=`, by label if it shares any with the counts. A table's labels are text."""
+    if labels is not None and isinstance(p, pd.Series) and len(p) == len(labels):
+        wanted, own = (pd.Index(_as_text(each)) for each in (labels, p.index))
+        only_counts = is_shuffled_count(p.index) and p.index.is_monotonic_increasing
+        shared = wanted.isin(own)
+        if shared.all() or (shared.any() and not only_counts):
+            p = by_label(wanted, p.set_axis(own), "p=")
+    return as_numbers(p, "p").ravel()
+
+
+def _as_text(labels: pd.Index) -> list[str]:
+    return [
+        str(label).upper()
+        if isinstance(label, bool)
+        else as_character(float(label))
+        if isinstance(label, float)
+        else str(label)
+        for label in labels.tolist()
+    ]
 
 
 def complete(vectors: Mapping[str, Any]) -> list[Value]:
