@@ -86,6 +86,8 @@ class Cube(NamedTuple):
 
 def _numbers(x: Any) -> Any:
     """Counts stay integers."""
+    if not isinstance(x, pd.DataFrame):
+        as_numbers(x, "x")  # which refuses a factor, and ragged rows
     values = np.asarray(x)
     return values if values.dtype in (np.int64, np.float64) else as_numbers(x, "x")
 

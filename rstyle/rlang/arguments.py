@@ -101,7 +101,10 @@ def as_numbers(values: Any, name: str) -> Floats:
         raise RStyleError(f"{name} must be numeric, but it is a factor.")
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
-    array = np.asarray(values.values if isinstance(values, pd.Series | Times) else values)
+    try:
+        array = np.asarray(values.values if isinstance(values, pd.Series | Times) else values)
+    except ValueError:
+        raise RStyleError(f"The rows of {name} differ in length.") from None
     if array.dtype.kind in "biuf":
         return array.astype(float, copy=False)
     kind = pd.api.types.infer_dtype(array[~np.asarray(pd.isna(array))])

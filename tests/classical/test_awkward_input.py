@@ -8,6 +8,7 @@ import rstyle
 from rstyle import RStyleError, t_test
 from rstyle.classical.hypotheses.contingency import chisq_test
 from rstyle.classical.hypotheses.proportions import prop_test
+from rstyle.classical.margins import prop_table
 from rstyle.classical.tabulation import table
 from rstyle.datasets.catalogue import data
 
@@ -55,3 +56,14 @@ def test_probabilities_with_only_some_of_the_labels_are_refused():
 def test_probabilities_whose_labels_only_count_them_go_by_position():
     counts = table([1] * 10 + [2] * 20 + [3] * 70)
     assert chisq_test(counts, p=pd.Series([0.1, 0.2, 0.7])).p_value == pytest.approx(1)
+
+
+def test_the_levels_of_a_factor_are_not_counts():
+    with pytest.raises(RStyleError, match="it is a factor"):
+        prop_table(pd.Series([1, 2, 2], dtype="category"))
+
+
+@pytest.mark.parametrize("name", ["p_adjust", "IQR", "cov2cor", "prop_table", "chisq_test"])
+def test_ragged_lists_are_refused(name):
+    with pytest.raises(RStyleError, match="differ in length"):
+        getattr(rstyle, name)([[1, 2], [3]])

@@ -164,12 +164,7 @@ def array_of(given: Any, name: str) -> Floats:
     """The numbers of a vector or a table, in its shape."""
     given = as_pandas(given)
     is_plain = isinstance(given, pd.DataFrame) and given.to_numpy().dtype.kind in "iuf"
-    try:
-        return as_numbers(given.to_numpy() if is_plain else given, name)
-    except RStyleError:
-        raise
-    except ValueError:
-        raise RStyleError(f"The rows of {name} differ in length.") from None
+    return as_numbers(given.to_numpy() if is_plain else given, name)
 
 
 def probabilities_for(labels: pd.Index | None, p: Any) -> Floats:
