@@ -11,7 +11,7 @@ import pandas as pd
 from rstyle.classical.formula_columns import formula_columns
 from rstyle.classical.statistics import statistic_of
 from rstyle.classical.tabulation import levelled, require_few_cells
-from rstyle.core.arguments import public
+from rstyle.core.arguments import or_formula, public
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import Formula, as_formula
@@ -63,6 +63,7 @@ def tapply(
     return Results(zip(keys, every, strict=True))
 
 
+@or_formula
 @public
 def aggregate(
     x: Any,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rstyle.classical.margins import Cube
 from rstyle.classical.tabulation import table, xtabs
-from rstyle.core.arguments import public
+from rstyle.core.arguments import or_formula, public
 from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
@@ -20,6 +20,7 @@ from rstyle.rlang.syntax.tree import DOT, Node
 from rstyle.rlang.tables import as_pandas
 
 
+@or_formula
 @public
 def ftable(
     x: Any, *more: Any, row_vars: Any = None, col_vars: Any = None, data: Any = None

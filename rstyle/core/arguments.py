@@ -24,6 +24,17 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     return checked(function.__name__, function)
 
 
+def or_formula(function: Callable[P, R]) -> Callable[P, R]:
+    """Let the first argument be named `formula`, as it is in R's method for formulas."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> R:
+        first = [kwargs.pop("formula")] if "formula" in kwargs else []
+        return function(*first, *args, **kwargs)
+
+    return call
+
+
 def checked(name: str, function: Callable[P, R]) -> Callable[P, R]:
     """A call that misses the signature gets the Python spelling, and a parameter that is
     annotated `bool` takes nothing else: a misplaced "HC3" must not count as True."""

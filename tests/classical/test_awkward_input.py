@@ -67,3 +67,21 @@ def test_the_levels_of_a_factor_are_not_counts():
 def test_ragged_lists_are_refused(name):
     with pytest.raises(RStyleError, match="differ in length"):
         getattr(rstyle, name)([[1, 2], [3]])
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "others"),
+    [
+        *((f"{test}_test", "mpg ~ am", {}) for test in ("t", "var", "ks", "kruskal", "bartlett")),
+        ("wilcox_test", "mpg ~ am", {"exact": False}),
+        ("cor_test", "~ mpg + wt", {}),
+        ("leveneTest", "mpg ~ factor(am)", {}),
+        ("aggregate", "mpg ~ am", {"FUN": "mean"}),
+        ("ftable", "am ~ cyl", {}),
+    ],
+)
+def test_a_formula_may_be_named(name, formula, others):
+    function, d = getattr(rstyle, name), data("mtcars")
+    wanted = str(function(formula, data=d, **others))
+    assert str(function(formula=formula, data=d, **others)) == wanted
+    assert str(function(d, formula=formula, **others)) == wanted

@@ -16,7 +16,7 @@ from rstyle.classical.hypotheses.samples import (
     constant,
     require_finite,
 )
-from rstyle.core.arguments import choice, confidence_level, public
+from rstyle.core.arguments import choice, confidence_level, or_formula, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics.descriptive import mean
@@ -94,6 +94,7 @@ def _kendall(
     return score / scale, {"z": z}, (ndtr(z), ndtr(-z))
 
 
+@or_formula
 @public
 def cor_test(
     x: Any,

@@ -15,7 +15,7 @@ from rstyle.classical.hypotheses.samples import (
     groups_in,
     one_or_two_samples,
 )
-from rstyle.core.arguments import confidence_level, number, public
+from rstyle.core.arguments import confidence_level, number, or_formula, public
 from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import as_formula
 from rstyle.numerics.significance import critical_value, f_p
@@ -51,6 +51,7 @@ def mean_and_error(
     return means, math.sqrt(sum(parts)), df
 
 
+@or_formula
 @public
 def t_test(
     x: Any,

@@ -18,7 +18,7 @@ from rstyle.classical.hypotheses.samples import (
     require_finite,
     several_samples,
 )
-from rstyle.core.arguments import confidence_level, number, public
+from rstyle.core.arguments import confidence_level, number, or_formula, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics import rank_laws
@@ -106,6 +106,7 @@ class _Wilcoxon(NamedTuple):
         return sum(middle) / 2, (low if below else -math.inf, high if above else math.inf), level
 
 
+@or_formula
 @public
 def wilcox_test(
     x: Any,
@@ -182,6 +183,7 @@ def _rank_sum_test(author: str, name: str, value: float, df: int) -> HTest:
     return htest(f"{author} rank sum test", name, chisq_p(value, df), statistic, {"df": df})
 
 
+@or_formula
 @public
 def kruskal_test(
     x: Any, g: Any = None, *, data: Any = None, subset: Any = None, na_action: str | None = None
@@ -220,6 +222,7 @@ def _blocks_by_groups(y: Value, *ways: Value) -> Floats:
     return table.reshape(shape)
 
 
+@or_formula
 @public
 def friedman_test(
     y: Any,

@@ -11,7 +11,7 @@ from scipy import special
 from rstyle.classical.htest import HTest, htest, read_alternative
 from rstyle.classical.hypotheses.ranks import too_large
 from rstyle.classical.hypotheses.samples import Rows, constant, one_or_two_samples, require_finite
-from rstyle.core.arguments import count, public
+from rstyle.core.arguments import count, or_formula, public
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import ArgumentError, RStyleError, warn
@@ -104,6 +104,7 @@ def _between(x: Floats, y: Floats, side: str, how: str, replicates: int) -> tupl
     return d, (1 + as_far) / (1 + replicates)
 
 
+@or_formula
 @public
 def ks_test(
     x: Any,

@@ -21,7 +21,7 @@ from rstyle.classical.hypotheses.samples import (
     several_samples,
     variables_in,
 )
-from rstyle.core.arguments import choice, confidence_level, number, public
+from rstyle.core.arguments import choice, confidence_level, number, or_formula, public
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import Subject, verb_method
 from rstyle.formulas.terms import Terms
@@ -33,6 +33,7 @@ from rstyle.printing.numbers import as_character
 from rstyle.rlang.values import Coded, Logical, Value
 
 
+@or_formula
 @public
 def var_test(
     x: Any,
@@ -77,6 +78,7 @@ def var_test(
     )
 
 
+@or_formula
 @public
 def bartlett_test(
     x: Any, g: Any = None, *, data: Any = None, subset: Any = None, na_action: str | None = None
@@ -120,6 +122,7 @@ def _cells(terms: Terms, variables: Mapping[str, Value]) -> Samples:
     return groups_in(variables, "")
 
 
+@or_formula
 @public
 def leveneTest(
     y: Any,
