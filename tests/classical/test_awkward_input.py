@@ -8,9 +8,11 @@ import rstyle
 from rstyle import RStyleError, t_test
 from rstyle.classical.hypotheses.contingency import chisq_test
 from rstyle.classical.hypotheses.proportions import prop_test
+from rstyle.classical.hypotheses.variances import var_test
 from rstyle.classical.margins import prop_table
 from rstyle.classical.tabulation import table
 from rstyle.datasets.catalogue import data
+from rstyle.models.linear.lm import lm
 
 DAYS = pd.Series(pd.date_range("2020-01-01", periods=6))
 HOURS = pd.to_timedelta([1, 0, 30, 2, 50, 7], unit="h")
@@ -85,3 +87,24 @@ def test_a_formula_may_be_named(name, formula, others):
     wanted = str(function(formula, data=d, **others))
     assert str(function(formula=formula, data=d, **others)) == wanted
     assert str(function(d, formula=formula, **others)) == wanted
+
+
+def test_var_test_compares_the_residual_variances_of_fits():
+    d = data("mtcars")
+    small, large = lm("mpg ~ wt", d), lm("mpg ~ wt + hp", d)
+    found = var_test(small, large)
+    assert found.data_name == "small and large"
+    assert found.parameter.tolist() == [30, 29]
+    assert found.conf_int.tolist() == pytest.approx([0.6592586, 2.8727757])  # R's
+    weighted = lm("mpg ~ wt", d, weights=np.full(32, 4.0))
+    assert var_test(weighted, small).statistic.iloc[0] == pytest.approx(4)
+
+
+def test_var_test_refuses_fits_without_a_residual_variance():
+    d = data("mtcars")
+    fit = lm("mpg ~ wt", d)
+    for other in (d["mpg"], rstyle.glm("am ~ wt", "binomial", d), rstyle.rlm("mpg ~ wt", d)):
+        with pytest.raises(RStyleError, match="two samples, or two fits of lm"):
+            var_test(fit, other)
+    with pytest.raises(RStyleError, match="no residual variation"):
+        var_test(fit, lm("mpg ~ wt", d.iloc[:2]))

@@ -14,6 +14,7 @@ from rstyle.classical.hypotheses.samples import (
     Rows,
     Samples,
     at_least_two,
+    both_called,
     complete,
     groups_in,
     one_or_two_samples,
@@ -24,6 +25,8 @@ from rstyle.classical.hypotheses.samples import (
 from rstyle.core.arguments import choice, confidence_level, number, or_formula, public
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import Subject, verb_method
+from rstyle.fit.linear_predictor import AdditiveErrors
+from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.terms import Terms
 from rstyle.labelled import AnovaTable, anova_table
 from rstyle.labelled.tidy import plain
@@ -31,6 +34,15 @@ from rstyle.numerics.descriptive import trimmed_mean
 from rstyle.numerics.significance import chisq_p, f_p
 from rstyle.printing.numbers import as_character
 from rstyle.rlang.values import Coded, Logical, Value
+
+
+def _residual_variance(fit: Any) -> tuple[float, float]:
+    """Its degrees of freedom, and the estimate."""
+    if not (isinstance(fit, AdditiveErrors) and isinstance(fit, WorkingProblem)):
+        raise RStyleError("var_test() compares two samples, or two fits of lm().")
+    if not fit.dispersion > 0:
+        raise RStyleError("A fit has no residual variation for var_test() to judge by.")
+    return fit.df_residual, fit.dispersion
 
 
 @or_formula
@@ -48,6 +60,8 @@ def var_test(
 ) -> HTest:
     """The F test that the variances of two normal samples, or of "y ~ g", are in this `ratio`.
 
+    Of two fits of `lm`, it compares the residual variances.
+
     >>> var_test("mpg ~ am", data("mtcars")).statistic
             F
     0.3865615
@@ -55,15 +69,23 @@ def var_test(
     side, level = read_alternative(alternative), confidence_level(conf_level, "conf_level")
     if not 0 < number("ratio", ratio) < math.inf:
         raise RStyleError(f"ratio= must be a positive number, not {ratio!r}.")
-    samples = one_or_two_samples("var_test", x, y, Rows(data, subset, na_action))
-    if len(samples.values) != 2:
-        raise RStyleError('var_test() needs two samples: x and y, or a formula, as "y ~ g".')
-    sizes, _, variances = variances_of("var_test", samples)
-    (m, n), estimate = (int(size) - 1 for size in sizes), float(variances[0] / variances[1])
+    rows = Rows(data, subset, na_action)
+    if (isinstance(x, Subject) or isinstance(y, Subject)) and not rows.formula_in(x, y):
+        name, (dfs, variances) = (
+            both_called(x, y),
+            zip(*map(_residual_variance, (x, y)), strict=True),
+        )
+    else:
+        samples = one_or_two_samples("var_test", x, y, rows)
+        if len(samples.values) != 2:
+            raise RStyleError('var_test() needs two samples: x and y, or a formula, as "y ~ g".')
+        sizes, _, variances = variances_of("var_test", samples)
+        name, dfs = samples.name, sizes - 1
+    (m, n), estimate = map(int, dfs), float(variances[0] / variances[1])
     f, (below, above) = estimate / ratio, tail_areas(side, level)
     return htest(
         "F test to compare two variances",
-        samples.name,
+        name,
         sided_p(side, fdtr(m, n, f), fdtrc(m, n, f)),
         {"F": f},
         {"num df": m, "denom df": n},
