@@ -20,7 +20,7 @@ from rstyle.families.names import FAMILIES
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.coefficients.summary import summary
 from rstyle.inference.influence.plots import plot
-from rstyle.io.tables import read_table, refuse_options
+from rstyle.io.tables import read_any, refuse_options
 from rstyle.models.generalized.glm import glm
 from rstyle.models.linear.lm import lm
 from rstyle.models.negative_binomial.glm_nb import glm_nb
@@ -178,7 +178,7 @@ def _table(source: str, flags: dict[str, Any]) -> Any:
     if os.path.isfile(source) or not source.isidentifier():
         if "colClasses" in flags:
             flags["colClasses"] = dict(flags["colClasses"])
-        return read_table(source, **flags)
+        return read_any(source, **flags)
     if source not in (frames := files_in(VALUES)):
         hint = suggestion(source, frames) or " --help lists the datasets."
         raise RStyleError(f"'{source}' is neither a file nor a bundled data frame.{hint}")

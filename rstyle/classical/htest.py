@@ -162,10 +162,3 @@ def htest(
     return HTest(
         method, data_name, float(p_value), *named, interval, conf_level, alternative, _extra=extra
     )
-
-
-class ChiSquaredTest(HTest):
-    """A test that has only a statistic and its degrees of freedom."""
-
-    def __init__(self, method: str, name: str, symbol: str, value: float, df: int, p: float):
-        super().__init__(method, name, p, {symbol: value}, {"df": df})

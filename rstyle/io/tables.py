@@ -23,7 +23,7 @@ from rstyle.rlang.arrow import from_arrow
 _PACKAGES = {".xlsx": "openpyxl", ".parquet": "pyarrow", ".sas7bdat": "pyreadstat"}
 
 
-def read_table(name: str, **options: Any) -> pd.DataFrame:
+def read_any(name: str, **options: Any) -> pd.DataFrame:
     """The table in a file, by the reader that its first bytes or else its extension call for."""
     suffix = next((s for s in reversed(suffixes(name)) if s not in (*COMPRESSIONS, ".zip")), "")
     if suffix in _PACKAGES:  # before a long download

@@ -13,7 +13,7 @@ import pytest
 
 import rstyle as r
 from rstyle import RStyleError
-from rstyle.io.tables import read_table
+from rstyle.io.tables import read_any
 
 BASE = 10**17
 GROUPS = [None if i == 7 else i // 3 for i in range(24)]
@@ -29,7 +29,7 @@ def with_ids(ids):
 
 def as_parquet(folder, table):
     pq.write_table(table, folder / "d.parquet")
-    return read_table(str(folder / "d.parquet"))
+    return read_any(str(folder / "d.parquet"))
 
 
 HOLDERS = {
@@ -278,7 +278,7 @@ def test_a_polars_category_is_coded_alike_by_every_route(dtype, names, tmp_path)
     routes = [
         d.to_arrow(),
         pq.read_table(io.BytesIO((tmp_path / "own.parquet").read_bytes())),
-        read_table(str(tmp_path / "own.parquet")),
+        read_any(str(tmp_path / "own.parquet")),
         as_parquet(tmp_path, d.to_arrow()),
     ]
     direct = r.lm("y ~ g", d).coef()
