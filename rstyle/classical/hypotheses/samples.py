@@ -15,6 +15,7 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import Terms, terms_of
+from rstyle.labelled import cells
 from rstyle.labelled.constructors import is_shuffled_count
 from rstyle.labelled.matching import by_label
 from rstyle.numerics.descriptive import mean
@@ -170,23 +171,12 @@ def array_of(given: Any, name: str) -> Floats:
 def probabilities_for(labels: pd.Index | None, p: Any) -> Floats:
     """`p=`, by label if it shares any with the counts. A table's labels are text."""
     if labels is not None and isinstance(p, pd.Series) and len(p) == len(labels):
-        wanted, own = (pd.Index(_as_text(each)) for each in (labels, p.index))
+        wanted, own = (pd.Index(cells.labels(each)) for each in (labels, p.index))
         only_counts = is_shuffled_count(p.index) and p.index.is_monotonic_increasing
         shared = wanted.isin(own)
         if shared.all() or (shared.any() and not only_counts):
             p = by_label(wanted, p.set_axis(own), "p=")
     return as_numbers(p, "p").ravel()
-
-
-def _as_text(labels: pd.Index) -> list[str]:
-    return [
-        str(label).upper()
-        if isinstance(label, bool)
-        else as_character(float(label))
-        if isinstance(label, float)
-        else str(label)
-        for label in labels.tolist()
-    ]
 
 
 def complete(vectors: Mapping[str, Any]) -> list[Value]:
@@ -210,10 +200,8 @@ def groups_in(variables: Mapping[str, Value], name: str) -> Samples:
     groups, *more = (as_factor(value) for _, value in others)
     for other in more:
         width = len(other.levels)
-        cells, codes = np.unique(
-            groups.values * np.int64(width) + other.values, return_inverse=True
-        )
-        levels = (f"{groups.levels[k // width]}:{other.levels[k % width]}" for k in cells.tolist())
+        used, codes = np.unique(groups.values * np.int64(width) + other.values, return_inverse=True)
+        levels = (f"{groups.levels[k // width]}:{other.levels[k % width]}" for k in used.tolist())
         groups = Factor(codes, tuple(levels))
     return split(numbers_in(y, label), groups, name)
 
