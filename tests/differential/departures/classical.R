@@ -64,3 +64,24 @@ amend("car", "leveneTest.default", function(y, group, ...) {
   if (max(table(group[!is.na(y)])) < 3) refuse("two values are equally far from their centre", "too few")
   plain(y, group, ...)
 })
+
+# The limits are where R's own test changes its verdict, which it can only do at a Walsh average.
+amend("stats", "wilcox.test.default", function(x, y = NULL, alternative = "two.sided", ...,
+                                               paired = FALSE, conf.level = 0.95) {
+  found <- plain(x, y, alternative, ..., paired = paired, conf.level = conf.level)
+  if (!is.null(found$conf.int) && !grepl("exact", found$method)) {
+    found$conf.int[abs(found$conf.int) < 1e-12] <- 0
+    if (attr(found$conf.int, "conf.level") < conf.level) {
+      departs("a Wilcoxon interval keeps its level, or is the widest")
+      z <- if (paired) x - y else x
+      z <- z[!is.na(z) & z != 0]
+      walsh <- sort(unique(c(outer(z, z, "+") / 2)))
+      between <- (walsh[-1] + walsh[-length(walsh)]) / 2
+      p <- vapply(between, function(mu) plain(z, NULL, alternative, mu = mu, exact = FALSE)$p.value, 0)
+      kept <- which(p > 1 - conf.level)
+      limits <- if (length(kept)) walsh[range(kept) + 0:1] else range(walsh)
+      found$conf.int[] <- ifelse(is.infinite(found$conf.int), found$conf.int, limits)
+    }
+  }
+  found
+})
