@@ -1,5 +1,6 @@
 """Exact inference on a table of counts, given its margins."""
 
+import copy
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from rstyle.core.arrays import Floats, Ints
 AS_LIKELY = 1e-7  # log-probabilities this close are equal
 MAX_PARTIAL_TABLES = 10_000_000  # at once, for the memory
 _MOST_IN_ALL = 50_000_000  # for the time
+_SAMPLED = 47  # one node in so many; a prime, since the nodes' order has periods
 
 
 class TooManyTables(Exception):
@@ -92,6 +94,27 @@ def _onward_sums(values: Floats, node: Ints) -> Floats:
     return sums
 
 
+class _Stage(NamedTuple):
+    """The partial tables that are open before a column is filled."""
+
+    nodes: Ints
+    columns: Ints  # the totals of those still to fill
+    paths: Any  # node + cost * 1j, since complex numbers sort by one part and then the other
+    ends: Ints  # the bounds of each node's paths
+    onward: Floats  # the chance of each path, with the costlier ones of its node
+
+
+class _Onward(NamedTuple):
+    """The nodes of the next stage, and then a value for each arc that leads to one."""
+
+    nodes: Ints
+    target: Ints
+    cost: Floats
+    chance: Floats
+    first: Ints  # the run of paths that the arc leaves undecided
+    sizes: Ints
+
+
 class _Network:
     """Mehta and Patel's (1983) network. A table's cost is the sum of its cells' log factorials,
     and the costlier is the less likely. Tables are filled a column at a time, and a node is the
@@ -144,39 +167,57 @@ class _Network:
                 remaining = np.column_stack([remaining[run], rest[kept].astype(np.int32)])
         return source, remaining, cost, np.exp(log_chance)
 
+    def advance(self, stage: _Stage, some: Ints) -> _Onward | None:
+        """Fill a column from some of the nodes, sum what that decides, and give what is open."""
+        nodes, columns, paths, ends, onward = stage
+        starts, is_last = ends[some], len(columns) == 2
+        source, left, cost, chance = self.arcs(
+            nodes[some], columns, paths.imag[starts], onward[starts]
+        )
+        source, allowed = some[source], self.observed - cost
+        floor: Floats | float = 0.0
+        if not is_last:
+            reached, target = _distinct_rows(np.sort(left))
+            floor = self.floors(reached, columns[1:])[0][target]
+        decided = paths.searchsorted(source + 1j * (allowed - floor))
+        counted = onward.take(decided, mode="clip") * (decided < ends[source + 1])
+        self.p += float(chance @ counted)
+        if is_last:
+            return None
+        logs = self.log_factorial
+        ceiling = np.minimum(logs[reached].sum(1), logs[columns[1:]].sum())[target] + AS_LIKELY
+        first = paths.searchsorted(source + 1j * (allowed - ceiling))
+        return _Onward(reached, target, cost, chance, first, np.maximum(0, decided - first))
+
+    def require_feasible(self, stage: _Stage) -> None:
+        """Try a few of the nodes, to give up early on a stage that is far past the limits."""
+        trial = copy.copy(self)
+        found = trial.advance(stage, np.arange(_SAMPLED // 2, len(stage.nodes), _SAMPLED))
+        paths, tried = found.sizes.sum() if found else 0, trial.tried - self.tried
+        if _SAMPLED * max(paths / MAX_PARTIAL_TABLES, tried / _MOST_IN_ALL) > 1.5:
+            raise TooManyTables
+
     def walk(self, rows: Ints, columns: Ints) -> float:
-        # A path is node + cost * 1j, since complex numbers sort by one part and then the other.
         nodes, paths, mass = rows[None], np.zeros(1, complex), np.ones(1)
         while len(paths):
-            node = paths.real.astype(np.intp)
-            ends = node.searchsorted(np.arange(len(nodes) + 1))
-            onward = _onward_sums(mass, node)
-            cheapest, totals = paths.imag[ends[:-1]], onward[ends[:-1]]
+            node, every = paths.real.astype(np.intp), np.arange(len(nodes) + 1)
+            stage = _Stage(
+                nodes, columns, paths, node.searchsorted(every), _onward_sums(mass, node)
+            )
+            if len(nodes) > 16 * _SAMPLED:
+                self.require_feasible(stage)
             # The last arcs are not kept, so they can be taken a few nodes at a time.
             step = len(nodes) if len(columns) > 2 else 32
             for start in range(0, len(nodes), step):
-                some = slice(start, start + step)
-                source, left, cost, chance = self.arcs(
-                    nodes[some], columns, cheapest[some], totals[some]
-                )
-                source, allowed = source + start, self.observed - cost
-                floor: Floats | float = 0.0
-                if len(columns) > 2:
-                    reached, target = _distinct_rows(np.sort(left))
-                    floor = self.floors(reached, columns[1:])[0][target]
-                decided = paths.searchsorted(source + 1j * (allowed - floor))
-                counted = onward.take(decided, mode="clip") * (decided < ends[source + 1])
-                self.p += float(chance @ counted)
-            if len(columns := columns[1:]) == 1:
+                found = self.advance(stage, every[:-1][start : start + step])
+            if found is None:
                 break
-            logs = self.log_factorial
-            ceiling = np.minimum(logs[reached].sum(1), logs[columns].sum())[target] + AS_LIKELY
-            first = paths.searchsorted(source + 1j * (allowed - ceiling))
-            arc, path = _runs(first, np.maximum(0, decided - first))
-            used, node = np.unique(target[arc], return_inverse=True)
-            costs = np.round(paths.imag[path] + cost[arc], 9)
+            arc, path = _runs(found.first, found.sizes)
+            used, node = np.unique(found.target[arc], return_inverse=True)
+            costs = np.round(paths.imag[path] + found.cost[arc], 9)
             paths, merged = np.unique(node + 1j * costs, return_inverse=True)
-            nodes, mass = reached[used], np.bincount(merged, mass[path] * chance[arc])
+            nodes, mass = found.nodes[used], np.bincount(merged, mass[path] * found.chance[arc])
+            columns = columns[1:]
         return min(1.0, self.p)
 
 

@@ -108,3 +108,8 @@ def test_var_test_refuses_fits_without_a_residual_variance():
             var_test(fit, other)
     with pytest.raises(RStyleError, match="no residual variation"):
         var_test(fit, lm("mpg ~ wt", d.iloc[:2]))
+
+
+def test_fisher_samples_its_network_only_to_give_up():
+    counts = [[14, 9, 12, 11], [8, 15, 10, 13], [12, 11, 16, 7], [10, 13, 9, 14]]
+    assert rstyle.fisher_test(counts).p_value == pytest.approx(0.4920976044)  # R's
