@@ -113,3 +113,13 @@ def test_var_test_refuses_fits_without_a_residual_variance():
 def test_fisher_samples_its_network_only_to_give_up():
     counts = [[14, 9, 12, 11], [8, 15, 10, 13], [12, 11, 16, 7], [10, 13, 9, 14]]
     assert rstyle.fisher_test(counts).p_value == pytest.approx(0.4920976044)  # R's
+
+
+@pytest.mark.parametrize("levels", [3, 127, 128, 5000])
+def test_tapply_agrees_with_pandas_for_few_cells_and_many(levels):
+    rng = np.random.default_rng(levels)
+    codes = rng.integers(-1, levels, 20_000)
+    groups = pd.Categorical.from_codes(np.where(codes == 1, 0, codes), range(levels))
+    x = pd.Series(rng.normal(size=len(codes)))
+    wanted = x.groupby(groups, observed=False).mean()
+    np.testing.assert_allclose(rstyle.tapply(x, groups, "mean"), wanted)

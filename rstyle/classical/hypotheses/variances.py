@@ -1,5 +1,6 @@
 """Tests that groups have the same variance."""
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -183,7 +184,7 @@ def leveneTest(
         name = getattr(center, "__name__", "function")
     else:
         name = choice("center", center, ("median", "mean"))
-        center = np.median if name == "median" else np.mean
+        center = functools.partial(trimmed_mean, trim=0.5) if name == "median" else np.mean
     if trim is not None and name != "mean":
         raise RStyleError('trim= goes with center="mean".')
     if max(map(len, samples.values)) < 3:
