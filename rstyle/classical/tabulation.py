@@ -23,7 +23,7 @@ from rstyle.rlang.syntax.deparse import deparse_lines
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import Apply, Argument, Keyword
 from rstyle.rlang.tables import as_pandas
-from rstyle.rlang.values import LONG, Coded, Factor, Text, Value, all_integers
+from rstyle.rlang.values import LONG, Coded, Factor, Text, Times, Value, all_integers
 
 MAX_CELLS = 10_000_000
 
@@ -98,6 +98,8 @@ def xtabs(
     missing = "ifany" if addNA else "no"
     layers = []
     for name, amount in amounts.items():
+        if isinstance(amount, Times) and not amount.span:
+            raise RStyleError(f"{name} is left of the ~, but dates can't be added up.")
         weights = numbers_in(amount, name)
         weights = np.where(np.isnan(weights), 0, weights) if na_rm else weights
         counts, levels = _tabulated(values, names, missing, weights)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing
@@ -108,6 +109,7 @@ def _positions(wanted: pd.Index, labels: pd.Index) -> Ints:
 def _require_no_shared_label(one: str, its: pd.Index, other: str, others: pd.Index) -> None:
     shared = _positions(others, its.unique()) >= 0
     if not shared.any():
+        _require_no_respelt_labels(one, its, other, others)
         return
     is_unique = its.is_unique and others.is_unique
     ways = ["by position, as R does, pass the .to_numpy() of each"]
@@ -124,6 +126,21 @@ def _require_no_shared_label(one: str, its: pd.Index, other: str, others: pd.Ind
         f"{one} and {other} {problem}, so R and pandas would pair them differently. "
         + " ".join(f"To pair them {way}." for way in ways)
     )
+
+
+def _require_no_respelt_labels(one: str, its: pd.Index, other: str, others: pd.Index) -> None:
+    """A table's labels are text, where those of `value_counts` are the numbers themselves."""
+    if is_numeric_dtype(its) == is_numeric_dtype(others) or its.nlevels + others.nlevels > 2:
+        return
+    numbers, words = (its, others) if is_numeric_dtype(its) else (others, its)
+    if np.isnan(pd.to_numeric(words[:1].astype(str), errors="coerce").to_numpy(float)).any():
+        return
+    read = pd.Index(pd.to_numeric(words.astype(str), errors="coerce"))
+    if read.isin(numbers).all() and (read != numbers).any():
+        raise RStyleError(
+            f"{one} and {other} have the same labels in another order, as text in one and as "
+            "numbers in the other. Put them in one order, and pass the .to_numpy() of each."
+        )
 
 
 def _require_same_gaps(vectors: Mapping[str, Any]) -> None:

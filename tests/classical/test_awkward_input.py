@@ -5,14 +5,7 @@ import pandas as pd
 import pytest
 
 import rstyle
-from rstyle import RStyleError, t_test
-from rstyle.classical.hypotheses.contingency import chisq_test
-from rstyle.classical.hypotheses.proportions import prop_test
-from rstyle.classical.hypotheses.variances import var_test
-from rstyle.classical.margins import prop_table
-from rstyle.classical.tabulation import table
-from rstyle.datasets.catalogue import data
-from rstyle.models.linear.lm import lm
+from rstyle import RStyleError, chisq_test, data, lm, prop_table, prop_test, t_test, table, var_test
 
 DAYS = pd.Series(pd.date_range("2020-01-01", periods=6))
 HOURS = pd.to_timedelta([1, 0, 30, 2, 50, 7], unit="h")
@@ -123,3 +116,18 @@ def test_tapply_agrees_with_pandas_for_few_cells_and_many(levels):
     x = pd.Series(rng.normal(size=len(codes)))
     wanted = x.groupby(groups, observed=False).mean()
     np.testing.assert_allclose(rstyle.tapply(x, groups, "mean"), wanted)
+
+
+def test_a_table_is_not_paired_by_position_with_counts_in_another_order():
+    d = rstyle.data("mtcars")
+    manual, trials = rstyle.table(d.cyl[d.am == 1]), d.cyl.value_counts()
+    for paired in rstyle.prop_test, rstyle.cor:
+        with pytest.raises(rstyle.RStyleError, match="as text in one and as numbers"):
+            paired(manual, trials)
+    assert rstyle.cor(manual, trials.sort_index()) == rstyle.cor([8, 3, 2], [11, 7, 14])
+
+
+def test_dates_are_not_added_up_in_a_table():
+    d = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=4), "g": list("aabb")})
+    with pytest.raises(rstyle.RStyleError, match="dates can't be added up"):
+        rstyle.xtabs("day ~ g", d)
