@@ -235,7 +235,7 @@ PER_ROW = [
 SIMULATIONS = [
     Job(
         "simulate(fit, 10, seed=1).sim_10.mean()",
-        "mean(simulate(fit, 10, seed = 1)$sim_10, na.rm = TRUE)",
+        "mean(simulate(fit, 10, seed = 1)[[10]], na.rm = TRUE)",
     ),
     Job(
         "mean(sim(fit, setx(fit, x2=0), setx(fit, x2=1)).qi.fd)",
