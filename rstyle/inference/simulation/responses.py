@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import special
 
 from rstyle.core.arguments import count
 from rstyle.core.arrays import Floats
@@ -109,6 +109,8 @@ def _gamma(fit: Any, mu: Floats, weights: Floats) -> Floats:
         return own @ (np.log(shape * own) - special.digamma(shape * own)) - deviance / 2
 
     if shape * own.min() < 1e8:
+        from scipy import optimize  # which is slow to load
+
         shape = optimize.brentq(score, shape / 2, shape * 4, xtol=shape * 1e-14)
     return variates.gamma(len(mu), shape * weights, mu / (shape * weights))
 
