@@ -160,3 +160,20 @@ def cars(formula, family=None):
 def test_a_refusal_names_its_cause(attempt, words):
     with pytest.raises(RStyleError, match=words):
         attempt()
+
+
+def test_the_power_of_a_weighted_fit_maximizes_the_likelihood_of_the_rows_that_count():
+    rows = data("trees").assign(w=np.arange(31) % 4)
+    used = rows[rows.w > 0]
+
+    def log_likelihood(power):
+        scaled = used.assign(z=r.bcPower(used.Volume, power, jacobian_adjusted=True))
+        return float(r.logLik(r.lm("z ~ Girth", scaled, weights="w")))
+
+    best = r.powerTransform(r.lm("Volume ~ Girth", rows, weights="w")).lambda_.item()
+    assert log_likelihood(best) > max(log_likelihood(best - 1e-5), log_likelihood(best + 1e-5))
+
+
+def test_an_aliased_column_leaves_the_durbin_watson_p_value_alone():
+    aliased = r.dwtest(r.lm("Volume ~ Girth + I(2 * Girth) + Height", data("trees")))
+    assert_allclose(aliased.p_value, r.dwtest(trees()).p_value)
