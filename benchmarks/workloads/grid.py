@@ -28,7 +28,7 @@ FITS = {
 METHODS = {
     name for name in rstyle.__all__ if getattr(rstyle.Fit, name, None) is getattr(rstyle, name)
 }
-_RANDOM = re.compile(r"\b(cv_glm|cross_validate|boot)\(")
+_RANDOM = re.compile(r"\b(cv_glm|cross_validate|boot|jitter|sample_int)\(")
 
 
 def shown(result: Any) -> Any:
