@@ -103,6 +103,8 @@ def as_numbers(values: Any, name: str) -> Floats:
         values = values.tolist()
     try:
         array = np.asarray(values.values if isinstance(values, pd.Series | Times) else values)
+    except RStyleError:  # a method without its brackets says so itself
+        raise
     except ValueError:
         raise RStyleError(f"The rows of {name} differ in length.") from None
     if array.dtype.kind in "biuf":
