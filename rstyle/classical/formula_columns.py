@@ -10,13 +10,12 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
-from rstyle.design.rows import read_subset
+from rstyle.design.rows import subset_positions
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled.counts import Counts, CrossCounts
 from rstyle.rlang.syntax.deparse import deparse
-from rstyle.rlang.syntax.parser import parse
-from rstyle.rlang.syntax.tree import DOT, Apply, Name, Node, functions_in, names_in
+from rstyle.rlang.syntax.tree import DOT, Apply, Name, Node, names_in
 from rstyle.rlang.values import Columns, Numeric, Text, Value
 
 Variables = dict[str, Value]
@@ -41,7 +40,7 @@ def formula_columns(
     right = {terms.column_name(v): terms.variables[v] for v in terms.predictors}
 
     def read(name: str, node: Node) -> Value:
-        source.capture(caller, names_in(node), functions_in(node))
+        source.capture_for(caller, node)
         value = evaluate(node, source).value
         if isinstance(value, Columns) and len(value.names) > 1:
             raise RStyleError(f"{name} must be one column, but it is a matrix.")
@@ -52,12 +51,8 @@ def formula_columns(
         told = ", ".join(f"{n} has {len(v)}" for n, v in zip([*left, *right], values, strict=True))
         raise RStyleError(f"The variables differ in length: {told}.")
     if subset is not None:
-        if isinstance(subset, str):
-            source.capture(caller, names_in(parse(subset)), functions_in(parse(subset)))
-        chosen, undecided = read_subset(subset, source, source.labels)
-        values = [
-            _on(value, chosen if undecided is None else chosen[~undecided]) for value in values
-        ]
+        chosen = subset_positions(subset, source, caller)
+        values = [_on(value, chosen) for value in values]
     if action != "na.pass" and (gaps := np.any([v.missing() for v in values], axis=0)).any():
         if action == "na.fail":
             raise RStyleError(f"{gaps.sum()} rows have missing values, and na_action is na.fail.")

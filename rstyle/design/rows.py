@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arrays import Ints, Mask
+from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing, on_behalf_of
 from rstyle.design.evaluate import evaluate
 from rstyle.design.source import DataSource
@@ -71,6 +72,14 @@ class Positions:
     """Rows by position from 0, which only the package itself gives as a subset."""
 
     values: Ints
+
+
+def subset_positions(subset: Any, data: DataSource, caller: Caller) -> Ints:
+    """The rows that a subset chooses, less those for which its condition is missing."""
+    if isinstance(subset, str):
+        data.capture_for(caller, parse(subset))
+    chosen, undecided = read_subset(subset, data, data.labels)
+    return chosen if undecided is None else chosen[~undecided]
 
 
 def read_subset(subset: Any, data: DataSource, labels: pd.Index) -> tuple[Ints, Mask | None]:

@@ -17,6 +17,7 @@ from rstyle.design.alignment import Alignment
 from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.unlabelled import as_given
 from rstyle.rlang.conversion import is_scalar, to_value
+from rstyle.rlang.syntax.tree import Node, functions_in, names_in
 from rstyle.rlang.values import Value
 
 if TYPE_CHECKING:
@@ -141,6 +142,10 @@ class DataSource(ABC):
         if isinstance(newdata, Mapping):
             return {renamed.get(key, key): column for key, column in newdata.items()}
         return newdata.rename(columns=renamed)
+
+    def capture_for(self, caller: Caller, expression: Node) -> None:
+        """Keep whatever of the caller's an expression mentions."""
+        self.capture(caller, names_in(expression), functions_in(expression))
 
     def capture(self, caller: Caller, names: Iterable[str], functions: Iterable[str] = ()) -> None:
         """Keep the caller's variables and functions of these names, as they are now."""

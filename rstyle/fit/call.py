@@ -72,7 +72,7 @@ class Call:
         for name, value in changes.items():
             if name in _PER_ROW and isinstance(value, str):
                 tree = shown[name] = parse(value)
-                data.capture(caller, names_in(tree), functions_in(tree))
+                data.capture_for(caller, tree)
             elif value is None:
                 shown.pop(name, None)
             else:

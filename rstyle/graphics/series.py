@@ -20,7 +20,7 @@ from rstyle.graphics.symbols import symbol_codes
 from rstyle.graphics.variables import Variable, columns_of, is_table
 from rstyle.rlang.arguments import as_numbers, name_of, numbers_in, paired
 from rstyle.rlang.syntax.parser import parse
-from rstyle.rlang.syntax.tree import functions_in, names_in
+from rstyle.rlang.syntax.tree import names_in
 
 _MOST_STEPS = 10_000_000
 
@@ -134,5 +134,5 @@ def _values(expr: Any, name: str, x: Floats) -> Floats:
     if not isinstance(expr, str) or name not in names_in(node := parse(expr)):
         raise RStyleError(f'curve() needs a function, or an expression such as "sin({name})".')
     grid = Dataset({name: x})
-    grid.capture(Caller(), names_in(node), functions_in(node))
+    grid.capture_for(Caller(), node)
     return numbers_in(evaluate(node, grid).value, expr)

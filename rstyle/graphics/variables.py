@@ -11,7 +11,7 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
-from rstyle.design.rows import read_subset
+from rstyle.design.rows import subset_positions
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.graphics.canvas import Axes
@@ -24,7 +24,7 @@ from rstyle.rlang.conversion import is_scalar, to_array, to_value
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.misread import refuse_misread_numbers
 from rstyle.rlang.syntax.parser import parse
-from rstyle.rlang.syntax.tree import Node, functions_in, names_in
+from rstyle.rlang.syntax.tree import Node, names_in
 from rstyle.rlang.tables import as_table
 from rstyle.rlang.values import Columns, Factor, Numeric, Text, Times, Value
 
@@ -145,7 +145,7 @@ def _from_formula(
     caller = Caller()
 
     def value_of(node: Node) -> Value:
-        data.capture(caller, names_in(node), functions_in(node))
+        data.capture_for(caller, node)
         return evaluate(node, data).value
 
     data.capture(caller, formula.names, formula.functions)
@@ -163,10 +163,7 @@ def _from_formula(
         if _is_expression(name, given := graphics.get(name), data):
             graphics[name] = to_array(value_of(parse(str(given))))
     if subset is not None:
-        if isinstance(subset, str):
-            data.capture(caller, names_in(parse(subset)), functions_in(parse(subset)))
-        chosen, undecided = read_subset(subset, data, data.labels)
-        chosen = chosen if undecided is None else chosen[~undecided]
+        chosen = subset_positions(subset, data, caller)
         variables = [Variable(label, value.take(chosen)) for label, value in variables]
         _keep_rows(graphics, chosen, size)
     return Plotted(variables, graphics, terms.has_response)

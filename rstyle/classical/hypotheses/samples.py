@@ -27,7 +27,7 @@ from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.parser import parse
-from rstyle.rlang.syntax.tree import Apply, functions_in, names_in
+from rstyle.rlang.syntax.tree import Apply
 from rstyle.rlang.tables import as_pandas
 from rstyle.rlang.values import Factor, Numeric, Times, Value
 
@@ -55,7 +55,7 @@ class Rows(NamedTuple):
         data, caller = Dataset(self.data), Caller()
         data.capture(caller, formula.names, formula.functions)
         if isinstance(self.subset, str):
-            data.capture(caller, names_in(tree := parse(self.subset)), functions_in(tree))
+            data.capture_for(caller, parse(self.subset))
         terms = terms_of(formula, data.column_names)
         chosen = {"subset": self.subset, "na_action": self.na_action}
         frame = data.model_frame(terms, **chosen, read_outcome=None, has_columns=False)

@@ -22,7 +22,7 @@ from rstyle.fit.base import Fit
 from rstyle.labelled.unlabelled import as_given
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.syntax.parser import parse
-from rstyle.rlang.syntax.tree import Name, functions_in, names_in
+from rstyle.rlang.syntax.tree import Name
 from rstyle.rlang.values import Numeric, Value
 
 PerRow = Callable[[Block], Floats]
@@ -63,7 +63,7 @@ def _fit_weights(design: Design, data: Dataset) -> Value:
 def _given_weights(data: DataSource, weights: Any) -> Evaluated:
     if isinstance(weights, str):
         node = parse(weights.strip().removeprefix("~"))
-        data.capture(Caller(), names_in(node), functions_in(node))
+        data.capture_for(Caller(), node)
     else:
         node = Name(WEIGHTS)
         data.bind(WEIGHTS, weights)
