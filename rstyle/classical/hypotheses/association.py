@@ -10,7 +10,7 @@ from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail
 from rstyle.classical.hypotheses.means import t_p
 from rstyle.classical.hypotheses.ranks import too_large
 from rstyle.classical.hypotheses.samples import (
-    Rows,
+    FormulaArguments,
     both_called,
     complete,
     constant,
@@ -121,7 +121,7 @@ def cor_test(
     side, level = read_alternative(alternative), confidence_level(conf_level, "conf_level")
     method = choice("method", method, ("pearson", "kendall", "spearman"))
     usage = 'cor_test() needs two vectors, or a formula with no response, as "~ x + y".'
-    if found := Rows(data, subset, na_action).formula_in(x, y):
+    if found := FormulaArguments(data, subset, na_action).formula_in(x, y):
         variables = found[1].read(found[0])
         if found[0].response is not None or len(variables) != 2:
             raise RStyleError(usage)

@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
 from rstyle.classical.hypotheses.samples import (
-    Rows,
+    FormulaArguments,
     Samples,
     at_least_two,
     constant,
@@ -77,7 +77,7 @@ def t_test(
     """
     side, mu = read_alternative(alternative), read_mu(mu)
     level = confidence_level(conf_level, "conf_level")
-    samples = one_or_two_samples("t_test", x, y, Rows(data, subset, na_action), paired)
+    samples = one_or_two_samples("t_test", x, y, FormulaArguments(data, subset, na_action), paired)
     means, error, df = mean_and_error("t_test", samples, var_equal)
     if samples.are_pairs:
         method, null, names = "Paired t-test", "mean difference", ["mean difference"]
@@ -143,7 +143,7 @@ def oneway_test(
     31.62424
     """
     formula = as_formula(formula)
-    variables = Rows(data, subset, na_action).read(formula)
+    variables = FormulaArguments(data, subset, na_action).read(formula)
     if formula.response is None or len(variables) < 2:
         raise RStyleError('oneway_test() needs a response and a grouping, as in "y ~ g".')
     name = f"{deparse(formula.response)} and {deparse(formula.predictors)}"

@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
 from rstyle.classical.hypotheses.means import read_mu
 from rstyle.classical.hypotheses.samples import (
-    Rows,
+    FormulaArguments,
     array_of,
     called,
     constant,
@@ -141,7 +141,9 @@ def wilcox_test(
         confidence_level(conf_level, "conf_level"),
         number("digits_rank", digits_rank, 1),
     )
-    samples = one_or_two_samples("wilcox_test", x, y, Rows(data, subset, na_action), paired)
+    samples = one_or_two_samples(
+        "wilcox_test", x, y, FormulaArguments(data, subset, na_action), paired
+    )
     samples.require("wilcox_test", 1)
     first, *second = samples.values
     test = _Wilcoxon(first, second[0]) if second else _Wilcoxon(first[first != mu], None)
@@ -196,7 +198,7 @@ def kruskal_test(
     Kruskal-Wallis chi-squared
                       25.74616
     """
-    samples = several_samples("kruskal_test", x, g, Rows(data, subset, na_action))
+    samples = several_samples("kruskal_test", x, g, FormulaArguments(data, subset, na_action))
     ranks, ties = midranks(np.concatenate(samples.values))
     n, sizes = len(ranks), np.array([len(each) for each in samples.values])
     if n in ties:
@@ -242,7 +244,7 @@ def friedman_test(
                 4.666667
     """
     usage = 'friedman_test() takes "y ~ group | block", three vectors, or a table of blocks.'
-    if found := Rows(data, subset, na_action).formula_in(y, groups):
+    if found := FormulaArguments(data, subset, na_action).formula_in(y, groups):
         formula, rows = found
         ways = formula.predictors
         if blocks is not None or not isinstance(ways, Chain) or ways.operators != ("|",):

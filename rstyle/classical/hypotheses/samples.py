@@ -34,14 +34,14 @@ from rstyle.rlang.values import Factor, Numeric, Times, Value
 _MOST_SPELT = 12  # numbers of a list that stand for its name
 
 
-class Rows(NamedTuple):
+class FormulaArguments(NamedTuple):
     """The arguments that go with a formula."""
 
     data: Any
     subset: Any
     na_action: str | None
 
-    def formula_in(self, first: Any, second: Any) -> "tuple[Formula, Rows] | None":
+    def formula_in(self, first: Any, second: Any) -> "tuple[Formula, FormulaArguments] | None":
         """The formula, if the first argument is one. The second may then be the data."""
         if not isinstance(first, str | Formula):
             if any(given is not None for given in self):
@@ -214,7 +214,7 @@ def _by_one_factor(test: str, formula: Formula, variables: Mapping[str, Value]) 
     return groups_in(variables, " by ".join(variables))
 
 
-def several_samples(test: str, x: Any, g: Any, rows: Rows) -> Samples:
+def several_samples(test: str, x: Any, g: Any, rows: FormulaArguments) -> Samples:
     """From `y ~ g`, from values and their groups, or from a list, dict or frame of samples."""
     if found := rows.formula_in(x, g):
         return at_least_two(test, _by_one_factor(test, found[0], found[1].read(found[0])))
@@ -239,7 +239,9 @@ def at_least_two(test: str, samples: Samples) -> Samples:
     return samples
 
 
-def one_or_two_samples(test: str, x: Any, y: Any, rows: Rows, are_pairs: bool = False) -> Samples:
+def one_or_two_samples(
+    test: str, x: Any, y: Any, rows: FormulaArguments, are_pairs: bool = False
+) -> Samples:
     """From vectors, or from `y ~ g`, `y ~ 1` or `Pair(a, b) ~ 1`. Pairs give their differences."""
     if found := rows.formula_in(x, y):
         return _of_formula(test, *found, are_pairs)
@@ -259,7 +261,7 @@ def _differences(test: str, pair: Mapping[str, Value], name: str) -> Samples:
     return Samples([first - second], name, are_pairs=True)
 
 
-def _of_formula(test: str, formula: Formula, rows: Rows, are_pairs: bool) -> Samples:
+def _of_formula(test: str, formula: Formula, rows: FormulaArguments, are_pairs: bool) -> Samples:
     response = formula.response
     if isinstance(response, Apply) and response.function == "Pair":
         if len(response.arguments) != 2 or deparse(formula.predictors) != "1":

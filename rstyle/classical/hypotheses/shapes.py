@@ -10,7 +10,12 @@ from scipy import special
 
 from rstyle.classical.htest import HTest, htest, read_alternative
 from rstyle.classical.hypotheses.ranks import too_large
-from rstyle.classical.hypotheses.samples import Rows, constant, one_or_two_samples, require_finite
+from rstyle.classical.hypotheses.samples import (
+    FormulaArguments,
+    constant,
+    one_or_two_samples,
+    require_finite,
+)
 from rstyle.core.arguments import count, or_formula, public
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
@@ -33,7 +38,7 @@ def shapiro_test(x: Any) -> HTest:
     """
     if isinstance(x, str):
         raise RStyleError("shapiro_test() takes a vector of numbers, not text.")
-    samples = one_or_two_samples("shapiro_test", x, None, Rows(None, None, None))
+    samples = one_or_two_samples("shapiro_test", x, None, FormulaArguments(None, None, None))
     samples.require("shapiro_test", 3)
     (values,) = samples.values
     if len(values) > _MOST_SHAPIRO:
@@ -130,7 +135,9 @@ def ks_test(
     """
     side = read_alternative(alternative)
     cdf = _cdf_named(y) if isinstance(y, str) else y if callable(y) else None
-    samples = one_or_two_samples("ks_test", x, None if cdf else y, Rows(data, subset, na_action))
+    samples = one_or_two_samples(
+        "ks_test", x, None if cdf else y, FormulaArguments(data, subset, na_action)
+    )
     samples.require("ks_test", 1)
     if len(samples.values) + bool(cdf) != 2:
         raise RStyleError('ks_test() needs two samples, or one and a distribution, as "pnorm".')

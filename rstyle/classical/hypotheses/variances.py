@@ -12,7 +12,7 @@ from scipy.special import fdtr, fdtrc, fdtri
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
 from rstyle.classical.hypotheses.means import one_way_f, variances_of
 from rstyle.classical.hypotheses.samples import (
-    Rows,
+    FormulaArguments,
     Samples,
     at_least_two,
     both_called,
@@ -70,7 +70,7 @@ def var_test(
     side, level = read_alternative(alternative), confidence_level(conf_level, "conf_level")
     if not 0 < number("ratio", ratio) < math.inf:
         raise RStyleError(f"ratio= must be a positive number, not {ratio!r}.")
-    rows = Rows(data, subset, na_action)
+    rows = FormulaArguments(data, subset, na_action)
     if (isinstance(x, Subject) or isinstance(y, Subject)) and not rows.formula_in(x, y):
         name, (dfs, variances) = (
             both_called(x, y),
@@ -113,7 +113,7 @@ def bartlett_test(
     >>> round(bartlett_test("mpg ~ cyl", data("mtcars")).p_value, 4)
     0.015
     """
-    samples = several_samples("bartlett_test", x, g, Rows(data, subset, na_action))
+    samples = several_samples("bartlett_test", x, g, FormulaArguments(data, subset, na_action))
     sizes, _, variances = variances_of("bartlett_test", samples)
     each, df = sizes - 1, len(sizes) - 1
     pooled = each @ variances / each.sum()
@@ -165,7 +165,7 @@ def leveneTest(
     >>> leveneTest("mpg ~ factor(am)", data("mtcars"))["F value"].iloc[0].round(4).item()
     4.1876
     """
-    if found := Rows(data, subset, na_action).formula_in(y, group):
+    if found := FormulaArguments(data, subset, na_action).formula_in(y, group):
         formula, rows = found
         samples = _cells(*rows.terms_and_variables(formula))
     elif isinstance(y, Subject) and group is None:
