@@ -64,7 +64,9 @@ class Solution:
         y's is under `response_share`. The smaller they are, the more digits rounding costs."""
         r, effects = self.r, self.effects
         close_fit = self.rss < response_share**2 * np.vdot(effects, effects)
-        return bool(close_fit or np.count_nonzero(abs(r.diagonal()) < column_share * _norms(r)))
+        return bool(
+            close_fit or np.count_nonzero(abs(r.diagonal()) < column_share * column_norms(r))
+        )
 
     def sharpened(self, weighted_x: Floats) -> "Solution":
         """With the covariance refined too, from the whole design in extended precision."""
@@ -83,14 +85,14 @@ class Solution:
         return replace(self, coefficients=rounded, rss=max(float(found[-1] - step @ step), 0.0))
 
 
-def _norms(columns: Floats) -> Floats:
+def column_norms(columns: Floats) -> Floats:
     return np.hypot.reduce(columns, axis=0, initial=0.0)
 
 
 def solve(triangle: Floats, tol: float | Floats, intercept: bool) -> Solution:
     """Take the columns in order. One is aliased if those before it leave under `tol` of it."""
     width = triangle.shape[1] - 1
-    norms = _norms(triangle[:, :width])
+    norms = column_norms(triangle[:, :width])
     limits, is_doubtful = tol * norms, False
     pivots = abs(triangle.diagonal()[:width])
     if 0 < width <= len(triangle) and np.count_nonzero(pivots > limits) == width:
@@ -99,7 +101,7 @@ def solve(triangle: Floats, tol: float | Floats, intercept: bool) -> Solution:
     else:
         if intercept:
             # A column such as a clock time is far from constant, though within `tol` of it.
-            spreads = _norms(triangle[1:, 1:width])
+            spreads = column_norms(triangle[1:, 1:width])
             shares = np.broadcast_to(tol, width)[1:]
             floor = np.maximum(shares * spreads, np.minimum(CONSTANT, shares) * norms[1:])
             limits[1:] = np.where(spreads <= limits[1:], floor, limits[1:])
@@ -120,7 +122,7 @@ def _skip_aliased(triangle: Floats, limits: Floats) -> tuple[Floats, Floats]:
     work, left, rank = triangle.copy(order="C"), np.empty(len(limits)), 0
     for j, limit in enumerate(limits):
         rest = work[rank : j + 1, j:]
-        left[j] = _norms(rest[:, 0])
+        left[j] = column_norms(rest[:, 0])
         if not left[j] > limit:
             continue
         if len(rest) > 1:
