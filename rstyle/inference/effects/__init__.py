@@ -1,0 +1,1 @@
+"""Quantities that are functions of the parameters: predictions, comparisons and slopes."""
