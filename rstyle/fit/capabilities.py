@@ -16,6 +16,8 @@ from rstyle.fit.separation import Separation
 from rstyle.fit.submodels import Submodels
 from rstyle.numerics.covariance import Covariance
 
+REML_IS_OF_ONE_DESIGN = "REML likelihoods with different fixed effects can't be compared."
+
 
 class HasCovariance(Fit):
     """Gives Wald tests and intervals, the delta method, and draws of the parameters."""
@@ -23,6 +25,7 @@ class HasCovariance(Fit):
     role = "standard errors"
     wald_statistic: ClassVar[str] = "Chisq"  # or "F", and then `coeftest` uses t
     lists_aliased: ClassVar[bool] = True  # whether R's `vcov` has rows for aliased parameters
+    wald_term_tests: ClassVar[tuple[str, ...]] = ()  # if `Anova` offers these and no others
 
     dispersion: float = 1.0  # the factor of the covariance that is estimated, if one is
 
@@ -90,7 +93,14 @@ class Likelihood(HasCovariance):
         """Equal for two fits of which one may be a special case of the other."""
         return (type(self),)
 
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the likelihood is REML's: that of the residuals, and so of one design only."""
+        return False
+
     def submodels(self, frame: ModelFrame) -> Submodels:
+        if self.is_restricted:
+            raise RStyleError(f"{REML_IS_OF_ONE_DESIGN} Fit by maximum likelihood.")
         return Submodels(self, frame)
 
     def reestimating_submodels(self, frame: ModelFrame) -> Submodels:

@@ -1,7 +1,8 @@
 """R's rules for names: which need no backticks, and how other text is made into one."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 RESERVED = frozenset(
     {
@@ -54,3 +55,31 @@ def _is_name_character(character: str) -> bool:
     # Spacing marks are the vowel signs of Indic scripts.
     category = unicodedata.category(character)
     return character in "._" or category[0] == "L" or category in ("Nd", "Nl", "Mc")
+
+
+def abbreviate(names: Sequence[str], shortest: int = 4) -> list[str]:
+    """R's `abbreviate`: the `shortest` length, or as much more as tells the names apart."""
+    short = {name: _shortened(name, shortest) for name in names}
+    for length in range(shortest + 1, max(map(len, names), default=0) + 1):
+        counts = Counter(short.values())
+        short |= {name: _shortened(name, length) for name in short if counts[short[name]] > 1}
+    return [short[name] for name in names]
+
+
+def _shortened(name: str, length: int) -> str:
+    """Drop vowels, then lower case, then anything: from the right, and never a word's first."""
+    if len(name) <= length:
+        return name
+    words = [list(word) for word in name.split()]
+    excess = sum(map(len, words)) - length
+    vowel = "aeiouàáâãäåèéêëìíîïòóôõöøùúûü".__contains__
+    for droppable, last_only in (
+        *((kind, last) for kind in (vowel, str.islower) for last in (True, False)),
+        (bool, False),
+    ):
+        for word in reversed(words):
+            for i in range(len(word) - 1, 0, -1):
+                if excess > 0 and droppable(word[i]) and (i == len(word) - 1 or not last_only):
+                    del word[i]
+                    excess -= 1
+    return "".join(map("".join, words))

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rstyle as r
-from rstyle.inference.influence.table import abbreviate
+from rstyle.printing.names import abbreviate
 
 
 def sample(seed, n=25):

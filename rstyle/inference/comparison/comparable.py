@@ -1,5 +1,6 @@
 """Comparing several fits: whether they can be, and the tests between them."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import require
 from rstyle.fit.base import Fit
-from rstyle.fit.capabilities import Likelihood
+from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, Likelihood
 from rstyle.numerics.significance import chisq_p, f_p
 
 
@@ -33,6 +34,30 @@ def require_same_rows(verb: str, fits: Sequence[Fit], capability: Any = Likeliho
             )
 
 
+def require_same_restriction(verb: str, fits: Sequence[Likelihood]) -> None:
+    """All by maximum likelihood; or all by REML, with the same fixed effects, coded alike."""
+    if not any(fit.is_restricted for fit in fits):
+        return
+    if not all(fit.is_restricted for fit in fits):
+        raise RStyleError(
+            f"{verb}() can't compare a REML likelihood with a full one. Fit each by maximum "
+            "likelihood."
+        )
+    if not all(_have_same_columns(fits[0], other) for other in fits[1:]):
+        raise RStyleError(f"{verb}(): {REML_IS_OF_ONE_DESIGN} Fit each by maximum likelihood.")
+
+
+def _have_same_columns(first: Likelihood, second: Likelihood) -> bool:
+    """In any order. Names are not enough, since contrasts and units also change the criterion."""
+
+    def squares(fit: Likelihood) -> dict[frozenset[str], float]:
+        sums, keys = fit.frame.total(lambda b: (b.x() ** 2).sum(axis=0)), fit.parameter_keys
+        return {keys[j]: sums[j] for j in fit.covariance.kept}
+
+    mine, theirs = squares(first), squares(second)
+    return mine.keys() == theirs.keys() and all(math.isclose(mine[k], theirs[k]) for k in mine)
+
+
 def require_same_outcome(verb: str, fits: Sequence[Likelihood]) -> None:
     """The same rows, with the same response and weights, in the same family."""
     require_same_rows(verb, fits)
@@ -44,6 +69,7 @@ def require_same_outcome(verb: str, fits: Sequence[Likelihood]) -> None:
                 "but only if they have the same rows and response, on the same scale."
             )
     require_same_response(verb, fits)
+    require_same_restriction(verb, fits)
 
 
 def require_same_response(verb: str, fits: Sequence[Fit]) -> None:

@@ -11,7 +11,7 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.fit.capabilities import Likelihood
-from rstyle.inference.comparison.comparable import require_same_rows
+from rstyle.inference.comparison.comparable import require_same_restriction, require_same_rows
 from rstyle.labelled import frame
 from rstyle.labelled.components import LogLikelihood
 from rstyle.printing.names import make_unique
@@ -73,6 +73,7 @@ def _criterion(
     name: str, fits: Sequence[Likelihood], penalty: Callable[[LogLikelihood], float]
 ) -> Any:
     require_same_rows(name, fits)
+    require_same_restriction(name, fits)
     found = [logLik(fit) for fit in fits]
     values = [-2 * each + penalty(each) * each.df for each in found]
     if len(fits) == 1:

@@ -75,6 +75,7 @@ def Anova(
         warn("The model has only an intercept, so this is its type III test.")
         numeral = "III"
     is_wald = test == "Chisq" or vcov is not None or not isinstance(fit, Likelihood)
+    is_wald |= bool(fit.wald_term_tests)
     if singular_ok is None:
         singular_ok = numeral == "II" and not is_wald
     if not singular_ok:
@@ -100,7 +101,9 @@ def Anova(
 
 def _chosen_test(fit: HasCovariance, given: str | None, has_vcov: bool) -> str:
     """The statistic: "LR", "F", or "Chisq" for Wald's."""
-    if fit.wald_statistic == "F":
+    if fit.wald_term_tests:
+        allowed = list(fit.wald_term_tests)
+    elif fit.wald_statistic == "F":
         allowed = ["F"] if isinstance(fit, Likelihood) and not has_vcov else ["F", "Chisq"]
     elif has_vcov or not isinstance(fit, Likelihood):
         allowed = ["Wald"]

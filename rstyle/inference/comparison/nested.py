@@ -21,6 +21,7 @@ from rstyle.inference.coefficients.linear_hypothesis import UNTESTABLE
 from rstyle.inference.comparison.comparable import (
     model_list,
     require_same_response,
+    require_same_restriction,
     require_same_rows,
 )
 from rstyle.inference.comparison.criteria import logLik
@@ -74,6 +75,7 @@ def lrtest(fit: Likelihood, *others: Any, name: Callable[..., str] | None = None
     [1]     NA 11.377
     """
     fits = _sequence("lrtest", fit, others, Likelihood)
+    require_same_restriction("lrtest", fits)
     found = [logLik(each) for each in fits]
     values, sizes = np.array(found, float), np.array([each.df for each in found])
     if np.isnan(values).any():

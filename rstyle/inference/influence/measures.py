@@ -8,7 +8,8 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.influence.deletion import Deletion, each_row
-from rstyle.inference.influence.table import InfluenceMeasures, abbreviate
+from rstyle.inference.influence.table import InfluenceMeasures
+from rstyle.printing.names import abbreviate
 
 
 @verb

@@ -1,7 +1,5 @@
 """The table of influence measures, and its summary."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +15,6 @@ from rstyle.labelled.layouts import MAX_PRINT, displayed_rows, max_print_note, w
 from rstyle.printing import numbers
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.names import make_names
-
-_SHORTEST = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,31 +83,3 @@ class InfluentialRows(InfluenceMeasures):
         columns = (cells.reshape(marks.shape) + marks).tolist()
         body = self._body(shown, columns, list(shown.columns), right=False)
         return [*heading, "", *body, *omitted]
-
-
-def abbreviate(names: Sequence[str]) -> list[str]:
-    """R's `abbreviate`: four characters, or as many more as tell the names apart."""
-    short = {name: _shortened(name, _SHORTEST) for name in names}
-    for length in range(_SHORTEST + 1, max(map(len, names), default=0) + 1):
-        counts = Counter(short.values())
-        short |= {name: _shortened(name, length) for name in short if counts[short[name]] > 1}
-    return [short[name] for name in names]
-
-
-def _shortened(name: str, length: int) -> str:
-    """Drop vowels, then lower case, then anything: from the right, and never a word's first."""
-    if len(name) <= length:
-        return name
-    words = [list(word) for word in name.split()]
-    excess = sum(map(len, words)) - length
-    vowel = "aeiouàáâãäåèéêëìíîïòóôõöøùúûü".__contains__
-    for droppable, last_only in (
-        *((kind, last) for kind in (vowel, str.islower) for last in (True, False)),
-        (bool, False),
-    ):
-        for word in reversed(words):
-            for i in range(len(word) - 1, 0, -1):
-                if excess > 0 and droppable(word[i]) and (i == len(word) - 1 or not last_only):
-                    del word[i]
-                    excess -= 1
-    return "".join(map("".join, words))
