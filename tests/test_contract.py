@@ -1,6 +1,6 @@
-"""Every verb on every kind of fit: its answer obeys an identity, or it refuses in named words.
+"""The verbs on linear and generalized linear fits, against the textbook's dense algebra.
 
-A new kind of model is an entry in `KINDS`. A new verb needs a function under `@checks`.
+What holds for every kind of model is in `kinds/`.
 """
 
 import functools
@@ -19,6 +19,7 @@ from scipy import stats
 
 import rstyle
 from rstyle import Fit, RStyleError, data
+from tests import kinds
 
 VERBS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 TERMS = ["log(lwt)", "factor(race)", "smoke"]
@@ -796,7 +797,7 @@ def textbook_of(kind):
     return Textbook(KINDS[kind])
 
 
-@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("verb", CHECKS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_verb_is_right_or_says_why_not(kind, verb):
     book = textbook_of(kind)
@@ -825,8 +826,9 @@ def test_every_listed_attribute_is_there(kind):
             getattr(fit, name)
 
 
-def test_every_check_is_of_a_verb():
-    assert sorted(CHECKS) == sorted(VERBS)
+def test_every_verb_is_checked_here_or_on_every_kind():
+    kinds.all_kinds()
+    assert {*CHECKS, *kinds.CHECKS} >= set(VERBS)
 
 
 def test_a_wide_penalized_fit_counts_only_its_nonzero_coefficients():

@@ -88,6 +88,7 @@ REFUSALS = [
     *("a term with an estimated coefficient", "needs the data that the model was fitted to"),
     *("has no likelihood", "no distribution to draw", "needs something that varies"),
     *("the powers add nothing", "two more rows than parameters", "needs nested models"),
+    *("random or absorbed effects",),
 ]
 
 

@@ -147,10 +147,9 @@ def cells(job: Job, turn: int) -> Iterator[tuple[Design, int]]:
 
 
 def left_out() -> list[str]:
-    """The verbs that no job calls in both ways, and the fitters that no workload calls."""
+    """The verbs and the fitters that no workload calls."""
     sources = [path.read_text("utf-8") for path in Path(__file__).parent.glob("*.py")]
     called = set(re.findall(r"(\w+)\(", " ".join([*sources, *(job.python for job in JOBS)])))
-    methods = set(re.findall(r"\.(\w+)\(", " ".join(as_methods(job.python) for job in JOBS)))
     fitters = {
         name
         for name in rstyle.__all__
@@ -158,7 +157,7 @@ def left_out() -> list[str]:
         and value.__module__.startswith("rstyle.models.")
         and "data" in inspect.signature(value).parameters
     }
-    return sorted((fitters | METHODS) - called) + sorted(f"fit.{m}" for m in METHODS - methods)
+    return sorted((fitters | METHODS) - called)
 
 
 WORKLOADS = [

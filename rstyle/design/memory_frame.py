@@ -59,6 +59,11 @@ class MemoryFrame(ModelFrame):
         parts = design.layout, self.arrays, self.outcome, self.offset
         return [Block(*parts, slice(i, min(i + step, size))) for i in range(0, size or 1, step)]
 
+    def as_block(self) -> Block:
+        """All the rows in one block, for what needs their design whole."""
+        parts = self.design.layout, self.arrays, self.outcome, self.offset
+        return Block(*parts, slice(0, len(self)))
+
     def reduce(self, of_block: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         blocks = self.blocks
         if len(blocks) == 1 and not blocks[0].is_middling:

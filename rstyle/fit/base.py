@@ -56,14 +56,25 @@ class Fit(Frozen, Subject, ABC):
 
     @abstractmethod
     def expected(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
-        """The mean of the response, as draws x rows, for rows of the design and of parameters.
+        """The mean of the response, as draws x rows, for rows of `regressors` and of parameters.
 
         Aliased parameters come as 0. A draw that the model does not allow gives NaN.
         """
 
+    def regressors(self, block: Block) -> tuple[Floats, Floats | None]:
+        """What `expected` takes of some rows, fitted or new: their design and their offset.
+
+        A kind with more to its mean puts further columns after the design's, or adds to the offset.
+        """
+        return block.x(), block.offset
+
+    @property
+    def regressor_names(self) -> tuple[str, ...]:
+        return self.layout.names
+
     def mu(self, block: Block) -> Floats:
         """The fitted mean."""
-        return self.expected(block.x(), block.offset, np.nan_to_num(self.estimates)[None])[0]
+        return self.expected(*self.regressors(block), np.nan_to_num(self.estimates)[None])[0]
 
     def observed(self, block: Block) -> Floats:
         """The response, in the shape of its mean."""
@@ -126,7 +137,7 @@ class Fit(Frozen, Subject, ABC):
 
     @cached_property
     def estimable(self) -> Callable[[Floats], Mask]:
-        """Tells which rows of a design have a prediction that aliasing does not leave open."""
+        """Tells which rows of `regressors` have a prediction that aliasing does not leave open."""
         if not np.isnan(self.estimates).any():
             return _every_row
         solution, weights = self._aliasing()

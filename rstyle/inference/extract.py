@@ -32,6 +32,14 @@ def coef(fit: Fit, complete: bool = True) -> pd.Series:
 
 
 @verb
+def fixef(fit: Fit) -> Any:
+    """A mixed model's fixed coefficients; or the effects that a panel model absorbed."""
+    raise RStyleError(
+        f"fixef() is for a model with random or absorbed effects. {fit.why_not()} Use coef()."
+    )
+
+
+@verb
 def fitted(fit: Fit) -> pd.Series:
     """The fitted means, labelled as the data's rows are.
 

@@ -31,6 +31,14 @@ class Covariance:
     negative: Floats | None = None
     clusters: int | None = None  # if named by a formula: the fewest of any way
     rounding: Floats | None = None  # the root of each variance's rounding error, if it may matter
+    # Where each combination has its own degrees of freedom, as by Satterthwaite's method.
+    df_by_combination: Callable[[Floats], Floats] | None = None
+
+    def df_of(self, combinations: Floats) -> Floats:
+        """For a t test of each row, a combination of the kept coefficients."""
+        if self.df_by_combination is None:
+            return np.full(len(combinations), float(self.df))
+        return self.df_by_combination(combinations)
 
     def error_df(self, residual_df: float) -> float:
         """The denominator's degrees of freedom in an F test."""

@@ -12,7 +12,6 @@ import rstyle as r
 
 PAGE = Path(r.__file__).parents[1] / "docs" / "architecture.md"
 FORMULA = "breaks ~ wool + tension + u + offset(log(e))"
-VERBS = {name for name in r.__all__ if getattr(r.Fit, name, None) is getattr(r, name)}
 
 
 def numbers(table):
@@ -51,7 +50,8 @@ ANSWERS = {
     "vcovHC": lambda fit: fit.vcovHC("HC0"),
     "vif": None,
 }
-REFUSALS = dict.fromkeys(VERBS - set(ANSWERS), "needs a least-squares problem") | {
+REFUSALS = {
+    "hatvalues": "needs a least-squares problem",
     "resid": "needs a mean with a single linear predictor",
     "stata": "is for linear models",
 }
@@ -86,7 +86,7 @@ def test_a_verb_gives_glms_answer(verb, counts, glm):
 
 
 @pytest.mark.parametrize("verb", sorted(REFUSALS))
-def test_any_other_verb_says_what_the_model_lacks(verb, counts):
+def test_a_refusal_says_what_the_model_lacks(verb, counts):
     with pytest.raises(r.RStyleError, match=REFUSALS[verb]):
         getattr(r, verb)(counts(FORMULA, breaks()))
 

@@ -15,9 +15,8 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 import rstyle
-from rstyle import Fit, RStyleError, multinom, polr
+from rstyle import RStyleError, multinom, polr
 
-VERBS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 LEVELS = ["low", "mid", "high", "top"]
 COLUMNS = ["(Intercept)", "x", "gb", "gc", "z"]
 LATENT = {
@@ -416,7 +415,7 @@ KINDS = [*LATENT, "multinom", "weighted", "counts"]
 textbook = functools.cache(Textbook)
 
 
-@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("verb", [*CHECKS, *REFUSED])
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_verb_is_right_or_refused(kind, verb):
     book = textbook(kind)

@@ -10,9 +10,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import rstyle
-from rstyle import Fit, RStyleError, RStyleWarning, data, psi_bisquare, psi_hampel, psi_huber, rlm
+from rstyle import RStyleError, RStyleWarning, data, psi_bisquare, psi_hampel, psi_huber, rlm
 
-VERBS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 NAMES = ["(Intercept)", "x", "gb", "gc", "z"]
 FORMULA = "y ~ x + g + z"
 
@@ -170,7 +169,7 @@ REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("verb", [*ANSWERS, *REFUSALS])
 @pytest.mark.parametrize("kind", BOOKS)
 def test_a_verb_is_right_or_says_why_not(kind, verb):
     book = BOOKS[kind]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Mask
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.block import Block
@@ -86,13 +86,16 @@ def estimable_only(fit: Fit, frame: ModelFrame, predicted: PerRow) -> PerRow:
     """Predictions for new rows; NaN, with a warning, where aliasing leaves them open."""
     if not np.isnan(fit.estimates).any():
         return predicted
-    estimable = fit.estimable  # this may go through the rows, which a block must not do
+    of_rows = fit.estimable  # this may go through the rows, which a block must not do
+
+    def estimable(block: Block) -> Mask:
+        return of_rows(fit.regressors(block)[0])
 
     def where_known(block: Block) -> Floats:
         with np.errstate(all="ignore"):
-            return np.where(estimable(block.x()), predicted(block).T, np.nan).T
+            return np.where(estimable(block), predicted(block).T, np.nan).T
 
-    if lost := frame.total(lambda block: int((~estimable(block.x())).sum())):
+    if lost := frame.total(lambda block: int((~estimable(block)).sum())):
         warn(
             f"{lost} of the predictions can't be estimated, and are NaN: the fit has aliased "
             "columns, and these rows break the dependency that the training rows obey."

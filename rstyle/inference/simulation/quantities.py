@@ -120,7 +120,7 @@ def _expected_values(fit: Fit, scenarios: list[Scenario], model: Fit, betas: Flo
                 "Each refit repeats the fit's search and may choose other columns, which design "
                 "rows do not hold. Give the variables, with setx()."
             )
-        scenarios = [under(model.frame.design, scenario, fit) for scenario in scenarios]
+        scenarios = [under(model, scenario, fit) for scenario in scenarios]
     for scenario in scenarios:
         if not (known := model.estimable(scenario.x)).all():
             aliased = np.compress(np.isnan(model.estimates), model.parameter_names)

@@ -10,7 +10,6 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import verb
-from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design
 from rstyle.fit.base import Fit
@@ -61,7 +60,7 @@ def setx(fit: Fit, values: Any = None, /, *, fn: Average = mean, **named: Any) -
     for name, axis in axes.items():
         grid[name] = axis.take(np.arange(size) // stride % len(axis))
         stride *= len(axis)
-    return _computed(fit, fit.frame.design, _filled(variables, grid, size, fn), numbered(size), fn)
+    return _computed(fit, _filled(variables, grid, size, fn), numbered(size), fn)
 
 
 def _require_room(fit: Fit, size: int) -> None:
@@ -79,21 +78,18 @@ def _filled(
     return filled
 
 
-def _computed(
-    fit: Fit, design: Design, values: dict[str, Value], labels: pd.Index, fn: Average
-) -> Scenario:
+def _computed(fit: Fit, values: dict[str, Value], labels: pd.Index, fn: Average) -> Scenario:
     """Pass the variables through the formula."""
-    setting, weights = Setting(values, len(labels)), None
+    design, setting, weights = fit.frame.design, Setting(values, len(labels)), None
     frame = design.on(setting)
     with np.errstate(all="ignore"):
-        x = frame.collect(Block.x)
-    offset = frame.offset
+        x, offset = fit.regressors(frame.as_block())
     if frame.omitted or not all(np.isfinite(a).all() for a in (x, offset) if a is not None):
         raise _undefined(design, setting, labels)
     if weights_scale_noise(fit):
         with contextlib.suppress(RStyleError):  # only predicted values need them
             weights = numbers_in(design.value_on(WEIGHTS, setting), "weights")
-    return Scenario(x, design.layout.names, labels, offset, weights, values, fn)
+    return Scenario(x, fit.regressor_names, labels, offset, weights, values, fn)
 
 
 def _undefined(design: Design, setting: Setting, labels: pd.Index) -> RStyleError:
@@ -108,21 +104,22 @@ def _undefined(design: Design, setting: Setting, labels: pd.Index) -> RStyleErro
     return RStyleError("A product of the scenario's values overflows. Give smaller ones.")
 
 
-def under(design: Design, scenario: Scenario, fit: Fit) -> Scenario:
-    """The same values in another design, whose further variables are typical of the fit's rows."""
+def under(model: Fit, scenario: Scenario, fit: Fit) -> Scenario:
+    """The same values in another model, whose further variables are typical of the fit's rows."""
     if scenario.variables is None:
-        if scenario.names != design.layout.names:
+        if scenario.names != model.regressor_names:
             raise RStyleError("Design rows do not fit a model with other columns. Use setx().")
         return scenario
-    values = _filled(variables_of(fit, design), scenario.variables, len(scenario), scenario.fn)
-    return _computed(fit, design, values, scenario.labels, scenario.fn)
+    variables = variables_of(fit, model.frame.design)
+    values = _filled(variables, scenario.variables, len(scenario), scenario.fn)
+    return _computed(model, values, scenario.labels, scenario.fn)
 
 
 def read_scenario(fit: Fit, x: Any, argument: str) -> Scenario:
     """From what `setx` gave, a frame of variables, or rows of the design."""
     design = fit.frame.design
     if isinstance(x, Scenario):
-        return under(design, x, fit)
+        return under(fit, x, fit)
     if isinstance(x, pd.Series) and pd.api.types.is_string_dtype(x.index):
         x = x.to_dict()
     unnamed = isinstance(x, pd.DataFrame) and isinstance(x.columns, pd.RangeIndex)
@@ -145,7 +142,7 @@ def read_scenario(fit: Fit, x: Any, argument: str) -> Scenario:
                 f"{argument}= lacks the variable '{name.strip('()')}'. Add it, or use setx(), "
                 "which fills in typical values."
             )
-    return _computed(fit, design, values, data.labels, mean)
+    return _computed(fit, values, data.labels, mean)
 
 
 def _are_design_rows(design: Design, columns: set[str]) -> bool:
@@ -157,7 +154,7 @@ def _are_design_rows(design: Design, columns: set[str]) -> bool:
 
 
 def _by_position(fit: Fit, value: Value, argument: str) -> Scenario:
-    names, rows = fit.layout.names, np.atleast_2d(value.values)
+    names, rows = fit.regressor_names, np.atleast_2d(value.values)
     if not isinstance(value, Numeric | Logical | Columns) or rows.shape[1] != len(names):
         raise RStyleError(
             f"{argument}= must be a scenario from setx(), a frame of variables, or design rows of "
@@ -167,17 +164,19 @@ def _by_position(fit: Fit, value: Value, argument: str) -> Scenario:
 
 
 def _by_column(fit: Fit, columns: Mapping[str, Value], labels: pd.Index) -> Scenario:
-    design, names = fit.frame.design, fit.layout.names
-    if design.offset_keys and OFFSET not in columns:
+    design, names = fit.frame.design, fit.regressor_names
+    if (design.offset_keys or design.groups) and OFFSET not in columns:
         raise RStyleError(
-            "The model has an offset, which design rows do not hold. Use setx(), or give the rows "
-            f"as a frame with a further column '{OFFSET}'."
+            "The model has an offset or groups, which design rows do not hold. Use setx(), or give "
+            f"the rows as a frame with a further column '{OFFSET}'."
         )
     if lacking := [name for name in names if name not in columns]:
         raise RStyleError(
             f"The design rows lack the column {listing(lacking)}. Add it, or use setx()."
         )
-    extras = [WEIGHTS] * weights_scale_noise(fit) + [OFFSET] * bool(design.offset_keys)
+    extras = [WEIGHTS] * weights_scale_noise(fit) + [OFFSET] * bool(
+        design.offset_keys or design.groups
+    )
     if unknown := sorted(set(columns).difference(names, extras)):
         raise RStyleError(
             f"The design rows have the column {listing(unknown)}, which the model does not. "
