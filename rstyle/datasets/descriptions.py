@@ -26,6 +26,7 @@ DESCRIPTIONS = {
     "discoveries": "A count of great inventions and findings a year, 1860 to 1959",
     "DNase": "Optical density by protein concentration in 11 runs of an assay",
     "Duncan": "Income, schooling and prestige of 45 US occupations in 1950",
+    "EmplUK": "Jobs, wages, capital and output of 140 British firms, 1976 to 1984",
     "esoph": "Oesophageal cancer cases and controls by age, drink and tobacco",
     "euro": "What a euro was worth in each of 11 currencies that it replaced",
     "euro.cross": "Exchange rates between each pair of those 11 currencies",
@@ -38,6 +39,7 @@ DESCRIPTIONS = {
     "freeny.x": "The predictors of freeny, as a matrix",
     "freeny.y": "The response of freeny, as a series",
     "gait": "Two joint angles of 39 boys at 20 moments of a stride",
+    "Grunfeld": "Investment, value and capital of ten US firms, 1935 to 1954",
     "HairEyeColor": "Counts of 592 students by hair, eyes and sex",
     "Harman23.cor": "Correlations of eight body measurements of 305 girls",
     "Harman74.cor": "Correlations of 24 mental tests taken by 145 children",
@@ -49,6 +51,7 @@ DESCRIPTIONS = {
     "iris3": "The measurements of iris, by flower, part and species",
     "islands": "Thousands of square miles in 48 continents and large islands",
     "JohnsonJohnson": "One company's profit a share by quarter, 1960 to 1980",
+    "Kmenta": "The US market for food, 1922 to 1941, with simulated price and quantity",
     "LakeHuron": "The height of a lake's surface in feet each year, 1875 to 1972",
     "ldeaths": "The sum of fdeaths and mdeaths",
     "lh": "A woman's luteinizing hormone in 48 samples, ten minutes apart",
@@ -122,6 +125,8 @@ DESCRIPTIONS = {
 # Those that come from another R package than datasets.
 PACKAGES = {
     **dict.fromkeys(["Auto", "Carseats", "Hitters"], "ISLR"),
+    **dict.fromkeys(["EmplUK", "Grunfeld"], "plm"),
+    "Kmenta": "ivreg",
     **dict.fromkeys(["Duncan", "Prestige"], "carData"),
     **dict.fromkeys(["birthwt", "quine"], "MASS"),
 }

@@ -1,9 +1,11 @@
 # Rewrites values/ and arrays/ from R: Rscript rstyle/datasets/regenerate.R
-# Needs the packages jsonlite, ISLR, carData and MASS.
+# Needs jsonlite, and the packages in `sources`.
 
 sources <- list(
   datasets = ls("package:datasets"),
   ISLR = c("Auto", "Carseats", "Hitters"),
+  plm = c("EmplUK", "Grunfeld"),
+  ivreg = "Kmenta",
   carData = c("Duncan", "Prestige"),
   MASS = c("birthwt", "quine")
 )
@@ -75,7 +77,14 @@ store <- function(name, x) {
   )
 }
 
+# Some packages export their data, and others only offer it to data().
+dataset <- function(package, name) {
+  tryCatch(getExportedValue(package, name), error = function(error) {
+    get(data(list = name, package = package, envir = environment()))
+  })
+}
+
 for (package in names(sources)) {
-  for (name in sources[[package]]) store(name, getExportedValue(package, name))
+  for (name in sources[[package]]) store(name, dataset(package, name))
 }
 store("titanic", titanic())
