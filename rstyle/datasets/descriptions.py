@@ -2,6 +2,7 @@
 
 DESCRIPTIONS = {
     "ability.cov": "Covariances of six ability tests taken by 112 people",
+    "Affairs": "Extramarital affairs in a year, as 601 magazine readers reported them in 1969",
     "airmiles": "Miles flown by paying US air passengers each year, 1937 to 1960",
     "AirPassengers": "Thousands of international air travellers a month, 1949 to 1960",
     "airquality": "Ozone and weather in New York on 153 days of 1973, with gaps",
@@ -12,6 +13,7 @@ DESCRIPTIONS = {
     "Auto": "Fuel economy and specifications of 392 cars, 1970 to 1982",
     "beaver1": "A beaver's temperature and activity, read 114 times",
     "beaver2": "Another beaver's temperature and activity, read 100 times",
+    "bioChemists": "Articles that 915 students of biochemistry published during their doctorates",
     "birthwt": "Weights of 189 newborns, with their mothers' risk factors",
     "BJsales": "Sales in 150 successive periods",
     "BJsales.lead": "An indicator that runs ahead of BJsales",
@@ -127,6 +129,8 @@ PACKAGES = {
     **dict.fromkeys(["Auto", "Carseats", "Hitters"], "ISLR"),
     **dict.fromkeys(["EmplUK", "Grunfeld"], "plm"),
     "Kmenta": "ivreg",
+    "Affairs": "AER",
+    "bioChemists": "pscl",
     **dict.fromkeys(["Duncan", "Prestige"], "carData"),
     **dict.fromkeys(["birthwt", "quine"], "MASS"),
 }

@@ -6,6 +6,8 @@ sources <- list(
   ISLR = c("Auto", "Carseats", "Hitters"),
   plm = c("EmplUK", "Grunfeld"),
   ivreg = "Kmenta",
+  AER = "Affairs",
+  pscl = "bioChemists",
   carData = c("Duncan", "Prestige"),
   MASS = c("birthwt", "quine")
 )
