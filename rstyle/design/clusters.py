@@ -19,6 +19,7 @@ from rstyle.formulas.parts import is_divided
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled.matching import by_label
 from rstyle.labelled.unlabelled import has_labels
+from rstyle.numerics.factors import counted_codes
 from rstyle.rlang.levels import as_coded
 from rstyle.rlang.syntax.tree import Node
 from rstyle.rlang.tables import Foreign, as_pandas
@@ -141,12 +142,8 @@ def _coded(frame: "MemoryFrame", name: str, values: Any) -> Clusters:
 
 def _numbered(values: Any) -> tuple[Ints, int]:
     """Codes from 0, or -1 where missing, and how many there are. Small integers need no hashing."""
-    numbers = np.asarray(values) if values.dtype.kind in "if" else None
-    if numbers is not None and 0 <= numbers.min() <= numbers.max() < 4 * len(numbers):
-        whole = numbers.astype(np.int64, copy=False)
-        if (whole == numbers).all():
-            counts = (np.bincount(whole) > 0).cumsum()
-            return (counts - 1)[whole], int(counts[-1])
+    if values.dtype.kind in "if" and (counted := counted_codes(np.asarray(values))):
+        return counted[0], len(counted[1])
     codes, distinct = pd.factorize(
         values if isinstance(values, pd.Series | np.ndarray) else pd.Series(values)
     )

@@ -233,7 +233,10 @@ class Evaluator:
         ]
 
     def call(self, name: str, arguments: Sequence[Argument]) -> Part:
-        """The caller's own function, else R's, else one that the caller imported."""
+        """The fitter's function, else the caller's own, else R's, else one that was imported."""
+        if fitters := self.data.fitter_functions.get(name):
+            arguments = fitters.arguments(arguments)
+            return self.apply(name, fitters.function, arguments, self.parts(arguments))
         if name in self.data.own_functions:
             return self.python_call(name, arguments)
         plain = name.partition("::")[2] if name.startswith(_PACKAGES) else name

@@ -3,9 +3,9 @@
 import copy
 import keyword
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, MutableSequence
+from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from rstyle.design.alignment import Alignment
 from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.unlabelled import as_given
 from rstyle.rlang.conversion import is_scalar, to_value
-from rstyle.rlang.syntax.tree import Node, functions_in, names_in
+from rstyle.rlang.syntax.tree import Argument, Node, functions_in, names_in
 from rstyle.rlang.values import Value
 
 if TYPE_CHECKING:
@@ -60,6 +60,15 @@ def needs_all_rows(needed_by: str) -> RStyleError:
     )
 
 
+class FitterFunction(NamedTuple):
+    """A function that only one fitter's formulas have, such as a panel's lag. There it outranks
+    R's and the caller's of its name."""
+
+    function: Callable[..., Any]  # of the named values, as a `Builtin` is. It must pickle
+    # From the arguments as written to those to evaluate, which may add the unit and the time.
+    arguments: Callable[[Sequence[Argument]], Sequence[Argument]] = tuple
+
+
 class DataSource(ABC):
     """A snapshot of the columns and, after them, of the captured variables, each by name."""
 
@@ -72,6 +81,8 @@ class DataSource(ABC):
         self._rows = rows
         self._chosen: Ints | None = None  # the positions of the rows, if they are not all
         self._draws: dict[Any, tuple[Any, Value]] = {}
+
+        self.fitter_functions: Mapping[str, FitterFunction] = {}
 
         # What `capture` keeps of the caller's.
         self.variables: dict[str, Any] = {}
@@ -162,6 +173,11 @@ class DataSource(ABC):
         if self.column_names is None and self._rows.size is None:
             self._rows.adopt(self.variables.values())
             self.caller_names = caller.variable_names()
+
+    def with_functions(self, functions: Mapping[str, FitterFunction]) -> Self:
+        twin = self.copy()
+        twin.fitter_functions = functions
+        return twin
 
     def bind(self, name: str, given: Any) -> None:
         self.variables[name] = snapshot(given)

@@ -177,7 +177,7 @@ class Call:
     def __getstate__(self) -> dict[str, Any]:
         """A pickle carries only the columns and the variables that a refit can use."""
         formula = self._terms(self.fitter.candidates or self.formula).formula
-        used = formula.names + formula.functions
+        used = [*formula.names, *formula.functions, *self.fitter.mentions]
         for name in _PER_ROW:
             if isinstance(expression := getattr(self.arguments, name), str):
                 used += names_in(parse(expression)) + functions_in(parse(expression))

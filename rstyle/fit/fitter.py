@@ -64,6 +64,11 @@ class Fitter(Frozen):
         return self
 
     @property
+    def mentions(self) -> tuple[str, ...]:
+        """The columns that its own arguments name, which a pickle must keep."""
+        return ()
+
+    @property
     def candidates(self) -> Formula | None:
         """A formula of all the variables that a search may want."""
         return None

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Ints
+from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.settings import current
+from rstyle.numerics.factors import counted_codes
 from rstyle.printing.collation import collation_key
 from rstyle.printing.numbers import as_character
 from rstyle.rlang.conversion import label_of, text_of, to_array
@@ -31,20 +32,31 @@ def as_coded(value: Value) -> Coded:
         raise RStyleError(f"it is {value.kind}, which has no levels.")
     if isinstance(value, Numeric) and value.exact is not None:
         return long_levels(value)
-    # pandas hashes many rows faster than a set does, but takes longer to start.
-    seen = value.values if len(value) < 200 else pd.unique(value.values)
+    codes, distinct = _sorted_codes(value)
+    if isinstance(value, Times) and not value.span:
+        return text_of(codes, list(map(label_of, pd.Index(to_array(value.holding(distinct))))))
+    integer, scipen = all_integers(value), current().scipen
+    if not ((distinct == np.rint(distinct)) & (abs(distinct) < 1e15)).all():
+        return text_of(codes, [_spelling(x, integer, scipen) for x in distinct.tolist()])
+    labels = list(map(str, distinct.astype(np.int64).tolist()))
+    if not integer:  # only a round double may be shorter as 1e+05, unless `scipen` favours that
+        for level in ((distinct % 10_000 == 0) | (scipen < 0)).nonzero()[0]:
+            labels[level] = _spelling(float(distinct[level]), integer, scipen)
+    return Text(codes, tuple(labels))
+
+
+def _sorted_codes(value: Value) -> tuple[Ints, Floats]:
+    """Each number's position among the distinct ones in order, or -1; and those."""
+    if counted := counted_codes(value.values):
+        return counted[0], counted[1].astype(float)
+    codes, seen = pd.factorize(value.values)
     if len(seen) > _MOST_FRACTIONS and isinstance(value, Numeric) and (seen % 1 > 0).any():
         raise RStyleError(
             f"it has fractions, and {len(seen):,} distinct values, past the limit of "
             f"{_MOST_FRACTIONS:,} levels. If they are measurements, use them as numbers."
         )
-    distinct = np.array(sorted({x for x in seen.tolist() if x == x}))
-    codes = distinct.searchsorted(value.values)
-    codes[codes == len(distinct)] = -1  # NaN sorts last
-    if isinstance(value, Times) and not value.span:
-        return text_of(codes, list(map(label_of, pd.Index(to_array(value.holding(distinct))))))
-    integer, scipen = all_integers(value), current().scipen
-    return text_of(codes, [_spelling(x, integer, scipen) for x in distinct.tolist()])
+    order = seen.argsort()
+    return np.append(order.argsort(), -1)[codes], seen[order]
 
 
 @functools.lru_cache(maxsize=1024)

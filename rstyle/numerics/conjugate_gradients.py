@@ -1,0 +1,54 @@
+"""Preconditioned conjugate gradients, for several right sides at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rstyle.core.arrays import Floats
+from rstyle.numerics.covariance import column_squares
+
+_ASTRAY = 1e6  # times the least squared residual so far
+
+
+def conjugate_gradients(
+    product: Callable[[Floats], Floats],
+    right: Floats,
+    inverse_diagonal: Floats,
+    goal: Floats,
+    noise: Floats,
+    maxit: int,
+    least_gain: float = 0.0,
+) -> tuple[Floats, bool]:
+    """Solve a positive semi-definite system; and tell whether it was solved.
+
+    A column is done when its squared residual, scaled by the diagonal, is under its `goal`.
+    Rounding can put a singular system's right side just outside its range. The residual then
+    stalls and grows again, and the best iterate counts as a solution if it is within `noise`.
+    It gives up once the steps divide the residual by less than `least_gain` each.
+    """
+    scale, residual = inverse_diagonal[:, None], right.copy()
+    solution, best, direction = np.zeros_like(right), np.zeros_like(right), residual * scale
+    root = np.sqrt(scale)
+    least = squares = column_squares(residual * root)
+    pace, active = squares * 1.0, squares > goal
+    for _ in range(maxit):
+        if not active.any():
+            break
+        image = product(direction)
+        curvature = np.einsum("ij,ij->j", direction, image)
+        active &= curvature > 0
+        step = np.divide(squares, curvature, np.zeros_like(squares), where=active)
+        solution += step * direction
+        residual -= step * image
+        before, squares = squares, column_squares(residual * root)
+        np.copyto(best, solution, where=squares < least)
+        least = np.minimum(least, squares)
+        active &= (least > goal) & ((least > noise) | (squares < _ASTRAY * least))
+        if (
+            least_gain
+            and (active & (squares > least_gain**2 * (pace := pace / least_gain**2))).any()
+        ):
+            break
+        direction *= np.divide(squares, before, np.zeros_like(squares), where=active)
+        direction += residual * scale
+    return best, bool((least <= np.maximum(goal, noise)).all())
