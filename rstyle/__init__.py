@@ -60,7 +60,10 @@ from rstyle.inference.comparison.criteria import AIC, BIC, AICc, logLik
 from rstyle.inference.comparison.marginal_tests import Anova
 from rstyle.inference.comparison.nested import lrtest, waldtest
 from rstyle.inference.comparison.single_terms import add1, drop1, extractAIC
+from rstyle.inference.covariance.panel import vcovPC, vcovPL
+from rstyle.inference.covariance.parts import bread, estfun, meat, sandwich
 from rstyle.inference.covariance.sandwich import vcovCL, vcovHC
+from rstyle.inference.covariance.serial import NeweyWest, bwAndrews, bwNeweyWest, kernHAC, vcovHAC
 from rstyle.inference.design_tables import model_frame, model_matrix
 from rstyle.inference.extract import (
     coef,
@@ -117,6 +120,7 @@ from rstyle.io.rfiles import load, read_rds
 from rstyle.io.spaced import read_table
 from rstyle.io.stata import read_dta
 from rstyle.models.generalized.glm import glm
+from rstyle.models.instrumental.ivreg import ivreg
 from rstyle.models.linear.lm import lm
 from rstyle.models.linear.stata import stata
 from rstyle.models.multinomial.multinom import multinom
@@ -243,6 +247,7 @@ __all__ = [
     "Anova",
     "Fit",
     "Gamma",
+    "NeweyWest",
     "RStyleError",
     "RStyleWarning",
     "TukeyHSD",
@@ -268,7 +273,10 @@ __all__ = [
     "boxcox",
     "boxplot",
     "bptest",
+    "bread",
     "bs",
+    "bwAndrews",
+    "bwNeweyWest",
     "chisq_test",
     "ci_auc",
     "coef",
@@ -322,6 +330,7 @@ __all__ = [
     "dweibull",
     "dwtest",
     "ecdf",
+    "estfun",
     "expand_grid",
     "extractAIC",
     "factor",
@@ -349,7 +358,9 @@ __all__ = [
     "interaction_plot",
     "inverse_gaussian",
     "invlogit",
+    "ivreg",
     "jitter",
+    "kernHAC",
     "kruskal_test",
     "ks_test",
     "lasso",
@@ -371,6 +382,7 @@ __all__ = [
     "matplot",
     "mcnemar_test",
     "mean",
+    "meat",
     "median",
     "model_frame",
     "model_matrix",
@@ -482,6 +494,7 @@ __all__ = [
     "rweibull",
     "sample",
     "sample_int",
+    "sandwich",
     "scale",
     "sd",
     "segments",
@@ -515,7 +528,10 @@ __all__ = [
     "var_test",
     "vcov",
     "vcovCL",
+    "vcovHAC",
     "vcovHC",
+    "vcovPC",
+    "vcovPL",
     "vif",
     "waldtest",
     "weighted_mean",

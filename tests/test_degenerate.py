@@ -50,6 +50,7 @@ ARGUMENTS = {
     "sim_ame": ["x"],
     "sim_apply": [np.nansum],
     "vcovCL": ["~ g"],
+    "vcovPC": ["~ g"],
 }
 METHODS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 QUESTIONS = {
@@ -88,6 +89,7 @@ REFUSALS = [
     *("a term with an estimated coefficient", "needs the data that the model was fitted to"),
     *("has no likelihood", "no distribution to draw", "needs something that varies"),
     *("the powers add nothing", "two more rows than parameters", "needs nested models"),
+    *("No bandwidth can be chosen", "too few to prewhiten", "at least two periods"),
     *("random or absorbed effects",),
 ]
 

@@ -42,18 +42,18 @@ def verb(function: F, otherwise: Callable[..., Any] | None = None) -> F:
     """Export a function of a fit. `otherwise` answers for what is no fit, such as a frame."""
     name = function.__name__
     first, capability = next(iter(function.__annotations__.items()))
-    shared, default = checked(name, function), otherwise and checked(name, otherwise)
+    body, default = checked(name, function), otherwise and checked(name, otherwise)
 
     @functools.wraps(function)
     def routed(*args: Any, **kwargs: Any) -> Any:
         if not args and first not in kwargs:
-            return shared(**kwargs)  # which says what is missing
+            return body(**kwargs)  # which says what is missing
         subject, *rest = args or (kwargs.pop(first),)
         if hasattr(own := getattr(type(subject), name, None), "is_verb"):
             return cast(Any, own)(subject, *rest, **kwargs)
         if default and not isinstance(subject, Subject):
             return default(subject, *rest, **kwargs)
-        return shared(require(name, subject, capability), *rest, **kwargs)
+        return body(require(name, subject, capability), *rest, **kwargs)
 
     setattr(Subject, name, Method(routed))
     return cast(F, routed)
@@ -61,6 +61,11 @@ def verb(function: F, otherwise: Callable[..., Any] | None = None) -> F:
 
 def verb_or(otherwise: Callable[..., Any]) -> Callable[[F], F]:
     return lambda function: verb(function, otherwise)
+
+
+def shared(verb: Callable[..., Any]) -> Callable[..., Any]:
+    """A verb's own body, for a `verb_method` that only changes what goes in or comes out."""
+    return checked(verb.__name__, cast(Any, verb).__wrapped__)
 
 
 def verb_method(function: F) -> F:

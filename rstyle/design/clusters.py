@@ -20,10 +20,10 @@ from rstyle.formulas.terms import terms_of
 from rstyle.labelled.matching import by_label
 from rstyle.labelled.unlabelled import has_labels
 from rstyle.numerics.factors import counted_codes
-from rstyle.rlang.levels import as_coded
+from rstyle.rlang.levels import as_coded, as_factor
 from rstyle.rlang.syntax.tree import Node
 from rstyle.rlang.tables import Foreign, as_pandas
-from rstyle.rlang.values import LONG, Numeric
+from rstyle.rlang.values import LONG, Numeric, Text, Value
 
 if TYPE_CHECKING:
     from rstyle.design.memory_frame import MemoryFrame
@@ -53,18 +53,41 @@ class Clusters:
 
 def read_clusters(frame: "MemoryFrame", cluster: Any, data: DataSource) -> list[Clusters]:
     """From a formula, one vector, or a frame, dict or list of them. None is each row alone."""
-    if cluster is None:
-        ways = {"rows": np.arange(len(frame))}
-    elif isinstance(cluster, str | Formula):
-        data = data.copy()
-        ways = {
-            name: _on_fitted_rows(frame.rows, _plain(node, data))
-            for name, node in cluster_variables(cluster, data).items()
-        }
-    else:
-        ways = {name: _on_fitted_rows(frame.rows, v) for name, v in _vectors(cluster).items()}
-    _require_few_ways(ways)
+    ways = (
+        {"rows": np.arange(len(frame))} if cluster is None else _ways(frame, cluster, data, _plain)
+    )
     return [_coded(frame, name, values) for name, values in ways.items()]
+
+
+def read_ranks(frame: "MemoryFrame", given: Any, data: DataSource, argument: str) -> list[Ints]:
+    """For each variable that is given as clusters are, each counted row's place among its sorted
+    values, from 0."""
+    found = []
+    for name, values in _ways(frame, given, data, _sortable).items():
+        values = pd.Series(values[frame.counted], copy=False)
+        if values.hasnans:
+            rows = listing(frame.rows.labels[frame.counted][values.isna()], 3)
+            raise RStyleError(
+                f"{argument}= has no {name} for row {rows}. Fill it in, or refit without such rows."
+            )
+        if values.dtype.kind == "O" and not isinstance(values.dtype, pd.CategoricalDtype):
+            codes, texts = pd.factorize(values)
+            values = pd.Series(_in_order(Text(codes, tuple(map(str, texts)))).values)
+        found.append(pd.factorize(values, sort=True)[0])
+    return found
+
+
+def _ways(
+    frame: "MemoryFrame", given: Any, data: DataSource, read: Callable[[Value], Any]
+) -> dict[str, Any]:
+    if isinstance(given, str | Formula):
+        data = data.copy()
+        nodes = cluster_variables(given, data)
+        vectors = {name: read(evaluate(node, data).value) for name, node in nodes.items()}
+    else:
+        vectors = _vectors(given)
+    _require_few_ways(vectors)
+    return {name: _on_fitted_rows(frame.rows, values) for name, values in vectors.items()}
 
 
 def _require_few_ways(ways: Sized) -> None:
@@ -89,8 +112,18 @@ def cluster_variables(given: str | Formula, data: DataSource) -> dict[str, Node]
     return {terms.variable_labels[v]: terms.variables[v] for v in terms.predictors}
 
 
-def _plain(node: Node, data: DataSource) -> Any:
-    value = evaluate(node, data).value
+def _sortable(value: Value) -> Any:
+    return _plain(_in_order(value) if isinstance(value, Text) else value)
+
+
+def _in_order(text: Text) -> Value:
+    """Text that spells numbers goes by those, so that "10" follows "9"."""
+    numbers = pd.to_numeric(np.array(text.levels, object), errors="coerce").astype(float)
+    is_numeric = (np.abs(numbers) < LONG).all() and len(set(numbers)) == len(numbers)
+    return Numeric(text.lookup(numbers, np.nan)) if is_numeric else as_factor(text)
+
+
+def _plain(value: Value) -> Any:
     if isinstance(value, Numeric) and (np.abs(value.values) >= LONG).any():
         value = as_coded(value)  # as doubles, such identifiers would merge
     missing = value.missing()

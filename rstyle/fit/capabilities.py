@@ -131,6 +131,18 @@ class Scores(HasCovariance):
     def scores(self, block: Block) -> Floats:
         """Parameters x rows, without the aliased ones, as a new array."""
 
+    def score_columns(self, block: Block) -> Floats:
+        """The same, before each row was multiplied by its residual, if that is how they arise."""
+        raise RStyleError(
+            "This covariance needs scores that are one residual times the regressors. "
+            f"{self.why_not()}"
+        )
+
+    @property
+    def score_scale(self) -> float:
+        """By which `estfun` divides, and `bread` multiplies. No sandwich depends on it."""
+        return 1.0
+
     @property
     def bread_root(self) -> Floats:
         """S, with S S' the inverse of the derivative of minus the total score."""

@@ -71,6 +71,9 @@ class WorkingProblem(Distribution, Likelihood, Leverages):
             residuals if weights is None else np.where(weights > 0, residuals, 0) * weights**power
         )
 
+    def score_columns(self, block: Block) -> Floats:
+        return self.kept_columns(block)
+
     def scores(self, block: Block) -> Floats:
         scores = self.kept_columns(block)
         scores *= self.weighted_residuals(block)

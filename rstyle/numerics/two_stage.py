@@ -75,10 +75,21 @@ class TwoStage:
         found[:, shared] = np.eye(self.width)[:, self.regressors[shared]]
         return found
 
+    @property
+    def exogenous(self) -> Ints:
+        return np.setdiff1d(self.ordinary.kept, self.endogenous)
+
+    @property
+    def exclusions(self) -> Floats:
+        """The combinations of a first stage's coefficients that its F test sets to zero."""
+        top, exogenous = self.rotated[: len(self.instruments)], self.regressors[self.exogenous]
+        basis = np.linalg.qr(top[:, exogenous], mode="complete")[0]
+        return basis[:, len(exogenous) :].T @ top[:, self.instruments]
+
     @functools.cached_property
     def first_stages(self) -> list[Gain]:
         """Each endogenous regressor on Z, with the gain from the excluded instruments."""
-        exogenous = self.regressors[np.setdiff1d(self.ordinary.kept, self.endogenous)]
+        exogenous = self.regressors[self.exogenous]
         rank, stages = len(self.instruments), []
         tolerances = _keeping(self.instruments, self.width)
         for column in self.regressors[self.endogenous]:
@@ -89,14 +100,16 @@ class TwoStage:
 
     @functools.cached_property
     def wu_hausman(self) -> Gain:
-        """y on X and then the first stages' residuals, with the gain from those."""
-        residuals = self.rotated[:, self.regressors[self.endogenous]]
-        residuals[: len(self.instruments)] = 0
-        columns = np.column_stack(
-            [self.rotated[:, self.regressors], residuals, self.rotated[:, -1]]
+        """y on X and then the first stages' fitted values, with the gain from those."""
+        x, rank = self.rotated[:, self.regressors], len(self.instruments)
+        projected = x[:, self.endogenous]
+        projected[rank:] = 0
+        # What each can add is its residual, so it is aliased if little is left of that.
+        shares = column_norms(x[rank:, self.endogenous]) / column_norms(projected)
+        tolerances = np.append(
+            _keeping(self.ordinary.kept, x.shape[1]), self.tol * shares + CONSTANT
         )
-        tolerances = _keeping(self.ordinary.kept, len(self.regressors))
-        full = _solved(columns, np.append(tolerances, [self.tol] * len(self.endogenous)))
+        full = _solved(np.column_stack([x, projected, self.rotated[:, -1]]), tolerances)
         added = full.effects[self.ordinary.rank :]
         return Gain(float(added @ added), len(added), full)
 

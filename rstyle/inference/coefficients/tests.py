@@ -26,7 +26,7 @@ def _degrees_of_freedom(fit: HasCovariance, df: float | None) -> float | None:
     return number("df", df, 0) or math.inf
 
 
-def _with_options(verb: str, vcov: Any, options: dict[str, Any]) -> Any:
+def with_options(verb: str, vcov: Any, options: dict[str, Any]) -> Any:
     """R's `...` goes to the function that gives the covariance."""
     if not options:
         return vcov
@@ -59,7 +59,7 @@ def coeftest(
     (Intercept)       speed
       5.9318033   0.4275372
     """
-    covariance = covariance_for(fit, _with_options("coeftest", vcov, options))
+    covariance = covariance_for(fit, with_options("coeftest", vcov, options))
     df = _degrees_of_freedom(fit, df) or covariance.df or math.inf
     tests = CoefficientTable.of(fit, replace(covariance, df=df))
     values, names = tests.values, tests.names
@@ -84,7 +84,7 @@ def coefci(
              2.5 %  97.5 %
     speed 3.072788 4.79203
     """
-    vcov = _with_options("coefci", vcov, options)
+    vcov = with_options("coefci", vcov, options)
     bounds = wald_intervals(fit, parm, level, vcov, _degrees_of_freedom(fit, df))
     if parm is None and _omits_aliased(vcov, fit):
         return bounds[~np.isnan(fit.estimates[fit.chosen(None)])]

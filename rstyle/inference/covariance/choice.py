@@ -29,7 +29,7 @@ def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
         name = getattr(vcov, "__name__", "")
         note = f"from {name}()" if name.isidentifier() else "from the function supplied"
         vcov = vcov(fit)
-    given = _over_kept(vcov, fit.parameter_names, own.kept)
+    given = over_kept(vcov, fit.parameter_names, own.kept)
     if np.array_equal(given, own.matrix):
         return replace(own, note=note)
     if isinstance(vcov, SandwichMatrix) and (parts := vcov.parts_of(given)):
@@ -61,12 +61,13 @@ def _named(fit: Scores, own: Covariance, vcov: str | Formula) -> Covariance:
     return replace(own, factor=factor, negative=negative, note=note)
 
 
-def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
+def over_kept(vcov: Any, names: tuple[str, ...], kept: Ints, argument: str = "vcov") -> Floats:
+    """A matrix that the user gave, in the order of the parameters that are not aliased."""
     wanted = [names[j] for j in kept]
     if isinstance(vcov, pd.DataFrame) and all(isinstance(label, str) for label in vcov.columns):
         rows, columns = list(vcov.index), list(vcov.columns)
         if lacking := [name for name in wanted if name not in vcov or name not in vcov.index]:
-            raise RStyleError(f"vcov= has no row and column for {listing(lacking)}.")
+            raise RStyleError(f"{argument}= has no row and column for {listing(lacking)}.")
         if rows != columns or columns not in (wanted, list(names)):
             vcov = vcov.loc[wanted, wanted]
     try:
@@ -78,8 +79,9 @@ def _over_kept(vcov: Any, names: tuple[str, ...], kept: Ints) -> Floats:
     is_undefined = np.isnan(given).all()  # as HC3 is at leverage 1
     if given.shape != (len(kept),) * 2 or not (np.isfinite(given).all() or is_undefined):
         raise RStyleError(
-            f"vcov= must be a finite {len(kept)} x {len(kept)} covariance matrix, a name such as "
-            '"HC3", a formula such as "~ cluster", or a function of the fit.'
+            f"{argument}= must be a finite {len(kept)} x {len(kept)} covariance matrix, "
+            + 'a name such as "HC3", a formula such as "~ cluster", ' * (argument == "vcov")
+            + "or a function of the fit."
         )
     return given
 

@@ -62,6 +62,23 @@ def _product(bread: Floats, meat: Floats) -> Floats:
     return (product + product.T) / 2
 
 
+def adjustment(fit: Scores, adjust: bool = True) -> float:
+    rows = fit.frame.nobs
+    if rows <= fit.rank:
+        raise RStyleError("The fit has no residual degrees of freedom, so no robust covariance.")
+    return rows / (rows - fit.rank) if adjust else 1.0
+
+
+def assembled(fit: Scores, meat: Floats, sandwich: bool = True, fix: bool = False) -> pd.DataFrame:
+    """From the meat of the scores times the bread's root: the covariance, or sandwich's meat."""
+    outer = fit.bread_root
+    if not sandwich:
+        outer = np.linalg.inv(outer).T / (fit.score_scale * fit.frame.nobs**0.5)
+    if fix and signed_roots(outer, meat)[1] is not None:
+        outer, meat = repaired_root(_product(outer, meat)), np.eye(len(meat))
+    return SandwichMatrix.of(outer, meat, fit.kept_names)
+
+
 @verb
 def vcovHC(fit: Scores, type: str = "HC3") -> pd.DataFrame:
     """The coefficients' covariance, whatever the variance of each row.
@@ -104,10 +121,7 @@ def vcovCL(
     (2, 2)
     """
     ways = fit.frame.clusters(cluster, fit.call.data)
-    bread, meat = fit.bread_root, cluster_meat(fit, ways, type, cadjust, multi0, pearson)
-    if fix and signed_roots(bread, meat)[1] is not None:
-        bread, meat = repaired_root(_product(bread, meat)), np.eye(len(meat))
-    return SandwichMatrix.of(bread, meat, fit.kept_names)
+    return assembled(fit, cluster_meat(fit, ways, type, cadjust, multi0, pearson), fix=fix)
 
 
 def row_meat(fit: Scores, type: str) -> Floats:

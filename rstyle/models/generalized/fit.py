@@ -71,6 +71,15 @@ class GeneralizedFit(WorkingProblem, Profiled):
         with np.errstate(all="ignore"):
             return working_response(self.family, self.iteration.last.origin.eta, block)[1]
 
+    @cached_property
+    def score_scale(self) -> float:
+        """sandwich's own estimate of the dispersion."""
+        if not self.family.has_dispersion:
+            return 1.0
+        squares = self.frame.total(lambda block: np.square(self.weighted_residuals(block)).sum())
+        total = self.frame.total(lambda block: self.working_weights(block).sum())
+        return float(squares / total) or 1.0
+
     @property
     def residual_type(self) -> str:
         return "deviance"

@@ -11,6 +11,7 @@ import pandas as pd
 
 from rstyle.core.errors import warn
 from rstyle.core.verbs import verb_method
+from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.coefficients.summary import WorkingSummary
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.labelled import vector
@@ -69,7 +70,7 @@ class LinearSummary(WorkingSummary):
         if quartiles is None:
             return []
         if df > _MOST_RESIDUAL_DF_LISTED:
-            cells = format_numbers(zapsmall(quartiles, digits + 1), digits)
+            cells = self._quartile_cells(quartiles, digits)
             body = named_vector(cells, ("Min", "1Q", "Median", "3Q", "Max"))
         elif df > 0:
             residuals = self.residuals
@@ -78,6 +79,9 @@ class LinearSummary(WorkingSummary):
         else:
             body = [f"ALL {rank} residuals are 0: no residual degrees of freedom!"]
         return ["Weighted Residuals:" if self._unequal_weights else "Residuals:", *body, ""]
+
+    def _quartile_cells(self, quartiles: list[float], digits: int) -> list[str]:
+        return format_numbers(zapsmall(quartiles, digits + 1), digits)
 
     def _fit_lines(self, digits: int) -> list[str]:
         if self.f_test is None:
@@ -128,7 +132,7 @@ def summarise(
         adjusted = 1 - (1 - r_squared) * (fit.frame.nobs - intercept) / df if df else math.nan
         if vcov is not None:
             with np.errstate(all="ignore"):
-                f = _wald_f(fit, covariance, intercept)
+                f = wald_f(fit, covariance, intercept)
         else:
             f = explained / slopes / fit.dispersion if fit.dispersion else explained * math.inf
         df = int(covariance.error_df(df))
@@ -148,7 +152,7 @@ def summarise(
     )
 
 
-def _wald_f(fit: "LinearFit", covariance: Covariance, first: int) -> float:
+def wald_f(fit: HasCovariance, covariance: Covariance, first: int) -> float:
     """The test that all the slopes are zero; NaN if the covariance is too poor to make it."""
     shares = covariance.wald_shares(
         np.eye(fit.rank)[first:], fit.estimates[covariance.kept][first:]

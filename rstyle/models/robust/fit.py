@@ -119,11 +119,18 @@ class RobustFit(AdditiveErrors, Leverages):
             raise RStyleError("The rows of nonzero weight do not determine every coefficient.")
         return solution.r_inverse
 
+    def score_columns(self, block: Block) -> Floats:
+        return self.least_squares.kept_columns(block)
+
     def scores(self, block: Block) -> Floats:
         pulls = self.influence.weights(self._alike(block) / self.s) * self.response_residuals(block)
         scores = self.least_squares.kept_columns(block)
         scores *= pulls * block.or_ones(block.weights)
         return scores
+
+    @property
+    def score_scale(self) -> float:
+        return self.s
 
     def _alike(self, block: Block) -> Floats:
         return (

@@ -205,6 +205,7 @@ NEED_ALL_ROWS |= {"termplot", "crPlots", "residualPlots", "influencePlot", "qqPl
 NEED_ALL_ROWS |= {"roc", "auc", "confusion_matrix", "simulate"}
 NEED_ALL_ROWS |= {"dwtest", "bgtest", "resettest", "gqtest", "durbinWatsonTest", "ncvTest"}
 NEED_ALL_ROWS |= {"outlierTest", "boxcox", "powerTransform", "lrtest", "waldtest", "lm_influence"}
+NEED_ALL_ROWS |= {"NeweyWest", "vcovHAC", "kernHAC", "bwAndrews", "bwNeweyWest", "vcovPL", "vcovPC"}
 VERBS = [name for name in rstyle.__all__ if getattr(Fit, name, None) is getattr(rstyle, name)]
 
 

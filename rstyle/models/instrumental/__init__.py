@@ -1,0 +1,1 @@
+"""Regression with instrumental variables."""
