@@ -138,7 +138,10 @@ from rstyle.models.variance.means import model_tables
 from rstyle.models.variance.tukey import TukeyHSD
 from rstyle.models.zelig import zelig
 from rstyle.report.augment import augment
-from rstyle.report.side_by_side import regression_table
+from rstyle.report.tables.descriptive import summary_table
+from rstyle.report.tables.frames import format_table
+from rstyle.report.tables.sheet import raw_latex
+from rstyle.report.tables.side_by_side import regression_table
 from rstyle.report.tidy import glance, tidy
 from rstyle.rlang.library.bases import poly, scale
 from rstyle.rlang.library.binning import cut
@@ -339,6 +342,7 @@ __all__ = [
     "fitted",
     "fitted_values",
     "fivenum",
+    "format_table",
     "formula",
     "friedman_test",
     "ftable",
@@ -455,6 +459,7 @@ __all__ = [
     "quasipoisson",
     "qunif",
     "qweibull",
+    "raw_latex",
     "rbeta",
     "rbinom",
     "rchisq",
@@ -516,6 +521,7 @@ __all__ = [
     "summary",
     "summary_aov",
     "summary_lm",
+    "summary_table",
     "t_test",
     "table",
     "tapply",

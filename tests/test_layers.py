@@ -30,7 +30,7 @@ LAYERS = [
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 LOADED_ON_FIRST_USE = {"dask", "formulaic", "matplotlib", "narwhals", "numba", "openpyxl", "rdata"}
-LOADED_ON_FIRST_USE |= {"pyreadstat", "scipy.optimize", "scipy.stats", "tabulate", "tqdm"}
+LOADED_ON_FIRST_USE |= {"pyreadstat", "scipy.optimize", "scipy.stats", "tabulate", "tqdm", "docx"}
 
 PACKAGE = Path(rstyle.__file__).parent
 MODULES = [

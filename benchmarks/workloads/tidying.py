@@ -3,7 +3,16 @@
 import pandas as pd
 
 from benchmarks.workload import Workload
-from rstyle import augment, glance, lm, regression_table, tidy
+from rstyle import (
+    augment,
+    format_table,
+    glance,
+    lm,
+    raw_latex,
+    regression_table,
+    summary_table,
+    tidy,
+)
 
 _NAMES = [f"x{j}" for j in range(10)]
 _FORMULA = "y ~ " + " + ".join(_NAMES)
@@ -26,7 +35,7 @@ def _tidying(verb, column, rows):
 
 def _table(d):
     fits = [lm(formula, d) for formula in ("y ~ x0", _FORMULA)]
-    return regression_table(fits, format="latex").count("x9")
+    return regression_table(fits, format="latex", title=raw_latex("$y$")).count("x9")
 
 
 def _statsmodels_table(d):
@@ -35,6 +44,20 @@ def _statsmodels_table(d):
 
     fits = [ols(formula, d).fit() for formula in ("y ~ x0", _FORMULA)]
     return summary_col(fits, stars=True).as_latex().count("x9")
+
+
+def _described(rows):
+    return Workload(
+        f"a descriptive table by two groups, {rows:,} x 11",
+        data=_data(rows),
+        rstyle=lambda d: summary_table(d, by="x0 > 0").count("x9"),
+        peers={"pandas": lambda d: _pandas_description(d).to_string().count("x9")},
+        target=2,
+    )
+
+
+def _pandas_description(d):
+    return d.groupby(d.x0 > 0).agg(["count", "mean", "std"]).T.unstack().round(2)
 
 
 WORKLOADS = [
@@ -48,6 +71,14 @@ WORKLOADS = [
         data=_data(100),
         rstyle=_table,
         peers={"statsmodels": _statsmodels_table},
+        target=2,
+    ),
+    *map(_described, (100, 1_000_000)),
+    Workload(
+        "a frame as HTML, 100 x 11",
+        data=_data(100),
+        rstyle=lambda d: format_table(d, format="html").count("x9"),
+        peers={"pandas": lambda d: d.round(3).to_html().count("x9")},
         target=2,
     ),
 ]

@@ -36,6 +36,7 @@ class Dataset(DataSource):
             super().__init__(keys, rows, argument)
             self._small = SmallFrame.of(table, labels, keys)
             self.time_units.update(table.attrs.get("time_units", ()))
+            self.variable_labels.update(table.attrs.get("variable_labels", ()))
         else:
             super().__init__(None if table is None else list(table), _rows_of(table), argument)
         if self._small is None or not self._small.is_exact:

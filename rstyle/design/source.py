@@ -76,6 +76,7 @@ class DataSource(ABC):
         self.argument = argument  # what a message calls it
         self.column_names = None if keys is None else list(map(str, keys))
         self.time_units: dict[str, str] = {}  # of durations, as R's files note them
+        self.variable_labels: dict[str, str] = {}  # as files of Stata and SPSS have them
         self._keys = dict(zip(self.column_names or (), keys or (), strict=True))  # by their text
         self._trimmed: set[str] = set()  # columns that a pickle left behind
         self._rows = rows
@@ -220,5 +221,6 @@ class DataSource(ABC):
         twin, wanted = self.copy(), set(names)
         twin.functions = {name: each for name, each in self.functions.items() if name in wanted}
         twin.variables = {name: given for name, given in self.variables.items() if name in wanted}
+        twin.variable_labels = {k: v for k, v in self.variable_labels.items() if k in wanted}
         twin.caller_names = ()
         return twin

@@ -1,10 +1,11 @@
 """The capability of models whose response is one of several categories."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
 from rstyle.core.arrays import Floats
 from rstyle.core.verbs import verb_method
@@ -24,6 +25,8 @@ class Categorical(Outcomes):
 
     The response is a category's position, or the share of a row's weight that each one has.
     """
+
+    reported: ClassVar[tuple[str, ...]] = ("response", "nobs", "pseudo_r_squared", "logLik", "AIC")
 
     def observed(self, block: Block) -> Floats:
         """Rows x categories."""
@@ -61,6 +64,14 @@ class Categorical(Outcomes):
         if y.ndim > 1 or weights is None:
             return False
         return bool(weights.max() > 1 and not (weights % 1).any())
+
+    def description(self) -> dict[str, Any]:
+        """With the deviance of the intercepts alone, which give each category its share."""
+        if self.frame.design.offset_keys or not self.layout.terms.intercept:
+            return super().description()
+        counts = self.frame.total(lambda block: block.or_ones(block.weights) @ self.observed(block))
+        null_deviance = -2 * float(xlogy(counts, counts / counts.sum()).sum())
+        return super().description() | {"null_deviance": null_deviance}
 
     def _residuals(self, block: Block) -> Floats:
         return self.observed(block) - self.mu(block)

@@ -67,11 +67,10 @@ def refusing(what: str, way_out: str = "") -> Iterator[None]:
         raise RStyleError(f"Cannot read {what}: {cause}. {way_out}".strip()) from error
 
 
-def optional(package: str, kind: str) -> ModuleType:
-    """A reader's library, which may not be installed."""
+def optional(package: str, kind: str, action: str = "Reading", project: str = "") -> ModuleType:
+    """A file format's library, which may not be installed."""
     try:
         return importlib.import_module(package)
     except ImportError:
-        raise RStyleError(
-            f"Reading {kind} needs the package {package}: pip install {package}"
-        ) from None
+        name = project or package
+        raise RStyleError(f"{action} {kind} needs the package {name}: pip install {name}") from None

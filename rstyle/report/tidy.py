@@ -15,25 +15,26 @@ from rstyle.inference.comparison.criteria import AIC, BIC, logLik
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.labelled import Table
 from rstyle.labelled.tidy import TidyColumns, exponentiated, plain, table_columns, wanted_level
+from rstyle.numerics.covariance import Covariance
 
 
 def coefficient_columns(
     verb: str, fit: Fit, level: float | None, vcov: Any, shown: list[int] | None = None
-) -> tuple[TidyColumns, str | None]:
-    """The columns of `tidy`, with an interval at any `level`; and the covariance's note.
+) -> tuple[TidyColumns, Covariance | None]:
+    """The columns of `tidy`, with an interval at any `level`; and the covariance that was used.
 
     A profile is slow, so only the coefficients that will be `shown` get one.
     """
     if not isinstance(fit, HasCovariance) and level is None and vcov is None:
         return {"term": list(fit.parameter_names), "estimate": fit.estimates}, None
     fit = require(verb, fit, HasCovariance)
-    table = CoefficientTable.of(fit, covariance_for(fit, vcov))
+    table = CoefficientTable.of(fit, covariance := covariance_for(fit, vcov))
     columns = table.tidy_columns(level)
     if level is not None and vcov is None and isinstance(fit, Profiled):
         shown = list(range(len(fit.estimates))) if shown is None else shown
         bounds = profile_intervals(fit, shown, level)
         columns["conf_low"][shown], columns["conf_high"][shown] = bounds.T
-    return columns, table.covariance_note
+    return columns, covariance
 
 
 def fit_statistics(fit: Fit, vcov: Any = None) -> TidyColumns:

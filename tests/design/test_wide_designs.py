@@ -34,7 +34,7 @@ def test_an_interaction_has_one_row_however_it_is_written(keep):
     for some in (fits, fits[:1] * 2):
         table = r.regression_table(some, keep=keep, rename={keep: "Both"}, stars=False)
         assert table.splitlines()[3].split() == ["Both", "-5.298", "-5.298"]
-        assert ":" not in r.regression_table(some, omit=keep)
+        assert "×" not in r.regression_table(some, omit=keep)
 
 
 def test_levels_with_colons_keep_their_own_rows():
@@ -42,6 +42,6 @@ def test_levels_with_colons_keep_their_own_rows():
     times = ["0:00", "1:20", "1:30", "2:20", "2:30"]
     d = pd.DataFrame({"a": rng.choice(times, 500), "b": rng.choice(times, 500)})
     fits = [r.lm(f, d.assign(y=np.arange(500) % 7)) for f in ("y ~ a * b", "y ~ b * a")]
-    rows = [line.split() for line in r.regression_table(fits, keep="b:a").splitlines()]
-    rows = [row for row in rows if ":" in row[0]]
+    lines = r.regression_table(fits, keep="b:a", r_names=True).splitlines()
+    rows = [row for row in map(str.split, lines) if ":" in row[0]]
     assert len(rows) == 16 and all(first == second for _, first, second in rows)

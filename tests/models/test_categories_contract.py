@@ -437,7 +437,7 @@ def test_a_pickle_prints_refits_and_profiles(kind):
 
 def test_both_enter_a_regression_table():
     books = textbook("logistic"), textbook("multinom")
-    table = str(rstyle.regression_table([book.fit for book in books], stars=False))
+    table = str(rstyle.regression_table([b.fit for b in books], stars=False, r_names=True))
     for book in books:
         for name, estimate, error in zip(book.names, book.theta, book.se, strict=True):
             assert re.search(

@@ -2,24 +2,17 @@
 
 import html
 import re
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import rstyle as r
+from tests.report.reading import cells
 
 MTCARS = r.data("mtcars")
 SHORT, LONG = r.lm("mpg ~ wt", MTCARS), r.lm("mpg ~ wt + factor(cyl)", MTCARS)
 LOGIT = r.glm("am ~ wt", r.binomial, MTCARS)
 AWKWARD = r"*a_b* <i>&amp; $x|y$ 5% \n {z} `c` [l](u) ~^#"
-
-
-def cells(*fits, **arguments):
-    """The rows of the HTML table, as a parser reads them."""
-    source = r.regression_table(*fits, format="html", **arguments).replace("<br>", "\n")
-    rows = ElementTree.fromstring(source).iter("tr")
-    return [["".join(cell.itertext()) for cell in row] for row in rows]
 
 
 def test_each_fit_has_its_own_covariance_and_the_notes_say_which():
@@ -42,7 +35,7 @@ def test_choosing_ordering_and_renaming():
         digits=1,
     )
     assert rows[1:-1] == [
-        ["factor(cyl)8", "", "-6.1*"],
+        ["cyl: 8", "", "-6.1*"],
         ["", "", "(1.7)"],
         ["Weight", "-5.3*", "-3.2*"],
         ["", "(0.6)", "(0.8)"],
@@ -95,14 +88,14 @@ def awkward_table(format):
         ),
         (
             "latex",
-            r"{*}a\_b{*} \textless{}i\textgreater{}\&amp; \$x\textbar{}y\$ 5\% \textbackslash{}n "
-            r"\{z\} \textasciigrave{}c\textasciigrave{} {[}l{]}(u) "
+            r"{*}a\_b{*} \textless{}i\textgreater{}\&amp; \$x$|$y\$ 5\% \textbackslash{}n "
+            r"\{z\} \`{}c\`{} {[}l{]}(u) "
             r"\textasciitilde{}\textasciicircum{}\#",
         ),
     ],
 )
 def test_names_stay_text_wherever_they_stand(format, written):
-    assert awkward_table(format).count(written) == 4
+    assert awkward_table(format).replace(r"{\linebreak}", "").count(written) == 4
 
 
 def test_a_line_break_in_a_name_breaks_no_row():

@@ -32,7 +32,7 @@ from rstyle.printing.numbers import signif
 
 
 class GeneralizedFit(WorkingProblem, Profiled):
-    reported = ("response", "family", "link", "nobs", "logLik", "AIC", "theta")
+    reported = ("response", "family", "link", "nobs", "pseudo_r_squared", "logLik", "AIC", "theta")
 
     irls: Irls
     iteration: Iteration

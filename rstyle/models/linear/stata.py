@@ -13,7 +13,8 @@ from rstyle.inference.coefficients.table import CoefficientTable
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.summary import summarise
 from rstyle.printing.text import display_width, justify
-from rstyle.report.markup import Markup, one_line
+from rstyle.report.tables.markup import Markup
+from rstyle.report.tables.sheet import one_line
 
 _STUB = 12  # the least width of the names
 _BODY = 64  # the width of the coefficients' columns

@@ -24,7 +24,7 @@ from rstyle.report.tidy import coefficient_columns
 class OrdinalFit(MaximumLikelihood, Categorical):
     lists_aliased = False
     plural = "ordinal regression models"
-    reported = ("response", "link", "nobs", "logLik", "AIC")
+    reported = ("response", "link", "nobs", "pseudo_r_squared", "logLik", "AIC")
 
     summary = verb_method(summarise)
 

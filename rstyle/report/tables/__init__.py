@@ -1,0 +1,1 @@
+"""Tables for a paper. Each function builds a `Sheet`, and each format has one writer."""

@@ -1,0 +1,134 @@
+"""The words that stand for a coefficient: its variables' labels, and its factors' levels."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from rstyle.core.errors import RStyleError
+from rstyle.design.design import Design
+from rstyle.design.layout import Layout
+from rstyle.fit.base import Fit
+from rstyle.report.tables.latex import joined
+from rstyle.report.tables.sheet import one_line
+
+Key = frozenset[str]
+
+INTERCEPT = "(Intercept)"
+_AS_FACTOR = re.compile(r"(?:as\.)?(?:factor|ordered)\(([\w.]+|`[^`]+`)\)")
+_CALL = re.compile(r"([\w.]+\()([\w.]+|`[^`]+`)((?:, \d+)?\))")
+
+
+class Piece(NamedTuple):
+    """What one variable brings to a coefficient."""
+
+    variable: str
+    suffix: str = ""  # as R appends it to the name
+    level: str = ""  # as a table shows it
+    is_factor: bool = False
+
+
+class Coefficient(NamedTuple):
+    name: str
+    pieces: tuple[Piece, ...]
+    part: str = ""  # the equation or the category that it belongs to
+
+    @property
+    def key(self) -> Key:
+        """Equal for the same coefficient of two fits, however they order an interaction."""
+        own = [piece.variable + piece.suffix for piece in self.pieces]
+        return frozenset([*own, f"{self.part}:"] if self.part else own)
+
+    @property
+    def term(self) -> tuple[str, ...]:
+        return tuple(piece.variable for piece in self.pieces)
+
+
+def coefficients_of(fit: Fit) -> list[Coefficient]:
+    """A parameter named as a prefix and a column, as `zero_age` is, belongs to that part."""
+    design = fit.frame.design
+    own = list(_columns(design, fit.layout))
+    known = {
+        name: pieces
+        for layout in (*design.others, fit.layout)
+        for name, pieces in zip(layout.names, _columns(design, layout), strict=True)
+    }
+    names, found = fit.parameter_names, []
+    has_parts = known.keys().isdisjoint(names)
+    for j, name in enumerate(names):
+        if fit.layout.names[j : j + 1] == (name,):  # two columns can have one name
+            found.append(Coefficient(name, own[j]))
+            continue
+        cuts = re.finditer(": ?|_", name) if has_parts else ()
+        parted = (
+            Coefficient(name, known[name[cut.end() :]], name[: cut.start()])
+            for cut in cuts
+            if name[cut.end() :] in known
+        )
+        found.append(next(parted, Coefficient(name, known.get(name, (Piece(name),)))))
+    return found
+
+
+def _columns(design: Design, layout: Layout) -> Iterator[tuple[Piece, ...]]:
+    if layout.terms.intercept:
+        yield (Piece(INTERCEPT),)
+    for block in layout.blocks:
+        choices = []
+        for v, coding in reversed(block.parts):
+            # The columns of sum or Helmert contrasts are numbered, and would pass for levels.
+            lead = "contrast " if coding and coding.matrix is not None else ""
+            suffixes = coding.suffixes if coding else design.shapes[v].names
+            name = layout.terms.variable_labels[v]
+            choices.append([Piece(name, s, s and lead + s, bool(coding)) for s in suffixes])
+        cells = [cell[::-1] for cell in itertools.product(*choices)]
+        yield from cells if block.chosen is None else (cells[j] for j in block.chosen)
+
+
+def bare(variable: str) -> str:
+    """`cyl`, of `factor(cyl)`."""
+    return (found[1] if (found := _AS_FACTOR.fullmatch(variable)) else variable).strip("`")
+
+
+def renaming(rename: Any) -> dict[str, str]:
+    if not isinstance(rename, Mapping | None):
+        raise RStyleError('rename= must be a dict, such as {"wt": "Weight"}.')
+    return {str(name): one_line(label) for name, label in (rename or {}).items()}
+
+
+class Wording:
+    """Labels come from `rename`, then from the data's file, and last from the names."""
+
+    def __init__(
+        self, variables: Iterable[str], stored: Mapping[str, str], renamed: Mapping[str, str]
+    ) -> None:
+        used = {inner_name(variable) for variable in variables}
+        labels = {name: text for name in used if (text := one_line(stored.get(name, "")))}
+        # Surveys give several variables one label, which must not give them one row.
+        counts = Counter([*labels.values(), *(used - labels.keys())])
+        self.labels = {
+            name: text if counts[text] == 1 else f"{text} ({name})" for name, text in labels.items()
+        } | dict(renamed)
+
+    def variable(self, variable: str) -> str:
+        for name in (variable, bare(variable)):
+            if name in self.labels:
+                return self.labels[name]
+        call = _CALL.fullmatch(bare(variable))
+        if call and (inner := call[2].strip("`")) in self.labels:
+            return joined("", [call[1], self.labels[inner], call[3]])
+        return one_line(bare(variable))
+
+    def term(self, variables: Iterable[str]) -> str:
+        return joined(" × ", map(self.variable, variables))
+
+    def level(self, variable: str, level: str) -> str:
+        return joined(": ", [self.variable(variable), *[one_line(level)] * bool(level)])
+
+    def coefficient(self, coefficient: Coefficient) -> str:
+        return joined(" × ", (self.level(each.variable, each.level) for each in coefficient.pieces))
+
+
+def inner_name(variable: str) -> str:
+    """`income`, of `log(income)`."""
+    return (call[2] if (call := _CALL.fullmatch(variable)) else variable).strip("`")
