@@ -120,6 +120,9 @@ from rstyle.io.rfiles import load, read_rds
 from rstyle.io.spaced import read_table
 from rstyle.io.stata import read_dta
 from rstyle.models.generalized.glm import glm
+from rstyle.models.gls.gls import gls, glsControl
+from rstyle.models.gls.intervals import intervals
+from rstyle.models.gls.structures import corAR1, corCompSymm, varIdent, varPower
 from rstyle.models.instrumental.ivreg import ivreg
 from rstyle.models.linear.lm import lm
 from rstyle.models.linear.stata import stata
@@ -297,6 +300,8 @@ __all__ = [
     "cooks_distance",
     "coords",
     "cor",
+    "corAR1",
+    "corCompSymm",
     "cor_test",
     "cov",
     "cov2cor",
@@ -351,6 +356,8 @@ __all__ = [
     "glm",
     "glm_nb",
     "glmnet",
+    "gls",
+    "glsControl",
     "gqtest",
     "halfnorm",
     "hat",
@@ -360,6 +367,7 @@ __all__ = [
     "influencePlot",
     "influence_measures",
     "interaction_plot",
+    "intervals",
     "inverse_gaussian",
     "invlogit",
     "ivreg",
@@ -531,6 +539,8 @@ __all__ = [
     "title",
     "update",
     "var",
+    "varIdent",
+    "varPower",
     "var_test",
     "vcov",
     "vcovCL",

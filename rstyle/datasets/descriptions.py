@@ -71,6 +71,8 @@ DESCRIPTIONS = {
     "occupationalStatus": "Counts of British men by their own and their father's class of job",
     "Orange": "Girths of five orange trees at seven ages",
     "OrchardSprays": "How eight sprays put off bees, in a Latin square",
+    "Orthodont": "A distance in the skull of 27 children, at four ages",
+    "Ovary": "Counts of large follicles in 11 mares, through a cycle",
     "penguins": "Bill, flipper, mass and sex of 344 penguins of three species",
     "penguins_raw": "The field records behind penguins, with nests and isotopes",
     "PlantGrowth": "Dry weights of 30 plants: a control and two treatments",
@@ -131,6 +133,7 @@ PACKAGES = {
     "Kmenta": "ivreg",
     "Affairs": "AER",
     "bioChemists": "pscl",
+    **dict.fromkeys(["Orthodont", "Ovary"], "nlme"),
     **dict.fromkeys(["Duncan", "Prestige"], "carData"),
     **dict.fromkeys(["birthwt", "quine"], "MASS"),
 }

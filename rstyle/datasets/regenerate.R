@@ -8,6 +8,7 @@ sources <- list(
   ivreg = "Kmenta",
   AER = "Affairs",
   pscl = "bioChemists",
+  nlme = c("Orthodont", "Ovary"),
   carData = c("Duncan", "Prestige"),
   MASS = c("birthwt", "quine")
 )

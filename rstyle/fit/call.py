@@ -69,7 +69,12 @@ class Call:
         arguments, shown = self.arguments, dict(self.shown)
         if mentioned is not None:
             data.capture(caller, mentioned.names, mentioned.functions)
+        own = self.fitter.expressions
         for name, value in changes.items():
+            if name in own and (tree := own[name]) is not None:
+                shown[name] = spelling(value, caller)
+                data.capture_for(caller, tree)
+                continue
             if name in _PER_ROW and isinstance(value, str):
                 tree = shown[name] = parse(value)
                 data.capture_for(caller, tree)
@@ -90,7 +95,7 @@ class Call:
             raise RStyleError(
                 f"update() can't change x= or y=. Call {self.function.__name__}() again."
             )
-        explain_mismatch("update", self.function, (), {"formula": None, **changes})
+        explain_mismatch("update", self.function, (), {self.fitter.formula_name: None, **changes})
         data, edit = self.data.copy(), None
         if "data" in changes:
             data = data.around(source_of(changes["data"]))
@@ -165,7 +170,8 @@ class Call:
             k for k in dict.fromkeys([*first, *_defaults(self.function), *shown]) if k not in last
         ]
         order += last
-        arguments = (Argument(r_name(k), node) for k in order if (node := shown.get(k)) is not None)
+        names = {k: r_name(k) for k in order} | {"formula": self.fitter.formula_name}
+        arguments = (Argument(names[k], node) for k in order if (node := shown.get(k)) is not None)
         return Apply(r_name(self.function.__name__), tuple(arguments))
 
     def __repr__(self) -> str:

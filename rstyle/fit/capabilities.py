@@ -69,6 +69,7 @@ class Likelihood(HasCovariance):
 
     role = "a likelihood"
     plural: ClassVar[str] = "Models"  # in the heading of a comparison
+    counts_nuisance: ClassVar[bool] = False  # whether `extractAIC` does, as `AIC` always does
 
     residual_deviance: float
 

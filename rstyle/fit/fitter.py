@@ -14,6 +14,7 @@ from rstyle.design.source import snapshot
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.parts import PLAIN, Syntax
 from rstyle.formulas.terms import Terms
+from rstyle.rlang.syntax.tree import Node, functions_in, names_in
 from rstyle.rlang.values import Value
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Fitter(Frozen):
     value is read by that function. A field with a leading underscore is no argument."""
 
     searches: ClassVar[bool] = False  # whether it chooses among models, and so must on other rows
+    formula_name: ClassVar[str] = "formula"  # that of its argument
     printed_first: ClassVar[tuple[str, ...]] = ("formula",)
     printed_last: ClassVar[tuple[str, ...]] = ()  # those that follow `...` in R
     syntax: ClassVar[Syntax] = PLAIN  # the parts and special terms that it claims of a formula
@@ -64,9 +66,15 @@ class Fitter(Frozen):
         return self
 
     @property
+    def expressions(self) -> Mapping[str, Node | None]:
+        """Its arguments that speak of variables. One named `weights` is then not the frame's."""
+        return {}
+
+    @property
     def mentions(self) -> tuple[str, ...]:
         """The columns that its own arguments name, which a pickle must keep."""
-        return ()
+        trees = filter(None, self.expressions.values())
+        return tuple(name for tree in trees for name in names_in(tree) + functions_in(tree))
 
     @property
     def candidates(self) -> Formula | None:

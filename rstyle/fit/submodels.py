@@ -80,7 +80,10 @@ class Submodels:
         """What `extractAIC` gives."""
         if criterion.scale:
             raise RStyleError("scale= is for a model with a dispersion, from lm() or glm().")
-        return -2 * model.fit.log_likelihood() + criterion.k * model.rank
+        return -2 * model.fit.log_likelihood() + criterion.k * self.edf(model)
+
+    def edf(self, model: Submodel) -> int:
+        return model.rank + (len(model.fit.nuisance) if self.fit.counts_nuisance else 0)
 
     def table(self, models: Sequence[Submodel], criterion: Criterion, own_aic: float) -> Tests:
         """A comparison without a test."""

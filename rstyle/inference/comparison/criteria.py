@@ -78,6 +78,11 @@ def _criterion(
     values = [-2 * each + penalty(each) * each.df for each in found]
     if len(fits) == 1:
         return values[0]
+    columns = {"df": np.array([each.df for each in found]), name: np.array(values)}
+    return frame(columns, fit_names(fits))
+
+
+def fit_names(fits: Sequence[object]) -> list[str]:
+    """The caller's, to label the rows of a comparison."""
     caller = Caller()
-    rows = make_unique(caller.name_of(fit) or f"<fit {i}>" for i, fit in enumerate(fits, 1))
-    return frame({"df": np.array([each.df for each in found]), name: np.array(values)}, rows)
+    return make_unique(caller.name_of(fit) or f"<fit {i}>" for i, fit in enumerate(fits, 1))

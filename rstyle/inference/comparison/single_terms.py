@@ -41,7 +41,7 @@ def extractAIC(fit: Likelihood, scale: float = 0, k: float = 2) -> pd.Series:
     """
     submodels = fit.submodels(fit.frame)
     value = submodels.aic(submodels.own, Criterion.read(scale, k))
-    return unnamed([fit.rank, value])
+    return unnamed([submodels.edf(submodels.own), value])
 
 
 @verb

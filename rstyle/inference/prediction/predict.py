@@ -149,8 +149,8 @@ def _refuse_idle_arguments(
     if interval == "prediction" and not isinstance(fit, AdditiveErrors):
         require("predict", fit, HasCovariance)
         raise RStyleError(
-            "interval='prediction' is for linear models. For others, use interval='confidence', "
-            "or simulate outcomes with sim()."
+            "interval='prediction' is for linear models. For others, use interval='confidence'"
+            + (", or simulate outcomes with sim()." if isinstance(fit, Outcomes) else ".")
         )
     if interval == "prediction":
         require("With interval='prediction', predict", fit, Outcomes)

@@ -1,0 +1,131 @@
+"""python -m tests.differential.optima FITTER: fits that R finds by a search that stops early.
+
+On each random design, R evaluates its own criterion at rstyle's parameters. That must be rstyle's
+criterion, and no worse than R's own fit. What follows from those parameters must be R's too.
+"""
+
+import argparse
+import sys
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import rstyle
+from rstyle.core.errors import silenced
+
+from .answers import Refusal
+from .dice import Dice
+from .r_side import R
+from .trial import Step, Trial
+from .wire import write_frame
+
+SLACK = 1e-6  # of a deviance
+
+
+class Draw(NamedTuple):
+    data: pd.DataFrame
+    fit: Callable[[], rstyle.Fit]
+    r: str  # gives the deviance of R's own fit
+    # From the fit: R code and rstyle's answer to it, of which the first number is the deviance.
+    at: Callable[[rstyle.Fit], tuple[str, np.ndarray]]
+
+
+def grouped_rows(dice: Dice, sizes: tuple[int, ...] = (3, 6, 15)) -> pd.DataFrame:
+    """Unbalanced groups `g` in any order, with times `t` that have gaps, and awkward scales."""
+    counts = dice.integers(1, dice.pick(sizes) + 1, dice.pick([5, 12, 40])) + dice.pick([0, 2])
+    d = pd.DataFrame({"g": np.repeat(np.arange(len(counts)), counts)})
+    d["t"] = dice.choice(dice.pick([[1], [1, 1, 2, 5], [2, 4], [29, 30, 31]]), len(d)).cumsum()
+    d["x"], d["v"] = dice.normal(size=len(d)), dice.uniform(0.5, 5, len(d))
+    d["s"], d["h"] = dice.choice(list("abc"), len(d)), dice.integers(0, 6, len(d))
+    d["z"] = (dice.normal(size=len(d)) + dice.pick([0, 0, 30])) * 10.0 ** dice.pick([0, 0, -4, 4])
+    return d
+
+
+def _gls(dice: Dice) -> Draw:
+    d = grouped_rows(dice)
+    noise = np.convolve(dice.normal(size=len(d)), dice.uniform(-0.8, 0.95) ** np.arange(20))
+    d["y"] = (12 + d.x + noise[: len(d)] * d.v ** dice.random()) * 10.0 ** dice.pick([0, -3, 5])
+    d = d.sample(frac=1, random_state=1).reset_index(drop=True) if dice.chance(0.5) else d
+    formula = dice.pick(["y ~ x", "y ~ x * s + z", "y ~ 1", "y ~ 0 + s + x"])
+    method = dice.pick(["REML", "ML"])
+    correlations = [("corAR1", "~1 | g"), ("corAR1", "~t | g"), ("corCompSymm", "~1 | g")]
+    correlation = dice.pick([*correlations, ("corAR1", "~t"), None])
+    variance = dice.pick([("varIdent", "~1 | s"), ("varPower", "~v"), ("varPower", "~v | s"), None])
+
+    def in_r(held: str, weights: str) -> str:
+        made = f"nlme::{correlation[0]}({held}form = {correlation[1]})" if correlation else "NULL"
+        return f'fit <- nlme::gls({formula}, d, {made}, {weights}, method = "{method}")\n'
+
+    def fit() -> rstyle.Fit:
+        made = (each and getattr(rstyle, each[0])(form=each[1]) for each in (correlation, variance))
+        return rstyle.gls(formula, d, *made, method=method)
+
+    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
+        held = f"{list(fit.nuisance.values())[1]!r}, fixed = TRUE, " if correlation else ""
+        d["variances"] = 1 / fit.weights
+        ratios = "fit$coefficients / sqrt(diag(vcov(fit)))"
+        asked = f'c(-2 * logLik(fit), {ratios}, anova(fit)[["F-value"]], resid(fit, "pearson"))'
+        parts = fit.summary().tTable["t-value"], fit.anova()["F-value"], fit.resid("pearson")
+        return in_r(held, "~variances") + asked, np.hstack([fit.deviance(), *parts])
+
+    weights = f"nlme::{variance[0]}(form = {variance[1]})" if variance else "NULL"
+    # Where the correlation matrix is singular the likelihood is infinite, and that is no fit.
+    inside = "stopifnot(abs(c(0, fit$modelStruct$corStruct)) < 12)\n"
+    return Draw(d, fit, in_r("", weights) + inside + "-2 * c(logLik(fit))", at)
+
+
+FITTERS = {"gls": _gls}
+
+
+def verdict(r: R, draw: Draw) -> tuple[str, object]:
+    """And the evidence. A verdict that ends in "!" is a fault."""
+
+    def ask(code: str):
+        step = Step("fit", code, "")
+        return r.run([Trial(0, "", "", {}, {"d": write_frame(draw.data)}, (step,))])[0][0]
+
+    own = ask(draw.r)
+    try:
+        with silenced() as cautions:
+            fit = draw.fit()
+    except rstyle.RStyleError as error:
+        return "both refuse" if isinstance(own, Refusal) else "only rstyle refuses", error
+    code, mine = draw.at(fit)
+    if isinstance(theirs := ask(code), Refusal):
+        return "R can't evaluate the fit", (theirs, cautions)
+    theirs = theirs.values.ravel()
+    if not isinstance(own, Refusal) and theirs[0] > own.values.item() + SLACK:
+        return "worse than R!", (theirs[0] - own.values.item(), cautions)
+    if not cautions and not np.allclose(mine, theirs, 1e-6, 1e-5):
+        return "differs at the same parameters!", (
+            abs(mine - theirs).argmax(),
+            abs(mine - theirs).max(),
+        )
+    if isinstance(own, Refusal):
+        return "only R refuses", None
+    return "better than R" if theirs[0] < own.values.item() - 1e-3 else "the same", None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m tests.differential.optima", description=__doc__)
+    parser.add_argument("fitter", choices=FITTERS)
+    parser.add_argument("--models", type=int, default=100)
+    parser.add_argument("--first", type=int, default=0, help="the first model's number")
+    parser.add_argument("--seed", type=int, default=1)
+    given, tally = parser.parse_args(), Counter()
+    with R() as r:
+        for number in range(given.first, given.first + given.models):
+            draw = FITTERS[given.fitter](Dice(given.seed, number))
+            found, evidence = verdict(r, draw)
+            tally[found] += 1
+            if evidence is not None:
+                print(number, found, evidence, draw.r.splitlines()[0], sep=": ", flush=True)
+    print(*(f"{count:5} {found}" for found, count in tally.most_common()), sep="\n")
+    return any(found.endswith("!") for found in tally)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
