@@ -73,6 +73,7 @@ from rstyle.inference.extract import (
     family,
     fitted,
     fitted_values,
+    fixef,
     formula,
     nobs,
     sigma,
@@ -126,6 +127,10 @@ from rstyle.models.gls.structures import corAR1, corCompSymm, varIdent, varPower
 from rstyle.models.instrumental.ivreg import ivreg
 from rstyle.models.linear.lm import lm
 from rstyle.models.linear.stata import stata
+from rstyle.models.mixed.fitter import lmerControl
+from rstyle.models.mixed.linear import REMLcrit
+from rstyle.models.mixed.lmer import lmer
+from rstyle.models.mixed.verbs import VarCorr, isSingular, ngrps, ranef
 from rstyle.models.multinomial.multinom import multinom
 from rstyle.models.negative_binomial.family import negative_binomial
 from rstyle.models.negative_binomial.glm_nb import glm_nb
@@ -254,9 +259,11 @@ __all__ = [
     "Fit",
     "Gamma",
     "NeweyWest",
+    "REMLcrit",
     "RStyleError",
     "RStyleWarning",
     "TukeyHSD",
+    "VarCorr",
     "abline",
     "acf",
     "add1",
@@ -347,6 +354,7 @@ __all__ = [
     "fitted",
     "fitted_values",
     "fivenum",
+    "fixef",
     "format_table",
     "formula",
     "friedman_test",
@@ -370,6 +378,7 @@ __all__ = [
     "intervals",
     "inverse_gaussian",
     "invlogit",
+    "isSingular",
     "ivreg",
     "jitter",
     "kernHAC",
@@ -383,6 +392,8 @@ __all__ = [
     "lm",
     "lm_influence",
     "lm_ridge",
+    "lmer",
+    "lmerControl",
     "load",
     "logLik",
     "logit",
@@ -404,6 +415,7 @@ __all__ = [
     "names",
     "ncvTest",
     "negative_binomial",
+    "ngrps",
     "nobs",
     "ns",
     "oneway_test",
@@ -467,6 +479,7 @@ __all__ = [
     "quasipoisson",
     "qunif",
     "qweibull",
+    "ranef",
     "raw_latex",
     "rbeta",
     "rbinom",

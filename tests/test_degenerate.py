@@ -90,7 +90,7 @@ REFUSALS = [
     *("has no likelihood", "no distribution to draw", "needs something that varies"),
     *("the powers add nothing", "two more rows than parameters", "needs nested models"),
     *("No bandwidth can be chosen", "too few to prewhiten", "at least two periods"),
-    *("random or absorbed effects",),
+    *("random or absorbed effects", "needs random effects"),
 ]
 
 

@@ -9,8 +9,9 @@ sources <- list(
   AER = "Affairs",
   pscl = "bioChemists",
   nlme = c("Orthodont", "Ovary"),
+  lme4 = c("Dyestuff", "Dyestuff2", "Pastes", "Penicillin", "sleepstudy"),
   carData = c("Duncan", "Prestige"),
-  MASS = c("birthwt", "quine")
+  MASS = c("birthwt", "oats", "quine")
 )
 
 # R's table of counts, as one row a person.

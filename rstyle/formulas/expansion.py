@@ -195,8 +195,9 @@ def _instead_of_bar(operands: tuple[Node, ...]) -> str:
     either = "a | b" if has_terms else deparse(joined("|", operands))
     group = deparse(sides[1]) if len(sides) == 2 and isinstance(sides[1], Name) else "group"
     return (
-        "A bar for groups, random effects or instruments is not supported. For a fixed intercept "
-        f"in each group of a model, add + factor({group}). For a logical OR, write I({either})."
+        "A bar for groups, random effects or instruments is not supported here. For random "
+        f"effects, use lmer(), as with + (1 | {group}). For a fixed intercept in each group of a "
+        f"model, add + factor({group}). For a logical OR, write I({either})."
     )
 
 

@@ -33,6 +33,7 @@ class Terms:
     cautions: tuple[str, ...] = ()  # warnings for whoever fits it
 
     # What a fitter's `Syntax` has claimed. The terms above are those of the first part.
+    syntax: Syntax = PLAIN
     specials: tuple[Node, ...] = ()
     places: tuple[int, ...] = ()  # of the specials, among all the terms as they are written out
     later: tuple["Terms", ...] = ()  # the other parts
@@ -178,7 +179,7 @@ def _cached_terms(
     """`scipen` is part of the cache's key because it changes how a label spells a number."""
     parts, sides = syntax.split(formula.predictors)
     if len(parts) == 1 and not sides:
-        return _expand(formula, columns, syntax.specials_in(0))
+        return replace(_expand(formula, columns, syntax.specials_in(0)), syntax=syntax)
     found: list[Terms] = []
     for position, predictors in enumerate(parts):
         part, specials = replace(formula, predictors=predictors), syntax.specials_in(position)
@@ -191,6 +192,7 @@ def _cached_terms(
         found[0],
         formula=replace(formula, predictors=rejoined(*filled)),
         cautions=tuple(dict.fromkeys(c for each in found + instrumented for c in each.cautions)),
+        syntax=syntax,
         later=tuple(found[1:]),
         instrumented=tuple(instrumented),
     )

@@ -33,7 +33,12 @@ def coef(fit: Fit, complete: bool = True) -> pd.Series:
 
 @verb
 def fixef(fit: Fit) -> Any:
-    """A mixed model's fixed coefficients; or the effects that a panel model absorbed."""
+    """A mixed model's fixed coefficients; or the effects that a panel model absorbed.
+
+    >>> fixef(lmer("Reaction ~ Days + (1 | Subject)", data("sleepstudy"))).round(2)
+    (Intercept)        Days
+         251.41       10.47
+    """
     raise RStyleError(
         f"fixef() is for a model with random or absorbed effects. {fit.why_not()} Use coef()."
     )

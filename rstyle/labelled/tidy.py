@@ -28,7 +28,7 @@ def wanted_level(conf_int: bool, conf_level: float) -> float | None:
     return confidence_level(conf_level, "conf_level") if conf_int else None
 
 
-def wald_bounds(columns: TidyColumns, level: float, df: float) -> TidyColumns:
+def wald_bounds(columns: TidyColumns, level: float, df: Any) -> TidyColumns:
     margin = critical_value(level, df) * columns["std_error"]
     return {"conf_low": columns["estimate"] - margin, "conf_high": columns["estimate"] + margin}
 

@@ -40,6 +40,12 @@ class Covariance:
             return np.full(len(combinations), float(self.df))
         return self.df_by_combination(combinations)
 
+    def coefficient_df(self, size: int) -> float | Floats:
+        """For the t test of each of `size` coefficients: one number, if they share it."""
+        if self.df_by_combination is None:
+            return self.df
+        return self.spread(self.df_by_combination(np.eye(len(self.kept))), size)
+
     def error_df(self, residual_df: float) -> float:
         """The denominator's degrees of freedom in an F test."""
         return residual_df if self.clusters is None else self.clusters - 1

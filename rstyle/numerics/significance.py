@@ -9,13 +9,14 @@ from scipy import special
 from rstyle.numerics.tails import STUDENT
 
 
-def two_sided_p(statistic: Any, df: float) -> Any:
+def two_sided_p(statistic: Any, df: Any) -> Any:
     return 2 * STUDENT.sf(np.abs(statistic), df)
 
 
-def critical_value(level: float, df: float) -> float:
+def critical_value(level: float, df: Any) -> Any:
     """The half-width, in standard errors, of a two-sided interval."""
-    return float(STUDENT.isf((1 - level) / 2, df))
+    value = STUDENT.isf((1 - level) / 2, df)
+    return value if np.ndim(value) else float(value)
 
 
 def f_p(statistic: Any, numerator: Any, denominator: float) -> Any:

@@ -66,7 +66,7 @@ def augment(
     predictions = predict(
         fit,
         new,
-        se_fit,
+        se_fit=se_fit,
         interval=interval,
         level=confidence_level(conf_level, "conf_level"),
         type=type_predict,

@@ -21,6 +21,7 @@ from rstyle.fit.capabilities import Likelihood
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.submodels import Criterion, Submodel, Submodels
 from rstyle.formulas.formula import Formula
+from rstyle.formulas.parts import Syntax
 from rstyle.formulas.terms import Terms
 from rstyle.inference.comparison.scope import (
     NamedTerm,
@@ -141,6 +142,13 @@ class _Stepwise(Fitter):
         arguments = self.start.arguments._replace(subset=call.arguments.subset)
         start = replace(self.start, data=call.data, arguments=arguments).run()
         return _Walk(self.search, start, call.data, trace=False).finish()
+
+    @property
+    def syntax(self) -> Syntax:  # type: ignore[override]
+        return self.chosen.syntax
+
+    def designs(self, terms: Terms) -> Terms:
+        return self.chosen.designs(terms)
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         return self.chosen.read_outcome(response, label, weights)

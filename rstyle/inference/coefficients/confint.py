@@ -34,8 +34,9 @@ def wald_intervals(
 ) -> pd.DataFrame:
     covariance = covariance_for(fit, vcov)
     chosen = fit.chosen(parm)
-    critical = critical_value(confidence_level(level), covariance.df if df is None else df)
-    margins = critical * covariance.standard_errors(len(fit.estimates))[chosen]
+    size, level = len(fit.estimates), confidence_level(level)
+    critical = critical_value(level, covariance.coefficient_df(size) if df is None else df)
+    margins = (critical * covariance.standard_errors(size))[chosen]
     bounds = fit.estimates[chosen, None] + np.outer(margins, [-1, 1])
     table = interval_table(bounds, [fit.parameter_names[j] for j in chosen], level)
     return noted(table, covariance.note)

@@ -29,7 +29,7 @@ class CoefficientTable:
 
     names: tuple[str, ...]
     values: Floats
-    df: float  # of the t tests; infinite for z tests
+    df: float | Floats  # of the t tests; infinite for z tests
     covariance: Callable[[], Floats]  # of those that are not aliased
     covariance_note: str | None = None
 
@@ -39,9 +39,10 @@ class CoefficientTable:
         values[0], values[1] = fit.estimates, covariance.standard_errors(len(fit.estimates))
         with np.errstate(all="ignore"):
             values[2] = values[0] / values[1]
-        values[3] = two_sided_p(values[2], covariance.df)
+        df = covariance.coefficient_df(len(fit.estimates))
+        values[3] = two_sided_p(values[2], df)
         matrix = functools.partial(getattr, covariance, "matrix")
-        return cls(fit.parameter_names, values.T, covariance.df, matrix, covariance.note)
+        return cls(fit.parameter_names, values.T, df, matrix, covariance.note)
 
     def tidy_columns(self, level: float | None = None) -> TidyColumns:
         """With Wald intervals, if there is a `level`."""
@@ -51,7 +52,7 @@ class CoefficientTable:
 
     @property
     def letter(self) -> str:
-        return "z" if self.df == math.inf else "t"
+        return "z" if isinstance(self.df, float) and self.df == math.inf else "t"
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -60,7 +60,8 @@ def read_labels(given: Any) -> Scope | None:
 
 def edited(terms: Terms, edit: Formula) -> Terms:
     """R's `update`, in which `.` stands for the model's terms."""
-    return terms_of(terms_of(terms.formula.edited(edit)).simplified())
+    written = terms_of(terms.formula.edited(edit, terms.syntax), None, terms.syntax).simplified()
+    return terms_of(written, None, terms.syntax)
 
 
 def moved(terms: Terms, sign: str, term: NamedTerm) -> Terms:

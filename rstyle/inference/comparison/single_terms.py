@@ -1,5 +1,6 @@
 """`drop1`, `add1` and `extractAIC`: what one term more or fewer does to a fit."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -11,8 +12,9 @@ from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import Likelihood
 from rstyle.fit.submodels import Criterion, Submodel, Submodels
+from rstyle.formulas.terms import Terms
 from rstyle.inference.comparison.scope import (
-    Scope,
+    NamedTerm,
     addable,
     droppable,
     edited,
@@ -66,15 +68,20 @@ def drop1(
     hp      1    83.274 278.32 73.217
     """
     criterion, submodels = Criterion.read(scale, k), fit.submodels(fit.frame)
-    model = scope_of(fit.layout.terms)
+    chosen = terms_to_drop(fit.layout.terms, scope)
+    others = submodels.without(fit.layout.blocks, list(chosen))
+    return _table("deletions", submodels, chosen, [submodels.own, *others], criterion, test)
+
+
+def terms_to_drop(terms: Terms, scope: Any) -> dict[int, NamedTerm]:
+    """Those that `scope=` names, by their positions in the model."""
+    model = scope_of(terms)
     chosen = droppable(model) if scope is None else read_labels(scope)
     if chosen is None:
-        chosen = scope_of(edited(fit.layout.terms, read_formula("scope=", scope)))
+        chosen = scope_of(edited(terms, read_formula("scope=", scope)))
     require_within(chosen, model, "scope= names {}, which the model does not have.")
     order = {key: position for position, key in enumerate(model)}
-    others = submodels.without(fit.layout.blocks, [order[key] for key in chosen])
-    terms = {key: model[key] for key in chosen}
-    return _table("deletions", submodels, terms, [submodels.own, *others], criterion, test)
+    return {order[key]: model[key] for key in chosen}
 
 
 @verb
@@ -144,7 +151,7 @@ def read_test(test: str, submodels: Submodels) -> str:
 def _table(
     kind: str,
     submodels: Submodels,
-    terms: Scope,
+    terms: Mapping[Any, NamedTerm],
     models: list[Submodel],
     criterion: Criterion,
     test: str,

@@ -1,0 +1,1 @@
+"""Mixed models, after Bates, Mächler, Bolker and Walker (2015)."""

@@ -1,0 +1,269 @@
+"""What linear and generalized linear mixed models share once they are fitted."""
+
+import functools
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arguments import choice
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, warn
+from rstyle.core.verbs import shared, verb_method
+from rstyle.design.block import Block
+from rstyle.design.frame import ModelFrame
+from rstyle.fit.base import component
+from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, Likelihood
+from rstyle.fit.linear_predictor import LinearPredictor
+from rstyle.fit.submodels import Submodels
+from rstyle.inference.comparison.marginal_tests import Anova
+from rstyle.inference.comparison.single_terms import drop1, extractAIC
+from rstyle.inference.prediction.new_rows import frame_for
+from rstyle.inference.prediction.predict import predict
+from rstyle.inference.prediction.residuals import resid
+from rstyle.labelled import anova_table, vector
+from rstyle.labelled.components import Components
+from rstyle.models.mixed.comparison import MixedSubmodels, likelihood_ratios, sequential_table
+from rstyle.models.mixed.conditional import (
+    AnyGroups,
+    ConditionalPredictor,
+    FittedGroups,
+    Modes,
+    needing,
+    read_re_form,
+)
+from rstyle.models.mixed.effects import group_coefficients
+from rstyle.models.mixed.fitter import theta_names
+from rstyle.models.mixed.prediction_errors import PredictionErrors
+from rstyle.models.mixed.printout import fit_lines
+from rstyle.models.mixed.random_design import RandomDesign
+from rstyle.models.mixed.roots import Root
+from rstyle.models.mixed.terms import occupied_levels
+from rstyle.models.mixed.variances import Component, parameters
+from rstyle.printing.names import make_names
+
+if TYPE_CHECKING:
+    from rstyle.models.mixed.cholesky import Cholesky
+
+SINGULAR = 1e-4
+
+
+class MixedFit(LinearPredictor, Likelihood):
+    """Its parameters are the fixed effects, and its mean is conditional on the groups' `modes`."""
+
+    role = "random effects"
+    lists_aliased = False
+    wald_term_tests = ("Chisq",)
+
+    z: RandomDesign
+    roots: Sequence[Root]  # of each term's covariance, over the dispersion
+    modes: Sequence[Modes]  # `modes_of(z, effects)`; fewer in a copy that `given` has made
+    converged: bool
+
+    @abstractmethod
+    def heading(self) -> list[str]:
+        """The printout's lines above the formula."""
+
+    @abstractmethod
+    def cholesky(self) -> "Cholesky":
+        """The factor at the estimates. It may be large, so the fit does not keep it."""
+
+    @property
+    def residual_deviation(self) -> float | None:
+        """σ, if the model has one."""
+        return None
+
+    def by_maximum_likelihood(self) -> Self:
+        return self
+
+    def given(self, modes: Sequence[Modes], allows_new_levels: bool = False) -> Self:
+        """A copy to predict with, whose mean has only these effects, and needs no other groups."""
+        kind = AnyGroups if allows_new_levels else FittedGroups
+        frame = needing(self.z.frame, [each.term for each in modes], kind)
+        return replace(self, frame=frame, modes=modes)
+
+    @functools.cached_property
+    def eta(self) -> ConditionalPredictor:
+        return ConditionalPredictor(self.estimates, self.modes)
+
+    def random_part(self, block: Block) -> Floats:
+        """Zb."""
+        return sum((each.of_rows(block) for each in self.modes), np.zeros(block.size))
+
+    def regressors(self, block: Block) -> tuple[Floats, Floats | None]:
+        random = self.random_part(block)
+        return block.x(), random if block.offset is None else random + block.offset
+
+    def scaled_residuals(self, block: Block) -> Floats:
+        return self.pearson_residuals(block) / math.sqrt(self.dispersion)
+
+    @functools.cached_property
+    def components(self) -> list[Component]:
+        terms, sigma = self.z.terms, math.sqrt(self.dispersion)
+        labels = [term.groups.label for term in terms]
+        labels = labels if len(set(labels)) == len(labels) else make_names(labels)
+        return [
+            Component(label, term.names, term.basis @ root.matrix * sigma)
+            for label, term, root in zip(labels, terms, self.roots, strict=True)
+        ]
+
+    def conditional_covariances(self) -> list[Floats]:
+        """Of each term's effects given the data, as effects x effects x groups."""
+        blocks = zip(self.z.pairs, self.cholesky().conditional_covariances(), strict=True)
+        own = {pair.first: block for pair, block in blocks if pair.first == pair.second}
+        return [
+            np.einsum("ia,abl,jb->ijl", term.basis, own[t], term.basis) * self.dispersion
+            for t, term in enumerate(self.z.terms)
+        ]
+
+    @property
+    def nuisance(self) -> dict[str, float]:
+        found = parameters(self.components, self.residual_deviation)
+        return {each.name: each.sdcor for each in found}
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank + len(self.nuisance)
+
+    @property
+    def group_counts(self) -> dict[str, int]:
+        return {t.groups.label: occupied_levels(self.z.frame, t.groups) for t in self.z.terms}
+
+    @property
+    def has_converged(self) -> bool:
+        return self.converged
+
+    def is_singular(self, tol: float = SINGULAR) -> bool:
+        pairs = zip(self.z.terms, self.roots, strict=True)
+        return any(t.width < len(t.names) or root.scales[-1] < tol for t, root in pairs)
+
+    def warned(self) -> Self:
+        if not self.converged:
+            warn(
+                f"{self.call.function.__name__}() did not converge: the gradient is not zero. The "
+                "data may not determine all the variances, so try fewer random effects."
+            )
+        return self
+
+    def submodels(self, frame: ModelFrame) -> Submodels:
+        if self.is_restricted:
+            raise RStyleError(f"{REML_IS_OF_ONE_DESIGN} Start from update(fit, REML=False).")
+        return MixedSubmodels(self, frame)
+
+    def lines(self) -> list[str]:
+        return fit_lines(self)
+
+    @component
+    def df_residual(self) -> Any:
+        return self.observations - self.parameter_count
+
+    @component
+    def theta(self) -> pd.Series:
+        """The lower triangle of each term's Cholesky factor, over σ, by columns."""
+        values = []
+        for each in self.components:
+            padded = np.pad(each.root.T, ((0, len(each.root) - each.root.shape[1]), (0, 0)))
+            upper = np.linalg.qr(padded, mode="r") / math.sqrt(self.dispersion)
+            upper *= np.copysign(1, upper.diagonal())[:, None]
+            values.append(upper[np.triu_indices(len(upper))])
+        return vector(np.concatenate(values) + 0.0, theta_names(self.z.terms))
+
+    @verb_method
+    def fixef(self, add_dropped: bool = False) -> pd.Series:
+        estimates = vector(self.estimates.copy(), self.parameter_names)
+        return estimates if add_dropped else estimates.dropna()
+
+    @verb_method
+    def coef(self) -> Any:
+        return group_coefficients(self.modes, self.fixef())
+
+    @verb_method
+    def sigma(self) -> float:
+        return math.sqrt(self.dispersion)
+
+    @verb_method
+    def resid(self, type: str | None = None, scaled: bool = False) -> Any:
+        residuals = shared(resid)(self, type)
+        return residuals / self.sigma() if scaled else residuals
+
+    @verb_method
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        re_form: Any = None,
+        random_only: bool = False,
+        type: str | None = None,
+        allow_new_levels: bool = False,
+        se_fit: bool = False,
+        interval: str = "none",
+        level: float = 0.95,
+        vcov: Any = None,
+    ) -> Any:
+        fit = self.given(read_re_form(re_form, self.modes), allow_new_levels)
+        scale = choice("type", type or "link", ("link", "response"))
+        if random_only:
+            if se_fit or interval != "none" or vcov is not None or scale != "link":
+                raise RStyleError("random_only=True gives just Zb, on the scale of the link.")
+            return frame_for(fit, newdata, None, False).per_row(fit.random_part)
+        if fit.modes and (interval != "none" or vcov is not None or (se_fit and re_form)):
+            raise RStyleError(
+                'interval= and vcov= are for a typical group, so pass re_form="~0". se_fit= is for '
+                "that, or for all the random effects."
+            )
+        means = functools.partial(shared(predict), fit, newdata, type=scale, level=level)
+        if not (se_fit and fit.modes):
+            return means(se_fit, interval=interval, vcov=vcov)
+        errors = PredictionErrors(self)
+        of_link = errors.of_fitted_rows if newdata is None else errors.of_new_rows
+
+        def of_rows(block: Block) -> Floats:
+            slope = self.family.mu_eta(fit.eta(block)) if scale == "response" else 1.0
+            return of_link(block) * np.abs(slope)
+
+        frame = frame_for(fit, newdata, None, False).in_memory("predict(se_fit=True)")
+        values = means()
+        return Components(fit=values, se_fit=frame.per_row(of_rows) + 0 * values)
+
+    @verb_method
+    def anova(self, *others: Any, refit: bool = True, test: str = "Chisq") -> pd.DataFrame:
+        choice("test", test, ("Chisq", "LRT"))
+        if not others:
+            return sequential_table(self)
+        given = [self, *others]
+        fits = [
+            x.by_maximum_likelihood() if refit and isinstance(x, MixedFit) else x for x in given
+        ]
+        return likelihood_ratios(given, fits)
+
+    @verb_method
+    def drop1(self, scope: Any = None, *, test: str = "none", k: float = 2) -> pd.DataFrame:
+        table = shared(drop1)(self.by_maximum_likelihood(), scope, test=test, k=k)
+        renamed = table.rename(columns={"Df": "npar", "Pr(>Chi)": "Pr(Chi)"})
+        return anova_table(dict(renamed.items()), table.index, table.heading)
+
+    @verb_method
+    def extractAIC(self, scale: float = 0, k: float = 2) -> pd.Series:
+        found = shared(extractAIC)(self.by_maximum_likelihood(), scale, k)
+        found.iloc[0] = self.parameter_count
+        return found
+
+    @verb_method
+    def Anova(
+        self, type: int | str = 2, test_statistic: str | None = None, *, vcov: Any = None
+    ) -> pd.DataFrame:
+        table = shared(Anova)(self, type, test_statistic, vcov=vcov, singular_ok=True)
+        title, *rest = table.heading
+        columns = {name: table[name] for name in ("Chisq", "Df", "Pr(>Chisq)")}
+        heading = [title.replace(" tests", " Wald chisquare tests"), *rest]
+        return anova_table(columns, table.index, heading)
+
+
+def modes_of(z: RandomDesign, effects: Floats) -> list[Modes]:
+    """A vector of effects, by term and in the units of the terms' own columns."""
+    pairs = zip(z.terms, z.by_term(effects), strict=True)
+    return [Modes(term, term.basis @ own) for term, own in pairs]
