@@ -171,6 +171,7 @@ def test_fits_with_nothing_in_common_are_refused_until_the_rows_are_named():
         ({"file": "table.txt", "format": "latex"}, "Leave format= out"),
         ({"file": "no/such/folder/table.tex"}, "Cannot write"),
         ({"format": "docx"}, 'file="table.docx"'),
+        ({"fits": r.glmnet("mpg ~ wt + hp", MTCARS)}, r"\.select\(\)"),
         ({"fits": MTCARS}, "one column 'estimate'"),
         ({"fits": [SHORT, "latex"]}, "not a str"),
         ({"fits": pd.DataFrame({"estimate": [1, 2]})}, "column 'term'"),
@@ -266,6 +267,14 @@ def test_a_comparison_of_models_keeps_its_numbers_and_its_heading():
     assert first == ["1", "30", "278.3", "", "", "", ""]
     assert second == ["2", "27", "160.8", "3", "117.5", "6.6", "0.002"]
     assert "Model 2: mpg ~ wt + hp + factor(cyl)" in notes
+
+
+def test_the_strata_of_an_anova_are_stacked():
+    rows = formatted(r.summary(r.aov("yield ~ N + Error(block)", r.data("npk"))), digits=1)
+    assert [row[:4] for row in rows[1:3]] == [
+        ["Error: block", "Residuals", "5", "343.3"],
+        ["Error: Within", "N", "1", "189.3"],
+    ]
 
 
 def test_a_fit_is_formatted_as_its_tidy_frame():

@@ -1,6 +1,7 @@
 """Each format holds the same table. Those tests that need pdflatex or pandoc skip without it."""
 
 import html
+import pickle
 import re
 import shutil
 import subprocess
@@ -74,6 +75,11 @@ def test_raw_latex_is_raw_only_in_latex_even_within_a_longer_label():
     assert latex.count(r"$\beta$") == 5 and r"\label{tab:a}" in latex
     assert r"$\beta$ $\times$ I(hp\%\%7)" in latex
     assert r.regression_table({beta: fit}, format="html", **arguments).count("&lt;b&gt;") == 5
+
+
+def test_a_pickled_table_still_shows_in_a_notebook():
+    table = r.regression_table(FITS, title=r.raw_latex("$a$", "a"))
+    assert pickle.loads(pickle.dumps(table))._repr_html_().count(">a</caption>") == 1
 
 
 def test_a_long_spanning_head_widens_its_columns():

@@ -22,10 +22,14 @@ MOST_CELLS = 100_000
 _P_VALUE = re.compile(r"Pr\(.*|(adj[._])?p[._ -]?value|p adj", re.IGNORECASE)
 _HEADS = {
     "term": "Term",
+    "contrast": "Contrast",
     "estimate": "Estimate",
     "std_error": "Std. error",
     "statistic": "Statistic",
     "p_value": "p-value",
+    "adj_p_value": "Adjusted p-value",
+    "sumsq": "Sum of squares",
+    "meansq": "Mean square",
     "conf_low": "Lower",
     "conf_high": "Upper",
 }
@@ -97,6 +101,10 @@ def _frame_of(x: Any) -> pd.DataFrame:
     if isinstance(x, pd.Series):
         return pd.Series(x).to_frame("" if x.name is None else x.name)
     frame = pd.DataFrame(x) if isinstance(x, pd.DataFrame) else tidy_frame(x)[0]
+    if frame is None and hasattr(type(x), "keys"):  # such as the strata of an ANOVA
+        parts = {name: x[name] for name in x.keys()}  # noqa: SIM118
+        if parts and all(isinstance(part, pd.DataFrame) for part in parts.values()):
+            frame = pd.concat({name: pd.DataFrame(part) for name, part in parts.items()})
     if frame is None:
         raise RStyleError(
             f"format_table() needs a frame, or a result that tidy() takes, not a {type_name(x)}."

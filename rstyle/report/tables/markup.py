@@ -11,15 +11,15 @@ _GAP = "   "
 
 
 class Markup(str):
-    """A string that shows without quotes, and in a notebook as any `html` that it is given."""
+    """A string that shows without quotes, and in a notebook as the HTML of any `sheet`."""
 
-    html: str | None = None
+    sheet: Sheet | None = None
 
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_html_(self) -> str | None:
-        return self.html
+        return self.sheet and as_html(self.sheet)
 
 
 def as_text(sheet: Sheet) -> str:

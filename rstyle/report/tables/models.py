@@ -10,6 +10,7 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError, listing, type_name
 from rstyle.fit.base import Fit
+from rstyle.fit.categorical import Categorical
 from rstyle.labelled import Table
 from rstyle.labelled.tidy import TidyColumns
 from rstyle.report.tables.labels import INTERCEPT, Coefficient, Piece, coefficients_of
@@ -19,6 +20,7 @@ from rstyle.rlang.tables import as_pandas
 
 _NUMBERS = ("estimate", "std_error", "p_value", "conf_low", "conf_high")
 _PARTS = {"group", "y_level", "component", "response"}  # whose values need no name before them
+_OF_LIKELIHOOD = {"logLik", "AIC", "BIC", "deviance", "df_residual", "pseudo_r_squared"}
 _SLOPES = {"", "dY/dX", "mean(dY/dX)"}  # the contrasts that go without saying
 
 
@@ -33,7 +35,7 @@ class Fitted:
         self.fit, self.vcov, self.reported = fit, vcov, fit.reported
         self.coefficients = coefficients_of(fit)
         self.variable_labels: Mapping[str, str] = fit.call.data.variable_labels
-        self.categories = fit.frame.design.categories
+        self.categories = fit.lev if isinstance(fit, Categorical) else []
         self.data_columns = fit.call.data.column_names or []
 
     @cached_property
@@ -48,9 +50,12 @@ class Fitted:
             return Estimates(columns)
         return Estimates(columns, covariance.note, covariance.clusters or None)
 
-    def statistics(self, tests: bool) -> dict[str, Any]:
-        """Only the F test depends on the covariance, which can be slow to compute again."""
-        found = self.description | fit_statistics(self.fit, self.vcov if tests else None)
+    def statistics(self, wanted: set[str] | None) -> dict[str, Any]:
+        """At least those that are wanted, or all. A likelihood or a sandwich can be slow."""
+        vcov = self.vcov if wanted is None or wanted & {"statistic", "p_value"} else None
+        if wanted is not None and not wanted & _OF_LIKELIHOOD:
+            return self.description | self.fit.statistics(vcov) | {"nobs": self.fit.observations}
+        found = self.description | fit_statistics(self.fit, vcov)
         # McFadden's. The deviances give the null likelihood only if no spread is estimated.
         if {"null_deviance", "logLik"} <= found.keys() and not self.fit.nuisance:
             null = found["logLik"] - (found["null_deviance"] - found["deviance"]) / 2
@@ -69,7 +74,8 @@ class Tidied:
     def __init__(self, given: Any, name: str, level: float | None) -> None:
         self.name, self.description = name, dict[str, Any]()
         frame, self.has_level = tidy_frame(given, level)
-        if frame is None:
+        is_path = hasattr(type(given), "select") and hasattr(type(given), "tidy")
+        if frame is None or is_path:
             raise RStyleError(
                 f"regression_table() needs a fit, effects or a tidy frame, or a list or a dict of "
                 f"them, not a {type_name(given)}. Take a fit from a path with .select(), and name "
@@ -99,7 +105,7 @@ class Tidied:
                     raise RStyleError(f"'{name}' of {self.name} must be numbers.") from None
         return Estimates(columns, "as supplied")
 
-    def statistics(self, tests: bool) -> dict[str, Any]:
+    def statistics(self, wanted: set[str] | None) -> dict[str, Any]:
         return {}
 
 

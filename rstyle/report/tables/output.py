@@ -55,7 +55,7 @@ class Output:
         sheet = Sheet(columns, filled, self.title, [*notes, *self.notes], self.label)
         result = Markup(_MARKUPS[self.format or "text"](sheet))
         if self.format in (None, "html"):
-            result.html = as_html(sheet)
+            result.sheet = sheet
         if self.path:
             if self.format:
                 content = f"{_HTML_OPENING * (self.format == 'html')}{result}\n".encode()

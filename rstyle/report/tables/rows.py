@@ -1,6 +1,5 @@
 """Which coefficients a regression table shows, under what labels, and which it only says Yes to."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -161,16 +160,18 @@ class Rows:
 
     def require_something_in_common(self) -> None:
         """Refuse models of which no two share a variable or a label: they were mixed up."""
-        counts = Counter[str]()
+        seen: set[str] = set()
         for model, own in zip(self.models, self.own, strict=True):
+            responses = map(inner_name, listed(model.description.get("response")))
             slopes = [each for each in own if each.term != (INTERCEPT,)] or own
-            names = {inner_name(variable) for each in slopes for variable in each.term}
-            names |= {self.place(each.key)[1] for each in slopes}
-            responses = listed(model.description.get("response"))
-            counts.update({*names, *map(inner_name, responses), *model.data_columns})
-        if len(self.models) > 1 and max(counts.values(), default=2) < 2:
-            raise RStyleError(
-                "These fits have nothing in common: no two share a response, a predictor or a "
-                "column of their data. Make a table of each; or give coefficients that mean the "
-                "same one label with rename=, or list those to show with keep=."
-            )
+            names = {*responses, *model.data_columns}
+            names |= {inner_name(variable) for each in slopes for variable in each.term}
+            names |= {self.renamed[each.key] for each in slopes if each.key in self.renamed}
+            if names & seen:
+                return
+            seen |= names
+        raise RStyleError(
+            "These fits have nothing in common: no two share a response, a predictor or a "
+            "column of their data. Make a table of each; or give coefficients that mean the "
+            "same one label with rename=, or list those to show with keep=."
+        )

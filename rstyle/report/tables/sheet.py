@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from rstyle.core.arguments import public
 
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
 
 class RawLatex(str):
     """Text that the LaTeX writer alone replaces, with its `source`."""
@@ -84,7 +86,7 @@ class Sheet(NamedTuple):
 def one_line(text: object) -> str:
     if isinstance(text, RawLatex):
         return text
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(text)).strip()
+    return _BLANKS.sub(" ", str(text)).strip()
 
 
 def listed(given: Any) -> list[Any]:
@@ -96,7 +98,7 @@ def listed(given: Any) -> list[Any]:
 
 def number_text(x: Any, digits: int) -> str:
     """Fixed notation, unless it would show a small number as zero or run past the precision."""
-    if isinstance(x, Integral):
+    if not isinstance(x, float) and isinstance(x, Integral):
         return str(x)
     if not math.isfinite(x):
         return "NA" if math.isnan(x) else str(x).replace("inf", "Inf")

@@ -91,7 +91,7 @@ def regression_table(
     ]
     rows = Rows(models, rename, r_names)
     places = rows.chosen(keep, omit, indicate)
-    if keep is None:
+    if keep is None and len(models) > 1:
         rows.require_something_in_common()
 
     found, cells = [], []

@@ -58,9 +58,9 @@ def statistic_rows(
         names = [name for name in _LABELS | usual if name in usual and name != "absorbed"]
     else:
         names = list(map(str, listed(wanted)))
-    tests = not {"statistic", "p_value"}.isdisjoint(names)
+    needed = set(names) if _LABELS.keys() >= {*names} else None  # a hint may have to list all
     figures = [
-        model.statistics(tests) | {"clusters": estimates.clusters}
+        model.statistics(needed) | {"clusters": estimates.clusters}
         for model, estimates in zip(models, found, strict=True)
     ]
     known = [name for each in figures for name in each if each[name] is not None]
