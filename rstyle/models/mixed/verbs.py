@@ -55,7 +55,7 @@ def VarCorr(
 
     >>> VarCorr(lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy")))
      Groups   Name        Std.Dev. Corr
-     Subject  (Intercept) 24.7404
+     Subject  (Intercept) 24.7405
               Days         5.9221  0.066
      Residual             25.5918
     """
