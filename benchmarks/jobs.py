@@ -280,6 +280,31 @@ EXPORTS = [
         designs=ONE,
         tolerance=None,
     ),
+    *(
+        Job(
+            f"{verb}(logit).estimate.mean()",
+            f"mean(marginaleffects::{verb}(logit, newdata = d)$estimate)",
+            sizes=SMALLER,
+            designs=ONE,
+            tolerance=1e-4,
+        )
+        for each in ("predictions", "comparisons", "slopes")
+        for verb in (each, f"avg_{each}")
+    ),
+    *(
+        Job(
+            f"drawn({call})",
+            f"drawn(print(marginaleffects::{call}))",
+            sizes=SMALLER,
+            designs=ONE,
+            tolerance=None,
+        )
+        for call in (
+            'plot_predictions(logit, "x2")',
+            'plot_comparisons(logit, "x1", "x2")',
+            'plot_slopes(logit, "x1", "x2")',
+        )
+    ),
     Job("drawn(plot(fit))", sizes=SMALLER, designs=ONE, tolerance=None),
     Job(
         "drawn(avPlots(fit))",

@@ -65,6 +65,17 @@ from rstyle.inference.covariance.parts import bread, estfun, meat, sandwich
 from rstyle.inference.covariance.sandwich import vcovCL, vcovHC
 from rstyle.inference.covariance.serial import NeweyWest, bwAndrews, bwNeweyWest, kernHAC, vcovHAC
 from rstyle.inference.design_tables import model_frame, model_matrix
+from rstyle.inference.effects.datagrid import datagrid
+from rstyle.inference.effects.marginal import (
+    avg_comparisons,
+    avg_predictions,
+    avg_slopes,
+    comparisons,
+    predictions,
+    slopes,
+)
+from rstyle.inference.effects.plots import plot_comparisons, plot_predictions, plot_slopes
+from rstyle.inference.effects.simulated import sim_ame
 from rstyle.inference.extract import (
     coef,
     coefficients,
@@ -105,7 +116,6 @@ from rstyle.inference.influence.term_plots import crPlots, residualPlots, termpl
 from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid, residuals
 from rstyle.inference.simulation.bands import plot_ci
-from rstyle.inference.simulation.effects import sim_ame
 from rstyle.inference.simulation.estimates import sim_apply
 from rstyle.inference.simulation.quantities import sim
 from rstyle.inference.simulation.responses import simulate
@@ -146,6 +156,7 @@ from rstyle.models.variance.means import model_tables
 from rstyle.models.variance.tukey import TukeyHSD
 from rstyle.models.zelig import zelig
 from rstyle.report.augment import augment
+from rstyle.report.coefplot import coefplot
 from rstyle.report.tables.descriptive import summary_table
 from rstyle.report.tables.frames import format_table
 from rstyle.report.tables.sheet import raw_latex
@@ -275,6 +286,9 @@ __all__ = [
     "auc",
     "augment",
     "avPlots",
+    "avg_comparisons",
+    "avg_predictions",
+    "avg_slopes",
     "barplot",
     "bartlett_test",
     "bcPower",
@@ -295,7 +309,9 @@ __all__ = [
     "coef",
     "coefci",
     "coefficients",
+    "coefplot",
     "coeftest",
+    "comparisons",
     "confint",
     "confint_default",
     "confusion_matrix",
@@ -321,6 +337,7 @@ __all__ = [
     "cv_glmnet",
     "data",
     "data_frame",
+    "datagrid",
     "dbeta",
     "dbinom",
     "dchisq",
@@ -436,6 +453,9 @@ __all__ = [
     "plogis",
     "plot",
     "plot_ci",
+    "plot_comparisons",
+    "plot_predictions",
+    "plot_slopes",
     "pnbinom",
     "pnorm",
     "points",
@@ -447,6 +467,7 @@ __all__ = [
     "power_t_test",
     "ppois",
     "predict",
+    "predictions",
     "prop_table",
     "prop_test",
     "psi_bisquare",
@@ -533,6 +554,7 @@ __all__ = [
     "sim_ame",
     "sim_apply",
     "simulate",
+    "slopes",
     "stata",
     "stdres",
     "step",

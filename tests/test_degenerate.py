@@ -47,6 +47,8 @@ ARGUMENTS = {
     "add1": ["~ . + I(z^2)"],
     "deltaMethod": ["exp(x)"],
     "linearHypothesis": ["x = 0"],
+    **dict.fromkeys(("plot_comparisons", "plot_slopes"), ("x", "x")),
+    "plot_predictions": ["x"],
     "sim_ame": ["x"],
     "sim_apply": [np.nansum],
     "vcovCL": ["~ g"],
@@ -71,6 +73,7 @@ QUESTIONS = {
     "table": rstyle.regression_table,
 }
 DRAWING = {"plot", "avPlots", "abline", "termplot"}  # slow, so tried on the linear fits only
+DRAWING |= {"plot_predictions", "plot_comparisons", "plot_slopes"}
 DRAWING |= {"crPlots", "residualPlots", "influencePlot", "qqPlot"}
 
 
@@ -89,6 +92,7 @@ REFUSALS = [
     *("a term with an estimated coefficient", "needs the data that the model was fitted to"),
     *("has no likelihood", "no distribution to draw", "needs something that varies"),
     *("the powers add nothing", "two more rows than parameters", "needs nested models"),
+    *("one level in the fitted rows", "no variable that can change"),
     *("No bandwidth can be chosen", "too few to prewhiten", "at least two periods"),
     *("random or absorbed effects", "needs random effects"),
 ]

@@ -181,6 +181,7 @@ local({
     leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
     sandwich = c("vcovHC", "vcovCL"), lmtest = c("bptest", "coeftest", "coefci"),
     car = c("vif", "linearHypothesis", "deltaMethod", "Anova"), pROC = c("auc", "ci.auc"),
+    marginaleffects = c("avg_slopes", "avg_comparisons", "avg_predictions"),
     broom = c("tidy", "glance", "augment")
   )
   for (package in names(twins)) {

@@ -71,8 +71,9 @@ def test_a_verb_answers_or_says_why_not(verb, fitter, formula, answered, reason)
         assert repr(getattr(rstyle, verb)(fit))
     else:
         with pytest.raises(RStyleError, match=reason):
+            by = {"by": "group"} if verb.startswith("plot_") else {}
             getattr(rstyle, verb)(
-                fit, *[np.sum] * (verb == "sim_apply"), *["group"] * (verb == "sim_ame")
+                fit, *[np.sum] * (verb == "sim_apply"), *["group"] * (verb == "sim_ame"), **by
             )
 
 

@@ -123,13 +123,15 @@ def _drawing(
             elif len(at) == 1:  # one scenario is a yardstick for the whole range
                 at, draws = span[[0, -1]], draws[:, [0, 0]]
             order = at.argsort()
-            handles.append(_draw(ax, at[order], draws[:, order], levels, style, bool(known)))
+            bounds = [percentiles(draws[:, order], level) for level in levels]
+            means = draws.mean(axis=0)[order]
+            handles.append(draw_estimates(ax, at[order], means, bounds, style, bool(known)))
         if qi in NO_EFFECT:
-            ax.axhline(NO_EFFECT[qi], color=GREY, linestyle="--", linewidth=0.8, zorder=0)
+            mark_no_effect(ax, NO_EFFECT[qi])
         if known:
             ax.margins(x=0.2)
         elif rug and name in variables.names:
-            _draw_rug(ax, Variable(name, variables.present(name)).positions, span[0], span[-1])
+            draw_rug(ax, Variable(name, variables.present(name)).positions, span[0], span[-1])
         across[0].mark_axis(ax, "x")
         if legend is not False and (len(curves) > 1 or legend is not True):
             add_legend(ax, handles, labels)
@@ -180,21 +182,26 @@ def _categories(variables: Variables, name: str) -> tuple[str, ...]:
     return as_factor(variables.present(name)).levels
 
 
-def _draw(
-    ax: Axes, at: Floats, draws: Floats, levels: list[float], style: dict[str, Any], apart: bool
+def mark_no_effect(ax: Axes, value: float, axis: str = "y") -> None:
+    line = ax.axhline if axis == "y" else ax.axvline
+    line(value, color=GREY, linestyle="--", linewidth=0.8, zorder=0)
+
+
+def draw_estimates(
+    ax: Axes, at: Floats, values: Any, bounds: list[Floats], style: dict[str, Any], apart: bool
 ) -> Any:
-    for k, level in enumerate(levels):
-        low, high = percentiles(draws, level).T
+    """A curve in its bands or, `apart`, points on their bars. The widest `bounds` come first."""
+    for k, (low, high) in enumerate(map(np.transpose, bounds)):
         if apart:
             ax.vlines(at, low, high, color=style["color"], linewidth=1 + 1.8 * k)
         else:
             ax.fill_between(at, low, high, color=style["color"], alpha=0.18, linewidth=0)
     if apart:
         style = style | {"linestyle": "None", "marker": "o", "markerfacecolor": "white"}
-    return ax.plot(at, draws.mean(axis=0), **style)[0]
+    return ax.plot(at, values, **style)[0]
 
 
-def _draw_rug(ax: Axes, observed: Floats, low: float, high: float) -> None:
+def draw_rug(ax: Axes, observed: Floats, low: float, high: float) -> None:
     shown = np.unique(observed[(low <= observed) & (observed <= high)])
     shown = shown[:: len(shown) // _MOST_RUG_TICKS + 1]
     ax.margins(y=0.06)

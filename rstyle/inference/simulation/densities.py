@@ -1,5 +1,6 @@
 """`plot` of a simulation: the distribution of each quantity."""
 
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -7,11 +8,11 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.graphics.canvas import Axes, drawn_on, panels
-from rstyle.graphics.colours import DISTINCT, GREY, colours
+from rstyle.graphics.canvas import Axes, drawn_on, new_axes, panels
+from rstyle.graphics.colours import DISTINCT, colours
 from rstyle.graphics.legends import add_legend
-from rstyle.graphics.look import FRAME, Look, finish, read_look
-from rstyle.inference.simulation.bands import plot_ci
+from rstyle.graphics.look import FRAME, Look, finish, name_ticks, read_look
+from rstyle.inference.simulation.bands import mark_no_effect, plot_ci
 from rstyle.inference.simulation.curves import (
     NO_EFFECT,
     axis_label,
@@ -32,6 +33,8 @@ _TITLES = {
 }
 _GRID_POINTS = 256
 _MOST_BARS = 25
+_MOST_OVERLAID = 2  # more distributions than this get a row each
+_ROW_HEIGHT = 0.85
 
 
 def plot_simulation(
@@ -50,12 +53,15 @@ def plot_simulation(
         are_counts = name == "pv" and not (values % 1).any() and np.ptp(values) < _MOST_BARS
         # One contrast belongs to neither scenario, so it takes neither colour.
         paints = np.roll(palette, -2 * (name in NO_EFFECT and len(each) == 1), axis=0)
-        handles = (_shares if are_counts else _densities)(panel, values, paints)
+        rows = len(each) > _MOST_OVERLAID
+        handles = (_shares if are_counts else _densities)(panel, values, paints, rows)
         if name in NO_EFFECT and values.min() < NO_EFFECT[name] < values.max():
-            panel.axvline(NO_EFFECT[name], color=GREY, linestyle="--", linewidth=0.8)
-        if len(each) > 1:
+            mark_no_effect(panel, NO_EFFECT[name], "x")
+        if rows:
+            _name_rows(panel, legend_labels(each))
+        elif len(each) > 1:
             _legend_above(panel, handles, legend_labels(each))
-        ylab = "Share of draws" if are_counts else "Density"
+        ylab = None if rows else "Share of draws" if are_counts else "Density"
         xlab = axis_label(name, of)
         axes.append(finish(panel, _look(graphics, main=_TITLES[name], xlab=xlab, ylab=ylab)))
     return drawn_on(axes, ax)
@@ -73,8 +79,27 @@ def plot_estimates(estimates: "Estimates", *, ax: Any = None, **graphics: Any) -
     return drawn_on(axes, ax)
 
 
+def plot_effects(effects: "Estimates", *, ax: Any = None, **graphics: Any) -> Axes:
+    """These have the same units, and so share one scale."""
+    names = list(effects.draws)
+    rows, xlab = len(names) > 1, "Average marginal effect"
+    titles = {"xlab": xlab} if rows else {"xlab": f"{xlab} of {names[0]}", "ylab": "Density"}
+    look = _look(graphics, **{"col": DISTINCT[0]} | titles)
+    ax = new_axes(ax, (5.6, min(max(4.2, 0.3 * len(names)), 30)))
+    _densities(ax, effects.draws.to_numpy(), colours(look.col), rows)
+    mark_no_effect(ax, 0, "x")
+    if rows:
+        _name_rows(ax, names)
+    return finish(ax, look)
+
+
+def _name_rows(ax: Axes, labels: list[str]) -> None:
+    name_ticks(ax, "y", -np.arange(len(labels), dtype=float), labels)
+    ax.set_ylim(0.9 - len(labels), 1)
+
+
 def _look(graphics: dict[str, Any], **titles: Any) -> Look:
-    return read_look("plot", graphics, (*FRAME, "col"), col=DISTINCT, **titles)
+    return read_look("plot", graphics, (*FRAME, "col"), **{"col": DISTINCT} | titles)
 
 
 def _legend_above(ax: Axes, handles: list[Any], labels: list[str]) -> None:
@@ -83,27 +108,33 @@ def _legend_above(ax: Axes, handles: list[Any], labels: list[str]) -> None:
     add_legend(ax, handles, labels, loc="upper left", fontsize=8, borderaxespad=0)
 
 
-def _shares(ax: Axes, values: Floats, palette: Floats) -> list[Any]:
+def _shares(ax: Axes, values: Floats, palette: Floats, rows: bool) -> list[Any]:
     outcomes, count = np.arange(values.min(), values.max() + 1), values.shape[1]
     handles = []
     for j, draws in enumerate(values.T):
         times = np.bincount((draws - outcomes[0]).astype(int), minlength=len(outcomes))
-        at, colour = outcomes + 0.8 * ((j + 0.5) / count - 0.5), palette[j % len(palette)]
-        handles.append(ax.bar(at, times / len(draws), 0.8 / count, color=colour, alpha=0.7))
+        shares, colour = times / len(draws), palette[j % len(palette)]
+        bars: Any = outcomes + 0.8 * ((j + 0.5) / count - 0.5), shares, 0.8 / count
+        if rows:
+            bars = outcomes, _ROW_HEIGHT * shares, 0.8, -j
+        handles.append(ax.bar(*bars, color=colour, alpha=0.7))
     ax.set_xticks(outcomes[:: math.ceil(len(outcomes) / 10)])
     return handles
 
 
-def _densities(ax: Axes, values: Floats, palette: Floats) -> list[Any]:
+def _densities(ax: Axes, values: Floats, palette: Floats, rows: bool = False) -> list[Any]:
+    """Over each other or, as `rows`, from the top down and equally high."""
     handles = []
     for j, draws in enumerate(values.T):
         colour, finite = tuple(palette[j % len(palette)]), draws[np.isfinite(draws)]
         low, high = np.quantile(finite, [0.001, 0.999])
         if high - low <= 1e-9 * abs(high):
-            handles.append(ax.axvline(low, color=colour, linewidth=1.2))
+            spike = functools.partial(ax.vlines, ymin=-j, ymax=_ROW_HEIGHT - j)
+            handles.append((spike if rows else ax.axvline)(low, color=colour, linewidth=1.2))
             continue
         x, height = _density(finite, low, high)
-        ax.fill_between(x, height, color=colour, alpha=0.25, linewidth=0)
+        base, height = (-j, _ROW_HEIGHT * height / height.max() - j) if rows else (0, height)
+        ax.fill_between(x, height, base, color=colour, alpha=0.25, linewidth=0)
         handles += ax.plot(x, height, color=colour, linewidth=1.2)
     ax.set_ylim(bottom=0)
     return handles

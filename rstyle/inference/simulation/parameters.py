@@ -88,7 +88,7 @@ def require_finite(
         raise RStyleError(
             f"There is separation by {listing(fit.separation.terms)}, and {kind} "
             f"{listing(dict.fromkeys(moving), 3)} depends on an estimate that is really infinite, "
-            "so draws about it mean nothing. Merge levels, or leave the term out."
+            "so its uncertainty means nothing. Merge levels, or leave the term out."
         )
 
 

@@ -1,7 +1,6 @@
 """`setx`, and the other ways to tell `sim` which rows to simulate."""
 
 import contextlib
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +12,7 @@ from rstyle.core.verbs import verb
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design
 from rstyle.fit.base import Fit
-from rstyle.inference.simulation.parameters import require_room
+from rstyle.inference.simulation.grids import crossed, require_grid_room
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.inference.simulation.summarised import variables_of
 from rstyle.inference.simulation.variables import Average, Setting, Variables, weights_scale_noise
@@ -52,20 +51,12 @@ def setx(fit: Fit, values: Any = None, /, *, fn: Average = mean, **named: Any) -
             raise RStyleError(f"'{name}' is given twice. Give several values as one list.")
         given[name] = value
         if isinstance(value, range):  # it is small until it is read
-            _require_room(fit, len(value))
+            require_grid_room(fit, len(value))
     axes = {name: variables.read(name, to_value(value)) for name, value in given.items()}
-    size, stride = math.prod(map(len, axes.values())), 1
-    _require_room(fit, size)
-    grid = {}
-    for name, axis in axes.items():
-        grid[name] = axis.take(np.arange(size) // stride % len(axis))
-        stride *= len(axis)
-    return _computed(fit, _filled(variables, grid, size, fn), numbered(size), fn)
-
-
-def _require_room(fit: Fit, size: int) -> None:
-    # A row is held as variables, as terms and as design columns.
-    require_room(3 * size * (len(fit.estimates) + 1), f"{size:,} scenarios", "Give fewer values.")
+    grid = crossed(fit, axes)
+    return _computed(
+        fit, _filled(variables, grid.variables, len(grid), fn), numbered(len(grid)), fn
+    )
 
 
 def _filled(

@@ -67,7 +67,8 @@ class Variables:
         self._fit = fit
 
     @functools.cached_property
-    def _data(self) -> Dataset:
+    def data(self) -> Dataset:
+        """The fitted rows that have some weight."""
         needed_by = "A quantity that is averaged over the observed rows"
         frame, data = self._fit.frame.in_memory(needed_by), self._fit.call.data.in_memory(needed_by)
         is_whole = frame.rows.kept is None and not frame.is_weighted
@@ -82,7 +83,7 @@ class Variables:
             if text.strip("`").removesuffix("_") in (name, name.strip("()").replace(".", "_")):
                 return name
         if text in names_in(self._design.terms.variables[0]):
-            raise RStyleError(f"'{text}' is the response, which is simulated. Name a predictor.")
+            raise RStyleError(f"'{text}' is the response. Name a predictor.")
         known = [name.strip("()") for name in self.names]
         raise RStyleError(
             f"'{text}' is not a variable of the model.{suggestion(text, known)} "
@@ -90,7 +91,7 @@ class Variables:
         )
 
     def observed(self, name: str) -> Value:
-        return replay((self._inputs[name],), self._data)
+        return replay((self._inputs[name],), self.data)
 
     def present(self, name: str) -> Value:
         """Without missing values, which a term such as `is.na(x)` lets into the fitted rows."""
@@ -192,6 +193,13 @@ class Variables:
             case Columns(), Numeric() if len(value) == len(like.names):
                 return replace(like, values=value.values[None])
         return value
+
+    def conformed(self, name: str, value: Value) -> Value:
+        """The same, and a factor with its levels in their order."""
+        value = self.read(name, value)
+        found = replay((self._inputs[name],), Setting({name: value}, len(value)))
+        # A variable of integers may be given fractions.
+        return value if isinstance(value, Numeric) and isinstance(found, Numeric) else found
 
     def _known_levels(self, name: str, value: Coded) -> Coded:
         known = as_factor(self.observed(name)).levels

@@ -196,12 +196,19 @@ ARGUMENTS = {
     "add1": ["~ . + u"],
     "deltaMethod": ["exp(x)"],
     "linearHypothesis": ["x = 1"],
+    **dict.fromkeys(("plot_comparisons", "plot_slopes"), ("x", "x")),
+    "plot_predictions": ["x"],
     "sim_ame": ["x"],
     "sim_apply": [np.nansum],
     "vcovCL": ["~ firm + h"],
 }
 NEED_ALL_ROWS = {"sim_ame", "bptest", "influence_measures", "augment", "plot", "avPlots"}
 NEED_ALL_ROWS |= {"termplot", "crPlots", "residualPlots", "influencePlot", "qqPlot"}
+NEED_ALL_ROWS |= {
+    form + verb
+    for form in ("", "avg_", "plot_")
+    for verb in ("predictions", "comparisons", "slopes")
+}
 NEED_ALL_ROWS |= {"roc", "auc", "confusion_matrix", "simulate"}
 NEED_ALL_ROWS |= {"dwtest", "bgtest", "resettest", "gqtest", "durbinWatsonTest", "ncvTest"}
 NEED_ALL_ROWS |= {"outlierTest", "boxcox", "powerTransform", "lrtest", "waldtest", "lm_influence"}

@@ -76,7 +76,7 @@ def test_each_quantity_has_a_panel():
 def test_other_simulations_plot():
     assert plot(sim(glm("carb ~ wt", r.quasipoisson, mtcars))).get_title() == "Expected values"
     assert plot(sim(logit, setx(logit, wt=r.seq(2, 4, 0.1)))).get_xlabel() == "wt"
-    assert r.sim_ame(logit, "wt").plot().get_xlabel() == "wt"
+    assert r.sim_ame(logit, "wt").plot().get_xlabel() == "Average marginal effect of wt"
     _, axes = pyplot.subplots(2, 2)
     assert plot(sim(logit, setx(logit), setx(logit)), ax=axes) is axes
 
