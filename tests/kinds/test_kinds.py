@@ -69,7 +69,7 @@ def test_excluded_rows_keep_their_places(kind):
     d = d.assign(z=d.z.mask(d.firm == 3))
     fit = kind.fit(d, na_action="na.exclude")
     same(fit.estimates, kind.fit(d.dropna()).estimates)
-    assert (np.isnan(np.asarray(fit.fitted())).T == d.z.isna().to_numpy()).all()
+    assert (d.z.isna().to_numpy() == np.isnan(np.asarray(fit.fitted())).T).all()
 
 
 @each_kind

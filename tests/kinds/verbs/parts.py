@@ -58,7 +58,7 @@ def check_predict(fit, kind):
     is_chosen = (d.g == "c").to_numpy()
     same(kind.means(d[is_chosen][::-1]), kind.means(d)[is_chosen][::-1])
     gap = kind.means(d.assign(z=d.z.mask(d.year == 0)))
-    assert (np.isnan(gap).T == (d.year == 0).to_numpy()).all()
+    assert ((d.year == 0).to_numpy() == np.isnan(gap).T).all()
 
 
 @checks
