@@ -145,6 +145,9 @@ from rstyle.models.multinomial.multinom import multinom
 from rstyle.models.negative_binomial.family import negative_binomial
 from rstyle.models.negative_binomial.glm_nb import glm_nb
 from rstyle.models.ordinal.polr import polr
+from rstyle.models.panel.choice import pFtest, phtest
+from rstyle.models.panel.index import pdata_frame
+from rstyle.models.panel.plm import plm
 from rstyle.models.penalized.glmnet import cv_glmnet, glmnet
 from rstyle.models.penalized.lm_ridge import lm_ridge
 from rstyle.models.penalized.shrinkage import lasso, ridge
@@ -438,6 +441,7 @@ __all__ = [
     "oneway_test",
     "options",
     "outlierTest",
+    "pFtest",
     "p_adjust",
     "pacf",
     "pairs",
@@ -446,9 +450,12 @@ __all__ = [
     "pbeta",
     "pbinom",
     "pchisq",
+    "pdata_frame",
     "pexp",
     "pf",
     "pgamma",
+    "phtest",
+    "plm",
     "plnorm",
     "plogis",
     "plot",

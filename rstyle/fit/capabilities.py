@@ -140,6 +140,11 @@ class Scores(HasCovariance):
         )
 
     @property
+    def scored_rows(self) -> int:
+        """The n of a sandwich's adjustments."""
+        return self.frame.nobs
+
+    @property
     def score_scale(self) -> float:
         """By which `estfun` divides, and `bread` multiplies. No sandwich depends on it."""
         return 1.0

@@ -35,7 +35,7 @@ def bread(fit: Scores) -> pd.DataFrame:
     (Intercept)   9.6554745 -0.56204380
     speed        -0.5620438  0.03649635
     """
-    values = fit.bread_root @ fit.bread_root.T * (fit.frame.nobs * fit.score_scale)
+    values = fit.bread_root @ fit.bread_root.T * (fit.scored_rows * fit.score_scale)
     return matrix(values, fit.kept_names, fit.kept_names)
 
 
@@ -69,7 +69,7 @@ def sandwich(fit: Scores, bread: Any = None, meat: Any = None, **options: Any) -
     names, kept = fit.parameter_names, fit.covariance.kept
     outer = over_kept(bread(fit) if callable(bread) else bread, names, kept, "bread")
     inner = over_kept(meat(fit, **options) if callable(meat) else meat, names, kept, "meat")
-    return SandwichMatrix.of(outer, inner / fit.frame.nobs, fit.kept_names)
+    return SandwichMatrix.of(outer, inner / fit.scored_rows, fit.kept_names)
 
 
 _DEFAULTS = bread, meat

@@ -7,7 +7,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -26,13 +26,13 @@ from rstyle.labelled import Matrix, matrix
 from rstyle.numerics.covariance import repaired_root, signed_roots
 
 # The power of 1 / (1 - h), from the ratio of h to its mean.
-_ROW_POWERS: dict[str, Callable[[Floats], Any]] = {
+ROW_POWERS: dict[str, Callable[[Floats], Any]] = {
     "HC2": lambda ratio: 1,
     "HC3": lambda ratio: 2,
     "HC4": lambda ratio: np.minimum(ratio, 4),
     "HC4m": lambda ratio: np.minimum(ratio, 1) + np.minimum(ratio, 1.5),
 }
-HC_TYPES = ("HC0", "HC1", *_ROW_POWERS)
+HC_TYPES = ("HC0", "HC1", *ROW_POWERS)
 _CLUSTER_POWERS = {"HC0": 0, "HC1": 0, "HC2": 0.5, "HC3": 1}  # of a cluster's inverse of I - H
 _MANY_ROWS = 400_000  # enough to pay for threads
 
@@ -46,7 +46,7 @@ class SandwichMatrix(Matrix):
     _parts: tuple[Floats, Floats] | None = None
 
     @classmethod
-    def of(cls, bread: Floats, meat: Floats, names: Sequence[str]) -> "SandwichMatrix":
+    def of(cls, bread: Floats, meat: Floats, names: Sequence[str]) -> Self:
         result = cls(matrix(_product(bread, meat), names, names), copy=False)
         result._parts = bread, meat
         return result
@@ -63,7 +63,7 @@ def _product(bread: Floats, meat: Floats) -> Floats:
 
 
 def adjustment(fit: Scores, adjust: bool = True) -> float:
-    rows = fit.frame.nobs
+    rows = fit.scored_rows
     if rows <= fit.rank:
         raise RStyleError("The fit has no residual degrees of freedom, so no robust covariance.")
     return rows / (rows - fit.rank) if adjust else 1.0
@@ -73,7 +73,7 @@ def assembled(fit: Scores, meat: Floats, sandwich: bool = True, fix: bool = Fals
     """From the meat of the scores times the bread's root: the covariance, or sandwich's meat."""
     outer = fit.bread_root
     if not sandwich:
-        outer = np.linalg.inv(outer).T / (fit.score_scale * fit.frame.nobs**0.5)
+        outer = np.linalg.inv(outer).T / (fit.score_scale * fit.scored_rows**0.5)
     if fix and signed_roots(outer, meat)[1] is not None:
         outer, meat = repaired_root(_product(outer, meat)), np.eye(len(meat))
     return SandwichMatrix.of(outer, meat, fit.kept_names)
@@ -126,7 +126,7 @@ def vcovCL(
 
 def row_meat(fit: Scores, type: str) -> Floats:
     """The meat for independent rows. From HC2 on, a row of leverage 1 makes it NaN."""
-    mean_hat, power = max(fit.rank, 1) / fit.frame.nobs, _ROW_POWERS.get(type)
+    mean_hat, power = max(fit.rank, 1) / fit.scored_rows, ROW_POWERS.get(type)
     if power is None:
         meat = fit.meat()
         if type == "HC1":
@@ -176,7 +176,7 @@ def cluster_meat(
     pearson: bool = True,
 ) -> Floats:
     """The meats of the ways and of their intersections, by inclusion and exclusion."""
-    n = fit.frame.nobs
+    n = fit.scored_rows
     if n <= fit.rank:
         raise RStyleError("The fit has no residual degrees of freedom, so no clustered covariance.")
     type = choice("type", fit.cluster_type if type is None else type, tuple(_CLUSTER_POWERS))

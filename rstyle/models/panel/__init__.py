@@ -1,0 +1,1 @@
+"""Linear models for panels, as the plm package has them."""

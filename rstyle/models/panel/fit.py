@@ -1,0 +1,303 @@
+"""A linear model of a panel."""
+
+import math
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from rstyle.core.arrays import Floats, Mask
+from rstyle.core.errors import RStyleError, listing, silenced
+from rstyle.core.verbs import shared, verb_method
+from rstyle.design.block import Block
+from rstyle.design.memory_frame import MemoryFrame
+from rstyle.fit.base import component
+from rstyle.fit.call import Call
+from rstyle.fit.capabilities import Leverages
+from rstyle.inference.coefficients import tests
+from rstyle.inference.coefficients.collinearity import vif
+from rstyle.inference.coefficients.confint import confint_default
+from rstyle.inference.extract import coef
+from rstyle.inference.prediction.predict import predict
+from rstyle.labelled.constructors import as_index
+from rstyle.labelled.unlabelled import row_result
+from rstyle.models.panel.components import ErrorComponents
+from rstyle.models.panel.covariance import panel_covariance
+from rstyle.models.panel.effects import fixed_effects
+from rstyle.models.panel.regression import Regression, Way, absorbing
+from rstyle.models.panel.shape import Shape
+from rstyle.models.panel.summary import panel_digits, summarise
+from rstyle.numerics.absorption import Effects
+from rstyle.numerics.covariance import Covariance, column_squares
+from rstyle.printing.numbers import format_numbers
+from rstyle.printing.vectors import named_vector
+from rstyle.report.augment import augment
+
+
+class PanelFit(Leverages):
+    """As in R, `fitted`, `resid` and `model_matrix` are those of the transformed rows."""
+
+    reported = ("response", "nobs", "r_squared", "adj_r_squared")
+    cluster_type = "HC1"
+    lists_aliased = False
+
+    frame: MemoryFrame
+    shape: Shape
+    regression: Regression
+    components: ErrorComponents | None
+    names: tuple[str, ...]
+
+    summary = verb_method(summarise)
+    vcovHC = verb_method(panel_covariance)
+    fixef = verb_method(fixed_effects)
+
+    @classmethod
+    def of(
+        cls,
+        call: Call,
+        frame: MemoryFrame,
+        shape: Shape,
+        regression: Regression,
+        components: ErrorComponents | None = None,
+        names: tuple[str, ...] | None = None,
+    ) -> Self:
+        return cls(
+            call=call,
+            frame=frame,
+            estimates=regression.solution.coefficients,
+            dispersion=regression.solution.rss / regression.df if regression.df > 0 else math.nan,
+            shape=shape,
+            regression=regression,
+            components=components,
+            names=names or frame.design.layout.names,
+        )
+
+    @property
+    def settings(self) -> Any:
+        """`model`, `effect` and `random_method`."""
+        return self.call.fitter
+
+    @property
+    def ways(self) -> list[Way]:
+        return list(self.shape.ways(self.settings.effect).values())
+
+    @property
+    def parameter_names(self) -> tuple[str, ...]:
+        return self.names
+
+    @property
+    def observations(self) -> int:
+        return len(self.regression)
+
+    @component
+    def df_residual(self) -> int:
+        return self.regression.df
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        root = self.bread_root * np.copysign(self.dispersion**0.5, self.bread_root.diagonal())
+        df = math.inf if self.components else self.df_residual
+        return Covariance(self.regression.solution.kept, root, df)
+
+    @property
+    def bread_root(self) -> Floats:
+        return self.regression.solution.r_inverse
+
+    @property
+    def scored_rows(self) -> int:
+        return self.observations
+
+    def _of_block(self, values: Floats, block: Block) -> Floats:
+        """These rows of the regression's. One that has no first difference gets zeros."""
+        if self.settings.model == "between":
+            raise RStyleError(
+                "The between model has a row for each group, not for each row of the data. For "
+                "robust errors, fit lm() to the groups' means."
+            )
+        if (rows := self.regression.rows) is None:
+            return values[..., block.rows].copy()
+        own = slice(*rows.searchsorted([block.rows.start, block.rows.stop]))
+        placed = np.zeros((*values.shape[:-1], block.size))
+        placed[..., rows[own] - block.rows.start] = values[..., own]
+        return placed
+
+    def score_columns(self, block: Block) -> Floats:
+        return self._of_block(self.regression.columns, block)[self.covariance.kept]
+
+    def scores(self, block: Block) -> Floats:
+        residuals = self._of_block(self.regression.residuals, block)
+        return self.score_columns(block) * (residuals * block.or_ones(block.weights))
+
+    def leverages(self) -> Callable[[Block], Floats]:
+        def of_block(block: Block) -> Floats:
+            hat = column_squares(self.bread_root.T @ self.score_columns(block))
+            hat *= block.or_ones(block.weights)
+            return np.where(hat > 1 - 1e-10, 1.0, hat)
+
+        return of_block
+
+    def untransformed(self) -> Floats:
+        """[X y], transposed."""
+        return self.frame.collect(lambda block: block.beside(block.y, self.layout).T).T
+
+    @cached_property
+    def absorbed(self) -> Effects:
+        """In each column of X, and in y."""
+        return absorbing(self.ways).effects([(slice(None), self.untransformed())])
+
+    def regressors(self, block: Block) -> tuple[Floats, Floats | None]:
+        """Under fixed effects, y's own effects plus the slopes times what X's leave."""
+        if self.settings.model == "fd":
+            raise RStyleError(
+                "A model of first differences predicts changes, not levels. fitted() gives those "
+                "of its own rows; for levels, use model='within'."
+            )
+        x, offset = block.x(), block.offset
+        for way, groups in enumerate(self.frame.design.groups[0]):
+            codes = groups.codes(block)
+            if (is_new := codes >= len(groups.levels)).any():
+                raise RStyleError(
+                    f"{groups.label} has a new level in {is_new.sum()} of the rows, and the fit "
+                    f"has no effect for it. Give one of {listing(groups.levels)}."
+                )
+            effects = self.absorbed.by_factor[way][codes]
+            x, offset = x - effects[:, :-1], effects[:, -1] + (0 if offset is None else offset)
+        return x, offset
+
+    def expected(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
+        return draws @ x.T + (0 if offset is None else offset)
+
+    @cached_property
+    def estimable(self) -> Callable[[Floats], Mask]:
+        solution = self.regression.solution
+        if self.settings.model == "between":  # which can't tell a row from its group's mean
+            return lambda x: np.ones(len(x), bool)
+        if self.settings.model == "within":
+            solution = replace(solution, limits=solution.limits + self.absorbed.limits()[:-1])
+        return solution.estimable
+
+    @cached_property
+    def errors(self) -> Floats:
+        """The residuals, times the roots of any weights."""
+        raw, weights = self.shown_columns[-1] - self.shown_fit, self.regression.weights
+        return raw if weights is None else raw * np.sqrt(weights)
+
+    @cached_property
+    def shown_fit(self) -> Floats:
+        return np.nan_to_num(self.estimates) @ self.shown_columns[:-1]
+
+    @cached_property
+    def shown_columns(self) -> Floats:
+        """Where both ways are random and unbalanced, R reports on the rows as they were."""
+        is_plain = self.components and len(self.ways) > 1 and not self.shape.is_balanced
+        return self.untransformed() if is_plain else self.regression.columns
+
+    def _labelled(self, values: Floats, columns: list[str] | None = None) -> Any:
+        rows, used = self.regression.rows, self.frame.rows
+        if self.settings.model == "between":
+            return row_result(values.copy(), as_index(self.ways[0].levels), columns)
+        if rows is not None and not used.padded:
+            return row_result(values.copy(), used.labels[rows], columns)
+        placed = np.full((len(used), *values.shape[1:]), np.nan)
+        placed[slice(None) if rows is None else rows] = values
+        return self.frame.labelled(placed, columns)
+
+    @verb_method
+    def resid(self) -> Any:
+        return self._labelled(self.errors)
+
+    @verb_method
+    def fitted(self) -> Any:
+        return self._labelled(self.shown_fit)
+
+    @verb_method
+    def model_matrix(self) -> Any:
+        return self._labelled(self.regression.columns[:-1].T.copy(), list(self.names))
+
+    residuals = component(lambda self: self.resid())
+    fitted_values = component(lambda self: self.fitted())
+
+    @component
+    def ercomp(self) -> ErrorComponents | None:
+        return self.components
+
+    @verb_method
+    def predict(self, newdata: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """On the response's own scale, but for the fitted rows of a between or fd model."""
+        if newdata is None and self.settings.model in ("between", "fd") and not (args or kwargs):
+            return self.fitted()
+        return shared(predict)(self, newdata, *args, **kwargs)
+
+    @verb_method
+    def augment(self, data: Any = None, newdata: Any = None) -> pd.DataFrame:
+        table: pd.DataFrame = shared(augment)(self, data, newdata)
+        if newdata is None:
+            residuals = self.frame.collect(lambda block: block.y - self.mu(block))
+            is_padded = len(table) > len(residuals)
+            table[".resid"] = self.frame.rows.padding(residuals)[0] if is_padded else residuals
+        return table
+
+    @verb_method
+    def coef(self, complete: bool = False) -> pd.Series:
+        return shared(coef)(self, complete)
+
+    @verb_method
+    def deviance(self) -> float:
+        return float(np.square(self.errors).sum())
+
+    @verb_method
+    def vif(self) -> Any:
+        with silenced() if self.settings.model == "within" else nullcontext():  # effects centre it
+            return shared(vif)(self)
+
+    @verb_method
+    def sigma(self) -> float:
+        return math.sqrt(self.dispersion)
+
+    @verb_method
+    def confint(self, parm: Any = None, level: float = 0.95, *, vcov: Any = None) -> pd.DataFrame:
+        """Normal intervals, as in R. `coefci` gives t intervals."""
+        return confint_default(self, self.kept_names if parm is None else parm, level, vcov=vcov)
+
+    def _test_df(self, vcov: Any, df: float | None) -> float | None:
+        if df is None and isinstance(vcov, str) and "~" in vcov:
+            return min(way.size for way in self.frame.clusters(vcov, self.call.data)) - 1
+        return self.df_residual if df is None else df
+
+    @verb_method
+    def coeftest(self, vcov: Any = None, df: float | None = None, **options: Any) -> pd.DataFrame:
+        return shared(tests.coeftest)(self, vcov, self._test_df(vcov, df), **options)
+
+    @verb_method
+    def coefci(
+        self,
+        parm: Any = None,
+        level: float = 0.95,
+        vcov: Any = None,
+        df: float | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        return shared(tests.coefci)(self, parm, level, vcov, self._test_df(vcov, df), **options)
+
+    def statistics(self, vcov: Any = None) -> dict[str, Any]:
+        found = summarise(self, vcov)
+        explained, adjusted = found.r_squared
+        test = found.fstatistic
+        return {
+            "r_squared": explained,
+            "adj_r_squared": adjusted,
+            "statistic": test.statistic.item() if test else math.nan,
+            "p_value": test.p_value if test else math.nan,
+            "deviance": self.deviance(),
+            "df_residual": self.df_residual,
+        }
+
+    def lines(self) -> list[str]:
+        first, *rest = repr(self.layout.terms.formula).split("\n")
+        cells = format_numbers(self.estimates[self.covariance.kept], panel_digits())
+        table = named_vector(cells, self.kept_names)
+        return ["", f"Model Formula: {first}", *rest, "", "Coefficients:", *table, ""]
