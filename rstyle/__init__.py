@@ -130,6 +130,7 @@ from rstyle.io.readstat import read_sas, read_sav
 from rstyle.io.rfiles import load, read_rds
 from rstyle.io.spaced import read_table
 from rstyle.io.stata import read_dta
+from rstyle.models.censored.tobit import tobit
 from rstyle.models.generalized.glm import glm
 from rstyle.models.gls.gls import gls, glsControl
 from rstyle.models.gls.intervals import intervals
@@ -158,6 +159,8 @@ from rstyle.models.variance.aov import aov, manova, summary_aov, summary_lm
 from rstyle.models.variance.means import model_tables
 from rstyle.models.variance.tukey import TukeyHSD
 from rstyle.models.zelig import zelig
+from rstyle.models.zeros.fitters import hurdle, zeroinfl
+from rstyle.models.zeros.vuong import vuong
 from rstyle.report.augment import augment
 from rstyle.report.coefplot import coefplot
 from rstyle.report.tables.descriptive import summary_table
@@ -391,6 +394,7 @@ __all__ = [
     "hat",
     "hatvalues",
     "hist",
+    "hurdle",
     "ilogit",
     "influencePlot",
     "influence_measures",
@@ -579,6 +583,7 @@ __all__ = [
     "text",
     "tidy",
     "title",
+    "tobit",
     "update",
     "var",
     "varIdent",
@@ -591,6 +596,7 @@ __all__ = [
     "vcovPC",
     "vcovPL",
     "vif",
+    "vuong",
     "waldtest",
     "weighted_mean",
     "weights",
@@ -599,4 +605,5 @@ __all__ = [
     "wilcox_test",
     "xtabs",
     "zelig",
+    "zeroinfl",
 ]

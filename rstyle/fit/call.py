@@ -162,6 +162,10 @@ class Call:
         """The call as R prints it. Unless `typed`, 2L is written as 2, as MASS writes it."""
         return deparse_lines(self.tree, typed=typed)
 
+    def console_lines(self, share: float) -> list[str]:
+        """As pscl and AER print it: a line breaks once past this share of the console's width."""
+        return deparse_lines(self.tree, max(int(current().width * share), 20))
+
     @property
     def tree(self) -> Apply:
         shown = {"formula": self.formula.tree, **self.shown}

@@ -178,9 +178,17 @@ class Outcomes(Fit):
 
     role = "a distribution for the response"
 
+    def outcome_laws(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
+        """What sets the distribution of each of draws x rows. By default the mean does. A kind for
+        which it takes more has a further axis, and says in `means_of` where the mean is."""
+        return self.expected(x, offset, draws)
+
+    def means_of(self, laws: Floats) -> Floats:
+        return laws
+
     @abstractmethod
     def draw_outcomes(self, mu: Floats, nuisance: Floats, generator: np.random.Generator) -> Floats:
-        """An outcome for each of draws x rows of means. `nuisance` has a row for each draw."""
+        """An outcome for each of `outcome_laws`. `nuisance` has a row for each draw."""
 
     def draw_nuisance(self, inflation: Floats, generator: np.random.Generator) -> Floats:
         """A row for each draw, whose covariance was multiplied by `inflation`."""

@@ -1,26 +1,40 @@
 """The fit of any likelihood that is a sum over rows. A kind of model adds only `expected`."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError, warn
+from rstyle.core.arrays import Floats, Ints, Mask
+from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.block import Block
+from rstyle.design.column_keys import column_keys
 from rstyle.design.frame import ModelFrame
+from rstyle.design.layout import Layout
+from rstyle.design.source import snapshot
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
 from rstyle.fit.capabilities import Likelihood, Profiled, Scores
-from rstyle.fit.row_likelihood import Problem, RowLikelihood, stacked_columns
+from rstyle.fit.row_likelihood import Problem, RowLikelihood, offsets_of, stacked_columns
 from rstyle.fit.separation import Separation
 from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.least_squares import Solution
 from rstyle.numerics.newton import Maximum
 
 MAXIT = 100
+
+
+def control_of(*settings: str) -> Callable[[str, Any], Mapping[str, Any]]:
+    """The reader of an argument that is a dict of these."""
+
+    def read(name: str, given: Any) -> Mapping[str, Any]:
+        if not isinstance(given, Mapping) or not set(given) <= set(settings):
+            raise RStyleError(f"{name}= is a dict of {listing(settings, 12)}.")
+        return snapshot(dict(given))
+
+    return read
 
 
 class NewtonFit(Likelihood, Scores):
@@ -66,6 +80,31 @@ class NewtonFit(Likelihood, Scores):
         columns = self.problem.likelihood.columns(self.frame.design)
         return np.where(columns < len(self.layout.names), columns, -1)
 
+    @property
+    def layouts(self) -> tuple[Layout, ...]:
+        return self.layout, *self.frame.design.others
+
+    @property
+    def parameter_keys(self) -> list[frozenset[str]]:
+        keys = [key for layout in self.layouts for key in column_keys(layout)]
+        columns = self.problem.likelihood.columns(self.frame.design)
+        names = [name for layout in self.layouts for name in layout.names]
+        return [
+            frozenset([name]) if j < 0 else keys[j] | ({name.removesuffix(names[j])} - {""})
+            for name, j in zip(self.parameter_names, columns, strict=True)
+        ]
+
+    def regressors(self, block: Block) -> tuple[Floats, Floats | None]:
+        """Every design, and then the offsets of the later ones that have any."""
+        x = stacked_columns(self.frame.design.others, block)
+        offsets = [each for each in offsets_of(block)[1:] if each is not None]
+        return (np.vstack([x, *offsets]) if offsets else x).T, block.offset
+
+    @cached_property
+    def estimable(self) -> Callable[[Floats], Mask]:
+        typical = self.problem.weight / self.frame.nobs
+        return partial(_estimable, self.problem.solutions, typical)
+
     @cached_property
     def covariance(self) -> Covariance:
         """The inverse of the observed information."""
@@ -76,9 +115,6 @@ class NewtonFit(Likelihood, Scores):
     @cached_property
     def separation(self) -> Separation | None:
         return self.problem.separation(self.maximum)
-
-    def _aliasing(self) -> tuple[Solution, Callable[[Block], Floats | None]]:
-        return self.problem.solutions[0], lambda block: block.weights
 
     def scores(self, block: Block) -> Floats:
         x, known = stacked_columns(self.frame.design.others, block), np.nan_to_num(self.estimates)
@@ -111,6 +147,15 @@ class NewtonFit(Likelihood, Scores):
     @component
     def iter(self) -> int:
         return self.maximum.steps
+
+
+def _estimable(solutions: list[Solution], typical_weight: float, x: Floats) -> Mask:
+    known, start = np.ones(len(x), dtype=bool), 0
+    for solution in solutions:
+        columns = x[:, start : (start := start + len(solution.coefficients))]
+        if solution.rank < columns.shape[1]:
+            known &= solution.estimable(columns, typical_weight)
+    return known
 
 
 class MaximumLikelihood(NewtonFit, Profiled):

@@ -26,7 +26,8 @@ from rstyle.numerics.least_squares import Solution
 from rstyle.numerics.newton import Derivatives, Maximum, maximise
 
 MAX_PARAMETERS = 3000
-_TOLERANCE = 1e-11  # glm's, under which a column is aliased
+TOLERANCE = 1e-11  # glm's, under which a column is aliased
+_APPROXIMATE_STEPS = 3
 
 
 class RowLikelihood(Frozen, ABC):
@@ -51,6 +52,12 @@ class RowLikelihood(Frozen, ABC):
     def start(self, frame: ModelFrame) -> Floats:
         """Parameters at which the outcomes are neither certain nor impossible."""
         return np.zeros(len(self.names(frame.design)))
+
+    @property
+    def approximation(self) -> "RowLikelihood | None":
+        """For a likelihood with several peaks: one of the same parameters that has a single peak,
+        towards which the first steps go."""
+        return None
 
     def columns(self, design: Design) -> Ints:
         """The row of `x` that each parameter multiplies, or -1."""
@@ -80,6 +87,14 @@ def stacked_columns(others: tuple[Layout, ...], block: Block) -> Floats:
     return np.vstack([x, *map(block.columns, others)]) if others else x
 
 
+def offsets_of(block: Block) -> list[Floats | None]:
+    """That of each design."""
+    further = (
+        [block.arrays[v][block.rows] for v in terms.offsets] for terms in block.layout.terms.others
+    )
+    return [block.offset, *(np.sum(each, axis=0) if each else None for each in further)]
+
+
 class Problem(Frozen):
     """A likelihood on the orthonormal columns of a frame. Its own parameters are `working` ones."""
 
@@ -102,7 +117,7 @@ class Problem(Frozen):
                 f"of {MAX_PARAMETERS:,}. Merge levels of the factors, or leave terms out."
             )
         parts = [frame, *map(frame.other, range(len(frame.design.others)))]
-        solutions, weight = [rank_of(part, _TOLERANCE) for part in parts], frame.total(total_weight)
+        solutions, weight = [rank_of(part, TOLERANCE) for part in parts], frame.total(total_weight)
         mixing = linalg.block_diag(*(_orthonormalising(each, weight) for each in solutions))
         basis = likelihood.basis(frame.design, mixing)
         problem = cls(
@@ -121,6 +136,10 @@ class Problem(Frozen):
         errors = np.where(information > 0, information, weight) ** -0.5
         problem = replace(problem, directions=problem.directions * errors)
         first, known = (usual, at_usual) if start is None else (problem.working(start), None)
+        if start is None and likelihood.approximation:
+            rough = replace(problem, likelihood=likelihood.approximation).derivatives
+            if near := maximise(rough, usual, problem.directions, weight, _APPROXIMATE_STEPS):
+                first, known = near.point.parameters, None
         found = maximise(problem.derivatives, first, problem.directions, weight, maxit, known)
         if found is None:
             raise RStyleError(

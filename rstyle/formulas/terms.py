@@ -101,6 +101,15 @@ class Terms:
         sides = [side._written_out() for side in self.instrumented]
         return Formula(self.formula.response, rejoined(parts, sides))
 
+    @property
+    def first_part(self) -> Formula:
+        """The formula of these terms alone, without what follows a bar."""
+        return replace(self.formula, predictors=self.syntax.split(self.formula.predictors)[0][0])
+
+    def with_first_part(self, predictors: Node) -> Formula:
+        parts, sides = self.syntax.split(self.formula.predictors)
+        return replace(self.formula, predictors=rejoined([predictors, *parts[1:]], sides))
+
     def keeping(self, positions: Iterable[int]) -> "Terms":
         """Only the terms at these positions, over the same variables."""
         kept = replace(self, members=tuple(self.members[i] for i in positions), cautions=())

@@ -15,12 +15,14 @@ Derivatives = tuple[float, Floats, Floats]  # a value, its gradient and its Hess
 # Gains, for each observation.
 _LAST_GAIN = 1e-13  # a step that promises no more than this is the last
 _NO_GAIN = 1e-24
+_HIDDEN_GAIN = 1e-8  # rounding may hide this in a sum whose terms are large and cancel
 # Curvatures, as shares of the usual one.
 _ROUNDING = 1e-15
 _LOST = 1e-12
 _FADING = 1e-9
 
 _LONGEST_STEP = 10  # in standard errors of a single observation
+_NO_STEP = 1e-7
 _MOST_HALVINGS = 40
 _TOO_SMALL_FOR_THREADS = range(25, 1000)  # parameters; under these LAPACK starts none
 
@@ -83,6 +85,8 @@ def maximise(
         length = float(np.linalg.norm(point.step))
         step = point.axes @ point.step * min(1, reach / length)
         least = point.value - _LAST_GAIN * (observations + abs(point.value))
+        if max(point.gain, length**2) < _HIDDEN_GAIN * observations:
+            least -= _HIDDEN_GAIN * observations
         if (higher := _climbed(function, point.parameters, step, directions, least)) is None:
             break
         before, point, steps = point, higher, steps + 1
@@ -90,8 +94,9 @@ def maximise(
         converged = min(before.gain / _LAST_GAIN, point.gain / _NO_GAIN) <= observations
     limit = _LOST
     # Near a maximum each gain is of the order of the last one's square. Towards an asymptote it is
-    # a steady share of the last.
-    if converged and point.gain > max(before.gain / 1000, _NO_GAIN * observations):
+    # a steady share of the last. So it is when only rounding is left, but then the steps are tiny.
+    is_moving = point.step @ point.step > _NO_STEP**2 * observations
+    if converged and is_moving and point.gain > max(before.gain / 1000, _NO_GAIN * observations):
         limit = max(_FADING, 100 * point.gain / float(point.step @ point.step))
     is_peak = point.curvatures.min(initial=0) > -limit
     flat = point.axes[:, abs(point.curvatures) < limit]

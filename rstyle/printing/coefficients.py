@@ -26,6 +26,7 @@ def coefficient_table(
     *,
     digits: int | None = None,
     signif_stars: bool | None = None,
+    signif_legend: bool = True,
     estimate_columns: Sequence[int] = (0, 1),
     test_columns: Sequence[int] = (2,),
     zap_columns: Sequence[int] = (),
@@ -64,7 +65,7 @@ def coefficient_table(
     if not (signif_stars and has_pvalue and any(p < 0.1 for p in columns[-1])):
         return matrix_lines(cells, row_names, column_names)
     cells.append(justify([stars(p) for p in columns[-1]]))
-    return matrix_lines(cells, row_names, [*column_names, ""]) + legend()
+    return matrix_lines(cells, row_names, [*column_names, ""]) + legend() * signif_legend
 
 
 def _estimate_decimals(columns: Columns, digits: int) -> int:

@@ -11,6 +11,10 @@ def model_digits(digits: int | None = None) -> int:
     return digits or max(3, current().digits - 3)
 
 
+def coefficients_heading(aliased: int) -> str:
+    return "Coefficients:" + f" ({aliased} not defined because of singularities)" * bool(aliased)
+
+
 def omitted_note(count: int) -> list[str]:
     noun = "observation" if count == 1 else "observations"
     return [f"  ({count} {noun} deleted due to missingness)"] if count else []

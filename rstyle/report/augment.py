@@ -96,7 +96,9 @@ def _fitted_columns(fit: Fit, predictions: Any) -> TidyColumns:
     categories = fit.frame.design.categories
     if np.ndim(predictions) == 1:
         return {".fitted": pd.Series(predictions).array if categories else np.asarray(predictions)}
-    names = [f".fitted_{each}" for each in categories] or [".fitted", ".lower", ".upper"]
+    names = [f".fitted_{each}" for each in predictions.columns]
+    if not categories and list(predictions.columns) == ["fit", "lwr", "upr"]:
+        names = [".fitted", ".lower", ".upper"]
     return dict(zip(names, np.asarray(predictions).T, strict=True))
 
 

@@ -162,7 +162,10 @@ class _Stepwise(Fitter):
     @property
     def candidates(self) -> Formula:
         formulas = self.widest, self.start.fitter.candidates or self.widest
-        return replace(self.widest, predictors=joined("+", [Group(f.predictors) for f in formulas]))
+        parts = [
+            part for f in formulas for side in self.syntax.split(f.predictors) for part in side
+        ]
+        return replace(self.widest, predictors=joined("+", list(map(Group, parts))))
 
 
 class _Move(NamedTuple):
@@ -250,17 +253,17 @@ class _Walk:
 
     def _with_removed_variables(self) -> Formula:
         """With the start's `- u`, which is how people leave out the rows where u is missing."""
-        start, formula = self.start.layout.terms, self.terms.formula
-        used = {0, *start.predictors, *start.offsets}
+        start, formula = self.start.layout.terms, self.terms.first_part
+        used = {0, *start.explanatory}
         removed = [
             node
             for v, node in enumerate(start.variables)
             if v not in used and node not in self.terms.variables
         ]
         if not removed:
-            return formula
-        return replace(
-            formula, predictors=Chain((formula.predictors, *removed), ("-",) * len(removed))
+            return self.terms.formula
+        return self.terms.with_first_part(
+            Chain((formula.predictors, *removed), ("-",) * len(removed))
         )
 
     def _arrive(self, label: str, measure: Submodel) -> None:

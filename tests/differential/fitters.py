@@ -118,12 +118,32 @@ def _multinomial(dice: Dice, y: pd.Series) -> Outcome:
     return Outcome(response, {"y": _ranks(dice, y, dice.pick([3, 4]))}, {})
 
 
+def _some_of(dice: Dice, **choices: list[str]) -> Arguments:
+    picked = {name: dice.pick(["", *each]) for name, each in choices.items()}
+    return {name: (f'"{choice}"',) * 2 for name, choice in picked.items() if choice}
+
+
+def _with_zeros(dice: Dice, y: pd.Series) -> Outcome:
+    counts = _counts(dice, y)[1]["y"] * dice.binomial(1, 0.65 + 0.2 * _standing(y))
+    links = ["", "", "probit", "cloglog"]
+    return Outcome("y", {"y": counts}, _some_of(dice, dist=["negbin", "geometric"], link=links))
+
+
+def _censored(dice: Dice, y: pd.Series) -> Outcome:
+    limits = dice.pick([{}, {"left": ("-1", "-1")}, {"right": ("1.5", "1.5")}])
+    latent = _standing(y) + dice.normal(0.4, 1, len(y))
+    return Outcome("y", {"y": latent}, limits | _some_of(dice, dist=["logistic", "extreme"]))
+
+
 FITTERS = [
     Fitter("lm", 0.6, _linear),
     Fitter("glm", 0.35, _generalized),
     Fitter("glm.nb", 0.05, _negative_binomial),
     Fitter("polr", 0.06, _ordinal),
     Fitter("multinom", 0.06, _multinomial),
+    Fitter("zeroinfl", 0.03, _with_zeros),
+    Fitter("hurdle", 0.03, _with_zeros),
+    Fitter("tobit", 0.03, _censored),
     Fitter("rlm", 0.08, _robust),
     Fitter("aov", 0.1, _linear),
 ]

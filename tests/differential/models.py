@@ -10,7 +10,7 @@ from .fitters import Arguments, Fitter
 from .formulas import OFFSETS, random_predictors
 from .frames import new_rows, random_frame
 from .trial import Step, Trial
-from .verbs import GLM, LM, steps_for
+from .verbs import GLM, LM, TOBIT, ZEROS, steps_for
 from .wire import write_frame
 
 _SUBSETS = lines("""
@@ -63,7 +63,11 @@ def draw_trial(
     if fitter.name == "aov":  # R prints these as they were typed, and rstyle in this order
         last = [name for name in ("na.action", "offset", "tol") if name in arguments]
         arguments |= {name: arguments.pop(name) for name in last}
-    fit = _fitting_step(dice, fitter.name, f"{response} ~ {predictors}", arguments)
+    if fitter.name in ZEROS + TOBIT:
+        for lacking in ("contrasts", "offset")[: 1 + (fitter.name in TOBIT)]:
+            arguments.pop(lacking, None)
+    second = f" | {words.fill(PLAIN)}" if fitter.name in ZEROS and dice.chance(0.6) else ""
+    fit = _fitting_step(dice, fitter.name, f"{response} ~ {predictors}{second}", arguments)
     edit = dice.pick(_EDITS).replace("@", words.fill(dice.pick([PLAIN, ROW_BY_ROW])))
     formulas = {
         "edit": edit,

@@ -10,10 +10,11 @@ import rstyle
 
 from .answers import Answer, Numbers, Refusal, Text
 from .trial import Step, Trial
-from .verbs import CATEGORIES
+from .verbs import CATEGORIES, TOBIT, ZEROS
 
 # After these warnings a fit's numbers are arbitrary, so they count as refusals.
 _NOTHING_TO_COMPARE = "The scale is zero|The rows that determine"
+_ON_A_BOUNDARY = "There is separation|There is no zero inflation|The .* theta|The fit did not conv"
 
 
 def run(trial: Trial) -> list[Answer]:
@@ -28,6 +29,8 @@ def run(trial: Trial) -> list[Answer]:
         warnings.filterwarnings("error", _NOTHING_TO_COMPARE, rstyle.RStyleWarning)
         if trial.fitter in CATEGORIES:  # unlike a glm, they follow no iteration of R's
             warnings.filterwarnings("error", "There is separation", rstyle.RStyleWarning)
+        if trial.fitter in ZEROS + TOBIT:
+            warnings.filterwarnings("error", _ON_A_BOUNDARY, rstyle.RStyleWarning)
         first = _answer(trial.steps[0], scope)
         others = () if isinstance(first, Refusal) else trial.steps[1:]
         return [first, *(_answer(step, scope) for step in others)]

@@ -178,6 +178,7 @@ local({
   list2env(mget(c("flat", "columns", "response", "score", "numbers", "cv.glm", "roc")), borrowed)
   twins <- list(
     nnet = "multinom", MASS = c("glm.nb", "polr", "rlm", "psi.hampel", "psi.bisquare"),
+    pscl = c("zeroinfl", "hurdle"), AER = "tobit",
     leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
     sandwich = c("vcovHC", "vcovCL"), lmtest = c("bptest", "coeftest", "coefci"),
     car = c("vif", "linearHypothesis", "deltaMethod", "Anova"), pROC = c("auc", "ci.auc"),

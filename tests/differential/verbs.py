@@ -16,6 +16,7 @@ from .trial import Step
 # that the predictors are factors and there are no weights.
 LM, GLM = ("lm",), ("glm", "glm.nb")
 CATEGORIES = ("polr", "multinom")
+ZEROS, TOBIT = ("zeroinfl", "hurdle"), ("tobit",)
 ROBUST, AOV, EXPERIMENT, STRATA = ("rlm",), ("aov",), ("experiment",), ("strata",)
 BINOMIAL, POISSON, WHOLE = ("binomial",), ("poisson",), ("whole",)
 _SAMPLED = 12
@@ -229,6 +230,12 @@ VERBS = [
     value("fit$zeta", only=("polr",)),
     value("summary(fit)$standard.errors", only=("multinom",)),
     printout("confint(fit, level = 0.9)", only=("multinom",)),
+    # Excess zeros and censoring
+    *(printout(r, only=ZEROS + TOBIT) for r in ("fit", "logLik(fit)")),
+    *(value(r, only=ZEROS + TOBIT) for r in ("vcov(fit)", "confint(fit)", "df.residual(fit)")),
+    *(value(r, only=ZEROS) for r in ("fit$fitted.values", "fit$residuals")),
+    value("fit$SE.logtheta", "fit.SE_logtheta", ZEROS),
+    *(value(r, only=TOBIT) for r in ("fit$linear.predictors", "fit$scale")),
     # The frame itself
     printout("summary(d)"),
     printout("head(d, 8)", "data_frame(d).head(8)"),

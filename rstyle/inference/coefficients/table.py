@@ -19,6 +19,7 @@ from rstyle.numerics.significance import two_sided_p
 from rstyle.printing import numbers
 from rstyle.printing.coefficients import coefficient_table
 from rstyle.printing.matrices import matrix_lines
+from rstyle.printing.models import coefficients_heading
 
 VALUE_COLUMNS = ("Value", "Std. Error", "t value")
 
@@ -82,8 +83,7 @@ class CoefficientTable:
 
     @property
     def heading(self) -> str:
-        count = int(self.aliased.sum())
-        return "Coefficients:" + f" ({count} not defined because of singularities)" * bool(count)
+        return coefficients_heading(int(self.aliased.sum()))
 
     def lines(self, digits: int, signif_stars: bool | None) -> list[str]:
         if not self.names:

@@ -35,7 +35,7 @@ def scope_of(terms: Terms) -> Scope:
 def read_formula(name: str, given: Any) -> Formula:
     """The right-hand side of a formula, or of a fit's."""
     if isinstance(given, Fit):
-        given = given.layout.terms.formula
+        given = given.layout.terms.first_part
     try:
         return Formula(None, as_formula(given).predictors)
     except RStyleError as error:
@@ -61,7 +61,13 @@ def read_labels(given: Any) -> Scope | None:
 def edited(terms: Terms, edit: Formula) -> Terms:
     """R's `update`, in which `.` stands for the model's terms."""
     written = terms_of(terms.formula.edited(edit, terms.syntax), None, terms.syntax).simplified()
-    return terms_of(written, None, terms.syntax)
+    found = terms_of(written, None, terms.syntax)
+    if [{*scope_of(part)} for part in found.later] != [{*scope_of(part)} for part in terms.later]:
+        raise RStyleError(
+            "Only the terms before the bar can be added or dropped here. For the others, compare "
+            'fits from update(fit, ". ~ . | . + x").'
+        )
+    return found
 
 
 def moved(terms: Terms, sign: str, term: NamedTerm) -> Terms:
@@ -113,8 +119,8 @@ def widened(call: Call, terms: Terms, others: Iterable[NamedTerm]) -> Call:
     """The call with the variables of these terms as well, so that its frame holds them all."""
     present = {terms.variables[v] for v in terms.predictors}
     extra = {node: None for term in others for node in term.variables if node not in present}
-    predictors = joined("+", [Group(terms.formula.predictors), *extra])
-    formula, data = Formula(terms.formula.response, predictors), call.data.copy()
+    predictors = joined("+", [Group(terms.first_part.predictors), *extra])
+    formula, data = terms.with_first_part(predictors), call.data.copy()
     # What the fit captured earlier stays as it was then.
     data.capture(
         Caller(),

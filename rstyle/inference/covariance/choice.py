@@ -14,6 +14,7 @@ from rstyle.core.verbs import require
 from rstyle.fit.capabilities import HasCovariance, Scores
 from rstyle.formulas.formula import Formula
 from rstyle.inference.covariance.sandwich import HC_TYPES, SandwichMatrix, cluster_meat, row_meat
+from rstyle.inference.extract import vcov as own_vcov
 from rstyle.numerics.covariance import MOST_ROUNDING, Covariance, signed_roots
 
 
@@ -29,6 +30,8 @@ def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
         name = getattr(vcov, "__name__", "")
         note = f"from {name}()" if name.isidentifier() else "from the function supplied"
         vcov = vcov(fit)
+    if isinstance(vcov, pd.DataFrame) and len(vcov) < fit.rank and vcov.equals(own_vcov(fit)):
+        return replace(own, note=note)  # R's leaves out some of this kind's parameters
     given = over_kept(vcov, fit.parameter_names, own.kept)
     if np.array_equal(given, own.matrix):
         return replace(own, note=note)

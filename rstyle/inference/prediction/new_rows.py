@@ -82,6 +82,18 @@ def _checked(value: Value, data: Dataset) -> Value:
     return Numeric(np.broadcast_to(found, len(data)))
 
 
+def refuse_errors(
+    fit: Fit, se_fit: bool = False, interval: str = "none", level: float = 0.95, vcov: Any = None
+) -> None:
+    """For a prediction that has no standard errors of its own."""
+    if se_fit or interval != "none" or level != 0.95 or vcov is not None:
+        asked = "se_fit=" if se_fit else "interval=" if vcov is None else "vcov="
+        raise RStyleError(
+            f"predict() has no {asked} for a fit from {fit.call.function.__name__}(). For "
+            "intervals, use sim(fit, newdata)."
+        )
+
+
 def estimable_only(fit: Fit, frame: ModelFrame, predicted: PerRow) -> PerRow:
     """Predictions for new rows; NaN, with a warning, where aliasing leaves them open."""
     if not np.isnan(fit.estimates).any():

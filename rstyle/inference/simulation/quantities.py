@@ -10,7 +10,7 @@ import numpy as np
 from rstyle.core.arguments import confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
-from rstyle.core.verbs import verb, verb_method
+from rstyle.core.verbs import require, verb, verb_method
 from rstyle.design.design import WEIGHTS
 from rstyle.families.standard import Binomial
 from rstyle.fit.base import Fit
@@ -99,13 +99,15 @@ def sim(
     if not bootstrap:
         require_finite(fit, quantity, estimate, "scenario", [*itertools.chain(*labels)])
     generator = numpy_generator()
-    draws = simulate("sim", fit, quantity, num, vcov, bootstrap, generator)
+    of_laws = functools.partial(quantity, as_laws=isinstance(fit, Outcomes))
+    draws = simulate("sim", fit, of_laws, num, vcov, bootstrap, generator)
 
-    expected = np.split(draws.values, sizes[:-1], axis=1)
+    laws = np.split(draws.values, sizes[:-1], axis=1)
+    expected = list(map(fit.means_of, laws)) if isinstance(fit, Outcomes) else laws
     why_not = _why_no_outcomes(fit, scenarios)
     predicted = [
-        fit.draw_outcomes(mu, _by_row(scenario, draws.nuisance), generator)
-        for scenario, mu in zip(scenarios, expected, strict=True)
+        fit.draw_outcomes(law, _by_row(scenario, draws.nuisance), generator)
+        for scenario, law in zip(scenarios, laws, strict=True)
         if isinstance(fit, Outcomes) and why_not is None
     ]
     is_binary = isinstance(fit, LinearPredictor) and isinstance(fit.family, Binomial)
@@ -113,7 +115,9 @@ def sim(
     return Simulation(fit, first, second, qi, draws.notes)
 
 
-def _expected_values(fit: Fit, scenarios: list[Scenario], model: Fit, betas: Floats) -> Floats:
+def _expected_values(
+    fit: Fit, scenarios: list[Scenario], model: Fit, betas: Floats, as_laws: bool = False
+) -> Floats:
     if not has_columns_of(model, fit):
         if has_levels_of(model, fit) and any(s.variables is None for s in scenarios):
             raise CannotBootstrap(
@@ -131,7 +135,8 @@ def _expected_values(fit: Fit, scenarios: list[Scenario], model: Fit, betas: Flo
             )
     offsets = [each.offset for each in scenarios if each.offset is not None]
     x = np.vstack([each.x for each in scenarios])
-    return model.expected(x, np.concatenate(offsets) if offsets else None, betas)
+    values = require("sim", model, Outcomes).outcome_laws if as_laws else model.expected
+    return values(x, np.concatenate(offsets) if offsets else None, betas)
 
 
 def _by_row(scenario: Scenario, nuisance: Floats) -> Floats:

@@ -69,7 +69,9 @@ def _draws(fit: Outcomes, rows: MemoryFrame, nsim: int) -> Floats:
         return (mu.cumsum(axis=1)[:, :-1] < chances).sum(axis=2, dtype=float)
     if not (isinstance(fit, Distribution) and fit.family.name in _BY_FAMILY):
         nuisance = np.tile(list(fit.nuisance.values()), (nsim, 1))
-        return fit.draw_outcomes(np.tile(mu, (nsim, 1)), nuisance, numpy_generator())
+        estimates = np.nan_to_num(fit.estimates)[None]
+        laws = rows.collect(lambda block: fit.outcome_laws(*fit.regressors(block), estimates)[0])
+        return fit.draw_outcomes(laws[None].repeat(nsim, axis=0), nuisance, numpy_generator())
     if not np.isfinite(list(fit.nuisance.values())).all():
         raise RStyleError("The fit has no residual degrees of freedom, so its noise is unknown.")
     # A row of weight 0 has no variance to be drawn with, unless the family has no use for weights.

@@ -16,8 +16,8 @@ from rstyle.fit.maximum_likelihood import MaximumLikelihood
 from rstyle.inference.coefficients.confint import Parm
 from rstyle.labelled import vector
 from rstyle.labelled.tidy import exponentiated, plain, wanted_level
-from rstyle.models.ordinal.latent import FAR, METHODS
 from rstyle.models.ordinal.summary import closing_lines, summarise
+from rstyle.numerics.latent import FAR, METHODS
 from rstyle.report.tidy import coefficient_columns
 
 

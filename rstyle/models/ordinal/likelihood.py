@@ -15,7 +15,7 @@ from rstyle.design.categories import category_totals
 from rstyle.design.design import Design
 from rstyle.design.frame import ModelFrame
 from rstyle.fit.row_likelihood import RowLikelihood, mean_offset
-from rstyle.models.ordinal.latent import FAR, METHODS
+from rstyle.numerics.latent import FAR, METHODS
 from rstyle.numerics.newton import Derivatives
 
 

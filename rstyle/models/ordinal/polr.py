@@ -14,12 +14,12 @@ from rstyle.design.outcome import Outcome
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
-from rstyle.fit.maximum_likelihood import MAXIT
+from rstyle.fit.maximum_likelihood import MAXIT, control_of
 from rstyle.fit.starts import starting_values
 from rstyle.formulas.terms import Terms
 from rstyle.models.ordinal.fit import OrdinalFit
-from rstyle.models.ordinal.latent import METHODS
 from rstyle.models.ordinal.likelihood import CumulativeLink
+from rstyle.numerics.latent import METHODS
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.values import Factor, Logical, Numeric, Text, Value
 
@@ -62,16 +62,10 @@ def polr(
     return Call.record(polr, Ordinal, **locals()).run()
 
 
-def _read_control(name: str, given: Any) -> Mapping[str, Any]:
-    if not isinstance(given, Mapping) or not set(given) <= set(_CONTROLS):
-        raise RStyleError(f"{name}= is a dict of {listing(_CONTROLS)}.")
-    return dict(given)
-
-
 class Ordinal(Fitter):
     method: Annotated[str, lambda name, given: choice(name, given, list(METHODS))] = "logistic"
     start: Any = None
-    control: Annotated[Mapping[str, Any] | None, _read_control] = None
+    control: Annotated[Mapping[str, Any] | None, control_of(*_CONTROLS)] = None
     maxit: Annotated[int | None, count] = None
     Hess: bool = False
     model: bool = True

@@ -1,4 +1,4 @@
-"""The distributions of the latent variable. Logarithms keep a far outlier's probability."""
+"""The distributions of a latent variable. Logarithms keep a far outlier's probability."""
 
 import math
 from abc import ABC, abstractmethod
@@ -27,6 +27,16 @@ class Latent(ABC):
         low, high = self._in_the_precise_tail(low, high)
         below_high = self.log_cdf(high)
         return below_high + np.log(-np.expm1(self.log_cdf(low) - below_high))
+
+    def log_tail(self, z: Floats, side: Floats | float) -> Floats:
+        """The log of the probability below z where `side` is 1, and above it where that is -1."""
+        return self.log_cdf(side * z)
+
+    def tail_derivatives(self, z: Floats, side: Floats | float) -> tuple[Floats, Floats, Floats]:
+        """`log_tail`, with its first and second derivatives."""
+        value, (log_density, slope) = self.log_tail(z, side), self.log_density(z)
+        first = side * np.exp(log_density - value)
+        return value, first, first * (slope - first)
 
     def _in_the_precise_tail(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """An interval of the same probability under `log_cdf`. By default it is symmetric."""
@@ -82,6 +92,9 @@ class LargestExtreme(Latent):
 
     def quantile(self, p: Floats) -> Floats:
         return -np.log(-np.log(p))
+
+    def log_tail(self, z: Floats, side: Floats | float) -> Floats:
+        return self.log_between(np.where(side > 0, -FAR, z), np.where(side > 0, z, FAR))
 
     def _in_the_precise_tail(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         return low, high

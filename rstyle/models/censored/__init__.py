@@ -1,0 +1,1 @@
+"""A censored response: `tobit`."""

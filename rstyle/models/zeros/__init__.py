@@ -1,0 +1,1 @@
+"""Counts with a model of their own for the zeros: `zeroinfl` and `hurdle`."""
