@@ -98,10 +98,19 @@ def named_variables(fit: Fit, given: Any, argument: str = "variables") -> dict[s
     return named
 
 
+def require_parameters(variables: Variables, name: str) -> None:
+    if variables.only_groups(name):
+        raise RStyleError(
+            f"'{name}' only groups the rows, and the covariance does not cover the groups' "
+            "effects. To compare its levels, make it a factor among the predictors."
+        )
+
+
 def read_changes(fit: Fit, given: Any, kind: str, averaged: bool) -> list[Change]:
     variables, changes = Variables(fit), []
     wanted = dict.fromkeys(predictors(fit)) if given is None else named_variables(fit, given)
     for name in sorted(wanted, key=collation_key):
+        require_parameters(variables, name)
         value, levels = variables.present(name), variables.as_levels(name)
         if levels is None and not isinstance(value, Numeric | Times):
             problem = f"'{name}' is {value.kind}, which has no one effect"

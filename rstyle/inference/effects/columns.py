@@ -62,9 +62,9 @@ class Keys(NamedTuple):
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.columns, range(len(self.order)))
 
-    def beside(self, found: dict[str, Floats], fit: Fit, type: str, level: float) -> Effects:
+    def beside(self, found: dict[str, Floats], about: About) -> Effects:
         """An estimate for one row carries that row's label, its number and its variables."""
-        about = About(fit, type, level, self.own, tuple(self.columns)[len(self.own) :])
+        about = about._replace(own_keys=self.own, variables=tuple(self.columns)[len(self.own) :])
         if self.units is None:
             return Effects.of(self.columns | found, numbered(len(self.order)), about)
         rows, row = self.units

@@ -1,6 +1,7 @@
 """The delta method, for any quantity that `simulate` can draw."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from rstyle.numerics.covariance import Covariance, checked_errors
 
 _STEP = 1e-3  # in standard errors
 _LEAST_SCALE = 1e-5  # as a share of an estimate, so that a step is not lost in its rounding
+_STEPS: WeakKeyDictionary[HasCovariance, tuple[Floats, Floats]] = WeakKeyDictionary()
 
 
 class Linearised(NamedTuple):
@@ -25,7 +27,7 @@ class Linearised(NamedTuple):
 
 def linearised(quantity: Quantity, fit: HasCovariance) -> Linearised:
     """By central differences, in one call of the quantity. Its values come flattened."""
-    steps, inverse = _steps(fit)
+    steps, inverse = _STEPS.get(fit) or _STEPS.setdefault(fit, _steps(fit))
     errors = np.vstack([np.zeros(len(fit.estimates)), steps, -steps])
     with np.errstate(all="ignore"):
         values = quantity(fit, np.nan_to_num(fit.estimates) + errors).reshape(len(errors), -1)

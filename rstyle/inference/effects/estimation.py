@@ -12,6 +12,7 @@ import pandas as pd
 from rstyle.core.arguments import choice, confidence_level, number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, warn
+from rstyle.core.threads import serial_blas
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.fit.linear_predictor import LinearPredictor
@@ -21,7 +22,7 @@ from rstyle.inference.effects.changes import Change
 from rstyle.inference.effects.columns import Keys, Transform, statistics
 from rstyle.inference.effects.delta import Linearised, linearised
 from rstyle.inference.effects.hypotheses import tested
-from rstyle.inference.effects.result import Effects
+from rstyle.inference.effects.result import About, Effects
 from rstyle.inference.effects.rows import Grouping, Rows, read_weights
 from rstyle.inference.simulation.parameters import require_finite, require_room
 from rstyle.numerics.covariance import Covariance
@@ -30,7 +31,7 @@ from rstyle.rlang.conversion import is_scalar
 BACK_TRANSFORMED = "invlink(link)"
 _OWN_KEYS = ("term", "group", "contrast")
 _TRANSFORMS = {"exp": np.exp, "ln": np.log}
-_CHUNK_CELLS = 1_000_000  # rows x parameters of a Jacobian that is held at a time
+_CHUNK_CELLS = 200_000  # rows x parameters of a Jacobian that is held at a time
 
 
 def read_type(fit: Fit, given: Any, more: Sequence[str] = ()) -> str:
@@ -53,6 +54,7 @@ class Request:
     hypothesis: Any
     df: Any
     transform: Any = None
+    note: str | None = None  # for the printout
 
     def table(self, changes: Sequence[Change] = ()) -> Effects:
         """Of each change or, with none, of the mean itself."""
@@ -79,7 +81,8 @@ class Request:
         require_room(
             count * width, f"{count:,} estimates", "Average them, or name fewer variables."
         )
-        found = self._values(changes, complete, grouping, keep)
+        with serial_blas():
+            found = self._values(changes, complete, grouping, keep)
         keys = Keys.of(fit, changes, self.rows, grouping)
         found = found[keys.order]
         if not is_null:
@@ -87,7 +90,8 @@ class Request:
                 self.hypothesis, keys.table, Linearised(found[:, 0], found[:, 1:])
             )
             keys, found = Keys.of_hypotheses(table), summarised(values)
-        return keys.beside(statistics(found, null, level, transform), fit, self.type, level)
+        about = About(fit, self.type, level, self.note)
+        return keys.beside(statistics(found, null, level, transform), about)
 
     @functools.cached_property
     def _covariance(self) -> Covariance | None:
@@ -157,7 +161,7 @@ class Request:
     ) -> Floats:
         """What is kept of each estimate, by change, then category, then row or group."""
         fit, categories = self.fit, max(len(self.fit.frame.design.categories), 1)
-        step = _CHUNK_CELLS // (categories * (len(fit.estimates) + 1)) + 1
+        step = _CHUNK_CELLS // (categories * (len(fit.estimates) + 1)) + 256
         step = step if grouping is None else len(complete)
         starts, found, problems = range(0, len(complete), step), [], []
         whole = len(self.rows) <= step and len(complete) == len(self.rows)

@@ -14,6 +14,9 @@ from rstyle.inference.effects.datagrid import model_axes, read_rows
 from rstyle.inference.effects.estimation import BACK_TRANSFORMED, Request, read_type
 from rstyle.inference.effects.result import Effects
 from rstyle.inference.simulation.grids import require_grid_room
+from rstyle.inference.simulation.variables import absorbs_effects
+
+_NO_ERRORS = "Predictions have no standard errors, since the absorbed effects have none."
 
 
 @verb
@@ -61,7 +64,13 @@ def predictions(
     if type is None and is_plain and has_link and not model.frame.design.groups:
         type = BACK_TRANSFORMED
     type = read_type(model, type, [BACK_TRANSFORMED])
-    return Request(model, rows, type, by, wts, vcov, conf_level, hypothesis, df, transform).table()
+    note = None
+    if absorbs_effects(model) and vcov is not False:
+        if vcov is not True:
+            raise RStyleError(f"{_NO_ERRORS} Leave out vcov=, or use comparisons() or slopes().")
+        vcov, note = False, _NO_ERRORS
+    shared = by, wts, vcov, conf_level, hypothesis, df, transform
+    return Request(model, rows, type, *shared, note).table()
 
 
 @verb

@@ -28,8 +28,9 @@ class About(NamedTuple):
     fit: Fit
     type: str
     level: float
-    own_keys: tuple[str, ...]  # among term, group, contrast and hypothesis
-    variables: tuple[str, ...]  # the further columns that tell the rows apart
+    note: str | None
+    own_keys: tuple[str, ...] = ()  # among term, group, contrast and hypothesis
+    variables: tuple[str, ...] = ()  # the further columns that tell the rows apart
     columns: tuple[str, ...] = ()
 
 
@@ -117,7 +118,7 @@ class Effects(Frame):
         cells[at:at] = [(name, _cells(shown[name])) for name in about.variables]
         names, columns = zip(*cells, *_statistics(shown, about.level).items(), strict=True)
         lines = matrix_lines(columns, [""] * len(shown), names)
-        footer = [notes.get("term"), f"Type: {about.type}", notes.get("contrast")]
+        footer = [notes.get("term"), f"Type: {about.type}", notes.get("contrast"), about.note]
         if size > _MOST_ROWS:
             for end in range(len(lines), 0, -len(shown) - 1):
                 lines.insert(end - _END_ROWS, f"--- {size - len(shown)} rows omitted ---")

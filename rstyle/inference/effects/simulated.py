@@ -10,6 +10,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb, verb_method
 from rstyle.fit.base import Fit
 from rstyle.inference.effects.averages import Averages, Steps
+from rstyle.inference.effects.changes import require_parameters
 from rstyle.inference.effects.rows import Grouping, Rows, read_weights
 from rstyle.inference.simulation.densities import plot_effects
 from rstyle.inference.simulation.estimates import Estimates
@@ -57,6 +58,7 @@ def sim_ame(
     weighted = frequencies(fit) is not None if weighted is None else weighted
     if not isinstance(var, str) or (name := variables.named(var)) not in fit.frame.design.inputs:
         raise RStyleError(f"var must be the name of one predictor, not {var!r}.")
+    require_parameters(variables, name)
     levels, value = variables.as_levels(name), variables.present(name)
     if levels is None and not isinstance(value, Numeric | Times):
         raise RStyleError(f"'{name}' is {value.kind}, which has no one slope. Use sim_apply().")

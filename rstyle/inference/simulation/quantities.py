@@ -30,9 +30,14 @@ from rstyle.inference.simulation.results import Quantities, SimulationSummary
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.inference.simulation.scenarios import read_scenario, setx, under
 from rstyle.inference.simulation.tidy import tidy_simulation
-from rstyle.inference.simulation.variables import weights_scale_noise
+from rstyle.inference.simulation.variables import absorbs_effects, weights_scale_noise
 from rstyle.labelled.classes import Printed
 from rstyle.numerics.random.stream import numpy_generator
+
+_LEVELS_HELD = (
+    "The absorbed effects are not drawn, so only differences within a group have their full "
+    "uncertainty."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,7 +117,8 @@ def sim(
     ]
     is_binary = isinstance(fit, LinearPredictor) and isinstance(fit.family, Binomial)
     qi = Quantities(expected, predicted, labels, is_binary, why_not, categories)
-    return Simulation(fit, first, second, qi, draws.notes)
+    notes = [_LEVELS_HELD] * absorbs_effects(fit)
+    return Simulation(fit, first, second, qi, (*draws.notes, *notes))
 
 
 def _expected_values(

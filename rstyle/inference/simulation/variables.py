@@ -47,6 +47,11 @@ def weights_scale_noise(fit: Fit) -> bool:
     return isinstance(fit, Outcomes) and fit.weights_scale_noise
 
 
+def absorbs_effects(fit: Fit) -> bool:
+    """Then the covariance covers differences within a group, but not the level of a mean."""
+    return bool(fit.frame.design.groups and fit.description().get("absorbed"))
+
+
 class Variables:
     """The columns from which a design is computed, over the rows of a fit.
 
@@ -116,6 +121,12 @@ class Variables:
             key for key, shape in self._design.shapes.items() if key in uses and shape.contrasts
         ]
 
+    def only_groups(self, name: str) -> bool:
+        """Whether a variable does nothing but say which group a row is in."""
+        groups = {each.variable for part in self._design.groups for each in part}
+        uses = set(self._uses(name))
+        return bool(uses) and uses <= groups - self._design.shapes.keys()
+
     def factors_of(self, name: str) -> list[str]:
         """The labels of the model's factors that are computed from a variable."""
         return [self._design.label(key) for key in self._factor_uses(name)]
@@ -128,7 +139,7 @@ class Variables:
         recipes, shapes = self._design.recipes, self._design.shapes
         factors = self._factor_uses(name)
         if not factors:
-            return None
+            return as_factor(value) if self.only_groups(name) else None
         if self._is_only_in_own_factors(name):
             coded = [replay(recipes[key], Setting({name: value}, len(value))) for key in factors]
             return _cells(value, list(map(as_factor, coded)))

@@ -283,6 +283,10 @@ class PanelFit(Leverages):
     ) -> pd.DataFrame:
         return shared(tests.coefci)(self, parm, level, vcov, self._test_df(vcov, df), **options)
 
+    def description(self) -> dict[str, Any]:
+        absorbed = [groups.label for groups in self.frame.design.groups[0]]
+        return super().description() | {"absorbed": absorbed}
+
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         found = summarise(self, vcov)
         explained, adjusted = found.r_squared

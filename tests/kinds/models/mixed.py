@@ -51,7 +51,6 @@ OWN = {
 REFUSES = {
     "stata": "for linear models",
     "simulate": "needs a distribution",
-    "setx": "has no group",
 }
 FORMULA = "y ~ {terms} + (1 | firm)"
 KINDS = {

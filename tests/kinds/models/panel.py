@@ -46,17 +46,17 @@ def dummies_are_the_effects(fit, kind):
     same(fit.fixef(), lm("y ~ 0 + factor(firm) + x + g + z", sample()).coef().iloc[:30])
 
 
-def needs_a_firm(fit, kind):
-    same(np.diff(fit.setx(z=[1, 3], firm=2).table["z"]), [2])
+def needs_a_known_firm(fit, kind):
+    same(np.diff(fit.setx(z=[1, 3]).table["z"]), [2])
     with pytest.raises(RStyleError, match="firm has a new level"):
-        fit.setx(z=1)
+        fit.setx(z=1, firm=99)
 
 
 OWN = {name[6:]: each for name, each in dict(globals()).items() if name.startswith("check_")}
 KINDS = {
     "plm within": Kind(
         functools.partial(fitter, "within"),
-        own=OWN | {"fixef": dummies_are_the_effects, "setx": needs_a_firm},
+        own=OWN | {"fixef": dummies_are_the_effects, "setx": needs_a_known_firm},
         refuses={"stata": "layout of regress"},
     ),
     "plm random": Kind(
