@@ -131,6 +131,9 @@ from rstyle.io.rfiles import load, read_rds
 from rstyle.io.spaced import read_table
 from rstyle.io.stata import read_dta
 from rstyle.models.censored.tobit import tobit
+from rstyle.models.fixed_effects.errors import ssc
+from rstyle.models.fixed_effects.feols import feols, fepois, fitstat
+from rstyle.models.fixed_effects.plots import iplot
 from rstyle.models.generalized.glm import glm
 from rstyle.models.gls.gls import gls, glsControl
 from rstyle.models.gls.intervals import intervals
@@ -373,7 +376,10 @@ __all__ = [
     "extractAIC",
     "factor",
     "family",
+    "feols",
+    "fepois",
     "fisher_test",
+    "fitstat",
     "fitted",
     "fitted_values",
     "fivenum",
@@ -402,6 +408,7 @@ __all__ = [
     "intervals",
     "inverse_gaussian",
     "invlogit",
+    "iplot",
     "isSingular",
     "ivreg",
     "jitter",
@@ -566,6 +573,7 @@ __all__ = [
     "sim_apply",
     "simulate",
     "slopes",
+    "ssc",
     "stata",
     "stdres",
     "step",

@@ -86,11 +86,11 @@ def _ways(
         vectors = {name: read(evaluate(node, data).value) for name, node in nodes.items()}
     else:
         vectors = _vectors(given)
-    _require_few_ways(vectors)
+    require_few_ways(vectors)
     return {name: _on_fitted_rows(frame.rows, values) for name, values in vectors.items()}
 
 
-def _require_few_ways(ways: Sized) -> None:
+def require_few_ways(ways: Sized) -> None:
     if not 1 <= len(ways) <= MAX_WAYS:
         raise RStyleError(
             f'Clustering takes from 1 to {MAX_WAYS} variables, as in "~ firm + year", '
@@ -108,7 +108,7 @@ def cluster_variables(given: str | Formula, data: DataSource) -> dict[str, Node]
             'or "~ interaction(a, b, drop = TRUE)" for the cells that two variables form.'
         )
     data.capture(Caller(), formula.names, formula.functions)
-    _require_few_ways(terms.predictors)
+    require_few_ways(terms.predictors)
     return {terms.variable_labels[v]: terms.variables[v] for v in terms.predictors}
 
 

@@ -178,6 +178,7 @@ class DataSource(ABC):
     def with_functions(self, functions: Mapping[str, FitterFunction]) -> Self:
         twin = self.copy()
         twin.fitter_functions = functions
+        twin.functions = {k: each for k, each in self.functions.items() if k not in functions}
         return twin
 
     def bind(self, name: str, given: Any) -> None:

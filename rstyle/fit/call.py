@@ -76,6 +76,7 @@ class Call:
                 data.capture_for(caller, tree)
                 continue
             if name in _PER_ROW and isinstance(value, str):
+                value = value.strip().removeprefix("~")  # as fixest has it
                 tree = shown[name] = parse(value)
                 data.capture_for(caller, tree)
             elif value is None:

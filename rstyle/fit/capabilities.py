@@ -34,6 +34,10 @@ class HasCovariance(Fit):
     def covariance(self) -> Covariance:
         """The model's own."""
 
+    def named_covariance(self, vcov: Any) -> Covariance | None:
+        """What a name or a formula in `vcov=` means, if this kind has rules of its own."""
+        return None
+
     @property
     def kept_names(self) -> list[str]:
         """Of the parameters that are not aliased."""
@@ -64,10 +68,23 @@ class HasCovariance(Fit):
         return self
 
 
-class Likelihood(HasCovariance):
-    """Gives AIC, likelihood ratios, `drop1` and `step`."""
+class HasLikelihood(HasCovariance):
+    """Gives `logLik` and AIC."""
 
     role = "a likelihood"
+
+    @abstractmethod
+    def log_likelihood(self) -> float: ...
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the likelihood is REML's: that of the residuals, and so of one design only."""
+        return False
+
+
+class Likelihood(HasLikelihood):
+    """Gives likelihood ratios, `drop1` and `step`."""
+
     plural: ClassVar[str] = "Models"  # in the heading of a comparison
     counts_nuisance: ClassVar[bool] = False  # whether `extractAIC` does, as `AIC` always does
 
@@ -93,11 +110,6 @@ class Likelihood(HasCovariance):
     def likelihood_name(self) -> tuple[object, ...]:
         """Equal for two fits of which one may be a special case of the other."""
         return (type(self),)
-
-    @property
-    def is_restricted(self) -> bool:
-        """Whether the likelihood is REML's: that of the residuals, and so of one design only."""
-        return False
 
     def submodels(self, frame: ModelFrame) -> Submodels:
         if self.is_restricted:

@@ -17,19 +17,18 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.core.threads import serial_blas
-from rstyle.numerics.conjugate_gradients import conjugate_gradients
 from rstyle.numerics.covariance import column_squares
 from rstyle.numerics.factors import components
 from rstyle.numerics.least_squares import CONSTANT, TOLERANCE
+from rstyle.numerics.semidefinite import DEPENDENT, Cholesky, conjugate_gradients
+from rstyle.numerics.sparse_table import SparseTable
 
 PRECISION = 1e-12  # of the normal equations, as a share of the norm of the sums
 _NOISE = 1e-10  # the most of that share which rounding leaves in long sums
-_DEPENDENT = 1e-11  # the share of a level's weight under which the others determine it
 _LEAST_GAIN = 4.0  # for each pass over the rows
 _MOST_FACTORED = 1000  # levels of a sparse S
 _MOST_RANKED = 2500
@@ -97,7 +96,7 @@ class Absorption:
         precision: float = PRECISION,
     ) -> Effects:
         """`pieces` are runs of rows, each with its columns x rows, which are overwritten.
-        `start` is a guess at the result's `by_factor`."""
+        `start` is a guess at the result's `by_factor`. A rough `precision` saves passes."""
         sums, centre = self._sums(pieces)
         if not self.codes:
             return Effects([], centre * 0, centre * 0)
@@ -149,17 +148,18 @@ class Absorption:
             )
             norms = sum(map(column_squares, scaled))
             guess = None if start is None else np.vstack([start[q] for q in self._others])
-            rest = self._iterated(right, guess, precision**2 * norms, _NOISE**2 * norms)
+            rest = self._iterated(right, guess, norms, precision)
         found = {q: rest[span] for q, span in self._spans.items()}
         found[largest] = means - self._spread(rest) / mass
         return [found[q] for q in range(len(sums))]
 
-    def _iterated(self, right: Floats, start: Floats | None, goal: Any, noise: Any) -> Floats:
+    def _iterated(self, right: Floats, start: Floats | None, norms: Any, rough: float) -> Floats:
         def improved(
             product: Callable[[Floats], Floats], inverse: Floats, gain: float
         ) -> tuple[Floats, bool]:
             left = right if start is None else right - product(start)
-            step, done = conjugate_gradients(product, left, inverse, goal, noise, self.maxit, gain)
+            bounds = (rough if gain else PRECISION) ** 2 * norms, _NOISE**2 * norms
+            step, done = conjugate_gradients(product, left, inverse, *bounds, self.maxit, gain)
             return step if start is None else start + step, done
 
         if not self._is_slow:
@@ -173,7 +173,7 @@ class Absorption:
             return self._cholesky.solve(right)
         else:
             diagonal = self._complement.diagonal()
-            is_free = diagonal > _DEPENDENT * self._other_mass
+            is_free = diagonal > DEPENDENT * self._other_mass
             start, done = improved(
                 self._complement.dot, is_free / np.where(is_free, diagonal, 1), 0
             )
@@ -191,17 +191,15 @@ class Absorption:
     @functools.cached_property
     def _tables(self) -> dict[tuple[int, int], Any]:
         """The weights, tabulated by each pair of factors. A sparse table is just the rows."""
-        pairs = list(itertools.combinations(self._largest + self._others, 2))
         codes, sizes, tables = self.codes, self.sizes, {}
         weights = np.ones(len(codes[0])) if self.weights is None else self.weights
-        for p, q in pairs:
+        for p, q in itertools.combinations(self._largest + self._others, 2):
+            table: Any
             if self._is_dense:
                 cells = np.bincount(codes[p] * sizes[q] + codes[q], weights, sizes[p] * sizes[q])
                 table = cells.reshape(sizes[p], sizes[q])
             else:
-                from scipy.sparse import coo_array
-
-                table = coo_array((weights, (codes[p], codes[q])), (sizes[p], sizes[q]))
+                table = SparseTable.of(weights, codes[p], codes[q], (sizes[p], sizes[q]))
             tables[p, q], tables[q, p] = table, table.T
         return tables
 
@@ -239,15 +237,41 @@ class Absorption:
             return None
         cross = sparse.diags_array(scale[:, 0]) @ cross
         blocks = [
-            [self._tables[p, q] if p != q else sparse.diags_array(self._mass[p]) for q in others]
+            [
+                self._tables[p, q].tocsr() if p != q else sparse.diags_array(self._mass[p])
+                for q in others
+            ]
             for p in others
         ]
         return sparse.block_array(blocks, format="csr") - cross.T.tocsr() @ cross
 
     @functools.cached_property
-    def _cholesky(self) -> "_Cholesky":
+    def _cholesky(self) -> Cholesky:
         complement = self._complement if self._is_dense else self._complement.toarray()
-        return _Cholesky.of(complement, self._other_mass**-0.5)
+        return Cholesky.of(complement, self._other_mass**-0.5)
+
+    def leverages(self) -> Callable[[slice], Floats]:
+        """For a run of rows, the diagonal of the dummies' hat matrix."""
+        if self._width > _MOST_RANKED or (self._others and self._complement is None):
+            raise RStyleError(
+                f"Leverages need at most {_MOST_RANKED:,} effects beside the largest factor's. "
+                'Use vcov="hetero".'
+            )
+        # With S^- = L L', a row adds the squares of its rows of L, less their mean in its group.
+        root = self._cholesky.inverse_root(self._width) if self._others else np.empty((0, 0))
+        totals = self._spread(root) if self._others else np.empty((max(self.sizes, default=0), 0))
+
+        def of_rows(rows: slice) -> Any:
+            if not self.codes:
+                return 0.0
+            group = self.codes[self._largest[0]][rows]
+            mass, hat = self._mass[self._largest[0]][group], np.zeros(len(group))
+            for j in range(root.shape[1]):
+                own = sum(root[span, j][self.codes[q][rows]] for q, span in self._spans.items())
+                hat += np.square(own - totals[group, j] / mass)
+            return (hat + 1 / mass) * (1 if self.weights is None else self.weights[rows])
+
+        return of_rows
 
     def components(self, first: int, second: int) -> tuple[Ints, Ints]:
         """The connected component of each level of two of the factors."""
@@ -271,26 +295,3 @@ class Absorption:
         if count > 2 and (self._is_dense or is_worth_forming) and self._complement is not None:
             return min(bound, max(self.sizes) + len(self._cholesky.free))
         return bound
-
-
-class _Cholesky(NamedTuple):
-    """Pivoted, so that the levels which the others determine come last, and get no effect."""
-
-    triangle: Floats
-    free: Ints
-    scale: Floats
-
-    @classmethod
-    def of(cls, complement: Floats, scale: Floats) -> "_Cholesky":
-        scaled = complement * scale * scale[:, None]
-        triangle, order, rank, _ = lapack.dpstrf(scaled, _DEPENDENT)
-        rank *= scaled.diagonal().max() > _DEPENDENT  # LAPACK does not test the first pivot
-        free = order[:rank] - 1
-        return cls(np.asfortranarray(triangle[:rank, :rank]), free, scale[free, None])
-
-    def solve(self, right: Floats) -> Floats:
-        found = np.zeros_like(right)
-        if len(self.free):
-            scaled = right[self.free] * self.scale
-            found[self.free] = lapack.dpotrs(self.triangle, scaled)[0] * self.scale
-        return found

@@ -20,6 +20,7 @@ from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.influence.deletion import Deletion
 from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid
+from rstyle.labelled.components import Components
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.tidy import TidyColumns
 from rstyle.labelled.unlabelled import by_position, has_labels
@@ -72,6 +73,12 @@ def augment(
         type=type_predict,
         vcov=vcov,
     )
+    if isinstance(predictions, pd.DataFrame) and "se_fit" in predictions:  # all in one table
+        table = predictions.drop(columns="se_fit").set_axis(
+            ["fit", "lwr", "upr"][: predictions.shape[1] - 1], axis=1
+        )
+        table = table["fit"] if interval == "none" else table
+        predictions = Components(fit=table, se_fit=predictions["se_fit"]) if se_fit else table
     added = _fitted_columns(fit, predictions.fit if se_fit else predictions)
     if se_fit:
         added[".se_fit"] = np.asarray(predictions.se_fit)

@@ -92,7 +92,7 @@ def with_levels(coded: Coded, kept: list[int]) -> Factor:
     return replace(
         factor,
         values=coded.lookup(positions, -1),
-        levels=tuple(coded.levels[level] for level in kept),
+        levels=tuple(map(coded.levels.__getitem__, kept)),
         contrasts=None,
         categories=None if factor.categories is None else factor.categories[kept],
     )

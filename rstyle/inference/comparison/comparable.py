@@ -10,7 +10,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import require
 from rstyle.fit.base import Fit
-from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, Likelihood
+from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, HasLikelihood, Likelihood
 from rstyle.numerics.significance import chisq_p, f_p
 
 
@@ -34,7 +34,7 @@ def require_same_rows(verb: str, fits: Sequence[Fit], capability: Any = Likeliho
             )
 
 
-def require_same_restriction(verb: str, fits: Sequence[Likelihood]) -> None:
+def require_same_restriction(verb: str, fits: Sequence[HasLikelihood]) -> None:
     """All by maximum likelihood; or all by REML, with the same fixed effects, coded alike."""
     if not any(fit.is_restricted for fit in fits):
         return
@@ -47,10 +47,10 @@ def require_same_restriction(verb: str, fits: Sequence[Likelihood]) -> None:
         raise RStyleError(f"{verb}(): {REML_IS_OF_ONE_DESIGN} Fit each by maximum likelihood.")
 
 
-def _have_same_columns(first: Likelihood, second: Likelihood) -> bool:
+def _have_same_columns(first: HasLikelihood, second: HasLikelihood) -> bool:
     """In any order. Names are not enough, since contrasts and units also change the criterion."""
 
-    def squares(fit: Likelihood) -> dict[frozenset[str], float]:
+    def squares(fit: HasLikelihood) -> dict[frozenset[str], float]:
         sums, keys = fit.frame.total(lambda b: (b.x() ** 2).sum(axis=0)), fit.parameter_keys
         return {keys[j]: sums[j] for j in fit.covariance.kept}
 

@@ -10,7 +10,7 @@ from rstyle.core.arguments import number
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
-from rstyle.fit.capabilities import Likelihood
+from rstyle.fit.capabilities import HasLikelihood
 from rstyle.inference.comparison.comparable import require_same_restriction, require_same_rows
 from rstyle.labelled import frame
 from rstyle.labelled.components import LogLikelihood
@@ -18,7 +18,7 @@ from rstyle.printing.names import make_unique
 
 
 @verb
-def logLik(fit: Likelihood, REML: bool = False) -> LogLikelihood:
+def logLik(fit: HasLikelihood, REML: bool = False) -> LogLikelihood:
     """The log-likelihood, a float with `df`. `REML` gives a linear model's restricted one.
 
     >>> logLik(lm("dist ~ speed", data("cars")))
@@ -30,7 +30,7 @@ def logLik(fit: Likelihood, REML: bool = False) -> LogLikelihood:
 
 
 @verb
-def AIC(fit: Likelihood, *others: Likelihood, k: float = 2) -> Any:
+def AIC(fit: HasLikelihood, *others: HasLikelihood, k: float = 2) -> Any:
     """Akaike's criterion, with a penalty of `k` a parameter. Several fits give a table.
 
     >>> round(AIC(lm("dist ~ speed", data("cars"))), 3)
@@ -41,7 +41,7 @@ def AIC(fit: Likelihood, *others: Likelihood, k: float = 2) -> Any:
 
 
 @verb
-def BIC(fit: Likelihood, *others: Likelihood) -> Any:
+def BIC(fit: HasLikelihood, *others: HasLikelihood) -> Any:
     """Schwarz's criterion. Several fits give a table.
 
     >>> round(BIC(lm("dist ~ speed", data("cars"))), 3)
@@ -51,7 +51,7 @@ def BIC(fit: Likelihood, *others: Likelihood) -> Any:
 
 
 @verb
-def AICc(fit: Likelihood, *others: Likelihood, k: float = 2) -> Any:
+def AICc(fit: HasLikelihood, *others: HasLikelihood, k: float = 2) -> Any:
     """AIC with the small-sample correction of Hurvich and Tsai. Several fits give a table.
 
     >>> round(AICc(lm("dist ~ speed", data("cars"))), 3)
@@ -70,9 +70,9 @@ def AICc(fit: Likelihood, *others: Likelihood, k: float = 2) -> Any:
 
 
 def _criterion(
-    name: str, fits: Sequence[Likelihood], penalty: Callable[[LogLikelihood], float]
+    name: str, fits: Sequence[HasLikelihood], penalty: Callable[[LogLikelihood], float]
 ) -> Any:
-    require_same_rows(name, fits)
+    require_same_rows(name, fits, HasLikelihood)
     require_same_restriction(name, fits)
     found = [logLik(fit) for fit in fits]
     values = [-2 * each + penalty(each) * each.df for each in found]

@@ -24,7 +24,8 @@ def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
     if vcov is None:
         return own
     if isinstance(vcov, str | Formula):
-        return _named(require("vcovCL" if "~" in str(vcov) else "vcovHC", fit, Scores), own, vcov)
+        verb = "vcovCL" if "~" in str(vcov) else "vcovHC"
+        return fit.named_covariance(vcov) or _named(require(verb, fit, Scores), own, vcov)
     note = "from the covariance matrix supplied"
     if callable(vcov):
         name = getattr(vcov, "__name__", "")

@@ -1,12 +1,15 @@
-"""Preconditioned conjugate gradients, for several right sides at once."""
+"""Solving a positive semi-definite system: directly, or by conjugate gradients."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Ints
 from rstyle.numerics.covariance import column_squares
 
+DEPENDENT = 1e-11  # the scaled pivot under which the other unknowns determine one
 _ASTRAY = 1e6  # times the least squared residual so far
 
 
@@ -52,3 +55,32 @@ def conjugate_gradients(
         direction *= np.divide(squares, before, np.zeros_like(squares), where=active)
         direction += residual * scale
     return best, bool((least <= np.maximum(goal, noise)).all())
+
+
+class Cholesky(NamedTuple):
+    """Pivoted, so that the unknowns which the others determine come last, and are 0."""
+
+    triangle: Floats
+    free: Ints
+    scale: Floats
+
+    @classmethod
+    def of(cls, complement: Floats, scale: Floats) -> "Cholesky":
+        scaled = complement * scale * scale[:, None]
+        triangle, order, rank, _ = lapack.dpstrf(scaled, DEPENDENT)
+        rank *= scaled.diagonal().max() > DEPENDENT  # LAPACK does not test the first pivot
+        free = order[:rank] - 1
+        return cls(np.asfortranarray(triangle[:rank, :rank]), free, scale[free, None])
+
+    def solve(self, right: Floats) -> Floats:
+        found = np.zeros_like(right)
+        if len(self.free):
+            scaled = right[self.free] * self.scale
+            found[self.free] = lapack.dpotrs(self.triangle, scaled)[0] * self.scale
+        return found
+
+    def inverse_root(self, size: int) -> Floats:
+        root = np.zeros((size, len(self.free)))
+        if len(self.free):
+            root[self.free] = np.triu(lapack.dtrtri(self.triangle)[0]) * self.scale
+        return root

@@ -1,0 +1,1 @@
+"""Models with absorbed fixed effects, as fixest fits and prints them."""
