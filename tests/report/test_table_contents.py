@@ -145,6 +145,35 @@ def test_a_frames_other_columns_make_panels():
     ]
 
 
+def test_effects_share_their_fits_rows_and_labels_but_only_against_its_reference():
+    fit = r.lm("mpg ~ wt + factor(cyl)", labelled(wt="Weight"))
+    _, _, _, *rows, _ = cells(fit, r.avg_slopes(fit), stars=False, statistics="nobs")
+    assert len(rows) == 7 and all(first == second for _, first, second in rows)
+    pairs = r.avg_comparisons(fit, variables={"cyl": "pairwise"})
+    assert list(by_label(fit, pairs, statistics=[]))[2:] == ["cyl: 6", "cyl: 8", "cyl: 8 - 6"]
+    assert "Weight" in by_label(r.avg_slopes(fit))
+
+
+def test_a_mixed_model_reports_its_variances_and_groups():
+    rows = by_label(r.lmer("Reaction ~ Days + (Days | Subject)", r.data("sleepstudy")), digits=2)
+    assert (
+        rows.items()
+        >= {
+            "SD of (Intercept) by Subject": ["24.74"],
+            "Corr. of (Intercept), Days by Subject": ["0.07"],
+            "SD of residuals": ["25.59"],
+            "Groups: Subject": ["18"],
+            "Estimator": ["REML"],
+        }.items()
+    )
+
+
+def test_each_part_of_a_model_has_a_panel():
+    fit = r.zeroinfl("art ~ fem | ment", r.data("bioChemists"), dist="negbin")
+    labels = list(by_label(fit, omit="(Intercept)", rename={"zero": "Zeros"}, statistics=[]))
+    assert labels == ["count", "fem: Women", "Log(theta)", "Zeros", "ment"]
+
+
 def test_fits_with_nothing_in_common_are_refused_until_the_rows_are_named():
     fits = [SHORT, r.lm("dist ~ speed", r.data("cars"))]
     with pytest.raises(r.RStyleError, match="nothing in common"):

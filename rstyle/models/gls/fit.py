@@ -43,7 +43,7 @@ _MOST_ROUNDS = 200  # of the mean and the variance that follows it
 
 class GlsFit(LinearPredictor, Likelihood):
     role = "a structure for the errors, as in gls(); confint() serves any fit"
-    reported = ("response", "nobs", "sigma", "logLik", "AIC")
+    reported = ("response", "estimator", "nobs", "sigma", "logLik", "AIC")
     wald_term_tests = ("Chisq",)
     counts_nuisance = True
     lists_aliased = False
@@ -122,6 +122,9 @@ class GlsFit(LinearPredictor, Likelihood):
     @property
     def refits_exactly(self) -> bool:
         return False  # a weight of 0 can't take a row out of its series
+
+    def description(self) -> dict[str, Any]:
+        return super().description() | {"estimator": "GLS, REML" if self.is_reml else "GLS, ML"}
 
     @property
     def is_restricted(self) -> bool:

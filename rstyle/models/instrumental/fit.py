@@ -33,7 +33,7 @@ from rstyle.numerics.two_stage import TwoStage
 
 
 class InstrumentalFit(AdditiveErrors, Distribution, Stage):
-    reported = ("response", "nobs", "r_squared", "adj_r_squared", "sigma")
+    reported = ("response", "estimator", "nobs", "r_squared", "adj_r_squared", "sigma")
 
     columns: Columns
     stages: TwoStage
@@ -173,6 +173,9 @@ class InstrumentalFit(AdditiveErrors, Distribution, Stage):
         sums = {"Res.Df": None, "RSS": rss, "Df": None, "Sum of Sq": -np.diff(rss, prepend=np.nan)}
         heading = ["Analysis of Variance Table\n", *tests.heading[1:]]
         return anova_table(sums | columns, tests.index, heading)
+
+    def description(self) -> dict[str, Any]:
+        return super().description() | {"estimator": "2SLS"}
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         found = summarise(self, vcov, diagnostics=False).statistics()

@@ -56,6 +56,7 @@ class MixedFit(LinearPredictor, Likelihood):
     """Its parameters are the fixed effects, and its mean is conditional on the groups' `modes`."""
 
     role = "random effects"
+    reported = ("response", "estimator", "variance_components", "nobs", "groups", "logLik", "AIC")
     lists_aliased = False
     wald_term_tests = ("Chisq",)
 
@@ -124,6 +125,14 @@ class MixedFit(LinearPredictor, Likelihood):
     def nuisance(self) -> dict[str, float]:
         found = parameters(self.components, self.residual_deviation)
         return {each.name: each.sdcor for each in found}
+
+    def description(self) -> dict[str, Any]:
+        found = parameters(self.components, self.residual_deviation)
+        return super().description() | {
+            "variance_components": {each.label: each.sdcor for each in found},
+            "groups": self.group_counts,
+            "estimator": "REML" if self.is_restricted else "ML",
+        }
 
     @property
     def parameter_count(self) -> int:

@@ -59,6 +59,14 @@ class Parameter(NamedTuple):
         kind = f"sd_{self.var1}" if self.var2 is None else f"cor_{self.var2}.{self.var1}"
         return f"{kind}|{self.grp}"
 
+    @property
+    def label(self) -> str:
+        """In a table for a paper."""
+        if self.var1 is None:
+            return "SD of residuals"
+        kind = f"SD of {self.var1}" if self.var2 is None else f"Corr. of {self.var1}, {self.var2}"
+        return f"{kind} by {self.grp}"
+
 
 def parameters(components: Sequence[Component], sigma: float | None) -> list[Parameter]:
     """Each term's variances, then its covariances; and last the residual variance."""

@@ -98,7 +98,8 @@ class TwoPartFit(NewtonFit, Outcomes, Counts):
 
     def description(self) -> dict[str, Any]:
         family = f"{self.call.function.__name__} {self.likelihood.dist}"
-        return super().description() | {"family": family, "link": self.link or "log"}
+        links = f"log, {self.link or 'log'}"  # of the counts, and of the zeros
+        return super().description() | {"family": family, "link": links}
 
     def predictors(self, x: Floats, offset: Floats | None, draws: Floats) -> list[Floats]:
         """As the likelihood takes them, with a row for each draw."""

@@ -67,6 +67,11 @@ def coefficients_of(fit: Fit) -> list[Coefficient]:
             if name[cut.end() :] in known
         )
         found.append(next(parted, Coefficient(name, known.get(name, (Piece(name),)))))
+    # So does one that is no column, such as `count_Log(theta)`, if others have made its part.
+    for part in {each.part for each in found} - {""}:
+        for j, each in enumerate(found):
+            if not each.part and each.name.startswith(f"{part}_"):
+                found[j] = Coefficient(each.name, (Piece(each.name[len(part) + 1 :]),), part)
     return found
 
 
@@ -83,6 +88,25 @@ def _columns(design: Design, layout: Layout) -> Iterator[tuple[Piece, ...]]:
             choices.append([Piece(name, s, s and lead + s, bool(coding)) for s in suffixes])
         cells = [cell[::-1] for cell in itertools.product(*choices)]
         yield from cells if block.chosen is None else (cells[j] for j in block.chosen)
+
+
+def as_fits_have_them(rows: Iterable[Coefficient], fitted: list[Coefficient]) -> list[Coefficient]:
+    """A frame's `factor(cyl)6` is that dummy, and so is its contrast "6 - 4" if 4 has none."""
+    named = {each.name: each for each in fitted}
+    dummies = {
+        (each.part, bare(piece.variable), piece.level): each
+        for each in fitted
+        for piece in each.pieces
+        if piece.is_factor and len(each.pieces) == 1
+    }
+
+    def matched(row: Coefficient) -> Coefficient:
+        variable, (level, minus, base) = bare(row.term[0]), row.pieces[0].level.partition(" - ")
+        if minus and (row.part, variable, base) not in dummies:
+            return dummies.get((row.part, variable, level), row)
+        return named.get(row.name, row)
+
+    return list(map(matched, rows))
 
 
 def bare(variable: str) -> str:

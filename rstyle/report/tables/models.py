@@ -67,14 +67,14 @@ class Fitted:
 class Tidied:
     """The columns before `estimate`, and any of text, say what each row is."""
 
-    reported: tuple[str, ...] = ()
+    reported = ("response", "nobs")
     categories: tuple[str, ...] = ()
     data_columns: tuple[str, ...] = ()
 
     def __init__(self, given: Any, name: str, level: float | None) -> None:
         self.name, self.description = name, dict[str, Any]()
         frame, self.has_level = tidy_frame(given, level)
-        is_path = hasattr(type(given), "select") and hasattr(type(given), "tidy")
+        is_path = hasattr(type(given), "select") and not hasattr(type(given), "columns")
         if frame is None or is_path:
             raise RStyleError(
                 f"regression_table() needs a fit, effects or a tidy frame, or a list or a dict of "
@@ -82,6 +82,10 @@ class Tidied:
                 'the other arguments, as in format="latex".'
             )
         self.variable_labels: Mapping[str, str] = frame.attrs.get("variable_labels", {})
+        if isinstance(getattr(type(given), "fit", None), property):  # as effects know theirs
+            self.variable_labels = given.fit.call.data.variable_labels
+            response = given.fit.description()["response"]
+            self.description = {"response": response, "nobs": given.fit.observations}
         self.frame = frame = pd.DataFrame(frame).rename(columns=_tidy_name)
         if "estimate" not in frame or not frame.columns.is_unique:
             raise RStyleError(
@@ -106,7 +110,7 @@ class Tidied:
         return Estimates(columns, "as supplied")
 
     def statistics(self, wanted: set[str] | None) -> dict[str, Any]:
-        return {}
+        return self.description
 
 
 def tidy_frame(given: Any, level: float | None = None) -> tuple[pd.DataFrame | None, bool]:

@@ -10,6 +10,7 @@ from rstyle.report.tables.labels import (
     Coefficient,
     Key,
     Wording,
+    as_fits_have_them,
     bare,
     inner_name,
     renaming,
@@ -34,12 +35,9 @@ class Rows:
 
     def __init__(self, models: Sequence[Model], rename: Any, r_names: bool) -> None:
         self.models, self.r_names = models, r_names
-        # A frame's bare "factor(cyl)6" is read as a fit reads it.
-        fitted = {c.name: c for m in models if isinstance(m, Fitted) for c in m.coefficients}
+        fitted = [c for model in models if isinstance(model, Fitted) for c in model.coefficients]
         self.own = [
-            m.coefficients
-            if isinstance(m, Fitted)
-            else [fitted.get(c.name, c) for c in m.coefficients]
+            m.coefficients if isinstance(m, Fitted) else as_fits_have_them(m.coefficients, fitted)
             for m in models
         ]
         self.coefficients: dict[Key, Coefficient] = {}
