@@ -113,6 +113,12 @@ from rstyle.inference.influence.outlier_plots import influencePlot, qqPlot
 from rstyle.inference.influence.outliers import outlierTest
 from rstyle.inference.influence.plots import plot
 from rstyle.inference.influence.term_plots import crPlots, residualPlots, termplot
+from rstyle.inference.means.emmeans import contrast, emmeans, ref_grid, regrid
+from rstyle.inference.means.emmeans import test as test
+from rstyle.inference.means.emmip import emmip
+from rstyle.inference.means.glht import adjusted, glht
+from rstyle.inference.means.hypotheses import mcp
+from rstyle.inference.means.trends import emtrends
 from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid, residuals
 from rstyle.inference.simulation.bands import plot_ci
@@ -288,6 +294,7 @@ __all__ = [
     "acf",
     "add1",
     "addmargins",
+    "adjusted",
     "aggregate",
     "alias",
     "anova",
@@ -328,6 +335,7 @@ __all__ = [
     "contr_poly",
     "contr_sum",
     "contr_treatment",
+    "contrast",
     "contrasts",
     "cooks_distance",
     "coords",
@@ -371,6 +379,9 @@ __all__ = [
     "dweibull",
     "dwtest",
     "ecdf",
+    "emmeans",
+    "emmip",
+    "emtrends",
     "estfun",
     "expand_grid",
     "extractAIC",
@@ -390,6 +401,7 @@ __all__ = [
     "ftable",
     "gaussian",
     "glance",
+    "glht",
     "glm",
     "glm_nb",
     "glmnet",
@@ -435,6 +447,7 @@ __all__ = [
     "margin_table",
     "matplot",
     "mcnemar_test",
+    "mcp",
     "mean",
     "meat",
     "median",
@@ -530,7 +543,9 @@ __all__ = [
     "read_sas",
     "read_sav",
     "read_table",
+    "ref_grid",
     "regression_table",
+    "regrid",
     "regsubsets",
     "relevel",
     "rep",

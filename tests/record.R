@@ -64,7 +64,7 @@ local({
   frames <- lapply(job$frames, read_frame)
   frames$hitters <- structure(na.omit(frames$Hitters), na.action = NULL)
   attach(frames, warn.conflicts = FALSE)
-  offer(c("splines", "MASS", "nnet", "boot", "leaps", "glmnet", "sandwich", "lmtest", "car", "pROC", "broom", "nlme", "pscl", "AER", "ivreg", "plm", "fixest"))
+  offer(c("splines", "MASS", "nnet", "boot", "leaps", "glmnet", "sandwich", "lmtest", "car", "pROC", "broom", "emmeans", "multcomp", "nlme", "pscl", "AER", "ivreg", "plm", "fixest"))
   answers <- lapply(job$cases, function(case) {
     tryCatch(
       suppressMessages(suppressWarnings(run(case))),

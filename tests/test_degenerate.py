@@ -46,6 +46,9 @@ FITTERS = {
 ARGUMENTS = {
     "add1": ["~ . + I(z^2)"],
     "deltaMethod": ["exp(x)"],
+    "emmeans": ["~ x"],
+    "emmip": ["~ x"],
+    "emtrends": ["~ 1", "x"],
     "linearHypothesis": ["x = 0"],
     **dict.fromkeys(("plot_comparisons", "plot_slopes"), ("x", "x")),
     "plot_predictions": ["x"],
@@ -73,14 +76,14 @@ QUESTIONS = {
     "table": rstyle.regression_table,
 }
 DRAWING = {"plot", "avPlots", "abline", "termplot"}  # slow, so tried on the linear fits only
-DRAWING |= {"plot_predictions", "plot_comparisons", "plot_slopes"}
+DRAWING |= {"emmip", "plot_predictions", "plot_comparisons", "plot_slopes"}
 DRAWING |= {"crPlots", "residualPlots", "influencePlot", "qqPlot"}
 
 
 # What a degenerate fit may give in place of an answer, or beside it.
 WARNINGS = [
     *("did not converge", "leverage (1|one)", "The F test estimates a dispersion", "separation"),
-    *("essentially perfect", "only an intercept", "can't be estimated"),
+    *("essentially perfect", "only an intercept", "can't be estimated", "may be misleading"),
 ]
 REFUSALS = [
     *("a term of one variable", "is in an interaction"),
@@ -95,6 +98,7 @@ REFUSALS = [
     *("one level in the fitted rows", "no variable that can change"),
     *("No bandwidth can be chosen", "too few to prewhiten", "at least two periods"),
     *("random or absorbed effects", "needs random effects"),
+    *("No variable named", "A hypothesis is empty", "must not be 0"),
 ]
 
 

@@ -49,8 +49,8 @@ def verb(function: F, otherwise: Callable[..., Any] | None = None) -> F:
         if not args and first not in kwargs:
             return body(**kwargs)  # which says what is missing
         subject, *rest = args or (kwargs.pop(first),)
-        if hasattr(own := getattr(type(subject), name, None), "is_verb"):
-            return cast(Any, own)(subject, *rest, **kwargs)
+        if own := _own_answer(subject, name):
+            return own(subject, *rest, **kwargs)
         if default and not isinstance(subject, Subject):
             return default(subject, *rest, **kwargs)
         return body(require(name, subject, capability), *rest, **kwargs)
@@ -66,6 +66,24 @@ def verb_or(otherwise: Callable[..., Any]) -> Callable[[F], F]:
 def shared(verb: Callable[..., Any]) -> Callable[..., Any]:
     """A verb's own body, for a `verb_method` that only changes what goes in or comes out."""
     return checked(verb.__name__, cast(Any, verb).__wrapped__)
+
+
+def generic(function: F) -> F:
+    """Export a function that takes no fit, and that a result may answer with a `verb_method`."""
+    name, first = function.__name__, next(iter(function.__annotations__))
+    default = checked(name, function)
+
+    @functools.wraps(function)
+    def routed(*args: Any, **kwargs: Any) -> Any:
+        args = (kwargs.pop(first),) if not args and first in kwargs else args
+        return ((args and _own_answer(args[0], name)) or default)(*args, **kwargs)
+
+    return cast(F, routed)
+
+
+def _own_answer(subject: object, name: str) -> Any:
+    own = getattr(type(subject), name, None)
+    return own if hasattr(own, "is_verb") else None
 
 
 def verb_method(function: F) -> F:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import checked, public
+from rstyle.core.arguments import checked
 from rstyle.core.errors import RStyleError
+from rstyle.core.verbs import generic
 from rstyle.graphics.bars import draw_counts, draw_spines, draw_spinogram
 from rstyle.graphics.boxes import draw_boxes, split
 from rstyle.graphics.canvas import INK, MAX_PANELS, Axes, Par, drawn_on, new_axes, new_page, panels
@@ -96,7 +97,7 @@ def _drawing(
     return scatter
 
 
-@public
+@generic
 def pairs(
     x: Any,
     data: Any = None,
@@ -109,6 +110,7 @@ def pairs(
     """Plot each column of a table, or each variable of "~ a + b + c", against each other.
 
     It returns the figure. `ax` is a square array of axes.
+    Of the result of `emmeans`, it gives all pairwise comparisons instead: see `contrast`.
 
     >>> iris = data("iris")
     >>> len(pairs(iris.iloc[:, :4], col=iris["Species"]).axes)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Collection, Sequence
 from itertools import product
 from math import isfinite
@@ -33,6 +34,7 @@ def coefficient_table(
     has_pvalue: bool = True,
     na: str = "NA",
     nan_cells: Collection[tuple[int, int]] = (),
+    least_p: float = sys.float_info.epsilon,
 ) -> list[str]:
     """R's `printCoefmat()`. Columns count from 0, and p-values are in the last.
 
@@ -52,7 +54,7 @@ def coefficient_table(
     untested = {j: column for j, column in enumerate(numbers) if j not in test_columns}
     _reveal_rounded_away(cells, untested, max(1, digits - 1))
     if has_pvalue:
-        cells.append(format_pvalues(columns[-1], test_digits))
+        cells.append(format_pvalues(columns[-1], test_digits, least_p))
 
     estimates = columns[estimate_columns[0]] if estimate_columns else [math.nan] * len(row_names)
     for j, column in enumerate(columns):

@@ -183,6 +183,7 @@ local({
     sandwich = c("vcovHC", "vcovCL"), lmtest = c("bptest", "coeftest", "coefci"),
     car = c("vif", "linearHypothesis", "deltaMethod", "Anova"), pROC = c("auc", "ci.auc"),
     marginaleffects = c("avg_slopes", "avg_comparisons", "avg_predictions"),
+    emmeans = c("emmeans", "contrast"),
     broom = c("tidy", "glance", "augment")
   )
   for (package in names(twins)) {

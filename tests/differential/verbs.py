@@ -28,6 +28,9 @@ _CHOICES = {
     "alpha": ["1", "1", "0.5", "0"],
     "flag": ["TRUE", "TRUE", "FALSE"],
     "method": ['"exhaustive"', '"forward"', '"backward"'],
+    "averaging": ['"proportional"', '"outer"', '"cells"', '"flat"'],
+    "contrasts": ['"pairwise"', '"trt.vs.ctrl"', '"consec"', '"poly"', '"eff"'],
+    "adjust": ['"tukey"', '"dunnettx"', '"sidak"', '"holm"', '"none"'],
     "measure": ['"deviance"', '"mse"', '"mae"'],
 }
 
@@ -59,6 +62,7 @@ _PENALIZED = "columns(fit), response(fit), alpha = <alpha>, nlambda = 12, standa
 _PATH = f"glmnet({_PENALIZED}, family = <family>)"
 _CV = f"set.seed(1)\ncv.{_PATH[:-1]}, nfolds = 3, type.measure = <measure>)"
 _CURVE = "roc(response(fit), score(fit))"
+_LAST = "formula(fit).names[-1]"
 _NET = LM + BINOMIAL + POISSON
 
 # Every fit is asked these.
@@ -219,6 +223,18 @@ VERBS = [
         "TukeyHSD(fit)[[1]][, 1, drop = FALSE]",
         'TukeyHSD(fit, fit.terms.term_labels[0])[1][["diff"]]',
         EXPERIMENT,
+    ),
+    # Marginal means
+    *(
+        printout(r.format("tail(all.vars(formula(fit)), 1)"), _translated(r).format(_LAST), only)
+        for r, only in (
+            ("emmeans(fit, {}, level = <level>)", EXPERIMENT + LM + GLM),
+            ("emmeans(fit, {}, weights = <averaging>)", EXPERIMENT + LM + GLM),
+            (
+                "contrast(emmeans(fit, {}), <contrasts>, adjust = <adjust>, infer = TRUE)",
+                EXPERIMENT + LM + GLM,
+            ),
+        )
     ),
     # Categories
     *(printout(r, only=CATEGORIES) for r in ("fit", "summary(fit)", "logLik(fit)")),

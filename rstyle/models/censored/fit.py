@@ -16,6 +16,8 @@ from rstyle.fit.capabilities import Outcomes
 from rstyle.fit.maximum_likelihood import NewtonFit
 from rstyle.inference.coefficients.confint import Parm
 from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.means.modes import HasModes, Mode
+from rstyle.inference.means.scales import response_scale
 from rstyle.inference.noted import noted
 from rstyle.inference.prediction.new_rows import estimable_only, frame_for, refuse_errors
 from rstyle.labelled import vector
@@ -27,7 +29,7 @@ from rstyle.printing.numbers import as_character
 _PREDICTIONS = ("response", "link", "lp", "linear", "quantile", "uquantile")
 
 
-class CensoredFit(NewtonFit, Outcomes):
+class CensoredFit(NewtonFit, Outcomes, HasModes):
     plural = "censored regression models"
     reported = ("response", "family", "nobs", "logLik", "AIC")
 
@@ -61,6 +63,9 @@ class CensoredFit(NewtonFit, Outcomes):
     def expected(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
         """Of the latent variable: its location."""
         return draws[:, : x.shape[1]] @ x.T + (0 if offset is None else offset)
+
+    def modes(self) -> dict[str, Mode]:
+        return {"latent": Mode(self.expected, scale=response_scale(self), df=self.df_residual)}
 
     def observed(self, block: Block) -> Floats:
         raise RStyleError(

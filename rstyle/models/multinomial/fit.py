@@ -13,6 +13,8 @@ from rstyle.fit.categorical import Categorical
 from rstyle.fit.maximum_likelihood import NewtonFit
 from rstyle.inference.coefficients.confint import Parm, wald_intervals
 from rstyle.inference.coefficients.deviance_summary import deviance_lines
+from rstyle.inference.means.modes import HasModes, Mode, probabilities
+from rstyle.inference.means.scales import Scale
 from rstyle.inference.noted import note_lines
 from rstyle.labelled import Matrix, matrix, vector
 from rstyle.labelled.tidy import exponentiated, plain, wanted_level
@@ -21,7 +23,7 @@ from rstyle.models.multinomial.summary import summarise
 from rstyle.report.tidy import coefficient_columns
 
 
-class MultinomialFit(NewtonFit, Categorical):
+class MultinomialFit(NewtonFit, Categorical, HasModes):
     plural = "Multinomial Models"
 
     summary = verb_method(summarise)
@@ -38,6 +40,15 @@ class MultinomialFit(NewtonFit, Categorical):
     def expected(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
         coefficients = draws.reshape(len(draws), len(self.compared), -1).swapaxes(0, 1)
         return np.moveaxis(softmax(coefficients @ x.T, offset)[1], 0, -1)
+
+    def modes(self) -> dict[str, Mode]:
+        def centred_logs(x: Floats, offset: Floats | None, draws: Floats) -> Floats:
+            logs = np.log(self.expected(x, offset, draws))
+            return logs - logs.mean(axis=-1, keepdims=True)
+
+        shares = probabilities(self)
+        latent = Mode(centred_logs, scale=Scale("clr"), outcomes=shares.outcomes)
+        return {"prob": shares, "latent": latent}
 
     def by_category(self, values: Floats) -> Any:
         """A value for each parameter, laid out as the coefficients are."""

@@ -14,19 +14,22 @@ from rstyle.fit.base import component
 from rstyle.fit.categorical import Categorical
 from rstyle.fit.maximum_likelihood import MaximumLikelihood
 from rstyle.inference.coefficients.confint import Parm
+from rstyle.inference.means.modes import HasModes
 from rstyle.labelled import vector
 from rstyle.labelled.tidy import exponentiated, plain, wanted_level
+from rstyle.models.ordinal.means import modes
 from rstyle.models.ordinal.summary import closing_lines, summarise
 from rstyle.numerics.latent import FAR, METHODS
 from rstyle.report.tidy import coefficient_columns
 
 
-class OrdinalFit(MaximumLikelihood, Categorical):
+class OrdinalFit(MaximumLikelihood, Categorical, HasModes):
     lists_aliased = False
     plural = "ordinal regression models"
     reported = ("response", "link", "nobs", "pseudo_r_squared", "logLik", "AIC")
 
     summary = verb_method(summarise)
+    modes = modes
 
     @property
     def slope_count(self) -> int:

@@ -27,6 +27,7 @@ from rstyle.fit.separation import Separation
 from rstyle.inference.coefficients.confint import Parm
 from rstyle.inference.coefficients.tests import coefci, coeftest
 from rstyle.inference.design_tables import design_matrix
+from rstyle.inference.means.modes import HasModes, Mode
 from rstyle.inference.prediction.new_rows import estimable_only, frame_for, refuse_errors
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.components import Components
@@ -303,7 +304,7 @@ class InflatedFit(TwoPartFit):
         return self if boundaries.lacks_inflation(self) else super().warned()
 
 
-class HurdleFit(TwoPartFit):
+class HurdleFit(TwoPartFit, HasModes):
     titles = "Count model", "Zero hurdle model"
     qualifier = "truncated "
 
@@ -314,3 +315,7 @@ class HurdleFit(TwoPartFit):
     @component
     def dist(self) -> Any:
         return Components(**dict(zip(PARTS, self.likelihood.dists, strict=True)))
+
+    def modes(self) -> dict[str, Mode]:
+        """R's emmeans gives t tests here, though not for a zero-inflated model."""
+        return {"response": Mode(self.expected, df=self.df_residual)}

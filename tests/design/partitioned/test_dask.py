@@ -195,6 +195,8 @@ FITTERS = {
 ARGUMENTS = {
     "add1": ["~ . + u"],
     "deltaMethod": ["exp(x)"],
+    **dict.fromkeys(("emmeans", "emmip"), ("~ x",)),
+    "emtrends": ["~ 1", "x"],
     "linearHypothesis": ["x = 1"],
     **dict.fromkeys(("plot_comparisons", "plot_slopes"), ("x", "x")),
     "plot_predictions": ["x"],
@@ -209,6 +211,7 @@ NEED_ALL_ROWS |= {
     for form in ("", "avg_", "plot_")
     for verb in ("predictions", "comparisons", "slopes")
 }
+NEED_ALL_ROWS |= {"ref_grid", "emmeans", "emmip", "emtrends"}
 NEED_ALL_ROWS |= {"roc", "auc", "confusion_matrix", "simulate"}
 NEED_ALL_ROWS |= {"dwtest", "bgtest", "resettest", "gqtest", "durbinWatsonTest", "ncvTest"}
 NEED_ALL_ROWS |= {"outlierTest", "boxcox", "powerTransform", "lrtest", "waldtest", "lm_influence"}
