@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -40,6 +40,8 @@ def control_of(*settings: str) -> Callable[[str, Any], Mapping[str, Any]]:
 class NewtonFit(Likelihood, Scores):
     """All but the profiles, for a kind whose intervals are Wald's."""
 
+    limit_argument: ClassVar[str] = "maxit"  # that which limits the steps
+
     problem: Problem
     maximum: Maximum
 
@@ -67,7 +69,7 @@ class NewtonFit(Likelihood, Scores):
         if self.separation:
             self.separation.warn()
         elif not self.converged:
-            way_out = "Raise maxit=." if self.iter == self.problem.maxit else "Simplify the model."
+            way_out = f"Raise {self.limit_argument}=." if self.iter == self.problem.maxit else "Simplify the model."
             warn(f"The fit did not converge in {self.iter} iterations. {way_out}")
         return self
 

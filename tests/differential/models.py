@@ -63,6 +63,8 @@ def draw_trial(
     if fitter.name == "aov":  # R prints these as they were typed, and rstyle in this order
         last = [name for name in ("na.action", "offset", "tol") if name in arguments]
         arguments |= {name: arguments.pop(name) for name in last}
+    if fitter.name in ZEROS and predictors.strip() in ("0", "-1"):
+        predictors = "1"  # pscl can't name the coefficients of an empty part
     if fitter.name in ZEROS + TOBIT:
         for lacking in ("contrasts", "offset")[: 1 + (fitter.name in TOBIT)]:
             arguments.pop(lacking, None)

@@ -220,6 +220,8 @@ def test_a_start_changes_nothing():
 def test_too_few_steps_are_reported():
     with pytest.warns(RStyleWarning, match="did not converge in 1 iter"):
         hurdle("y ~ x", rows(), maxit=1)
+    with pytest.warns(RStyleWarning, match="Raise maxiter="):
+        tobit("y ~ x", data=rows(), maxiter=1)
 
 
 def underdispersed():

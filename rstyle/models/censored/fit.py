@@ -31,6 +31,7 @@ _PREDICTIONS = ("response", "link", "lp", "linear", "quantile", "uquantile")
 
 class CensoredFit(NewtonFit, Outcomes, HasModes):
     plural = "censored regression models"
+    limit_argument = "maxiter"
     reported = ("response", "family", "nobs", "logLik", "AIC")
 
     summary = verb_method(summarise)

@@ -44,8 +44,8 @@ def reported(fit: "TwoPartFit") -> bool:
         else:
             what = "tends to 0" if fit.estimates[j] < -_LARGE_LOG else "is not determined"
             warn(
-                f"The {part} part's theta {what}, so neither it nor that part's intercept means "
-                f"anything, though the fitted values do. With {argument}='geometric' it is 1."
+                f"The {part} part's theta {what}, and so that part's estimates mean nothing, "
+                f"though the fitted values hold. With {argument}='geometric' it is 1."
             )
     return fit.converged and 0 < len(drifting) >= fit.maximum.flat.shape[1]
 

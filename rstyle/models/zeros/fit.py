@@ -25,6 +25,7 @@ from rstyle.fit.capabilities import Outcomes
 from rstyle.fit.maximum_likelihood import NewtonFit
 from rstyle.fit.separation import Separation
 from rstyle.inference.coefficients.confint import Parm
+from rstyle.inference.coefficients.estimate_tables import estimate_table
 from rstyle.inference.coefficients.tests import coefci, coeftest
 from rstyle.inference.design_tables import design_matrix
 from rstyle.inference.means.modes import HasModes, Mode
@@ -235,7 +236,9 @@ class TwoPartFit(NewtonFit, Outcomes, Counts):
     @verb_method
     def coeftest(self, vcov: Any = None, df: float | None = None, **options: Any) -> pd.DataFrame:
         table = unwrap(coeftest)(self, vcov, self._lmtest_df(df), **options)
-        return table.iloc[: len(table) - len(self.likelihood.parts_with_theta)]
+        shown = table.iloc[: len(table) - len(self.likelihood.parts_with_theta)]
+        tested_on = self._lmtest_df(df) or np.inf
+        return estimate_table(shown.to_numpy(), shown.index, shown.columns, table.heading, tested_on)
 
     @verb_method
     def coefci(

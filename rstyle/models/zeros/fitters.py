@@ -179,6 +179,11 @@ class HurdleFitter(_TwoPartFitter):
     def likelihood(self, frame: ModelFrame) -> TwoParts:
         if self.zero_dist != "binomial" and self.link not in ("logit", "log"):
             raise RStyleError("link= goes with zero_dist='binomial'. A count has the log link.")
+        if frame.reduce(_largest_count, max) == 1:
+            raise RStyleError(
+                f"The response {frame.design.label(0)} is never above 1, so there is nothing for "
+                "the count part to model. Use glm(family=binomial)."
+            )
         if self.zero_dist == "negbin" and not frame.design.others[0].terms.members:
             raise RStyleError(
                 "With no predictor of the zeros, their theta can't be told from their intercept. "
@@ -189,6 +194,10 @@ class HurdleFitter(_TwoPartFitter):
 
 def _zeros_and_others(block: Block) -> Floats:
     return np.bincount(block.y > 0, block.weights, 2).astype(float)
+
+
+def _largest_count(block: Block) -> float:
+    return float(block.y.max(initial=0, where=block.or_ones(block.weights) > 0))
 
 
 def _require_both_kinds(frame: ModelFrame) -> None:

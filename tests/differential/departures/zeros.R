@@ -82,6 +82,7 @@ two_parts <- function(class, call, where, plain, dist = "poisson", link = "logit
   read <- parts_of(call, where, 2)
   if (!any(read$y == 0 & read$w > 0)) refuse("counts without zeros are refused", "no zeros")
   if (!any(read$y > 0 & read$w > 0)) refuse("counts without zeros are refused", "0 in every")
+  if (class == "hurdle" && max(read$y[read$w > 0]) == 1) refuse("a boundary is reported", "never above 1")
   with <- list(p = CHANCE[[link]][[1]], q = CHANCE[[link]][[2]], count = LOG_COUNT[[dist]], none = LOG_NONE[[dist]])
   forms <- list(
     zeroinfl = expression(log(p + q * exp(none)), log(q) + count, q * exp(a)),
@@ -93,6 +94,7 @@ two_parts <- function(class, call, where, plain, dist = "poisson", link = "logit
   starts <- c(list(c(coef(early), log(early$theta %||% numeric()))), lapply(if (has_theta) c(0, 2) else list(NULL), function(t) c(proposed, t)))
   if (is.null(early) && !length(proposed)) refuse("a boundary is reported", BOUNDARY)
   best <- peak(read, forms[1:2], 1 + (read$y > 0), has_theta, starts)
+  if (has_theta && tail(best$estimates, 1) > 12) refuse("a boundary is reported", BOUNDARY) # a peak made of rounding
   columns <- setNames(lapply(read$parts, function(part) colnames(part$x)), c("count", "zero"))
   part <- factor(rep(names(columns), lengths(columns)), names(columns))
   shown <- seq_along(part)
