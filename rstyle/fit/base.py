@@ -99,12 +99,29 @@ class Fit(Frozen, Subject, ABC):
         return np.append(self.layout.assign, 0)[self.parameter_columns]
 
     @property
+    def layouts(self) -> tuple[Layout, ...]:
+        """Of each design whose columns have parameters."""
+        return (self.layout,)
+
+    @property
+    def stacked_parameter_columns(self) -> Ints:
+        """As `parameter_columns`, among the columns of all the `layouts`."""
+        return self.parameter_columns
+
+    @property
+    def is_slope(self) -> Mask:
+        """Whether each parameter belongs to a term, of any design."""
+        terms = np.concatenate([*(layout.assign for layout in self.layouts), [0]])
+        return terms[self.stacked_parameter_columns] > 0
+
+    @property
     def parameter_keys(self) -> list[frozenset[str]]:
         """Equal for the same parameter in two fits, however they order an interaction."""
-        keys, columns = column_keys(self.layout), self.layout.names
+        keys = [key for layout in self.layouts for key in column_keys(layout)]
+        columns = [name for layout in self.layouts for name in layout.names]
         return [
             frozenset([name]) if j < 0 else keys[j] | ({name.removesuffix(columns[j])} - {""})
-            for name, j in zip(self.parameter_names, self.parameter_columns, strict=True)
+            for name, j in zip(self.parameter_names, self.stacked_parameter_columns, strict=True)
         ]
 
     @property

@@ -10,7 +10,6 @@ import numpy as np
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.block import Block
-from rstyle.design.column_keys import column_keys
 from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout
 from rstyle.design.source import snapshot
@@ -69,7 +68,11 @@ class NewtonFit(Likelihood, Scores):
         if self.separation:
             self.separation.warn()
         elif not self.converged:
-            way_out = f"Raise {self.limit_argument}=." if self.iter == self.problem.maxit else "Simplify the model."
+            way_out = (
+                f"Raise {self.limit_argument}=."
+                if self.iter == self.problem.maxit
+                else "Simplify the model."
+            )
             warn(f"The fit did not converge in {self.iter} iterations. {way_out}")
         return self
 
@@ -79,7 +82,7 @@ class NewtonFit(Likelihood, Scores):
 
     @property
     def parameter_columns(self) -> Ints:
-        columns = self.problem.likelihood.columns(self.frame.design)
+        columns = self.stacked_parameter_columns
         return np.where(columns < len(self.layout.names), columns, -1)
 
     @property
@@ -87,14 +90,8 @@ class NewtonFit(Likelihood, Scores):
         return self.layout, *self.frame.design.others
 
     @property
-    def parameter_keys(self) -> list[frozenset[str]]:
-        keys = [key for layout in self.layouts for key in column_keys(layout)]
-        columns = self.problem.likelihood.columns(self.frame.design)
-        names = [name for layout in self.layouts for name in layout.names]
-        return [
-            frozenset([name]) if j < 0 else keys[j] | ({name.removesuffix(names[j])} - {""})
-            for name, j in zip(self.parameter_names, columns, strict=True)
-        ]
+    def stacked_parameter_columns(self) -> Ints:
+        return self.problem.likelihood.columns(self.frame.design)
 
     def regressors(self, block: Block) -> tuple[Floats, Floats | None]:
         """Every design, and then the offsets of the later ones that have any."""

@@ -70,7 +70,9 @@ class RowLikelihood(Frozen, ABC):
 
         `mixing` is upper triangular, and leaves an intercept as it is.
         """
-        return linalg.block_diag(mixing, np.eye(len(self.names(design)) - len(mixing)))
+        basis = np.eye(len(self.names(design)))
+        basis[: len(mixing), : len(mixing)] = mixing
+        return basis
 
 
 def mean_offset(frame: ModelFrame) -> float:
@@ -118,7 +120,7 @@ class Problem(Frozen):
             )
         parts = [frame, *map(frame.other, range(len(frame.design.others)))]
         solutions, weight = [rank_of(part, TOLERANCE) for part in parts], frame.total(total_weight)
-        mixing = linalg.block_diag(*(_orthonormalising(each, weight) for each in solutions))
+        mixing = _orthonormalising(solutions, weight)
         basis = likelihood.basis(frame.design, mixing)
         problem = cls(
             likelihood=likelihood,
@@ -192,11 +194,13 @@ class Problem(Frozen):
         return Separation.along(terms or ["(Intercept)"], self.estimates(working), moves)
 
 
-def _orthonormalising(solution: Solution, weight: float) -> Floats:
-    """Combines the columns so that each has a mean square of 1. Aliased ones become 0."""
-    mixing, inverse = np.zeros((len(solution.coefficients),) * 2), solution.r_inverse
-    signed = np.copysign(weight**0.5, inverse.diagonal())
-    mixing[np.ix_(solution.kept, solution.kept)] = inverse * signed
+def _orthonormalising(solutions: list[Solution], weight: float) -> Floats:
+    """Combines each design's columns so that each has a mean square of 1. Aliased ones become 0."""
+    mixing, start = np.zeros((sum(len(each.coefficients) for each in solutions),) * 2), 0
+    for solution in solutions:
+        inverse, kept = solution.r_inverse, start + solution.kept
+        mixing[kept[:, None], kept] = inverse * np.copysign(weight**0.5, inverse.diagonal())
+        start += len(solution.coefficients)
     return mixing
 
 

@@ -109,7 +109,7 @@ def _named(models: tuple[Any, ...]) -> dict[str, Any]:
 def _intervals(model: Any, level: float | None, vcov: Any, intercept: bool) -> pd.DataFrame:
     """The estimates and their ends, by term."""
     if isinstance(model, Fit):
-        is_shown = (model.parameter_terms > 0) | (intercept or not model.parameter_terms.any())
+        is_shown = model.is_slope | (intercept or not model.is_slope.any())
         shown = np.flatnonzero(is_shown & ~np.isnan(model.estimates)).tolist()
         level = (level or 0.95) if isinstance(model, HasCovariance) else None
         columns, _ = coefficient_columns("coefplot", model, level, vcov, shown)

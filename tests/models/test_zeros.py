@@ -15,6 +15,7 @@ from rstyle import (
     add1,
     binomial,
     coef,
+    coefplot,
     coeftest,
     cv_glm,
     data_frame,
@@ -27,6 +28,7 @@ from rstyle import (
     logLik,
     poisson,
     predict,
+    regression_table,
     resid,
     set_seed,
     setx,
@@ -293,3 +295,12 @@ def test_a_tobit_without_censoring_is_least_squares():
     fit, plain = tobit("y ~ x + offset(e)", left=-1, data=rows()), lm("y ~ x + offset(e)", rows())
     same(predict(fit, rows(2)), predict(plain, rows(2)))
     same(logLik(fit), logLik(plain))
+
+
+def test_tables_and_figures_have_both_parts():
+    fit = hurdle("y ~ x | z", rows(), dist="negbin")
+    labels = [
+        line.split()[0] for line in repr(regression_table(fit)).splitlines() if line[0] != " "
+    ]
+    assert labels.index("count") < labels.index("Log(theta)") < labels.index("zero")
+    assert [x.get_text() for x in coefplot(fit).axes.get_yticklabels()] == ["count_x", "zero_z"]

@@ -77,7 +77,7 @@ def _kinds(likelihood: Censored, block: Block) -> Ints:
 
 
 def _wald(fit: "CensoredFit", covariance: Covariance) -> tuple[float, int]:
-    is_slope = fit.parameter_terms[covariance.kept] > 0
+    is_slope = fit.is_slope[covariance.kept]
     if not is_slope.any():
         return np.nan, 0
     slopes = fit.estimates[covariance.kept][is_slope]

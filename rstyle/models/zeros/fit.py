@@ -238,7 +238,9 @@ class TwoPartFit(NewtonFit, Outcomes, Counts):
         table = unwrap(coeftest)(self, vcov, self._lmtest_df(df), **options)
         shown = table.iloc[: len(table) - len(self.likelihood.parts_with_theta)]
         tested_on = self._lmtest_df(df) or np.inf
-        return estimate_table(shown.to_numpy(), shown.index, shown.columns, table.heading, tested_on)
+        return estimate_table(
+            shown.to_numpy(), shown.index, shown.columns, table.heading, tested_on
+        )
 
     @verb_method
     def coefci(

@@ -46,7 +46,8 @@ class Coefficient(NamedTuple):
 
 
 def coefficients_of(fit: Fit) -> list[Coefficient]:
-    """A parameter named as a prefix and a column, as `zero_age` is, belongs to that part."""
+    """A parameter named as a prefix and a column, as `zero_age` is, belongs to that part. So does
+    a later one with that prefix, such as `zero_Log(theta)`."""
     design = fit.frame.design
     own = list(_columns(design, fit.layout))
     known = {
@@ -54,7 +55,8 @@ def coefficients_of(fit: Fit) -> list[Coefficient]:
         for layout in (*design.others, fit.layout)
         for name, pieces in zip(layout.names, _columns(design, layout), strict=True)
     }
-    names, found = fit.parameter_names, []
+    names = fit.parameter_names
+    found: list[Coefficient] = []
     has_parts = known.keys().isdisjoint(names)
     for j, name in enumerate(names):
         if fit.layout.names[j : j + 1] == (name,):  # two columns can have one name
@@ -62,9 +64,10 @@ def coefficients_of(fit: Fit) -> list[Coefficient]:
             continue
         cuts = re.finditer(": ?|_", name) if has_parts else ()
         parted = (
-            Coefficient(name, known[name[cut.end() :]], name[: cut.start()])
+            Coefficient(name, known.get(rest, (Piece(rest),)), part)
             for cut in cuts
-            if name[cut.end() :] in known
+            for part, rest in [(name[: cut.start()], name[cut.end() :])]
+            if rest in known or (cut[0] == "_" and any(each.part == part for each in found))
         )
         found.append(next(parted, Coefficient(name, known.get(name, (Piece(name),)))))
     # So does one that is no column, such as `count_Log(theta)`, if others have made its part.
