@@ -168,6 +168,34 @@ def test_a_mixed_model_reports_its_variances_and_groups():
     )
 
 
+def test_absorbed_effects_and_dummies_share_a_row_as_an_instrumented_variable_does():
+    d = r.data("Grunfeld")
+    fits = [
+        r.lm("inv ~ value + factor(firm)", d),
+        r.feols("inv ~ value | firm + year", d, cluster="~firm"),
+        r.feols("inv ~ 1 | firm | value ~ capital", d),
+        r.plm("inv ~ value", d, index=["firm", "year"]),
+    ]
+    rows = by_label(fits, omit="factor(firm)")
+    assert rows["firm effects"] == ["Yes"] * 4 and all(rows["value"])
+    assert rows["year effects"] == ["No", "Yes", "No", "No"]
+    assert rows["Clusters"] == ["", "10", "", ""]
+
+
+def test_fixests_dummies_are_labelled_and_leave_a_trace():
+    fit = r.feols("mpg ~ wt + i(gear)", labelled(gear="Gears"))
+    assert "Gears: 4" in by_label(fit)
+    assert by_label(fit, keep="wt")["Gears effects"] == ["Yes"]
+
+
+def test_marginal_means_on_the_responses_scale_and_adjusted_contrasts():
+    fit = r.glm("carb ~ factor(cyl)", r.poisson, MTCARS)
+    means = r.emmeans(fit, "~ cyl", type="response")
+    assert by_label(means, stars=False)["cyl: 8"] == ["3.500"]
+    *rows, (notes,) = cells(r.pairs(means))
+    assert rows[3][1] == "0.442*" and "adjusted for multiple" in notes
+
+
 def test_each_part_of_a_model_has_a_panel():
     fit = r.zeroinfl("art ~ fem | ment", r.data("bioChemists"), dist="negbin")
     labels = list(by_label(fit, omit="(Intercept)", rename={"zero": "Zeros"}, statistics=[]))

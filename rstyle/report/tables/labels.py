@@ -16,7 +16,7 @@ from rstyle.report.tables.sheet import one_line
 Key = frozenset[str]
 
 INTERCEPT = "(Intercept)"
-_AS_FACTOR = re.compile(r"(?:as\.)?(?:factor|ordered)\(([\w.]+|`[^`]+`)\)")
+_AS_FACTOR = re.compile(r"(?:as\.)?(?:factor|ordered|i)\(([\w.]+|`[^`]+`)\)")
 _CALL = re.compile(r"([\w.]+\()([\w.]+|`[^`]+`)((?:, \d+)?\))")
 
 
@@ -69,7 +69,10 @@ def coefficients_of(fit: Fit) -> list[Coefficient]:
             for part, rest in [(name[: cut.start()], name[cut.end() :])]
             if rest in known or (cut[0] == "_" and any(each.part == part for each in found))
         )
-        found.append(next(parted, Coefficient(name, known.get(name, (Piece(name),)))))
+        column = known.get(name) or known.get(name.removeprefix("fit_"))  # fixest's instrumented
+        found.append(
+            Coefficient(name, column) if column else next(parted, Coefficient(name, (Piece(name),)))
+        )
     # So does one that is no column, such as `count_Log(theta)`, if others have made its part.
     for part in {each.part for each in found} - {""}:
         for j, each in enumerate(found):
@@ -88,7 +91,8 @@ def _columns(design: Design, layout: Layout) -> Iterator[tuple[Piece, ...]]:
             lead = "contrast " if coding and coding.matrix is not None else ""
             suffixes = coding.suffixes if coding else design.shapes[v].names
             name = layout.terms.variable_labels[v]
-            choices.append([Piece(name, s, s and lead + s, bool(coding)) for s in suffixes])
+            is_factor = bool(coding) or name.startswith("i(")
+            choices.append([Piece(name, s, s and lead + s, is_factor) for s in suffixes])
         cells = [cell[::-1] for cell in itertools.product(*choices)]
         yield from cells if block.chosen is None else (cells[j] for j in block.chosen)
 
@@ -150,6 +154,8 @@ class Wording:
         return joined(" × ", map(self.variable, variables))
 
     def level(self, variable: str, level: str) -> str:
+        if variable.startswith("i(") and "::" in level:  # fixest's dummies name themselves
+            variable, level = level.split("::", 1)
         return joined(": ", [self.variable(variable), *[one_line(level)] * bool(level)])
 
     def coefficient(self, coefficient: Coefficient) -> str:

@@ -1,6 +1,7 @@
 """What one column of a regression table is made from: a fit, or anything that has a tidy frame."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from rstyle.rlang.tables import as_pandas
 _NUMBERS = ("estimate", "std_error", "p_value", "conf_low", "conf_high")
 _PARTS = {"group", "y_level", "component", "response"}  # whose values need no name before them
 _OF_LIKELIHOOD = {"logLik", "AIC", "BIC", "deviance", "df_residual", "pseudo_r_squared"}
+_MEANS = re.compile(r"prob|rate|response|(odds.)?ratio|.+[._]trend")  # emmeans' estimates
 _SLOPES = {"", "dY/dX", "mean(dY/dX)"}  # the contrasts that go without saying
 
 
@@ -86,7 +88,12 @@ class Tidied:
             self.variable_labels = given.fit.call.data.variable_labels
             response = given.fit.description()["response"]
             self.description = {"response": response, "nobs": given.fit.observations}
-        self.frame = frame = pd.DataFrame(frame).rename(columns=_tidy_name)
+        frame = pd.DataFrame(frame).rename(columns=_tidy_name)
+        self.is_adjusted = "adj_p_value" in frame and "p_value" not in frame
+        synonyms = {"adj_p_value": "p_value"} if self.is_adjusted else {}
+        if "estimate" not in frame:
+            synonyms |= dict.fromkeys(filter(_MEANS.fullmatch, frame.columns), "estimate")
+        self.frame = frame = frame.rename(columns=synonyms)
         if "estimate" not in frame or not frame.columns.is_unique:
             raise RStyleError(
                 f"The frame of {name} needs one column 'estimate', and may have 'term', "
@@ -128,7 +135,7 @@ def tidy_frame(given: Any, level: float | None = None) -> tuple[pd.DataFrame | N
 def _tidy_name(column: Any) -> str:
     """broom's `std.error` is `std_error`. The variables of a grid keep their own names."""
     name = str(column).lower().replace(".", "_")
-    return name if name in {*_NUMBERS, *_PARTS, "term", "contrast"} else str(column)
+    return name if name in {*_NUMBERS, *_PARTS, "term", "contrast", "adj_p_value"} else str(column)
 
 
 def _named_rows(frame: pd.DataFrame, whose: str) -> list[Coefficient]:

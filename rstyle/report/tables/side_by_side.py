@@ -252,6 +252,8 @@ def _notes(
     tested = [i for i in everyone if "p_value" in found[i].columns]
     if cutoffs and tested:
         notes.append(", ".join(f"{'*' * i} p < {p:g}" for i, p in enumerate(cutoffs, 1)))
+        if adjusted := [i for i, m in enumerate(models) if isinstance(m, Tidied) and m.is_adjusted]:
+            notes.append(f"The p-values{of(adjusted)} are adjusted for multiple comparisons.")
         if untested := [i for i in uncertain if i not in tested]:
             notes.append(f"Estimates{of(untested)} came without p-values, and so have no stars.")
     return notes
