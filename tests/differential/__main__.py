@@ -11,6 +11,7 @@ from .faults import LEAST_SHARE, Score, plant_in_trial
 from .fitters import FITTERS
 from .judge import UNEXPLAINED, Judge
 from .models import draw_trial
+from .plm_and_ivreg import draw_panel
 from .r_side import R
 from .report import Tally, show_in_full, show_unexplained
 from .trial import Trial
@@ -23,6 +24,7 @@ def main() -> int:
     parser.add_argument("--datasets", action="store_true", help="use R's data frames, in turn")
     parser.add_argument("--fitter", choices=[fitter.name for fitter in FITTERS])
     parser.add_argument("--tests", action="store_true", help="draw classical tests, not models")
+    parser.add_argument("--panels", action="store_true", help="draw ivreg, plm and HAC covariances")
     parser.add_argument("--first", type=int, default=0, help="the first model's number")
     parser.add_argument(
         "--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full"
@@ -32,7 +34,7 @@ def main() -> int:
     given = parser.parse_args()
 
     command = f"{parser.prog} --seed {given.seed}" + " --datasets" * given.datasets
-    command += " --tests" * given.tests
+    command += " --tests" * given.tests + " --panels" * given.panels
     command += f" --fitter {given.fitter}" if given.fitter else ""
     fitters = [fitter for fitter in FITTERS if given.fitter in (None, fitter.name)]
     numbers = given.only or range(given.first, given.first + given.models)
@@ -43,6 +45,8 @@ def main() -> int:
         trials = (draw_trial(given.seed, number, fitters, datasets) for number in numbers)
         if given.tests:
             trials = (draw_tests(given.seed, number) for number in numbers)
+        if given.panels:
+            trials = (draw_panel(given.seed, number) for number in numbers)
         if given.plant:
             return _plant(judge, trials, given.seed, given.record)
         for trial in trials:

@@ -180,14 +180,16 @@ local({
     nnet = "multinom", MASS = c("glm.nb", "polr", "rlm", "psi.hampel", "psi.bisquare"),
     pscl = c("zeroinfl", "hurdle"), AER = "tobit",
     leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
-    sandwich = c("vcovHC", "vcovCL"), lmtest = c("bptest", "coeftest", "coefci"),
+    sandwich = c("vcovHC", "vcovCL", "sandwich", "bread", "NeweyWest", "vcovHAC", "kernHAC", "vcovPL", "vcovPC"),
+    lmtest = c("bptest", "coeftest", "coefci"),
     car = c("vif", "linearHypothesis", "deltaMethod", "Anova"), pROC = c("auc", "ci.auc"),
     marginaleffects = c("avg_slopes", "avg_comparisons", "avg_predictions"),
     emmeans = c("emmeans", "contrast"),
+    ivreg = "ivreg", plm = c("plm", "lead", "fixef", "phtest", "pFtest"),
     broom = c("tidy", "glance", "augment")
   )
   for (package in names(twins)) {
-    for (name in twins[[package]]) borrowed[[name]] <- getExportedValue(package, name)
+    for (name in twins[[package]]) borrowed[[name]] <- suppressMessages(getExportedValue(package, name))
   }
   amend("stats", "lm.fit", function(x, y, ...) plain(shaken(x), shaken(y), ...))
   amend("stats", "lm.wfit", function(x, y, ...) plain(shaken(x), shaken(y), ...))

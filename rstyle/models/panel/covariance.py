@@ -48,16 +48,15 @@ def panel_covariance(
         if (hat == 1).any():
             raise RStyleError(f"A row has leverage 1, so {type} is undefined. Use type='HC1'.")
         errors = errors * (1 - hat) ** (-power(hat / hat.mean()) / 2)
-    if method == "arellano" or type == "sss":
-        at_least_two("The unit" if by_unit else "The time", size)
     if method == "arellano":
+        at_least_two("The unit" if by_unit else "The time", size)
         root = np.array([np.bincount(way.codes, each * errors) for each in columns])
     elif method == "white2":
         root = columns * np.sqrt(np.bincount(way.codes, errors**2)[way.codes] / counts[way.codes])
     else:
         root = columns * errors
     factor = adjustment(fit, type in ("HC1", "sss"))
-    if type == "sss":
+    if type == "sss" and method == "arellano":
         factor *= size / (size - 1) * (1 - 1 / len(errors))
     result = PanelCovariance.of(fit.bread_root, factor * root @ root.T, fit.kept_names)
     named = (f'{name} = "{value}"' for name, value in given.items() if value)

@@ -1,0 +1,119 @@
+"""Draws trials of `ivreg`, of `plm` and of the covariances for series and panels.
+
+Where R is known to be wrong, a question is left out here and answered in tests/cases by another
+route: the covariance under two unbalanced random ways, and Sargan's test without an intercept.
+"""
+
+import numpy as np
+import pandas as pd
+
+from .dice import Dice
+from .trial import Step, Trial
+from .verbs import printout, value
+from .wire import write_frame
+
+_TERMS = ["x", "x + v", "x * g", "log(p) + x", "x + I(x^2) + g", "poly(x, 2) + v", "v + x:g"]
+_LAGS = ["lag(x)", "lag(y) + x", "lag(x, 0:2)", "diff(x) + v", "lead(v, 2) + x"]
+_INSTRUMENTS = ["z", "z + u", "z + I(z^2) + u", "z * u"]
+# R's panel covariances are right only for rows in one order, which differs between the two.
+_SORTED = "sorted <- update(fit, data = d[order({}), ]); "
+_EFFECTS = {
+    "within": ["individual", "time", "twoways"],
+    "random": ["individual", "time", "twoways"],
+    "between": ["individual", "time"],
+    "pooling": ["individual"],
+    "fd": ["individual"],
+}
+
+
+def _panel(dice: Dice) -> pd.DataFrame:
+    """In any order, perhaps with gaps in time and missing values, and on awkward scales."""
+    units, periods = dice.pick([12, 25, 60]), dice.pick([12, 16])
+    unit, time = np.divmod(np.arange(units * periods), periods)
+    size = len(unit)
+    d = pd.DataFrame({"unit": dice.pick([unit * 7, [f"u{i}" for i in unit]]), "time": time + 1990})
+    for name in "xvzu":
+        d[name] = dice.normal(size=size) + dice.normal(size=units)[unit]
+    d["g"], d["p"] = dice.choice(list("abc"), size), dice.uniform(0.5, 4, size)
+    shock = np.convolve(dice.normal(size=size), [1, dice.uniform(-0.5, 0.8)], "same")
+    d["w"] = d.z + 0.4 * d.u + shock + dice.normal(size=size)
+    effects = dice.normal(size=units)[unit] + dice.pick([0, 1]) * dice.normal(size=periods)[time]
+    d["y"] = (3 + d.x + 0.2 * d.w + effects + shock * d.p) * 10.0 ** dice.pick([0, 0, -2, 3])
+    d["v"] *= 10.0 ** dice.pick([0, 0, -2, 2])
+    if dice.chance(0.5):
+        d = d[dice.random(size) > dice.pick([0.02, 0.2])]
+    if dice.chance(0.25):
+        d = d.assign(x=d.x.mask(dice.random(len(d)) < 0.03))
+    d = d.iloc[dice.permutation(len(d))] if dice.chance(0.5) else d
+    return d.reset_index(drop=True).rename(index=lambda row: row + 1)
+
+
+def _ivreg(dice: Dice, d: pd.DataFrame):
+    exogenous, instruments = dice.pick(_TERMS), dice.pick(_INSTRUMENTS)
+    endogenous = "w + I(w^2)" if "^" in instruments else "w"
+    formula = dice.pick(
+        [
+            f"y ~ {exogenous} | {endogenous} | {instruments}",
+            f"y ~ {endogenous} + {exogenous} | {exogenous} + {instruments}",
+        ]
+    )
+    robust = dice.pick(["vcovHC", "sandwich", "vcovHAC"])
+    questions = [printout(r) for r in ("fit", "summary(fit)", "Anova(fit)")]
+    asked = ["vcovHC(fit)", "confint(fit)", "resid(fit)", "hatvalues(fit)", "NeweyWest(fit)"]
+    asked += [f"summary(fit, vcov = {robust})$diagnostics"]
+    return "ivreg", formula, dice.pick(["", ", weights = p"]), questions + [*map(value, asked)]
+
+
+def _plm(dice: Dice, d: pd.DataFrame):
+    model = dice.pick([*_EFFECTS, "within", "random"])
+    effect, terms = dice.pick(_EFFECTS[model]), dice.pick(_TERMS + _LAGS)
+    arguments = f', effect = "{effect}", model = "{model}"'
+    if model == "random" and (method := dice.pick(["", "walhus", "amemiya"])):
+        arguments += f', random.method = "{method}"'
+    questions = [printout("fit"), value("c(nobs(fit), df.residual(fit))", "[nobs(fit), fit.df_residual]")]
+    if model == "random":
+        questions.append(value("fit$ercomp$sigma2"))
+    is_full = len(d.dropna()) == d.unit.nunique() * d.time.nunique()
+    if (model, effect) != ("random", "twoways") or is_full:
+        questions += [printout("summary(fit)"), value("vcov(fit)")]
+        if model != "between":
+            method = dice.pick(["arellano", "white1", "white2"])
+            type, cluster = dice.pick(["HC0", "sss", "HC1", "HC3"]), dice.pick(["group", "time"])
+            questions.append(value(f'vcovHC(fit, "{method}", "{type}", "{cluster}")'))
+    if model == "within" and effect != "twoways":
+        questions.append(printout("summary(fixef(fit))"))
+        questions.append(printout('pFtest(fit, update(fit, model = "pooling"))'))
+        questions.append(printout('phtest(fit, update(fit, model = "random"))'))
+    return "plm", f"y ~ {terms}", arguments, questions
+
+
+def _covariances(dice: Dice, d: pd.DataFrame):
+    kernel = dice.pick(["Bartlett", "Parzen", "Quadratic Spectral", "Tukey-Hanning"])
+    asked = ["vcovHAC(fit)", "bread(fit)", f"NeweyWest(fit, prewhite = {dice.pick([0, 1, 2])})"]
+    questions = [*map(value, asked), value(f'kernHAC(fit, kernel = "{kernel}")')]
+    for r in (
+        f'vcovPL(fit, <index>, kernel = "{kernel}", lag = {dice.pick([0, 2, 5])})',
+        "vcovPL(fit, <index>, aggregate = FALSE)",
+        "vcovPC(fit, <index>, pairwise = TRUE)",
+    ):
+        python = value(r.replace("<index>", '"~ unit + time"')).python
+        in_r = r.replace("fit, <index>", "sorted, d[rownames(sorted$model), 1:2]")
+        order = "d$unit, d$time" if "vcovPC" in r else "d$time, d$unit"
+        questions.append(value(_SORTED.format(order) + in_r, python))
+    fitter, response = dice.pick([("lm", "y"), ("lm", "y"), ("glm", "I(w > 0)")])
+    arguments = ", family = binomial" if fitter == "glm" else dice.pick(["", ", weights = p"])
+    return fitter, f"{response} ~ {dice.pick(_TERMS)}", arguments, questions
+
+
+def draw_panel(seed: int, number: int) -> Trial:
+    dice = Dice(seed, number)
+    d = _panel(dice)
+    fitter, formula, arguments, questions = dice.pick([_ivreg, _plm, _plm, _covariances])(dice, d)
+    in_python = value(f"{arguments} ").python.replace("weights = p", 'weights = "p"')
+    fit = Step(
+        "fit",
+        f"fit <- {fitter}({formula}, data = d{arguments})\ncoef(fit)",
+        f"fit = {fitter}({formula!r}, data=d{in_python})\ncoef(fit)",
+    )
+    steps = [Step(each.r.partition("(")[0], each.r, each.python, each.prints) for each in questions]
+    return Trial(number, "panel", fitter, {"d": d}, {"d": write_frame(d)}, (fit, *steps))
