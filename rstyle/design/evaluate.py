@@ -61,8 +61,9 @@ _OTHER_OPERATORS = {
 }
 _ELSEWHERE = {
     "lag": (
-        "Make the lagged column first, with the rows in time order and no period skipped. If the "
-        'data has several units, keep them apart: d["before"] = d.groupby("unit")["x"].shift(1). '
+        "For a panel, plm() takes lag(x) with index=, and feols() takes l(x) with panel_id=. "
+        "Otherwise make the lagged column first, with the rows in time order and no period "
+        'skipped. Keep any units apart: d["before"] = d.groupby("unit")["x"].shift(1). '
         "Only for a single series, leave out the groupby."
     ),
     # As a factor, blocks would test a treatment that varies between them on the wrong error.

@@ -152,6 +152,11 @@ class Scores(HasCovariance):
         )
 
     @property
+    def panel_index(self) -> Any:
+        """The units and times of a panel's covariances, as `cluster=` takes them, if it has any."""
+        return None
+
+    @property
     def scored_rows(self) -> int:
         """The n of a sandwich's adjustments."""
         return self.frame.nobs

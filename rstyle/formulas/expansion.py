@@ -196,8 +196,9 @@ def _instead_of_bar(operands: tuple[Node, ...]) -> str:
     group = deparse(sides[1]) if len(sides) == 2 and isinstance(sides[1], Name) else "group"
     return (
         "A bar for groups, random effects or instruments is not supported here. For random "
-        f"effects, use lmer(), as with + (1 | {group}). For a fixed intercept in each group of a "
-        f"model, add + factor({group}). For a logical OR, write I({either})."
+        f"effects, use lmer(), as with + (1 | {group}). For a fixed intercept in each group, use "
+        f"feols(), as with y ~ x | {group}, or add + factor({group}). For instruments, use "
+        f"ivreg(), as with y ~ w | z. For a logical OR, write I({either})."
     )
 
 

@@ -1,7 +1,8 @@
 """Draws trials of `ivreg`, of `plm` and of the covariances for series and panels.
 
-Where R is known to be wrong, a question is left out here and answered in tests/cases by another
-route: the covariance under two unbalanced random ways, and Sargan's test without an intercept.
+Where R is known to be wrong, a question is left out here and checked in the tests by another
+route: the covariance under two unbalanced random ways, Sargan's test without an intercept, and
+`vcovPL` by unit when the last unit lacks the last period.
 """
 
 import numpy as np
@@ -61,7 +62,7 @@ def _ivreg(dice: Dice, d: pd.DataFrame):
     questions = [printout(r) for r in ("fit", "summary(fit)", "Anova(fit)")]
     asked = ["vcovHC(fit)", "confint(fit)", "resid(fit)", "hatvalues(fit)", "NeweyWest(fit)"]
     asked += [f"summary(fit, vcov = {robust})$diagnostics"]
-    return "ivreg", formula, dice.pick(["", ", weights = p"]), questions + [*map(value, asked)]
+    return "ivreg", formula, dice.pick(["", ", weights = p"]), [*questions, *map(value, asked)]
 
 
 def _plm(dice: Dice, d: pd.DataFrame):
@@ -70,7 +71,10 @@ def _plm(dice: Dice, d: pd.DataFrame):
     arguments = f', effect = "{effect}", model = "{model}"'
     if model == "random" and (method := dice.pick(["", "walhus", "amemiya"])):
         arguments += f', random.method = "{method}"'
-    questions = [printout("fit"), value("c(nobs(fit), df.residual(fit))", "[nobs(fit), fit.df_residual]")]
+    questions = [
+        printout("fit"),
+        value("c(nobs(fit), df.residual(fit))", "[nobs(fit), fit.df_residual]"),
+    ]
     if model == "random":
         questions.append(value("fit$ercomp$sigma2"))
     is_full = len(d.dropna()) == d.unit.nunique() * d.time.nunique()
@@ -91,9 +95,11 @@ def _covariances(dice: Dice, d: pd.DataFrame):
     kernel = dice.pick(["Bartlett", "Parzen", "Quadratic Spectral", "Tukey-Hanning"])
     asked = ["vcovHAC(fit)", "bread(fit)", f"NeweyWest(fit, prewhite = {dice.pick([0, 1, 2])})"]
     questions = [*map(value, asked), value(f'kernHAC(fit, kernel = "{kernel}")')]
+    complete = d.dropna()
+    ends_whole = bool(complete.time[complete.unit == complete.unit.max()].max() == d.time.max())
     for r in (
         f'vcovPL(fit, <index>, kernel = "{kernel}", lag = {dice.pick([0, 2, 5])})',
-        "vcovPL(fit, <index>, aggregate = FALSE)",
+        *["vcovPL(fit, <index>, aggregate = FALSE)"] * ends_whole,
         "vcovPC(fit, <index>, pairwise = TRUE)",
     ):
         python = value(r.replace("<index>", '"~ unit + time"')).python

@@ -31,6 +31,8 @@ _LAG_RULES: dict[str, Callable[[int], float]] = {
 def _units_and_times(verb: str, fit: Scores, cluster: Any, order_by: Any) -> tuple[Ints, Ints]:
     """Both from 0, for the rows that count. With no time, a unit's rows are taken in order."""
     frame, data = fit.frame.in_memory(f"{verb}()"), fit.call.data
+    if cluster is None and order_by is None:
+        cluster = fit.panel_index
     units = np.zeros(frame.nobs, np.intp)
     found = [units] if cluster is None else read_ranks(frame, cluster, data, "cluster")
     if order_by is not None:
@@ -127,7 +129,7 @@ def vcovPC(
     """
     frame = fit.frame.in_memory("vcovPC()")
     columns = frame.collect(lambda block: fit.score_columns(block).T).T[:, frame.counted]
-    if cluster is None:
+    if cluster is None and (order_by is not None or fit.panel_index is None):
         raise RStyleError('vcovPC() needs the units and times, as in cluster="~ firm + year".')
     units, times = _units_and_times("vcovPC", fit, cluster, order_by)
     _require_distinct("vcovPC", fit, units, times)

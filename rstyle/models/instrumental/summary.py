@@ -19,7 +19,7 @@ from rstyle.inference.noted import note_lines
 from rstyle.labelled import matrix
 from rstyle.labelled.unlabelled import unlabelled
 from rstyle.models.instrumental.stages import Auxiliary
-from rstyle.models.linear.summary import LinearSummary, wald_f
+from rstyle.models.linear.summary import LinearSummary, wald_f, warn_if_perfect
 from rstyle.numerics.significance import chisq_p, f_p
 from rstyle.numerics.two_stage import Gain
 from rstyle.printing.coefficients import coefficient_table
@@ -123,6 +123,7 @@ def summarise(
         value = f * slopes if covariance.df == math.inf else f
         f_test = value, slopes, covariance.df, float(f_p(f, slopes, covariance.df))
     total, rows = _total_squares(fit), fit.frame.nobs
+    warn_if_perfect(fit, fit.solution.effects)
     unexplained = fit.stages.rss / total if total else math.nan
     return InstrumentalSummary.of(
         *(fit, covariance, False, digits, signif_stars),

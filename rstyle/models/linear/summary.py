@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import warn
 from rstyle.core.verbs import verb_method
 from rstyle.fit.capabilities import HasCovariance
@@ -123,8 +124,7 @@ def summarise(
     covariance = covariance_for(fit.at_dispersion(dispersion), vcov)
     effects, intercept = fit.solution.effects, int(fit.layout.terms.intercept)
     rss, explained = fit.residual_deviance, float(effects[intercept:] @ effects[intercept:])
-    if fit.dispersion < 1e-30 * float(effects @ effects) / fit.frame.nobs:
-        warn("The fit is essentially perfect, so its summary reflects only rounding error.")
+    warn_if_perfect(fit, effects)
     slopes, df = fit.rank - intercept, fit.df_residual
     r_squared, adjusted, f_test = 0.0, 0.0, None
     if slopes:
@@ -150,6 +150,11 @@ def summarise(
         _residuals=functools.partial(fit.frame.per_row, residuals, padded=False),
         _residual_quartiles=functools.partial(fit.frame.quartiles, residuals),
     )
+
+
+def warn_if_perfect(fit: HasCovariance, effects: Floats) -> None:
+    if fit.dispersion < 1e-30 * float(effects @ effects) / fit.frame.nobs:
+        warn("The fit is essentially perfect, so its summary reflects only rounding error.")
 
 
 def wald_f(fit: HasCovariance, covariance: Covariance, first: int) -> float:

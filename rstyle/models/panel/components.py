@@ -181,7 +181,7 @@ def _by_moments(
     if not (expected.diagonal() > 1e-8 * size).all():
         raise RStyleError(
             "There are too few groups to estimate their variance beside so many coefficients. "
-            "Drop some regressors, or try random_method='walhus'."
+            "Drop some regressors, or use model='within'."
         )
     return np.linalg.solve(expected, squares)
 

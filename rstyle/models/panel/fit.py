@@ -111,6 +111,10 @@ class PanelFit(Leverages):
     def scored_rows(self) -> int:
         return self.observations
 
+    @property
+    def panel_index(self) -> Any:
+        return {"unit": self.shape.units.codes, "time": self.shape.panel.periods}
+
     def _of_block(self, values: Floats, block: Block) -> Floats:
         """These rows of the regression's. One that has no first difference gets zeros."""
         if self.settings.model == "between":
@@ -286,6 +290,16 @@ class PanelFit(Leverages):
     def description(self) -> dict[str, Any]:
         absorbed = [groups.label for groups in self.frame.design.groups[0]]
         return super().description() | {"absorbed": absorbed}
+
+    def phtest(self, x2: Any, **arguments: Any) -> Any:
+        from rstyle.models.panel.choice import phtest  # which fits these
+
+        return phtest(self, x2, **arguments)
+
+    def pFtest(self, z: Any) -> Any:
+        from rstyle.models.panel.choice import pFtest
+
+        return pFtest(self, z)
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         found = summarise(self, vcov)

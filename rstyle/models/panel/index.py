@@ -81,7 +81,8 @@ def _after(nodes: Sequence[Node], arguments: Sequence[Argument]) -> list[Argumen
 
 
 def _called(name: str, arguments: Named) -> Any:
-    return _SHIFTS[name](arguments)
+    (_, unit), (_, time), *own = arguments
+    return Builtin(functools.partial(_SHIFTS[name], unit, time))(own)
 
 
 def _counted(arguments: Any) -> RowWise:
@@ -105,7 +106,7 @@ def _diff(unit: Value, time: Value, x: Value, lag: Any = 1, shift: str = "time")
     return RowWise(functools.partial(_differenced, _lags("lag", lag, 0), shift), [unit, time, x])
 
 
-_SHIFTS = {"lag": Builtin(_lag), "lead": Builtin(_lead), "diff": Builtin(_diff)}
+_SHIFTS: dict[str, Any] = {"lag": _lag, "lead": _lead, "diff": _diff}
 
 
 def _lags(name: str, given: Any, least: float = -np.inf) -> list[int]:

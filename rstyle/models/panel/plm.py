@@ -36,7 +36,11 @@ def plm(
     effect: str | None = None,
     model: str | None = None,
     random_method: str | None = None,
-    *,
+    random_models: None = None,
+    random_dfcor: None = None,
+    inst_method: None = None,
+    restrict_matrix: None = None,
+    restrict_rhs: None = None,
     index: Any = None,
 ) -> Fit:
     """Fit a linear model to a panel, as R's `plm` does.
@@ -50,6 +54,8 @@ def plm(
         "nerlove".
     index: the columns of units and of times. By default, the first two.
 
+    R's five arguments before `index` are refused.
+
     >>> plm("inv ~ value + capital", data("Grunfeld"), index=["firm", "year"])
     <BLANKLINE>
     Model Formula: inv ~ value + capital
@@ -61,11 +67,20 @@ def plm(
     return Call.record(plm, PanelFitter, **locals()).run()
 
 
+def _refused(name: str, value: Any) -> None:
+    raise RStyleError(f"plm()'s {name}= is not supported.")
+
+
 class PanelFitter(Fitter):
     effect: Annotated[str, functools.partial(choice, choices=tuple(EFFECTS))] = "individual"
     model: Annotated[str, functools.partial(choice, choices=MODELS)] = "within"
     random_method: Annotated[str, functools.partial(choice, choices=tuple(METHODS))] = "swar"
     index: Annotated[tuple[str, ...] | None, read_index] = None
+    random_models: Annotated[None, _refused] = None
+    random_dfcor: Annotated[None, _refused] = None
+    inst_method: Annotated[None, _refused] = None
+    restrict_matrix: Annotated[None, _refused] = None
+    restrict_rhs: Annotated[None, _refused] = None
 
     @property
     def mentions(self) -> tuple[str, ...]:
@@ -146,7 +161,8 @@ class PanelFitter(Fitter):
             vanished = []
         if not regression.solution.rank:
             raise RStyleError(
-                f"{cause}, so the model has nothing to estimate. Try model='random'."
+                f"{cause}, so the model has nothing to estimate. "
+                "For the variation between them too, use model='pooling'."
                 if vanished
                 else "The model has no regressor to estimate."
             )

@@ -13,7 +13,7 @@ from rstyle.core.settings import current
 from rstyle.inference.coefficients.summary import Summary
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.labelled import matrix, vector
-from rstyle.models.linear.summary import wald_f
+from rstyle.models.linear.summary import wald_f, warn_if_perfect
 from rstyle.models.panel.components import METHODS, SIX_NUMBERS, ErrorComponents, six_numbers
 from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.significance import f_p
@@ -150,6 +150,7 @@ def summarise(
         named = Caller().name_of(vcov) if isinstance(vcov, pd.DataFrame | np.ndarray) else None
         supplied = named or getattr(vcov, "_call", None) or covariance.note
     clusters = covariance.clusters or getattr(given, "_clusters", None)
+    warn_if_perfect(fit, fit.regression.solution.effects)
     y = fit.shown_columns[-1]
     fitted, intercept = fit.shown_fit, fit.layout.terms.intercept
     total = float(np.square(y - y.mean()).sum())
