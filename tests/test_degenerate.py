@@ -82,6 +82,7 @@ DRAWING |= {"crPlots", "residualPlots", "influencePlot", "qqPlot"}
 
 # What a degenerate fit may give in place of an answer, or beside it.
 WARNINGS = [
+    "one level in the fitted rows",
     *("did not converge", "leverage (1|one)", "The F test estimates a dispersion", "separation"),
     *("essentially perfect", "only an intercept", "can't be estimated", "may be misleading"),
 ]

@@ -134,6 +134,11 @@ VERBS = [
         "predict(fit, d[head(rownames(fit$model), 2), ])",
         "predict(fit, d.loc[fit.model.index[:2]])",
     ),
+    # R's marginaleffects differentiates too coarsely to compare with, so `predict` stands in.
+    value(
+        'unname(predict(fit, new, type = "response"))',
+        'predictions(fit, new, type="response", vcov=False).estimate.to_numpy()',
+    ),
     # Refitting
     printout("update(fit, <edit>)"),
     printout("anova(fit, update(fit, <edit>))"),

@@ -75,6 +75,10 @@ class Change(NamedTuple):
         return COMPARISONS[self.kind].of(averages.means(high), averages.means(low))
 
 
+def is_binary(value: Value) -> bool:
+    return isinstance(value, Numeric) and bool(((value.values == 0) | (value.values == 1)).all())
+
+
 def predictors(fit: Fit) -> list[str]:
     """The variables that the mean depends on, apart from those that only group the rows."""
     design = fit.frame.design
@@ -107,25 +111,27 @@ def require_parameters(variables: Variables, name: str) -> None:
 
 
 def read_changes(fit: Fit, given: Any, kind: str, averaged: bool) -> list[Change]:
-    variables, changes = Variables(fit), []
+    variables, changes, problems = Variables(fit), [], []
     wanted = dict.fromkeys(predictors(fit)) if given is None else named_variables(fit, given)
     for name in sorted(wanted, key=collation_key):
         require_parameters(variables, name)
         value, levels = variables.present(name), variables.as_levels(name)
-        if levels is None and not isinstance(value, Numeric | Times):
-            problem = f"'{name}' is {value.kind}, which has no one effect"
-            if given is not None:
-                raise RStyleError(f"{problem}. Make each of its columns a variable.")
-            warn(f"{problem}, and is left out.")
-            continue
-        if levels is None and np.isin(value.values, (0, 1)).all() and wanted[name] is None:
+        if levels is None and wanted[name] is None and is_binary(value):
             levels = as_factor(value)
-        if levels is not None:
+        if levels is None and not isinstance(value, Numeric | Times):
+            problems.append(f"'{name}' is {value.kind}, which has no one effect.")
+        elif levels is not None and np.count_nonzero(levels.counts()) < 2:
+            problems.append(f"'{name}' has one level in the fitted rows, and so no effect.")
+        elif levels is not None:
             own = "difference" if kind in SLOPES else kind
             pairs = _level_pairs(variables, name, levels, wanted[name])
             changes += [_between(name, own, averaged, *pair) for pair in pairs]
         else:
             changes.append(_of_number(variables, name, wanted[name], kind, averaged))
+    if problems and (given is not None or not changes):
+        raise RStyleError(" ".join(problems))
+    if problems:
+        warn(f"{' '.join(problems)} The table has the other variables.")
     if not changes:
         raise RStyleError("The model has no variable that can change, so it has no effects.")
     return changes
@@ -149,8 +155,6 @@ def _level_pairs(variables: Variables, name: str, levels: Factor, how: Any) -> l
     present = levels.counts().nonzero()[0].tolist()
     ends = [(levels.levels[k], variables.at_level(name, levels, k)) for k in present]
     how = choice(f"For '{name}', variables", how or "reference", (*PAIRINGS, "minmax"))
-    if len(ends) < 2:
-        raise RStyleError(f"'{name}' has one level in the fitted rows. Name others in variables=.")
     pairs = [(0, len(ends) - 1)] if how == "minmax" else pairs_of(how, len(ends))
     return [[ends[low], ends[high]] for low, high in pairs]
 

@@ -13,6 +13,7 @@ from rstyle.core.verbs import require
 from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import inputs_of
 from rstyle.fit.base import Fit
+from rstyle.inference.effects.changes import is_binary
 from rstyle.inference.effects.rows import Rows
 from rstyle.inference.simulation.grids import crossed, require_grid_room
 from rstyle.inference.simulation.variables import Setting, Variables
@@ -94,8 +95,7 @@ class _Source:
 
     def levels(self, name: str) -> Factor | None:
         value = self.present(name)
-        is_binary = isinstance(value, Numeric) and np.isin(value.values, (0, 1)).all()
-        is_measured = isinstance(value, Numeric | Times | Columns) and not is_binary
+        is_measured = isinstance(value, Numeric | Times | Columns) and not is_binary(value)
         return None if is_measured else as_factor(value)
 
     def each_level(self, name: str, levels: Factor) -> Value:

@@ -62,7 +62,7 @@ class Request:
         transform = self._transform()
         complete = self.rows.complete(fit)
         if not len(complete):
-            raise RStyleError("Every row of newdata= lacks a value that the model needs.")
+            raise RStyleError("Every row of newdata= lacks a value for some term.")
         grouping = self._grouping(complete)
         is_null = self.hypothesis is None or isinstance(self.hypothesis, Real)
         null = number("hypothesis", self.hypothesis or 0) if is_null else 0.0
@@ -179,7 +179,7 @@ class Request:
                 values[complete] = known
             found.append(values.swapaxes(0, 1).reshape(-1, values.shape[-1]))
         result, message = np.vstack(found), " ".join(dict.fromkeys(problems))
-        if np.isnan(result[:, 0]).all():
+        if (changes or grouping) and np.isnan(result[:, 0]).all():
             raise RStyleError(message)
         if problems:
             warn(f"{message} The table has NaN there.")
@@ -199,7 +199,9 @@ class Request:
                 estimate = quantity(fit, np.nan_to_num(fit.estimates)[None], True).ravel()
             return Linearised(estimate, np.zeros((len(estimate), 0)))
         values = linearised(lambda model, draws: quantity(model, draws, True), fit)
-        kind, name = ("the effect of", change.term) if change else ("the", "prediction")
+        kind, name = "a prediction of", fit.layout.terms.column_name(0)
+        if change:
+            kind, name = "the effect of", change.term
         require_finite(
             fit,
             lambda model, draws: quantity(model, draws).reshape(len(draws), 1, -1),

@@ -9,7 +9,6 @@ import numpy as np
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.design.dataset import Dataset
-from rstyle.design.design import find_missing
 from rstyle.design.recipes import column_in_unit
 from rstyle.fit.base import Fit
 from rstyle.inference.simulation.summarised import variables_of
@@ -78,8 +77,6 @@ class Rows:
 
     def complete(self, fit: Fit) -> Ints:
         """The rows for which every term has a value."""
-        if not find_missing(self.values.items())[1]:
-            return np.arange(len(self))
         return fit.frame.design.on(self.setting({})).rows.positions
 
     def has(self, name: str) -> bool:

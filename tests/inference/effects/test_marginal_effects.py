@@ -85,6 +85,11 @@ def test_results_and_weights_keep_to_their_rows():
         assert_allclose(avg_predictions(fit, d).estimate, r.predict(fit, d).mean())
 
 
+def test_a_row_at_which_a_term_is_undefined_spoils_no_other():
+    fit, new = lm("mpg ~ cut(wt, c(1, 3, 6))", mtcars), {"wt": [2, 7, 4]}
+    assert_allclose(r.predictions(fit, new).estimate, r.predict(fit, new))
+
+
 def test_levels_keep_their_order():
     order = ["none", "some", "many"]
     visits = pd.Categorical.from_codes(birthwt["ftv"].clip(upper=2), order)
@@ -126,6 +131,14 @@ def test_what_cannot_be_estimated_is_marked_and_spoils_nothing_else(terms, words
     assert found.estimate["hp"] == pytest.approx(r.coef(fit)["hp"])
     with pytest.raises(RStyleError, match=words):
         avg_slopes(fit, variables="wt")
+
+
+def test_a_variable_with_nothing_to_compare_is_left_out_unless_it_is_named():
+    fit = lm("Temp ~ Wind + is.na(Ozone)", airquality)
+    with pytest.warns(RStyleWarning, match="'Ozone' has one level"):
+        assert avg_slopes(fit).term.tolist() == ["Wind"]
+    with pytest.raises(RStyleError, match="'Ozone' has one level"):
+        avg_slopes(fit, variables=["Wind", "Ozone"])
 
 
 def test_an_effect_that_separation_leaves_open_is_refused():
