@@ -61,7 +61,9 @@ def filled(text: str, design: Design) -> str:
 def in_r(python: str) -> str:
     """R's spelling, by rstyle's own rules in reverse."""
     text = re.sub(r'"([^"]*~[^"]*)"', r"\1", python).replace('weights="w"', "weights=w")
-    return re.sub(r"(?<=\w)_(?=\w)", ".", re.sub(r"\bd\.(?=\w)", "d$", text))
+    text = re.sub(r"\bd\.(?=\w)", "d$", text)
+    # A name after `::` is R's already, and may have underscores of its own.
+    return re.sub(r"(::\w+)|(?<=\w)_(?=\w)", lambda found: found[1] or ".", text)
 
 
 class _AsMethods(ast.NodeTransformer):

@@ -21,8 +21,6 @@ Changed = Mapping[str, Value]
 
 _STEP = 1e-5  # about the cube root of the machine's epsilon, as suits a central difference
 _CHUNK_CELLS = 32_768  # draws x rows at a time, so that the work stays in a core's cache
-_IDENTITY = LINKS["identity"]
-_STRAIGHT = _IDENTITY.linkinv, _IDENTITY.mu_eta
 
 
 class Steps(NamedTuple):
@@ -61,7 +59,9 @@ class Averages:
     def means(self, changed: Changed) -> Floats:
         def of_block(block: Block) -> Floats:
             x, link = self._estimable(self._regressors(block)), self._link
-            if link and (self.to_first_order or self._is_linear):
+            if self._is_linear:
+                return self._linear(block, x)
+            if link and self.to_first_order:
                 return self._indexed(block, link.linkinv, x)
             return self._by_draws(block, lambda draws: self._expected(x, draws))
 
@@ -73,9 +73,9 @@ class Averages:
 
         def of_blocks(below: Block, above: Block) -> Floats:
             """A difference may be estimable where neither mean is."""
-            x = self._regressors(below)
-            change = self._estimable(self._regressors(above) - x)
-            return self._indexed(below, _IDENTITY.mu_eta, x, change)
+            change = self._regressors(above)
+            change -= self._regressors(below)
+            return self._linear(below, self._estimable(change))
 
         return self._over(of_blocks, low, high)
 
@@ -93,10 +93,10 @@ class Averages:
         def of_blocks(below: Block, above: Block) -> Floats:
             low, high = self._regressors(below), self._regressors(above)
             width, unit = widths[below.rows], units[below.rows]
-            x: Floats = (low + high) / 2
             rates = self._estimable((high - low) / width)
-            if not self._is_linear or kind.startswith("ey"):
-                x = self._estimable(x)
+            if self._is_linear and kind.startswith("dy"):
+                return self._linear(below, rates * unit)
+            x = self._estimable((low + high) / 2)
             if link:
                 curve = link.mu_eta if kind.startswith("dy") else _relative_rate(link)
                 return self._indexed(below, curve, x, rates * unit)
@@ -146,7 +146,7 @@ class Averages:
     def _link(self) -> Link | None:
         if not isinstance(self.model, LinearPredictor):
             return None
-        return _IDENTITY if self.on_link else self.model.family.link_functions
+        return LINKS["identity"] if self.on_link else self.model.family.link_functions
 
     @property
     def _is_linear(self) -> bool:
@@ -194,27 +194,24 @@ class Averages:
         chunks = (self.draws[i : i + step] for i in range(0, len(self.draws), step))
         return np.concatenate([self._total(block, of_draws(draws)) for draws in chunks])
 
+    def _linear(self, block: Block, x: Floats) -> Floats:
+        """The rows are averaged once, and not for each draw."""
+        return _predictor(self._total(block, x), self.draws)
+
     def _indexed(
         self, block: Block, curve: Curve, x: Floats, rates: Floats | None = None
     ) -> Floats:
-        """A curve of the linear predictor of `x`, times that of any `rates`.
-
-        Where a tangent serves, the rows are averaged once, and not for each draw.
-        """
-
-        def predictor(rows: Floats, draws: Floats) -> Floats:
-            return draws @ rows[:-1] + rows[-1]
-
-        if not self.to_first_order and curve not in _STRAIGHT:
+        """A curve of the linear predictor of `x`, times that of any `rates`; or its tangent."""
+        if not self.to_first_order:
             assert rates is not None
-            return self._by_draws(block, lambda d: curve(predictor(x, d)) * predictor(rates, d))
+            return self._by_draws(block, lambda d: curve(_predictor(x, d)) * _predictor(rates, d))
         beta = np.nan_to_num(self.model.estimates)
-        eta = predictor(x, beta)
+        eta = _predictor(x, beta)
         height, rise = curve(eta), _derivative(curve, eta)
         if rates is None:
             value, gradient = height, x[:-1] * rise
         else:
-            rate = predictor(rates, beta)
+            rate = _predictor(rates, beta)
             value, gradient = height * rate, x[:-1] * (rise * rate) + rates[:-1] * height
         return self._total(block, value[None]) + (self.draws - beta) @ self._total(block, gradient)
 
@@ -227,9 +224,11 @@ class Averages:
         return np.fmax(width, np.fmin(1e-4 * width / change, most))
 
 
+def _predictor(x: Floats, draws: Floats) -> Floats:
+    return draws @ x[:-1] + x[-1]
+
+
 def _derivative(curve: Curve, eta: Floats) -> Floats:
-    if curve is _IDENTITY.linkinv:
-        return np.ones_like(eta)
     # A step relative to eta keeps clear of a pole at 0, such as the inverse link has.
     step = _STEP * np.where(np.isfinite(curve(np.zeros(1))), np.maximum(abs(eta), 1), abs(eta))
     return (curve(eta + step) - curve(eta - step)) / (2 * step)

@@ -62,8 +62,9 @@ class Rows:
     def setting(self, changed: Mapping[str, Value]) -> Setting:
         """With other values of some variables: one for each row, or one for all."""
         size = len(self)
+        first = np.broadcast_to(np.intp(0), size)
         full = {
-            name: value if len(value) == size else value.take(np.zeros(size, np.intp))
+            name: value if len(value) == size else value.take(first)
             for name, value in changed.items()
         }
         return Setting({**self.values, **full}, size)
@@ -126,7 +127,9 @@ class Grouping(NamedTuple):
     @classmethod
     def of(cls, columns: Mapping[str, Value], weights: Floats) -> "Grouping":
         """A group for each combination that occurs, in order. Missing values form the last."""
-        codes, firsts = np.zeros(len(weights), np.intp), np.zeros(1, np.intp)
+        codes = np.zeros(len(weights), np.intp)
+        if not columns and (total := weights.sum()):
+            return cls(codes, weights / total, {}, 1)
         for name, column in columns.items():
             if column.values.ndim > 1:
                 raise RStyleError(f"by= names '{name}', which is a matrix. Name a single column.")

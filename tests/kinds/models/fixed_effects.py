@@ -32,9 +32,9 @@ def check_sigma(fit, kind):
 
 
 def check_setx(fit, kind):
-    assert np.diff(fit.setx(z=[1, 3], firm=2, year=2).table["z (within)"]) == pytest.approx(2)
+    assert np.diff(fit.setx(z=[1, 3]).table["z (within)"]) == pytest.approx(2)
     with pytest.raises(RStyleError, match="Set firm to a level that was fitted"):
-        fit.setx(z=1)
+        fit.setx(z=1, firm=99)
 
 
 OWN = {name[6:]: each for name, each in dict(globals()).items() if name.startswith("check_")}
