@@ -31,10 +31,8 @@ class WorkingProblem(Distribution, Likelihood, Leverages):
 
     @cached_property
     def covariance(self) -> Covariance:
-        inverse = self.solution.r_inverse
-        # Its signs depend on how the rows were split, which seeded draws must not.
-        root = inverse * np.copysign(math.sqrt(self.dispersion), inverse.diagonal())
-        return Covariance(self.solution.kept, root, self.dispersion_df)
+        solution = self.solution
+        return Covariance.of(solution.kept, solution.r_inverse, self.dispersion, self.dispersion_df)
 
     @component
     def rank(self) -> int:

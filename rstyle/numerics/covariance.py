@@ -1,6 +1,7 @@
 """A covariance held as a square root, which keeps twice the digits that its matrix would."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -45,6 +46,12 @@ class Covariance:
         if self.df_by_combination is None:
             return self.df
         return self.spread(self.df_by_combination(np.eye(len(self.kept))), size)
+
+    @classmethod
+    def of(cls, kept: Ints, r_inverse: Floats, dispersion: float, df: float) -> "Covariance":
+        """Of least squares. The triangle's signs depend on how the rows were split, which seeded
+        draws must not."""
+        return cls(kept, r_inverse * np.copysign(math.sqrt(dispersion), r_inverse.diagonal()), df)
 
     def error_df(self, residual_df: float) -> float:
         """The denominator's degrees of freedom in an F test."""

@@ -1,8 +1,8 @@
 """Draws trials of `ivreg`, of `plm` and of the covariances for series and panels.
 
 Where R is known to be wrong, a question is left out here and checked in the tests by another
-route: the covariance under two unbalanced random ways, Sargan's test without an intercept, and
-`vcovPL` by unit when the last unit lacks the last period.
+route: the covariance under two unbalanced random ways, Sargan's test without an intercept,
+`vcovPL` by unit when the last unit lacks the last period, and `vcovPC` when two units never meet.
 """
 
 import numpy as np
@@ -97,10 +97,11 @@ def _covariances(dice: Dice, d: pd.DataFrame):
     questions = [*map(value, asked), value(f'kernHAC(fit, kernel = "{kernel}")')]
     complete = d.dropna()
     ends_whole = bool(complete.time[complete.unit == complete.unit.max()].max() == d.time.max())
+    seen = pd.crosstab(complete.unit, complete.time).to_numpy()
     for r in (
         f'vcovPL(fit, <index>, kernel = "{kernel}", lag = {dice.pick([0, 2, 5])})',
         *["vcovPL(fit, <index>, aggregate = FALSE)"] * ends_whole,
-        "vcovPC(fit, <index>, pairwise = TRUE)",
+        *["vcovPC(fit, <index>, pairwise = TRUE)"] * bool((seen @ seen.T).all()),
     ):
         python = value(r.replace("<index>", '"~ unit + time"')).python
         in_r = r.replace("fit, <index>", "sorted, d[rownames(sorted$model), 1:2]")

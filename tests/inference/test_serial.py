@@ -52,6 +52,16 @@ def test_rows_of_weight_zero_are_left_out(covariance):
     same(*(covariance(fit, **panel) for fit in fits))
 
 
+def test_units_that_never_meet_need_no_covariance():
+    d = sample().query("(firm < 10) == (year < 4)")
+    fit = lm("y ~ x", d)
+    errors = fit.resid().set_axis(d.set_index(["firm", "year"]).index).unstack()
+    seen, filled = errors.notna().to_numpy() * 1, errors.fillna(0).to_numpy()
+    between = (filled @ filled.T / np.maximum(seen @ seen.T, 1))[np.ix_(d.firm, d.firm)]
+    weights = between * (apart(d.year) == 0) / np.outer(fit.resid(), fit.resid())
+    same(vcovPC(fit, "~ firm + year", pairwise=True), over_pairs(fit, weights))
+
+
 def test_prewhitening_keeps_its_digits_far_from_the_origin():
     d = sample()
     found, expected = (NeweyWest(lm("y ~ x", each), 3) for each in (d.assign(x=d.x + 1e5), d))

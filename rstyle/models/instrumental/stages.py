@@ -1,6 +1,5 @@
 """The regressions within a fit with instruments, as fits to which any covariance applies."""
 
-import math
 from collections.abc import Callable
 from functools import cached_property
 
@@ -33,9 +32,7 @@ class Stage(Leverages):
 
     @cached_property
     def covariance(self) -> Covariance:
-        inverse = self.solution.r_inverse
-        root = inverse * np.copysign(math.sqrt(self.dispersion), inverse.diagonal())
-        return Covariance(self.solution.kept, root, self.df_residual)
+        return Covariance.of(self.solution.kept, self.bread_root, self.dispersion, self.df_residual)
 
     @property
     def bread_root(self) -> Floats:

@@ -30,11 +30,9 @@ from rstyle.models.panel.covariance import panel_covariance
 from rstyle.models.panel.effects import fixed_effects
 from rstyle.models.panel.regression import Regression, Way, absorbing
 from rstyle.models.panel.shape import Shape
-from rstyle.models.panel.summary import panel_digits, summarise
+from rstyle.models.panel.summary import fit_lines, summarise
 from rstyle.numerics.absorption import Effects
 from rstyle.numerics.covariance import Covariance, column_squares
-from rstyle.printing.numbers import format_numbers
-from rstyle.printing.vectors import named_vector
 from rstyle.report.augment import augment
 
 
@@ -99,9 +97,8 @@ class PanelFit(Leverages):
 
     @cached_property
     def covariance(self) -> Covariance:
-        root = self.bread_root * np.copysign(self.dispersion**0.5, self.bread_root.diagonal())
         df = math.inf if self.components else self.df_residual
-        return Covariance(self.regression.solution.kept, root, df)
+        return Covariance.of(self.regression.solution.kept, self.bread_root, self.dispersion, df)
 
     @property
     def bread_root(self) -> Floats:
@@ -291,31 +288,8 @@ class PanelFit(Leverages):
         absorbed = [groups.label for groups in self.frame.design.groups[0]]
         return super().description() | {"absorbed": absorbed}
 
-    def phtest(self, x2: Any, **arguments: Any) -> Any:
-        from rstyle.models.panel.choice import phtest  # which fits these
-
-        return phtest(self, x2, **arguments)
-
-    def pFtest(self, z: Any) -> Any:
-        from rstyle.models.panel.choice import pFtest
-
-        return pFtest(self, z)
-
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
-        found = summarise(self, vcov)
-        explained, adjusted = found.r_squared
-        test = found.fstatistic
-        return {
-            "r_squared": explained,
-            "adj_r_squared": adjusted,
-            "statistic": test.statistic.item() if test else math.nan,
-            "p_value": test.p_value if test else math.nan,
-            "deviance": self.deviance(),
-            "df_residual": self.df_residual,
-        }
+        return summarise(self, vcov).statistics()
 
     def lines(self) -> list[str]:
-        first, *rest = repr(self.layout.terms.formula).split("\n")
-        cells = format_numbers(self.estimates[self.covariance.kept], panel_digits())
-        table = named_vector(cells, self.kept_names)
-        return ["", f"Model Formula: {first}", *rest, "", "Coefficients:", *table, ""]
+        return fit_lines(self)

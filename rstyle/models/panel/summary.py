@@ -1,4 +1,4 @@
-"""The summary of a panel model."""
+"""The printout and the summary of a panel model."""
 
 import math
 from dataclasses import dataclass, replace
@@ -38,6 +38,13 @@ def panel_digits(digits: int | None = None) -> int:
     return digits or max(3, current().digits - 2)
 
 
+def fit_lines(fit: "PanelFit") -> list[str]:
+    first, *rest = repr(fit.layout.terms.formula).split("\n")
+    cells = format_numbers(fit.estimates[fit.covariance.kept], panel_digits())
+    table = named_vector(cells, fit.kept_names)
+    return ["", f"Model Formula: {first}", *rest, "", "Coefficients:", *table, ""]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class PanelSummary(Summary):
     r_squared: pd.Series
@@ -66,6 +73,17 @@ class PanelSummary(Summary):
     @property
     def df_residual(self) -> int:
         return self._fit.df_residual
+
+    def statistics(self) -> dict[str, Any]:
+        (explained, adjusted), test = self.r_squared, self.fstatistic
+        return {
+            "r_squared": explained,
+            "adj_r_squared": adjusted,
+            "statistic": test.statistic.item() if test else math.nan,
+            "p_value": test.p_value if test else math.nan,
+            "deviance": self._fit.deviance(),
+            "df_residual": self.df_residual,
+        }
 
     def lines(self) -> list[str]:
         fit, digits = self._fit, panel_digits(self._digits)
