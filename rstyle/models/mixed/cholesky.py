@@ -16,7 +16,7 @@ from rstyle.core.arrays import Floats
 from rstyle.models.mixed import kernels
 from rstyle.models.mixed.optimiser import Slope
 from rstyle.models.mixed.random_design import RandomDesign
-from rstyle.models.mixed.roots import Root, kronecker, packed, packed_spans, packing
+from rstyle.models.mixed.roots import Root, kronecker, packed, packing, spans_for
 
 _STEPS_A_CALL = 200_000_000  # of a kernel, which Ctrl-C can't reach
 
@@ -134,17 +134,10 @@ class Cholesky:
     def slope(self) -> Slope:
         """The gradient of log det M in the covariances, each along its own axes; and the expected
         information of a Gaussian deviance, but for the pairs of levels that share no row."""
-        spans = packed_spans(self.roots)
-        gradient, information = np.empty(spans[-1].stop), np.empty((spans[-1].stop,) * 2)
-        for (s, t, _), own in zip(self.z.pairs, self._blocks(self._explained()), strict=True):
+        blocks = self._blocks(self._explained())
+        for (s, t, _), own in zip(self.z.pairs, blocks, strict=True):
             own /= np.multiply.outer(self.roots[s].divisors, self.roots[t].divisors)[..., None]
-            if s == t:
-                gradient[spans[s]] = packed(own.sum(axis=2))
-            (a, b, _), flat = own.shape, own.reshape(-1, own.shape[2])
-            traces = flat.dot(flat.T).reshape(a, b, a, b).transpose(0, 2, 1, 3).reshape(a * a, -1)
-            information[spans[s], spans[t]] = block = packing(a).dot(traces).dot(packing(b).T)
-            information[spans[t], spans[s]] = block.T
-        return Slope(gradient, information)
+        return traces(self.z, blocks)
 
     def outer_sums(self, left: Floats, right: Floats) -> Floats:
         """The gradient of a'ZΣZ'b in the covariances Σ, summed over columns, from Λ'Z'a and Λ'Z'b.
@@ -156,3 +149,17 @@ class Cholesky:
             a, b = (each[span].reshape(len(root.scales), -1) for each in (left, right))
             sums.append(packed(a.dot(b.T) / np.multiply.outer(root.divisors, root.divisors)))
         return np.concatenate(sums)
+
+
+def traces(z: RandomDesign, blocks: Sequence[Floats]) -> Slope:
+    """tr(A E) and tr(A E A F), for the A with these blocks and changes E and F of covariances."""
+    spans = spans_for(term.width for term in z.terms)
+    single, double = np.empty(spans[-1].stop), np.empty((spans[-1].stop,) * 2)
+    for (s, t, _), own in zip(z.pairs, blocks, strict=True):
+        if s == t:
+            single[spans[s]] = packed(own.sum(axis=2))
+        (a, b, _), flat = own.shape, own.reshape(-1, own.shape[2])
+        sums = flat.dot(flat.T).reshape(a, b, a, b).transpose(0, 2, 1, 3).reshape(a * a, -1)
+        double[spans[s], spans[t]] = block = packing(a).dot(sums).dot(packing(b).T)
+        double[spans[t], spans[s]] = block.T
+    return Slope(single, double)

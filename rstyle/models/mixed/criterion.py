@@ -18,11 +18,13 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
 from rstyle.design.rank import solve_design
 from rstyle.models.linear.scale import require_squarable
-from rstyle.models.mixed.cholesky import Cholesky, Pattern
+from rstyle.models.mixed.cholesky import Cholesky, Pattern, traces
 from rstyle.models.mixed.optimiser import Slope
 from rstyle.models.mixed.random_design import RandomDesign
-from rstyle.models.mixed.roots import Root
+from rstyle.models.mixed.roots import Root, packed, spans_for, unpacked
 from rstyle.numerics.least_squares import TOLERANCE
+
+_FEW_EFFECTS = 1000
 
 
 class Criterion:
@@ -63,7 +65,23 @@ class Criterion:
         return of_y + of_x - self._log_weights
 
     def start(self) -> list[Root]:
-        return [Root.of(np.eye(term.width)) for term in self.z.terms]
+        """By moments: r'r and each term's squares of Z'r, equated to what is expected of them."""
+        single, double = traces(self.z, self.products)
+        squares = [packed(own.dot(own.T)) for own in self.z.by_term(self.sides[:, -1])]
+        expected = np.block([[double, single[:, None]], [single, self.frame.nobs]])
+        found = np.linalg.lstsq(expected, np.concatenate([*squares, [1]]), rcond=1e-12)[0]
+        found /= max(found[-1], 0.02 / self.frame.nobs)
+        spans = spans_for(term.width for term in self.z.terms)
+        spectra = (np.linalg.eigh(unpacked(found[span])) for span in spans)
+        return [Root.of(axes * np.sqrt(values.clip(0.1))) for values, axes in spectra]
+
+    def restarts(self) -> list[list[Root]]:
+        """With few groups, the criterion may have a minimum where their differences pass for noise,
+        and another where they are all but fixed effects."""
+        if self.z.size > _FEW_EFFECTS or self.pattern.dense > _FEW_EFFECTS // 5:
+            return []
+        axes = [np.eye(term.width) for term in self.z.terms]
+        return [[Root.of(each * scale) for each in axes] for scale in (0, 30)]
 
     def require_residual_variance(self, unexplained: float) -> None:
         if unexplained < 1e-14:
@@ -122,9 +140,16 @@ class Profiled:
         return lapack.dtrtri(self._triangle)[0]
 
     def slope(self) -> Slope:
-        gradient, information = self.factor.slope()
+        of_determinant, information = self.factor.slope()
         whitened = self._spherical.dot(self._inverse * np.sqrt(self._counts))
-        return Slope(gradient - self.factor.outer_sums(whitened, whitened), information)
+        gradient = of_determinant - self.factor.outer_sums(whitened, whitened)
+        # Estimating σ takes some of the information. Far from the minimum, to allow for that
+        # would make a step overshoot.
+        here = np.concatenate([packed(np.diag(root.scales**2)) for root in self.factor.roots])
+        if abs(gradient.dot(here)) < 0.1 * of_determinant.dot(here):
+            rows = max(self.criterion.frame.nobs, 1.1 * self.criterion.z.size)
+            information -= np.multiply.outer(of_determinant, of_determinant / rows)
+        return Slope(gradient, information)
 
     @property
     def unexplained(self) -> float:

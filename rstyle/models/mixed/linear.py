@@ -48,7 +48,7 @@ class LinearMixedFit(MixedFit, AdditiveErrors):
 
     @classmethod
     def of(cls, call: Call, criterion: "Criterion", start: Sequence[Root] | None = None) -> Self:
-        minimum = lowest_minimum(criterion, start or criterion.start())
+        minimum = lowest_minimum(criterion, start or criterion.start(), None, criterion.restarts())
         point, z = minimum.point, criterion.z
         criterion.require_residual_variance(point.unexplained)
         covariance = Covariance(

@@ -5,7 +5,7 @@ factors, the matrices have no false stationary point at 0, and a step lands on t
 Near the minimum, secant updates bring the expected information close to the observed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -17,7 +17,7 @@ from rstyle.models.mixed.roots import Root, congruence, entries, packed_spans, u
 
 MAXIT = 500
 STATIONARY = 1e-4  # the most that a step may still promise to take off a converged deviance
-_MOST_SECANTS = 30
+_MOST_SECANTS = 12
 
 
 class Slope(NamedTuple):
@@ -68,6 +68,11 @@ class Chart:
         self.gradient = slope.gradient * self.units
         self.information = slope.information * np.multiply.outer(self.units, self.units)
 
+    @property
+    def negligible(self) -> float:
+        """A fall in the deviance that would move the parameters in about their seventh digit."""
+        return min(1e-15 * (1 + self.here.dot(self.here)) ** 2, 1e-9)
+
     def parameters(self, step: Floats) -> tuple[list[Root], Floats]:
         roots = []
         for root, lengths, span in zip(self.roots, self.lengths, self.spans, strict=True):
@@ -86,25 +91,41 @@ class Chart:
 
 
 def lowest_minimum(
-    objective: Objective[P], roots: Sequence[Root], free: Floats | None = None
+    objective: Objective[P],
+    roots: Sequence[Root],
+    free: Floats | None = None,
+    restarts: Iterable[Sequence[Root]] = (),
 ) -> Minimum[P]:
-    return minimise(objective, roots, free)
+    """There may be several minima. A restart is followed to its end only if it gets lower."""
+    best = minimise(objective, roots, free)
+    for start in restarts:
+        rough = minimise(objective, start, best.free, enough=1e-3)
+        if rough.point.deviance < best.point.deviance - 1e-8:
+            best = minimise(objective, rough.roots, rough.free)
+    return best
 
 
 def minimise(
-    objective: Objective[P], roots: Sequence[Root], free: Floats | None = None, maxit: int = MAXIT
+    objective: Objective[P],
+    roots: Sequence[Root],
+    free: Floats | None = None,
+    maxit: int = MAXIT,
+    enough: float = 0.0,
 ) -> Minimum[P]:
+    """It stops early if a step promises less than `enough`."""
     free = np.zeros(0) if free is None else free
     point = objective(roots, free)
     chart = Chart(roots, free, point.slope())
     steps: Floats = np.zeros((0, len(chart.here)))
-    changes = steps
+    changes, promise = steps, 0.0
     with Progress("Fitting") as bar:
         for iteration in range(1, maxit + 1):  # noqa: B007
             hessian = _updated(chart.information, steps, changes)
             step = constrained_step(chart.here, chart.gradient, hessian, chart.spans)
-            promise = -chart.gradient.dot(step)
-            is_last = promise < 1e-14 * (1 + chart.here.dot(chart.here))
+            before, promise = promise, -chart.gradient.dot(step)
+            # What this step will leave, at the latest rate of progress.
+            left = promise * max(promise / before, 1e-4) if 0 < promise < before else promise
+            is_last = promise < enough or left < chart.negligible
             if (found := _descend(objective, chart, step, point.deviance, is_last)) is None:
                 if not len(steps):
                     break
@@ -112,6 +133,7 @@ def minimise(
                 continue
             point, roots, free, step = found
             if is_last:
+                promise = left
                 break
             old, chart = chart, Chart(roots, free, point.slope())
             steps, changes = _secants(old, chart, np.vstack([steps, step]), changes)
@@ -152,15 +174,19 @@ def _secants(old: Chart, new: Chart, steps: Floats, changes: Floats) -> tuple[Fl
 
 
 def _updated(information: Floats, steps: Floats, changes: Floats) -> Floats:
-    """BFGS's updates, with Powell's damping. Parameters that are not identified get a floor."""
+    """Symmetric updates of rank one, since on a boundary the Hessian need not be positive definite.
+
+    The result is kept within a factor of the information, and that above a floor.
+    """
     values, vectors = np.linalg.eigh(information)
-    hessian = (vectors * np.maximum(abs(values), 1e-6)).dot(vectors.T)
-    for step, change in zip(steps, changes, strict=True):
-        expected = hessian.dot(step)
-        modelled, found = step.dot(expected), step.dot(change)
-        if found < 0.2 * modelled:
-            change = expected + (change - expected) * 0.8 * modelled / (modelled - found)
-            found = 0.2 * modelled
-        hessian += np.multiply.outer(change, change / found)
-        hessian -= np.multiply.outer(expected, expected / modelled)
-    return hessian + 1e-10 * np.eye(len(hessian))
+    lengths = np.sqrt(np.maximum(abs(values), 1e-6))
+    root = vectors * lengths
+    if len(steps):
+        ratio = np.eye(len(root))
+        for step, change in zip(steps.dot(root), changes.dot(vectors / lengths), strict=True):
+            error = change - ratio.dot(step)
+            if (along := error.dot(step)) ** 2 > 1e-8 * error.dot(error) * step.dot(step):
+                ratio += np.multiply.outer(error, error / along)
+        values, vectors = np.linalg.eigh(ratio)
+        root = root.dot(vectors * np.sqrt(values.clip(3e-3, 30)))
+    return root.dot(root.T)

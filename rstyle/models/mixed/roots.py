@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +77,9 @@ def congruence(matrix: Floats) -> Floats:
 
 def packed_spans(roots: Sequence[Root]) -> list[slice]:
     """Where each term stands in a gradient."""
-    sizes = (len(packing(len(root.scales))) for root in roots)
-    return list(
-        itertools.starmap(slice, itertools.pairwise(itertools.accumulate(sizes, initial=0)))
-    )
+    return spans_for(len(root.scales) for root in roots)
+
+
+def spans_for(widths: Iterable[int]) -> list[slice]:
+    edges = itertools.accumulate((len(packing(width)) for width in widths), initial=0)
+    return list(itertools.starmap(slice, itertools.pairwise(edges)))
