@@ -77,7 +77,41 @@ def _gls(dice: Dice) -> Draw:
     return Draw(d, fit, in_r("", weights) + inside + "-2 * c(logLik(fit))", at)
 
 
-FITTERS = {"gls": _gls}
+def _lmer(dice: Dice) -> Draw:
+    d = grouped_rows(dice, (6, 15))
+    d["k"] = dice.choice(list("pq"), len(d))
+    effects = dice.normal(size=(3, 40)) * dice.choice([0, 0.5, 2], (3, 1))
+    d["y"] = effects[0, d.g] + effects[1, d.g] * d.x + effects[2, d.h] + dice.normal(size=len(d))
+    d["y"] = (12 + d.y) * 10.0 ** dice.pick([0, -1, 2])  # on a larger scale lmerTest's df are wrong
+    fixed = dice.pick(["x", "x * s + v", "s * k + x", "0 + s + x", "s * k * x", "x + offset(v)"])
+    random = dice.pick(["(1 | g)", "(x | g)", "(x || g)", "(1 | g/s)", "(1 | g) + (k | h)"])
+    formula, REML, weights = f"y ~ {fixed} + {random}", dice.chance(0.6), dice.pick([None, "v"])
+    call = f"lmerTest::lmer({formula}, d, {str(REML).upper()}, weights = {weights or 'NULL'}"
+
+    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
+        theta, modes = ", ".join(map(repr, fit.theta.tolist())), fit.ranef().to_frame()
+        held = f"start = list(theta = c({theta})), control = lme4::lmerControl(optimizer = NULL)"
+        # lmerTest's degrees of freedom rest on numerical derivatives, so they get fewer digits.
+        asked = (
+            "c(-2 * logLik(fit), coef(summary(fit))[, 4], 0.01 / coef(summary(fit))[, 3], "
+            "sapply(1:3, function(i) with(anova(fit, type = i), c(`F value`, 0.01 / DenDF))), "
+            "with(as.data.frame(lme4::ranef(fit)), c(condval, condsd)) / sigma(fit), "
+            "resid(fit, scaled = TRUE))"
+        )
+        table, tests = fit.summary().coefficients, [fit.anova(type=i) for i in (1, 2, 3)]
+        parts = [
+            *(-2 * fit.logLik(), table["t value"], 0.01 / table.df),
+            *(part for test in tests for part in (test["F value"], 0.01 / test.DenDF)),
+            *(modes.condval / fit.sigma(), modes.condsd / fit.sigma(), fit.resid(scaled=True)),
+        ]
+        return f"fit <- {call}, {held})\n{asked}", np.hstack(parts)
+
+    return Draw(
+        d, lambda: rstyle.lmer(formula, d, REML, weights=weights), f"-2 * c(logLik({call})))", at
+    )
+
+
+FITTERS = {"lmer": _lmer, "gls": _gls}
 
 
 def verdict(r: R, draw: Draw) -> tuple[str, object]:
