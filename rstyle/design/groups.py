@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing, on_behalf_of
 from rstyle.design.block import Block
 from rstyle.design.evaluate import Evaluated
-from rstyle.design.recipes import Transform
+from rstyle.design.recipes import Input, Recipe, Transform
 from rstyle.formulas.terms import Grouping
 from rstyle.numerics.factors import counted_codes
 from rstyle.rlang.digits import respelt
@@ -42,7 +43,16 @@ def evaluated(node: Node, evaluate: Callable[..., Evaluated], *arguments: Any) -
         return evaluate(node, *arguments)
     values, recipes = zip(*(evaluate(each, *arguments) for each in node.operands), strict=True)
     value = on_behalf_of(deparse(node), _cells, *values)
-    return Evaluated(value, (*sum(recipes, ()), Transform(_cells, len(values))))
+    steps = sum(map(_admitting_new_levels, recipes), ())
+    return Evaluated(value, (*steps, Transform(_cells, len(values))))
+
+
+def _admitting_new_levels(recipe: Recipe) -> Recipe:
+    """An ordered factor has no place for a new level, but groups have no use for its order."""
+    match recipe:
+        case [Input(name, Factor() as like)]:
+            return (Input(name, replace(like, ordered=False)),)
+    return recipe
 
 
 def _cells(*values: Value) -> Factor:

@@ -78,7 +78,8 @@ def _gls(dice: Dice) -> Draw:
 
 
 def _lmer(dice: Dice) -> Draw:
-    d = grouped_rows(dice, (6, 15))
+    while len(d := grouped_rows(dice, (6, 15))) < 40:  # or no residual variance may be left
+        pass
     d["k"] = dice.choice(list("pq"), len(d))
     effects = dice.normal(size=(3, 40)) * dice.choice([0, 0.5, 2], (3, 1))
     d["y"] = effects[0, d.g] + effects[1, d.g] * d.x + effects[2, d.h] + dice.normal(size=len(d))
@@ -133,7 +134,7 @@ def verdict(r: R, draw: Draw) -> tuple[str, object]:
     theirs = theirs.values.ravel()
     if not isinstance(own, Refusal) and theirs[0] > own.values.item() + SLACK:
         return "worse than R!", (theirs[0] - own.values.item(), cautions)
-    if not cautions and not np.allclose(mine, theirs, 1e-6, 1e-5):
+    if not cautions and not np.allclose(mine, theirs, 1e-6, 1e-5, equal_nan=True):
         return "differs at the same parameters!", (
             abs(mine - theirs).argmax(),
             abs(mine - theirs).max(),

@@ -6,30 +6,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.fit.capabilities import Likelihood
-from rstyle.fit.submodels import Criterion, Submodel, Submodels, tail_p
+from rstyle.fit.submodels import tail_p
 from rstyle.inference.comparison.comparable import (
     falls,
     require_same_response,
     require_same_restriction,
     require_same_rows,
 )
-from rstyle.inference.comparison.criteria import logLik
+from rstyle.inference.comparison.criteria import fit_names, logLik
 from rstyle.labelled import anova_table
-from rstyle.printing.names import make_unique
 from rstyle.rlang.syntax.deparse import deparse
 
 if TYPE_CHECKING:
     from rstyle.models.mixed.fit import MixedFit
-
-
-class MixedSubmodels(Submodels):
-    """Other fixed terms, beside the same random ones."""
-
-    def aic(self, model: Submodel, criterion: Criterion) -> float:
-        return super().aic(model, criterion) + criterion.k * len(self.fit.nuisance)
 
 
 def likelihood_ratios(given: Sequence[Any], fits: Sequence[Likelihood]) -> pd.DataFrame:
@@ -40,8 +31,7 @@ def likelihood_ratios(given: Sequence[Any], fits: Sequence[Likelihood]) -> pd.Da
         raise RStyleError("anova() compares a mixed model only with fits of its family and link.")
     require_same_response("anova", fits)
     require_same_restriction("anova", fits)
-    caller = Caller()
-    names = make_unique(caller.name_of(fit) or f"<fit {i}>" for i, fit in enumerate(given, 1))
+    names = fit_names(given)
     found = [logLik(fit) for fit in fits]
     order = sorted(range(len(fits)), key=lambda i: found[i].df)
     sizes, deviances = np.array([(found[i].df, -2 * found[i]) for i in order]).T

@@ -22,6 +22,7 @@ from rstyle.models.mixed.cholesky import Cholesky, Pattern, traces
 from rstyle.models.mixed.optimiser import Slope
 from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.roots import Root, packed, spans_for, unpacked
+from rstyle.models.mixed.terms import RandomTerm
 from rstyle.numerics.least_squares import TOLERANCE
 
 _FEW_EFFECTS = 1000
@@ -82,6 +83,12 @@ class Criterion:
             return []
         axes = [np.eye(term.width) for term in self.z.terms]
         return [[Root.of(each * scale) for each in axes] for scale in (0, 30)]
+
+    def absorbed_terms(self) -> list[RandomTerm]:
+        """Those with effects in the span of X, of which the restricted likelihood says nothing."""
+        terms = zip(self.z.terms, self.z.by_term(self.sides[:, :-1]), strict=True)
+        flat = ((term, own.reshape(term.width, -1)) for term, own in terms)
+        return [t for t, own in flat if np.linalg.eigvalsh(own.dot(own.T))[-1] > t.levels - 1e-6]
 
     def require_residual_variance(self, unexplained: float) -> None:
         if unexplained < 1e-14:

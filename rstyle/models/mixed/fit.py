@@ -20,6 +20,7 @@ from rstyle.fit.base import component
 from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, Likelihood
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.submodels import Submodels
+from rstyle.inference.coefficients.linear_hypothesis import linearHypothesis
 from rstyle.inference.comparison.marginal_tests import Anova
 from rstyle.inference.comparison.single_terms import drop1, extractAIC
 from rstyle.inference.prediction.new_rows import frame_for
@@ -27,7 +28,7 @@ from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid
 from rstyle.labelled import anova_table, vector
 from rstyle.labelled.components import Components
-from rstyle.models.mixed.comparison import MixedSubmodels, likelihood_ratios, sequential_table
+from rstyle.models.mixed.comparison import likelihood_ratios, sequential_table
 from rstyle.models.mixed.conditional import (
     AnyGroups,
     ConditionalPredictor,
@@ -58,6 +59,7 @@ class MixedFit(LinearPredictor, Likelihood):
     role = "random effects"
     reported = ("response", "estimator", "variance_components", "nobs", "groups", "logLik", "AIC")
     lists_aliased = False
+    counts_nuisance = True
     wald_term_tests = ("Chisq",)
 
     z: RandomDesign
@@ -161,7 +163,7 @@ class MixedFit(LinearPredictor, Likelihood):
     def submodels(self, frame: ModelFrame) -> Submodels:
         if self.is_restricted:
             raise RStyleError(f"{REML_IS_OF_ONE_DESIGN} Start from update(fit, REML=False).")
-        return MixedSubmodels(self, frame)
+        return super().submodels(frame)
 
     def lines(self) -> list[str]:
         return fit_lines(self)
@@ -257,9 +259,21 @@ class MixedFit(LinearPredictor, Likelihood):
 
     @verb_method
     def extractAIC(self, scale: float = 0, k: float = 2) -> pd.Series:
-        found = shared(extractAIC)(self.by_maximum_likelihood(), scale, k)
-        found.iloc[0] = self.parameter_count
-        return found
+        return shared(extractAIC)(self.by_maximum_likelihood(), scale, k)
+
+    @verb_method
+    def linearHypothesis(
+        self,
+        hypothesis_matrix: Any,
+        rhs: Any = None,
+        test: str = "Chisq",
+        *,
+        vcov: Any = None,
+    ) -> pd.DataFrame:
+        choice("For a mixed model, test", test, ["Chisq"])
+        table = shared(linearHypothesis)(self, hypothesis_matrix, rhs, vcov=vcov, singular_ok=True)
+        del table["Res.Df"]
+        return table
 
     @verb_method
     def Anova(

@@ -7,16 +7,19 @@ from typing import Annotated, Any
 import numpy as np
 
 from rstyle.core.arguments import choice, public, spelling_hint
+from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
+from rstyle.fit.spelling import r_name, spelling
 from rstyle.fit.starts import starting_values
 from rstyle.formulas.terms import Terms
 from rstyle.models.mixed.conditional import FittedGroups
 from rstyle.models.mixed.roots import Root
 from rstyle.models.mixed.terms import SYNTAX, RandomTerm, mixed_designs, occupied_levels
 from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.tree import Apply, Argument, Node
 
 _CHECKS = "check_nobs_vs_nlev", "check_nobs_vs_nRE"
 _OF_THE_OPTIMISER = (
@@ -36,7 +39,21 @@ def lmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:
     >>> lmerControl(optimizer="bobyqa")
     {'optimizer': 'bobyqa'}
     """
-    return _read_control("control", ({"optimizer": optimizer} if optimizer else {}) | settings)
+    return Control.of("lmerControl", optimizer, settings)
+
+
+class Control(dict[str, Any]):
+    """Settings that a summary prints as the call that made them."""
+
+    as_written: Node | None = None
+
+    @classmethod
+    def of(cls, function: str, optimizer: Any, settings: Mapping[str, Any]) -> "Control":
+        given = {**({"optimizer": optimizer} if optimizer else {}), **settings}
+        control, caller = cls(_read_control("control", given)), Caller()
+        arguments = (Argument(r_name(name), spelling(x, caller)) for name, x in given.items())
+        control.as_written = Apply(function, tuple(arguments))
+        return control
 
 
 def _read_control(name: str, given: Any) -> dict[str, Any]:
@@ -62,7 +79,8 @@ class MixedFitter(Fitter):
         return mixed_designs(terms)
 
     def frame_of(self, call: Call) -> MemoryFrame:
-        frame = call.model_frame().in_memory(f"{call.function.__name__}()")
+        call.data.in_memory(name := f"{call.function.__name__}()")
+        frame = call.model_frame().in_memory(name)
         groups = tuple((FittedGroups(*each),) for [each] in frame.design.groups)
         return replace(frame, design=replace(frame.design, groups=groups))
 

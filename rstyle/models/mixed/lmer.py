@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from rstyle.core.arguments import flag, public
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, warn
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.models.mixed.fitter import MixedFitter, roots_at
 from rstyle.models.mixed.linear import LinearMixedFit
 from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.terms import random_terms
+from rstyle.rlang.syntax.deparse import deparse
 
 
 @public
@@ -60,4 +61,10 @@ class LinearMixed(MixedFitter):
         from rstyle.models.mixed.criterion import Criterion
 
         criterion = Criterion(RandomDesign(frame, terms), self.REML)
+        for term in criterion.absorbed_terms() if self.REML else ():
+            warn(
+                f"The fixed terms already give each level of {term.groups.label} an effect that "
+                f"({deparse(term.bar.tree)}) gives it too. So that variance is arbitrary, as are "
+                "the standard errors of those terms. Keep only one of the two."
+            )
         return LinearMixedFit.of(call, criterion, roots).warned()

@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 MOST_CORRELATED = 12  # coefficients whose correlations a summary shows unasked
 
 _QUARTILES = "Min", "1Q", "Median", "3Q", "Max"
-_ARGUMENTS = {"data": "   Data", "weights": "Weights", "offset": " Offset", "subset": " Subset"}
 
 
 def title_lines(title: str, r_class: str) -> list[str]:
@@ -64,8 +63,9 @@ def fit_lines(fit: "MixedFit") -> list[str]:
     ]
 
 
-def _call_lines(fit: "MixedFit") -> list[str]:
-    shown = {label: fit.call.shown.get(name) for name, label in _ARGUMENTS.items()}
+def _call_lines(fit: "MixedFit", *more: str) -> list[str]:
+    names = "data", "weights", "offset", *more, "subset"
+    shown = {name.title().rjust(7): fit.call.shown.get(name) for name in names}
     trees = {"Formula": fit.call.formula.tree, **shown}
     texts = (f"{label}: " + " \n".join(deparse_lines(x)) for label, x in trees.items() if x)
     return [line for text in texts for line in text.split("\n")]
@@ -163,7 +163,7 @@ class MixedSummary(Summary):
         quartiles = quantiles(frame.collect(fit.scaled_residuals)[frame.counted])
         cells = numbers.format_numbers(numbers.zapsmall(quartiles, digits + 1), digits)
         return [
-            *(*self._heading, *_call_lines(fit), ""),
+            *(*self._heading, *_call_lines(fit, "control"), ""),
             *(*_criterion_lines(fit, 1), ""),
             *("Scaled residuals: ", *named_vector(cells, _QUARTILES), ""),
             *_random_lines(fit, COLUMNS, digits),

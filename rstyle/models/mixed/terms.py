@@ -17,9 +17,9 @@ from rstyle.formulas.formula import Formula
 from rstyle.formulas.parts import Syntax
 from rstyle.formulas.terms import Terms, terms_of
 from rstyle.rlang.syntax.deparse import deparse
-from rstyle.rlang.syntax.tree import Chain, Node, Number, joined, walk
+from rstyle.rlang.syntax.tree import Apply, Chain, Node, Number, joined, walk
 
-SYNTAX = Syntax(specials=(("|", "||"),))
+SYNTAX = Syntax(specials=(("|", "||", "us", "diag", "cs", "ar1"),))
 MOST_TERMS = 50
 MOST_PARAMETERS = 1000  # variances and correlations
 
@@ -67,6 +67,11 @@ def _side(node: Node) -> Terms:
 
 
 def _written_out(special: Node) -> Iterator[Bar]:
+    if isinstance(special, Apply):
+        raise RStyleError(
+            f"rstyle lacks lme4's {special.function}(). Write (x | g) for any covariance, or "
+            "(x || g) for uncorrelated effects."
+        )
     assert isinstance(special, Chain)
     (left, right), written = special.operands, f"({deparse(special)})"
     effects, groups = _side(left), _side(right)
