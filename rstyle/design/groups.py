@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError, listing, on_behalf_of
@@ -43,15 +44,17 @@ def evaluated(node: Node, evaluate: Callable[..., Evaluated], *arguments: Any) -
         return evaluate(node, *arguments)
     values, recipes = zip(*(evaluate(each, *arguments) for each in node.operands), strict=True)
     value = on_behalf_of(deparse(node), _cells, *values)
-    steps = sum(map(_admitting_new_levels, recipes), ())
+    steps = sum(map(_as_labels, recipes), ())
     return Evaluated(value, (*steps, Transform(_cells, len(values))))
 
 
-def _admitting_new_levels(recipe: Recipe) -> Recipe:
-    """An ordered factor has no place for a new level, but groups have no use for its order."""
+def _as_labels(recipe: Recipe) -> Recipe:
+    """A factor of groups has no use for its order, and 308 may name the group "308"."""
     match recipe:
         case [Input(name, Factor() as like)]:
-            return (Input(name, replace(like, ordered=False)),)
+            is_text = like.categories is None or like.categories.dtype.kind == "O"
+            named = pd.RangeIndex(0) if is_text else like.categories
+            return (Input(name, replace(like, ordered=False, categories=named)),)
     return recipe
 
 

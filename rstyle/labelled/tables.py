@@ -9,6 +9,7 @@ from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Frame
 from rstyle.labelled.constructors import Labels, as_index
 from rstyle.printing.coefficients import anova_lines
+from rstyle.printing.matrices import matrix_lines
 
 
 class Table(Frame):
@@ -32,6 +33,8 @@ class AnovaTable(Table):
     """An analysis of variance or of deviance."""
 
     def body(self) -> list[str]:
+        if not len(self) and self.heading:
+            return matrix_lines([[]] * self.shape[1], [], labels(self.columns))
         if self.empty or any(dtype.kind not in "iuf" for dtype in self.dtypes):
             return super().body()
         return anova_lines(self.to_numpy(), labels(self.index), labels(self.columns))

@@ -234,6 +234,22 @@ def test_new_rows_need_only_the_groups_that_are_used():
         fit.predict(new, re_form="~ (x | b)")
 
 
+def test_a_number_may_name_a_group(sleep):
+    fit = lmer(
+        "Reaction ~ Days + (1 | `the subject`)", sleep.rename(columns={"Subject": "the subject"})
+    )
+    assert_allclose(fit.predict({"Days": [0], "the subject": [308]}), fit.fitted()[:1])
+    assert fit.ranef().keys() == ["the subject"]
+
+
+def test_a_fit_with_no_fixed_effects_has_standard_errors():
+    fit = lmer("y ~ 0 + (1 | a)", rows())
+    assert_allclose(
+        fit.predict({"a": range(11)}, se_fit=True).se_fit, fit.ranef().to_frame().condsd
+    )
+    assert repr(fit.anova()).endswith("\n     Sum Sq Mean Sq NumDF DenDF F value Pr(>F)")
+
+
 @pytest.mark.parametrize(
     ("formula", "words"),
     [

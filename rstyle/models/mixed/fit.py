@@ -227,8 +227,11 @@ class MixedFit(LinearPredictor, Likelihood):
                 "that, or for all the random effects."
             )
         means = functools.partial(shared(predict), fit, newdata, type=scale, level=level)
-        if not (se_fit and fit.modes):
-            return means(se_fit, interval=interval, vcov=vcov)
+        if not se_fit:
+            return means(interval=interval, vcov=vcov)
+        if not fit.modes:
+            found = means(se_fit, interval=interval, vcov=vcov)
+            return Components(fit=found.fit, se_fit=found.se_fit)
         errors = PredictionErrors(self)
         of_link = errors.of_fitted_rows if newdata is None else errors.of_new_rows
 

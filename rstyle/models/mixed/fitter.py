@@ -81,7 +81,10 @@ class MixedFitter(Fitter):
     def frame_of(self, call: Call) -> MemoryFrame:
         call.data.in_memory(name := f"{call.function.__name__}()")
         frame = call.model_frame().in_memory(name)
-        groups = tuple((FittedGroups(*each),) for [each] in frame.design.groups)
+        name_of = frame.design.terms.column_name
+        groups = tuple(
+            (FittedGroups(name_of(v), v, levels),) for [(_, v, levels)] in frame.design.groups
+        )
         return replace(frame, design=replace(frame.design, groups=groups))
 
     def require_replication(self, frame: MemoryFrame, terms: Sequence[RandomTerm]) -> None:
@@ -100,7 +103,7 @@ class MixedFitter(Fitter):
                     "check_nobs_vs_nRE",
                     f"({written}) has {levels * term.width:,} random effects for {frame.nobs:,} "
                     "rows, so their variances can't be told from the residual one. Give each group "
-                    f"fewer effects, as (1 | {term.groups.label}) does.",
+                    f"fewer effects, as (1 | {deparse(term.bar.group)}) does.",
                 )
 
     def _object(self, check: str, complaint: str) -> None:

@@ -180,13 +180,13 @@ def _updated(information: Floats, steps: Floats, changes: Floats) -> Floats:
     """
     values, vectors = np.linalg.eigh(information)
     lengths = np.sqrt(np.maximum(abs(values), 1e-6))
-    root = vectors * lengths
+    root: Floats = vectors * lengths
     if len(steps):
         ratio = np.eye(len(root))
         for step, change in zip(steps.dot(root), changes.dot(vectors / lengths), strict=True):
             error = change - ratio.dot(step)
             if (along := error.dot(step)) ** 2 > 1e-8 * error.dot(error) * step.dot(step):
                 ratio += np.multiply.outer(error, error / along)
-        values, vectors = np.linalg.eigh(ratio)
-        root = root.dot(vectors * np.sqrt(values.clip(3e-3, 30)))
+        factors, axes = np.linalg.eigh(ratio)
+        root = root.dot(axes * np.sqrt(factors.clip(3e-3, 30)))
     return root.dot(root.T)

@@ -24,12 +24,14 @@ class PredictionErrors:
         def weighted(block: Block) -> Floats:
             return self._whitened(block) * block.or_ones(fit.working_weights(block))
 
-        sides = self.factor.to_spherical(fit.z.transposed_times(weighted, fit.rank))
+        sides = self.factor.to_spherical(fit.z.transposed_times(weighted, fit.rank or 1))
         self._made_up = self.factor.solve(sides)
         self._covariances = self.factor.conditional_covariances()
 
     def _whitened(self, block: Block) -> Floats:
         covariance = self.fit.covariance
+        if not self.fit.rank:
+            return np.zeros((1, block.size))
         return covariance.factor.T @ block.x().T[covariance.kept]
 
     def of_fitted_rows(self, block: Block) -> Floats:

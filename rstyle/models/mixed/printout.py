@@ -10,7 +10,6 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats
 from rstyle.core.settings import current
-from rstyle.core.verbs import verb_method
 from rstyle.inference.coefficients.summary import Summary
 from rstyle.inference.noted import note_lines
 from rstyle.labelled import matrix, vector
@@ -139,7 +138,7 @@ class MixedSummary(Summary):
     def varcor(self) -> VarianceComponents:
         return VarianceComponents(self._fit.components, self._fit.residual_deviation)
 
-    @verb_method
+    @property
     def vcov(self) -> pd.DataFrame:
         return self.coefficient_table.square(self.coefficient_table.covariance())
 
