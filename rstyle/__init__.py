@@ -148,6 +148,7 @@ from rstyle.models.instrumental.ivreg import ivreg
 from rstyle.models.linear.lm import lm
 from rstyle.models.linear.stata import stata
 from rstyle.models.mixed.fitter import lmerControl
+from rstyle.models.mixed.glmer import glmer, glmerControl
 from rstyle.models.mixed.linear import REMLcrit
 from rstyle.models.mixed.lmer import lmer
 from rstyle.models.mixed.verbs import VarCorr, isSingular, ngrps, ranef
@@ -404,6 +405,8 @@ __all__ = [
     "glht",
     "glm",
     "glm_nb",
+    "glmer",
+    "glmerControl",
     "glmnet",
     "gls",
     "glsControl",

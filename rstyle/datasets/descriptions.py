@@ -20,6 +20,7 @@ DESCRIPTIONS = {
     "BOD": "Oxygen that a water sample had used up at six times",
     "cars": "How far 50 cars of the 1920s took to stop, by speed",
     "Carseats": "Made-up sales of children's car seats in 400 shops",
+    "cbpp": "New cases of a lung disease in 15 herds of cattle, over four periods",
     "ChickWeight": "Repeated weighings of 50 chicks, each fed one of four diets",
     "chickwts": "Weights of 71 chicks after six weeks on one of six feeds",
     "CO2": "Carbon dioxide taken up by 12 grass plants, chilled or not",
@@ -140,7 +141,9 @@ PACKAGES = {
     "Affairs": "AER",
     "bioChemists": "pscl",
     **dict.fromkeys(["Orthodont", "Ovary"], "nlme"),
-    **dict.fromkeys(["Dyestuff", "Dyestuff2", "Pastes", "Penicillin", "sleepstudy"], "lme4"),
+    **dict.fromkeys(
+        ["cbpp", "Dyestuff", "Dyestuff2", "Pastes", "Penicillin", "sleepstudy"], "lme4"
+    ),
     **dict.fromkeys(["Duncan", "Prestige"], "carData"),
     **dict.fromkeys(["birthwt", "oats", "quine"], "MASS"),
 }

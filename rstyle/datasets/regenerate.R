@@ -9,7 +9,7 @@ sources <- list(
   AER = "Affairs",
   pscl = "bioChemists",
   nlme = c("Orthodont", "Ovary"),
-  lme4 = c("Dyestuff", "Dyestuff2", "Pastes", "Penicillin", "sleepstudy"),
+  lme4 = c("cbpp", "Dyestuff", "Dyestuff2", "Pastes", "Penicillin", "sleepstudy"),
   carData = c("Duncan", "Prestige"),
   MASS = c("birthwt", "oats", "quine")
 )

@@ -8,6 +8,7 @@ import argparse
 import sys
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -112,7 +113,48 @@ def _lmer(dice: Dice) -> Draw:
     )
 
 
-FITTERS = {"lmer": _lmer, "gls": _gls}
+_LINKS = {
+    "binomial": ["logit"] * 4 + ["probit", "cloglog", "cauchit"],
+    "poisson": ["log"] * 4 + ["sqrt", "identity"],
+}
+_SCALAR = ["(1 | g)", "(1 | g)", "(0 + x | g)"]
+_RANDOM = ["(x | g)", "(x || g)", "(z | g)", "(1 | g) + (1 | h)", "(x | g) + (1 | h)", "(1 | g/s)"]
+
+
+def _glmer(dice: Dice) -> Draw:
+    d, family = grouped_rows(dice, (6, 15, 30)), dice.pick(list(_LINKS))
+    link = dice.pick(_LINKS[family])
+
+    def effects(groups: pd.Series) -> np.ndarray:
+        return dice.normal(0, dice.pick([0, 0.2, 0.7, 1.5]), 40)[groups]
+
+    eta = dice.normal() + d.x * (0.5 + effects(d.g) / 2) + effects(d.g) + effects(d.h) / 2
+    d["n"] = dice.integers(1, dice.pick([2, 2, 6, 200]), len(d))
+    d["w"] = dice.integers(1, dice.pick([2, 2, 4]), len(d))
+    if family == "binomial":
+        d["y"], response = dice.binomial(d.n, 1 / (1 + np.exp(-eta))), "cbind(y, n - y)"
+    else:
+        mean = np.exp(eta + dice.pick([0, 1, 5])) if link == "log" else (12 + eta) ** 2 / 4
+        d["y"], response = dice.poisson(mean), "y"
+    random = dice.pick(_SCALAR + _RANDOM)
+    formula = f"{response} ~ {dice.pick(['1', 'x', 'x + z', 'x * s + z'])} + {random}"
+    nodes = dice.pick([1, 2, 9]) if random in _SCALAR else 1
+    in_r, source = f'{family}("{link}")', Path(__file__).with_name("integrated.R").as_posix()
+    criterion = f'source("{source}")\nintegrated({formula}, {in_r}, {nodes})'
+
+    def fit() -> rstyle.Fit:
+        return rstyle.glmer(formula, d, getattr(rstyle, family)(link), nAGQ=nodes, weights="w")
+
+    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
+        theta, beta = (", ".join(map(repr, each)) for each in (fit.theta, fit.fixef()))
+        return f"{criterion}(c({theta}), c({beta}))", np.append(-2 * fit.logLik(), fit.predict())
+
+    own = f"fit <- lme4::glmer({formula}, d, {in_r}, nAGQ = {nodes}, weights = w)\n"
+    own += f"{criterion}(fit@theta, fit@beta)[1]"
+    return Draw(d, fit, own, at)
+
+
+FITTERS = {"lmer": _lmer, "gls": _gls, "glmer": _glmer}
 
 
 def verdict(r: R, draw: Draw) -> tuple[str, object]:
@@ -141,7 +183,8 @@ def verdict(r: R, draw: Draw) -> tuple[str, object]:
         )
     if isinstance(own, Refusal):
         return "only R refuses", None
-    return "better than R" if theirs[0] < own.values.item() - 1e-3 else "the same", None
+    found = "better than R" if theirs[0] < own.values.item() - 1e-3 else "the same"
+    return found, cautions or None
 
 
 def main() -> int:
