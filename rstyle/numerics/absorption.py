@@ -103,7 +103,8 @@ class Absorption:
         # In units of each column's largest sum, so that no square overflows.
         unit = np.max([np.abs(each).max(axis=0) for each in sums], axis=0)
         unit[unit == 0] = 1
-        sums = [each / unit for each in sums]
+        for each in sums:
+            each /= unit
         guess = None if start is None else [each / unit for each in start]
         with serial_blas():
             found = self._solved(sums, guess, precision)
@@ -192,14 +193,14 @@ class Absorption:
     def _tables(self) -> dict[tuple[int, int], Any]:
         """The weights, tabulated by each pair of factors. A sparse table is just the rows."""
         codes, sizes, tables = self.codes, self.sizes, {}
-        weights = np.ones(len(codes[0])) if self.weights is None else self.weights
         for p, q in itertools.combinations(self._largest + self._others, 2):
             table: Any
-            if self._is_dense:
-                cells = np.bincount(codes[p] * sizes[q] + codes[q], weights, sizes[p] * sizes[q])
-                table = cells.reshape(sizes[p], sizes[q])
+            shape, size = (sizes[p], sizes[q]), sizes[p] * sizes[q]
+            if self._is_dense or size <= len(codes[p]):
+                cells = np.bincount(codes[p] * sizes[q] + codes[q], self.weights, size)
+                table = cells.astype(float, copy=False).reshape(shape)
             else:
-                table = SparseTable.of(weights, codes[p], codes[q], (sizes[p], sizes[q]))
+                table = SparseTable.of(self.weights, codes[p], codes[q], shape)
             tables[p, q], tables[q, p] = table, table.T
         return tables
 
@@ -232,15 +233,16 @@ class Absorption:
             return gram - cross.T @ cross
         from scipy import sparse
 
-        cross = sparse.hstack([self._tables[largest, q].tocsr() for q in others], "csr")
+        def compressed(p: int, q: int) -> Any:
+            table = self._tables[p, q]
+            return table.tocsr() if isinstance(table, SparseTable) else sparse.csr_array(table)
+
+        cross = sparse.hstack([compressed(largest, q) for q in others], "csr")
         if np.square(np.diff(cross.indptr) * 1.0).sum() > _MOST_PRODUCTS * len(self.codes[0]):
             return None
         cross = sparse.diags_array(scale[:, 0]) @ cross
         blocks = [
-            [
-                self._tables[p, q].tocsr() if p != q else sparse.diags_array(self._mass[p])
-                for q in others
-            ]
+            [compressed(p, q) if p != q else sparse.diags_array(self._mass[p]) for q in others]
             for p in others
         ]
         return sparse.block_array(blocks, format="csr") - cross.T.tocsr() @ cross

@@ -19,14 +19,16 @@ class SparseTable(NamedTuple):
     shares: list[Any]
 
     @classmethod
-    def of(cls, weights: Floats, rows: Ints, columns: Ints, shape: tuple[int, int]) -> Self:
+    def of(cls, weights: Floats | None, rows: Ints, columns: Ints, shape: tuple[int, int]) -> Self:
         from scipy.sparse import coo_array
 
         count = min(1 + len(rows) // _SHARE, _MOST_SHARES, 1 + len(rows) // (4 * max(shape)))
-        parts = zip(
-            *(np.array_split(each, count) for each in (weights, rows, columns)), strict=True
-        )
-        return cls([coo_array((w, (i, j)), shape) for w, i, j in parts])
+        step = -(-len(rows) // count)
+        ones, shares = np.ones(step * (weights is None)), []
+        for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+            own = ones[: len(rows[part])] if weights is None else weights[part]
+            shares.append(coo_array((own, (rows[part], columns[part])), shape))
+        return cls(shares)
 
     @property
     def T(self) -> "SparseTable":
