@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Ints
+from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
+from rstyle.core.threads import cores, in_parallel
 from rstyle.design.block import Block
 from rstyle.design.evaluate import evaluate
 from rstyle.design.rows import UsedRows
@@ -49,6 +50,15 @@ class Clusters:
     def reduce(self, of_block: Callable[[Block, Ints], T], merge: Callable[[T, T], T]) -> T:
         """As `ModelFrame.reduce`, with the codes of each block's rows."""
         return self.frame.reduce(lambda block: of_block(block, self.codes[block.rows]), merge)
+
+    def sums(self, of_block: Callable[[Block], Floats], width: int) -> Floats:
+        """Of `width` x rows of values, by cluster. Only a few blocks' values exist at a time."""
+        sums, blocks, step = np.zeros((width, self.size)), self.frame.blocks, 2 * cores()
+        for some in (blocks[i : i + step] for i in range(0, len(blocks), step)):
+            for block, values in zip(some, in_parallel(of_block, some), strict=True):
+                for total, row in zip(sums, values, strict=True):
+                    np.add.at(total, self.codes[block.rows], row)
+        return sums
 
 
 def read_clusters(frame: "MemoryFrame", cluster: Any, data: DataSource) -> list[Clusters]:

@@ -34,6 +34,7 @@ ROW_POWERS: dict[str, Callable[[Floats], Any]] = {
 }
 HC_TYPES = ("HC0", "HC1", *ROW_POWERS)
 _CLUSTER_POWERS = {"HC0": 0, "HC1": 0, "HC2": 0.5, "HC3": 1}  # of a cluster's inverse of I - H
+_MANY_CLUSTERS = 10_000  # so many that each thread can't afford sums of its own
 _MANY_ROWS = 400_000  # enough to pay for threads
 
 _Parts = list[tuple[Floats, Ints]]  # columns of scores, with the cluster of each
@@ -203,6 +204,9 @@ def cluster_meat(
 
 def _scores(fit: Scores, clusters: Clusters) -> Floats:
     """A column for each cluster: the sum of its rows' scores."""
+
+    if isinstance(clusters, Clusters) and clusters.size > _MANY_CLUSTERS:
+        return fit.bread_root.T @ clusters.sums(fit.scores, fit.rank)
 
     def of_block(block: Block, codes: Ints) -> _Parts:
         return [(fit.scores(block), codes)]
