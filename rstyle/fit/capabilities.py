@@ -167,6 +167,11 @@ class Scores(HasCovariance):
         return 1.0
 
     @property
+    def total_leverage(self) -> int:
+        """How many parameters the rows determine, counting any that were absorbed."""
+        return self.rank
+
+    @property
     def bread_root(self) -> Floats:
         """S, with S S' the inverse of the derivative of minus the total score."""
         return self.covariance.factor

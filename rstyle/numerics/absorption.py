@@ -8,7 +8,8 @@ Schur complement S of the other factors' levels:
 - Otherwise conjugate gradients multiply by S in passes over the rows. With well mixed factors a
   few passes do.
 - Where they are slow, as when few units move between groups, S is sparse. It is formed, and then
-  an iteration costs next to nothing.
+  an iteration costs next to nothing. If units move only to near groups, iterations would still be
+  many, but S is then a narrow band, whose Cholesky factor gives the start.
 """
 
 import functools
@@ -24,7 +25,7 @@ from rstyle.core.threads import serial_blas
 from rstyle.numerics.covariance import column_squares
 from rstyle.numerics.factors import components
 from rstyle.numerics.least_squares import CONSTANT, TOLERANCE
-from rstyle.numerics.semidefinite import DEPENDENT, Cholesky, conjugate_gradients
+from rstyle.numerics.semidefinite import DEPENDENT, Cholesky, banded_inverse, conjugate_gradients
 from rstyle.numerics.sparse_table import SparseTable
 
 PRECISION = 1e-12  # of the normal equations, as a share of the norm of the sums
@@ -173,6 +174,10 @@ class Absorption:
         elif self._width <= _MOST_FACTORED:
             return self._cholesky.solve(right)
         else:
+            if inverse := banded_inverse(self._complement, DEPENDENT * self._other_mass):
+                start = inverse(right)
+                for _ in range(2):  # which undoes the ridge
+                    start += inverse(right - self._complement @ start)
             diagonal = self._complement.diagonal()
             is_free = diagonal > DEPENDENT * self._other_mass
             start, done = improved(

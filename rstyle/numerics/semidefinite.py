@@ -1,7 +1,7 @@
 """Solving a positive semi-definite system: directly, or by conjugate gradients."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -10,6 +10,7 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.numerics.covariance import column_squares
 
 DEPENDENT = 1e-11  # the scaled pivot under which the other unknowns determine one
+_WIDEST_BAND, _MOST_BAND_CELLS = 200, 20_000_000
 _ASTRAY = 1e6  # times the least squared residual so far
 
 
@@ -84,3 +85,20 @@ class Cholesky(NamedTuple):
         if len(self.free):
             root[self.free] = np.triu(lapack.dtrtri(self.triangle)[0]) * self.scale
         return root
+
+
+def banded_inverse(matrix: Any, ridge: Floats) -> Callable[[Floats], Floats] | None:
+    """Solves with a sparse matrix plus a little `ridge`, if some order makes it a narrow band."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
+    places, entries = order.argsort(), matrix.tocoo()
+    rows, columns = places[entries.row], places[entries.col]
+    width, is_lower = int((rows - columns).max(initial=0)) + 1, rows >= columns
+    if width > _WIDEST_BAND or width * len(order) > _MOST_BAND_CELLS:
+        return None
+    band = np.zeros((width, len(order)), order="F")
+    band[(rows - columns)[is_lower], columns[is_lower]] = entries.data[is_lower]
+    band[0] += ridge[order]
+    factor, failed = lapack.dpbtrf(band, lower=1, overwrite_ab=1)
+    return None if failed else lambda right: lapack.dpbtrs(factor, right[order], lower=1)[0][places]

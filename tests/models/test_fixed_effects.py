@@ -58,6 +58,7 @@ def test_feols_is_lm_with_dummies(seed):
     if full.hatvalues().max() < 0.99:
         for name in ("HC1", "HC3"):
             same(fit.vcov(name), vcovHC(full, name).loc[slopes, slopes], 1e-8)
+            same(vcovHC(fit, name), fit.vcov(name))
     d["lot"] = np.arange(len(d)) % 9
     same(fit.vcov(cluster=d.lot), vcovCL(full, d.lot).loc[slopes, slopes], 1e-8)
 
@@ -243,3 +244,15 @@ def test_more_refusals():
 def test_without_effects_augment_has_the_intervals_of_lm():
     how, columns = {"interval": "confidence", "se_fit": True}, [".fitted", ".se_fit", ".upper"]
     same(*(fitter("y ~ x", sample()).augment(**how)[columns] for fitter in (feols, lm)))
+
+
+def test_a_first_stage_is_a_fit_of_its_own():
+    d = sample()
+    first = feols(fml="y ~ z | firm | x ~ u", data=d).iv_first_stage["x"]
+    same(first.predict(d.head()), feols("x ~ u + z | firm", d).fitted().head())
+
+
+def test_clusters_given_as_an_array_follow_a_refit_s_rows():
+    d, rows = sample(), np.arange(40, 300)
+    refit = feols("y ~ x | year", d, cluster=d.firm.to_numpy()).call.on_rows(rows).run()
+    same(refit.se, feols("y ~ x | year", d.iloc[rows], cluster="firm").se)

@@ -83,3 +83,14 @@ def test_singletons_go_until_none_is_left():
     assert perfectly_fitted(codes, sizes, False) is None
     counts = np.r_[0.0, np.ones(10)]
     assert perfectly_fitted(codes, sizes, False, counts).nonzero()[0].tolist() == [0]
+
+
+def test_a_long_chain_of_groups_takes_few_iterations():
+    generator = np.random.default_rng(0)
+    worker = np.repeat(np.arange(20_000), 2)
+    firm = generator.permutation(20_001)[worker + np.arange(40_000) % 2]
+    codes, sizes = coded(np.tile(worker, 2), np.tile(firm, 2))
+    half = generator.normal(size=40_000)
+    column = np.r_[half, -half] + generator.normal(size=20_001)[codes[1]]
+    found = Absorption(codes, sizes, maxit=50).demeaned(column[None])
+    assert np.abs(found[0] - np.r_[half, -half]).max() < 1e-7

@@ -127,7 +127,7 @@ def vcovCL(
 
 def row_meat(fit: Scores, type: str) -> Floats:
     """The meat for independent rows. From HC2 on, a row of leverage 1 makes it NaN."""
-    mean_hat, power = max(fit.rank, 1) / fit.scored_rows, ROW_POWERS.get(type)
+    mean_hat, power = max(fit.total_leverage, 1) / fit.scored_rows, ROW_POWERS.get(type)
     if power is None:
         meat = fit.meat()
         if type == "HC1":

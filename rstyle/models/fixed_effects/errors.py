@@ -195,7 +195,10 @@ def _counted_effects(fit: "AbsorbedFit", ways: Sequence[Clusters], rules: SmallS
 
 def _ways(fit: "AbsorbedFit", request: Request, nodes: list[Node], count: int) -> list[Clusters]:
     if not nodes and request.cluster is not None:
-        return fit.frame.clusters(request.cluster, fit.call.data)
+        cluster, data = request.cluster, fit.call.data
+        if not data.is_whole and np.ndim(cluster) == 1:  # as in a refit to some of the rows
+            cluster = data.vector("cluster", cluster, as_rows=True).values
+        return fit.frame.clusters(cluster, data)
     if not nodes:
         variables, panel = fit.layout.terms.variables, fit.options.panel_id
         nodes = [variables[each.variable] for each in absorbed(fit.frame)]

@@ -17,7 +17,7 @@ from rstyle.models.fixed_effects.poisson import Poisson
 
 @public
 def feols(
-    formula: Any,
+    formula: Any = None,
     data: Any = None,
     vcov: Any = None,
     weights: Any = None,
@@ -74,7 +74,7 @@ class LeastSquares(FixestFitter):
 
 @public
 def fepois(
-    formula: Any,
+    formula: Any = None,
     data: Any = None,
     vcov: Any = None,
     offset: Any = None,
@@ -110,6 +110,8 @@ def fepois(
 
 def _fitted(function: Any, kind: Any, arguments: dict[str, Any]) -> Fit:
     idle = arguments.pop("idle")
+    if arguments["formula"] is None:
+        arguments["formula"] = idle.pop("fml", None)  # its name in R
     return Call.record(function, kind, **arguments, **idle).run()
 
 

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self, cast
@@ -148,6 +149,10 @@ class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood):
     @property
     def bread_root(self) -> Floats:
         return self.solution.r_inverse
+
+    @property
+    def total_leverage(self) -> int:
+        return self.parameters
 
     def leverages(self) -> Callable[[Block], Floats]:
         weights = self.frame.collect(lambda block: block.or_ones(self.working_weights(block)))
@@ -305,9 +310,7 @@ class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood):
     @verb_method
     def vif(self) -> Any:
         """Within the groups, whose effects stand for the intercept."""
-        if not self.effects:
-            return shared(vif)(self)
-        with silenced():
+        with silenced() if self.effects else nullcontext():
             return shared(vif)(self)
 
     fixef = verb_method(fixed_effects)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
+from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
 from rstyle.design.layout import Layout
 from rstyle.design.memory_frame import MemoryFrame
@@ -41,6 +42,10 @@ class FirstStageFit(WithinFit):
 
     def description(self) -> dict[str, Any]:
         return super().description() | {"response": self.response}
+
+    @verb_method
+    def update(self, formula: Any = None, **changes: Any) -> Any:
+        raise RStyleError("A first stage can't be updated. Update the fit that it came from.")
 
     def tests(self, name: str) -> list[Test]:
         if name == "ivwald":
@@ -111,7 +116,12 @@ class TwoStageFit(WithinFit):
             name, layout = self.layout.names[j], self.layout.with_columns([j])
             y = self.frame.as_block().columns(layout)[0]
             parts = least_squares(self.options, replace(frame, outcome=replace(frame.outcome, y=y)))
-            parts |= {"call": self.call, "request": self.request, "unused": self.unused}
+            parts |= {
+                "call": self.call,
+                "request": self.request,
+                "unused": self.unused,
+                "seen": self.seen,
+            }
             found[name] = FirstStageFit(
                 **parts, roles=self._roles, response=name, excluded=excluded, gain=gain
             )
@@ -175,7 +185,9 @@ def two_stages(options: FixestFitter, frame: MemoryFrame, first_layout: Layout) 
     return within_fields(frame, within, free, stages.second, stages.rss) | {
         "ordinary": within.solved(of_columns(within.triangle, np.arange(width))),
         "stages": stages,
-        "first_layout": first_layout,
+        "first_layout": replace(
+            first_layout, terms=replace(first_layout.terms, groups=layout.terms.groups)
+        ),
         "instruments": instruments,
         "instrument_effects": within.effects._replace(
             by_factor=[each[:, width:-1].copy() for each in within.effects.by_factor]

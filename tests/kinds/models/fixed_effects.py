@@ -33,7 +33,7 @@ def check_sigma(fit, kind):
 
 def check_setx(fit, kind):
     assert np.diff(fit.setx(z=[1, 3]).table["z (within)"]) == pytest.approx(2)
-    with pytest.raises(RStyleError, match="firm.*level"):
+    with pytest.raises(RStyleError, match=r"firm.*level"):
         fit.setx(z=1, firm=99)
 
 
