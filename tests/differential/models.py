@@ -80,6 +80,8 @@ def draw_trial(
     traits = {fitter.name}
     if crossed and "weights" not in arguments:
         traits.add("experiment")
+        if "offset" not in arguments and "(df)" not in crossed:  # emmeans fails on either
+            traits.add("means")
         if units and "offset" not in arguments:  # R's strata ignore it
             traits.add("strata")
             formulas["strata"] = f". ~ . + Error({units})"

@@ -30,7 +30,7 @@ _CHOICES = {
     "method": ['"exhaustive"', '"forward"', '"backward"'],
     "averaging": ['"proportional"', '"outer"', '"cells"', '"flat"'],
     "contrasts": ['"pairwise"', '"trt.vs.ctrl"', '"consec"', '"poly"', '"eff"'],
-    "adjust": ['"tukey"', '"dunnettx"', '"sidak"', '"holm"', '"none"'],
+    "adjust": ['"scheffe"', '"sidak"', '"holm"', '"fdr"', '"none"'],
     "measure": ['"deviance"', '"mse"', '"mae"'],
 }
 
@@ -62,7 +62,7 @@ _PENALIZED = "columns(fit), response(fit), alpha = <alpha>, nlambda = 12, standa
 _PATH = f"glmnet({_PENALIZED}, family = <family>)"
 _CV = f"set.seed(1)\ncv.{_PATH[:-1]}, nfolds = 3, type.measure = <measure>)"
 _CURVE = "roc(response(fit), score(fit))"
-_LAST = "formula(fit).names[-1]"
+_LAST = "tail(all.vars(formula(fit)), 1)", "formula(fit).names[-1]"
 _NET = LM + BINOMIAL + POISSON
 
 # Every fit is asked these.
@@ -231,14 +231,15 @@ VERBS = [
     ),
     # Marginal means
     *(
-        printout(r.format("tail(all.vars(formula(fit)), 1)"), _translated(r).format(_LAST), only)
-        for r, only in (
-            ("emmeans(fit, {}, level = <level>)", EXPERIMENT + LM + GLM),
-            ("emmeans(fit, {}, weights = <averaging>)", EXPERIMENT + LM + GLM),
-            (
-                "contrast(emmeans(fit, {}), <contrasts>, adjust = <adjust>, infer = TRUE)",
-                EXPERIMENT + LM + GLM,
-            ),
+        value(
+            f'summary({grid.format(_LAST[0])})[["{column}"]]',
+            f'summary({_translated(grid).format(_LAST[1])})["{column}"].to_numpy()',
+            ("means",),
+        )
+        for grid, column in (
+            ("emmeans(fit, {}, level = <level>)", "SE"),
+            ("emmeans(fit, {}, weights = <averaging>)", "emmean"),
+            ("contrast(emmeans(fit, {}), <contrasts>, adjust = <adjust>)", "p.value"),
         )
     ),
     # Categories

@@ -157,6 +157,7 @@ def test_a_nested_factor_is_averaged_within_its_nest():
     assert_allclose(predict(emmeans(fit, "side")), [cells["p"], cells[1:].mean()])
     assert_allclose(predict(emmeans(fit, "~ 1")), (cells["p"] + cells[1:].mean()) / 2)
     assert tidy(emmeans(fit, "a")).side.tolist() == ["control", *["treated"] * 3]
+    assert tidy(pairs(emmeans(fit, "~ a | side"))).contrast.tolist() == ["q - r", "q - s", "r - s"]
 
 
 def test_each_interval_of_a_cut_is_one_level():
@@ -203,12 +204,33 @@ def test_glht_and_emmeans_agree():
     pd.testing.assert_frame_equal(ours, theirs[ours.columns])
 
 
+def test_the_right_of_an_equation_is_a_number_though_a_level_has_its_name():
+    found = glht(lm("mpg ~ factor(cyl)", CARS), mcp({"factor(cyl)": "6 - 4 = 4"}))
+    assert found.rhs.tolist() == [4]
+
+
+def test_a_contrast_that_the_model_sets_to_zero_is_not_tested():
+    means = emmeans(lm("y ~ a + b + x + factor(w)", uneven(7)), "~ a * b")
+    found = summary(contrast(means, interaction="poly"))
+    assert not found.estimate.any()
+    assert found.p_value.isna().all()
+
+
+def test_a_table_takes_means_on_any_scale_with_their_adjusted_stars():
+    ratios = pairs(emmeans(lm("log(breaks) ~ wool + tension", WARP), "tension", type="response"))
+    found, text = summary(ratios), str(rstyle.regression_table(ratios))
+    assert 0.001 < found.p_value.iloc[1] < 0.01
+    assert f"{found.ratio.iloc[1]:.3f}** " in text.replace("\n", " ")
+
+
 def test_plots_show_the_means():
     fit = lm("mpg ~ factor(cyl) * wt + am", CARS)
     at = {"wt": [2, 3, 4]}
     figure = emmip(fit, "cyl ~ wt | am", CIs=True, at=at)
     drawn = [line.get_ydata() for panel in figure.axes for line in panel.lines]
     assert_allclose(np.ravel(drawn), predict(emmeans(fit, "~ wt * cyl * am", at=at)))
+    tests = glht(FIT, mcp(tension="Tukey"))
+    assert_allclose(plot(tests).lines[0].get_xdata(), tests.coef())
     assert_allclose(plot(MEANS).lines[0].get_xdata(), predict(MEANS))
 
 
@@ -223,6 +245,9 @@ REFUSALS = {
     "No variable named 'tensoin'.*Did you mean 'tension'": lambda: emmeans(FIT, "tensoin"),
     "No variable named 'breaks'": lambda: emmeans(FIT, "wool", at={"breaks": 1}),
     "No variable named 'wool'": lambda: pairs(MEANS, by="wool"),
+    'tilde: "~ wool.tension"': lambda: emmeans(FIT, "wool*tension"),
+    "Left of the ~": lambda: emmeans(FIT, "breaks ~ wool"),
+    "Leave out data=": lambda: emmeans(FIT, "wool", data=WARP),
     "has no level 'X'": lambda: emmeans(FIT, "wool", at={"tension": "X"}),
     "must all be finite": lambda: emmeans(lm("mpg ~ wt", CARS), "wt", at={"wt": [1, None]}),
     "no finite value": lambda: emmeans(lm("mpg ~ log(wt)", CARS), "wt", at={"wt": 0}),

@@ -111,5 +111,7 @@ def variable_named(given: Any, known: Collection[str]) -> str:
     spellings = {name.replace(".", "_"): name for name in known} | {name: name for name in known}
     if (name := spellings.get(str(given).strip("`"))) is None:
         hint = nearest_or_all(str(given), known, "Its variables are")
+        if set(re.split(r"\s*[*+:|]\s*", str(given))) <= set(known):
+            hint = f' A formula starts with a tilde: "~ {given}".'
         raise RStyleError(f"No variable named '{given}' is in the reference grid.{hint}")
     return name

@@ -96,6 +96,8 @@ class Combinations:
         both = np.column_stack([values, jacobian])
         both[is_open] = 0
         sums = np.vstack([weights @ both[rows] for weights, rows in blocks])
+        sizes = np.vstack([np.abs(weights) @ np.abs(both[rows]) for weights, rows in blocks])
+        sums[np.abs(sums) < 1e-14 * sizes] = 0  # or rounding error would be tested against itself
         if is_open.any():
             lost = [weights[:, is_open[rows]].any(axis=1) for weights, rows in blocks]
             sums[np.concatenate(lost), 0] = np.nan

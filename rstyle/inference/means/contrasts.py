@@ -50,6 +50,8 @@ def contrasted(
     levels, shown = _level_labels(cells, compared)
     shown = [f"({label})" if re.search(r"[-+/*]", label) else label for label in shown]
     groups, blocks, labels, made = cells.groups(by), [], [], {}
+    if is_named and max(map(len, groups)) > 1:  # a nest may hold one level, such as a control
+        groups = [rows for rows in groups if len(rows) > 1]
     for rows in groups:
         key = tuple(levels[row] for row in rows.tolist())
         if key not in made and is_named:

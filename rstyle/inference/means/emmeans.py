@@ -13,7 +13,7 @@ from rstyle.core.verbs import generic, verb, verb_or
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.means.averages import averaged
 from rstyle.inference.means.combinations import Combinations, covariance_given
-from rstyle.inference.means.families import ARGUMENTS
+from rstyle.inference.means.families import ARGUMENTS, METHODS
 from rstyle.inference.means.grid import EmmGrid, EmmList
 from rstyle.inference.means.modes import mode_of
 from rstyle.inference.means.options import Options
@@ -133,14 +133,16 @@ def means_of_grid(
     weights: Any = None,
     **options: Any,
 ) -> Any:
+    if "data" in options:
+        raise RStyleError("Leave out data=: the grid is made from the fitted rows, and from at=.")
     grid = next(iter(object.values())) if isinstance(object, EmmList) else object
     if not isinstance(grid, EmmGrid):
         raise RStyleError(f"emmeans() needs a fit or a grid, not a {type_name(object)}.")
     if isinstance(specs, list | tuple) and any("~" in str(each) for each in specs):
         raise RStyleError("specs= takes one formula, or a list of names. Call once for each.")
     left, names, after_bar = Specs.read(specs)
-    if len(left) > 1:
-        raise RStyleError('Left of the ~ goes one family of contrasts, as in "pairwise ~ a".')
+    if len(left) > 1 or (left and not any(name.startswith(left[0][:3]) for name in METHODS)):
+        raise RStyleError('Left of the ~ goes nothing, or a family of contrasts: "pairwise ~ a".')
     groups = grid.cells.named(after_bar if by is ... else by)
     names = [name for name in grid.cells.named(names) if name not in groups]
     means = averaged(

@@ -32,19 +32,19 @@ def differences(levels: Sequence[str], first: Ints, second: Ints, reverse: bool)
     return [f"{levels[i]} - {levels[j]}" for i, j in pairs], rows
 
 
-def pairwise(levels: Sequence[str], *, reverse: bool = False) -> Contrasts:
+def pairwise(levels: Sequence[str], /, *, reverse: bool = False) -> Contrasts:
     size = len(levels)
     require_dense_room(size * (size - 1) // 2, size, "Compare fewer means.")
     first, second = np.tril_indices(size, -1) if reverse else np.triu_indices(size, 1)
     return differences(levels, first, second, False)
 
 
-def revpairwise(levels: Sequence[str]) -> Contrasts:
+def revpairwise(levels: Sequence[str], /) -> Contrasts:
     return pairwise(levels, reverse=True)
 
 
 def against_control(
-    levels: Sequence[str], *, ref: Sequence[int], reverse: bool = False
+    levels: Sequence[str], /, *, ref: Sequence[int], reverse: bool = False
 ) -> Contrasts:
     others = [k for k in range(len(levels)) if k not in ref]
     rows = np.eye(len(levels))[others]
@@ -55,11 +55,11 @@ def against_control(
     return [f"{levels[k]} - {control}" for k in others], rows
 
 
-def consecutive(levels: Sequence[str], *, reverse: bool = False) -> Contrasts:
+def consecutive(levels: Sequence[str], /, *, reverse: bool = False) -> Contrasts:
     return differences(levels, np.arange(1, len(levels)), np.arange(len(levels) - 1), reverse)
 
 
-def mean_change(levels: Sequence[str], *, reverse: bool = False) -> Contrasts:
+def mean_change(levels: Sequence[str], /, *, reverse: bool = False) -> Contrasts:
     before = np.tri(len(levels) - 1, len(levels))
     rows = averaging(1 - before) - averaging(before)
     labels = [f"{a}|{b}" for a, b in itertools.pairwise(levels)]
@@ -70,26 +70,26 @@ def averaging(weights: Floats) -> Floats:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def effects(levels: Sequence[str]) -> Contrasts:
+def effects(levels: Sequence[str], /) -> Contrasts:
     return [f"{level} effect" for level in levels], np.eye(len(levels)) - 1 / len(levels)
 
 
-def deleted_effects(levels: Sequence[str]) -> Contrasts:
+def deleted_effects(levels: Sequence[str], /) -> Contrasts:
     labels, rows = effects(levels)
     return labels, rows * len(levels) / (len(levels) - 1)
 
 
-def helmert(levels: Sequence[str]) -> Contrasts:
+def helmert(levels: Sequence[str], /) -> Contrasts:
     rows = np.diag(np.arange(len(levels))) - np.tri(len(levels), k=-1)
     return [f"{level} vs earlier" for level in levels[1:]], rows[1:]
 
 
-def identity(levels: Sequence[str]) -> Contrasts:
+def identity(levels: Sequence[str], /) -> Contrasts:
     return list(levels), np.eye(len(levels))
 
 
 def orthonormal_trends(
-    levels: Sequence[str], *, max_degree: int = 6, scores: Any = None
+    levels: Sequence[str], /, *, max_degree: int = 6, scores: Any = None
 ) -> Contrasts:
     at = np.arange(len(levels), dtype=float) if scores is None else as_numbers(scores, "scores")
     if at.shape != (len(levels),) or len(np.unique(at[np.isfinite(at)])) < len(levels):
@@ -98,7 +98,7 @@ def orthonormal_trends(
     return [degree_name(d + 1) for d in range(degree)], orthonormal(at, degree)[1]
 
 
-def whole_trends(levels: Sequence[str], *, max_degree: int = 6) -> Contrasts:
+def whole_trends(levels: Sequence[str], /, *, max_degree: int = 6) -> Contrasts:
     """In the smallest whole numbers, as in printed tables. The recurrence is Gram's."""
     size, labels = len(levels), orthonormal_trends(levels, max_degree=max_degree)[0]
     x = np.array([Fraction(2 * i + 1 - size, 2) for i in range(size)])

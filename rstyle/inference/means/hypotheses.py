@@ -97,9 +97,7 @@ def _equations(texts: Sequence[str], names: Sequence[str]) -> Hypotheses:
     rows, moved = read_restrictions(list(lefts), None, names)
     if moved.any():
         raise RStyleError('Put the constants of a hypothesis on its right, as in "a - b == 1".')
-    rhs = read_restrictions(
-        [f"{a} = {b}" for a, b in zip(lefts, rights, strict=True)], None, names
-    )[1]
+    rhs = read_restrictions([f"x = {right}" for right in rights], None, ["x"])[1]
     return Hypotheses([*map(_spaced, lefts)], rows, rhs, alternatives.pop())
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.graphics.canvas import drawn_on, panels
-from rstyle.graphics.colours import DISTINCT, colours
+from rstyle.graphics.canvas import Axes, drawn_on, new_axes, panels
+from rstyle.graphics.colours import DISTINCT, GREY, colours
 from rstyle.graphics.legends import add_legend
-from rstyle.graphics.look import FRAME, LINE, TITLES, finish, name_ticks, read_look
+from rstyle.graphics.look import FRAME, LINE, TITLES, Look, finish, name_ticks, read_look
 from rstyle.graphics.marks import line_styles
 from rstyle.inference.means.cells import Cells
 from rstyle.inference.means.combinations import ABSORBED
@@ -18,6 +18,7 @@ from rstyle.inference.means.printout import MeansTable
 from rstyle.inference.means.summary import Inferences
 from rstyle.rlang.values import Numeric
 
+_OF_INTERVALS = (*TITLES, "xlim", "col")
 _MOST_MARKED = 8  # values of a covariate; more make a curve, with a band
 
 
@@ -49,38 +50,48 @@ def _limits(*values: Floats) -> tuple[float, float]:
 def plot_intervals(found: Inferences, ax: Any, graphics: Mapping[str, Any]) -> Any:
     cells, by = found.grid.cells, list(found.grid.options.by)
     names = [name for name in cells.columns if name not in by]
-    estimate, (low, high, _), (places, labels) = (
-        _drawn(found),
-        found.intervals(),
-        _places(cells, names),
-    )
+    ends = np.array([_drawn(found), *found.intervals()[:2]])
+    places, labels = _places(cells, names)
     defaults = {"xlab": found.heading, "ylab": ":".join(names), "col": DISTINCT[0]}
-    limits, drawn = _limits(estimate, low, high), []
+    drawn = []
     looks = [
         read_look(
             "plot",
             graphics,
-            (*TITLES, "xlim", "col"),
+            _OF_INTERVALS,
             main=_caption(cells, by, rows[0]) or None,
             **defaults,
         )
         for rows in found.groups
     ]
     for rows, look, panel in zip(found.groups, looks, panels(len(looks), ax), strict=True):
-        colour = colours(look.col)[0]
-        panel.hlines(
-            places[rows],
-            low[rows].clip(*limits),
-            high[rows].clip(*limits),
-            color=colour,
-            linewidth=5,
-            alpha=0.35,
-        )
-        panel.plot(estimate[rows], places[rows], "o", color=colour, markersize=5)
-        panel.set(xlim=limits, ylim=(-0.6, len(labels) - 0.4))
-        name_ticks(panel, "y", range(len(labels)), labels)
+        draw_intervals(panel, ends[:, rows], places[rows], labels, _limits(*ends), look)
         drawn.append(finish(panel, look))
     return drawn_on(drawn, ax)
+
+
+def draw_intervals(
+    ax: Axes, ends: Floats, places: Ints, labels: list[str], limits: tuple[float, float], look: Look
+) -> None:
+    """`ends` has the estimates, and then their lower and upper bounds."""
+    colour = colours(look.col)[0]
+    ax.hlines(places, *ends[1:].clip(*limits), color=colour, linewidth=5, alpha=0.35)
+    ax.plot(ends[0], places, "o", color=colour, markersize=5)
+    ax.set(xlim=limits, ylim=(-0.6, len(labels) - 0.4))
+    name_ticks(ax, "y", range(len(labels)), labels)
+
+
+def plot_hypotheses(
+    ends: Floats, labels: list[str], nulls: Floats, title: str, ax: Any, graphics: Mapping[str, Any]
+) -> Axes:
+    """From the top down, with a line at each value that is tested."""
+    look = read_look(
+        "plot", graphics, _OF_INTERVALS, main=title, xlab="Linear Function", col=DISTINCT[0]
+    )
+    ax, places = new_axes(ax), np.arange(len(labels))[::-1]
+    draw_intervals(ax, ends, places, labels[::-1], _limits(*ends, nulls), look)
+    ax.vlines(nulls, places - 0.5, places + 0.5, color=GREY, linewidth=0.8, zorder=0)
+    return finish(ax, look)
 
 
 def trace_table(

@@ -31,6 +31,11 @@ class MeansTable(Frame):
         table._by, table._heading, table.notes = by, heading, notes
         return table
 
+    def __getattr__(self, name: str) -> Any:
+        """R's `$p.value` is `.p_value`."""
+        is_column = name[0] != "_" and name.replace("_", ".") in self.columns
+        return super().__getattr__(name.replace("_", ".") if is_column else name)
+
     def lines(self) -> list[str]:
         columns = {str(name): each.array for name, each in self.items()}
         return table_lines(columns, self._heading, self._by, self.notes)
@@ -83,7 +88,6 @@ def _cells(name: str, column: Any, digits: int, results: Sequence[str]) -> list[
     if name in ("df", "df2"):
         listed = [numbers.round(df, 2) for df in listed]
     elif name in results and np.isfinite(values).any() and not np.isinf(values).any():
-        listed = numbers.zapsmall(
-            [numbers.signif(x, 3) for x in listed] if name == "SE" else listed
-        )
+        listed = numbers.zapsmall(listed)
+        listed = [numbers.signif(x, 3) for x in listed] if name == "SE" else listed
     return numbers.format_numbers(listed, digits)

@@ -175,8 +175,8 @@ class Reference:
         return np.bincount(seen, weights, wanted.max() + 1)[wanted].astype(float)
 
     def regressors(self, changed: Mapping[str, Value]) -> tuple[Floats, Floats | None, bool]:
-        """Of each cell, with an `offset=` argument at its mean and without the effects of groups;
-        and whether those are fixed effects, which unlike random ones do not average 0."""
+        """Of each cell, without the effects of groups; and whether those are fixed effects, which
+        unlike random ones do not average 0. An `offset=` argument is at its mean."""
         design, size = self.fit.frame.design, len(self.cells)
         values = {n: axis.values.take(self.cells.columns[n].codes) for n, axis in self.axes.items()}
         for name in set(design.inputs) - set(values):  # such as an instrument: any value will do

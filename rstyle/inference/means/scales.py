@@ -13,7 +13,7 @@ from rstyle.families.links import LINKS
 from rstyle.fit.base import Fit
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.simulation.variables import Setting
-from rstyle.printing.numbers import format_number
+from rstyle.printing.numbers import format_number, signif
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import Apply, Chain, Group, Name, Node, Number, Unary
 from rstyle.rlang.values import Numeric
@@ -140,7 +140,8 @@ def _standardised(fit: Fit, node: Apply) -> Scale:
     ends = Setting({variable.name: Numeric(np.array([0, 1e100]))}, 2)
     shift, far = replay(fit.frame.design.recipes[0], ends).values.ravel()
     factor = (far - shift) / 1e100
-    name = f"scale({format_number(-shift / factor, 3)}, {format_number(1 / factor, 3)})"
+    centre, spread = (format_number(signif(x, 3)) for x in (-shift / factor, 1 / factor))
+    name = f"scale({centre}, {spread})"
     return Scale(name, (Step("+", shift), Step("*", factor)))
 
 

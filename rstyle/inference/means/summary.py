@@ -51,7 +51,7 @@ class Inferences:
 
     @property
     def is_asymptotic(self) -> bool:
-        return bool(np.isinf(self.df).any() and not np.isfinite(self.df).any())
+        return not np.isfinite(self.df).any()
 
     @cached_property
     def back_scale(self) -> Scale | None:
@@ -130,6 +130,7 @@ class Inferences:
         with np.errstate(all="ignore"):
             t = ((np.abs(distance) if tail != side else distance) + tail * delta) / values.errors
         (families, method), p = self._families(not tail), np.full(len(t), np.nan)
+        p[np.isinf(t)] = t[np.isinf(t)] * tail < 0  # known without error
         for rows, family in families:
             p[rows] = family.p_values(t[rows] * (tail or 1), method)
         notes = _adjustment("P value", method, families, "tests") + self._across_groups(p)
