@@ -42,7 +42,7 @@ JOBS = [  # name, rstyle, R, tolerance
         "emmeans with pairs",
         lambda fit: summary(pairs(emmeans(fit, "~ a | b * x")))["p.value"].to_numpy(),
         "summary(pairs(emmeans(fit, ~ a | b * x)))$p.value",
-        1e-5,
+        1e-3,  # R takes over 25,000 degrees of freedom as infinite
     ),
     (
         "contrasts of a regridded ref_grid",
