@@ -278,3 +278,8 @@ REFUSALS = {
 def test_bad_input_is_refused(words):
     with pytest.raises(RStyleError, match=words):
         REFUSALS[words]()
+
+
+def test_a_difference_without_error_is_certain():
+    found = pairs(emmeans(lm("y ~ g", {"y": [1, 1, 2, 2], "g": list("aabb")}), "g"))
+    assert [found.test(side=side).p_value.item() for side in "=<>"] == [0, 0, 1]

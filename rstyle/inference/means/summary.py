@@ -130,7 +130,7 @@ class Inferences:
         with np.errstate(all="ignore"):
             t = ((np.abs(distance) if tail != side else distance) + tail * delta) / values.errors
         (families, method), p = self._families(not tail), np.full(len(t), np.nan)
-        p[np.isinf(t)] = t[np.isinf(t)] * tail < 0  # known without error
+        p[np.isinf(t)] = np.sign(t[np.isinf(t)]) == -tail  # known without error
         for rows, family in families:
             p[rows] = family.p_values(t[rows] * (tail or 1), method)
         notes = _adjustment("P value", method, families, "tests") + self._across_groups(p)
