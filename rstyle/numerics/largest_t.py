@@ -5,17 +5,18 @@ The squared radius over the rank has an F distribution, so only the direction is
 over, and one fixed lattice of directions serves every value and every quantile.
 """
 
-import functools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import special
 
 from rstyle.core.arrays import Floats
+from rstyle.core.threads import serial_blas
 from rstyle.numerics.significance import f_p
 from rstyle.numerics.tails import STUDENT
 
-_DIRECTIONS, _AT_ONCE = 2**15, 2**11
+_MOST_DIRECTIONS, _AT_ONCE = 2**17, 2**11
 _BINS = 256  # of the cosines, on each side of 0
 _RARE = 0.5  # a Bonferroni bound under which the statistics seldom exceed together
 
@@ -23,13 +24,12 @@ _RARE = 0.5  # a Bonferroni bound under which the statistics seldom exceed toget
 class LargestT:
     """Of the statistics, or of their sizes. `root` times its transpose is their covariance."""
 
+    @serial_blas()
     def __init__(self, root: Floats, two_sided: bool) -> None:
-        unit = root / np.hypot.reduce(root, axis=1, keepdims=True)
-        axes, lengths, _ = np.linalg.svd(unit, full_matrices=False)
-        vectors = (axes * lengths)[:, lengths > 1e-7]
+        vectors = _in_own_basis(root / np.hypot.reduce(root, axis=1, keepdims=True))
         (self.count, self.rank), self.two_sided = vectors.shape, two_sided
         largest, each = np.zeros((2, 2, 2 * _BINS + 1))
-        for directions in np.split(_directions(self.rank), _DIRECTIONS // _AT_ONCE, axis=1):
+        for directions in _directions(self.rank):
             cosines = vectors @ directions
             high, low = cosines.max(axis=0), cosines.min(axis=0)  # of each and of its opposite
             largest += _binned(np.maximum(high, -low) if two_sided else np.append(high, -low))
@@ -70,11 +70,22 @@ def _binned(cosines: Floats) -> Floats:
     return np.array([np.bincount(bins, None, size), np.bincount(bins, cosines, size)])
 
 
-@functools.lru_cache(maxsize=4)
-def _directions(rank: int) -> Floats:
-    """Unit columns, from the lattice whose steps are the square roots of the primes."""
+def _in_own_basis(unit: Floats) -> Floats:
+    """By Gram-Schmidt in the rows' order, so that how the covariance was factored has no effect."""
+    basis = np.empty((0, unit.shape[1]))
+    for row in unit:
+        left = row - basis @ row @ basis
+        left -= basis @ left @ basis
+        if (length := np.linalg.norm(left)) > 1e-7:
+            basis = np.vstack([basis, left / length])
+    return unit @ basis.T
+
+
+def _directions(rank: int) -> Iterator[Floats]:
+    """Blocks of unit columns, from the lattice whose steps are the square roots of the primes."""
     numbers = np.arange(2, 10 * rank + 2)
     divisors = numbers[: math.isqrt(len(numbers)) + 1, None]
     primes = numbers[((numbers % divisors > 0) | (numbers == divisors)).all(axis=0)][:rank]
-    normal = special.ndtri(np.outer(np.sqrt(primes), np.arange(_DIRECTIONS) + 0.5) % 1)
-    return normal / np.sqrt(np.square(normal).sum(axis=0))
+    for start in range(0, min(_AT_ONCE * 2 ** (rank + 1), _MOST_DIRECTIONS), _AT_ONCE):
+        normal = special.ndtri(np.outer(np.sqrt(primes), start + np.arange(0.5, _AT_ONCE)) % 1)
+        yield normal / np.sqrt(np.square(normal).sum(axis=0))
