@@ -5,8 +5,8 @@ The squared radius over the rank has an F distribution, so only the direction is
 over, and one fixed lattice of directions serves every value and every quantile.
 """
 
+import functools
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from scipy import special
@@ -29,8 +29,8 @@ class LargestT:
         vectors = _in_own_basis(root / np.hypot.reduce(root, axis=1, keepdims=True))
         (self.count, self.rank), self.two_sided = vectors.shape, two_sided
         largest, each = np.zeros((2, 2, 2 * _BINS + 1))
-        for directions in _directions(self.rank):
-            cosines = vectors @ directions
+        for start in range(0, min(_AT_ONCE * 2 ** (self.rank + 1), _MOST_DIRECTIONS), _AT_ONCE):
+            cosines = vectors @ _directions(self.rank, start)
             high, low = cosines.max(axis=0), cosines.min(axis=0)  # of each and of its opposite
             largest += _binned(np.maximum(high, -low) if two_sided else np.append(high, -low))
             each += _binned(np.abs(cosines).ravel())
@@ -81,11 +81,11 @@ def _in_own_basis(unit: Floats) -> Floats:
     return unit @ basis.T
 
 
-def _directions(rank: int) -> Iterator[Floats]:
-    """Blocks of unit columns, from the lattice whose steps are the square roots of the primes."""
+@functools.lru_cache(maxsize=8)
+def _directions(rank: int, start: int) -> Floats:
+    """A block of unit columns, from the lattice whose steps are the square roots of the primes."""
     numbers = np.arange(2, 10 * rank + 2)
     divisors = numbers[: math.isqrt(len(numbers)) + 1, None]
     primes = numbers[((numbers % divisors > 0) | (numbers == divisors)).all(axis=0)][:rank]
-    for start in range(0, min(_AT_ONCE * 2 ** (rank + 1), _MOST_DIRECTIONS), _AT_ONCE):
-        normal = special.ndtri(np.outer(np.sqrt(primes), start + np.arange(0.5, _AT_ONCE)) % 1)
-        yield normal / np.sqrt(np.square(normal).sum(axis=0))
+    normal = special.ndtri(np.outer(np.sqrt(primes), start + np.arange(0.5, _AT_ONCE)) % 1)
+    return normal / np.sqrt(np.square(normal).sum(axis=0))
