@@ -60,11 +60,14 @@ class LinearMixed(MixedFitter):
 
         from rstyle.models.mixed.criterion import Criterion
 
-        criterion = Criterion(RandomDesign(frame, terms), self.REML)
+        z = RandomDesign(frame, terms)
+        with z.threads():
+            criterion = Criterion(z, self.REML)
+            fit = LinearMixedFit.of(call, criterion, roots)
         for term in criterion.absorbed_terms() if self.REML else ():
             warn(
                 f"The fixed terms already give each level of {term.groups.label} an effect that "
                 f"({deparse(term.bar.tree)}) gives it too. So that variance is arbitrary, as are "
                 "the standard errors of those terms. Keep only one of the two."
             )
-        return LinearMixedFit.of(call, criterion, roots).warned()
+        return fit.warned()

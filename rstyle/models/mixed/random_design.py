@@ -4,6 +4,7 @@ A vector of effects has a span for each term, and in that a run of all the level
 term's columns. Z'WZ has a small block for each pair of levels that share a row.
 """
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -14,12 +15,15 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.room import require_dense_room
+from rstyle.core.threads import serial_blas
 from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.models.mixed.terms import RandomTerm, random_terms
+from rstyle.numerics.factors import is_nested
 
 PerRow = Callable[[Block], Floats]
 
+_WORTH_THREADS = 2000
 _MOST_KEPT_CELLS = 2_000_000  # of the terms' columns; more are built afresh on each pass
 
 
@@ -42,6 +46,7 @@ class Pair(NamedTuple):
 class RandomDesign:
     def __init__(self, frame: MemoryFrame, terms: Sequence[RandomTerm] | None = None) -> None:
         self.frame, self.terms = frame, terms or random_terms(frame)
+        self._levels = {term.groups.variable: term.levels for term in self.terms}
         self._meetings = functools.cache(self._meetings_of)
         nested = max(map(self._nested_from, range(len(self.terms))), key=self._size_of)
         order = nested + [t for t in range(len(self.terms)) if t not in nested]
@@ -64,17 +69,25 @@ class RandomDesign:
         is_small = len(frame) * sum(term.width for term in self.terms) <= _MOST_KEPT_CELLS
         self._kept = {block: self._built(block) for block in frame.blocks} if is_small else {}
 
+    def threads(self) -> contextlib.AbstractContextManager[None]:
+        """BLAS keeps its threads only for a dense block that is large enough to gain by them."""
+        is_large = self.size - self.sparse_size > _WORTH_THREADS
+        return contextlib.nullcontext() if is_large else serial_blas()
+
     def _size_of(self, terms: Sequence[int]) -> int:
         return sum(self.terms[t].levels * self.terms[t].width for t in terms)
 
     def _meetings_of(self, one: int, other: int) -> Meetings:
-        if one > other:
+        if (-self._levels[one], one) > (-self._levels[other], other):
             of_rows, second, first = self._meetings(other, one)
             return Meetings(of_rows, first, second)
         codes, others = self.frame.arrays[one], self.frame.arrays[other]
-        size = int(others.max()) + 1
-        if one == other:
-            return Meetings(codes, np.arange(size), np.arange(size))
+        own, size = self._levels[one], self._levels[other]
+        if is_nested(codes, own, others):
+            homes = np.arange(own)
+            if one != other:
+                homes[codes] = others
+            return Meetings(codes, np.arange(own), homes)
         of_rows, keys = pd.factorize(codes.astype(np.int64) * size + others)
         return Meetings(of_rows, *np.divmod(keys, size))
 
