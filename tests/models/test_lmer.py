@@ -174,7 +174,7 @@ def test_rows_of_weight_zero_are_left_out(sleep):
 
 def test_a_start_is_theta(sleep):
     fit = lmer(SLOPES, sleep)
-    for start in (fit.theta, {"theta": [5, -1, 0]}):
+    for start in (fit.theta, {"theta": [5, -1, 0]}, [1e200, 0, 1e200]):
         assert_allclose(lmer(SLOPES, sleep, start=start).theta, fit.theta, atol=1e-6)
 
 

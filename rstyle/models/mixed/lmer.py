@@ -10,8 +10,11 @@ from rstyle.fit.call import Call
 from rstyle.models.mixed.fitter import MixedFitter, roots_at
 from rstyle.models.mixed.linear import LinearMixedFit
 from rstyle.models.mixed.random_design import RandomDesign
+from rstyle.models.mixed.roots import Root
 from rstyle.models.mixed.terms import random_terms
 from rstyle.rlang.syntax.deparse import deparse
+
+_FARTHEST_START = 1e4  # past this, rounding may leave no criterion to start from
 
 
 @public
@@ -56,7 +59,8 @@ class LinearMixed(MixedFitter):
             if set(start) != {"theta"}:
                 raise RStyleError('start= is a vector, or {"theta": a vector}.')
             start = start["theta"]
-        roots = None if start is None else roots_at(start, terms)
+        given = [] if start is None else roots_at(start, terms)
+        roots = [Root(axes, scales.clip(0, _FARTHEST_START)) for axes, scales in given]
 
         from rstyle.models.mixed.criterion import Criterion
 
