@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.workload import FIXEST, Workload
-from rstyle import feols, fepois, fitstat, fixef, iplot, ssc
+from rstyle import feols, fepois, fitstat, fixef, iplot
 
 SLOPES = "x1 + x2 + x3 + x4 + x5"
 FITTERS = {
     "feols": lambda formula, d: feols(formula, d, cluster="~worker", notes=False),
     "fepois": lambda formula, d: fepois(formula, d, cluster="~worker", notes=False),
 }
-AS_FIXEST = ssc(K_exact=False)
 
 
 @functools.cache
@@ -61,7 +60,7 @@ def after_fitting(name: str, formula: str, python, r: str, *sizes: int) -> Workl
     return Workload(
         f"feols and {name}, {sizes[0]:,} rows",
         data=panel(*sizes),
-        rstyle=lambda d: python(feols(formula, d, notes=False, ssc=AS_FIXEST)),
+        rstyle=lambda d: python(feols(formula, d, notes=False)),
         r={"fixest": f"fit <- feols({formula}, d, notes = FALSE); {r}"},
         r_setup=FIXEST,
         tolerance=1e-3,

@@ -58,7 +58,7 @@ def verdict(r: R, dice: Dice) -> tuple[str, str]:
     theirs = r.run([Trial(0, "", "", {}, {"d": write_frame(d)}, (step,))])[0][0]
     try:
         with silenced():
-            fit = getattr(rstyle, fitter)(formula, d, **arguments, ssc=rstyle.ssc(K_exact=False))
+            fit = getattr(rstyle, fitter)(formula, d, **arguments)
     except rstyle.RStyleError as error:
         return "both refuse" if isinstance(
             theirs, Refusal

@@ -26,6 +26,7 @@ from rstyle import (
 )
 from tests.kinds import same, sample
 
+EXACT = ssc(K_exact=True)
 EFFECTS = ["a", "a + b", "a + b + c", "b^c + a"]
 
 
@@ -49,7 +50,7 @@ def dummies(effects):
 def test_feols_is_lm_with_dummies(seed):
     d, effects = islands(seed), EFFECTS[seed % 4]
     how = [{}, {"weights": "wt"}, {"offset": "o"}, {"weights": "wt", "offset": "o"}][seed // 6]
-    fit = feols(f"y ~ x + w | {effects}", d, fixef_rm="none", **how)
+    fit = feols(f"y ~ x + w | {effects}", d, fixef_rm="none", ssc=EXACT, **how)
     full, slopes = lm(f"y ~ x + w + {dummies(effects)}", d, **how), ["x", "w"]
     same(fit.resid(), full.resid(), 1e-9)
     same(fit.predict(d), full.fitted(), 1e-9)
@@ -67,7 +68,9 @@ def test_feols_is_lm_with_dummies(seed):
 def test_fepois_is_glm_with_dummies(seed):
     d, effects = islands(seed), EFFECTS[seed % 4]
     how = {"weights": "wt", "offset": "o / 4"} if seed > 3 else {}
-    fit = fepois(f"k ~ x + w | {effects}", d, fixef_rm="none", ssc=ssc(K_adj=False), **how)
+    fit = fepois(
+        f"k ~ x + w | {effects}", d, fixef_rm="none", ssc=ssc(K_adj=False, K_exact=True), **how
+    )
     full = glm(f"k ~ x + w + {dummies(effects)}", poisson, d, epsilon=1e-11, **how)
     same(fit.coeftable.iloc[:, :2], full.summary().coefficients.loc[["x", "w"]].iloc[:, :2], 1e-5)
     same(fit.fitted(), full.fitted())
@@ -79,7 +82,9 @@ def test_instruments_give_the_closed_form(seed):
     d, effects = islands(seed), EFFECTS[seed % 4]
     d["wt"] = d.wt if seed % 2 else 1.0
     how = {"weights": "wt", "offset": "o"}
-    fit = feols(f"y ~ x | {effects} | w ~ z + u", d, fixef_rm="none", cluster="~b", **how)
+    fit = feols(
+        f"y ~ x | {effects} | w ~ z + u", d, fixef_rm="none", cluster="~b", ssc=EXACT, **how
+    )
     swept = {v: lm(f"{v} ~ {dummies(effects)}", d, weights="wt").resid() for v in "yoxwzu"}
     e = pd.DataFrame(swept).mul(d.wt**0.5, axis=0)
     x, z, y = e[["w", "x"]].to_numpy(), e[["z", "u", "x"]].to_numpy(), (e.y - e.o).to_numpy()
@@ -111,9 +116,9 @@ def test_a_large_poisson_fit_solves_its_score_equations():
         feols("y ~ x | a + b", d, fixef_iter=2)
 
 
-def test_the_count_of_effects_can_be_fixest_s():
+def test_effects_are_counted_by_fixests_rule_unless_asked():
     d = islands(2)
-    exact, counted = (feols("y ~ x | a + b", d, ssc=ssc(K_exact=k)) for k in (True, False))
+    exact, counted = feols("y ~ x | a + b", d, ssc=EXACT), feols("y ~ x | a + b", d)
     assert counted.df_residual == exact.df_residual - 2
     same(counted.vcov() / exact.vcov(), [[exact.df_residual / (exact.df_residual - 2)]])
 

@@ -39,7 +39,7 @@ _REQUEST = re.compile(r"\s*(\w*)\s*(?:\(\s*(?:lag\s*=\s*)?(\d{1,9})\s*\))?\s*(?:
 class SmallSample(NamedTuple):
     K_adj: bool = True
     K_fixef: str = "nonnested"
-    K_exact: bool = True
+    K_exact: bool = False
     G_adj: bool = True
     G_df: str = "min"
     t_df: str | float = "min"
@@ -49,7 +49,7 @@ class SmallSample(NamedTuple):
 def ssc(
     K_adj: bool = True,
     K_fixef: str = "nonnested",
-    K_exact: bool = True,
+    K_exact: bool = False,
     G_adj: bool = True,
     G_df: str = "min",
     t_df: str | float = "min",
@@ -58,7 +58,7 @@ def ssc(
 
     K_adj: multiply the covariance by (n - 1) / (n - K), for K parameters.
     K_fixef: which effects K counts: "full", "none", or those "nonnested" in the clusters.
-    K_exact: count only the free effects. False, fixest's default, takes the groups as connected.
+    K_exact: count only the free effects, as lm does. By default the groups count as connected.
     G_adj, G_df: multiply by G / (G - 1), with the "min" number of clusters of any way, or in each
         term with its own ("conventional").
     t_df: G - 1 ("min"), n - K ("conventional"), or a number.
