@@ -105,7 +105,4 @@ WORKLOADS = [
     large("2e5 rows, a slope for 10,000 groups", SLOPES, slopes),
     large("7e4 rows, 3,000 x 1,100 crossed", CROSSED, crossed),
     large("2e5 rows, 30,000 groups within 5,000", NESTED, nested),
-    large(
-        "5e6 rows, a slope for 100,000 groups", SLOPES, lambda rng: slopes(rng, 5_000_000, 100_000)
-    ),
 ]
