@@ -33,7 +33,7 @@ from rstyle.numerics.covariance import Covariance
 
 if TYPE_CHECKING:
     from rstyle.models.mixed.cholesky import Cholesky
-    from rstyle.models.mixed.laplace import Laplace
+    from rstyle.models.mixed.laplace import Laplace, Objective
 
 _WORTH_THREADS = 1000  # crossed effects
 _STEP = 1e-3  # of central differences, in a chart's units
@@ -74,10 +74,15 @@ class GeneralizedMixedFit(MixedFit):
             plain = _without_random_effects(call, frame, family, beta)
             roots = roots or _modest_roots(plain, z)
             free = basis.reduced[:, :-1] @ np.nan_to_num(plain.estimates if beta is None else beta)
-            if objective(roots, free).deviance == math.inf:
-                raise _no_mode(family)
+            roots = _in_range(objective, roots, free)
             minimum = minimise(objective, roots, free, enough=1e-9 if plain.separation else 0)
             point, triangle = minimum.point, minimum.point.triangle
+            if family.link not in family.safe_links and point.nears_edge():
+                warn(
+                    f"Some groups' means lie within a standard error of the edge of the "
+                    f"{family.name} family's range, which holds their variance down. Use the "
+                    f"{family.safe_links[0]} link, which has no edge."
+                )
         estimates = np.full(len(plain.estimates), np.nan)
         estimates[basis.kept] = basis.r_inverse @ minimum.free
         effects = z.mixed([root.matrix for root in minimum.roots], point.mode.spherical)
@@ -151,14 +156,14 @@ class GeneralizedMixedFit(MixedFit):
         centre = self.approximation.at(self.roots, self.free)
         if centre.deviance == math.inf:
             return None
-        chart = Chart(self.roots, self.free, centre.slope())
+        chart = Chart(self.roots, self.free, slope := centre.slope())
 
         def gradient(step: Floats) -> Floats:
             roots, free = chart.parameters(step)
             point = self.approximation.at(roots, free, centre.mode)
             if point.deviance == math.inf:
                 return step + math.nan
-            there = Chart(roots, free, centre.slope()._replace(gradient=point.gradient()))
+            there = Chart(roots, free, slope._replace(gradient=point.gradient()))
             return there.gradient.dot(there.transition(chart))
 
         sizes = np.full(len(chart.here), _STEP)
@@ -234,13 +239,12 @@ def _without_random_effects(
     return GeneralizedFit.of(call, irls, irls.maximise(start))
 
 
-def _no_mode(family: Family) -> RStyleError:
-    if family.link in family.safe_links:
-        return RStyleError("The means overflow at the start. Check start= and the offset.")
-    return RStyleError(
-        f"Some groups' means lie at the edge of the range of the {family.name} family, where the "
-        f"{family.link} link gives their effects no mode. Use the {family.safe_links[0]} link."
-    )
+def _in_range(objective: "Objective", roots: Sequence[Root], free: Floats) -> Sequence[Root]:
+    """These to start from or, if their effects have no mode, variances of 0."""
+    for start in (roots, [Root.of(0 * root.axes) for root in roots]):
+        if objective(start, free).deviance < math.inf:
+            return start
+    raise RStyleError("At the start, some means are out of range. Check start=.")
 
 
 def _modest_roots(plain: GeneralizedFit, z: RandomDesign) -> list[Root]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.core.arguments import flag, public, whole_number
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, silenced, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.outcome import Outcome
 from rstyle.families.family import Family
@@ -21,6 +21,11 @@ from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.terms import RandomTerm, occupied_levels, random_terms
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.values import Value
+
+_NOT_COUNTS = (
+    "gives non-integer counts, so the likelihood is not that of the data. For a share, pass the "
+    "numbers of trials as weights=; for a rate, model the count with offset(log(exposure))."
+)
 
 
 @public
@@ -70,6 +75,8 @@ def glmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:
 
 
 def _read_family(name: str, given: Any) -> Family:
+    if hasattr(given, "columns") or isinstance(given, Mapping):
+        raise RStyleError("glmer() takes the data before the family: glmer(formula, data, family).")
     family = as_family(given)
     if family.name in ("binomial", "poisson"):
         return family
@@ -92,7 +99,11 @@ class GeneralizedMixed(MixedFitter):
     nAGQ: Annotated[int, _read_nodes] = 1
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
-        return _read_family("family", self.family).read_outcome(response, label, weights)
+        with silenced() as cautions:  # they offer quasi families, which are for glm() only
+            outcome = _read_family("family", self.family).read_outcome(response, label, weights)
+        for caution in cautions:
+            warn(caution if "quasi" not in caution else f"The response {label} {_NOT_COUNTS}")
+        return outcome
 
     def __call__(self, call: Call) -> GeneralizedMixedFit:
         frame = self.frame_of(call)

@@ -159,6 +159,12 @@ class Approximation:
         z, covariances = self.model.z, self.factor.conditional_covariances()
         return np.concatenate([z.quadratic_forms(block, covariances) for block in z.frame.blocks])
 
+    def nears_edge(self) -> bool:
+        """Whether a row's η is within its conditional standard deviation of leaving the range."""
+        eta, spreads = self.mode.rows.eta, np.sqrt(abs(self.leverages()))
+        moved = (Rows(self.model.responses, eta + side * spreads) for side in (-1, 1))
+        return any(np.isnan(rows.deviances).any() for rows in moved)
+
     def gradient(self) -> Floats:
         u, rows, factor = self.mode.spherical, self.mode.rows, self.factor
         by_row, v = self.through_mode(self.leverages() * rows.expected_slopes)
