@@ -164,6 +164,8 @@ from rstyle.models.penalized.lm_ridge import lm_ridge
 from rstyle.models.penalized.shrinkage import lasso, ridge
 from rstyle.models.robust.psi import psi_bisquare, psi_hampel, psi_huber
 from rstyle.models.robust.rlm import rlm
+from rstyle.models.smooth.loess.loess import loess, loess_control
+from rstyle.models.smooth.spline.smooth_spline import smooth_spline
 from rstyle.models.subsets.regsubsets import regsubsets
 from rstyle.models.variance.aov import aov, manova, summary_aov, summary_lm
 from rstyle.models.variance.means import model_tables
@@ -441,6 +443,8 @@ __all__ = [
     "lmer",
     "lmerControl",
     "load",
+    "loess",
+    "loess_control",
     "logLik",
     "logit",
     "lowess",
@@ -591,6 +595,7 @@ __all__ = [
     "sim_apply",
     "simulate",
     "slopes",
+    "smooth_spline",
     "ssc",
     "stata",
     "stdres",

@@ -128,6 +128,12 @@ def whole_number(name: str, value: Any, low: float = -math.inf, high: float = ma
     return int(value)
 
 
+def positive(name: str, value: Any) -> float:
+    if not 0 < (found := number(name, value)) < math.inf:
+        raise RStyleError(f"{name}= must be a finite number above 0, not {value!r}.")
+    return found
+
+
 def share(name: str, value: Any) -> float:
     return number(name, value, 0, 1)
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -75,6 +75,10 @@ class Fit(Frozen, Subject, ABC):
     def mu(self, block: Block) -> Floats:
         """The fitted mean."""
         return self.expected(*self.regressors(block), np.nan_to_num(self.estimates)[None])[0]
+
+    def extended(self) -> Self:
+        """This fit, made to predict beyond the range of its rows, as a held-out row may need."""
+        return self
 
     def observed(self, block: Block) -> Floats:
         """The response, in the shape of its mean."""

@@ -55,7 +55,7 @@ class Call:
         cls, function: Callable[..., Any], kind: type[Fitter], /, formula: Any, **arguments: Any
     ) -> "Call":
         """The call that the user is making. Pass every argument; defaults are not printed."""
-        defaults = _defaults(function)
+        defaults, arguments = _defaults(function), kind.renamed(arguments)
         given = {k: value for k, value in arguments.items() if value is not defaults.get(k)}
         fitter = kind(**kind.read(function.__name__, arguments))
         parsed, data = as_formula(formula), source_of(given.get("data"))
@@ -97,7 +97,7 @@ class Call:
                 f"update() can't change x= or y=. Call {self.function.__name__}() again."
             )
         explain_mismatch("update", self.function, (), {self.fitter.formula_name: None, **changes})
-        data, edit = self.data.copy(), None
+        data, edit, changes = self.data.copy(), None, self.fitter.renamed(changes)
         if "data" in changes:
             data = data.around(source_of(changes["data"]))
         fitter = self.fitter.changed(self.function.__name__, changes)
@@ -170,6 +170,8 @@ class Call:
     @property
     def tree(self) -> Apply:
         shown = {"formula": self.formula.tree, **self.shown}
+        if "weights" in shown:
+            shown[self.fitter.weights_name] = shown.pop("weights")
         first, last = self.fitter.printed_first, self.fitter.printed_last
         order = [
             k for k in dict.fromkeys([*first, *_defaults(self.function), *shown]) if k not in last

@@ -29,6 +29,7 @@ class Fitter(Frozen):
 
     searches: ClassVar[bool] = False  # whether it chooses among models, and so must on other rows
     formula_name: ClassVar[str] = "formula"  # that of its argument
+    weights_name: ClassVar[str] = "weights"  # likewise
     printed_first: ClassVar[tuple[str, ...]] = ("formula",)
     printed_last: ClassVar[tuple[str, ...]] = ()  # those that follow `...` in R
     syntax: ClassVar[Syntax] = PLAIN  # the parts and special terms that it claims of a formula
@@ -43,6 +44,11 @@ class Fitter(Frozen):
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         return numeric_outcome(response, label, weights)
+
+    @classmethod
+    def renamed(cls, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """A user's arguments, with the weights under the name that the frame knows."""
+        return {"weights" if k == cls.weights_name else k: each for k, each in arguments.items()}
 
     @classmethod
     def read(cls, function: str, arguments: Mapping[str, Any]) -> dict[str, Any]:

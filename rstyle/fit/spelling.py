@@ -13,6 +13,18 @@ from rstyle.rlang.syntax.tree import Apply, Argument, Keyword, Name, Node, Numbe
 _MOST_SPELT_OUT = 30
 
 
+class Control(dict[str, Any]):
+    """Settings that are printed as the call that made them."""
+
+    as_written: Node | None = None
+
+    def written(self, function: str, given: Mapping[str, Any]) -> "Control":
+        caller = Caller()
+        arguments = (Argument(r_name(name), spelling(x, caller)) for name, x in given.items())
+        self.as_written = Apply(r_name(function), tuple(arguments))
+        return self
+
+
 def r_name(name: str) -> str:
     return name.rstrip("_").replace("_", ".")
 

@@ -40,7 +40,8 @@ def fixef(fit: Fit) -> Any:
          251.41       10.47
     """
     raise RStyleError(
-        f"fixef() is for a model with random or absorbed effects. {fit.why_not()} Use coef()."
+        f"fixef() is for a model with random or absorbed effects. {fit.why_not()}"
+        + " Use coef()." * bool(len(fit.estimates))
     )
 
 

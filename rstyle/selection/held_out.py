@@ -87,7 +87,7 @@ class HeldOut:
         """Everything is learned again: levels, knots, and any search or tuning."""
         call, rows = self.fit.call, self.frame.rows
         try:
-            refit = call.on_rows(rows.positions[train]).run()
+            refit = call.on_rows(rows.positions[train]).run().extended()
             with silenced() as cautions:  # a prediction that is NaN is refused below
                 found = predict(refit, self.data.take(rows.positions[wanted]), type="response")
         except RStyleError as error:

@@ -14,6 +14,7 @@ from .models import draw_trial
 from .plm_and_ivreg import draw_panel
 from .r_side import R
 from .report import Tally, show_in_full, show_unexplained
+from .smooths import draw_smooth
 from .trial import Trial
 
 
@@ -25,6 +26,7 @@ def main() -> int:
     parser.add_argument("--fitter", choices=[fitter.name for fitter in FITTERS])
     parser.add_argument("--tests", action="store_true", help="draw classical tests, not models")
     parser.add_argument("--panels", action="store_true", help="draw ivreg, plm and HAC covariances")
+    parser.add_argument("--smooths", action="store_true", help="draw loess and smooth_spline")
     parser.add_argument("--first", type=int, default=0, help="the first model's number")
     parser.add_argument(
         "--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full"
@@ -35,6 +37,7 @@ def main() -> int:
 
     command = f"{parser.prog} --seed {given.seed}" + " --datasets" * given.datasets
     command += " --tests" * given.tests + " --panels" * given.panels
+    command += " --smooths" * given.smooths
     command += f" --fitter {given.fitter}" if given.fitter else ""
     fitters = [fitter for fitter in FITTERS if given.fitter in (None, fitter.name)]
     numbers = given.only or range(given.first, given.first + given.models)
@@ -47,6 +50,8 @@ def main() -> int:
             trials = (draw_tests(given.seed, number) for number in numbers)
         if given.panels:
             trials = (draw_panel(given.seed, number) for number in numbers)
+        if given.smooths:
+            trials = (draw_smooth(given.seed, number) for number in numbers)
         if given.plant:
             return _plant(judge, trials, given.seed, given.record)
         for trial in trials:

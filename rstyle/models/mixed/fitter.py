@@ -7,19 +7,17 @@ from typing import Annotated, Any
 import numpy as np
 
 from rstyle.core.arguments import choice, public, spelling_hint
-from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
-from rstyle.fit.spelling import r_name, spelling
+from rstyle.fit.spelling import Control
 from rstyle.fit.starts import starting_values
 from rstyle.formulas.terms import Terms
 from rstyle.models.mixed.conditional import FittedGroups
 from rstyle.models.mixed.roots import Root
 from rstyle.models.mixed.terms import SYNTAX, RandomTerm, mixed_designs, occupied_levels
 from rstyle.rlang.syntax.deparse import deparse
-from rstyle.rlang.syntax.tree import Apply, Argument, Node
 
 _CHECKS = "check_nobs_vs_nlev", "check_nobs_vs_nRE"
 _OF_THE_OPTIMISER = (
@@ -39,21 +37,12 @@ def lmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:
     >>> lmerControl(optimizer="bobyqa")
     {'optimizer': 'bobyqa'}
     """
-    return Control.of("lmerControl", optimizer, settings)
+    return control_from("lmerControl", optimizer, settings)
 
 
-class Control(dict[str, Any]):
-    """Settings that a summary prints as the call that made them."""
-
-    as_written: Node | None = None
-
-    @classmethod
-    def of(cls, function: str, optimizer: Any, settings: Mapping[str, Any]) -> "Control":
-        given = {**({"optimizer": optimizer} if optimizer else {}), **settings}
-        control, caller = cls(_read_control("control", given)), Caller()
-        arguments = (Argument(r_name(name), spelling(x, caller)) for name, x in given.items())
-        control.as_written = Apply(function, tuple(arguments))
-        return control
+def control_from(function: str, optimizer: Any, settings: Mapping[str, Any]) -> Control:
+    given = {**({"optimizer": optimizer} if optimizer else {}), **settings}
+    return Control(_read_control("control", given)).written(function, given)
 
 
 def _read_control(name: str, given: Any) -> dict[str, Any]:

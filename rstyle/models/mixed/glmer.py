@@ -15,7 +15,7 @@ from rstyle.families.names import as_family
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.starts import starting_values
-from rstyle.models.mixed.fitter import Control, MixedFitter, roots_at
+from rstyle.models.mixed.fitter import MixedFitter, control_from, roots_at
 from rstyle.models.mixed.generalized import GeneralizedMixedFit
 from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.terms import RandomTerm, occupied_levels, random_terms
@@ -71,7 +71,7 @@ def glmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:
     >>> glmerControl(optimizer="bobyqa")
     {'optimizer': 'bobyqa'}
     """
-    return Control.of("glmerControl", optimizer, settings)
+    return control_from("glmerControl", optimizer, settings)
 
 
 def _read_family(name: str, given: Any) -> Family:

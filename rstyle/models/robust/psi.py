@@ -10,17 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rstyle.core.arguments import choice, number, public, whole_number
+from rstyle.core.arguments import choice, positive, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import ArgumentError, RStyleError, listing
 from rstyle.rlang.arguments import as_numbers
 from rstyle.rlang.library.exporting import printed_like
-
-
-def positive(name: str, value: Any) -> float:
-    if not 0 < (found := number(name, value)) < np.inf:
-        raise RStyleError(f"{name}= must be a finite number above 0, not {value!r}.")
-    return found
 
 
 class Huber(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from rstyle.core.arguments import choice, count, flag, public
+from rstyle.core.arguments import choice, count, flag, positive, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.frame import ModelFrame
@@ -21,7 +21,7 @@ from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.lm import least_squares_fit
 from rstyle.models.robust.fit import RobustFit
 from rstyle.models.robust.iteration import Control, iterate
-from rstyle.models.robust.psi import positive, psi_huber, read_psi
+from rstyle.models.robust.psi import psi_huber, read_psi
 from rstyle.models.robust.sample import Sample
 from rstyle.numerics.least_squares import TOLERANCE
 

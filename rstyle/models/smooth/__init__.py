@@ -1,0 +1,1 @@
+"""Curves and surfaces that have no coefficients."""

@@ -1,0 +1,152 @@
+"""Polynomials fitted around given centres, by least squares with tricube weights.
+
+Points are columns here: an array of them is predictors by rows.
+"""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rstyle.core.arrays import Floats, Ints, Mask
+from rstyle.core.errors import RStyleError, warn
+from rstyle.core.frozen import Frozen
+from rstyle.core.threads import in_parallel
+
+_CELLS = 16_384  # centres times rows in one piece, which then stays in cache
+_WELL_POSED = 1e-6  # the least ratio of eigenvalues at which normal equations keep ten digits
+_SINGULAR = 100 * np.finfo(float).eps  # as a ratio of singular values
+
+
+def monomials(degree: int, drops_square: Mask) -> list[tuple[int, ...]]:
+    """The predictors multiplied in each column: none, then each alone, then pairs."""
+    every = range(len(drops_square))
+    found = (itertools.combinations_with_replacement(every, k) for k in range(degree + 1))
+    dropped = [(j, j) for j in every if drops_square[j]]
+    return [each for each in itertools.chain(*found) if each not in dropped]
+
+
+class Neighbourhoods(Frozen):
+    x: Floats
+    weights: Floats
+    span: float
+    columns: list[tuple[int, ...]]  # monomials
+    local: Ints  # the predictors that count in a distance
+
+    @property
+    def size(self) -> int:
+        """The rows in each, of which the farthest has no weight."""
+        return min(int(len(self.weights) * self.span + 1e-5), len(self.weights))
+
+    def fit(self, centres: Floats, y: Floats) -> "LocalFits":
+        step = max(_CELLS // len(y), 1)
+        pieces = [centres[:, i : i + step] for i in range(0, max(centres.shape[1], 1), step)]
+        work = in_parallel if len(pieces) > 8 else map
+        found = work(lambda piece: self._fit(piece, y), pieces)
+        radii, roots, coefficients, ranks = map(np.concatenate, zip(*found, strict=True))
+        return LocalFits(self, centres, radii, roots, coefficients, ranks < len(self.columns))
+
+    def _fit(self, centres: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Ints]:
+        radii, p = self._radii(centres), len(self.columns)
+        gram, moments = np.zeros((len(radii), p, p)), np.zeros((len(radii), p))
+        for rows in pieces_of(len(y), _CELLS):
+            design, weights = self.around(centres, radii, rows)
+            weighted = design * weights[:, None]
+            gram += weighted @ design.transpose(0, 2, 1)
+            moments += weighted @ y[rows]
+        norms = np.sqrt(np.einsum("cjj->cj", gram))
+        if not (norms[:, 0] > 0).all():
+            raise _too_narrow(self.span)
+        norms[norms == 0] = 1
+        values, vectors = np.linalg.eigh(gram / norms[:, None] / norms[..., None])
+        is_delicate = values[:, 0] < _WELL_POSED * values[:, -1]
+        values[is_delicate] = 1
+        roots = vectors / np.sqrt(values)[:, None] / norms[..., None]
+        coefficients = (roots @ (moments[:, None] @ roots).transpose(0, 2, 1))[..., 0]
+        ranks = np.full(len(radii), p)
+        for i in np.flatnonzero(is_delicate):
+            roots[i], coefficients[i], ranks[i] = self._by_svd(centres[:, i], radii[i], norms[i], y)
+        return radii, roots, coefficients, ranks
+
+    def _by_svd(
+        self, centre: Floats, radius: float, norms: Floats, y: Floats
+    ) -> tuple[Floats, Floats, int]:
+        """Where the columns are dependent, the shortest solution."""
+        (design,), (weights,) = self.around(centre[:, None], np.array([radius]), slice(None))
+        near = weights > 0
+        root = np.sqrt(weights[near])
+        u, values, vt = np.linalg.svd((design[:, near] * root).T / norms, full_matrices=False)
+        rank = int((values > _SINGULAR * values[0]).sum())
+        factor = np.zeros((len(norms), len(norms)))
+        factor[:, :rank] = vt[:rank].T / values[:rank] / norms[:, None]
+        return factor, factor[:, :rank] @ (root * y[near] @ u[:, :rank]), rank
+
+    def _radii(self, centres: Floats) -> Floats:
+        """Squared."""
+        squares = _sum_of_squares([self.x[j] - centres[j, :, None] for j in self.local])
+        squares.partition(self.size - 1)
+        radii = squares[:, self.size - 1] * max(self.span, 1)
+        if not radii.all():
+            raise _too_narrow(self.span)
+        return radii
+
+    def around(self, centres: Floats, radii: Floats, rows: slice) -> tuple[Floats, Floats]:
+        """The design, as centres by columns by rows; and the weights, as centres by rows."""
+        gaps = self.x[:, None, rows] - centres[..., None]
+        near = _sum_of_squares([gaps[j] for j in self.local])
+        near /= radii[:, None]
+        np.minimum(near, 1, out=near)
+        near *= np.sqrt(near)
+        np.subtract(1, near, out=near)
+        weights = near * near
+        weights *= near
+        weights *= self.weights[rows]
+        design = np.empty((len(radii), len(self.columns), gaps.shape[2]))
+        for k, factors in enumerate(self.columns):
+            if len(factors) == 2:
+                np.multiply(gaps[factors[0]], gaps[factors[1]], out=design[:, k])
+            else:
+                design[:, k] = gaps[factors[0]] if factors else 1
+        return design, weights
+
+
+class LocalFits(NamedTuple):
+    among: Neighbourhoods
+    centres: Floats
+    radii: Floats
+    roots: Floats  # each times its transpose is the inverse of a centre's X'WX
+    coefficients: Floats
+    is_singular: Mask
+
+    def operator(self, rows: slice, leading: int) -> Floats:
+        """What each row's response adds to the leading coefficients: centres by those by rows."""
+        design, weights = self.among.around(self.centres, self.radii, rows)
+        return self.roots[:, :leading] @ (self.roots.transpose(0, 2, 1) @ design) * weights[:, None]
+
+    def warned(self) -> "LocalFits":
+        if singular := int(self.is_singular.sum()):
+            warn(
+                f"In {singular} of {len(self.radii)} neighbourhoods the predictors take too few "
+                "values to determine the polynomial, so a pseudoinverse was used. Raise span=, or "
+                "lower degree=."
+            )
+        return self
+
+
+def pieces_of(size: int, step: int) -> Iterator[slice]:
+    return (slice(start, start + max(step, 1)) for start in range(0, size, max(step, 1)))
+
+
+def _sum_of_squares(gaps: list[Floats]) -> Floats:
+    total = np.square(gaps[0])
+    for gap in gaps[1:]:
+        total += gap * gap
+    return total
+
+
+def _too_narrow(span: float) -> RStyleError:
+    return RStyleError(
+        f"span={span:g} holds too few points: ties or weights of zero leave a neighbourhood with "
+        "no width or no weight. Raise span=."
+    )

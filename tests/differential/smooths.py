@@ -1,0 +1,74 @@
+"""Draws trials of `loess` and `smooth_spline`.
+
+R is asked for exact statistics, which rstyle always gives. With weights, R's take no account of
+the errors' unequal variances, so only what does not depend on that is compared.
+"""
+
+import numpy as np
+import pandas as pd
+
+from .dice import Dice
+from .trial import Step, Trial
+from .verbs import printout, value
+from .wire import write_frame
+
+
+def _sample(dice: Dice) -> pd.DataFrame:
+    n = dice.pick([40, 49, 50, 77, 130, 260, 420])
+    d = pd.DataFrame({name: dice.normal(size=n) for name in "abce"}, np.arange(n) + 1)
+    d["a"] = dice.pick([d.a, np.exp(d.a), np.round(d.a * 6), dice.uniform(0, 5, n)])
+    d["b"] = dice.pick([d.b, np.round(d.b * 10), d.b * 1e4])
+    noise = dice.normal(size=n) * dice.pick([0.3, 0.3 + 3 * (dice.random(n) < 0.1)])
+    d["y"] = (np.sin(2 * d.a / d.a.std()) + d.c * d.b / d.b.std() / 3 + noise) * dice.pick([1, 1e3])
+    return d.assign(a=d.a * dice.pick([1, 1, 1e-3, 1e5]), p=dice.uniform(0.5, 4, n))
+
+
+def _loess(dice: Dice):
+    terms = dice.pick(["a", "a", "a", "a + b", "b * a", "log(p) + a", "a + b + c", "a + b + c + e"])
+    degree, is_weighted = dice.pick([0, 1, 1, 2, 2, 2]), dice.chance(0.25)
+    span = dice.pick([0.75, 1, 2.5, *([0.3, 0.45] if len(terms) < 6 else [])])
+    arguments = f"span = {span}, degree = {degree}" + ', family = "symmetric"' * dice.chance(0.3)
+    arguments += ", weights = p" * is_weighted
+    if len(terms) > 1:
+        arguments += dice.pick(["", "", ", parametric = 2", ", drop.square = 1" * (degree == 2)])
+    exact = ', statistics = "exact"'
+    arguments += dice.pick([exact, exact, f', surface = "direct"{exact}', f"{exact}, cell = 0.1"])
+    new = "d[1:9, ] * 1.1", "d.head(9) * 1.1"
+    questions = [value(f"unname(predict(fit, {new[0]}))", f"predict(fit, {new[1]})")]
+    questions.append(value("fit$trace.hat"))
+    se = value(
+        f"with(predict(fit, {new[0]}, se = TRUE), unname(se.fit / residual.scale))",
+        f"predict(fit, {new[1]}, se=True).se_fit / fit.s",
+    )
+    questions.append(se)
+    if not is_weighted:
+        questions += [printout("summary(fit)"), value("fit$s"), value("fit$two.delta")]
+        questions.append(printout("anova(update(fit, span = 4), fit)"))
+    return f"loess(<y ~ {terms}>, data = d, {arguments})", questions
+
+
+def _spline(dice: Dice):
+    choices = ["", ", cv = TRUE", ", df = 4", ", df = 7.5", ", spar = 0.6", ", lambda = 0.002"]
+    arguments = ", w = p" * dice.chance(0.3) + dice.pick(choices)
+    arguments += dice.pick(["", "", "", ", nknots = 12", ", penalty = 1.4"])
+    questions = [printout("fit"), value("fit$lev"), value("fit$crit")]
+    for deriv in range(3):
+        at = f"predict(fit, fit$x * 1.2, deriv = {deriv})$y"
+        questions.append(value(at))
+    return f"smooth.spline(x = a, y = y{arguments})", questions
+
+
+def draw_smooth(seed: int, number: int) -> Trial:
+    dice = Dice(seed, number)
+    d = _sample(dice)
+    call, questions = dice.pick([_loess, _loess, _spline])(dice)
+    in_python = value(call).python.replace("<", '"').replace(">", '"').replace("lambda", "lambda_")
+    fit = Step(
+        "fit",
+        f"fit <- with(d, {call.replace('<', '').replace('>', '')})\nunname(fitted(fit))",
+        f"a, y, p = d.a, d.y, d.p\nfit = {in_python}\nfitted(fit)",
+    )
+    steps = [Step(each.r.partition("(")[0], each.r, each.python, each.prints) for each in questions]
+    return Trial(
+        number, "smooth", call.partition("(")[0], {"d": d}, {"d": write_frame(d)}, (fit, *steps)
+    )
