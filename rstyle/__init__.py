@@ -162,6 +162,7 @@ from rstyle.models.panel.plm import plm
 from rstyle.models.penalized.glmnet import cv_glmnet, glmnet
 from rstyle.models.penalized.lm_ridge import lm_ridge
 from rstyle.models.penalized.shrinkage import lasso, ridge
+from rstyle.models.quantile.rq import rq
 from rstyle.models.robust.psi import psi_bisquare, psi_hampel, psi_huber
 from rstyle.models.robust.rlm import rlm
 from rstyle.models.smooth.loess.loess import loess, loess_control
@@ -573,6 +574,7 @@ __all__ = [
     "roc",
     "roc_test",
     "rpois",
+    "rq",
     "rstandard",
     "rstudent",
     "rt",

@@ -32,6 +32,7 @@ DESCRIPTIONS = {
     "EmplUK": "Jobs, wages, capital and output of 140 British firms, 1976 to 1984",
     "Dyestuff": "Grams of dye from five preparations of each of six batches",
     "Dyestuff2": "Made-up yields like Dyestuff's, with no variance between the batches",
+    "engel": "Income and spending on food of 235 Belgian working-class households",
     "esoph": "Oesophageal cancer cases and controls by age, drink and tobacco",
     "euro": "What a euro was worth in each of 11 currencies that it replaced",
     "euro.cross": "Exchange rates between each pair of those 11 currencies",
@@ -145,5 +146,6 @@ PACKAGES = {
         ["cbpp", "Dyestuff", "Dyestuff2", "Pastes", "Penicillin", "sleepstudy"], "lme4"
     ),
     **dict.fromkeys(["Duncan", "Prestige"], "carData"),
+    "engel": "quantreg",
     **dict.fromkeys(["birthwt", "oats", "quine"], "MASS"),
 }

@@ -6,6 +6,7 @@ sources <- list(
   ISLR = c("Auto", "Carseats", "Hitters"),
   plm = c("EmplUK", "Grunfeld"),
   ivreg = "Kmenta",
+  quantreg = "engel",
   AER = "Affairs",
   pscl = "bioChemists",
   nlme = c("Orthodont", "Ovary"),

@@ -20,13 +20,12 @@ from rstyle.numerics.covariance import MOST_ROUNDING, Covariance, signed_roots
 
 def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
     """`vcov` is a matrix, a name such as "HC3", "~ cluster", or a function of the fit."""
-    own = fit.covariance
     if vcov is None:
-        return own
+        return fit.covariance
     if isinstance(vcov, str | Formula):
         verb = "vcovCL" if "~" in str(vcov) else "vcovHC"
-        return fit.named_covariance(vcov) or _named(require(verb, fit, Scores), own, vcov)
-    note = "from the covariance matrix supplied"
+        return fit.named_covariance(vcov) or _named(require(verb, fit, Scores), vcov)
+    own, note = fit.covariance, "from the covariance matrix supplied"
     if callable(vcov):
         name = getattr(vcov, "__name__", "")
         note = f"from {name}()" if name.isidentifier() else "from the function supplied"
@@ -46,8 +45,8 @@ def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
     return replace(own, factor=factor, negative=negative, note=note)
 
 
-def _named(fit: Scores, own: Covariance, vcov: str | Formula) -> Covariance:
-    types = {type.casefold(): type for type in HC_TYPES}
+def _named(fit: Scores, vcov: str | Formula) -> Covariance:
+    own, types = fit.covariance, {type.casefold(): type for type in HC_TYPES}
     if isinstance(vcov, Formula) or "~" in vcov:
         ways = fit.frame.clusters(vcov, fit.call.data)
         counts = " and ".join(f"{way.name} ({way.size} clusters)" for way in ways)
