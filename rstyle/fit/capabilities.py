@@ -85,6 +85,7 @@ class HasLikelihood(HasCovariance):
 class Likelihood(HasLikelihood):
     """Gives likelihood ratios, `drop1` and `step`."""
 
+    role = "a likelihood that it can maximise again on other columns"
     plural: ClassVar[str] = "Models"  # in the heading of a comparison
     counts_nuisance: ClassVar[bool] = False  # whether `extractAIC` does, as `AIC` always does
 

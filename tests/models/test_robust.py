@@ -163,7 +163,7 @@ OF_LEAST_SQUARES = (
     "outlierTest boxcox powerTransform lm_influence studres stdres alias"
 )
 REFUSALS = {
-    **dict.fromkeys(OF_LIKELIHOOD.split(), r"needs a likelihood. A fit from rlm\(\) has none"),
+    **dict.fromkeys(OF_LIKELIHOOD.split(), r"needs a likelihood.* A fit from rlm\(\) has none"),
     **dict.fromkeys(OF_LEAST_SQUARES.split(), "needs a least-squares problem"),
     "stata": "layout of regress",
 }
