@@ -7,6 +7,8 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 from rstyle import RStyleWarning, VarCorr, binomial, data, glm, glmer, isSingular, poisson
+from tests.differential.dice import Dice
+from tests.differential.optima import _glmer
 
 # With an intercept that keeps the means well inside the link's range.
 LINKS = [
@@ -138,3 +140,8 @@ def test_a_level_without_events_is_named_and_the_rest_is_fitted_without_it():
     rest = glmer("incidence ~ period + (1 | herd)", d, poisson, subset="period != 4")
     assert_allclose(fit.fixef()[:3], rest.fixef(), 1e-5)
     assert fit.summary().coefficients.iloc[3, 1] > 100
+
+
+def test_the_higher_of_two_peaks_is_found():
+    """From large variances, the search alone ends at 197.590. lme4 finds 197.544."""
+    assert_allclose(-2 * _glmer(Dice(1, 463)).fit().logLik(), 197.544363, atol=1e-6)

@@ -25,7 +25,7 @@ from rstyle.inference.covariance.choice import covariance_for
 from rstyle.models.generalized.fit import GeneralizedFit
 from rstyle.models.generalized.irls import Control, Irls, working_response
 from rstyle.models.mixed.fit import MixedFit, modes_of
-from rstyle.models.mixed.optimiser import Chart, minimise
+from rstyle.models.mixed.optimiser import Chart, lowest_minimum, minimise
 from rstyle.models.mixed.printout import MOST_CORRELATED, MixedSummary, title_lines
 from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.roots import Root
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from rstyle.models.mixed.laplace import Laplace, Objective
 
 _WORTH_THREADS = 1000  # crossed effects
+_FEW_EFFECTS = 200
 _STEP = 1e-3  # of central differences, in a chart's units
 # From either, lme4 takes the variances as known in the covariance of the fixed effects.
 _MANY_ROWS, _MANY_PARAMETERS = 10_000, 20
@@ -75,7 +76,10 @@ class GeneralizedMixedFit(MixedFit):
             roots = roots or _modest_roots(plain, z)
             free = basis.reduced[:, :-1] @ np.nan_to_num(plain.estimates if beta is None else beta)
             roots = _in_range(objective, roots, free)
-            minimum = minimise(objective, roots, free, enough=1e-9 if plain.separation else 0)
+            if plain.separation:  # then there is no minimum to polish
+                minimum = minimise(objective, roots, free, enough=1e-9)
+            else:
+                minimum = lowest_minimum(objective, roots, free, _restarts(z, roots))
             point, triangle = minimum.point, minimum.point.triangle
             if family.link not in family.safe_links and point.nears_edge():
                 warn(
@@ -153,14 +157,15 @@ class GeneralizedMixedFit(MixedFit):
     def _curvature(self) -> Floats | None:
         """The triangle of the information in the free parameters, with the variances profiled out.
         None if the fit is at no peak."""
-        centre = self.approximation.at(self.roots, self.free)
+        near = self.approximation.about(self.z.frame.collect(self.eta))
+        centre = self.approximation.at(self.roots, self.free, near)
         if centre.deviance == math.inf:
             return None
         chart = Chart(self.roots, self.free, slope := centre.slope())
 
         def gradient(step: Floats) -> Floats:
             roots, free = chart.parameters(step)
-            point = self.approximation.at(roots, free, centre.mode)
+            point = self.approximation.at(roots, free, near)
             if point.deviance == math.inf:
                 return step + math.nan
             there = Chart(roots, free, slope._replace(gradient=point.gradient()))
@@ -237,6 +242,13 @@ def _without_random_effects(
         start[0] = family.linkfun(np.array([mean_response(frame)]))[0]
     irls = Irls(frame, family, Control())
     return GeneralizedFit.of(call, irls, irls.maximise(start))
+
+
+def _restarts(z: RandomDesign, roots: Sequence[Root]) -> list[list[Root]]:
+    """Few groups may share out their variation among several effects in more than one way."""
+    if z.size > _FEW_EFFECTS or sum(term.width for term in z.terms) == 1:
+        return []
+    return [[Root(axes, scales * factor) for axes, scales in roots] for factor in (0, 5)]
 
 
 def _in_range(objective: "Objective", roots: Sequence[Root], free: Floats) -> Sequence[Root]:

@@ -29,11 +29,21 @@ _AT_MODE = 1e-20
 _NEAR_MODE = 1e-8  # from here a step that promises no less than the last one shows rounding
 
 
+class Expansion(NamedTuple):
+    """The rows' deviance about some η, to second order."""
+
+    rows: Rows
+    products: list[Floats]  # Z'WZ, with the observed information for W
+
+
 class Mode(NamedTuple):
     spherical: Floats
     rows: Rows
-    products: list[Floats]  # Z'WZ, with the observed information for W
-    factor: Cholesky  # of that
+    products: list[Floats]
+    factor: Cholesky  # of those
+
+
+Near = Expansion | Mode
 
 
 class Laplace:
@@ -56,10 +66,14 @@ class Laplace:
     def products(self, weights: Floats) -> list[Floats]:
         return self.z.products(lambda block: weights[block.rows])
 
-    def at(self, roots: Sequence[Root], free: Floats, near: Mode | None = None) -> "Approximation":
+    def about(self, eta: Floats) -> Expansion:
+        rows = Rows(self.responses, eta)
+        return Expansion(rows, self.products(rows.observed))
+
+    def at(self, roots: Sequence[Root], free: Floats, near: Near | None = None) -> "Approximation":
         return Approximation(self, roots, free, near)
 
-    def objective(self, near: Mode | None = None) -> "Objective":
+    def objective(self, near: Near | None = None) -> "Objective":
         """For one search. Each point's mode is sought from that of the best point so far."""
         lowest = math.inf
 
@@ -79,7 +93,7 @@ class Approximation:
     """The deviance is infinite if the effects have no mode within the link's range."""
 
     def __init__(
-        self, model: Laplace, roots: Sequence[Root], free: Floats, near: Mode | None
+        self, model: Laplace, roots: Sequence[Root], free: Floats, near: Near | None
     ) -> None:
         self.model, self.roots, self.deviance = model, roots, math.inf
         self.fixed = free.dot(model.x) + (0 if model.offset is None else model.offset)
@@ -102,7 +116,7 @@ class Approximation:
     def _typical(self) -> Floats:
         return np.zeros(self.model.z.size)
 
-    def _guess(self, near: Mode) -> Floats:
+    def _guess(self, near: Near) -> Floats:
         """The mode, were the rows' deviance the quadratic that it is about another one."""
         rows, factor = near.rows, self._factor(near.products)
         pulls = rows.scores + rows.observed * (rows.eta - self.fixed)

@@ -99,7 +99,7 @@ def lowest_minimum(
     """There may be several minima. A restart is followed to its end only if it gets lower."""
     best = minimise(objective, roots, free)
     for start in restarts:
-        rough = minimise(objective, start, best.free, enough=1e-3)
+        rough = minimise(objective, start, free, enough=1e-3)
         if rough.point.deviance < best.point.deviance - 1e-8:
             best = minimise(objective, rough.roots, rough.free)
     return best
@@ -114,7 +114,8 @@ def minimise(
 ) -> Minimum[P]:
     """It stops early if a step promises less than `enough`."""
     free = np.zeros(0) if free is None else free
-    point = objective(roots, free)
+    if (point := objective(roots, free)).deviance == np.inf:
+        return Minimum(point, roots, free, np.inf, 0)
     chart = Chart(roots, free, point.slope())
     steps: Floats = np.zeros((0, len(chart.here)))
     changes, promise = steps, 0.0

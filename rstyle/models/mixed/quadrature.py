@@ -12,7 +12,7 @@ from scipy import special
 
 from rstyle.core.arrays import Floats
 from rstyle.families.family import Family
-from rstyle.models.mixed.laplace import Approximation, Laplace, Mode
+from rstyle.models.mixed.laplace import Approximation, Laplace, Near
 from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.roots import Root
 
@@ -28,7 +28,7 @@ class Quadrature(Laplace):
         self.log_weights = np.log(weights / weights.sum())[:, None] + self.nodes**2 / 2
         self.groups = z.terms[0].groups.codes(z.frame.as_block())
 
-    def at(self, roots: Sequence[Root], free: Floats, near: Mode | None = None) -> "Integral":
+    def at(self, roots: Sequence[Root], free: Floats, near: Near | None = None) -> "Integral":
         return Integral(self, roots, free, near)
 
 
@@ -38,7 +38,7 @@ class Integral(Approximation):
     model: Quadrature
 
     def __init__(
-        self, model: Quadrature, roots: Sequence[Root], free: Floats, near: Mode | None
+        self, model: Quadrature, roots: Sequence[Root], free: Floats, near: Near | None
     ) -> None:
         super().__init__(model, roots, free, near)
         if self.deviance == math.inf:
