@@ -147,11 +147,13 @@ from rstyle.models.gls.structures import corAR1, corCompSymm, varIdent, varPower
 from rstyle.models.instrumental.ivreg import ivreg
 from rstyle.models.linear.lm import lm
 from rstyle.models.linear.stata import stata
+from rstyle.models.mixed.caterpillar import dotplot, qqmath
+from rstyle.models.mixed.deletions import ranova
 from rstyle.models.mixed.fitter import lmerControl
 from rstyle.models.mixed.glmer import glmer, glmerControl
 from rstyle.models.mixed.linear import REMLcrit
 from rstyle.models.mixed.lmer import lmer
-from rstyle.models.mixed.verbs import VarCorr, isSingular, ngrps, ranef
+from rstyle.models.mixed.verbs import VarCorr, isSingular, ngrps, ranef, refit
 from rstyle.models.multinomial.multinom import multinom
 from rstyle.models.negative_binomial.family import negative_binomial
 from rstyle.models.negative_binomial.glm_nb import glm_nb
@@ -376,6 +378,7 @@ __all__ = [
     "dlogis",
     "dnbinom",
     "dnorm",
+    "dotplot",
     "dpois",
     "drop1",
     "dunif",
@@ -529,6 +532,7 @@ __all__ = [
     "qpois",
     "qqPlot",
     "qqline",
+    "qqmath",
     "qqnorm",
     "qqplot",
     "qt",
@@ -540,6 +544,7 @@ __all__ = [
     "qunif",
     "qweibull",
     "ranef",
+    "ranova",
     "raw_latex",
     "rbeta",
     "rbinom",
@@ -552,6 +557,7 @@ __all__ = [
     "read_sav",
     "read_table",
     "ref_grid",
+    "refit",
     "regression_table",
     "regrid",
     "regsubsets",

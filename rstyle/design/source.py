@@ -184,6 +184,14 @@ class DataSource(ABC):
     def bind(self, name: str, given: Any) -> None:
         self.variables[name] = snapshot(given)
 
+    def with_column(self, name: str, given: Any) -> Self:
+        """Other values, one for each row, for a name that may be a column's."""
+        twin = self.copy()
+        twin._keys = {own: key for own, key in self._keys.items() if own != name}
+        twin.column_names = self.column_names and list(twin._keys)
+        twin.bind(name, given)
+        return twin
+
     def vector(self, name: str, given: Any, as_rows: bool) -> Value:
         """A vector from outside the data, in the order of its rows."""
         value = to_value(self.aligned(name, given, as_rows))

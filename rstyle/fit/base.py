@@ -148,6 +148,16 @@ class Fit(Frozen, Subject, ABC):
         """What it is that makes `expected` NaN, for a message."""
         return "a prediction that the model does not allow"
 
+    @property
+    def mean_note(self) -> str | None:
+        """What a printout must say of the mean, if the model has several."""
+        return None
+
+    @property
+    def for_new_groups(self) -> dict[str, Any]:
+        """What `predict` must be told, to take groups that the fit never saw."""
+        return {}
+
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         """The columns of `glance` that no capability gives."""
         return {}

@@ -89,12 +89,13 @@ def with_levels(coded: Coded, kept: list[int]) -> Factor:
         return factor
     positions = np.full(len(coded.levels), -1)
     positions[kept] = np.arange(len(kept))
+    stored = factor.categories  # a grouping's are empty, and only say that numbers may name it
     return replace(
         factor,
         values=coded.lookup(positions, -1),
         levels=tuple(map(coded.levels.__getitem__, kept)),
         contrasts=None,
-        categories=None if factor.categories is None else factor.categories[kept],
+        categories=stored if stored is None or stored.empty else stored[kept],
     )
 
 

@@ -89,7 +89,8 @@ class HeldOut:
         try:
             refit = call.on_rows(rows.positions[train]).run().extended()
             with silenced() as cautions:  # a prediction that is NaN is refused below
-                found = predict(refit, self.data.take(rows.positions[wanted]), type="response")
+                new = self.data.take(rows.positions[wanted])
+                found = predict(refit, new, type="response", **refit.for_new_groups)
         except RStyleError as error:
             raise RStyleError(
                 f"The model fails on one fold, whose training rows may lack a level. {error}"

@@ -18,10 +18,11 @@ from rstyle.core.verbs import verb_method
 from rstyle.labelled import matrix
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
+from rstyle.numerics.summaries import order_statistics
 from rstyle.printing import numbers
 from rstyle.rlang.arguments import as_numbers
 from rstyle.selection.bootstrap import written_call
-from rstyle.selection.results import Bootstrap, WrittenCall, order_statistics
+from rstyle.selection.results import Bootstrap, WrittenCall
 
 MOST_INFLUENCE_CELLS = 200_000_000
 _TYPES = ("norm", "basic", "stud", "perc", "bca")

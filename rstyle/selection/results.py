@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from rstyle.core.arguments import choice, positions_among, whole_number
 from rstyle.core.arrays import Floats, Ints
@@ -18,6 +17,7 @@ from rstyle.graphics.distribution import hist, qqnorm
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.tidy import TidyColumns, plain, wald_bounds, wanted_level
+from rstyle.numerics.summaries import order_statistics
 from rstyle.printing.matrices import numeric_matrix
 from rstyle.rlang.syntax.deparse import deparse_lines
 from rstyle.rlang.syntax.tree import Node
@@ -122,9 +122,3 @@ def _percentile_interval(replicates: Floats, level: float) -> Floats:
     if (count + 1) * tail <= 1:
         warn(f"{count} resamples are too few for this level: the interval is their whole range.")
     return order_statistics(replicates, np.array([tail, 1 - tail]))
-
-
-def order_statistics(replicates: Floats, shares: Floats) -> Floats:
-    """Quantiles, interpolated on the normal scale as R's `boot.ci` does."""
-    scores = ndtri(np.arange(1, len(replicates) + 1) / (len(replicates) + 1))
-    return np.interp(ndtri(shares), scores, np.sort(replicates))

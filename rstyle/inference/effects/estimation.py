@@ -90,7 +90,7 @@ class Request:
                 self.hypothesis, keys.table, Linearised(found[:, 0], found[:, 1:])
             )
             keys, found = Keys.of_hypotheses(table), summarised(values)
-        about = About(fit, self.type, level, self.note)
+        about = About(fit, self.type, level, self.note or fit.mean_note)
         return keys.beside(statistics(found, null, level, transform), about)
 
     @functools.cached_property

@@ -82,6 +82,7 @@ def grid_on(
         scale=predicted.scale,
         terms=tuple(reference.terms),
         nests=reference.nests,
+        notes=(fit.mean_note,) if fit.mean_note else (),
     )
     return grid if regrid is None else grid.regrid(regrid)
 

@@ -110,8 +110,10 @@ def simulate(
             "Fit a smaller model."
         )
     if bootstrap:
-        return _from_refits(fit, quantity, num, generator)
-    return _from_covariance(require(verb, fit, HasCovariance), quantity, num, vcov, generator)
+        draws = _from_refits(fit, quantity, num, generator)
+    else:
+        draws = _from_covariance(require(verb, fit, HasCovariance), quantity, num, vcov, generator)
+    return draws._replace(notes=(fit.mean_note, *draws.notes)) if fit.mean_note else draws
 
 
 def _from_covariance(
@@ -159,7 +161,7 @@ def _from_refits(fit: Fit, quantity: Quantity, num: int, generator: np.random.Ge
         while len(values) < num:
             try:
                 with silenced() as caught:
-                    refit = resample().run()
+                    refit = resample()
                     if refit.frame.design.categories != fit.frame.design.categories:
                         raise RStyleError("A resample lost a category of the response.")
                     value = at_estimate(quantity, refit)

@@ -15,7 +15,6 @@ from rstyle.design.design import WEIGHTS
 from rstyle.families.standard import Binomial
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import Outcomes
-from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.simulation.densities import plot_simulation
 from rstyle.inference.simulation.parameters import (
     CannotBootstrap,
@@ -115,7 +114,7 @@ def sim(
         for scenario, law in zip(scenarios, laws, strict=True)
         if isinstance(fit, Outcomes) and why_not is None
     ]
-    is_binary = isinstance(fit, LinearPredictor) and isinstance(fit.family, Binomial)
+    is_binary = isinstance(getattr(fit, "family", None), Binomial)
     qi = Quantities(expected, predicted, labels, is_binary, why_not, categories)
     notes = [_LEVELS_HELD] * absorbs_effects(fit)
     return Simulation(fit, first, second, qi, (*draws.notes, *notes))

@@ -1,18 +1,29 @@
 """What the bootstrap resamples: rows, or the trials that a table of frequencies counts."""
 
+from abc import abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.fit.base import Fit
-from rstyle.fit.call import Call
 from rstyle.fit.capabilities import HasCovariance
 
 
-def resampler(fit: Fit, generator: np.random.Generator) -> tuple[Callable[[], Call], str]:
-    """A source of the fit's call on new resamples, and what a printout says of them."""
+class OwnResamples(Fit):
+    """Its rows are not independent, so its bootstrap is parametric."""
+
+    @abstractmethod
+    def resample(self) -> Fit:
+        """The model, fitted to responses that are drawn from it."""
+
+
+def resampler(fit: Fit, generator: np.random.Generator) -> tuple[Callable[[], Any], str]:
+    """A source of refits to new resamples, and what a printout says of them."""
+    if isinstance(fit, OwnResamples):
+        return fit.resample, ", each to responses drawn from the model"
     if (counts := frequencies(fit)) is None:
         if isinstance(fit, HasCovariance) and not fit.df_residual:
             raise RStyleError(
@@ -20,7 +31,7 @@ def resampler(fit: Fit, generator: np.random.Generator) -> tuple[Callable[[], Ca
                 "uncertainty. Simulate without bootstrap=True."
             )
         positions = fit.frame.in_memory("A resample").counted_positions
-        return lambda: fit.call.resampled(generator.choice(positions, len(positions))), ""
+        return lambda: fit.call.resampled(generator.choice(positions, len(positions))).run(), ""
     if fit.call.fitter.searches:
         raise RStyleError(
             "The weights count trials, and the fit's search can't be repeated on other counts. "
@@ -29,9 +40,9 @@ def resampler(fit: Fit, generator: np.random.Generator) -> tuple[Callable[[], Ca
         )
     total = int(counts.sum())
 
-    def of_trials() -> Call:
+    def of_trials() -> Any:
         drawn = generator.multinomial(total, counts / total)
-        return fit.call.changed(weights=drawn).resampled(drawn.nonzero()[0])
+        return fit.call.changed(weights=drawn).resampled(drawn.nonzero()[0]).run()
 
     return of_trials, f", each on a resample of the {total:,} trials that the weights count"
 

@@ -1,6 +1,7 @@
 """New responses for a fit's own rows, at its estimates."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from rstyle.core.verbs import verb
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.capabilities import Likelihood, Outcomes
 from rstyle.fit.categorical import Categorical
-from rstyle.fit.linear_predictor import Distribution
+from rstyle.fit.linear_predictor import Distribution, LinearPredictor
+from rstyle.fit.working_problem import WorkingProblem
 from rstyle.labelled.classes import Frame
 from rstyle.labelled.constructors import as_index, frame
 from rstyle.labelled.unlabelled import by_position
@@ -48,22 +50,29 @@ def simulate(fit: Likelihood, nsim: int = 1, seed: int | None = None) -> pd.Data
         raise RStyleError(fit.why_no_outcomes)
     rows = fit.frame.in_memory("simulate()")
     within_limit(nsim * len(rows))
+    with seeded(seed):
+        return as_responses(_draws(fit, rows, nsim), rows)
+
+
+@contextlib.contextmanager
+def seeded(seed: int | None) -> Iterator[None]:
+    """A seed serves only what is drawn within."""
     with STREAM.lock if seed is None else STREAM.borrowed(), np.errstate(all="ignore"):
         if seed is not None:
             set_seed(seed)
-        draws = _draws(fit, rows, nsim)
-    table = _as_responses(draws, rows)
-    return table if rows.rows.is_labelled else by_position(table)
+        yield
+
+
+def _weights(rows: MemoryFrame) -> Floats:
+    weights = rows.outcome.weights if rows.outcome.trials is None else rows.outcome.trials
+    return np.ones(len(rows)) if weights is None else weights
 
 
 def _draws(fit: Outcomes, rows: MemoryFrame, nsim: int) -> Floats:
     """Simulations x rows."""
-    mu, outcome = rows.collect(fit.mu), rows.outcome
-    weights = outcome.weights if outcome.trials is None else outcome.trials
-    if weights is None:
-        weights = np.ones(len(rows))
+    mu = rows.collect(fit.mu)
     if isinstance(fit, Categorical):
-        if (weights != 1).any():
+        if (_weights(rows) != 1).any():
             warn("The weights are ignored: each row gets one category.")
         chances = uniforms(nsim * len(rows)).reshape(nsim, -1, 1)
         return (mu.cumsum(axis=1)[:, :-1] < chances).sum(axis=2, dtype=float)
@@ -74,11 +83,17 @@ def _draws(fit: Outcomes, rows: MemoryFrame, nsim: int) -> Floats:
         return fit.draw_outcomes(laws[None].repeat(nsim, axis=0), nuisance, numpy_generator())
     if not np.isfinite(list(fit.nuisance.values())).all():
         raise RStyleError("The fit has no residual degrees of freedom, so its noise is unknown.")
+    return by_family(fit, rows, np.broadcast_to(mu, (nsim, len(rows))))
+
+
+def by_family(fit: LinearPredictor, rows: MemoryFrame, mu: Floats) -> Floats:
+    """A response for each of the means, which are simulations x rows."""
+    nsim, weights = len(mu), _weights(rows)
     # A row of weight 0 has no variance to be drawn with, unless the family has no use for weights.
-    used = np.isfinite(mu) & ((weights > 0) | (fit.family.name in _UNWEIGHTED))
+    used = np.isfinite(mu[0]) & ((weights > 0) | (fit.family.name in _UNWEIGHTED))
     if fit.family.name in _UNWEIGHTED and (weights != 1).any():
         warn("The weights are ignored: each row gets one count.")
-    found = _BY_FAMILY[fit.family.name](fit, *(np.tile(v[used], nsim) for v in (mu, weights)))
+    found = _BY_FAMILY[fit.family.name](fit, mu[:, used].ravel(), np.tile(weights[used], nsim))
     if used.all():
         return found.reshape(nsim, -1)
     draws = np.full((nsim, len(rows)), np.nan)
@@ -87,7 +102,9 @@ def _draws(fit: Outcomes, rows: MemoryFrame, nsim: int) -> Floats:
 
 
 def _gaussian(fit: Any, mu: Floats, weights: Floats) -> Floats:
-    sd = np.sqrt(fit.residual_deviance / fit.df_residual / weights)
+    by_squares = isinstance(fit, WorkingProblem)  # as in R; a glm's dispersion lags a step behind
+    variance = fit.residual_deviance / fit.df_residual if by_squares else fit.dispersion
+    sd = np.sqrt(variance / weights)
     if fit.frame.is_weighted:
         return variates.normal(len(mu), mu, sd)
     # R also spends a draw on each row that na.exclude pads.
@@ -141,8 +158,13 @@ _BY_FAMILY: dict[str, Callable[[Any, Floats, Floats], Floats]] = {
 _UNWEIGHTED = ("poisson", "negative binomial")
 
 
-def _as_responses(draws: Floats, rows: MemoryFrame) -> pd.DataFrame:
+def as_responses(draws: Floats, rows: MemoryFrame) -> pd.DataFrame:
     """In the form that the response had: numbers, a factor, or successes and failures."""
+    table = _labelled(draws, rows)
+    return table if rows.rows.is_labelled else by_position(table)
+
+
+def _labelled(draws: Floats, rows: MemoryFrame) -> pd.DataFrame:
     response, trials = rows.variables[min(rows.variables)], rows.outcome.trials
     names = [f"sim_{i}" for i in range(1, len(draws) + 1)]
     levels = rows.design.categories

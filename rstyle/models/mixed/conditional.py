@@ -68,19 +68,25 @@ class AnyGroups(Groups):
         return Factor(codes, (*factor.levels, ""))
 
 
-def needing(frame: MemoryFrame, terms: Sequence[RandomTerm], kind: type[Groups]) -> MemoryFrame:
-    """The frame with a design that asks new rows for the variables of these random terms only."""
+def needing(
+    frame: MemoryFrame,
+    terms: Sequence[RandomTerm],
+    kind: type[Groups],
+    ungrouped: Sequence[RandomTerm] = (),
+) -> MemoryFrame:
+    """The frame with a design that asks new rows for the variables of these random terms only,
+    and for the columns of the `ungrouped` ones."""
     design = frame.design
     narrowed = replace(
         design.terms,
-        others=tuple(term.layout.terms for term in terms),
+        others=tuple(term.layout.terms for term in (*terms, *ungrouped)),
         groups=tuple((term.groups.variable,) for term in terms),
     )
     design = replace(
         design,
         layout=replace(design.layout, terms=narrowed),
         shapes={v: design.shapes[v] for v in narrowed.coded},
-        others=tuple(term.layout for term in terms),
+        others=tuple(term.layout for term in (*terms, *ungrouped)),
         groups=tuple((kind(*term.groups),) for term in terms),
     )
     return replace(frame, design=design)
@@ -113,3 +119,11 @@ def read_re_form(given: Any, modes: Sequence[Modes]) -> list[Modes]:
             raise RStyleError(f"re_form= has ({deparse(bar.tree)}), but the fit has only {own}.")
     pairs = zip(modes, chosen, strict=True)
     return [Modes(term, values * mask[:, None]) for (term, values), mask in pairs if mask.any()]
+
+
+def whole_terms(re_form: Any, modes: Sequence[Modes]) -> list[Modes]:
+    """The same, where the other effects are to be random: a term's are correlated."""
+    held = read_re_form(re_form, modes)
+    if any(a.term is b.term and (a.values != b.values).any() for a in held for b in modes):
+        raise RStyleError("Here re_form= must name whole random terms, with all their effects.")
+    return held

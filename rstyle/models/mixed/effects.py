@@ -10,9 +10,11 @@ import pandas as pd
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
+from rstyle.core.verbs import verb_method
 from rstyle.labelled import Frame, frame, numbered, vector
 from rstyle.labelled.constructors import as_index
 from rstyle.models.linear.sections import Sections
+from rstyle.models.mixed.caterpillar import plot_effect_quantiles, plot_effects
 from rstyle.models.mixed.conditional import Modes
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import Name
@@ -46,6 +48,10 @@ class RandomEffects(Sections):
         parts = [(label, _dropped(x) if drop else x) for label, x in by_groups(modes).items()]
         super().__init__(parts, _as_list)
         self._modes, self._covariances = modes, covariances
+
+    plot = verb_method(plot_effects)
+    dotplot = verb_method(plot_effects)
+    qqmath = verb_method(plot_effect_quantiles)
 
     @cached_property
     def _by_term(self) -> list[Floats]:

@@ -39,12 +39,17 @@ from rstyle.models.mixed.conditional import (
 )
 from rstyle.models.mixed.effects import group_coefficients
 from rstyle.models.mixed.fitter import theta_names
+from rstyle.models.mixed.methods import MixedMethods
 from rstyle.models.mixed.prediction_errors import PredictionErrors
 from rstyle.models.mixed.printout import fit_lines
 from rstyle.models.mixed.random_design import RandomDesign
+from rstyle.models.mixed.responses import parametric_refits
 from rstyle.models.mixed.roots import Root
+from rstyle.models.mixed.surface import Surface
 from rstyle.models.mixed.terms import occupied_levels
+from rstyle.models.mixed.tidying import intraclass_correlation
 from rstyle.models.mixed.variances import Component, parameters
+from rstyle.numerics.covariance import column_squares
 from rstyle.printing.names import make_names
 
 if TYPE_CHECKING:
@@ -53,7 +58,7 @@ if TYPE_CHECKING:
 SINGULAR = 1e-4
 
 
-class MixedFit(LinearPredictor, Likelihood):
+class MixedFit(MixedMethods, LinearPredictor, Likelihood):
     """Its parameters are the fixed effects, and its mean is conditional on the groups' `modes`."""
 
     role = "random effects"
@@ -66,6 +71,7 @@ class MixedFit(LinearPredictor, Likelihood):
     roots: Sequence[Root]  # of each term's covariance, over the dispersion
     modes: Sequence[Modes]  # `modes_of(z, effects)`; fewer in a copy that `given` has made
     converged: bool
+    note: str | None = None  # of a copy for quantities of interest: which groups they are for
 
     @abstractmethod
     def heading(self) -> list[str]:
@@ -75,6 +81,14 @@ class MixedFit(LinearPredictor, Likelihood):
     def cholesky(self) -> "Cholesky":
         """The factor at the estimates. It may be large, so the fit does not keep it."""
 
+    @abstractmethod
+    def surface(self) -> Surface:
+        """Of a fit by maximum likelihood, for its profiles."""
+
+    @abstractmethod
+    def deviance_without_groups(self) -> float:
+        """The `residual_deviance` of the model that has no random term."""
+
     @property
     def residual_deviation(self) -> float | None:
         """σ, if the model has one."""
@@ -82,6 +96,22 @@ class MixedFit(LinearPredictor, Likelihood):
 
     def by_maximum_likelihood(self) -> Self:
         return self
+
+    def at_known_variances(self) -> Self:
+        """A copy whose covariance takes them so."""
+        return self
+
+    @property
+    def mean_note(self) -> str | None:
+        return self.note
+
+    @property
+    def for_new_groups(self) -> dict[str, Any]:
+        return {"allow_new_levels": True}
+
+    def resample(self) -> Self:
+        refit = next(parametric_refits(self, 1))
+        return refit if self.modes else refit.given([])
 
     def given(self, modes: Sequence[Modes], allows_new_levels: bool = False) -> Self:
         """A copy to predict with, whose mean has only these effects, and needs no other groups."""
@@ -97,7 +127,15 @@ class MixedFit(LinearPredictor, Likelihood):
         """Zb."""
         return sum((each.of_rows(block) for each in self.modes), np.zeros(block.size))
 
+    def random_variance(self, block: Block, terms: Sequence[int] | None = None) -> Floats:
+        """That of Zb, or of some terms' part of it, among all the groups that there might be."""
+        chosen = range(len(self.roots)) if terms is None else terms
+        parts = [self.roots[t].matrix.T @ self.z.terms[t].columns(block) for t in chosen]
+        return self.dispersion * column_squares(np.vstack(parts))
+
     def regressors(self, block: Block) -> tuple[Floats, Floats | None]:
+        if not self.modes:
+            return super().regressors(block)
         random = self.random_part(block)
         return block.x(), random if block.offset is None else random + block.offset
 
@@ -127,6 +165,9 @@ class MixedFit(LinearPredictor, Likelihood):
     def nuisance(self) -> dict[str, float]:
         found = parameters(self.components, self.residual_deviation)
         return {each.name: each.sdcor for each in found}
+
+    def statistics(self, vcov: Any = None) -> dict[str, Any]:
+        return {"icc": intraclass_correlation(self)}
 
     def description(self) -> dict[str, Any]:
         found = parameters(self.components, self.residual_deviation)
@@ -175,13 +216,8 @@ class MixedFit(LinearPredictor, Likelihood):
     @component
     def theta(self) -> pd.Series:
         """The lower triangle of each term's Cholesky factor, over σ, by columns."""
-        values = []
-        for each in self.components:
-            padded = np.pad(each.root.T, ((0, len(each.root) - each.root.shape[1]), (0, 0)))
-            upper = np.linalg.qr(padded, mode="r") / math.sqrt(self.dispersion)
-            upper *= np.copysign(1, upper.diagonal())[:, None]
-            values.append(upper[np.triu_indices(len(upper))])
-        return vector(np.concatenate(values) + 0.0, theta_names(self.z.terms))
+        values = [each.triangle.T[np.triu_indices(len(each.names))] for each in self.components]
+        return vector(np.concatenate(values) / self.sigma() + 0.0, theta_names(self.z.terms))
 
     @verb_method
     def fixef(self, add_dropped: bool = False) -> pd.Series:

@@ -29,6 +29,7 @@ from rstyle.models.mixed.optimiser import Chart, lowest_minimum, minimise
 from rstyle.models.mixed.printout import MOST_CORRELATED, MixedSummary, title_lines
 from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.roots import Root
+from rstyle.models.mixed.surface import Surface
 from rstyle.numerics.covariance import Covariance
 
 if TYPE_CHECKING:
@@ -115,6 +116,17 @@ class GeneralizedMixedFit(MixedFit):
     def refitted(self, frame: ModelFrame) -> Self:
         z = RandomDesign(frame.in_memory("glmer()"))
         return self.of(self.call, z, self.family, self.nodes, self.wants_hessian)
+
+    def surface(self) -> Surface:
+        return Surface(self.approximation.objective, self.free, self.approximation.basis.r_inverse)
+
+    def deviance_without_groups(self) -> float:
+        frame = self.z.frame
+        plain = _without_random_effects(self.call, frame, self.family, None)
+        return plain.residual_deviance - 2 * _saturated(frame, self.family)
+
+    def at_known_variances(self) -> Self:
+        return replace(self, wants_hessian=False)
 
     @property
     def separation(self) -> Separation | None:
@@ -225,12 +237,12 @@ class GeneralizedMixedFit(MixedFit):
     def predict(self, newdata: Any = None, **how: Any) -> Any:
         """The errors of predictions for known groups take the variances as known."""
         has_effects = how.get("se_fit") and how.get("re_form") is None
-        fit = replace(self, wants_hessian=False) if has_effects else self
+        fit = self.at_known_variances() if has_effects else self
         return MixedFit.predict(fit, newdata, **how)
 
     @verb_method
     def anova(self, *others: Any, refit: bool = True, test: str = "Chisq") -> pd.DataFrame:
-        fit = self if others else replace(self, wants_hessian=False)
+        fit = self if others else self.at_known_variances()
         return MixedFit.anova(fit, *others, refit=refit, test=test)
 
 

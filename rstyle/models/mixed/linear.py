@@ -28,6 +28,7 @@ from rstyle.models.mixed.printout import MOST_CORRELATED, MixedSummary, title_li
 from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.roots import Root
 from rstyle.models.mixed.satterthwaite import Satterthwaite, denominator_df
+from rstyle.models.mixed.surface import Surface, linear_surface
 from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.significance import f_p
 from rstyle.rlang.syntax.deparse import deparse
@@ -86,6 +87,12 @@ class LinearMixedFit(MixedFit, AdditiveErrors):
 
     def cholesky(self) -> "Cholesky":
         return self.criterion(self.roots).factor
+
+    def surface(self) -> Surface:
+        return linear_surface(self.criterion, self.roots)
+
+    def deviance_without_groups(self) -> float:
+        return self.criterion([Root(root.axes, 0 * root.scales) for root in self.roots]).deviance
 
     def refitted(self, frame: ModelFrame) -> Self:
         z = RandomDesign(frame.in_memory("lmer()"))

@@ -25,7 +25,7 @@ class PredictionErrors:
             return self._whitened(block) * block.or_ones(fit.working_weights(block))
 
         sides = self.factor.to_spherical(fit.z.transposed_times(weighted, fit.rank or 1))
-        self._made_up = self.factor.solve(sides)
+        self.made_up = self.factor.solve(sides)
         self._covariances = self.factor.conditional_covariances()
 
     def _whitened(self, block: Block) -> Floats:
@@ -38,7 +38,7 @@ class PredictionErrors:
         """All the entries of the inverse that these need lie where Z'WZ has one."""
         z = self.fit.z
         of_effects = z.quadratic_forms(block, self._covariances)
-        made_up = z.times(block, self.factor.to_effects(self._made_up)).T
+        made_up = z.times(block, self.factor.to_effects(self.made_up)).T
         return self._combined(of_effects, self._whitened(block) - made_up)
 
     def of_new_rows(self, block: Block) -> Floats:
@@ -53,7 +53,7 @@ class PredictionErrors:
                 own[:, codes[rows[known]], known] = values[:, rows[known]]
             sides = self.factor.to_spherical(sides)
             of_effects = (sides * self.factor.solve(sides)).sum(axis=0)
-            errors[rows] = self._combined(of_effects, whitened[:, rows] - self._made_up.T @ sides)
+            errors[rows] = self._combined(of_effects, whitened[:, rows] - self.made_up.T @ sides)
         return errors
 
     def _combined(self, of_effects: Floats, of_beta: Floats) -> Floats:

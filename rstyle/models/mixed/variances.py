@@ -30,6 +30,13 @@ class Component(NamedTuple):
         return self.root @ self.root.T
 
     @property
+    def triangle(self) -> Floats:
+        """The covariance's lower Cholesky factor, even if it is singular."""
+        padded = np.pad(self.root.T, ((0, len(self.root) - self.root.shape[1]), (0, 0)))
+        upper = np.linalg.qr(padded, mode="r")
+        return upper.T * np.copysign(1, upper.diagonal())
+
+    @property
     def deviations(self) -> Floats:
         return np.hypot.reduce(self.root, axis=1, initial=0.0)
 

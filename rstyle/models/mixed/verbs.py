@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from rstyle.core.verbs import verb
 from rstyle.labelled import vector
 from rstyle.models.mixed.effects import RandomEffects
 from rstyle.models.mixed.fit import SINGULAR, MixedFit
+from rstyle.models.mixed.responses import with_response
 from rstyle.models.mixed.variances import COLUMNS, VarianceComponents
 
 
@@ -87,3 +89,18 @@ def ngrps(fit: MixedFit) -> pd.Series:
         24      6
     """
     return vector(list(fit.group_counts.values()), list(fit.group_counts))
+
+
+@verb
+def refit(object: MixedFit, newresp: Any = None) -> MixedFit:
+    """The same model, fitted to another response such as `simulate` gives.
+
+    newresp: a value for each row, on the scale of the formula's left side; or two columns, of
+        successes and failures. A Series or a frame is matched to the rows by label.
+
+    >>> fit = lmer("Reaction ~ Days + (1 | Subject)", data("sleepstudy"))
+    >>> fixef(refit(fit, fitted(fit) + 2 * resid(fit) + 100)).round(2)
+    (Intercept)        Days
+         351.41       10.47
+    """
+    return object.call.run() if newresp is None else with_response(object, newresp)

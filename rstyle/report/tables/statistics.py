@@ -37,6 +37,7 @@ _LABELS = {
     "df_null": "Null df",
     "logLik": "Log-likelihood",
     "REMLcrit": "REML criterion",
+    "icc": "ICC",
     "AIC": "AIC",
     "BIC": "BIC",
     "deviance": "Deviance",

@@ -28,6 +28,16 @@ def check_drop1(fit, kind):
     same(np.diff(fit.drop1("z", ddf="lme4")["AIC"]), [aic_of_z(KINDS["lmer"])])
 
 
+def check_plot(fit, kind):
+    same(np.asarray(fit.plot(1).collections[0].get_offsets())[:, 0], fit.predict())
+
+
+def check_simulate(fit, kind):
+    assert np.corrcoef(fit.simulate(200, use_u=True).mean(axis=1), fit.fitted())[0, 1] > 0.9
+    averages = fit.predictions(groups="average").estimate
+    assert np.corrcoef(fit.simulate(400).mean(axis=1), averages)[0, 1] > 0.95
+
+
 def check_restricted_logLik(fit, kind):
     assert fit.logLik().df == 7
     assert 0 < 2 * (KINDS["lmer"].fitted.logLik() - fit.logLik(REML=False)) < 0.1
@@ -47,11 +57,10 @@ OWN = {
     "coef": check_coef,
     "sigma": check_sigma,
     "drop1": check_drop1,
+    "plot": check_plot,
+    "simulate": check_simulate,
 }
-REFUSES = {
-    "stata": "for linear models",
-    "simulate": "needs a distribution",
-}
+REFUSES = {"stata": "for linear models"}
 FORMULA = "y ~ {terms} + (1 | firm)"
 KINDS = {
     "lmer": Kind(functools.partial(lmer, REML=False), FORMULA, refuses=REFUSES, own=OWN),

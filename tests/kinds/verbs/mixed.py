@@ -32,3 +32,17 @@ def check_ngrps(fit, kind):
 @checks
 def check_REMLcrit(fit, kind):
     assert 0 <= fit.REMLcrit() + 2 * fit.update(REML=True).logLik() < 0.1
+
+
+@checks
+def check_ranova(fit, kind):
+    table = fit.ranova()
+    same(table["logLik"].iloc[0], float(fit.logLik()))
+    assert table["Df"]["(1 | firm)"] == 1
+    assert table["LRT"]["(1 | firm)"] > 0
+
+
+@checks
+def check_refit(fit, kind):
+    new = fit.simulate()["sim_1"]
+    same(fit.refit(new).estimates, kind.fit(sample().assign(y=new, count=new, won=new)).estimates)
