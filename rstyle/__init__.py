@@ -137,6 +137,19 @@ from rstyle.io.rfiles import load, read_rds
 from rstyle.io.spaced import read_table
 from rstyle.io.stata import read_dta
 from rstyle.models.censored.tobit import tobit
+from rstyle.models.components.prcomp import prcomp
+from rstyle.models.components.regression import pcr, plsr
+from rstyle.models.components.verbs import (
+    MSEP,
+    R2,
+    RMSEP,
+    biplot,
+    explvar,
+    loadings,
+    scores,
+    screeplot,
+    validationplot,
+)
 from rstyle.models.fixed_effects.errors import ssc
 from rstyle.models.fixed_effects.feols import feols, fepois, fitstat
 from rstyle.models.fixed_effects.plots import iplot
@@ -285,6 +298,9 @@ __all__ = [
     "BIC",
     "FALSE",
     "IQR",
+    "MSEP",
+    "R2",
+    "RMSEP",
     "TRUE",
     "AICc",
     "Anova",
@@ -317,6 +333,7 @@ __all__ = [
     "bgtest",
     "binom_test",
     "binomial",
+    "biplot",
     "boot",
     "boot_ci",
     "boxcox",
@@ -391,6 +408,7 @@ __all__ = [
     "emtrends",
     "estfun",
     "expand_grid",
+    "explvar",
     "extractAIC",
     "factor",
     "family",
@@ -447,6 +465,7 @@ __all__ = [
     "lmer",
     "lmerControl",
     "load",
+    "loadings",
     "loess",
     "loess_control",
     "logLik",
@@ -485,6 +504,7 @@ __all__ = [
     "pbeta",
     "pbinom",
     "pchisq",
+    "pcr",
     "pdata_frame",
     "pexp",
     "pf",
@@ -498,6 +518,7 @@ __all__ = [
     "plot_comparisons",
     "plot_predictions",
     "plot_slopes",
+    "plsr",
     "pnbinom",
     "pnorm",
     "points",
@@ -508,6 +529,7 @@ __all__ = [
     "power_prop_test",
     "power_t_test",
     "ppois",
+    "prcomp",
     "predict",
     "predictions",
     "prop_table",
@@ -591,6 +613,8 @@ __all__ = [
     "sample_int",
     "sandwich",
     "scale",
+    "scores",
+    "screeplot",
     "sd",
     "segments",
     "seq",
@@ -624,6 +648,7 @@ __all__ = [
     "title",
     "tobit",
     "update",
+    "validationplot",
     "var",
     "varIdent",
     "varPower",

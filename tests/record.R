@@ -64,7 +64,7 @@ local({
   frames <- lapply(job$frames, read_frame)
   frames$hitters <- structure(na.omit(frames$Hitters), na.action = NULL)
   attach(frames, warn.conflicts = FALSE)
-  offer(c("splines", "MASS", "nnet", "boot", "leaps", "glmnet", "sandwich", "lmtest", "car", "pROC", "broom", "emmeans", "multcomp", "nlme", "lmerTest", "lme4", "quantreg", "pscl", "ivreg", "AER", "plm", "fixest"))
+  offer(c("splines", "MASS", "nnet", "boot", "leaps", "glmnet", "sandwich", "lmtest", "car", "pROC", "broom", "emmeans", "multcomp", "nlme", "lmerTest", "lme4", "quantreg", "pscl", "pls", "ivreg", "AER", "plm", "fixest"))
   # AER has an older ivreg, whose methods must not replace the package's own.
   setHook(packageEvent("AER", "onLoad"), function(...) {
     if (!isNamespaceLoaded("ivreg")) return()

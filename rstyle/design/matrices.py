@@ -13,6 +13,7 @@ from rstyle.rlang.conversion import to_value
 from rstyle.rlang.tables import as_table
 from rstyle.rlang.values import Logical, Numeric
 
+_FOR_FACTORS = "Use a formula and data=, or code factors with model_matrix()."
 _SPARSE = "Sparse matrices are made dense, so use fewer columns or rows."
 
 
@@ -51,15 +52,14 @@ def as_matrix(given: Any, argument: str) -> pd.DataFrame:
     return pd.DataFrame(values, numbered(len(values)), names, copy=False)
 
 
-def numbers_of(table: pd.DataFrame, argument: str) -> Floats:
+def numbers_of(table: pd.DataFrame, argument: str, way_out: str = _FOR_FACTORS) -> Floats:
     """The table's values, which may be shared with it. A missing one is NaN."""
     if all(isinstance(kind, np.dtype) and kind.kind in "fiub" for kind in set(table.dtypes)):
         return table.to_numpy(float)
     columns = {name: to_value(column) for name, column in table.items()}
     if others := [name for name, c in columns.items() if not isinstance(c, Numeric | Logical)]:
         raise RStyleError(
-            f"{argument} must be numeric, but its column {listing(others, 3)} is not. "
-            "Use a formula and data=, or code factors with model_matrix()."
+            f"{argument} must be numeric, but its column {listing(others, 3)} is not. {way_out}"
         )
     return np.array([column.values for column in columns.values()]).T
 

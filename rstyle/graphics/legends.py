@@ -14,7 +14,7 @@ from rstyle.graphics.marks import SYMBOL_POINTS, line_styles
 from rstyle.graphics.symbols import symbol
 from rstyle.rlang.conversion import label_of, to_value
 
-_PLACES = {
+PLACES = {
     "topleft": "upper left",
     "top": "upper center",
     "topright": "upper right",
@@ -91,7 +91,7 @@ def legend(
     }
     ax, gap = last_axes("legend", ax), number("inset", inset)
     if isinstance(x, str):
-        options["loc"] = _PLACES[choice("x", x, tuple(_PLACES))]
+        options["loc"] = PLACES[choice("x", x, tuple(PLACES))]
         options["bbox_to_anchor"] = (gap, gap, 1 - 2 * gap, 1 - 2 * gap)
     else:
         corner = [positions(to_value(at), name) for name, at in (("x", x), ("y", y))]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from . import recorded
 from .classical import draw_tests
+from .components import draw_components
 from .dice import Dice
 from .faults import LEAST_SHARE, Score, plant_in_trial
 from .fitters import FITTERS
@@ -27,6 +28,7 @@ def main() -> int:
     parser.add_argument("--tests", action="store_true", help="draw classical tests, not models")
     parser.add_argument("--panels", action="store_true", help="draw ivreg, plm and HAC covariances")
     parser.add_argument("--smooths", action="store_true", help="draw loess and smooth_spline")
+    parser.add_argument("--components", action="store_true", help="draw prcomp, pcr and plsr")
     parser.add_argument("--first", type=int, default=0, help="the first model's number")
     parser.add_argument(
         "--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full"
@@ -38,6 +40,7 @@ def main() -> int:
     command = f"{parser.prog} --seed {given.seed}" + " --datasets" * given.datasets
     command += " --tests" * given.tests + " --panels" * given.panels
     command += " --smooths" * given.smooths
+    command += " --components" * given.components
     command += f" --fitter {given.fitter}" if given.fitter else ""
     fitters = [fitter for fitter in FITTERS if given.fitter in (None, fitter.name)]
     numbers = given.only or range(given.first, given.first + given.models)
@@ -52,6 +55,8 @@ def main() -> int:
             trials = (draw_panel(given.seed, number) for number in numbers)
         if given.smooths:
             trials = (draw_smooth(given.seed, number) for number in numbers)
+        if given.components:
+            trials = (draw_components(given.seed, number) for number in numbers)
         if given.plant:
             return _plant(judge, trials, given.seed, given.record)
         for trial in trials:

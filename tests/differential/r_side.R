@@ -179,6 +179,7 @@ local({
   twins <- list(
     nnet = "multinom", MASS = c("glm.nb", "polr", "rlm", "psi.hampel", "psi.bisquare"),
     pscl = c("zeroinfl", "hurdle"), AER = "tobit",
+    pls = c("pcr", "plsr", "RMSEP", "MSEP", "R2", "explvar", "scores"),
     leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
     sandwich = c("vcovHC", "vcovCL", "sandwich", "bread", "NeweyWest", "vcovHAC", "kernHAC", "vcovPL", "vcovPC"),
     lmtest = c("bptest", "coeftest", "coefci"),

@@ -58,6 +58,10 @@ class Kind:
         return self.fit(terms="x + g")
 
     @property
+    def estimate(self):
+        return self.fitted.estimates[self.fitted.parameter_names.index(self.slope)]
+
+    @property
     def row(self):
         """The slope's estimate and standard error."""
         fit, j = self.fitted, self.fitted.parameter_names.index(self.slope)

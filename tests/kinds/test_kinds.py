@@ -78,8 +78,12 @@ def test_an_aliased_column_and_an_unused_level_change_nothing(kind):
     d = d.assign(g=d.g.astype("category").cat.add_categories("none"), twice=2 * d.x)
     with unless_refused(kind.refuses.get("aliasing")), rstyle_warnings_allowed():
         fit = kind.fit(d, f"{TERMS} + twice")
-        same(fit.estimates[~np.isnan(fit.estimates)], kind.fitted.estimates, 1e-4)
+        kind.own.get("aliasing", check_aliasing)(fit, kind)
         assert "gb" in repr(fit.summary())
+
+
+def check_aliasing(fit, kind):
+    same(fit.estimates[~np.isnan(fit.estimates)], kind.fitted.estimates, 1e-4)
 
 
 @contextlib.contextmanager
@@ -113,6 +117,4 @@ def test_it_survives_a_pickle_and_has_what_it_lists(kind):
 
 @each_kind
 def test_it_enters_a_table(kind):
-    assert f"{kind.row.estimate:.3f}" in repr(
-        rstyle.regression_table(kind.fitted, KINDS["lm"].fitted)
-    )
+    assert f"{kind.estimate:.3f}" in repr(rstyle.regression_table(kind.fitted, KINDS["lm"].fitted))

@@ -1,72 +1,33 @@
 """The fit at one penalty."""
 
-from functools import cached_property
-from typing import Any, NoReturn, Self
+from typing import Any
 
 import numpy as np
 
 from rstyle.core.arguments import significant_digits
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import require, verb_method
-from rstyle.design.block import Block, Predictor
+from rstyle.design.block import Predictor
 from rstyle.fit.base import component
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.fit.linear_predictor import Distribution
+from rstyle.fit.shrunken import ShrunkenFit
 from rstyle.models.penalized.elastic_net.problem import null_intercept
 from rstyle.models.penalized.printout import PenalizedSummary, Tuning, penalty_line
 from rstyle.models.penalized.training import Training, read_frame
 from rstyle.printing.models import model_digits
 
 
-class PenalizedFit(Distribution):
-    """It has no covariance and no likelihood, so the verbs that need those refuse it."""
-
+class PenalizedFit(ShrunkenFit):
     reported = ("response", "family", "link", "nobs", "lambda", "dev_ratio", "logLik", "AIC")
+    noun = "A penalized fit"
+    cause = "the penalty"
 
-    residual_deviance: float
-    null_deviance: float  # where an infinite penalty would leave the fit
     lambda_: float
     alpha: float
     tuning: Tuning | None
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), "alpha", "lambda_", "null_deviance"]
-
-    def why_not(self) -> str:
-        return (
-            "A penalized fit has none: the penalty biases its coefficients, so the usual "
-            "standard errors, tests and intervals do not hold. Use the bootstrap, as in "
-            "sim(fit, x, bootstrap=True) or boot(), or fit with lm() or glm()."
-        )
-
-    @property
-    def residual_type(self) -> str:
-        return "working" if self.family.is_least_squares else "deviance"
-
-    def working_weights(self, block: Block) -> Floats:
-        return block.or_ones(block.weights) * self.family.variance(self.mu(block))
-
-    def nuisance_of(self, refit: Self) -> list[float]:
-        """The error variance, for one bootstrap refit.
-
-        A penalized fit has no residual degrees of freedom to make up for overfitting. The squared
-        distance from its fitted values to the refit's is about as large, and is added to the RSS.
-        """
-        if not self.family.has_dispersion:
-            return []
-        original = self._fitted_by_position[refit.frame.in_memory("A resample").rows.positions]
-        moved = refit.frame.total(
-            lambda b: b.or_ones(b.weights) @ (refit.mu(b) - original[b.rows]) ** 2
-        )
-        return [(self.residual_deviance + moved) / self.frame.nobs]
-
-    @cached_property
-    def _fitted_by_position(self) -> Floats:
-        frame = self.frame.in_memory("A resample")
-        fitted = np.empty(len(frame.rows.data_labels))
-        fitted[frame.rows.positions] = frame.collect(self.mu)
-        return fitted
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         found = self.summary()
@@ -81,14 +42,6 @@ class PenalizedFit(Distribution):
     def rank(self) -> int:
         """The number of coefficients that are not zero."""
         return int(np.count_nonzero(self.estimates))
-
-    @property
-    def df_residual(self) -> NoReturn:
-        raise RStyleError(f"df_residual needs standard errors. {self.why_not()}")
-
-    @verb_method
-    def deviance(self) -> float:
-        return self.residual_deviance
 
     @verb_method
     def summary(

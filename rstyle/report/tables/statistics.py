@@ -46,6 +46,7 @@ _LABELS = {
     "lambda": "Lambda",
     "alpha": "Alpha",
     "nonzero": "Nonzero slopes",
+    "ncomp": "Components",
     "dev_ratio": "Deviance explained",
 }
 
