@@ -31,6 +31,8 @@ from rstyle.printing.vectors import named_vector
 # lacks. A user's sees `__getattr__`, and so allows every verb and component.
 _CHECKING_RSTYLE = False
 
+Prediction = Callable[[Floats, Floats | None, Floats], Floats]  # as `Fit.expected`
+
 if TYPE_CHECKING:
     component = property
 else:
@@ -60,6 +62,11 @@ class Fit(Frozen, Subject, ABC):
 
         Aliased parameters come as 0. A draw that the model does not allow gives NaN.
         """
+
+    @property
+    def other_predictions(self) -> Mapping[str, Prediction]:
+        """What else a row has, by its name in `type=`, such as the mean of one part."""
+        return {}
 
     def regressors(self, block: Block) -> tuple[Floats, Floats | None]:
         """What `expected` takes of some rows, fitted or new: their design and their offset.

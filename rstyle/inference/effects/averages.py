@@ -51,7 +51,7 @@ class Averages:
     draws: Floats
     rows: Rows
     grouping: Grouping | None
-    on_link: bool = False
+    type: str = "response"
     to_first_order: bool = False  # whether the draws are so near that a tangent will do
     flaws: list[str] = field(default_factory=list)
     _last: list[Any] = field(default_factory=list, init=False)
@@ -146,7 +146,7 @@ class Averages:
     def _link(self) -> Link | None:
         if not isinstance(self.model, LinearPredictor):
             return None
-        return LINKS["identity"] if self.on_link else self.model.family.link_functions
+        return LINKS["identity"] if "link" in self.type else self.model.family.link_functions
 
     @property
     def _is_linear(self) -> bool:
@@ -184,7 +184,8 @@ class Averages:
         return np.where(known, x, np.nan)
 
     def _expected(self, x: Floats, draws: Floats) -> Floats:
-        return self.model.expected(x[:-1].T, x[-1], draws)
+        predicted = self.model.other_predictions.get(self.type, self.model.expected)
+        return predicted(x[:-1].T, x[-1], draws)
 
     def _total(self, block: Block, values: Floats) -> Floats:
         return values if self.grouping is None else self.grouping.total(values, block.rows)

@@ -15,7 +15,6 @@ from rstyle.design.recipes import inputs_of
 from rstyle.fit.base import Fit
 from rstyle.inference.effects.averages import Averages, Steps
 from rstyle.inference.simulation.variables import Variables
-from rstyle.printing.collation import collation_key
 from rstyle.printing.numbers import as_character
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.levels import as_coded, as_factor
@@ -113,7 +112,7 @@ def require_parameters(variables: Variables, name: str) -> None:
 def read_changes(fit: Fit, given: Any, kind: str, averaged: bool) -> list[Change]:
     variables, changes, problems = Variables(fit), [], []
     wanted = dict.fromkeys(predictors(fit)) if given is None else named_variables(fit, given)
-    for name in sorted(wanted, key=collation_key):
+    for name in sorted(wanted):  # by code point, as in R, where `b1` is then the same row
         require_parameters(variables, name)
         value, levels = variables.present(name), variables.as_levels(name)
         if levels is None and wanted[name] is None and is_binary(value):

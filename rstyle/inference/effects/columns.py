@@ -95,10 +95,10 @@ def statistics(
     with np.errstate(all="ignore"):
         if found.shape[1] == 1:
             return {"estimate": transform(estimate, 0 * estimate)[0] if transform else estimate}
-        errors, dfs = found[:, 1], found[:, 2]
+        # As in R, an effect that is 0 whatever the parameters are has no error, and so no test.
+        errors, dfs = np.where(found[:, 1] > 0, found[:, 1], np.nan), found[:, 2]
         df: Any = dfs[0] if (dfs == dfs[0]).all() else dfs
-        # An effect that is 0 whatever the parameters are has no test.
-        statistic = (estimate - null) / np.where(errors > 0, errors, np.nan)
+        statistic = (estimate - null) / errors
         p, margin = two_sided_p(statistic, df), STUDENT.isf((1 - level) / 2, df) * errors
         ends = estimate - margin, estimate + margin
         if transform:

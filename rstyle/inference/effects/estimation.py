@@ -36,7 +36,7 @@ _CHUNK_CELLS = 200_000  # rows x parameters of a Jacobian that is held at a time
 
 def read_type(fit: Fit, given: Any, more: Sequence[str] = ()) -> str:
     types = ["probs", "response"] if fit.frame.design.categories else ["response"]
-    types += ["link", *more] if isinstance(fit, LinearPredictor) else []
+    types += ["link", *more] if isinstance(fit, LinearPredictor) else fit.other_predictions
     return types[0] if given is None else choice("type", given, types)
 
 
@@ -188,10 +188,10 @@ class Request:
     def _linearised(
         self, change: Change | None, rows: Rows, grouping: Grouping | None, flaws: list[str]
     ) -> Linearised:
-        fit, on_link = self.fit, "link" in self.type
+        fit = self.fit
 
         def quantity(model: Fit, draws: Floats, is_near: bool = False) -> Floats:
-            averages = Averages(model, draws, rows, grouping, on_link, is_near, flaws)
+            averages = Averages(model, draws, rows, grouping, self.type, is_near, flaws)
             return change.of(averages) if change else averages.means({})
 
         if self.vcov is False or not isinstance(fit, HasCovariance):

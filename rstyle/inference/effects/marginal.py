@@ -41,7 +41,7 @@ def predictions(
     variables: names, or a dict of values. The rows are copied under each combination.
     vcov: False for no uncertainty; or a matrix, a name such as "HC3", or "~ cluster".
     type: "response" or "link". A glm's default, "invlink(link)", makes the interval on the link's
-        scale, and so keeps it in range.
+        scale, and so keeps it in range. A two-part model has "count", "zero" and "prob0".
     by: True to average the rows, or the columns within which to average them.
     wts: the weights of an average: a column's name, numbers, or True for the fit's own.
     transform: a function for the estimates and the ends of the intervals, or "exp" or "ln".

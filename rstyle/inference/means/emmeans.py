@@ -1,13 +1,11 @@
 """Estimated marginal means (Searle, Speed and Milliken 1980), as in R's emmeans."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from rstyle.core.arguments import choice, number
+from rstyle.core.arguments import number
 from rstyle.core.errors import RStyleError, type_name
 from rstyle.core.verbs import generic, verb, verb_or
 from rstyle.fit.capabilities import HasCovariance
@@ -15,15 +13,14 @@ from rstyle.inference.means.averages import averaged
 from rstyle.inference.means.combinations import Combinations, covariance_given
 from rstyle.inference.means.families import ARGUMENTS, METHODS
 from rstyle.inference.means.grid import EmmGrid, EmmList
-from rstyle.inference.means.modes import mode_of
 from rstyle.inference.means.options import Options
 from rstyle.inference.means.reference import Reference
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import Chain, Unary, names_in
 from rstyle.rlang.values import Value
 
-OF_GRID = ("at", "cov_reduce", "cov_keep", "offset", "regrid", "vcov", "vcov_", "mode", "lmer_df")
-_DF_METHODS = ("satterthwaite", "asymptotic")
+OF_REFERENCE = ("at", "cov_reduce", "cov_keep", "mode", "lin_pred", "lmer_df")
+OF_GRID = ("offset", "regrid", "vcov", "vcov_")
 
 
 class Specs(NamedTuple):
@@ -58,15 +55,11 @@ def grid_on(
     regrid: str | None = None,
     vcov: Any = None,
     vcov_: Any = None,
-    mode: str | None = None,
-    lmer_df: str | None = None,
 ) -> EmmGrid:
-    fit, cells = reference.fit, reference.cells
-    covariance, predicted = covariance_given(fit, vcov, vcov_), mode_of(fit, mode)
-    if predicted.df is not None and covariance.clusters is None:
-        covariance = replace(covariance, df=predicted.df)
-    method = choice("lmer_df", str(lmer_df or _DF_METHODS[0]).lower(), _DF_METHODS)
-    is_asymptotic = method == "asymptotic" and covariance.df_by_combination is not None
+    fit, cells, predicted = reference.fit, reference.cells, reference.mode
+    covariance, df_method = covariance_given(fit, vcov, vcov_), None
+    if covariance.clusters is None and (predicted.df or covariance.df_by_combination):
+        covariance, df_method = predicted.with_df(covariance), predicted.df_method
     x, own, is_absorbed = reference.regressors(changed)
     linear = predicted.on(
         fit, x, own if offset is None else np.full(len(x), number("offset", offset))
@@ -77,7 +70,8 @@ def grid_on(
     grid = EmmGrid(
         values=Combinations(fit, covariance, linear, predicted.quantity is None, absorbed),
         cells=cells,
-        options=Options(df=math.inf if is_asymptotic else None),
+        options=Options(),
+        df_method=df_method,
         heading="prediction" if predicted.heading == "emmean" else predicted.heading,
         scale=predicted.scale,
         terms=tuple(reference.terms),
@@ -107,7 +101,9 @@ def ref_grid(
     offset: a number in place of the model's offset. 0 gives rates.
     regrid: "response" takes the predictions back before they are averaged.
     vcov: another covariance: a matrix, a name such as "HC3", or "~ cluster".
-    mode: the scale, for a model with several, such as "prob" or "latent" for `polr`.
+    mode: the scale, for a model with several, such as "prob" or "latent" for `polr`, and
+        "count", "zero" or "prob0" for `zeroinfl`. For `gls`, the degrees of freedom.
+    lin_pred: whether a two-part model's "count" or "zero" is on the scale of its link.
     lmer_df: "satterthwaite" or "asymptotic", for a mixed model.
 
     >>> ref_grid(lm("len ~ supp + dose", data("ToothGrowth")))
@@ -116,7 +112,7 @@ def ref_grid(
      VC   1.17       17.0 0.773 57
     <BLANKLINE>
     """
-    reference = Reference(object, at, cov_reduce, cov_keep)
+    reference = Reference(object, at, cov_reduce, cov_keep, **taken(options, OF_REFERENCE))
     grid = grid_on(reference, {}, **taken(options, OF_GRID))
     return grid.changed("ref_grid", **options)
 
@@ -187,7 +183,7 @@ def emmeans(
     Confidence level used: 0.95
     Intervals are back-transformed from the log scale
     """
-    grid = ref_grid(object, **taken(options, OF_GRID))
+    grid = ref_grid(object, **taken(options, OF_REFERENCE + OF_GRID))
     return means_of_grid(grid, specs, by, contr=contr, weights=weights, **options)
 
 

@@ -5,7 +5,14 @@ from typing import Any
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import verb_or
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.means.emmeans import OF_GRID, Specs, means_of_grid, ref_grid, taken
+from rstyle.inference.means.emmeans import (
+    OF_GRID,
+    OF_REFERENCE,
+    Specs,
+    means_of_grid,
+    ref_grid,
+    taken,
+)
 from rstyle.inference.means.plots import plot_traces, trace_table
 from rstyle.inference.means.summary import Inferences
 
@@ -53,5 +60,5 @@ def emmip(
     >>> emmip(lm("breaks ~ wool * tension", data("warpbreaks")), "wool ~ tension").get_xlabel()
     'Levels of tension'
     """
-    grid = ref_grid(object, **taken(options, OF_GRID))
+    grid = ref_grid(object, **taken(options, OF_REFERENCE + OF_GRID))
     return _traces_of_grid(grid, formula, type, CIs, plotit=plotit, ax=ax, **options)

@@ -33,6 +33,7 @@ class EmmGrid(Frozen, Printed):
     options: Options
     heading: str
     scale: Scale | None
+    df_method: str | None = None
     averaged: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     terms: tuple[frozenset[str], ...] = ()  # the variables of each term of the model
@@ -42,13 +43,6 @@ class EmmGrid(Frozen, Printed):
     parent: "EmmGrid | None" = None
     blocks: Sequence[tuple[Floats, Ints]] = ()
     pair_sets: Ints | None = None  # each row's set of all pairs, and the size of that set
-
-    @property
-    def df_method(self) -> str | None:
-        is_own = self.values.covariance.df_by_combination is not None
-        if self.options.df is None:
-            return "satterthwaite" if is_own else None
-        return "asymptotic" if is_own and self.options.df == np.inf else "user-specified"
 
     def take(self, rows: Ints) -> Self:
         sets = None if self.pair_sets is None else self.pair_sets[rows]

@@ -2,27 +2,41 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rstyle.core.arguments import choice
+from rstyle.core.arguments import choice, flag
 from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError
+from rstyle.fit.base import Prediction
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.fit.categorical import Categorical
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.effects.delta import Linearised, linearised
 from rstyle.inference.means.scales import Scale, response_scale, scale_of
+from rstyle.numerics.covariance import Covariance
+
+_DF_METHODS = ("satterthwaite", "asymptotic")
 
 
 @dataclass(frozen=True)
 class Mode:
-    # As `Fit.expected`, or None for the design times the parameters, plus the offset.
-    quantity: Callable[[Floats, Floats | None, Floats], Floats] | None
+    quantity: Prediction | None  # None for the design times the parameters, plus the offset
     heading: str = "emmean"
     scale: Scale | None = None
     outcomes: tuple[str, tuple[str, ...]] | None = None  # a name and levels, if a row has several
-    df: float | None = None  # in place of the covariance's
+    df: float | Callable[[Floats], Floats] | None = None  # in place of the covariance's
+    df_method: str | None = None  # for a note under the table
+    design: int | None = None  # the only one of the fit's designs that it depends on
+    linear: "Mode | None" = None  # the same on the scale of its linear predictor
+
+    def with_df(self, covariance: Covariance) -> Covariance:
+        if self.df is None:
+            return covariance
+        if callable(self.df):
+            return replace(covariance, df_by_combination=self.df)
+        return replace(covariance, df=self.df, df_by_combination=None)
 
     def on(self, fit: HasCovariance, x: Floats, offset: Floats | None) -> Linearised:
         """With the rows varying faster than the outcomes."""
@@ -49,15 +63,28 @@ def probabilities(fit: Categorical) -> Mode:
     return Mode(fit.expected, "prob", None, (fit.layout.terms.column_name(0), tuple(fit.lev)))
 
 
-def mode_of(fit: HasCovariance, name: str | None) -> Mode:
+def mode_of(
+    fit: HasCovariance, mode: str | None = None, lin_pred: bool = False, lmer_df: str | None = None
+) -> Mode:
+    modes = _modes(fit)
+    chosen = modes[next(iter(modes)) if mode is None else choice("mode", mode, tuple(modes))]
+    if flag("lin_pred", lin_pred):
+        if chosen.linear is None:
+            raise RStyleError('lin_pred= is for a two-part model, with mode="count" or "zero".')
+        chosen = chosen.linear
+    method = choice("lmer_df", str(lmer_df or _DF_METHODS[0]).lower(), _DF_METHODS)
+    if fit.covariance.df_by_combination is None:
+        return chosen
+    return replace(chosen, df=np.inf if method == "asymptotic" else None, df_method=method)
+
+
+def _modes(fit: HasCovariance) -> dict[str, Mode]:
     if isinstance(fit, HasModes):
-        modes = fit.modes()
-    elif isinstance(fit, LinearPredictor):
+        return fit.modes()
+    if isinstance(fit, LinearPredictor):
         # As in R, only two families get t tests, though others estimate a dispersion.
         df = None if fit.family.name in ("gaussian", "Gamma") else np.inf
-        modes = {"link": Mode(None, scale=scale_of(fit), df=df)}
-    elif isinstance(fit, Categorical):
-        modes = {"prob": probabilities(fit)}
-    else:
-        modes = {"response": Mode(fit.expected, scale=response_scale(fit))}
-    return modes[next(iter(modes)) if name is None else choice("mode", name, tuple(modes))]
+        return {"link": Mode(None, scale=scale_of(fit), df=df)}
+    if isinstance(fit, Categorical):
+        return {"prob": probabilities(fit)}
+    return {"response": Mode(fit.expected, scale=response_scale(fit))}

@@ -1,5 +1,6 @@
 """The reference grid: every level of each factor, at a typical value of each covariate."""
 
+import functools
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -14,6 +15,7 @@ from rstyle.design.design import OFFSET
 from rstyle.design.recipes import inputs_of
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.means.cells import Cells, Column, variable_named
+from rstyle.inference.means.modes import mode_of
 from rstyle.inference.simulation.grids import crossed
 from rstyle.inference.simulation.variables import Setting, Variables
 from rstyle.rlang.conversion import to_value
@@ -31,12 +33,21 @@ class Axis(NamedTuple):
 class Reference:
     """`terms` has the variables of each term, and `nests` those in which a factor is nested."""
 
-    def __init__(self, fit: HasCovariance, at: Any, cov_reduce: Any, cov_keep: Any) -> None:
+    def __init__(
+        self,
+        fit: HasCovariance,
+        at: Any = None,
+        cov_reduce: Any = None,
+        cov_keep: Any = 2,
+        **mode: Any,
+    ) -> None:
         self.fit, self._frame = fit, fit.frame.in_memory("A reference grid")
         self.variables, design = Variables(fit), fit.frame.design
-        in_mean = [design.terms]
+        self.mode, in_mean = mode_of(fit, **mode), [design.terms]
         if len(fit.regressor_names) > len(design.layout.names):
             in_mean += design.terms.others
+        if self.mode.design is not None:
+            in_mean = [fit.layouts[self.mode.design].terms]
         inputs = {key: inputs_of(design.recipes[key]) for key in design.explanatory_keys}
         self.terms = [
             frozenset(name for v in term for name in inputs[v])
@@ -64,6 +75,8 @@ class Reference:
         """What gives a covariate's values, unless it has at most so many."""
         if isinstance(reduce, Mapping):
             reduce = {self.named(key): each for key, each in reduce.items()}.get(name, True)
+        if reduce is range:  # R's
+            reduce = functools.partial(np.quantile, q=[0, 1])
         if not (callable(reduce) or isinstance(reduce, bool | None)):
             raise RStyleError("cov_reduce= must be a function, False, or a dict of functions.")
         kept = [str(each) for each in np.ravel(keep if keep is not None else [])]

@@ -163,8 +163,8 @@ class Inferences:
         notes += [*grid.notes, *note_lines(grid.values.covariance.note)]
         if grid.values.absorbed is not None and grid.values.absorbed.any():
             notes.append(ABSORBED)
-        if grid.df_method is not None:
-            notes.append(f"Degrees-of-freedom method: {grid.df_method}")
+        if method := "user-specified" if grid.options.df else grid.df_method:
+            notes.append(f"Degrees-of-freedom method: {method}")
         if grid.scale is not None and self.back_scale is None:
             notes.append(
                 f'Unknown transformation "{grid.scale.name}": no transformation done'

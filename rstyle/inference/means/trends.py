@@ -12,7 +12,14 @@ from rstyle.core.verbs import verb
 from rstyle.design.evaluate import evaluate
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.effects.delta import Linearised
-from rstyle.inference.means.emmeans import OF_GRID, Specs, grid_on, means_of_grid, taken
+from rstyle.inference.means.emmeans import (
+    OF_GRID,
+    OF_REFERENCE,
+    Specs,
+    grid_on,
+    means_of_grid,
+    taken,
+)
 from rstyle.inference.means.families import degree_name
 from rstyle.inference.means.grid import EmmGrid, EmmList
 from rstyle.inference.means.reference import Reference
@@ -47,9 +54,7 @@ def emtrends(
     Confidence level used: 0.95
     """
     degree = whole_number("max_degree", max_degree, 1, 5)
-    reference = Reference(
-        object, options.pop("at", None), options.pop("cov_reduce", None), options.pop("cov_keep", 2)
-    )
+    reference = Reference(object, **taken(options, OF_REFERENCE))
     name, along = _along(reference, var)
     observed = reference.variables.present(name).values
     step = np.ptp(observed) / 1000 if delta_var is None else number("delta_var", delta_var)

@@ -29,7 +29,9 @@ from rstyle.graphics.clouds import draw_cloud, name_points
 from rstyle.graphics.look import POINT, TITLES, finish, read_look
 from rstyle.inference.coefficients.confint import confint_default
 from rstyle.inference.extract import vcov
+from rstyle.inference.means.modes import HasModes
 from rstyle.labelled.components import LogLikelihood
+from rstyle.models.gls import means
 from rstyle.models.gls.anova import analyse
 from rstyle.models.gls.errors import Errors
 from rstyle.models.gls.likelihood import Optimum, ProfiledLikelihood
@@ -41,7 +43,7 @@ from rstyle.numerics.significance import critical_value
 _MOST_ROUNDS = 200  # of the mean and the variance that follows it
 
 
-class GlsFit(LinearPredictor, Likelihood):
+class GlsFit(LinearPredictor, Likelihood, HasModes):
     role = "a structure for the errors, as in gls(); confint() serves any fit"
     reported = ("response", "estimator", "nobs", "sigma", "logLik", "AIC")
     wald_term_tests = ("Chisq",)
@@ -59,6 +61,8 @@ class GlsFit(LinearPredictor, Likelihood):
     anova = verb_method(analyse)
     confint = verb_method(confint_default.__wrapped__)  # type: ignore[attr-defined]
     lines = fit_lines
+    modes = means.modes
+    curvature = cached_property(means.curvature)
 
     @classmethod
     def of(cls, call: Call, frame: MemoryFrame, errors: Errors, is_reml: bool) -> Self:

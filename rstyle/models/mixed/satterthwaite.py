@@ -1,12 +1,8 @@
-"""Satterthwaite's degrees of freedom, as in Kuznetsova, Brockhoff and Christensen (2017).
-
-An estimated variance v is taken for a multiple of a chi-square on 2 v² / var(v) degrees of freedom,
-and var(v) comes from the curvature of the criterion by the delta method.
-"""
+"""Satterthwaite's degrees of freedom, as in Kuznetsova, Brockhoff and Christensen (2017)."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,16 +10,12 @@ from rstyle.core.arrays import Floats
 from rstyle.core.progress import progress
 from rstyle.models.mixed.optimiser import Chart
 from rstyle.models.mixed.roots import Root, packed_spans, unpacked
+from rstyle.numerics.satterthwaite import Curvature
 
 if TYPE_CHECKING:
     from rstyle.models.mixed.criterion import Criterion
 
 _STEP = 1e-4  # of central differences, in a chart's units
-
-
-class Curvature(NamedTuple):
-    covariance: Floats  # of the coefficients of the criterion's orthonormal columns
-    changes: Floats  # its derivative along each of some independent errors of unit variance
 
 
 class Satterthwaite:
@@ -33,17 +25,12 @@ class Satterthwaite:
         self.criterion, self.roots = criterion, roots
 
     def __call__(self, combinations: Floats) -> Floats:
-        covariance, changes = self._curvature
-        rows = combinations @ self.criterion.least_squares.r_inverse
-        with np.errstate(all="ignore"):
-            rows /= abs(rows).max(axis=1, keepdims=True, initial=0)
-            variances = ((rows @ covariance) * rows).sum(axis=1)
-            errors = np.array([((rows @ each) * rows).sum(axis=1) for each in changes])
-            return 2 / np.square(errors / variances).sum(axis=0)
+        return self._curvature.df_of(combinations @ self.criterion.least_squares.r_inverse)
 
     @cached_property
     def _curvature(self) -> Curvature:
-        """Differences of the analytic gradient, along the entries of the covariances' roots."""
+        """For the criterion's orthonormal columns, from differences of its analytic gradient
+        along the entries of the covariances' roots."""
         point = self.criterion(self.roots)
         covariance = point.orthonormal_root @ point.orthonormal_root.T
         moves = list(_moves(Chart(self.roots, np.zeros(0), point.slope())))

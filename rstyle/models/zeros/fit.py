@@ -20,7 +20,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
-from rstyle.fit.base import component
+from rstyle.fit.base import Prediction, component
 from rstyle.fit.capabilities import Outcomes
 from rstyle.fit.maximum_likelihood import NewtonFit
 from rstyle.fit.separation import Separation
@@ -28,11 +28,11 @@ from rstyle.inference.coefficients.confint import Parm
 from rstyle.inference.coefficients.estimate_tables import estimate_table
 from rstyle.inference.coefficients.tests import coefci, coeftest
 from rstyle.inference.design_tables import design_matrix
-from rstyle.inference.means.modes import HasModes, Mode
+from rstyle.inference.means.modes import HasModes
 from rstyle.inference.prediction.new_rows import estimable_only, frame_for, refuse_errors
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.components import Components
-from rstyle.models.zeros import boundaries
+from rstyle.models.zeros import boundaries, means
 from rstyle.models.zeros.counts import positive_counts
 from rstyle.models.zeros.likelihood import COUNT, PARTS, ZERO, ModifiedCounts, TwoParts
 from rstyle.models.zeros.printout import fit_lines, summarise
@@ -41,7 +41,7 @@ from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.conversion import to_value
 
 
-class TwoPartFit(NewtonFit, Outcomes, Counts):
+class TwoPartFit(NewtonFit, Outcomes, Counts, HasModes):
     plural = "count models"
     reported = ("response", "family", "nobs", "logLik", "AIC")
     titles: ClassVar[tuple[str, str]]  # of the parts, in a printout
@@ -50,6 +50,7 @@ class TwoPartFit(NewtonFit, Outcomes, Counts):
     summary = verb_method(summarise)
     vuong = verb_method(vuong)
     lines = fit_lines
+    modes = means.modes
 
     @property
     def likelihood(self) -> TwoParts:
@@ -130,6 +131,10 @@ class TwoPartFit(NewtonFit, Outcomes, Counts):
         return self.likelihood.distribution(self.predictors(x, offset, draws)).mean
 
     @property
+    def other_predictions(self) -> dict[str, Prediction]:
+        return means.other_predictions(self)
+
+    @property
     def out_of_range(self) -> str:
         return "a probability above 1"
 
@@ -186,7 +191,7 @@ class TwoPartFit(NewtonFit, Outcomes, Counts):
             counts = self._counts(at)
             of_block, columns = partial(self._probabilities, counts), [f"{k:.0f}" for k in counts]
         elif type != "response":
-            of_block = partial(self._part_prediction, PARTS.index(type))
+            of_block = partial(self._prediction, self.other_predictions[type])
         return frame.per_row(estimable_only(self, frame, of_block), columns)
 
     def _counts(self, at: Any) -> Floats:
@@ -201,12 +206,8 @@ class TwoPartFit(NewtonFit, Outcomes, Counts):
     def _probabilities(self, counts: Floats, block: Block) -> Floats:
         return np.exp(self.distribution(block).log_probability(counts[:, None])).T
 
-    @np.errstate(all="ignore")
-    def _part_prediction(self, part: int, block: Block) -> Floats:
-        predictors = self._fitted_predictors(block)
-        if part == COUNT:
-            return np.exp(predictors[COUNT])
-        return self.likelihood.zero_prediction(predictors)
+    def _prediction(self, predicted: Prediction, block: Block) -> Floats:
+        return predicted(*self.regressors(block), np.nan_to_num(self.estimates)[None])[0]
 
     def _part(self, model: str) -> tuple[slice, tuple[str, ...]]:
         """The place and the names of one part's coefficients, or of all."""
@@ -309,7 +310,7 @@ class InflatedFit(TwoPartFit):
         return self if boundaries.lacks_inflation(self) else super().warned()
 
 
-class HurdleFit(TwoPartFit, HasModes):
+class HurdleFit(TwoPartFit):
     titles = "Count model", "Zero hurdle model"
     qualifier = "truncated "
 
@@ -320,7 +321,3 @@ class HurdleFit(TwoPartFit, HasModes):
     @component
     def dist(self) -> Any:
         return Components(**dict(zip(PARTS, self.likelihood.dists, strict=True)))
-
-    def modes(self) -> dict[str, Mode]:
-        """R's emmeans gives t tests here, though not for a zero-inflated model."""
-        return {"response": Mode(self.expected, df=self.df_residual)}
