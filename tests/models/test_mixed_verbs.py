@@ -223,7 +223,8 @@ def test_each_result_says_which_groups_it_is_for(herds):
         assert_allclose(found.estimate.iloc[0], typical)
         assert "For a typical herd" in repr(found)
     assert "For given groups of herd" in repr(herds.avg_slopes())
-    assert "For a typical herd" in repr(herds.emmeans("period"))
+    assert "For a typical herd" in repr(herds.emmeans("period", groups="typical"))
+    assert "herd" not in repr(herds.emmeans("period"))  # R's printout
     assert "Averaged over groups of herd" in repr(herds.sim_ame("period", 5, groups="average"))
     assert "For a typical herd" in herds.plot_predictions("period", groups="typical").get_xlabel()
 

@@ -112,10 +112,11 @@ def sim_ame_mixed(
 
 
 def of_means(verb: Callable[..., Any]) -> Callable[..., Any]:
-    """By default for a typical group, as in R. With the identity link that needs no saying."""
+    """By default for a typical group, as in R, and with R's printout. The identity link needs no
+    note either way."""
     body = shared(verb)
 
-    def method(fit: "MixedFit", *args: Any, groups: Any = "typical", **how: Any) -> Any:
+    def method(fit: "MixedFit", *args: Any, groups: Any = None, **how: Any) -> Any:
         if fit.note is not None:
             return body(fit, *args, **how)
         held, is_average = _read(fit, groups or "typical", None)
@@ -124,7 +125,7 @@ def of_means(verb: Callable[..., Any]) -> Callable[..., Any]:
                 "A reference grid has no random groups. For given ones, use avg_predictions() with "
                 f'by="{fit.z.terms[0].groups.label.partition(":")[0]}", or sim().'
             )
-        if fit.family.link == "identity":
+        if groups is None or fit.family.link == "identity":
             return body(replace(fit.given([]), note=""), *args, **how)
         return body(_scoped(fit, [], is_average, _OF_BETA * is_average), *args, **how)
 
