@@ -146,3 +146,18 @@ def test_a_leverage_is_the_pull_of_a_rows_own_response():
     same((moved.fitted() - fit.fitted())[7], fit.hatvalues()[7])
     same(fit.hatvalues().sum(), fit.df)
     same(fit.update(w=None).y, smooth_spline(cars, spar=0.5).y)
+
+
+def test_a_run_of_sorted_rows_is_the_same_neighbourhood():
+    """A few points are fitted from all the rows, and many from runs of them."""
+    d = sample().assign(x=lambda d: d.x.round(2))
+    fit = direct("y ~ x + z", d, span=0.2, parametric="z", weights="w")
+    same(fit.predict(d.head(20)), fit.fitted().head(20), 1e-10)
+
+
+def test_the_search_goes_past_the_usual_limit_where_knots_are_close():
+    rng = np.random.default_rng(1)
+    x = rng.uniform(size=2000)
+    y = np.sin(6 * x) + rng.normal(0, 0.3, 2000)
+    assert smooth_spline(x, y, df=5, all_knots=True).df == pytest.approx(5, abs=0.01)
+    assert smooth_spline(x, y, all_knots=True).df == pytest.approx(smooth_spline(x, y).df, rel=0.05)

@@ -5,6 +5,7 @@ Points are columns here: an array of them is predictors by rows.
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from rstyle.core.errors import RStyleError, warn
 from rstyle.core.frozen import Frozen
 from rstyle.core.threads import in_parallel
 
-_CELLS = 16_384  # centres times rows in one piece, which then stays in cache
+_CELLS = 65_536  # centres times rows in one piece, which then stays in cache
 _WELL_POSED = 1e-6  # the least ratio of eigenvalues at which normal equations keep ten digits
 _SINGULAR = 100 * np.finfo(float).eps  # as a ratio of singular values
 
@@ -40,17 +41,43 @@ class Neighbourhoods(Frozen):
         return min(int(len(self.weights) * self.span + 1e-5), len(self.weights))
 
     def fit(self, centres: Floats, y: Floats) -> "LocalFits":
-        step = max(_CELLS // len(y), 1)
-        pieces = [centres[:, i : i + step] for i in range(0, max(centres.shape[1], 1), step)]
-        work = in_parallel if len(pieces) > 8 else map
-        found = work(lambda piece: self._fit(piece, y), pieces)
-        radii, roots, coefficients, ranks = map(np.concatenate, zip(*found, strict=True))
+        """Along one predictor a neighbourhood is a run of the sorted rows, and no other is read."""
+        among, order, firsts = self, np.arange(centres.shape[1]), None
+        if len(self.local) == 1 and len(y) * len(order) > _CELLS:
+            rows, order = self.x[self.local[0]].argsort(), centres[self.local[0]].argsort()
+            among, y = replace(self, x=self.x.take(rows, 1), weights=self.weights[rows]), y[rows]
+            firsts = among._firsts(centres[self.local[0]])
+
+        def fit_some(chosen: slice) -> tuple[Floats, Floats, Floats, Ints]:
+            some = order[chosen]
+            if firsts is None:
+                return among._fit(centres[:, some], y, slice(0, len(y)), slice(None))
+            start, stop = firsts[some[0]], firsts[some[-1]] + self.size
+            ends = firsts[some, None] + [0, self.size - 1]
+            return among._fit(centres[:, some], y, slice(start, stop), ends)
+
+        pieces = list(
+            pieces_of(max(len(order), 1), _CELLS // (len(y) if firsts is None else self.size + 100))
+        )
+        found = (in_parallel if len(pieces) > 8 else map)(fit_some, pieces)
+        back = order.argsort()
+        radii, roots, coefficients, ranks = (
+            np.concatenate(each)[back] for each in zip(*found, strict=True)
+        )
         return LocalFits(self, centres, radii, roots, coefficients, ranks < len(self.columns))
 
-    def _fit(self, centres: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Ints]:
-        radii, p = self._radii(centres), len(self.columns)
+    def _firsts(self, centres: Floats) -> Ints:
+        """Where each run starts: it moves on once the row after it is nearer than its first."""
+        along = self.x[self.local[0]]
+        return ((along[: -self.size] + along[self.size :]) / 2).searchsorted(centres)
+
+    def _fit(
+        self, centres: Floats, y: Floats, near: slice, edges: slice | Ints
+    ) -> tuple[Floats, Floats, Floats, Ints]:
+        """Only the `near` rows have weight, and each centre's farthest is among its `edges`."""
+        radii, p = self._radii(centres, edges), len(self.columns)
         gram, moments = np.zeros((len(radii), p, p)), np.zeros((len(radii), p))
-        for rows in pieces_of(len(y), _CELLS):
+        for rows in pieces_of(near.stop, _CELLS // max(len(radii), 1), near.start):
             design, weights = self.around(centres, radii, rows)
             weighted = design * weights[:, None]
             gram += weighted @ design.transpose(0, 2, 1)
@@ -82,11 +109,11 @@ class Neighbourhoods(Frozen):
         factor[:, :rank] = vt[:rank].T / values[:rank] / norms[:, None]
         return factor, factor[:, :rank] @ (root * y[near] @ u[:, :rank]), rank
 
-    def _radii(self, centres: Floats) -> Floats:
+    def _radii(self, centres: Floats, edges: slice | Ints) -> Floats:
         """Squared."""
-        squares = _sum_of_squares([self.x[j] - centres[j, :, None] for j in self.local])
-        squares.partition(self.size - 1)
-        radii = squares[:, self.size - 1] * max(self.span, 1)
+        squares = _sum_of_squares([self.x[j][edges] - centres[j, :, None] for j in self.local])
+        squares.partition(farthest := min(self.size, squares.shape[1]) - 1)
+        radii = squares[:, farthest] * max(self.span, 1)
         if not radii.all():
             raise _too_narrow(self.span)
         return radii
@@ -134,8 +161,9 @@ class LocalFits(NamedTuple):
         return self
 
 
-def pieces_of(size: int, step: int) -> Iterator[slice]:
-    return (slice(start, start + max(step, 1)) for start in range(0, size, max(step, 1)))
+def pieces_of(stop: int, step: int, start: int = 0) -> Iterator[slice]:
+    step = max(step, 1)
+    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
 
 
 def _sum_of_squares(gaps: list[Floats]) -> Floats:

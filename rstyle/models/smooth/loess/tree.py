@@ -105,7 +105,8 @@ def grow(x: Floats, local: Ints, most_rows: int) -> Tree:
         axis, cut = local[widest], _cut(points[widest])
         if cut not in box[axis]:
             splits[-1] = axis, cut, len(cells)
-            is_low = points[widest] <= cut
+            if (is_low := points[widest] <= cut).all():  # ties at the top are shared out
+                is_low[points[widest].argsort(kind="stable")[(len(is_low) + 1) // 2 :]] = False
             for rows, side in ((is_low, (box[axis][0], cut)), (~is_low, (cut, box[axis][1]))):
                 members[len(cells)] = points.compress(rows, axis=1)
                 cells.append(([*box[:axis], side, *box[axis + 1 :]], depth + 1))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError
 
 # R's penalty has this for the 1/3 of a squared line's integral. It is another penalty by 0.1% at
 # most, and using it makes each spar and lambda mean what it means in R.
@@ -92,16 +91,19 @@ class Problem:
         """Times a weight, each is a leverage."""
         return self.kernels.variances(*self.design, solved.inverse)
 
-    def require_accurate(self, solved: Solved) -> None:
-        """A line has no penalty, so it must come back from the smoother as it went in."""
+    def is_accurate(self, solved: Solved) -> bool:
+        """A line has no penalty, so it must come back from the smoother as it went in; and the
+        leverages must be shares that add up to df."""
         line = self.kernels.values(*self.design, _greville(self.knots)) - 1 / 3
         moments = self.kernels.products(*self.design, self.pooled.w, line, len(self.moments))[1]
         back = self.kernels.solve(self.gram + solved.lambda_ * self.penalty, moments)[0]
-        if not np.abs(self.kernels.values(*self.design, back) - line).max() < 1e-3:
-            raise RStyleError(
-                f"At lambda = {solved.lambda_:.3g} rounding swamps the spline's equations. Use "
-                "fewer knots (nknots=) or a less extreme smoothing parameter; for a line, lm()."
-            )
+        leverages = self.pooled.w * self.variances(solved)
+        errors = [
+            np.abs(self.kernels.values(*self.design, back) - line).max(),
+            np.abs(leverages - 0.5).max() - 0.5,
+            abs(leverages.sum() / solved.df - 1),
+        ]
+        return all(error < 1e-3 for error in errors)
 
 
 def _greville(knots: Floats) -> Floats:

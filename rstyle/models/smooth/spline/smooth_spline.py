@@ -12,6 +12,7 @@ from rstyle.core.arguments import count, flag, number, positive, public, whole_n
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
+from rstyle.core.threads import serial_blas
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.matrix_call import is_formula
@@ -115,6 +116,7 @@ class Spline(SmoothFitter):
     control_spar: Annotated[Any, control_of(*_CONTROL)] = None
     tol: Annotated[float | None, positive] = None
 
+    @serial_blas()
     def __call__(self, call: Call) -> SplineFit:
         if sum(each is not None for each in (self.df, self.spar, self.lambda_)) > 1:
             raise RStyleError("df=, spar= and lambda_= each set the smoothness. Give one of them.")
@@ -134,7 +136,11 @@ class Spline(SmoothFitter):
             spar, solved = self.spar, problem.solve(problem.lambda_at(self.spar))
         else:
             spar, solved, iterations = self._search(problem)
-        problem.require_accurate(solved)
+        if not problem.is_accurate(solved):
+            raise RStyleError(
+                f"At lambda = {solved.lambda_:.3g} rounding swamps the spline's equations. That "
+                "comes of very many knots, a very skewed x, or an extreme smoothing parameter."
+            )
         best = problem.solve(problem.lambda_at(spar)) if iterations else solved
         residuals, variances = problem.residuals(solved), problem.variances(solved)
         if self.cv:
@@ -202,11 +208,23 @@ class Spline(SmoothFitter):
         elif self.cv and len(pooled.x) < len(pooled.group):
             warn("With ties in x, cv=True leaves out each group of tied rows together.")
         spar, solved, iterations = self._brent(problem, low, high)
-        if self.df is None:
-            return spar, solved, iterations
-        if solved.df > 1.01 * self.df and "high" not in control:  # as with very many knots
-            spar, solved, iterations = self._brent(problem, high, high + 1.5)
-        if not math.isclose(solved.df, self.df, rel_tol=0.01):
+        if (
+            self.df is None
+            and not self.cv
+            and self.df_offset + self.penalty * solved.df > pooled.w.sum() + 0.01
+        ):
+            raise RStyleError(
+                "The search ended where penalty= and df_offset= count more degrees of freedom than "
+                "there are rows, and GCV means nothing. Lower them, or raise low in control_spar=."
+            )
+        # With very close knots, even the usual limit leaves a rough curve.
+        if spar > high - 0.01 and solved.df > 1.01 * (self.df or 2.5) and "high" not in control:
+            further = self._brent(problem, high, high + 1.5)
+            if self.df is not None or problem.is_accurate(further[1]):
+                spar, solved, iterations = further
+            else:
+                warn("A smoother curve may be better, but rounding hides it. Use fewer knots.")
+        if self.df is not None and not math.isclose(solved.df, self.df, rel_tol=0.01):
             raise RStyleError(
                 f"df={self.df:g} is out of reach with these knots and limits on spar: the search "
                 f"ended at {solved.df:.4g}. Change df=, nknots= or control_spar=."
