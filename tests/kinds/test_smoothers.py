@@ -161,3 +161,12 @@ def test_the_search_goes_past_the_usual_limit_where_knots_are_close():
     y = np.sin(6 * x) + rng.normal(0, 0.3, 2000)
     assert smooth_spline(x, y, df=5, all_knots=True).df == pytest.approx(5, abs=0.01)
     assert smooth_spline(x, y, all_knots=True).df == pytest.approx(smooth_spline(x, y).df, rel=0.05)
+
+
+def test_the_search_leaves_a_dip_that_a_smoother_curve_beats():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        x = np.exp(rng.normal(size=30))
+        y = np.sin(x) + rng.normal(0, 0.5, 30)
+        fit, line = (smooth_spline(x, y, cv=True, spar=spar) for spar in (None, 1.5))
+        assert 0.9 * fit.crit <= line.crit

@@ -53,7 +53,7 @@ class Neighbourhoods(Frozen):
             if firsts is None:
                 return among._fit(centres[:, some], y, slice(0, len(y)), slice(None))
             start, stop = firsts[some[0]], firsts[some[-1]] + self.size
-            ends = firsts[some, None] + [0, self.size - 1]
+            ends = np.add.outer(firsts[some], [0, self.size - 1])
             return among._fit(centres[:, some], y, slice(start, stop), ends)
 
         pieces = list(

@@ -30,6 +30,7 @@ from rstyle.rlang.arguments import as_numbers, name_of, numbers_in, paired
 from rstyle.rlang.syntax.tree import Name, Node
 
 _CONTROL = {"low": -1.5, "high": 1.5, "tol": 1e-4, "eps": 2e-8, "maxit": 500}
+_STRIDE = 0.3  # in spar, between the curves that a search is checked against
 
 
 @public
@@ -117,6 +118,7 @@ class Spline(SmoothFitter):
     tol: Annotated[float | None, positive] = None
 
     @serial_blas()
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")  # at a leverage of 1
     def __call__(self, call: Call) -> SplineFit:
         if sum(each is not None for each in (self.df, self.spar, self.lambda_)) > 1:
             raise RStyleError("df=, spar= and lambda_= each set the smoothness. Give one of them.")
@@ -208,6 +210,8 @@ class Spline(SmoothFitter):
         elif self.cv and len(pooled.x) < len(pooled.group):
             warn("With ties in x, cv=True leaves out each group of tied rows together.")
         spar, solved, iterations = self._brent(problem, low, high)
+        if self.df is None and (better := self._smoother_start(problem, solved, spar, high)):
+            spar, solved, iterations = self._brent(problem, *better)
         if (
             self.df is None
             and not self.cv
@@ -230,6 +234,16 @@ class Spline(SmoothFitter):
                 f"ended at {solved.df:.4g}. Change df=, nknots= or control_spar=."
             )
         return spar, solved, iterations
+
+    def _smoother_start(
+        self, problem: Problem, solved: Solved, spar: float, high: float
+    ) -> tuple[float, float] | None:
+        """Where to look again, if the search fell into a dip far worse than a smoother curve."""
+        least, bounds = 0.9 * self._criterion(problem, solved), None
+        for each in np.arange(high, spar + _STRIDE, -_STRIDE).tolist():
+            if (value := self._criterion(problem, problem.solve(problem.lambda_at(each)))) < least:
+                least, bounds = value, (each - _STRIDE, min(each + _STRIDE, high))
+        return bounds
 
     def _brent(self, problem: Problem, low: float, high: float) -> tuple[float, Solved, int]:
         """As in R, the fit is the last one tried, which is within the tolerance of the best."""
