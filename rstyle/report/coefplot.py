@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import confidence_level, public
-from rstyle.core.errors import RStyleError, listing, type_name
+from rstyle.core.arrays import Floats
+from rstyle.core.errors import RStyleError, listing
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.graphics.canvas import Axes, new_axes
@@ -18,8 +19,9 @@ from rstyle.graphics.look import FRAME, finish, name_ticks, read_look
 from rstyle.inference.effects.result import Effects
 from rstyle.inference.simulation.bands import mark_no_effect
 from rstyle.labelled.tidy import wald_bounds
-from rstyle.report.tables.labels import renaming
-from rstyle.report.tidy import coefficient_columns
+from rstyle.report.tables.labels import INTERCEPT, Coefficient
+from rstyle.report.tables.models import Fitted, Tidied
+from rstyle.report.tables.rows import Model, Rows
 
 _MOST_INTERVALS = 400
 _MARKERS = "osD^v<>p"  # so that the models stay apart in grey
@@ -41,9 +43,9 @@ def coefplot(
 ) -> Axes:
     """Plot estimates with their intervals, a row for each term and a colour for each model.
 
-    models: fits, marginal effects or tidy frames; or a dict of them by name.
-    keep, drop: regular expressions for the terms to show, or to leave out.
-    rename: other names for terms.
+    models: fits, marginal effects, marginal means, contrasts or tidy frames; or a dict of them.
+    keep, drop: regular expressions for R's names of the terms to show, or to leave out.
+    rename: labels for coefficients, terms or variables, as in `regression_table`.
     conf_level: by default 0.95, or the level at which effects were computed.
     exponentiate: show odds or rate ratios, on a log scale.
     intercept: whether to show intercepts and thresholds.
@@ -55,15 +57,23 @@ def coefplot(
     """
     named = _named(models)
     level = None if conf_level is None else confidence_level(conf_level, "conf_level")
-    tables = [_intervals(model, level, vcov, intercept) for model in named.values()]
-    every = list(dict.fromkeys(term for table in tables for term in table.index))
-    terms = [
-        term
-        for term in every
-        if (keep is None or _matches("keep", keep, term)) and not _matches("drop", drop, term)
-    ]
+    rows = Rows([_read(name, each, level, vcov) for name, each in named.items()], rename, False)
+    every, tables = [], []  # each table has the position of a model's estimate, by its label
+    for name, model, own in zip(named, rows.models, rows.own, strict=True):
+        tables.append(table := dict[str, int]())
+        for j in _candidates(model, own, intercept):
+            every.append(term := own[j].name)
+            label = ": ".join(filter(None, rows.place(own[j].key)))
+            is_kept = keep is None or _matches("keep", keep, term)
+            if not is_kept or _matches("drop", drop, term):
+                continue
+            if table.setdefault(label, j) != j:
+                raise RStyleError(f"{name} has several estimates that are labelled '{label}'.")
+    terms = list(dict.fromkeys(label for table in tables for label in table))
     if not terms:
-        raise RStyleError(f"No term is left to plot. There are {listing(every) or 'none'}.")
+        raise RStyleError(
+            f"No term is left to plot. There are {listing(dict.fromkeys(every)) or 'none'}."
+        )
     if len(terms) * len(tables) > _MOST_INTERVALS:
         raise RStyleError(
             f"A plot has room for {_MOST_INTERVALS} intervals, and this has "
@@ -72,22 +82,19 @@ def coefplot(
     xlab, log = ("Ratio", "x") if exponentiate else ("Estimate", "")
     look = read_look("coefplot", graphics, (*FRAME, "col"), col=DISTINCT, xlab=xlab, log=log)
     palette, count = colours(look.col), len(tables)
-    renamed = renaming(rename)
-    names = [str(renamed.get(term, term)) for term in terms]
-    width = 5.2 + 0.07 * min(max(map(len, names)), 60) + (count > 1)
+    width = 5.2 + 0.07 * min(max(map(len, terms)), 60) + (count > 1)
     ax = new_axes(ax, (width, max(1.1 + len(terms) * (0.18 + 0.11 * count), 2.2)))
     handles = []
-    for k, table in enumerate(tables):
-        values = table.reindex(terms).to_numpy(float).T
+    for k, (model, table) in enumerate(zip(rows.models, tables, strict=True)):
+        values = np.full((3, len(terms)), np.nan)
+        values[:, list(map(terms.index, table))] = _intervals(model, level, list(table.values()))
         estimate, low, high = np.exp(values) if exponentiate else values
-        at, colour = (
-            np.arange(len(terms)) + 0.7 * ((k + 0.5) / count - 0.5),
-            palette[k % len(palette)],
-        )
+        at = np.arange(len(terms)) + 0.7 * ((k + 0.5) / count - 0.5)
+        colour = palette[k % len(palette)]
         ax.hlines(at, low, high, color=colour, linewidth=1.4)
         handles += ax.plot(estimate, at, _MARKERS[k % len(_MARKERS)], color=colour, markersize=4.5)
     mark_no_effect(ax, float(exponentiate), "x")
-    name_ticks(ax, "y", range(len(terms)), names)
+    name_ticks(ax, "y", range(len(terms)), terms)
     ax.set_ylim(len(terms) - 0.5, -0.5)
     ax.tick_params("y", length=0)
     if count > 1:
@@ -106,42 +113,43 @@ def _named(models: tuple[Any, ...]) -> dict[str, Any]:
     return {f"({k})": model for k, model in enumerate(given, 1)}
 
 
-def _intervals(model: Any, level: float | None, vcov: Any, intercept: bool) -> pd.DataFrame:
-    """The estimates and their ends, by term."""
-    if isinstance(model, Fit):
-        is_shown = model.is_slope | (intercept or not model.is_slope.any())
-        shown = np.flatnonzero(is_shown & ~np.isnan(model.estimates)).tolist()
-        level = (level or 0.95) if isinstance(model, HasCovariance) else None
-        columns, _ = coefficient_columns("coefplot", model, level, vcov, shown)
-        return (
-            pd.DataFrame(columns, list(model.parameter_names)).reindex(columns=_COLUMNS).iloc[shown]
-        )
+def _read(name: str, given: Any, level: float | None, vcov: Any) -> Model:
+    if isinstance(given, Fit):
+        return Fitted(given, vcov, "coefplot")
     if vcov is not None:
         raise RStyleError("vcov= is for fits. Give it where the other estimates are made.")
-    if isinstance(model, Effects):
-        return model.tidy(conf_level=level).set_axis(model.labels()).reindex(columns=_COLUMNS)
-    if not isinstance(model, pd.DataFrame):
-        if not hasattr(model, "tidy"):
-            raise RStyleError(
-                f"coefplot() takes fits, effects and frames, not a {type_name(model)}."
-            )
-        model, level = model.tidy(conf_int=True, conf_level=level or 0.95), None
-    table = model.rename(columns=lambda name: str(name).replace(".", "_"))
-    if not {"term", "estimate"} <= set(table) or table["term"].duplicated().any():
-        raise RStyleError("A tidy frame needs the columns term and estimate, and each term once.")
-    if level is not None or "conf_low" not in table:
-        if "std_error" in table:
-            table = table.assign(**wald_bounds(dict(table.items()), level or 0.95, np.inf))
-        elif level is not None:
+    own = given.about.level if isinstance(given, Effects) else 0.95
+    return Tidied(given, name, level or own, "coefplot")
+
+
+def _candidates(model: Model, own: list[Coefficient], intercept: bool) -> list[int]:
+    if isinstance(model, Fitted):
+        is_slope, is_known = model.fit.is_slope, ~np.isnan(model.fit.estimates)
+    else:
+        is_slope = np.array([each.term != (INTERCEPT,) for each in own], bool)
+        is_known = np.ones(len(own), bool)
+    return np.flatnonzero((is_slope | (intercept or not is_slope.any())) & is_known).tolist()
+
+
+def _intervals(model: Model, level: float | None, shown: list[int]) -> Floats:
+    """The estimates and their two ends. A frame's own stand, unless a level is asked for."""
+    if isinstance(model, Fitted):
+        level = (level or 0.95) if isinstance(model.fit, HasCovariance) else None
+        columns = model.estimates(level, shown).columns
+    else:
+        has_own = {"conf_low", "conf_high"} <= set(model.frame) and (model.has_level or not level)
+        columns = model.estimates((level or 0.95) if has_own else None, shown).columns
+        if not has_own and "std_error" in columns:
+            columns |= wald_bounds(columns, level or 0.95, np.inf)
+        elif not has_own and level:
             raise RStyleError("conf_level= needs a column std_error in a tidy frame.")
-    table = table.set_axis(table["term"].astype(str)).reindex(columns=_COLUMNS)
-    return table if intercept else table.drop(index="(Intercept)", errors="ignore")
+    return pd.DataFrame(columns).reindex(columns=_COLUMNS).to_numpy(float)[shown].T
 
 
 def _matches(argument: str, patterns: Any, term: str) -> bool:
     """A part of the term matches it as it is typed too, whatever symbols it has."""
     given = [] if patterns is None else np.ravel(np.array(patterns, dtype=object)).tolist()
     try:
-        return any(pattern in term or re.search(pattern, term) for pattern in given)
+        return any(each in term or re.search(each, term) for each in given)
     except (re.error, TypeError) as error:
         raise RStyleError(f"{argument}= must be regular expressions: {error}.") from None

@@ -303,4 +303,4 @@ def test_tables_and_figures_have_both_parts():
         line.split()[0] for line in repr(regression_table(fit)).splitlines() if line[0] != " "
     ]
     assert labels.index("count") < labels.index("Log(theta)") < labels.index("zero")
-    assert [x.get_text() for x in coefplot(fit).axes.get_yticklabels()] == ["count_x", "zero_z"]
+    assert [x.get_text() for x in coefplot(fit).axes.get_yticklabels()] == ["count: x", "zero: z"]

@@ -202,6 +202,16 @@ def test_each_part_of_a_model_has_a_panel():
     assert labels == ["count", "fem: Women", "Log(theta)", "Zeros", "ment"]
 
 
+def test_the_effect_of_a_dummy_shares_the_row_of_its_coefficient():
+    fit = r.lm("mpg ~ am", MTCARS)
+    assert by_label(fit, r.avg_slopes(fit))["am"] == ["7.245***", "7.245***"]
+
+
+def test_results_that_do_not_know_their_data_are_not_refused_as_strangers():
+    fit = r.lm("mpg ~ factor(cyl)", MTCARS)
+    assert "cyl6" in by_label(r.avg_slopes(fit), r.sim_ame(fit, "cyl"))
+
+
 def test_fits_with_nothing_in_common_are_refused_until_the_rows_are_named():
     fits = [SHORT, r.lm("dist ~ speed", r.data("cars"))]
     with pytest.raises(r.RStyleError, match="nothing in common"):

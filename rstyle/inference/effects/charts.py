@@ -46,14 +46,15 @@ class Chart:
         points: float = 0,
         rug: bool = False,
     ) -> None:
-        self.fit, self.names, self.ylab = table.fit, names, ylab
+        self.fit, self.names = table.fit, names
+        self.ylab = ylab and self._label(ylab)
         self.null, self.points, self.rug = null, points, rug
         self.variables, own = Variables(self.fit), table.about.own_keys
         if (points or rug) and not set(names) <= set(self.variables.names):
             raise RStyleError("points= and rug= show variables of the model, and by= has another.")
-        self.titles = {free_name(name, own): name for name in names[1:]}
+        self.titles = {free_name(name, own): self._label(name) for name in names[1:]}
         if "group" in own:
-            self.titles["group"] = self.fit.layout.terms.column_name(0)
+            self.titles["group"] = self._label(self.fit.layout.terms.column_name(0))
         self.colour, self.facets = list(self.titles)[:1], list(self.titles)[1:]
         self.effects = [key for key in ("term", "contrast") if key in own]
 
@@ -65,6 +66,9 @@ class Chart:
         value = to_value(rows[self.x])
         self.across = Variable(names[0], value if self.is_curve else as_factor(value))
         self.rows = rows.assign(**{self.x: self.across.positions})
+
+    def _label(self, name: str) -> str:
+        return self.fit.call.data.variable_labels.get(name) or name
 
     def drawn(self, verb: str, ax: Any, graphics: Mapping[str, Any]) -> Any:
         parts = _split(self.rows, [*self.effects, *self.facets])
@@ -96,9 +100,10 @@ class Chart:
     def _look(self, verb: str, key: Key, graphics: Mapping[str, Any]) -> Look:
         ylab, facets = self.ylab, zip(self.facets, key[len(self.effects) :], strict=True)
         if self.effects:
-            ylab = f"Slope of {key[0]}" if key[1] == "dY/dX" else f"{key[0]}: {key[1]}"
+            term = self._label(key[0])
+            ylab = f"Slope of {term}" if key[1] == "dY/dX" else f"{term}: {key[1]}"
         main = ", ".join(f"{self.titles[name]} = {_text(value)}" for name, value in facets) or None
-        titles = {"main": main, "xlab": self.names[0], "ylab": ylab}
+        titles = {"main": main, "xlab": self._label(self.names[0]), "ylab": ylab}
         return read_look(verb, graphics, FRAME + LINE, col=DISTINCT, lwd=1.6, **titles)
 
     def _draw(self, ax: Axes, rows: pd.DataFrame, styles: Styles) -> dict[Key, Any]:

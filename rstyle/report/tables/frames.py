@@ -23,11 +23,13 @@ _P_VALUE = re.compile(r"Pr\(.*|(adj[._])?p[._ -]?value|p adj", re.IGNORECASE)
 _HEADS = {
     "term": "Term",
     "contrast": "Contrast",
+    "null_value": "Null",
     "estimate": "Estimate",
     "std_error": "Std. error",
     "statistic": "Statistic",
     "p_value": "p-value",
     "adj_p_value": "Adjusted p-value",
+    "s_value": "S",
     "sumsq": "Sum of squares",
     "meansq": "Mean square",
     "conf_low": "Lower",

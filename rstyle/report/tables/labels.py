@@ -98,17 +98,20 @@ def _columns(design: Design, layout: Layout) -> Iterator[tuple[Piece, ...]]:
 
 
 def as_fits_have_them(rows: Iterable[Coefficient], fitted: list[Coefficient]) -> list[Coefficient]:
-    """A frame's `factor(cyl)6` is that dummy, and so is its contrast "6 - 4" if 4 has none."""
+    """A frame's `factor(cyl)6` is that dummy, and so is its contrast "6 - 4" if 4 has none.
+    The contrast "1 - 0" of a number is that number's own row."""
     named = {each.name: each for each in fitted}
     dummies = {
         (each.part, bare(piece.variable), piece.level): each
         for each in fitted
         for piece in each.pieces
-        if piece.is_factor and len(each.pieces) == 1
+        if len(each.pieces) == 1
     }
 
     def matched(row: Coefficient) -> Coefficient:
         variable, (level, minus, base) = bare(row.term[0]), row.pieces[0].level.partition(" - ")
+        if (level, base) == ("1", "0") and (number := dummies.get((row.part, variable, ""))):
+            return number
         if minus and (row.part, variable, base) not in dummies:
             return dummies.get((row.part, variable, level), row)
         return named.get(row.name, row)

@@ -33,8 +33,8 @@ class Estimates(NamedTuple):
 
 
 class Fitted:
-    def __init__(self, fit: Fit, vcov: Any) -> None:
-        self.fit, self.vcov, self.reported = fit, vcov, fit.reported
+    def __init__(self, fit: Fit, vcov: Any, verb: str = "regression_table") -> None:
+        self.fit, self.vcov, self.verb, self.reported = fit, vcov, verb, fit.reported
         self.coefficients = coefficients_of(fit)
         self.variable_labels: Mapping[str, str] = fit.call.data.variable_labels
         self.categories = fit.lev if isinstance(fit, Categorical) else []
@@ -45,9 +45,7 @@ class Fitted:
         return self.fit.description()
 
     def estimates(self, level: float | None, shown: list[int]) -> Estimates:
-        columns, covariance = coefficient_columns(
-            "regression_table", self.fit, level, self.vcov, shown
-        )
+        columns, covariance = coefficient_columns(self.verb, self.fit, level, self.vcov, shown)
         if covariance is None:
             return Estimates(columns)
         return Estimates(columns, covariance.note, covariance.clusters or None)
@@ -73,15 +71,17 @@ class Tidied:
     categories: tuple[str, ...] = ()
     data_columns: tuple[str, ...] = ()
 
-    def __init__(self, given: Any, name: str, level: float | None) -> None:
+    def __init__(
+        self, given: Any, name: str, level: float | None, verb: str = "regression_table"
+    ) -> None:
         self.name, self.description = name, dict[str, Any]()
         frame, self.has_level = tidy_frame(given, level)
         is_path = hasattr(type(given), "select") and not hasattr(type(given), "columns")
         if frame is None or is_path:
             raise RStyleError(
-                f"regression_table() needs a fit, effects or a tidy frame, or a list or a dict of "
-                f"them, not a {type_name(given)}. Take a fit from a path with .select(), and name "
-                'the other arguments, as in format="latex".'
+                f"{verb}() needs a fit, effects or a tidy frame, or a list or a dict of "
+                f"them, not a {type_name(given)}. Take a fit from a path with .select(), and pass "
+                "the other arguments by name."
             )
         self.variable_labels: Mapping[str, str] = frame.attrs.get("variable_labels", {})
         if isinstance(getattr(type(given), "fit", None), property):  # as effects know theirs

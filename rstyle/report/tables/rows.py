@@ -157,7 +157,10 @@ class Rows:
         return {frozenset(map(bare, term)) for term in (*self.absorbed[i], *dummies)}
 
     def require_something_in_common(self) -> None:
-        """Refuse models of which no two share a variable or a label: they were mixed up."""
+        """Refuse fits of which no two share a variable or a label: they were mixed up. A frame
+        does not say what data it came from."""
+        if not all(isinstance(model, Fitted) for model in self.models):
+            return
         seen: set[str] = set()
         for model, own in zip(self.models, self.own, strict=True):
             responses = map(inner_name, listed(model.description.get("response")))

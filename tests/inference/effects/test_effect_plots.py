@@ -61,7 +61,7 @@ def test_coefplot_puts_each_models_terms_on_their_own_rows():
     small = r.update(logit, "~ factor(race)")
     ax = coefplot({"small": small, "large": logit}, drop=":", rename={"lwt": "$ weight $"})
     terms = ["factor(race)2", "factor(race)3", "lwt", "smoke"]
-    assert ticks(ax) == [*terms[:2], "$ weight $", "smoke"]
+    assert ticks(ax) == ["race: 2", "race: 3", "$ weight $", "smoke"]
     assert_allclose(ax.lines[0].get_xdata(), r.coef(small).reindex(terms))
     assert_allclose(np.array(ax.collections[1].get_segments())[..., 0], r.confint(logit, terms))
 
@@ -75,11 +75,37 @@ def test_coefplot_takes_effects_frames_and_ratios():
     assert ax.get_xscale() == "log"
 
 
+def test_coefplot_labels_and_aligns_rows_as_a_table_does():
+    d = birthwt.copy()
+    d.attrs["variable_labels"] = {"smoke": "Smoked"}
+    linear = r.lm("low ~ smoke + factor(race)", d)
+    ax = coefplot(linear, r.avg_slopes(linear), rename={"race": "Race"})
+    assert ticks(ax) == ["Smoked", "Race: 2", "Race: 3"]
+    assert_allclose(ax.lines[0].get_xdata(), ax.lines[1].get_xdata())
+    assert ticks(coefplot(linear, keep="smoke")) == ["Smoked"]
+
+
+def test_a_plot_of_predictions_takes_its_titles_from_the_labels_of_the_data():
+    d = birthwt.copy()
+    d.attrs["variable_labels"] = {"bwt": "Grams", "lwt": "Pounds", "smoke": "Smoked"}
+    ax = plot_predictions(r.lm("bwt ~ lwt + smoke", d), condition=["lwt", "smoke"])
+    titles = ax.get_xlabel(), ax.get_ylabel(), ax.get_legend().get_title().get_text()
+    assert titles == ("Pounds", "Grams", "Smoked")
+
+
+def test_coefplot_takes_contrasts_with_their_adjusted_intervals():
+    contrasts = r.pairs(r.emmeans(logit, "race"))
+    ax = coefplot(contrasts, conf_level=0.9)
+    ends = r.confint(contrasts, level=0.9)[["asymp.LCL", "asymp.UCL"]]
+    assert_allclose(np.array(ax.collections[0].get_segments())[..., 0], ends)
+
+
 @pytest.mark.parametrize(
     ("model", "arguments", "words"),
     [
+        (r.data_frame(term=["a", "a"], estimate=[1, 2]), {}, "several estimates"),
         (3, {}, "not a int"),
-        (birthwt, {}, "term and estimate"),
+        (birthwt, {}, "one column 'estimate'"),
         (logit, {"keep": "age"}, "No term is left"),
         (logit, {"keep": "["}, "regular expressions"),
         (r.tidy(logit), {"vcov": "HC3"}, "is for fits"),
