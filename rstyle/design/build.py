@@ -61,6 +61,8 @@ def build_frame(
     nodes = expressions(terms, weights, offset)
     found = {key: evaluated(node, evaluate, data, key) for key, node in nodes.items()}
     values = {key: each.value for key, each in found.items()}
+    recipes = {key: each.recipe for key, each in found.items()}
+    del found  # so that the rows that are not chosen can be freed
     rows, values = _choose_rows(terms, values, data, subset, na_action)
     schemes = _read_contrasts(contrasts, terms, values)
     defaults = default_contrasts or current().contrasts
@@ -86,7 +88,6 @@ def build_frame(
             f"The response {terms.variable_labels[0]} has more than {MAX_CATEGORIES:,} categories. "
             "If it is a measurement, use lm()."
         )
-    recipes = {key: each.recipe for key, each in found.items()}
     layout, *others = [
         layout_of(each, tuple([shapes[v] for v in each.predictors]))
         for each in (terms, *terms.others)

@@ -64,6 +64,10 @@ class Dataset(DataSource):
             self._converted[name] = self._convert(name)
         return self._chosen_rows(self._converted[name])
 
+    def release(self) -> None:
+        """Free the converted columns. They are converted again if they are wanted."""
+        self._converted.clear()
+
     def _convert(self, name: str) -> Value:
         assert self.column_names is not None
         if len(self._keys) < len(self.column_names) and self.column_names.count(name) > 1:

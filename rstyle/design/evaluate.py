@@ -77,6 +77,8 @@ _ELSEWHERE = {
 Steps = tuple["Step | Steps", ...]
 Function = Callable[[Named], Value | RowWise]
 
+_NO_ROWS = np.empty(0, np.intp)  # an empty slice would keep the whole column alive
+
 
 class Evaluated(NamedTuple):
     value: Value
@@ -125,7 +127,7 @@ def flattened(steps: Steps) -> Recipe:
 
 
 def _input(name: str, value: Value) -> Part:
-    return Part(value, (Input(name, value.take(slice(0))),))
+    return Part(value, (Input(name, value.take(_NO_ROWS)),))
 
 
 def _in_unit(unit: str, times: Part) -> Part:

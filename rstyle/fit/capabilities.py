@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from rstyle.core.arguments import positions_among
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
@@ -47,6 +47,11 @@ class HasCovariance(Fit):
     def chosen(self, parm: Any) -> list[int]:
         """The parameters that `parm=` picks for intervals."""
         return positions_among("parm", parm, self.parameter_names)
+
+    def absorbed_covariance(self, levels: Ints) -> Floats:
+        """For a kind that absorbs effects, the covariance of some rows' sums of them, for given
+        coefficients. `levels` has a row of codes for each of the design's groups."""
+        raise NotImplementedError
 
     def perturbed(self, errors: Floats) -> Floats:
         """The estimates plus each row of errors. A kind with bounded parameters keeps to the

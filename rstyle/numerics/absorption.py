@@ -280,6 +280,17 @@ class Absorption:
 
         return of_rows
 
+    def inverse_products(self, rows: Sequence[Ints]) -> Floats:
+        """d'(D'WD)^- d for each pair of some rows, whose levels these are: the covariance of their
+        sums of effects, for given slopes and unit variance."""
+        dummies = [
+            np.equal.outer(np.arange(size), own) * 1.0
+            for own, size in zip(rows, self.sizes, strict=True)
+        ]
+        with serial_blas():
+            solved = self._solved(dummies, None, PRECISION)
+        return functools.reduce(np.add, (a[own] for a, own in zip(solved, rows, strict=True)))
+
     def components(self, first: int, second: int) -> tuple[Ints, Ints]:
         """The connected component of each level of two of the factors."""
         sizes = self.sizes[first], self.sizes[second]

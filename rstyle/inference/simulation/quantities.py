@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,8 @@ from rstyle.core.verbs import require, verb, verb_method
 from rstyle.design.design import WEIGHTS
 from rstyle.families.standard import Binomial
 from rstyle.fit.base import Fit
-from rstyle.fit.capabilities import Outcomes
+from rstyle.fit.capabilities import HasCovariance, Outcomes
+from rstyle.inference.simulation import absorbed
 from rstyle.inference.simulation.densities import plot_simulation
 from rstyle.inference.simulation.parameters import (
     CannotBootstrap,
@@ -32,11 +34,6 @@ from rstyle.inference.simulation.tidy import tidy_simulation
 from rstyle.inference.simulation.variables import absorbs_effects, weights_scale_noise
 from rstyle.labelled.classes import Printed
 from rstyle.numerics.random.stream import numpy_generator
-
-_LEVELS_HELD = (
-    "The absorbed effects are not drawn, so only differences within a group have their full "
-    "uncertainty."
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,7 +100,10 @@ def sim(
     if not bootstrap:
         require_finite(fit, quantity, estimate, "scenario", [*itertools.chain(*labels)])
     generator = numpy_generator()
-    of_laws = functools.partial(quantity, as_laws=isinstance(fit, Outcomes))
+    errors = None
+    if absorbs_effects(fit):
+        errors = absorbed.effect_errors(require("sim", fit, HasCovariance), scenarios, generator)
+    of_laws = functools.partial(quantity, as_laws=isinstance(fit, Outcomes), errors=errors)
     draws = simulate("sim", fit, of_laws, num, vcov, bootstrap, generator)
 
     laws = np.split(draws.values, sizes[:-1], axis=1)
@@ -116,12 +116,17 @@ def sim(
     ]
     is_binary = isinstance(getattr(fit, "family", None), Binomial)
     qi = Quantities(expected, predicted, labels, is_binary, why_not, categories)
-    notes = [_LEVELS_HELD] * absorbs_effects(fit)
+    notes = [absorbed.NOTE] if errors else []
     return Simulation(fit, first, second, qi, (*draws.notes, *notes))
 
 
 def _expected_values(
-    fit: Fit, scenarios: list[Scenario], model: Fit, betas: Floats, as_laws: bool = False
+    fit: Fit,
+    scenarios: list[Scenario],
+    model: Fit,
+    betas: Floats,
+    as_laws: bool = False,
+    errors: Callable[[int], Floats] | None = None,
 ) -> Floats:
     if not has_columns_of(model, fit):
         if has_levels_of(model, fit) and any(s.variables is None for s in scenarios):
@@ -141,7 +146,10 @@ def _expected_values(
     offsets = [each.offset for each in scenarios if each.offset is not None]
     x = np.vstack([each.x for each in scenarios])
     values = require("sim", model, Outcomes).outcome_laws if as_laws else model.expected
-    return values(x, np.concatenate(offsets) if offsets else None, betas)
+    offset = np.concatenate(offsets) if offsets else None
+    if errors and offset is not None:
+        offset = offset + errors(len(betas))
+    return values(x, offset, betas)
 
 
 def _by_row(scenario: Scenario, nuisance: Floats) -> Floats:

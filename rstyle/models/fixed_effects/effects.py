@@ -130,11 +130,11 @@ def predictions(
 def _report_unknown_levels(fit: "AbsorbedFit", frame: MemoryFrame) -> None:
     is_removed = np.zeros(len(frame), dtype=bool)
     names = absorbed_names(fit.frame)
-    for name, groups, seen in zip(names, absorbed(fit.frame), fit.seen, strict=False):
+    for name, groups, emptied in zip(names, absorbed(fit.frame), fit.emptied, strict=False):
         value, size = frame.variables[groups.variable], len(groups.levels)
         assert isinstance(value, Coded)
         others = [value.levels[size + j] for j in value.counts()[size:].nonzero()[0]]
-        if others and (new := sorted(set(others).difference(seen))):
+        if others and (new := sorted(set(others).difference(emptied))):
             raise RStyleError(
                 f"{name} has the new level {listing(new, 3)}, which the fit never saw, and so "
                 "has no effect for. Drop those rows."

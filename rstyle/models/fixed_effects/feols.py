@@ -61,9 +61,9 @@ def feols(
 
 class LeastSquares(FixestFitter):
     def __call__(self, call: Call) -> WithinFit:
-        call, frame, seen = self.prepared(call)
+        call, frame, emptied = self.prepared(call)
         layout, unused = fixest_layout(frame, frame.design.layout)
-        shared: dict[str, Any] = {"call": call, "request": self.request, "seen": seen}
+        shared: dict[str, Any] = {"call": call, "request": self.request, "emptied": emptied}
         if not frame.design.others:
             fields = least_squares(self, frame.with_layout(layout))
             return WithinFit(**fields, **shared, unused=unused).checked()

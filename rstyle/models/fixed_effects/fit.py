@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import count, positions_among
-from rstyle.core.arrays import Floats, Mask
+from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, listing, silenced
 from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block, Predictor
@@ -30,6 +30,7 @@ from rstyle.models.fixed_effects.errors import Errors, Request, errors_of
 from rstyle.models.fixed_effects.frames import absorbed, absorbed_names, absorption_of
 from rstyle.models.fixed_effects.options import FixestFitter
 from rstyle.models.fixed_effects.summary import FixestSummary, TypedCovariance
+from rstyle.numerics.absorption import Absorption
 from rstyle.numerics.covariance import Covariance, column_squares
 from rstyle.numerics.least_squares import Solution
 
@@ -49,7 +50,7 @@ class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood):
     free_effects: int
     request: Request
     unused: frozenset[str] = frozenset()  # indicators of levels that only other rows have
-    seen: Sequence[tuple[str, ...]] = ()  # the effects' levels before any rows were removed
+    emptied: Sequence[list[str]] = ()  # each effect's levels whose rows were all removed
 
     @property
     @abstractmethod
@@ -154,14 +155,19 @@ class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood):
     def total_leverage(self) -> int:
         return self.parameters
 
-    def leverages(self) -> Callable[[Block], Floats]:
+    def _working_absorption(self) -> Absorption:
         weights = self.frame.collect(lambda block: block.or_ones(self.working_weights(block)))
-        of_effects = absorption_of(self.frame, weights, self.options.fixef_iter).leverages()
+        return absorption_of(self.frame, weights, self.options.fixef_iter)
+
+    def absorbed_covariance(self, levels: Ints) -> Floats:
+        return self.dispersion * self._working_absorption().inverse_products(list(levels))
+
+    def leverages(self) -> Callable[[Block], Floats]:
+        of_effects = self._working_absorption().leverages()
 
         def of_block(block: Block) -> Floats:
-            hat = (
-                column_squares(self.bread_root.T @ self.score_columns(block)) * weights[block.rows]
-            )
+            hat = column_squares(self.bread_root.T @ self.score_columns(block))
+            hat *= block.or_ones(self.working_weights(block))
             hat += of_effects(block.rows)
             return np.where(hat > 1 - 1e-9, 1.0, hat)
 

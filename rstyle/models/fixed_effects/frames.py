@@ -102,6 +102,16 @@ def fitted_exactly(
     return removed
 
 
+def emptied_levels(frame: MemoryFrame, removed: Mask) -> list[list[str]]:
+    """For each effect, the levels that only these rows have."""
+    emptied = []
+    for groups in absorbed(frame):
+        codes, size = frame.arrays[groups.variable], len(groups.levels)
+        is_lost = np.bincount(codes[removed], minlength=size) == np.bincount(codes)
+        emptied.append([groups.levels[level] for level in is_lost.nonzero()[0].tolist()])
+    return emptied
+
+
 def without_rows(call: Call, rows: UsedRows, removed: Mask) -> MemoryFrame:
     """The frame built again, so that it has only the levels of the other rows. The removed ones
     count as incomplete."""

@@ -120,7 +120,7 @@ class TwoStageFit(WithinFit):
                 "call": self.call,
                 "request": self.request,
                 "unused": self.unused,
-                "seen": self.seen,
+                "emptied": self.emptied,
             }
             found[name] = FirstStageFit(
                 **parts, roles=self._roles, response=name, excluded=excluded, gain=gain

@@ -36,7 +36,7 @@ def _read_step(name: str, given: Any) -> Step:
 class Prepared(NamedTuple):
     call: Call
     frame: MemoryFrame
-    seen: list[tuple[str, ...]]  # each effect's levels, before any rows were removed
+    emptied: list[list[str]]  # each effect's levels whose rows were all removed
 
 
 class FixestFitter(Fitter):
@@ -89,7 +89,6 @@ class FixestFitter(Fitter):
         data = call.data.in_memory(name).with_functions(fixest_functions(self._panel(call)))
         call = replace(call, formula=formula, data=data)
         frame = call.model_frame().in_memory(name)
-        seen = [each.levels for each in frames.absorbed(frame)]
         unusable = lacking(frame, data, self.request.parts[2])
         if frame.outcome.weights is not None:
             unusable |= frame.outcome.weights == 0
@@ -101,21 +100,21 @@ class FixestFitter(Fitter):
             frame, unusable if unusable.any() else None, singletons, zeros
         )
         if exact is None and not unusable.any():
-            return Prepared(call, frame, seen)
-        rows = frame.rows
+            return Prepared(call, frame, [[] for _ in frames.absorbed(frame)])
+        unusable = unusable if exact is None else unusable | exact
+        rows, emptied = frame.rows, frames.emptied_levels(frame, unusable)
         del frame  # so that two copies of the columns never exist together
-        frame = frames.without_rows(call, rows, unusable if exact is None else unusable | exact)
+        frame = frames.without_rows(call, rows, unusable)
+        data.release()  # the frame has its own copy of the rows that are left
         if exact is not None:
-            lost = (
-                len(a) - len(b.levels) for a, b in zip(seen, frames.absorbed(frame), strict=True)
-            )
+            lost = map(len, emptied)
             causes = ["only 0 outcomes"] * zeros + ["singletons"] * singletons
             removed = int(exact.sum())
             self.note(
                 f"{'/'.join(map(str, lost))} fixed-effects ({removed:,} "
                 f"observation{'s' * (removed > 1)}) removed because of {' or '.join(causes)}."
             )
-        return Prepared(call, frame, seen)
+        return Prepared(call, frame, emptied)
 
     def _panel(self, call: Call) -> PanelId | None:
         if self.panel_id:

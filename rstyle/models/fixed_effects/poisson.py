@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NamedTuple, cast
 
 import numpy as np
 from scipy.special import gammaln, xlogy
@@ -87,6 +87,22 @@ class PoissonFit(AbsorbedFit, Distribution):
         return self.has_converged
 
 
+class _Step(NamedTuple):
+    """The extremes of a step in the linear predictor."""
+
+    rise: float
+    fall: float
+    fall_of_counts: float  # among the rows whose response is not 0
+
+    @property
+    def size(self) -> float:
+        return max(self.rise, self.fall)
+
+    def runs_away(self, tolerance: float) -> bool:
+        """Whether it only lowers the means of zeros, and so could go on for ever."""
+        return self.fall > _FAR and max(self.rise, self.fall_of_counts) < tolerance
+
+
 class _Iteration:
     """The current estimates, with their linear predictor and means."""
 
@@ -128,17 +144,19 @@ class _Iteration:
 
         return self.frame.collect(of_block)
 
-    def move(self, beta: Floats, effects: list[Floats], is_first: bool) -> Floats:
+    def move(self, beta: Floats, effects: list[Floats], is_first: bool) -> _Step:
         """Go to these estimates or, until the likelihood rises, part of the way. Gives the whole
-        step in the linear predictor."""
+        step."""
         eta = self.predictor(beta, effects)
-        step = eta - self.eta
-        is_far = max(step.max(), -step.min()) > _FAR
+        step = self._step_to(eta)
+        is_far = step.size > _FAR
         for _ in range(_MOST_HALVINGS):
             mu = np.exp(eta)
             if is_first or not is_far or self._gain(eta, mu) >= 0:
                 break
-            beta, eta = (beta + self.beta) / 2, (eta + self.eta) / 2
+            eta += self.eta
+            eta /= 2
+            beta = (beta + self.beta) / 2
             effects = [(a + b) / 2 for a, b in zip(effects, self.effects, strict=True)]
         self.beta, self.effects, self.eta = beta, effects, eta
         self.mu = np.clip(mu, _LEAST_MEAN, 1 / _LEAST_MEAN, out=mu)
@@ -147,14 +165,20 @@ class _Iteration:
             self.eta = np.log(self.mu) if mu.min() > 1e-100 else self.predictor(beta, effects)
         return step
 
-    def _gain(self, eta: Floats, mu: Floats) -> float:
-        rounding = 1e-13 * self.weighted(self.y).sum()
-        return float(self.weighted(self.y * (eta - self.eta) - (mu - self.mu)).sum() + rounding)
+    def _step_to(self, eta: Floats) -> _Step:
+        def of_block(block: Block) -> Floats:
+            step = eta[block.rows] - self.eta[block.rows]
+            return np.array([step.max(), -step.min(), -(step * (block.y > 0)).min()])
 
-    def runs_away(self, step: Floats, tolerance: float) -> bool:
-        """Whether the step only lowers the means of zeros, and so could go on for ever."""
-        is_falling = step < -tolerance
-        return bool(step.max() < tolerance and step.min() < -_FAR and not self.y[is_falling].any())
+        return _Step(*self.frame.reduce(of_block, cast(Any, np.maximum)).tolist())
+
+    def _gain(self, eta: Floats, mu: Floats) -> float:
+        def of_block(block: Block) -> float:
+            rows, rounding = block.rows, 1e-13
+            gains = block.y * (eta[rows] - self.eta[rows] + rounding) - (mu[rows] - self.mu[rows])
+            return float((gains if block.weights is None else gains * block.weights).sum())
+
+        return self.frame.total(of_block)
 
 
 class Poisson(FixestFitter):
@@ -179,7 +203,7 @@ class Poisson(FixestFitter):
         return outcome
 
     def __call__(self, call: Call) -> PoissonFit:
-        call, frame, seen = self.prepared(call)
+        call, frame, emptied = self.prepared(call)
         layout, unused = fixest_layout(frame, frame.design.layout)
         with np.errstate(all="ignore"):
             fields = self._maximised(frame.with_layout(layout))
@@ -187,7 +211,7 @@ class Poisson(FixestFitter):
             call=call,
             family=as_family("poisson"),
             request=self.request,
-            seen=seen,
+            emptied=emptied,
             unused=unused,
             **fields,
         ).checked()
@@ -208,13 +232,13 @@ class Poisson(FixestFitter):
             solution, before, start = within.solved(), now.beta, within.effects.by_factor
             beta = np.nan_to_num(solution.coefficients)
             step = now.move(beta, within.fixed_effects(beta), is_first=not steps)
-            steps, size = steps + 1, float(max(step.max(), -step.min()))
+            steps, size = steps + 1, step.size
             has_converged = not is_rough and size < tolerance
             is_last = has_converged or steps == self.glm_iter
-            if is_last or (steps > 15 and now.runs_away(step, tolerance)):
+            if is_last or (steps > 15 and step.runs_away(tolerance)):
                 break
             absorption = absorption.reweighted(now.weighted(now.mu))
-        is_separated = not has_converged and now.runs_away(step, 1e-3)
+        is_separated = not has_converged and step.runs_away(1e-3)
         return {
             "frame": frame,
             "estimates": np.where(np.isnan(solution.coefficients), np.nan, now.beta),

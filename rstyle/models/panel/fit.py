@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Floats, Mask
+from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, listing, silenced
 from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block
@@ -168,6 +168,12 @@ class PanelFit(Leverages):
             effects = self.absorbed.by_factor[way][codes]
             x, offset = x - effects[:, :-1], effects[:, -1] + (0 if offset is None else offset)
         return x, offset
+
+    def absorbed_covariance(self, levels: Ints) -> Floats:
+        absorption = absorbing(self.ways)
+        if self.regression.weights is not None:
+            absorption = absorption.reweighted(self.regression.weights)
+        return self.dispersion * absorption.inverse_products(list(levels))
 
     def expected(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
         return draws @ x.T + (0 if offset is None else offset)

@@ -20,7 +20,6 @@ def test_absorbed_effects_give_predictions_no_errors_and_say_so():
     found = r.avg_predictions(within, by="firm")
     assert_allclose(found.estimate, r.avg_predictions(dummies, by="firm").estimate)
     assert "std_error" not in found and "absorbed effects have none" in repr(found)
-    assert "absorbed effects are not drawn" in repr(r.sim(within, num=10))
     with pytest.raises(RStyleError, match="Leave out vcov="):
         r.predictions(within, vcov="HC1")
 
