@@ -12,7 +12,7 @@ from .faults import LEAST_SHARE, Score, plant_in_trial
 from .fitters import FITTERS
 from .judge import UNEXPLAINED, Judge
 from .models import draw_trial
-from .plm_and_ivreg import draw_panel
+from .panels import draw_panel
 from .r_side import R
 from .report import Tally, show_in_full, show_unexplained
 from .smooths import draw_smooth
@@ -26,7 +26,7 @@ def main() -> int:
     parser.add_argument("--datasets", action="store_true", help="use R's data frames, in turn")
     parser.add_argument("--fitter", choices=[fitter.name for fitter in FITTERS])
     parser.add_argument("--tests", action="store_true", help="draw classical tests, not models")
-    parser.add_argument("--panels", action="store_true", help="draw ivreg, plm and HAC covariances")
+    parser.add_argument("--panels", action="store_true", help="draw panel and instrument models")
     parser.add_argument("--smooths", action="store_true", help="draw loess and smooth_spline")
     parser.add_argument("--components", action="store_true", help="draw prcomp, pcr and plsr")
     parser.add_argument("--first", type=int, default=0, help="the first model's number")

@@ -1,95 +1,161 @@
-"""python -m tests.differential.panels: `feols` and `fepois` beside fixest, on random panels."""
+"""Draws trials of `feols`, `fepois`, `ivreg`, `plm` and the covariances for series and panels.
 
-import argparse
-import sys
-from collections import Counter
+Where R is known to be wrong, a question is left out here and checked in the tests by another
+route: the covariance under two unbalanced random ways, Sargan's test without an intercept,
+`vcovPL` by unit when the last unit lacks the last period, and `vcovPC` when two units never meet;
+and what docs/fixed-effects.md lists of fixest, which also fails on lags with a subset.
+"""
+
+import re
 
 import numpy as np
 import pandas as pd
 
-import rstyle
-from rstyle.core.errors import silenced
-
-from .answers import Refusal
 from .dice import Dice
-from .r_side import R
 from .trial import Step, Trial
+from .verbs import printout, value
 from .wire import write_frame
 
-REGRESSORS = ["x", "x + v", "x * g", "i(g) + x", "i(t, x, ref = 2001)", "l(x, 0:1) + v", "x + r"]
-REGRESSORS += ["d(x) + f(v)", "i(h, ref = 2:3) + v", "poly(v, 2) + factor(h)", "i(g, v) + x"]
-EFFECTS = ["", "| id", "| id + t", "| t + name", "| id + t + g", "| g^h", "| id + r^t"]
-ERRORS = ["iid", "hetero", "~id", "~t", "~id + t", "~r", "~g^h", "NW", "DK", "NW(3) ~ id + t"]
+_TERMS = ["x", "x + v", "x * g", "log(p) + x", "x + I(x^2) + g", "poly(x, 2) + v", "v + x:g"]
+_LAGS = ["lag(x)", "lag(y) + x", "lag(x, 0:2)", "diff(x) + v", "lead(v, 2) + x"]
+_INSTRUMENTS = ["z", "z + u", "z + I(z^2) + u", "z * u"]
+_FIXEST_TERMS = ["x", "x + v", "x * g", "i(g) + x", "i(time, x, ref = 1991)", "l(x, 0:1) + v"]
+_FIXEST_TERMS += ["x + r", "d(x) + f(v)", "i(h, ref = 2:3) + v", "poly(v, 2) + g", "i(g, v) + x"]
+_ABSORBED = ["", "| unit", "| unit + time", "| unit + time + g", "| g^h", "| unit + r^time"]
+_ERRORS = ["~unit", "~time", "~unit + time", "~r", "~g^h", "NW(3) ~ unit + time"]
+_ERRORS += ['"iid"', '"hetero"', '"NW"', '"DK"']
+# fepois takes its covariance from the weights before its last step, so it is restarted at its end.
+_POLISHED = "fit <- update(fit, mustart = fitted(fit)); "
+# R's panel covariances are right only for rows in one order, which differs between the two.
+_SORTED = "sorted <- update(fit, data = d[order({}), ]); "
+_EFFECTS = {
+    "within": ["individual", "time", "twoways"],
+    "random": ["individual", "time", "twoways"],
+    "between": ["individual", "time"],
+    "pooling": ["individual"],
+    "fd": ["individual"],
+}
 
 
-def panel(dice: Dice) -> pd.DataFrame:
-    units, periods = dice.integers(8, 40), dice.integers(5, 20)
-    d = pd.DataFrame({"id": np.repeat(range(units), periods), "t": np.tile(range(periods), units)})
-    d = d.iloc[dice.permutation(len(d))[: int(len(d) * dice.pick([1, 0.9, 0.6]))]]
-    d, n = d.reset_index(drop=True), len(d)
-    d = d.assign(t=d.t + 2000, name=[f"u{unit}" for unit in d.id], r=d.id % 4)
-    d["g"], d["h"], d["wt"] = dice.choice(list("abcd"), n), *dice.integers(1, 7, (2, n))
-    d["x"], d["v"], d["z"], d["u"] = dice.normal(size=(4, n))
-    d["w"] = d.z + dice.normal(size=n)
-    d["k"] = dice.poisson(np.exp(0.4 * d.x + dice.normal(dice.pick([-1, 0, 3]), 1, units)[d.id]))
-    d["y"] = (d.x + d.w + d.id % 3 + dice.normal(size=n)) * dice.pick([1, 0.01, 1e5])
-    d["x"] = (d.x * dice.pick([1, 100, 0.01])).mask(dice.random(n) < dice.pick([0, 0.03]))
-    return d
+def _panel(dice: Dice) -> pd.DataFrame:
+    """In any order, perhaps with gaps in time and missing values, and on awkward scales."""
+    units, periods = dice.pick([12, 25, 60]), dice.pick([12, 16])
+    unit, time = np.divmod(np.arange(units * periods), periods)
+    size = len(unit)
+    d = pd.DataFrame({"unit": dice.pick([unit * 7, [f"u{i}" for i in unit]]), "time": time + 1990})
+    for name in "xvzu":
+        d[name] = dice.normal(size=size) + dice.normal(size=units)[unit]
+    d["g"], d["p"] = dice.choice(list("abc"), size), dice.uniform(0.5, 4, size)
+    shock = np.convolve(dice.normal(size=size), [1, dice.uniform(-0.5, 0.8)], "same")
+    d["w"] = d.z + 0.4 * d.u + shock + dice.normal(size=size)
+    effects = dice.normal(size=units)[unit] + dice.pick([0, 1]) * dice.normal(size=periods)[time]
+    d["y"] = (3 + d.x + 0.2 * d.w + effects + shock * d.p) * 10.0 ** dice.pick([0, 0, -2, 3])
+    d["v"] *= 10.0 ** dice.pick([0, 0, -2, 2])
+    d["h"], d["r"] = dice.integers(1, 7, size), unit % 4
+    d["k"] = dice.poisson(np.exp(0.3 * d.x + dice.normal(dice.pick([-1, 0, 3]), 1, units)[unit]))
+    if dice.chance(0.5):
+        d = d[dice.random(size) > dice.pick([0.02, 0.2])]
+    if dice.chance(0.25):
+        d = d.assign(x=d.x.mask(dice.random(len(d)) < 0.03))
+    d = d.iloc[dice.permutation(len(d))] if dice.chance(0.5) else d
+    return d.reset_index(drop=True).rename(index=lambda row: row + 1)
 
 
-def verdict(r: R, dice: Dice) -> tuple[str, str]:
-    """And R's code. A verdict that ends in "!" is a fault."""
-    d, fitter = panel(dice), dice.pick(["feols", "feols", "fepois"])
+def _fixest(dice: Dice, d: pd.DataFrame):
+    fitter, response = dice.pick([("feols", "y"), ("feols", "y"), ("fepois", "k")])
     instruments = dice.pick(["", "", "| w ~ z", "| w ~ z + u"]) if fitter == "feols" else ""
-    formula = f"{'y' if fitter == 'feols' else 'k'} ~ {dice.pick(REGRESSORS)}"
-    formula += f" {dice.pick(EFFECTS)} {instruments}"
-    arguments = {"panel_id": "~id + t", "vcov": dice.pick(ERRORS)}
-    if dice.chance(0.3):
-        arguments["weights"] = "~wt"
-    if dice.chance(0.2) and not instruments:  # with them, fixest's coefficients are wrong
-        arguments["offset"] = "~v/3"
-    written = (
-        f"{k.replace('_', '.')} = {v if '~' in v else repr(v)}" for k, v in arguments.items()
+    formula = f"{response} ~ {dice.pick(_FIXEST_TERMS)} {dice.pick(_ABSORBED)} {instruments}"
+    errors, is_weighted = dice.pick(_ERRORS), dice.chance(0.3)
+    arguments = f", panel.id = ~unit + time, vcov = {errors}"
+    arguments += ", weights = ~p" * is_weighted
+    arguments += ", offset = ~p/3" * (not instruments and dice.chance(0.2))
+    if not re.search(r"\b[lfd]\(", formula) and len(d) > 300 and dice.chance(0.4):
+        arguments += ", subset = ~p > 2.5"  # which leaves singletons
+    arguments += ", fixef.tol = 1e-11" + ", glm.tol = 1e-12" * (fitter == "fepois")
+    questions = [
+        value("c(nobs(fit), logLik(fit))", "[nobs(fit), logLik(fit)]"),
+        value(_POLISHED * (fitter == "fepois") + "sqrt(diag(vcov(fit)))", "fit.se"),
+        value("resid(fit)"),
+    ]
+    if fitter == "feols" and not instruments and "^" not in errors:
+        questions.append(printout("summary(fit)"))
+    return fitter, formula, arguments, questions
+
+
+def _ivreg(dice: Dice, d: pd.DataFrame):
+    exogenous, instruments = dice.pick(_TERMS), dice.pick(_INSTRUMENTS)
+    endogenous = "w + I(w^2)" if "^" in instruments else "w"
+    formula = dice.pick(
+        [
+            f"y ~ {exogenous} | {endogenous} | {instruments}",
+            f"y ~ {endogenous} + {exogenous} | {exogenous} + {instruments}",
+        ]
     )
-    tight = "fixef.tol = 1e-10" + ", glm.tol = 1e-11" * (fitter == "fepois")
-    code = f"fit <- fixest::{fitter}({formula}, d, {', '.join(written)}, {tight})"
-    asked = "c(nobs(fit), logLik(fit), coef(fit), sqrt(diag(vcov(fit))), resid(fit))"
-    step = Step("fit", f"library(fixest)\n{code}\n{asked}", "")
-    theirs = r.run([Trial(0, "", "", {}, {"d": write_frame(d)}, (step,))])[0][0]
-    try:
-        with silenced():
-            fit = getattr(rstyle, fitter)(formula, d, **arguments)
-    except rstyle.RStyleError as error:
-        return "both refuse" if isinstance(
-            theirs, Refusal
-        ) else "only rstyle refuses!", f"{code}: {error}"
-    if fit.separation or not (fit.se > 1e-6 * np.sqrt(np.diag(fit.vcov("iid")))).all():
-        return "set aside", ""
-    if isinstance(theirs, Refusal):
-        return "only R refuses", f"{code}: {theirs}"
-    parts = [fit.nobs(), fit.logLik(), fit.coef(), fit.se, fit.resid()]
-    sizes = np.hstack([0, 1, fit.se, 0 * fit.se, np.full(fit.nobs(), fit.resid().std())])
-    mine, theirs = np.hstack(parts), theirs.values.ravel()
-    if len(mine) != len(theirs) or (abs(mine - theirs) > 1e-4 * (sizes + abs(theirs))).any():
-        return "differs!", code
-    return "the same", ""
+    robust = dice.pick(["vcovHC", "sandwich", "vcovHAC"])
+    questions = [printout(r) for r in ("fit", "summary(fit)", "Anova(fit)")]
+    asked = ["vcovHC(fit)", "confint(fit)", "resid(fit)", "hatvalues(fit)", "NeweyWest(fit)"]
+    asked += [f"summary(fit, vcov = {robust})$diagnostics"]
+    return "ivreg", formula, dice.pick(["", ", weights = p"]), [*questions, *map(value, asked)]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser("python -m tests.differential.panels", description=__doc__)
-    parser.add_argument("--models", type=int, default=100)
-    parser.add_argument("--first", type=int, default=0, help="the first model's number")
-    parser.add_argument("--seed", type=int, default=1)
-    given, tally = parser.parse_args(), Counter()
-    with R() as r:
-        for number in range(given.first, given.first + given.models):
-            found, evidence = verdict(r, Dice(given.seed, number))
-            tally[found] += 1
-            if evidence:
-                print(number, found, evidence, sep=": ", flush=True)
-    print(*(f"{count:5} {found}" for found, count in tally.most_common()), sep="\n")
-    return any(found.endswith("!") for found in tally)
+def _plm(dice: Dice, d: pd.DataFrame):
+    model = dice.pick([*_EFFECTS, "within", "random"])
+    effect, terms = dice.pick(_EFFECTS[model]), dice.pick(_TERMS + _LAGS)
+    arguments = f', effect = "{effect}", model = "{model}"'
+    if model == "random" and (method := dice.pick(["", "walhus", "amemiya"])):
+        arguments += f', random.method = "{method}"'
+    questions = [
+        printout("fit"),
+        value("c(nobs(fit), df.residual(fit))", "[nobs(fit), fit.df_residual]"),
+    ]
+    if model == "random":
+        questions.append(value("fit$ercomp$sigma2"))
+    is_full = len(d.dropna()) == d.unit.nunique() * d.time.nunique()
+    if (model, effect) != ("random", "twoways") or is_full:
+        questions += [printout("summary(fit)"), value("vcov(fit)")]
+        if model != "between":
+            method = dice.pick(["arellano", "white1", "white2"])
+            type, cluster = dice.pick(["HC0", "sss", "HC1", "HC3"]), dice.pick(["group", "time"])
+            questions.append(value(f'vcovHC(fit, "{method}", "{type}", "{cluster}")'))
+    if model == "within" and effect != "twoways":
+        questions.append(printout("summary(fixef(fit))"))
+        questions.append(printout('pFtest(fit, update(fit, model = "pooling"))'))
+        questions.append(printout('phtest(fit, update(fit, model = "random"))'))
+    return "plm", f"y ~ {terms}", arguments, questions
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def _covariances(dice: Dice, d: pd.DataFrame):
+    kernel = dice.pick(["Bartlett", "Parzen", "Quadratic Spectral", "Tukey-Hanning"])
+    asked = ["vcovHAC(fit)", "bread(fit)", f"NeweyWest(fit, prewhite = {dice.pick([0, 1, 2])})"]
+    questions = [*map(value, asked), value(f'kernHAC(fit, kernel = "{kernel}")')]
+    complete = d.dropna()
+    ends_whole = bool(complete.time[complete.unit == complete.unit.max()].max() == d.time.max())
+    seen = pd.crosstab(complete.unit, complete.time).to_numpy()
+    for r in (
+        f'vcovPL(fit, <index>, kernel = "{kernel}", lag = {dice.pick([0, 2, 5])})',
+        *["vcovPL(fit, <index>, aggregate = FALSE)"] * ends_whole,
+        *["vcovPC(fit, <index>, pairwise = TRUE)"] * bool((seen @ seen.T).all()),
+    ):
+        python = value(r.replace("<index>", '"~ unit + time"')).python
+        in_r = r.replace("fit, <index>", "sorted, d[rownames(sorted$model), 1:2]")
+        order = "d$unit, d$time" if "vcovPC" in r else "d$time, d$unit"
+        questions.append(value(_SORTED.format(order) + in_r, python))
+    fitter, response = dice.pick([("lm", "y"), ("lm", "y"), ("glm", "I(w > 0)")])
+    arguments = ", family = binomial" if fitter == "glm" else dice.pick(["", ", weights = p"])
+    return fitter, f"{response} ~ {dice.pick(_TERMS)}", arguments, questions
+
+
+def draw_panel(seed: int, number: int) -> Trial:
+    dice = Dice(seed, number)
+    d = _panel(dice)
+    draw = dice.pick([_fixest, _fixest, _ivreg, _plm, _plm, _covariances])
+    fitter, formula, arguments, questions = draw(dice, d)
+    in_python = value(re.sub(r"= (p$|[^,]*~[^,]*)", r'= "\1"', arguments) + " ").python
+    setup = "library(fixest); " * (draw is _fixest)
+    fit = Step(
+        "fit",
+        f"{setup}fit <- {fitter}({formula}, data = d{arguments})\ncoef(fit)",
+        f"fit = {fitter}({formula!r}, data=d{in_python})\ncoef(fit)",
+    )
+    steps = [Step(each.r.partition("(")[0], each.r, each.python, each.prints) for each in questions]
+    return Trial(number, "panel", fitter, {"d": d}, {"d": write_frame(d)}, (fit, *steps))
