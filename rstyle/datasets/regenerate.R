@@ -7,7 +7,7 @@ sources <- list(
   plm = c("EmplUK", "Grunfeld"),
   ivreg = "Kmenta",
   quantreg = "engel",
-  AER = "Affairs",
+  AER = c("Affairs", "CigarettesSW", "Guns"),
   pscl = "bioChemists",
   nlme = c("Orthodont", "Ovary"),
   lme4 = c("cbpp", "Dyestuff", "Dyestuff2", "Pastes", "Penicillin", "sleepstudy"),
