@@ -151,7 +151,7 @@ from rstyle.models.components.verbs import (
     validationplot,
 )
 from rstyle.models.fixed_effects.errors import ssc
-from rstyle.models.fixed_effects.feols import feols, fepois, fitstat
+from rstyle.models.fixed_effects.feols import feols, fepois, fitstat, wald
 from rstyle.models.fixed_effects.plots import iplot
 from rstyle.models.generalized.glm import glm
 from rstyle.models.gls.gls import gls, glsControl
@@ -661,6 +661,7 @@ __all__ = [
     "vcovPL",
     "vif",
     "vuong",
+    "wald",
     "waldtest",
     "weighted_mean",
     "weights",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.workload import FIXEST, Workload
-from rstyle import feols, fepois, fitstat, fixef, iplot
+from rstyle import feols, fepois, fitstat, fixef, iplot, wald
 
 SLOPES = "x1 + x2 + x3 + x4 + x5"
 FITTERS = {
@@ -87,6 +87,12 @@ WORKLOADS = [
                 f"y ~ x3 | {TWO} | x1 ~ I(x1 + x4) + x5",
                 lambda fit: fitstat(fit, "ivf").ivf.stat,
                 "fitstat(fit, ~ivf)[[1]]$stat",
+            ),
+            (
+                "wald",
+                f"y ~ {SLOPES} | {TWO}",
+                lambda fit: wald(fit, "x[3-5]").stat,
+                "wald(fit, 'x[3-5]', print = FALSE)$stat",
             ),
             (
                 "iplot's intervals",

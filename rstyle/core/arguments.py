@@ -4,6 +4,7 @@ import functools
 import inspect
 import keyword
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
@@ -174,3 +175,16 @@ def positions_among(name: str, wanted: Any, known: Sequence[str]) -> list[int]:
             hint = nearest_or_all(item, known)
             raise RStyleError(f"{name}= names '{item}', which the model does not have.{hint}")
     return positions
+
+
+def is_kept(term: str, keep: Any, drop: Any) -> bool:
+    """By regular expressions. A part of the term matches as it is typed, too."""
+
+    def matches(argument: str, patterns: Any) -> bool:
+        given = [] if patterns is None else np.ravel(np.array(patterns, dtype=object)).tolist()
+        try:
+            return any(pattern in term or re.search(pattern, term) for pattern in given)
+        except (re.error, TypeError) as error:
+            raise RStyleError(f"{argument}= must be regular expressions: {error}.") from None
+
+    return (keep is None or matches("keep", keep)) and not matches("drop", drop)

@@ -283,7 +283,7 @@ class Absorption:
     def inverse_products(self, rows: Sequence[Ints]) -> Floats:
         """d'(D'WD)^- d for each pair of some rows, whose levels these are: the covariance of their
         sums of effects, for given slopes and unit variance."""
-        dummies = [
+        dummies: list[Floats] = [
             np.equal.outer(np.arange(size), own) * 1.0
             for own, size in zip(rows, self.sizes, strict=True)
         ]

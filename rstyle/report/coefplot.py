@@ -1,13 +1,12 @@
 """`coefplot`: estimates as points with their intervals, for several fits side by side."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import confidence_level, public
+from rstyle.core.arguments import confidence_level, is_kept, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.fit.base import Fit
@@ -64,8 +63,7 @@ def coefplot(
         for j in _candidates(model, own, intercept):
             every.append(term := own[j].name)
             label = ": ".join(filter(None, rows.place(own[j].key)))
-            is_kept = keep is None or _matches("keep", keep, term)
-            if not is_kept or _matches("drop", drop, term):
+            if not is_kept(term, keep, drop):
                 continue
             if table.setdefault(label, j) != j:
                 raise RStyleError(f"{name} has several estimates that are labelled '{label}'.")
@@ -144,12 +142,3 @@ def _intervals(model: Model, level: float | None, shown: list[int]) -> Floats:
         elif not has_own and level:
             raise RStyleError("conf_level= needs a column std_error in a tidy frame.")
     return pd.DataFrame(columns).reindex(columns=_COLUMNS).to_numpy(float)[shown].T
-
-
-def _matches(argument: str, patterns: Any, term: str) -> bool:
-    """A part of the term matches it as it is typed too, whatever symbols it has."""
-    given = [] if patterns is None else np.ravel(np.array(patterns, dtype=object)).tolist()
-    try:
-        return any(each in term or re.search(each, term) for each in given)
-    except (re.error, TypeError) as error:
-        raise RStyleError(f"{argument}= must be regular expressions: {error}.") from None

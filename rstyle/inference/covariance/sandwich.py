@@ -23,6 +23,7 @@ from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.capabilities import Leverages, Scores
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.labelled import Matrix, matrix
+from rstyle.labelled.constructors import as_index
 from rstyle.numerics.covariance import repaired_root, signed_roots
 
 # The power of 1 / (1 - h), from the ratio of h to its mean.
@@ -48,7 +49,7 @@ class SandwichMatrix(Matrix):
 
     @classmethod
     def of(cls, bread: Floats, meat: Floats, names: Sequence[str]) -> Self:
-        result = cls(matrix(_product(bread, meat), names, names), copy=False)
+        result = cls(_product(bread, meat), as_index(names), as_index(names), copy=False)
         result._parts = bread, meat
         return result
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rstyle.core.arguments import choice, number, public
+from rstyle.core.arguments import choice, number, public, spelling_hint
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.errors import ArgumentError, RStyleError, listing, warn
 from rstyle.design.clusters import Clusters
 from rstyle.design.panel import Panel
 from rstyle.formulas.formula import Formula
@@ -33,6 +33,8 @@ _BY_ROW = {"hetero": "Heteroskedasticity-robust", "hc0": "HC0", "hc2": "HC2", "h
 _SERIAL = {"nw": "Newey-West", "dk": "Driscoll-Kraay"}
 _SYNONYMS = {"standard": "iid", "normal": "iid", "hc1": "hetero", "white": "hetero", "": "cluster"}
 _SYNONYMS |= {"newey_west": "nw", "driscoll_kraay": "dk"}
+_OLDER_NAMES = {"adj": "K_adj", "fixef_K": "K_fixef", "fixef_force_exact": "K_exact"}
+_OLDER_NAMES |= {"cluster_adj": "G_adj", "cluster_df": "G_df"}
 _REQUEST = re.compile(r"\s*(\w*)\s*(?:\(\s*(?:lag\s*=\s*)?(\d{1,9})\s*\))?\s*(?:~(.*))?", re.DOTALL)
 
 
@@ -53,6 +55,7 @@ def ssc(
     G_adj: bool = True,
     G_df: str = "min",
     t_df: str | float = "min",
+    **older: Any,
 ) -> SmallSample:
     """The small-sample rules of `feols` and `fepois`, for their `ssc=`.
 
@@ -62,11 +65,19 @@ def ssc(
     G_adj, G_df: multiply by G / (G - 1), with the "min" number of clusters of any way, or in each
         term with its own ("conventional").
     t_df: G - 1 ("min"), n - K ("conventional"), or a number.
+    older: fixest's earlier names: adj, fixef_K, fixef_force_exact, cluster_adj and cluster_df.
 
     >>> fit = feols("inv ~ value | firm", data("Grunfeld"), cluster="~firm", ssc=ssc(G_adj=False))
     >>> round(float(fit.se["value"]), 5)
     0.03573
     """
+    if unknown := older.keys() - _OLDER_NAMES.keys():
+        hint = spelling_hint(min(unknown), list(SmallSample._fields))
+        raise ArgumentError(f"ssc() has no argument {listing(sorted(unknown))}.{hint}")
+    if older:
+        given = SmallSample(K_adj, K_fixef, K_exact, G_adj, G_df, t_df)._asdict()
+        return ssc(**given | {_OLDER_NAMES[name]: value for name, value in older.items()})
+    K_fixef = "nonnested" if K_fixef == "nested" else K_fixef  # its older name
     counts = choice("K_fixef", K_fixef, ("nonnested", "none", "full"))
     rules = "min", "conventional"
     t_df = choice("t_df", t_df, rules) if isinstance(t_df, str) else number("t_df", t_df, 1)
@@ -127,6 +138,7 @@ class Errors(NamedTuple):
     covariance: Covariance
     label: str  # as fixest prints it
     parameters: int  # K
+    df: float  # of a t or an F, which a Poisson fit's covariance does not use
 
 
 def errors_of(fit: "AbsorbedFit", request: Request) -> Errors:
@@ -165,7 +177,7 @@ def errors_of(fit: "AbsorbedFit", request: Request) -> Errors:
     if fit.df_residual <= 0:
         factor = math.nan
     df: float = groups - 1 if groups and rules.t_df == "min" else n - parameters
-    df = fit.test_df(df if isinstance(rules.t_df, str) else rules.t_df)
+    df = df if isinstance(rules.t_df, str) else rules.t_df
     root, negative = signed_roots(fit.bread_root, factor * meat)
     if negative is not None:
         warn(
@@ -174,8 +186,9 @@ def errors_of(fit: "AbsorbedFit", request: Request) -> Errors:
         )
         root = repaired_root(root @ root.T - negative @ negative.T)
         root[~root.any(axis=1)] = np.nan  # nothing is left of such a variance
-    covariance = Covariance(fit.solution.kept, root, df, note, clusters=groups if ways else None)
-    return Errors(covariance, label, parameters)
+    clusters = groups if ways else None
+    covariance = Covariance(fit.solution.kept, root, fit.test_df(df), note, clusters=clusters)
+    return Errors(covariance, label, parameters, df)
 
 
 def _counted_effects(fit: "AbsorbedFit", ways: Sequence[Clusters], rules: SmallSample) -> int:

@@ -1,4 +1,4 @@
-"""`feols`, `fepois` and `fitstat`."""
+"""`feols`, `fepois`, `fitstat` and `wald`."""
 
 from typing import Any
 
@@ -10,7 +10,12 @@ from rstyle.models.fixed_effects.fit import AbsorbedFit
 from rstyle.models.fixed_effects.frames import fixest_layout
 from rstyle.models.fixed_effects.instruments import TwoStageFit, two_stages
 from rstyle.models.fixed_effects.least_squares import WithinFit, least_squares
-from rstyle.models.fixed_effects.measures import FitStatistics, fit_statistics
+from rstyle.models.fixed_effects.measures import (
+    FitStatistics,
+    JointTest,
+    fit_statistics,
+    joint_test,
+)
 from rstyle.models.fixed_effects.options import FixestFitter
 from rstyle.models.fixed_effects.poisson import Poisson
 
@@ -131,3 +136,24 @@ def fitstat(
     return fit_statistics(
         require("fitstat", x, AbsorbedFit).with_errors(vcov, cluster, ssc=ssc), type
     )
+
+
+@public
+def wald(
+    x: Fit,
+    keep: Any = None,
+    drop: Any = None,
+    print: bool = True,
+    vcov: Any = None,
+    se: Any = None,
+    cluster: Any = None,
+) -> JointTest:
+    """The F test that some coefficients of a fit from `feols` or `fepois` are all 0.
+
+    `keep` and `drop` are regular expressions for their names. `print` changes nothing.
+
+    >>> wald(feols("inv ~ value + capital | firm", data("Grunfeld")), "capital", cluster="~firm")
+    Wald test, H0: nullity of capital
+     stat = 34.5, p-value = 2.354e-4, on 1 and 9 DoF, VCOV: Clustered (firm).
+    """
+    return joint_test(require("wald", x, AbsorbedFit).with_errors(vcov, cluster, se), keep, drop)

@@ -22,6 +22,7 @@ from rstyle.fit.capabilities import HasLikelihood, Leverages
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.coefficients.collinearity import vif
 from rstyle.inference.coefficients.confint import Parm, wald_intervals
+from rstyle.inference.coefficients.linear_hypothesis import linearHypothesis
 from rstyle.inference.comparison.criteria import AIC, BIC
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.components import LogLikelihood
@@ -253,7 +254,7 @@ class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood):
 
     @verb_method
     def vcov(self, vcov: Any = None, se: Any = None, cluster: Any = None, ssc: Any = None) -> Any:
-        covariance, label, _ = self.with_errors(vcov, cluster, se, ssc).errors
+        covariance, label, *_ = self.with_errors(vcov, cluster, se, ssc).errors
         return TypedCovariance.of(covariance.matrix, self.kept_names, label)
 
     @verb_method
@@ -312,6 +313,14 @@ class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood):
     @verb_method
     def deviance(self) -> float:
         return self.residual_deviance
+
+    @verb_method
+    def linearHypothesis(
+        self, hypothesis_matrix: Any, rhs: Any = None, test: Any = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        """Chi-squared by default, as in R."""
+        test = test or "Chisq"
+        return shared(linearHypothesis)(self, hypothesis_matrix, rhs, test, *args, **kwargs)
 
     @verb_method
     def vif(self) -> Any:

@@ -1,4 +1,4 @@
-"""`fitstat`: a fit's measures and tests, under fixest's names."""
+"""`fitstat` and `wald`: a fit's measures and tests, under fixest's names."""
 
 import math
 import re
@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from rstyle.core.arguments import is_kept
 from rstyle.core.arrays import Ints
-from rstyle.core.errors import RStyleError, nearest_or_all
+from rstyle.core.errors import RStyleError, listing
 from rstyle.labelled.components import Components
 from rstyle.models.fixed_effects.formats import aligned, plain_number
 from rstyle.numerics.significance import chisq_p, f_p
@@ -34,6 +35,7 @@ LABELS = {
     "cor2": "Squared Cor.",
 }
 TESTS = ("wald", "ivf", "ivwald", "wh", "sargan")
+_MOST_NAMED = 7  # coefficients, in a joint test's heading
 _SYNONYMS = {"ivf1": "ivf", "ivwald1": "ivwald", "awr2": "war2"}
 
 
@@ -53,7 +55,7 @@ class Test(NamedTuple):
     @classmethod
     def wald(cls, label: str, fit: "AbsorbedFit", columns: Ints) -> "Test":
         """That these coefficients are all 0, under the fit's covariance."""
-        covariance, vcov, parameters = fit.errors
+        covariance, vcov, parameters, _ = fit.errors
         picks = np.eye(fit.rank)[np.isin(covariance.kept, columns)]
         shares = covariance.wald_shares(picks, picks @ fit.estimates[covariance.kept])
         stat = math.nan if shares is None else float(shares.mean())
@@ -123,8 +125,8 @@ def fit_statistics(fit: "AbsorbedFit", type: Any) -> FitStatistics:
         elif name in TESTS:
             own = fit.tests(name)
         else:
-            hint = nearest_or_all(given, [*LABELS, *TESTS], "It has", 20)
-            raise RStyleError(f"fitstat() has no statistic '{given}'.{hint}")
+            known = listing([*LABELS, *TESTS], 20)
+            raise RStyleError(f"fitstat() has no statistic '{given}'. It has {known}.")
         if not own:
             raise RStyleError(f"This fit has no '{given}'.")
         if len(own) == 1:
@@ -132,3 +134,35 @@ def fit_statistics(fit: "AbsorbedFit", type: Any) -> FitStatistics:
         else:  # one for each endogenous regressor
             found |= {f"{name}1::{each.label.partition(', ')[2].rstrip()}": each for each in own}
     return FitStatistics(**found)
+
+
+class JointTest(Components):
+    """Has `stat`, `p`, `df1`, `df2` and `vcov`, and the names of the coefficients `tested`."""
+
+    def lines(self) -> list[str]:
+        names = self.tested
+        if len(names) > _MOST_NAMED:
+            names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
+        *most, last = names
+        null = f"joint nullity of {', '.join(most)} and {last}" if most else f"nullity of {last}"
+        p = "< 2.2e-16" if self.p < 2.2e-16 else f"= {plain_number(self.p)}"
+        return [
+            f"Wald test, H0: {null}",
+            f" stat = {plain_number(self.stat)}, p-value {p}, on {self.df1:,} and "
+            f"{plain_number(self.df2)} DoF, VCOV: {self.vcov}.",
+        ]
+
+
+def joint_test(fit: "AbsorbedFit", keep: Any, drop: Any) -> JointTest:
+    names = fit.parameter_names
+    columns = [j for j in fit.covariance.kept if is_kept(names[j], keep, drop)]
+    if not columns:
+        raise RStyleError(f"keep= and drop= leave none of {listing(fit.kept_names)}.")
+    test = Test.wald("", fit, np.array(columns))._replace(df2=fit.errors.df)
+    if math.isnan(test.stat):
+        raise RStyleError(
+            f"These {len(columns)} coefficients have a singular covariance, as when they outnumber "
+            "the clusters, so they have no joint test. Test fewer."
+        )
+    found = {name: getattr(test, name) for name in ("stat", "p", "df1", "df2", "vcov")}
+    return JointTest(**found, tested=[names[j] for j in columns])

@@ -8,6 +8,7 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.panel import STEPS, Step
+from rstyle.design.rows import subset_positions
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
 from rstyle.formulas.parts import Syntax
@@ -19,6 +20,8 @@ from rstyle.models.fixed_effects.variables import groupings_in, lacking, plain
 from rstyle.rlang.syntax.tree import Node, names_in
 
 _REMOVALS = ("perfect_fit", "singletons", "infinite_coef", "none")
+_LAGS = frozenset("lfd")
+_STEPWISE = frozenset(["sw", "sw0", "csw", "csw0", "mvsw"])
 
 
 def _read_panel(name: str, given: Any) -> list[Node]:
@@ -31,6 +34,17 @@ def _read_panel(name: str, given: Any) -> list[Node]:
 
 def _read_step(name: str, given: Any) -> Step:
     return choice(name, given, STEPS) if isinstance(given, str) else number(name, given, 1e-300)
+
+
+def _refuse_unsupported(call: Call) -> None:
+    functions = set(call.formula.functions) - call.data.functions.keys()
+    if "sunab" in functions:
+        raise RStyleError(
+            'sunab() is not supported. The vignette "Panels and instruments" shows another way '
+            "to allow for staggered treatment."
+        )
+    if stepwise := sorted(functions & _STEPWISE):
+        raise RStyleError(f"{stepwise[0]}() is not supported. Fit one model at a time, in a loop.")
 
 
 class Prepared(NamedTuple):
@@ -85,10 +99,25 @@ class FixestFitter(Fitter):
 
     def prepared(self, call: Call) -> Prepared:
         name = f"{call.function.__name__}()"
+        _refuse_unsupported(call)
         formula = replace(call.formula, predictors=frames.with_powers(call.formula.predictors))
         data = call.data.in_memory(name).with_functions(fixest_functions(self._panel(call)))
-        call = replace(call, formula=formula, data=data)
-        frame = call.model_frame().in_memory(name)
+        call, subset = replace(call, formula=formula, data=data), call.arguments.subset
+        has_lags = self.panel_id and _LAGS.intersection(formula.functions)
+        if subset is None or has_lags or data.column_names is None:
+            return Prepared(call, *self._usable_rows(call))
+        # Unlike lm, fixest takes the subset first: a median(x) in the formula is the subset's.
+        if not len(chosen := subset_positions(subset, data, Caller())):
+            raise RStyleError("There are no rows to fit: subset chooses none.")
+        arguments = call.arguments._replace(subset=None)
+        frame, emptied = self._usable_rows(
+            replace(call, data=data.take(chosen), arguments=arguments)
+        )
+        rows = replace(frame.rows, data_labels=data.labels, chosen=chosen)
+        return Prepared(call, replace(frame, rows=rows), emptied)
+
+    def _usable_rows(self, call: Call) -> tuple[MemoryFrame, list[list[str]]]:
+        frame, data = call.model_frame().in_memory(""), call.data.in_memory("")
         unusable = lacking(frame, data, self.request.parts[2])
         if frame.outcome.weights is not None:
             unusable |= frame.outcome.weights == 0
@@ -100,7 +129,7 @@ class FixestFitter(Fitter):
             frame, unusable if unusable.any() else None, singletons, zeros
         )
         if exact is None and not unusable.any():
-            return Prepared(call, frame, [[] for _ in frames.absorbed(frame)])
+            return frame, [[] for _ in frames.absorbed(frame)]
         unusable = unusable if exact is None else unusable | exact
         rows, emptied = frame.rows, frames.emptied_levels(frame, unusable)
         del frame  # so that two copies of the columns never exist together
@@ -114,7 +143,7 @@ class FixestFitter(Fitter):
                 f"{'/'.join(map(str, lost))} fixed-effects ({removed:,} "
                 f"observation{'s' * (removed > 1)}) removed because of {' or '.join(causes)}."
             )
-        return Prepared(call, frame, emptied)
+        return frame, emptied
 
     def _panel(self, call: Call) -> PanelId | None:
         if self.panel_id:
@@ -122,9 +151,7 @@ class FixestFitter(Fitter):
             unit, time = map(plain, self.panel_id)
             call.data.capture(Caller(), self.mentions)
             return PanelId(unit, time, self.panel_time_step, allows_repeats)
-        if lags := sorted(
-            set("lfd").intersection(call.formula.functions) - call.data.functions.keys()
-        ):
+        if lags := sorted(_LAGS.intersection(call.formula.functions) - call.data.functions.keys()):
             raise RStyleError(
                 f'{lags[0]}() needs the unit and the time, as in panel_id="~ firm + year".'
             )

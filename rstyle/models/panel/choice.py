@@ -8,9 +8,11 @@ import numpy as np
 from rstyle.classical.htest import HTest, htest
 from rstyle.core.arguments import choice, public
 from rstyle.core.errors import RStyleError, warn
+from rstyle.fit.base import Fit
 from rstyle.formulas.formula import Formula
 from rstyle.inference.comparison.comparable import require_same_response, require_same_rows
 from rstyle.inference.covariance.choice import covariance_for
+from rstyle.models.linear.fit import LinearFit
 from rstyle.models.panel.fit import PanelFit
 from rstyle.models.panel.plm import plm
 from rstyle.models.panel.regression import Regression, within
@@ -21,23 +23,24 @@ _INCONSISTENT = "one model is inconsistent"
 
 def _two_fits(
     verb: str, x: Any, second: Any, data: Any, models: Sequence[str], arguments: dict[str, Any]
-) -> list[PanelFit]:
+) -> list[Any]:
     """Those given, or those of a formula and its data."""
     fits = [x, second]
     if isinstance(x, str | Formula):
         fits = [plm(x, second if data is None else data, model=m, **arguments) for m in models]
     elif arguments or data is not None:
         raise RStyleError(f"{verb}() takes two fits alone. Other arguments go with a formula.")
-    if not all(isinstance(fit, PanelFit) for fit in fits):
+    kinds = (PanelFit, LinearFit) if verb == "pFtest" else PanelFit
+    if not (isinstance(fits[0], PanelFit) and isinstance(fits[1], kinds)):
         raise RStyleError(f"{verb}() needs two fits from plm(), or a formula and its data.")
-    require_same_rows(verb, fits, PanelFit)
+    require_same_rows(verb, fits, Fit)
     require_same_response(verb, fits)
     return fits
 
 
 @public
 def pFtest(x: Any, z: Any = None, *, data: Any = None, **arguments: Any) -> HTest:
-    """The F test of the fixed effects: a within model `x` against a pooling model `z`.
+    """The F test of the fixed effects: a within model `x` against a pooling model or `lm`, `z`.
 
     `x` may be a formula, followed by its data and by `plm`'s arguments.
 
@@ -47,9 +50,9 @@ def pFtest(x: Any, z: Any = None, *, data: Any = None, **arguments: Any) -> HTes
     """
     fixed, pooled = _two_fits("pFtest", x, z, data, ("within", "pooling"), arguments)
     df = pooled.df_residual - fixed.df_residual
-    is_pooled = pooled.settings.model == "pooling"
-    has_fewer_ways = pooled.settings.model == "within" and len(pooled.ways) < len(fixed.ways)
-    if fixed.settings.model != "within" or not (is_pooled or has_fewer_ways) or df < 1:
+    model = pooled.settings.model if isinstance(pooled, PanelFit) else "pooling"
+    has_fewer_ways = model == "within" and len(pooled.ways) < len(fixed.ways)
+    if fixed.settings.model != "within" or not (model == "pooling" or has_fewer_ways) or df < 1:
         raise RStyleError(
             "pFtest() needs a within model, and then a pooling model or one with fewer effects."
         )

@@ -13,7 +13,8 @@ from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.design.dataset import Dataset
 from rstyle.design.panel import Panel
 from rstyle.design.source import FitterFunction
-from rstyle.labelled import Frame
+from rstyle.labelled import frame
+from rstyle.labelled.constructors import as_index
 from rstyle.rlang.arguments import numbers
 from rstyle.rlang.levels import as_coded, as_factor
 from rstyle.rlang.library.registry import Builtin, Named, RowWise
@@ -27,6 +28,11 @@ _EXAMPLE = 'as in index=["firm", "year"]'
 
 
 def read_index(name: str, given: Any) -> tuple[str, ...]:
+    if isinstance(given, Real):
+        raise RStyleError(
+            f"{name}= names columns. For a balanced panel of {given} units whose rows are in "
+            f"order, fit to pdata_frame(data, index={given})."
+        )
     names = tuple(given) if isinstance(given, list | tuple) else (given,)
     if (
         not all(isinstance(each, str) for each in names)
@@ -156,7 +162,9 @@ def pdata_frame(
             "drop_index=True is not supported: plm() reads the index from its columns."
         )
     data = Dataset(x, "x")
-    table = pd.DataFrame(as_pandas(x) if not isinstance(data.table, pd.DataFrame) else data.table)
+    table = x if isinstance(x, pd.DataFrame) else pd.DataFrame(as_pandas(x))
+    if not table.columns.is_unique:
+        raise RStyleError("x has two columns of one name. Rename or drop one.")
     if isinstance(index, Real):
         periods, left = divmod(len(table), count("index", index))
         if left:
@@ -180,10 +188,13 @@ def pdata_frame(
     units, times = factors.values()
     panel = Panel.of(units, times)
     panel.require_unique("A panel")
-    first = {name: pd.Categorical.from_codes(f.values, f.levels) for name, f in factors.items()}
-    rest = table.drop(columns=[key for key in table if str(key) in first])
-    result = pd.concat([pd.DataFrame(first, table.index), rest], axis=1).take(panel.order)
-    if row_names:
-        unit, time = (result[name].astype(str).to_numpy(object) for name in first)
-        result.index = pd.Index(unit + "-" + time)
-    return Frame(result)
+    order = panel.order
+    columns: dict[Any, Any] = {
+        name: pd.Categorical.from_codes(factor.values[order], as_index(factor.levels))
+        for name, factor in factors.items()
+    }
+    columns |= {k: each.array.take(order) for k, each in table.items() if str(k) not in factors}
+    if not row_names:
+        return frame(columns, table.index[order])
+    unit, time = (np.array(f.levels, object)[f.values[order]] for f in factors.values())
+    return frame(columns, pd.Index(unit + "-" + time))
