@@ -181,7 +181,7 @@ def test_an_indicator_of_a_level_outside_the_subset_is_neither_reported_nor_pred
     d = sample()
     fit = feols("y ~ i(year) | firm", d, subset="year > 1 & year < 9")
     same(fit.coef(), feols("y ~ factor(year) | firm", d[d.year.between(2, 8)]).coef())
-    with pytest.warns(RStyleWarning, match="90 of the predictions"):
+    with pytest.raises(RStyleError, match="new level"):
         fit.predict(d)
 
 

@@ -154,6 +154,6 @@ def wald(
 
     >>> wald(feols("inv ~ value + capital | firm", data("Grunfeld")), "capital", cluster="~firm")
     Wald test, H0: nullity of capital
-     stat = 34.5, p-value = 2.354e-4, on 1 and 9 DoF, VCOV: Clustered (firm).
+     stat = 34.5, p-value = 2.355e-4, on 1 and 9 DoF, VCOV: Clustered (firm).
     """
     return joint_test(require("wald", x, AbsorbedFit).with_errors(vcov, cluster, se), keep, drop)

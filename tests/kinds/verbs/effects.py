@@ -68,7 +68,11 @@ def check_avg_slopes(fit, kind):
     rstyle.set_seed(1)
     draws = large.sim(rows.assign(g="a"), rows.assign(g="b"), num=4000).qi.fd.to_numpy()
     found = large.avg_comparisons(rows, {"g": ["a", "b"]})
-    agrees_with_draws(found, draws.reshape(len(draws), len(found), -1).mean(axis=2))
+    draws = draws.reshape(len(draws), len(found), -1).mean(axis=2)
+    if fit.call.function is rstyle.fepois:
+        assert (draws.std(axis=0) > found.std_error).all()  # sim draws the groups' effects too
+    else:
+        agrees_with_draws(found, draws)
     agrees_with_draws(large.avg_slopes(variables="z"), large.sim_ame("z", num=1500).draws)
 
 
