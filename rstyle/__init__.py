@@ -170,6 +170,9 @@ from rstyle.models.mixed.verbs import VarCorr, isSingular, ngrps, ranef, refit
 from rstyle.models.multinomial.multinom import multinom
 from rstyle.models.negative_binomial.family import negative_binomial
 from rstyle.models.negative_binomial.glm_nb import glm_nb
+from rstyle.models.nonlinear.arguments import nls_control
+from rstyle.models.nonlinear.nls import nls
+from rstyle.models.nonlinear.self_starting import SSasymp, SSlogis, SSmicmen
 from rstyle.models.ordinal.polr import polr
 from rstyle.models.panel.choice import pFtest, phtest
 from rstyle.models.panel.index import pdata_frame
@@ -310,6 +313,9 @@ __all__ = [
     "REMLcrit",
     "RStyleError",
     "RStyleWarning",
+    "SSasymp",
+    "SSlogis",
+    "SSmicmen",
     "TukeyHSD",
     "VarCorr",
     "abline",
@@ -490,6 +496,8 @@ __all__ = [
     "ncvTest",
     "negative_binomial",
     "ngrps",
+    "nls",
+    "nls_control",
     "nobs",
     "ns",
     "oneway_test",

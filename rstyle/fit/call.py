@@ -20,7 +20,7 @@ from rstyle.design.source import DataSource, snapshot
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.spelling import r_name, spelling
 from rstyle.formulas.formula import Formula, as_formula
-from rstyle.formulas.terms import Terms, terms_of
+from rstyle.formulas.terms import Terms
 from rstyle.printing.text import for_console
 from rstyle.rlang.syntax.deparse import deparse_lines
 from rstyle.rlang.syntax.parser import parse
@@ -110,7 +110,7 @@ class Call:
             terms = call._terms(self._terms(self.formula).formula.edited(edit, fitter.syntax))
             for caution in terms.cautions:
                 warn(caution)
-            call = call.with_formula(terms.simplified())
+            call = call.with_formula(fitter.written_out(terms))
         return call._given(changes, edit)
 
     @property
@@ -157,7 +157,7 @@ class Call:
         return self.data.model_frame(terms, **how, **self.arguments._asdict())
 
     def _terms(self, formula: Formula) -> Terms:
-        return terms_of(formula, self.data.column_names, self.fitter.syntax)
+        return self.fitter.expanded(formula, self.data.column_names)
 
     def lines(self, typed: bool = True) -> list[str]:
         """The call as R prints it. Unless `typed`, 2L is written as 2, as MASS writes it."""

@@ -139,6 +139,10 @@ class Profiled(Likelihood):
         It may start from the estimates at the `last` value, or from a guess `ahead` of them.
         """
 
+    def profile_limits(self, index: int, level: float) -> list[float] | None:
+        """One parameter's interval, if the kind does not read it off the grid of R's glm."""
+        return None
+
 
 class Scores(HasCovariance):
     """Gives every sandwich."""

@@ -1,7 +1,7 @@
 """A fitter: the arguments that are particular to one kind of model, and how it uses them."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
@@ -13,7 +13,7 @@ from rstyle.design.outcome import Outcome, numeric_outcome
 from rstyle.design.source import snapshot
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.parts import PLAIN, Syntax
-from rstyle.formulas.terms import Terms
+from rstyle.formulas.terms import Terms, terms_of
 from rstyle.rlang.syntax.tree import Node, functions_in, names_in
 from rstyle.rlang.values import Value
 
@@ -36,6 +36,13 @@ class Fitter(Frozen):
 
     def __call__(self, call: "Call") -> Any:
         raise NotImplementedError
+
+    def expanded(self, formula: Formula, columns: Sequence[str] | None) -> Terms:
+        return terms_of(formula, columns, self.syntax)
+
+    def written_out(self, terms: Terms) -> Formula:
+        """The formula as `update` leaves it."""
+        return terms.simplified()
 
     def designs(self, terms: Terms) -> Terms:
         """What to build on the rows: by default, a design for each part. Special terms and

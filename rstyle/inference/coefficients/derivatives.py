@@ -29,7 +29,7 @@ def _density(x: float) -> float:
 
 
 # Each function, with its derivative.
-_FUNCTIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+FUNCTIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     "exp": (np.exp, np.exp),
     "expm1": (np.expm1, np.exp),
     "log": (np.log, np.reciprocal),
@@ -79,8 +79,8 @@ def tangent(node: Node, look_up: Callable[[str], Tangent]) -> Tangent:
             for operator, operand in node.links():
                 result = _combined(operator, result, tangent(operand, look_up))
             return result
-        case Apply(name, [(None, argument)]) if argument and name.removeprefix("np.") in _FUNCTIONS:
-            function, derivative = _FUNCTIONS[name.removeprefix("np.")]
+        case Apply(name, [(None, argument)]) if argument and name.removeprefix("np.") in FUNCTIONS:
+            function, derivative = FUNCTIONS[name.removeprefix("np.")]
             x = tangent(argument, look_up)
             return Tangent(function(x.value), _scaled(derivative(x.value), x), x.is_constant)
     raise RStyleError(

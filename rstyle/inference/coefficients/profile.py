@@ -24,7 +24,9 @@ def profile_intervals(fit: Profiled, columns: list[int], level: float) -> Floats
     cutoffs = critical_value(level, math.inf) * np.array([-1, 1])
     bounds, open_ended = np.full((len(columns), 2), np.nan), []
     for row, column in enumerate(progress(columns, "Profiling")):
-        if 0 < (stride := errors[column] * reach / _STEPS_TO_REACH) < math.inf:
+        if (limits := fit.profile_limits(column, level)) is not None:
+            bounds[row] = limits
+        elif 0 < (stride := errors[column] * reach / _STEPS_TO_REACH) < math.inf:
             bounds[row] = _crossings(fit, column, stride, reach, cutoffs)
         if column in covariance.kept and np.isnan(bounds[row]).any():
             open_ended.append(fit.parameter_names[column])

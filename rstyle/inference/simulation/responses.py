@@ -78,6 +78,8 @@ def _draws(fit: Outcomes, rows: MemoryFrame, nsim: int) -> Floats:
         return (mu.cumsum(axis=1)[:, :-1] < chances).sum(axis=2, dtype=float)
     if not (isinstance(fit, Distribution) and fit.family.name in _BY_FAMILY):
         nuisance = np.tile(list(fit.nuisance.values()), (nsim, 1))
+        if fit.weights_scale_noise:
+            nuisance = nuisance / np.where(weights > 0, weights, np.nan)
         estimates = np.nan_to_num(fit.estimates)[None]
         laws = rows.collect(lambda block: fit.outcome_laws(*fit.regressors(block), estimates)[0])
         return fit.draw_outcomes(laws[None].repeat(nsim, axis=0), nuisance, numpy_generator())
