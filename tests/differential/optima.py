@@ -154,7 +154,45 @@ def _glmer(dice: Dice) -> Draw:
     return Draw(d, fit, own, at)
 
 
-FITTERS = {"lmer": _lmer, "gls": _gls, "glmer": _glmer}
+_CURVES = {
+    "a * v/(b + v)": {"a": 9, "b": 1.5},
+    "a * exp(b * x) + c": {"a": 3, "b": 0.6, "c": 2},
+    "a[factor(s)] * v^b": {"a": [4, 6, 9], "b": 0.7},
+    "SSlogis(x, a, b, c)": {"a": 9, "b": 0.3, "c": 0.5},
+    "SSasymp(v, a, b, c)": {"a": 2, "b": 14, "c": -0.2},
+    "SSmicmen(v, a, b)": {"a": 9, "b": 1.5},
+}
+
+
+def _nls(dice: Dice) -> Draw:
+    d, mean = grouped_rows(dice, (6, 15)), dice.pick(list(_CURVES))
+    truth, stay = _CURVES[mean], {"maxiter": 0, "warnOnly": True}
+    with silenced():
+        exact = rstyle.nls(f"z ~ {mean}", d, truth, stay).fitted()
+    d["y"] = exact + dice.normal(size=len(d)) * dice.pick([1e-3, 0.2, 1])
+    d["y"] = d.y.mask(dice.random(len(d)) < dice.pick([0, 0.1]))
+    spread, weights = dice.pick([0.1, 0.7]), dice.pick([None, "v", "h"])
+    start = {k: np.multiply(v, np.exp(dice.normal(0, spread))) for k, v in truth.items()}
+    start = None if mean.startswith("SS") else start
+
+    def in_r(values: dict | None, more: str = "") -> str:
+        pairs = (f"{k} = c({str(np.ravel(v).tolist())[1:-1]})" for k, v in (values or {}).items())
+        given = f", list({', '.join(pairs)})" * bool(values)
+        given += f", weights = {weights}" * bool(weights)
+        return f"fit <- suppressWarnings(nls(y ~ {mean}, d{given}{more}))\n"
+
+    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
+        found = {k: fit.coef().filter(regex=f"^{k}") for k in truth}
+        held = ", control = list(maxiter = 0, warnOnly = TRUE, nDcentral = TRUE)"
+        asked = "unname(c(-2 * logLik(fit), coef(summary(fit))[, 3], resid(fit)))"
+        parts = -2 * fit.logLik(), fit.summary().coefficients["t value"], fit.resid()
+        return in_r(found, held) + asked, np.hstack(parts)
+
+    own = in_r(start) + "-2 * c(logLik(fit))"
+    return Draw(d, lambda: rstyle.nls(f"y ~ {mean}", d, start, weights=weights), own, at)
+
+
+FITTERS = {"nls": _nls, "lmer": _lmer, "gls": _gls, "glmer": _glmer}
 
 
 def verdict(r: R, draw: Draw) -> tuple[str, object]:

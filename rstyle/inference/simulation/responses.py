@@ -79,6 +79,7 @@ def _draws(fit: Outcomes, rows: MemoryFrame, nsim: int) -> Floats:
     if not (isinstance(fit, Distribution) and fit.family.name in _BY_FAMILY):
         nuisance = np.tile(list(fit.nuisance.values()), (nsim, 1))
         if fit.weights_scale_noise:
+            weights = _weights(rows)
             nuisance = nuisance / np.where(weights > 0, weights, np.nan)
         estimates = np.nan_to_num(fit.estimates)[None]
         laws = rows.collect(lambda block: fit.outcome_laws(*fit.regressors(block), estimates)[0])

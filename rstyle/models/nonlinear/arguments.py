@@ -38,7 +38,7 @@ def read_start(argument: str, given: Any) -> Start:
         if isinstance(each, pd.Series) and _has_names(each.index):
             suffixes = [f".{key}" for key in each.index]
         start[name] = {f"{name}{k}": value for k, value in zip(suffixes, values, strict=True)}
-    return start  # type: ignore[return-value]
+    return start
 
 
 def read_control(argument: str, given: Any) -> Control:

@@ -119,7 +119,7 @@ class Column(NamedTuple):
 
 class Parameter(NamedTuple):
     position: int
-    index: int | None = None  # the column whose level codes count on from that position
+    by: int | None = None  # the column whose level codes count on from that position
 
 
 class Operation(NamedTuple):
@@ -205,8 +205,8 @@ class CurveOnRows:
                 self.fixed[k] = np.asarray(columns[step.position], float)
             elif isinstance(step, Parameter):
                 self.positions[k] = step.position
-                if step.index is not None:
-                    self.positions[k] += _codes(columns[step.index], curve.sizes[step.position])
+                if step.by is not None:
+                    self.positions[k] += _codes(columns[step.by], curve.sizes[step.position])
             elif isinstance(step, Operation) and k not in curve.varying:
                 self.fixed[k] = curve.rules[k].function(*[self.fixed[j] for j in step.operands])
 
@@ -238,7 +238,7 @@ class CurveOnRows:
                 for j, chain in zip(step.operands, rules[k].chain, strict=True):
                     if j in varying:
                         slopes[j] = chain(slope, values[k], *operands)
-            elif step.index is None:
+            elif step.by is None:
                 out[step.position] += slope
             else:
                 out[self.positions[k], np.arange(self.size)] += slope

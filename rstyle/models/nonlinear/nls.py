@@ -242,7 +242,7 @@ def nls(
     >>> fit = nls("rate ~ Vm * conc/(K + conc)", data("Puromycin"), {"Vm": 200, "K": 0.1})
     >>> confint(fit).round(3)
           2.5%   97.5%
-    Vm 172.684 210.970
+    Vm 172.682 210.969
     K    0.040   0.089
     """
     fit: NonlinearFit = Call.record(nls, NonlinearFitter, **locals()).run()

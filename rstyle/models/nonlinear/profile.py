@@ -77,7 +77,9 @@ def _profile(
     return root_at
 
 
-def _crossing(root_at: Callable[[float], float], cutoff: float, room: float, to_zero: float) -> float:
+def _crossing(
+    root_at: Callable[[float], float], cutoff: float, room: float, to_zero: float
+) -> float:
     """The distance from the estimate, in half-widths of the Wald interval, up to a bound at `room`.
 
     It is NaN if the profile levels off below the cutoff, or can't be followed that far.

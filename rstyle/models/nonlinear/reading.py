@@ -197,7 +197,7 @@ class Reading:
             first = node.arguments[0].value
             is_column = first is not None and any(map(self.data.is_column, names_in(first)))
             named = [(keyword, None) for keyword, _ in node.arguments]
-            callers.require_harmless(name, named, [is_column] * len(named))  # type: ignore[arg-type]
+            callers.require_harmless(name, named, [is_column] * len(named))
         return function
 
 

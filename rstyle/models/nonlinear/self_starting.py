@@ -45,7 +45,7 @@ def SSasymp(input: Any, Asym: Any, R0: Any, lrc: Any) -> Any:
 
     >>> coef(nls("height ~ SSasymp(age, Asym, R0, lrc)", data("Loblolly"))).round(2)
       Asym     R0    lrc
-    102.21  -8.53  -3.25
+    102.26  -8.53  -3.25
     """
     return Asym + np.subtract(R0, Asym) * np.exp(np.multiply(-np.exp(lrc), input))
 

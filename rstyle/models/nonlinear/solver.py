@@ -133,6 +133,8 @@ class Solver:
                 if found.failure is None and found.point.rss <= self.squares.about_mean:
                     return found
                 attempts.append(found)
+            if not self.control.maxiter:  # which asks for the start as it is
+                break
         return min(attempts, key=lambda each: (bool(each.failure), each.point.rss))
 
     def projected(self, point: Point) -> Point:

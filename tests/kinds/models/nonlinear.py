@@ -3,7 +3,13 @@
 import rstyle
 from tests.kinds import Kind, same, sample
 
-PARTS = {"x": "3 * tanh(r * x)", "g": "gb[g]", "z": "bz * z", "v": "bv * v", "twice": "bt * twice + bv * x"}
+PARTS = {
+    "x": "3 * tanh(r * x)",
+    "g": "gb[g]",
+    "z": "bz * z",
+    "v": "bv * v",
+    "twice": "bt * twice + bv * x",
+}
 
 
 def fitter(formula, data, **arguments):
@@ -41,6 +47,9 @@ def anova(fit, kind):
 
 
 NO_TERMS = ["Anova", "add1", "drop1", "extractAIC", "step", "stepAIC", "vif", "model_matrix"]
-REFUSES = dict.fromkeys(NO_TERMS, "no terms") | {"stata": "regress", "aliasing": "singular gradient"}
+REFUSES = dict.fromkeys(NO_TERMS, "no terms") | {
+    "stata": "regress",
+    "aliasing": "singular gradient",
+}
 OWN = {"formula": formula, "update": update, "deviance": deviance, "sigma": sigma, "anova": anova}
 KINDS = {"nls": Kind(fitter, slope="bz", refuses=REFUSES, own=OWN)}
