@@ -48,11 +48,6 @@ class HasCovariance(Fit):
         """The parameters that `parm=` picks for intervals."""
         return positions_among("parm", parm, self.parameter_names)
 
-    def absorbed_covariance(self, levels: Ints) -> Floats:
-        """For a kind that absorbs effects, the covariance of some rows' sums of them, for given
-        coefficients. `levels` has a row of codes for each of the design's groups."""
-        raise NotImplementedError
-
     def perturbed(self, errors: Floats) -> Floats:
         """The estimates plus each row of errors. A kind with bounded parameters keeps to the
         bounds, by adding them on another scale: the same to first order, as in the delta method."""
@@ -71,6 +66,25 @@ class HasCovariance(Fit):
         if dispersion is not None:
             raise RStyleError("dispersion= is for a glm.")
         return self
+
+
+class Absorbing(HasCovariance):
+    """May have effects of groups that are no parameters. The covariance then covers differences
+    within a group, but not the level of a mean."""
+
+    @property
+    @abstractmethod
+    def absorbed_names(self) -> list[str]:
+        """Such as "firm" and "firm^year"."""
+
+    @abstractmethod
+    def absorbed_covariance(self, levels: Ints) -> Floats:
+        """Of some rows' sums of the effects, for given coefficients. `levels` has a row of codes
+        for each of the design's groups."""
+
+
+def absorbed_by(fit: Fit) -> list[str]:
+    return fit.absorbed_names if isinstance(fit, Absorbing) else []
 
 
 class HasLikelihood(HasCovariance):

@@ -180,6 +180,7 @@ def test_absorbed_effects_and_dummies_share_a_row_as_an_instrumented_variable_do
     assert rows["firm effects"] == ["Yes"] * 4 and all(rows["value"])
     assert rows["year effects"] == ["No", "Yes", "No", "No"]
     assert rows["Clusters"] == ["", "10", "", ""]
+    assert rows["Estimator"][-1] == "within"
 
 
 def test_fixests_dummies_are_labelled_and_leave_a_trace():

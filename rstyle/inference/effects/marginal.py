@@ -8,13 +8,13 @@ from rstyle.core.arguments import choice
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.fit.base import Fit
+from rstyle.fit.capabilities import absorbed_by
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.effects.changes import COMPARISONS, SLOPES, named_variables, read_changes
 from rstyle.inference.effects.datagrid import model_axes, read_rows
 from rstyle.inference.effects.estimation import BACK_TRANSFORMED, Request, read_type
 from rstyle.inference.effects.result import Effects
 from rstyle.inference.simulation.grids import require_grid_room
-from rstyle.inference.simulation.variables import absorbs_effects
 
 _NO_ERRORS = "Predictions have no standard errors, since the absorbed effects have none."
 
@@ -65,7 +65,7 @@ def predictions(
         type = BACK_TRANSFORMED
     type = read_type(model, type, [BACK_TRANSFORMED])
     note = None
-    if absorbs_effects(model) and vcov is not False:
+    if absorbed_by(model) and vcov is not False:
         if vcov is not True:
             raise RStyleError(f"{_NO_ERRORS} Leave out vcov=, or use comparisons() or slopes().")
         vcov, note = False, _NO_ERRORS

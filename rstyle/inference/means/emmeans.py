@@ -8,7 +8,7 @@ import numpy as np
 from rstyle.core.arguments import number
 from rstyle.core.errors import RStyleError, type_name
 from rstyle.core.verbs import generic, verb, verb_or
-from rstyle.fit.capabilities import HasCovariance
+from rstyle.fit.capabilities import HasCovariance, absorbed_by
 from rstyle.inference.means.averages import averaged
 from rstyle.inference.means.combinations import Combinations, covariance_given
 from rstyle.inference.means.families import ARGUMENTS, METHODS
@@ -60,13 +60,13 @@ def grid_on(
     covariance, df_method = covariance_given(fit, vcov, vcov_), None
     if covariance.clusters is None and (predicted.df or covariance.df_by_combination):
         covariance, df_method = predicted.with_df(covariance), predicted.df_method
-    x, own, is_absorbed = reference.regressors(changed)
+    x, own = reference.regressors(changed)
     linear = predicted.on(
         fit, x, own if offset is None else np.full(len(x), number("offset", offset))
     )
     if predicted.outcomes is not None:
         cells = cells.for_each(*predicted.outcomes)
-    absorbed = np.ones(len(cells)) if is_absorbed else None
+    absorbed = np.ones(len(cells)) if absorbed_by(fit) else None
     grid = EmmGrid(
         values=Combinations(fit, covariance, linear, predicted.quantity is None, absorbed),
         cells=cells,

@@ -187,9 +187,8 @@ class Reference:
         weights = None if frame.outcome.weights is None else frame.outcome.weights[frame.counted]
         return np.bincount(seen, weights, wanted.max() + 1)[wanted].astype(float)
 
-    def regressors(self, changed: Mapping[str, Value]) -> tuple[Floats, Floats | None, bool]:
-        """Of each cell, without the effects of groups; and whether those are fixed effects, which
-        unlike random ones do not average 0. An `offset=` argument is at its mean."""
+    def regressors(self, changed: Mapping[str, Value]) -> tuple[Floats, Floats | None]:
+        """Of each cell, without the effects of groups. An `offset=` argument is at its mean."""
         design, size = self.fit.frame.design, len(self.cells)
         values = {n: axis.values.take(self.cells.columns[n].codes) for n, axis in self.axes.items()}
         for name in set(design.inputs) - set(values):  # such as an instrument: any value will do
@@ -203,12 +202,11 @@ class Reference:
                 "A term of the model has no finite value at some point of the reference grid. "
                 "Choose other values with at=."
             )
-        has_effects = any(design.groups) and not np.array_equal(offset, block.offset)  # type: ignore[arg-type]
-        offset = block.offset if has_effects else offset
+        offset = block.offset if any(design.groups) else offset
         if offset is not None and OFFSET in design.recipes:
             fitted = (self._frame.extras or {})[OFFSET].values[self._frame.counted]
             offset = offset - design.value_on(OFFSET, setting).values + fitted.mean()
-        return x, offset, has_effects and not design.terms.specials
+        return x, offset
 
 
 def _has_at_most(value: Value, most: float) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.fit.capabilities import HasCovariance
+from rstyle.fit.capabilities import Absorbing
 from rstyle.inference.simulation.parameters import require_room
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.inference.simulation.variables import Setting
@@ -16,7 +16,7 @@ _COPIES = 10  # of levels x cells, while they are solved for
 
 
 def effect_errors(
-    fit: HasCovariance, scenarios: Sequence[Scenario], generator: np.random.Generator
+    fit: Absorbing, scenarios: Sequence[Scenario], generator: np.random.Generator
 ) -> Callable[[int], Floats]:
     """Gives so many draws x rows of the error in each row's sum of effects.
 
@@ -37,7 +37,7 @@ def effect_errors(
     return draw
 
 
-def _levels_of(fit: HasCovariance, scenario: Scenario) -> Ints:
+def _levels_of(fit: Absorbing, scenario: Scenario) -> Ints:
     if scenario.variables is None:
         raise RStyleError(
             "Design rows do not say which groups they are in, so the error of their absorbed "

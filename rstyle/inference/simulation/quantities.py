@@ -15,7 +15,7 @@ from rstyle.core.verbs import require, verb, verb_method
 from rstyle.design.design import WEIGHTS
 from rstyle.families.standard import Binomial
 from rstyle.fit.base import Fit
-from rstyle.fit.capabilities import HasCovariance, Outcomes
+from rstyle.fit.capabilities import Absorbing, Outcomes, absorbed_by
 from rstyle.inference.simulation import absorbed
 from rstyle.inference.simulation.densities import plot_simulation
 from rstyle.inference.simulation.parameters import (
@@ -31,7 +31,7 @@ from rstyle.inference.simulation.results import Quantities, SimulationSummary
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.inference.simulation.scenarios import read_scenario, setx, under
 from rstyle.inference.simulation.tidy import tidy_simulation
-from rstyle.inference.simulation.variables import absorbs_effects, weights_scale_noise
+from rstyle.inference.simulation.variables import weights_scale_noise
 from rstyle.labelled.classes import Printed
 from rstyle.numerics.random.stream import numpy_generator
 
@@ -101,8 +101,8 @@ def sim(
         require_finite(fit, quantity, estimate, "scenario", [*itertools.chain(*labels)])
     generator = numpy_generator()
     errors = None
-    if absorbs_effects(fit):
-        errors = absorbed.effect_errors(require("sim", fit, HasCovariance), scenarios, generator)
+    if absorbed_by(fit):
+        errors = absorbed.effect_errors(require("sim", fit, Absorbing), scenarios, generator)
     of_laws = functools.partial(quantity, as_laws=isinstance(fit, Outcomes), errors=errors)
     draws = simulate("sim", fit, of_laws, num, vcov, bootstrap, generator)
 

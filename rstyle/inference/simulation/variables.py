@@ -47,11 +47,6 @@ def weights_scale_noise(fit: Fit) -> bool:
     return isinstance(fit, Outcomes) and fit.weights_scale_noise
 
 
-def absorbs_effects(fit: Fit) -> bool:
-    """Then the covariance covers differences within a group, but not the level of a mean."""
-    return bool(fit.frame.design.groups and fit.description().get("absorbed"))
-
-
 class Variables:
     """The columns from which a design is computed, over the rows of a fit.
 

@@ -18,7 +18,7 @@ from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block, Predictor
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import HasLikelihood, Leverages
+from rstyle.fit.capabilities import Absorbing, HasLikelihood, Leverages
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.coefficients.collinearity import vif
 from rstyle.inference.coefficients.confint import Parm, wald_intervals
@@ -38,7 +38,7 @@ from rstyle.numerics.least_squares import Solution
 _MOST_PRINTED, _PRINTED_OF_MANY = 13, 8  # coefficients
 
 
-class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood):
+class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood, Absorbing):
     role = "a fit from feols() or fepois()"
     lists_aliased = False
     title: ClassVar[str]
@@ -204,8 +204,9 @@ class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood):
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         return {"logLik": self.log_likelihood(), "AIC": AIC(self), "BIC": BIC(self)}
 
-    def description(self) -> dict[str, Any]:
-        return super().description() | {"absorbed": absorbed_names(self.frame)}
+    @property
+    def absorbed_names(self) -> list[str]:
+        return absorbed_names(self.frame)
 
     def lines(self) -> list[str]:
         if self.rank <= _MOST_PRINTED:

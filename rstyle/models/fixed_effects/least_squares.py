@@ -21,13 +21,7 @@ from rstyle.numerics.least_squares import column_norms
 
 class WithinFit(AbsorbedFit, AdditiveErrors):
     title = "OLS"
-    reported: ClassVar[tuple[str, ...]] = (
-        "response",
-        "absorbed",
-        "nobs",
-        "r_squared",
-        "within_r_squared",
-    )
+    reported: ClassVar[tuple[str, ...]] = ("response", "nobs", "r_squared", "within_r_squared")
 
     family: Family = GAUSSIAN
     rss: float

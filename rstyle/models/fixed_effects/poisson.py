@@ -33,7 +33,7 @@ _LEAST_MEAN = 1e-150
 
 class PoissonFit(AbsorbedFit, Distribution):
     title = "Poisson"
-    reported = ("response", "absorbed", "nobs", "pseudo_r_squared", "logLik")
+    reported = ("response", "nobs", "pseudo_r_squared", "logLik")
 
     steps: int
     has_converged: bool

@@ -17,7 +17,7 @@ from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
-from rstyle.fit.capabilities import Leverages
+from rstyle.fit.capabilities import Absorbing, Leverages
 from rstyle.inference.coefficients import tests
 from rstyle.inference.coefficients.collinearity import vif
 from rstyle.inference.coefficients.confint import confint_default
@@ -36,10 +36,10 @@ from rstyle.numerics.covariance import Covariance, column_squares
 from rstyle.report.augment import augment
 
 
-class PanelFit(Leverages):
+class PanelFit(Leverages, Absorbing):
     """As in R, `fitted`, `resid` and `model_matrix` are those of the transformed rows."""
 
-    reported = ("response", "nobs", "r_squared", "adj_r_squared")
+    reported = ("response", "estimator", "nobs", "r_squared", "adj_r_squared")
     cluster_type = "HC1"
     lists_aliased = False
 
@@ -290,9 +290,12 @@ class PanelFit(Leverages):
     ) -> pd.DataFrame:
         return shared(tests.coefci)(self, parm, level, vcov, self._test_df(vcov, df), **options)
 
+    @property
+    def absorbed_names(self) -> list[str]:
+        return [groups.label for groups in self.frame.design.groups[0]]
+
     def description(self) -> dict[str, Any]:
-        absorbed = [groups.label for groups in self.frame.design.groups[0]]
-        return super().description() | {"absorbed": absorbed}
+        return super().description() | {"estimator": self.settings.model}
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         return summarise(self, vcov).statistics()

@@ -11,6 +11,7 @@ import pandas as pd
 
 from rstyle.core.errors import RStyleError, listing, type_name
 from rstyle.fit.base import Fit
+from rstyle.fit.capabilities import absorbed_by
 from rstyle.fit.categorical import Categorical
 from rstyle.labelled import Table
 from rstyle.labelled.tidy import TidyColumns
@@ -35,7 +36,7 @@ class Estimates(NamedTuple):
 class Fitted:
     def __init__(self, fit: Fit, vcov: Any, verb: str = "regression_table") -> None:
         self.fit, self.vcov, self.verb, self.reported = fit, vcov, verb, fit.reported
-        self.coefficients = coefficients_of(fit)
+        self.coefficients, self.absorbed = coefficients_of(fit), absorbed_by(fit)
         self.variable_labels: Mapping[str, str] = fit.call.data.variable_labels
         self.categories = fit.lev if isinstance(fit, Categorical) else []
         self.data_columns = fit.call.data.column_names or []
@@ -69,6 +70,7 @@ class Tidied:
 
     reported = ("response", "nobs")
     categories: tuple[str, ...] = ()
+    absorbed: tuple[str, ...] = ()
     data_columns: tuple[str, ...] = ()
 
     def __init__(

@@ -51,10 +51,7 @@ class Rows:
             for whole in {key, term}:
                 self.members.setdefault(whole, []).append(key)
 
-        self.absorbed = [
-            [tuple(name.split("^")) for name in model.description.get("absorbed", ())]
-            for model in models
-        ]
+        self.absorbed = [[tuple(name.split("^")) for name in model.absorbed] for model in models]
         variables = {v for each in self.coefficients.values() for v in each.term}
         variables |= {v for own in self.absorbed for term in own for v in term}
         for model in models:

@@ -57,7 +57,7 @@ def statistic_rows(
     """The variance components, and all the rest."""
     if wanted is None:
         usual = dict.fromkeys([*(name for model in models for name in model.reported), "clusters"])
-        names = [name for name in _LABELS | usual if name in usual and name != "absorbed"]
+        names = [name for name in _LABELS | usual if name in usual]
     else:
         names = list(map(str, listed(wanted)))
     needed = set(names) if _LABELS.keys() >= {*names} else None  # a hint may have to list all
@@ -67,7 +67,7 @@ def statistic_rows(
     ]
     known = [name for each in figures for name in each if each[name] is not None]
     if wanted is not None:
-        require_known("statistics", names, dict.fromkeys(n for n in known if n != "absorbed"))
+        require_known("statistics", names, dict.fromkeys(known))
 
     def rows_of(name: str) -> list[Row]:
         label = _LABELS.get(name) or name[:1].upper() + name[1:].replace("_", " ")
