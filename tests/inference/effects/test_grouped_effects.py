@@ -34,6 +34,6 @@ def test_numbers_that_label_groups_take_their_mode():
     d = r.data("sleepstudy").astype({"Subject": int}).iloc[1:]
     fit = r.lmer("Reaction ~ Days + (Days | Subject)", d)
     assert r.datagrid(model=fit).Subject.tolist() == [309]
-    assert r.setx(fit).variables["Subject"].values == [372]
+    assert "Subject" not in r.setx(fit).variables  # it leaves the group open
     found = r.avg_slopes(fit, df="satterthwaite")
     assert_allclose(found[["std_error", "df"]], r.coef(r.summary(fit)).iloc[1:, 1:3], 1e-6)
