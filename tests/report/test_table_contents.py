@@ -213,6 +213,11 @@ def test_results_that_do_not_know_their_data_are_not_refused_as_strangers():
     assert "cyl6" in by_label(r.avg_slopes(fit), r.sim_ame(fit, "cyl"))
 
 
+def test_predictions_on_a_grid_are_labelled_by_its_values_and_not_their_numbers():
+    rows = by_label(r.predictions(SHORT, r.datagrid(wt=[2, 3])), stars=False)
+    assert rows["wt: 2"] == ["26.596"]
+
+
 def test_fits_with_nothing_in_common_are_refused_until_the_rows_are_named():
     fits = [SHORT, r.lm("dist ~ speed", r.data("cars"))]
     with pytest.raises(r.RStyleError, match="nothing in common"):

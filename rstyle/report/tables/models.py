@@ -147,6 +147,9 @@ def _named_rows(frame: pd.DataFrame, whose: str) -> list[Coefficient]:
         for j, (name, values) in enumerate(frame.items())
         if name not in _NUMBERS and (j < place or values.dtype.kind == "O" or name == "term")
     }
+    others = [values for name, values in naming.items() if name != "rowid"]
+    if len(set(zip(*others, strict=True))) == len(frame):  # a grid's values say more
+        naming.pop("rowid", None)
     terms, contrasts = naming.pop("term", None), naming.pop("contrast", None)
     if terms is None and contrasts is not None:
         terms, contrasts = contrasts, None
