@@ -5,6 +5,7 @@ lmerTest scales them.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import linalg
@@ -12,20 +13,24 @@ from scipy import linalg
 from rstyle.core.arrays import Floats, Ints
 from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout, TermColumns, layout_of
+from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.rank import rank_of
 from rstyle.numerics.triangle import of_columns
 from rstyle.rlang.contrasts import Contrasts, dummies
+from rstyle.rlang.values import Columns
 
 
-def term_hypotheses(frame: ModelFrame, kept: Ints, numeral: str) -> list[Floats]:
+def term_hypotheses(frame: MemoryFrame, kept: Ints, numeral: str) -> list[Floats]:
     """`frame` has no weights but 0 and 1, and `kept` are its columns that are not aliased."""
     terms, owners = frame.design.terms, frame.design.layout.assign[kept]
     numbered = range(1, len(terms.members) + 1)
     if numeral == "III" and len(numbered) > 1:
         return _balanced(frame, kept)
     triangle, found = rank_of(frame).triangle, []
+    # As in lmerTest, type II takes a matrix, such as ns(x, 3), as it does a factor.
+    matrices = [v for v, value in frame.variables.items() if isinstance(value, Columns)]
     for term in numbered:
-        is_own, is_above = owners == term, np.isin(owners, _containing(frame, term))
+        is_own, is_above = owners == term, np.isin(owners, _containing(frame, term, matrices))
         if numeral == "II" and not is_above.any() and len(numbered) > 1:
             found.append(np.eye(len(kept))[is_own])
             continue
@@ -35,14 +40,14 @@ def term_hypotheses(frame: ModelFrame, kept: Ints, numeral: str) -> list[Floats]
     return found
 
 
-def _containing(frame: ModelFrame, term: int) -> list[int]:
-    """The terms that are this one crossed with factors. All are counted from 1."""
+def _containing(frame: ModelFrame, term: int, matrices: Sequence[int] = ()) -> list[int]:
+    """The terms that are this one crossed with factors or `matrices`. All are counted from 1."""
     members, shapes = frame.design.terms.members, frame.design.shapes
     own = set(members[term - 1])
     return [
         position
         for position, other in enumerate(members, 1)
-        if own < set(other) and all(shapes[v].contrasts for v in set(other) - own)
+        if own < set(other) and all(shapes[v].contrasts for v in set(other) - own - set(matrices))
     ]
 
 

@@ -66,8 +66,19 @@ def _call_lines(fit: "MixedFit", *more: str) -> list[str]:
     names = "data", "weights", "offset", *more, "subset"
     shown = {name.title().rjust(7): fit.call.shown.get(name) for name in names}
     trees = {"Formula": fit.call.formula.tree, **shown}
-    texts = (f"{label}: " + " \n".join(deparse_lines(x)) for label, x in trees.items() if x)
-    return [line for text in texts for line in text.split("\n")]
+    filled = (_filled(f"{label}:", *deparse_lines(x)) for label, x in trees.items() if x)
+    return [line for lines in filled for line in lines]
+
+
+def _filled(first: str, *pieces: str) -> list[str]:
+    """As R's `cat(fill = TRUE)`: a piece that would reach the margin starts a new line."""
+    lines = [first]
+    for piece in pieces:
+        lines[-1] += " "
+        if len(lines[-1]) + len(piece) >= current().width:
+            lines.append("")
+        lines[-1] += piece
+    return lines
 
 
 def criteria(fit: "MixedFit") -> dict[str, float]:
@@ -96,7 +107,7 @@ def _random_lines(fit: "MixedFit", comp: tuple[str, ...], digits: int) -> list[s
     return [
         "Random effects:",
         *variance_lines(fit.components, fit.residual_deviation, comp, digits),
-        f"Number of obs: {fit.observations}, groups:  {groups}",
+        *_filled(f"Number of obs: {fit.observations}, groups: ", groups),
     ]
 
 
