@@ -14,7 +14,6 @@ from scipy.linalg import lapack
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.progress import progress
-from rstyle.core.threads import serial_blas
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
@@ -36,7 +35,6 @@ if TYPE_CHECKING:
     from rstyle.models.mixed.cholesky import Cholesky
     from rstyle.models.mixed.laplace import Laplace, Objective
 
-_WORTH_THREADS = 1000  # crossed effects
 _FEW_EFFECTS = 200
 _STEP = 1e-3  # of central differences, in a chart's units
 # From either, lme4 takes the variances as known in the covariance of the fixed effects.
@@ -67,16 +65,19 @@ class GeneralizedMixedFit(MixedFit):
         beta: Floats | None = None,
     ) -> Self:
         """The search starts from `roots` and `beta`, or from the fit without random effects."""
+        from rstyle.models.mixed.joint_mode import JointSearch
         from rstyle.models.mixed.laplace import Laplace
         from rstyle.models.mixed.quadrature import Quadrature
 
         with _numerics(z):
-            model = Laplace(z, family) if nodes == 1 else Quadrature(z, family, nodes)
+            model = Laplace(z, family) if nodes <= 1 else Quadrature(z, family, nodes)
             basis, frame, objective = model.basis, z.frame, model.objective()
             plain = _without_random_effects(call, frame, family, beta)
             roots = roots or _modest_roots(plain, z)
             free = basis.reduced[:, :-1] @ np.nan_to_num(plain.estimates if beta is None else beta)
             roots = _in_range(objective, roots, free)
+            if not nodes:
+                objective, free = JointSearch(model, free), free[:0]
             if plain.separation:  # then there is no minimum to polish
                 minimum = minimise(objective, roots, free, enough=1e-9)
             else:
@@ -89,7 +90,7 @@ class GeneralizedMixedFit(MixedFit):
                     f"{family.safe_links[0]} link, which has no edge."
                 )
         estimates = np.full(len(plain.estimates), np.nan)
-        estimates[basis.kept] = basis.r_inverse @ minimum.free
+        estimates[basis.kept] = basis.r_inverse @ point.free
         effects = z.mixed([root.matrix for root in minimum.roots], point.mode.spherical)
         separation = plain.separation
         if separation:
@@ -106,10 +107,10 @@ class GeneralizedMixedFit(MixedFit):
             modes=modes_of(z, effects),
             converged=minimum.has_converged,
             approximation=model,
-            free=minimum.free,
+            free=point.free,
             nodes=nodes,
             triangle=triangle,
-            wants_hessian=wants_hessian,
+            wants_hessian=wants_hessian if nodes else False,
             found_separation=separation,
         )
 
@@ -118,6 +119,8 @@ class GeneralizedMixedFit(MixedFit):
         return self.of(self.call, z, self.family, self.nodes, self.wants_hessian)
 
     def surface(self) -> Surface:
+        if not self.nodes:
+            raise RStyleError("nAGQ=0 gives no peak to profile. Start from update(fit, nAGQ=1).")
         return Surface(self.approximation.objective, self.free, self.approximation.basis.r_inverse)
 
     def deviance_without_groups(self) -> float:
@@ -206,7 +209,7 @@ class GeneralizedMixedFit(MixedFit):
 
     def heading(self) -> list[str]:
         method = f"Adaptive Gauss-Hermite Quadrature, nAGQ = {self.nodes}"
-        method = method if self.nodes > 1 else "Laplace Approximation"
+        method = method if self.nodes != 1 else "Laplace Approximation"
         title = f"Generalized linear mixed model fit by maximum likelihood ({method})"
         return [
             *title_lines(title, "glmerMod"),
@@ -283,9 +286,8 @@ def _modest_roots(plain: GeneralizedFit, z: RandomDesign) -> list[Root]:
 
 @contextlib.contextmanager
 def _numerics(z: RandomDesign) -> Iterator[None]:
-    """Trial points may overflow. BLAS's threads only pay on a large dense block."""
-    is_large = z.size - z.sparse_size > _WORTH_THREADS
-    with np.errstate(all="ignore"), contextlib.nullcontext() if is_large else serial_blas():
+    """Trial points may overflow."""
+    with np.errstate(all="ignore"), z.threads():
         yield
 
 

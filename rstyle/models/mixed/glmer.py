@@ -48,7 +48,7 @@ def glmer(
     formula: random terms are written as for `lmer`, and a binomial response as for `glm`.
     family: `binomial` or `poisson`, with any of their links.
     nAGQ: 1 for Laplace's approximation. Up to 100 points of adaptive quadrature are more accurate,
-        and need a single random term with a single effect.
+        and need a single random term with a single effect. 0 is rougher than 1.
     start: lme4's theta, or a dict of "theta" and "fixef".
     control: from `glmerControl`. `verbose` is accepted, and not needed.
     The other arguments are those of `lm`.
@@ -88,15 +88,9 @@ def _read_family(name: str, given: Any) -> Family:
     raise RStyleError(f"glmer() needs family=binomial or poisson, not {family.name}.{way_out}")
 
 
-def _read_nodes(name: str, given: Any) -> int:
-    if not (nodes := whole_number(name, given, 0, 100)):
-        raise RStyleError("glmer() has no nAGQ=0, which is a rougher fit. Use the default, 1.")
-    return nodes
-
-
 class GeneralizedMixed(MixedFitter):
     family: Annotated[Any, _read_family] = None
-    nAGQ: Annotated[int, _read_nodes] = 1
+    nAGQ: Annotated[int, lambda name, given: whole_number(name, given, 0, 100)] = 1
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         with silenced() as cautions:  # they offer quasi families, which are for glm() only

@@ -95,7 +95,7 @@ class Approximation:
     def __init__(
         self, model: Laplace, roots: Sequence[Root], free: Floats, near: Near | None
     ) -> None:
-        self.model, self.roots, self.deviance = model, roots, math.inf
+        self.model, self.roots, self.free, self.deviance = model, roots, free, math.inf
         self.fixed = free.dot(model.x) + (0 if model.offset is None else model.offset)
         if (
             mode := (near and self._mode(self._guess(near))) or self._mode(self._typical())
@@ -104,7 +104,8 @@ class Approximation:
         self.mode, self.factor = mode, mode.factor
         if not model.responses.is_canonical:
             self.factor = self._factor(model.products(mode.rows.expected))
-        self.deviance = _penalized(mode.spherical, mode.rows) + self.factor.log_determinant
+        self.penalized = _penalized(mode.spherical, mode.rows)
+        self.deviance = self.penalized + self.factor.log_determinant
 
     def _factor(self, products: Sequence[Floats]) -> Cholesky:
         return Cholesky(self.model.pattern, products, self.roots)
@@ -182,16 +183,16 @@ class Approximation:
     def gradient(self) -> Floats:
         u, rows, factor = self.mode.spherical, self.mode.rows, self.factor
         by_row, v = self.through_mode(self.leverages() * rows.expected_slopes)
-        of_covariances = self._of_determinant.gradient + factor.outer_sums(v - u, u)
+        of_covariances = self.of_determinant.gradient + factor.outer_sums(v - u, u)
         return np.append(of_covariances, self.model.x.dot(by_row - 2 * rows.scores))
 
     @cached_property
-    def _of_determinant(self) -> Slope:
+    def of_determinant(self) -> Slope:
         return self.factor.slope()
 
     def slope(self) -> Slope:
         of_free = 2 * self.triangle.T.dot(self.triangle)
-        return Slope(self.gradient(), linalg.block_diag(self._of_determinant.information, of_free))
+        return Slope(self.gradient(), linalg.block_diag(self.of_determinant.information, of_free))
 
 
 def _penalized(spherical: Floats, rows: Rows) -> float:
