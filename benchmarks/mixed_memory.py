@@ -1,6 +1,6 @@
 """What `lmer` allocates for 5,000,000 rows in 100,000 groups: python -m benchmarks.mixed_memory
 
-The exit status is nonzero if that is more than twice the memory of the data.
+The exit status is nonzero if that is more than the memory of the data.
 """
 
 import sys
@@ -26,7 +26,7 @@ def main() -> int:
         size = rows.memory_usage().sum()
         print(f"| {name} | {size / 1e6:.0f} MB | {peak / 1e6:.0f} MB | {took:.1f} s |")
         worst = max(worst, peak / size)
-    return int(worst > 2)
+    return int(worst > 1)
 
 
 if __name__ == "__main__":

@@ -54,7 +54,8 @@ def _gls(dice: Dice) -> Draw:
     method = dice.pick(["REML", "ML"])
     correlations = [("corAR1", "~1 | g"), ("corAR1", "~t | g"), ("corCompSymm", "~1 | g")]
     correlation = dice.pick([*correlations, ("corAR1", "~t"), None])
-    variance = dice.pick([("varIdent", "~1 | s"), ("varPower", "~v"), ("varPower", "~v | s"), None])
+    variances = [("varIdent", "~1 | s"), ("varPower", "~v"), ("varPower", "~v | s")]
+    variance = dice.pick([*variances, ("varExp", "~x"), ("varExp", "~v | s"), None])
 
     def in_r(held: str, weights: str) -> str:
         made = f"nlme::{correlation[0]}({held}form = {correlation[1]})" if correlation else "NULL"
@@ -111,6 +112,54 @@ def _lmer(dice: Dice) -> Draw:
     return Draw(
         d, lambda: rstyle.lmer(formula, d, REML, weights=weights), f"-2 * c(logLik({call})))", at
     )
+
+
+_AWKWARD_TERMS = [
+    "(1 | a)",
+    "(x | a)",
+    "(x || a)",
+    "(0 + x | a)",
+    "(x + z | a)",
+    "(f | a)",
+    "(0 + f | a)",
+    "(1 | a) + (1 | b)",
+    "(x | a) + (1 | b)",
+    "(x | a) + (z | b)",
+    "(x + z || a) + (1 | b)",
+    "(1 | a/c)",
+    "(x | a) + (1 | a:c)",
+    "(1 | a/c) + (1 | b)",
+    "(1 | a) + (1 | b) + (1 | c)",
+]
+
+
+def _lmer_criterion(dice: Dice) -> Draw:
+    """Unbalanced groups; variances from 0 to 900 times the residual one; units from 1e-3 to 1e3."""
+    sizes = {"a": dice.integers(3, 30), "b": dice.integers(3, 15), "c": dice.integers(2, 5)}
+    n = int(sizes["a"] * dice.uniform(5, 15)) + 10
+    codes = {g: dice.choice(k, n, p=dice.dirichlet(np.full(k, 3))) for g, k in sizes.items()}
+    x, z, f = dice.normal(size=n), dice.exponential(size=n), dice.permutation(n) % 3
+    columns = np.column_stack([np.ones(n), x, z, f == 1])
+    weights = dice.uniform(0.2, 5, n) if dice.random() < 0.3 else np.ones(n)
+    y = columns @ dice.normal(size=4) + dice.normal(size=n) / np.sqrt(weights)
+    for group in (codes["a"], codes["b"], codes["a"] * 5 + codes["c"]):
+        spreads = dice.choice([0, 0.1, 0.5, 1, 30], 4, p=[0.4, 0.15, 0.2, 0.22, 0.03])
+        root = dice.normal(size=(dice.integers(1, 5), 4)) * spreads  # of any rank
+        y += (columns * (dice.normal(size=(group.max() + 1, len(root))) @ root)[group]).sum(axis=1)
+    if dice.random() < 0.5:
+        x, z, y = ((v + dice.choice([0, 3, 30])) * 10 ** dice.uniform(-3, 3) for v in (x, z, y))
+    groups = {g: [f"{g}{code}" for code in own] for g, own in (codes | {"f": f}).items()}
+    formula = f"y ~ {dice.choice(['1', 'x', 'x + z', 'x * f + z'])} + {dice.choice(_AWKWARD_TERMS)}"
+    data = pd.DataFrame({"y": y, "x": x, "z": z, "w": weights, **groups})
+    REML = dice.chance(0.6)
+    call = f"lme4::lmer({formula}, d, {str(REML).upper()}, weights = w"
+
+    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
+        theta = ", ".join(map(repr, fit.theta.tolist()))
+        return f"{call}, devFunOnly = TRUE)(c({theta}))", np.array([-2 * fit.logLik()])
+
+    own = f"-2 * c(logLik({call}, control = lme4::lmerControl(calc.derivs = FALSE))))"
+    return Draw(data, lambda: rstyle.lmer(formula, data, REML, weights="w"), own, at)
 
 
 _LINKS = {
@@ -192,7 +241,13 @@ def _nls(dice: Dice) -> Draw:
     return Draw(d, lambda: rstyle.nls(f"y ~ {mean}", d, start, weights=weights), own, at)
 
 
-FITTERS = {"nls": _nls, "lmer": _lmer, "gls": _gls, "glmer": _glmer}
+FITTERS = {
+    "nls": _nls,
+    "lmer": _lmer,
+    "lmer-criterion": _lmer_criterion,
+    "gls": _gls,
+    "glmer": _glmer,
+}
 
 
 def verdict(r: R, draw: Draw) -> tuple[str, object]:

@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import block_diag
 
-from benchmarks.mixed_designs import design
 from rstyle import (
     AIC,
     RStyleError,
@@ -24,6 +23,8 @@ from rstyle import (
 )
 from rstyle.core import progress
 from rstyle.models.mixed import cholesky, optimiser
+from tests.differential.dice import Dice
+from tests.differential.optima import _lmer_criterion
 
 SLOPES = "Reaction ~ Days + (Days | Subject)"
 SHAPES = [
@@ -143,8 +144,7 @@ def test_a_correlation_of_one_is_exact():
 
 @pytest.mark.parametrize(("seed", "lme4"), [(404, 2366.598), (782, 397.3022), (959, 985.2059)])
 def test_a_local_minimum_or_a_flat_boundary_does_not_stop_it(seed, lme4):
-    formula, d, REML = design(seed)
-    assert -2 * lmer(formula, d, REML, weights="w").logLik() < lme4 + 1e-4
+    assert -2 * _lmer_criterion(Dice(seed)).fit().logLik() < lme4 + 1e-4
 
 
 def test_a_warning_means_that_the_gradient_is_not_zero(monkeypatch):
@@ -324,3 +324,9 @@ def test_many_rows_are_taken_in_blocks():
     assert_allclose(np.asarray(fit.resid()) @ model_matrix(fit).to_numpy(), 0, atol=1e-5)
     sums, variances = fit.resid().groupby(d.b).sum(), fit.VarCorr()
     assert_allclose(sums * variances.b.iloc[0, 0] / variances.sc**2, fit.ranef().b.iloc[:, 0], 1e-4)
+
+
+def test_a_fit_keeps_no_converted_copy_of_its_groups():
+    d = rows()
+    [first, *_] = lmer("y ~ x + (1 | b)", d).frame.design.recipes[2]
+    assert first.like.values.base is None
