@@ -156,7 +156,7 @@ from rstyle.models.fixed_effects.plots import iplot
 from rstyle.models.generalized.glm import glm
 from rstyle.models.gls.gls import gls, glsControl
 from rstyle.models.gls.intervals import intervals
-from rstyle.models.gls.structures import corAR1, corCompSymm, varIdent, varPower
+from rstyle.models.gls.structures import corAR1, corCompSymm, varExp, varFixed, varIdent, varPower
 from rstyle.models.instrumental.ivreg import ivreg
 from rstyle.models.linear.lm import lm
 from rstyle.models.linear.stata import stata
@@ -658,6 +658,8 @@ __all__ = [
     "update",
     "validationplot",
     "var",
+    "varExp",
+    "varFixed",
     "varIdent",
     "varPower",
     "var_test",

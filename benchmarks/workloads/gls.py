@@ -4,7 +4,17 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.workload import Workload
-from rstyle import corAR1, corCompSymm, gls, glsControl, intervals, varIdent, varPower
+from rstyle import (
+    corAR1,
+    corCompSymm,
+    gls,
+    glsControl,
+    intervals,
+    varExp,
+    varFixed,
+    varIdent,
+    varPower,
+)
 
 
 def panel(groups: int, times: int):
@@ -29,6 +39,8 @@ STRUCTURES = {
         d, corCompSymm(form="~1 | g"), varIdent(form="~1 | s")
     ),
     "NULL, varPower(form = ~v)": lambda d: slope(d, None, varPower(form="~v")),
+    "NULL, varExp(form = ~v)": lambda d: slope(d, None, varExp(form="~v")),
+    "NULL, varFixed(~v)": lambda d: slope(d, None, varFixed("~v")),
 }
 SIZES = {"27 groups of 4": panel(27, 4), "5,000 groups of 10": panel(5000, 10)}
 

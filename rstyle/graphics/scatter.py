@@ -59,14 +59,14 @@ def _plot_data(
     plots = [plotted.xy]
     if plotted.has_response and others:
         plots = [(other, first) for other in others]
-    drawings = [_drawing(across, up, graphics) for across, up in plots]
+    drawings = [drawing(across, up, graphics) for across, up in plots]
     if len(drawings) == 1 and np.ndim(ax) == 0:
         return drawings[0](ax)
     axes = zip(drawings, panels(len(plots), ax), strict=True)
-    return drawn_on([drawing(panel) for drawing, panel in axes], ax)
+    return drawn_on([draws(panel) for draws, panel in axes], ax)
 
 
-def _drawing(
+def drawing(
     x: Variable, y: Variable, graphics: Mapping[str, Any]
 ) -> Callable[["Axes | None"], Axes]:
     """The function that draws y against x, in the way that suits their kinds."""

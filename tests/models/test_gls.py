@@ -21,6 +21,7 @@ from rstyle import (
     varIdent,
     varPower,
 )
+from rstyle.models.gls.structures import varExp
 
 
 def panel(seed, lag=0.6):
@@ -129,3 +130,12 @@ def test_a_dask_frame_is_refused():
     frame = pytest.importorskip("dask.dataframe").from_pandas(panel(0), 2)
     with pytest.raises(RStyleError, match="sorts the rows"):
         gls("y ~ x", frame)
+
+
+def test_an_exponential_variance_depends_on_no_origin_or_unit():
+    d = data("cars")
+    near, far = (
+        gls("dist ~ speed", d.assign(v=v), weights=varExp(form="~ v"))
+        for v in (d.speed - 4, d.speed * 1e-9 + 1e-4)
+    )
+    assert_allclose(far.resid("pearson"), near.resid("pearson"), atol=1e-6)

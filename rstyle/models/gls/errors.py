@@ -42,10 +42,11 @@ class Spread(Frozen):
 
     def lines(self, parameters: Floats) -> list[str]:
         structure = self.structure
+        strata = ", different strata" * bool(structure.groups)
         title = {
             "varIdent": "Different standard deviations per stratum",
-            "varPower": "Power of variance covariate"
-            + ", different strata" * bool(structure.groups),
+            "varPower": f"Power of variance covariate{strata}",
+            "varExp": f"Exponential of variance covariate{strata}",
             "varFixed": "fixed weights",
         }[structure.kind]
         lines = ["Variance function:", f" Structure: {title}", f" Formula: {structure.form.text} "]
@@ -81,7 +82,7 @@ class Errors(Frozen):
 
     def at_mean(self, frame: MemoryFrame, mu: Floats) -> Self:
         assert self.spread is not None
-        covariate = _logs(frame, self.spread.structure, mu)[self.order]
+        covariate = _log_rates(frame, self.spread.structure, mu)[self.order]
         return replace(self, spread=replace(self.spread, covariate=covariate))
 
     @cached_property
@@ -207,11 +208,15 @@ def _series(frame: MemoryFrame, structure: Structure, groups: Ints) -> tuple[Int
     return order, Autoregressive(title=title, parameter=parameter, gaps=gaps, gap_of=gap_of)
 
 
-def _logs(frame: MemoryFrame, structure: Structure, covariate: Floats) -> Floats:
-    fault = f"The variance covariate of {structure.form.text} is 0"
-    _refuse_rows(frame, covariate == 0, fault, "A variance can't be 0: use another covariate.")
-    logs = np.log(np.abs(covariate))
-    if np.ptp(logs) < 1e-12 and structure.fixed is None and not structure.groups:
+def _log_rates(frame: MemoryFrame, structure: Structure, covariate: Floats) -> Floats:
+    """The log of each row's standard deviation, for a parameter of 1."""
+    logs = covariate
+    if structure.kind != "varExp":
+        fault = f"The variance covariate of {structure.form.text} is 0"
+        _refuse_rows(frame, covariate == 0, fault, "A variance can't be 0: use varExp().")
+        logs = np.log(np.abs(covariate))
+    is_constant = np.ptp(logs) <= 1e-12 * (abs(logs).max() if logs is covariate else 1)
+    if is_constant and structure.fixed is None and not structure.groups:
         raise RStyleError(f"{structure.form.text} is constant, so it has no power to estimate.")
     return logs
 
@@ -226,7 +231,7 @@ def _spread(frame: MemoryFrame, structure: Structure, order: Ints) -> Spread:
         )
     factors = [as_factor(_value(frame, node)) for node in structure.groups]
     names = ["*".join(f.levels[f.values[row]] for f in factors) for row in order[firsts]]
-    names = names if factors else ["power"]
+    names = names if factors else ["expon" if structure.kind == "varExp" else "power"]
     value, fixed = (_by_name(each, names) for each in (structure.value, structure.fixed))
     is_ratios = structure.kind == "varIdent"
     covariate: Floats
@@ -242,7 +247,7 @@ def _spread(frame: MemoryFrame, structure: Structure, order: Ints) -> Spread:
         given = {name: math.log(each) for name, each in given.items() if name != names[0]}
         free[0] = False
     elif structure.covariate is not None and structure.covariate != FITTED:
-        covariate = _logs(frame, structure, _numbers(frame, structure.covariate))[order]
+        covariate = _log_rates(frame, structure, _numbers(frame, structure.covariate))[order]
     return Spread(
         structure=structure,
         names=tuple(names),

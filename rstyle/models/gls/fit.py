@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import lapack
 
-from rstyle.core.arguments import choice, confidence_level
+from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.threads import serial_blas
@@ -24,11 +24,9 @@ from rstyle.fit.base import component
 from rstyle.fit.call import Call
 from rstyle.fit.capabilities import Likelihood
 from rstyle.fit.linear_predictor import LinearPredictor
-from rstyle.graphics.canvas import new_axes
-from rstyle.graphics.clouds import draw_cloud, name_points
-from rstyle.graphics.look import POINT, TITLES, finish, read_look
 from rstyle.inference.coefficients.confint import confint_default
 from rstyle.inference.extract import vcov
+from rstyle.inference.influence.formula_plots import plot_by_formula
 from rstyle.inference.means.modes import HasModes
 from rstyle.labelled.components import LogLikelihood
 from rstyle.models.gls import means
@@ -38,7 +36,6 @@ from rstyle.models.gls.likelihood import Optimum, ProfiledLikelihood
 from rstyle.models.gls.summary import fit_lines, summarise
 from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.least_squares import TOLERANCE, Solution
-from rstyle.numerics.significance import critical_value
 
 _MOST_ROUNDS = 200  # of the mean and the variance that follows it
 
@@ -154,7 +151,7 @@ class GlsFit(LinearPredictor, Likelihood, HasModes):
     def nuisance(self) -> dict[str, float]:
         names, count = self.errors.names, self.errors.rho_count
         if self.errors.spread and (structure := self.errors.spread.structure).groups:
-            kind = "ratio" if structure.kind == "varIdent" else "power"
+            kind = {"varIdent": "ratio", "varPower": "power", "varExp": "expon"}[structure.kind]
             names = names[:count] + [f"{kind} {name}" for name in names[count:]]
         values = self.errors.natural(self.optimum.free).tolist()
         return {"dispersion": self.dispersion, **dict(zip(names, values, strict=True))}
@@ -167,13 +164,18 @@ class GlsFit(LinearPredictor, Likelihood, HasModes):
 
     @cached_property
     def _deviations(self) -> Floats:
-        """Each error's standard deviation."""
-        deviations = np.empty(len(self.frame))
-        deviations[self.errors.order] = np.exp(self.errors.log_deviations(self.optimum.free))
-        return deviations * self.sigma()
+        """Each error's standard deviation. σ is that at a covariate which may be far from all the
+        rows', and so may overflow."""
+        optimum, size = self.optimum, len(self.frame) - self.is_reml * self.rank
+        logs = np.empty(len(self.frame))
+        logs[self.errors.order] = self.errors.log_deviations(optimum.free) - optimum.log_scale
+        typical = abs(optimum.triangle[-1, -1]) * math.sqrt(self.least_squares.rss / size)
+        return np.exp(logs) * typical
 
     def pearson_residuals(self, block: Block) -> Floats:
         return self.response_residuals(block) / self._deviations[block.rows]
+
+    scaled_residuals = pearson_residuals
 
     @verb_method
     def resid(self, type: str | None = None) -> Any:
@@ -202,17 +204,12 @@ class GlsFit(LinearPredictor, Likelihood, HasModes):
         return LogLikelihood(self.log_likelihood(), self.rank + len(self.nuisance), size)
 
     @verb_method
-    def plot(self, *, id: float | None = None, ax: Any = None, **graphics: Any) -> Any:
-        """Standardized residuals against fitted values. Rows significant at `id` are named."""
-        limit = math.inf if id is None else critical_value(1 - confidence_level(id, "id"), math.inf)
-        titles = {"xlab": "Fitted values", "ylab": "Standardized residuals"}
-        look = read_look("plot", graphics, (*TITLES, *POINT, "xlim", "ylim"), **titles)
-        x, y = map(self.frame.collect, (self.mu, self.pearson_residuals))
-        named, axes = np.flatnonzero(abs(y) > limit), new_axes(ax)
-        draw_cloud(axes, x, y, look, named)
-        axes.axhline(0, color="0.6", linewidth=0.8, zorder=1)
-        name_points(finish(axes, look), (x, y), named, list(self.frame.rows.labels[named]))
-        return axes
+    def plot(self, form: Any = None, abline: Any = None, **how: Any) -> Any:
+        """By default, standardized residuals against fitted values."""
+        if form is None:
+            form, abline = "resid(., 'pearson') ~ fitted(.)", 0 if abline is None else abline
+            how = {"xlab": "Fitted values", "ylab": "Standardized residuals"} | how
+        return plot_by_formula(self, form, abline, **how)
 
     @component
     def method(self) -> str:

@@ -13,7 +13,7 @@ from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Terms
 from rstyle.models.gls.errors import Errors
 from rstyle.models.gls.fit import GlsFit
-from rstyle.models.gls.structures import Structure
+from rstyle.models.gls.structures import Structure, varFixed
 from rstyle.rlang.syntax.deparse import label
 from rstyle.rlang.syntax.tree import Node
 
@@ -42,7 +42,7 @@ def gls(
 
     model: the formula.
     correlation: `corAR1()` or `corCompSymm()`.
-    weights: `varIdent()`, `varPower()`, or a formula "~ v" for variances proportional to v.
+    weights: `varIdent()`, `varPower()`, `varExp()`, or "~ v" for variances proportional to v.
     method: "REML", or "ML" to compare models with different terms.
     na_action: by default a missing value is refused, since dropping a row changes a series.
     control, verbose: accepted for nlme's optimiser, and without effect.
@@ -89,10 +89,8 @@ def _read_correlation(name: str, given: Any) -> Structure:
 
 def _read_weights(name: str, given: Any) -> Structure:
     if isinstance(given, Formula) or (isinstance(given, str) and "~" in given):
-        given = Structure.of("varFixed", given, None, 0.5)
-        if given.covariate is not None and not given.groups:
-            return given
-    elif isinstance(given, Structure) and given.kind.startswith("var"):
+        return varFixed(given)
+    if isinstance(given, Structure) and given.kind.startswith("var"):
         return given
     raise RStyleError(
         'In gls(), weights= describes variances: varIdent(), varPower(), or "~ v" where they are '

@@ -59,6 +59,8 @@ class Structure(Printed):
     @property
     def as_written(self) -> Node:
         """For a call to print."""
+        if self.kind == "varFixed":
+            return Apply(self.kind, (Argument(None, self.form.tree),))
         given = {"value": self.value, "form": self.form.tree, "fixed": self.fixed}
         if self.kind.startswith("cor") and self.fixed is not None:
             given["fixed"] = parse("TRUE")
@@ -164,7 +166,37 @@ def varPower(value: Any = None, form: Any = "~fitted(.)", fixed: Any = None) -> 
     >>> round(intervals(fit).varStruct.loc["power", "est."], 3).item()
     0.8
     """
-    found = _variance("varPower", value, form, fixed)
+    return _of_covariate(_variance("varPower", value, form, fixed))
+
+
+@public
+def varExp(value: Any = None, form: Any = "~fitted(.)", fixed: Any = None) -> Structure:
+    """For `gls`: the standard deviation is proportional to exp(expon * covariate).
+
+    The arguments are those of `varPower`. Here the covariate may be 0.
+
+    >>> fit = gls("dist ~ speed", data("cars"), weights=varExp(form="~ speed"))
+    >>> round(intervals(fit).varStruct.loc["expon", "est."], 2).item()
+    0.06
+    """
+    return _of_covariate(_variance("varExp", value, form, fixed))
+
+
+@public
+def varFixed(value: Any) -> Structure:
+    """For `gls`: the variance is proportional to |v|, where `value` is "~ v".
+
+    >>> fit = gls("dist ~ speed", data("cars"), weights=varFixed("~ speed"))
+    >>> round(coef(fit)["speed"], 3).item()
+    3.633
+    """
+    found = Structure.of("varFixed", value, None, 0.5)
+    if found.covariate is None or found.groups:
+        raise RStyleError('Variances proportional to v are written "~ v", with no bar.')
+    return found
+
+
+def _of_covariate(found: Structure) -> Structure:
     if found.covariate is None:
-        raise RStyleError('varPower() needs a covariate, as in form="~ x" or "~ fitted(.)".')
+        raise RStyleError(f'{found.kind}() needs a covariate, as in form="~ x" or "~ fitted(.)".')
     return found

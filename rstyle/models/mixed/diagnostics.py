@@ -1,12 +1,13 @@
 """A mixed model's leverages, and its plots of residuals."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
+from rstyle.graphics.variables import is_formula
+from rstyle.inference.influence.formula_plots import plot_by_formula
 from rstyle.inference.influence.plots import chosen_panels, draw_diagnostics
 from rstyle.inference.influence.residual_panels import Diagnostics
 from rstyle.models.mixed.prediction_errors import PredictionErrors
@@ -24,10 +25,28 @@ def influence(fit: "MixedFit") -> tuple[Floats, Floats]:
         return hat, (frame.collect(fit.scaled_residuals) / (1 - hat)) ** 2 * hat / fit.rank
 
 
+def hatvalues_mixed(fit: "MixedFit") -> Any:
+    return fit.z.frame.labelled(influence(fit)[0])
+
+
+def cooks_distance_mixed(fit: "MixedFit") -> Any:
+    return fit.z.frame.labelled(influence(fit)[1])
+
+
+def rstudent_mixed(fit: "MixedFit") -> Any:
+    """As in lme4, σ is that of all the rows."""
+    frame, hat = fit.z.frame, influence(fit)[0]
+    deviance, pearson = map(frame.collect, (fit.deviance_residuals, fit.pearson_residuals))
+    squares = (deviance**2 + pearson**2 * hat / (1 - hat)) / fit.dispersion
+    return frame.labelled(np.sign(deviance) * np.sqrt(squares))
+
+
 def plot_mixed(
-    fit: "MixedFit", which: int | Sequence[int] = (1, 2), *, qqline: bool = True, **how: Any
+    fit: "MixedFit", which: Any = (1, 2), *, form: Any = None, qqline: bool = True, **how: Any
 ) -> Any:
     """The panels of a linear model, with the residuals that the groups' effects leave."""
+    if form is not None or is_formula(which):
+        return plot_by_formula(fit, which if form is None else form, **how)
     frame, (hat, cook), chosen = fit.z.frame, influence(fit), chosen_panels(which)
     if not fit.rank and max(chosen) > 3:
         raise RStyleError("Panels 4 to 6 show influence on the fixed effects, and there are none.")

@@ -8,7 +8,12 @@ from rstyle.inference.means.emmeans import emmeans, ref_grid
 from rstyle.inference.means.emmip import emmip
 from rstyle.inference.means.trends import emtrends
 from rstyle.inference.simulation.resamples import OwnResamples
-from rstyle.models.mixed.diagnostics import plot_mixed
+from rstyle.models.mixed.diagnostics import (
+    cooks_distance_mixed,
+    hatvalues_mixed,
+    plot_mixed,
+    rstudent_mixed,
+)
 from rstyle.models.mixed.intervals import confint_mixed
 from rstyle.models.mixed.quantities import (
     of_effects,
@@ -28,6 +33,9 @@ class MixedMethods(OwnResamples):
     glance = verb_method(glance_mixed)
     augment = verb_method(augment_mixed)
     plot = verb_method(plot_mixed)
+    hatvalues = verb_method(hatvalues_mixed)
+    cooks_distance = verb_method(cooks_distance_mixed)
+    rstudent = verb_method(rstudent_mixed)
 
     setx = verb_method(setx_mixed)
     sim = verb_method(sim_mixed)

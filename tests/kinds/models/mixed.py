@@ -32,6 +32,18 @@ def check_plot(fit, kind):
     same(np.asarray(fit.plot(1).collections[0].get_offsets())[:, 0], fit.predict())
 
 
+def check_hatvalues(fit, kind):
+    assert fit.rank < fit.hatvalues().sum() + 1e-6 < fit.rank + fit.ngrps().sum()
+
+
+def check_cooks_distance(fit, kind):
+    same(fit.cooks_distance(), fit.augment()[".cooksd"])
+
+
+def check_rstudent(fit, kind):
+    assert (fit.rstudent() / fit.resid("deviance", scaled=True)).between(1, 3).all()
+
+
 def check_simulate(fit, kind):
     assert np.corrcoef(fit.simulate(200, use_u=True).mean(axis=1), fit.fitted())[0, 1] > 0.9
     averages = fit.predictions(groups="average").estimate
@@ -59,6 +71,9 @@ OWN = {
     "drop1": check_drop1,
     "plot": check_plot,
     "simulate": check_simulate,
+    "hatvalues": check_hatvalues,
+    "cooks_distance": check_cooks_distance,
+    "rstudent": check_rstudent,
 }
 REFUSES = {"stata": "for linear models"}
 FORMULA = "y ~ {terms} + (1 | firm)"
