@@ -327,6 +327,4 @@ def test_many_rows_are_taken_in_blocks():
 
 
 def test_a_fit_keeps_no_converted_copy_of_its_groups():
-    d = rows()
-    [first, *_] = lmer("y ~ x + (1 | b)", d).frame.design.recipes[2]
-    assert first.like.values.base is None
+    assert not lmer("y ~ x + (1 | b)", rows()).call.data._converted

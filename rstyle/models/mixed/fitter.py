@@ -68,8 +68,9 @@ class MixedFitter(Fitter):
         return mixed_designs(terms)
 
     def frame_of(self, call: Call) -> MemoryFrame:
-        call.data.in_memory(name := f"{call.function.__name__}()")
+        data = call.data.in_memory(name := f"{call.function.__name__}()")
         frame = call.model_frame().in_memory(name)
+        data.release()  # numbers that name groups are now held as codes
         name_of = frame.design.terms.column_name
         groups = tuple(
             (FittedGroups(name_of(v), v, levels),) for [(_, v, levels)] in frame.design.groups
