@@ -92,9 +92,7 @@ class HeldOut:
                 new = self.data.take(rows.positions[wanted])
                 found = predict(refit, new, type="response", **refit.for_new_groups)
         except RStyleError as error:
-            raise RStyleError(
-                f"The model fails on one fold, whose training rows may lack a level. {error}"
-            ) from error
+            raise RStyleError(f"With one fold left out, the model fails. {error}") from error
         self._require_same_response(refit, train)
         means = np.asarray(found)
         if (lost := np.isnan(means).reshape(len(wanted), -1).any(axis=1)).any():

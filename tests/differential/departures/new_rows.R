@@ -139,6 +139,6 @@ amend("boot", "cv.glm", function(data, glmfit, K) {
     mean((y - predicted)^2)
   }
   withCallingHandlers(plain(data[present, , drop = FALSE], kept, cost, K), error = function(error) {
-    if (grepl("has new level", conditionMessage(error))) refuse(FOLDS, "lack a level|missing from the training")
+    if (grepl("has new level", conditionMessage(error))) refuse(FOLDS, "new level|missing from the training")
   })
 })
