@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from rstyle.design.memory_frame import MemoryFrame
     from rstyle.formulas.terms import Terms
 
+_MANY = 100  # columns read one at a time
+
 
 class Dataset(DataSource):
     """Each column is converted to an R vector on first use."""
@@ -47,6 +49,10 @@ class Dataset(DataSource):
         """The snapshot. That of a small frame of doubles is made into a frame only when asked."""
         assert self._small is not None
         return self._small.to_pandas()
+
+    @functools.cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.column_names or ())}
 
     def in_memory(self, needed_by: str) -> Self:
         return self
@@ -74,7 +80,14 @@ class Dataset(DataSource):
             raise RStyleError(
                 f"{self.argument} has a duplicate column name: '{name}'. Rename or drop one."
             )
-        quick = self._small and self._small.column(self.column_names.index(name))
+        if (
+            len(self._converted) == _MANY
+            and not self._small
+            and isinstance(self.table, pd.DataFrame)
+        ):
+            keys = self.table.columns.tolist()  # as `y ~ .` does, it may read them all
+            self._small = SmallFrame.of(self.table, self.table.index, keys, len(keys) // 8)
+        quick = self._small and self._small.column(self._positions[name])
         if isinstance(quick, Numeric):
             return quick
         given = self.table[self._keys[name]]
@@ -102,6 +115,7 @@ class Dataset(DataSource):
         twin._keys = {name: key for name, key in self._keys.items() if name in wanted}
         twin._trimmed = self._trimmed | (self._keys.keys() - wanted)
         twin._converted, twin._small = {}, None
+        vars(twin).pop("_positions", None)
         if self.table is not None:
             keys = list(twin._keys.values())
             is_frame = isinstance(self.table, pd.DataFrame)

@@ -11,7 +11,8 @@ import pandas as pd
 from rstyle.core.arrays import Floats
 from rstyle.rlang.values import LONG, Numeric
 
-_FEW_CELLS, _FEW_ROWS = 50_000, 500
+_CELLS_A_COLUMN = 10_000  # are copied while pandas hands over one column
+_FEW_ROWS = 500
 _DOUBLE = np.dtype(float)
 
 
@@ -22,8 +23,11 @@ class SmallFrame(NamedTuple):
     axes: tuple[pd.Index, list[Any]]
 
     @staticmethod
-    def of(table: pd.DataFrame, labels: pd.Index, keys: list[Any]) -> "SmallFrame | None":
-        if len(keys) * max(len(labels), _FEW_ROWS) > _FEW_CELLS:
+    def of(
+        table: pd.DataFrame, labels: pd.Index, keys: list[Any], expected: int = 5
+    ) -> "SmallFrame | None":
+        """None if that would not repay reading the columns that are `expected` to be used."""
+        if len(keys) * max(len(labels), _FEW_ROWS) > _CELLS_A_COLUMN * expected:
             return None
         dtypes, axes = table.dtypes.values.tolist(), (labels, keys)
         if dtypes.count(_DOUBLE) == len(dtypes) > 0:
