@@ -170,3 +170,26 @@ def test_the_search_leaves_a_dip_that_a_smoother_curve_beats():
         y = np.sin(x) + rng.normal(0, 0.5, 30)
         fit, line = (smooth_spline(x, y, cv=True, spar=spar) for spar in (None, 1.5))
         assert 0.9 * fit.crit <= line.crit
+
+
+def test_a_dearer_df_is_not_minimised_past_the_pole_of_gcv():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=30)
+        y = np.sin(2 * x) + rng.normal(0, 0.3, 30)
+        assert smooth_spline(x, y, penalty=2).df < min(smooth_spline(x, y).df, 15)
+
+
+def test_a_small_span_has_statistics_without_a_dense_matrix(monkeypatch):
+    rng = np.random.default_rng(3)
+    d = {"x": rng.normal(size=1500), "y": rng.normal(size=1500), "w": rng.uniform(1, 3, 1500)}
+
+    def statistics():
+        fit = loess("y ~ x", d, weights="w", span=0.02)
+        return [fit.trace_hat, fit.enp, fit.two_delta, *fit.predict(se=True).se_fit]
+
+    with monkeypatch.context() as patch:
+        patch.setattr("rstyle.models.smooth.loess.surface._MOST_UNBANDED", np.inf)
+        dense = statistics()
+    rstyle.options(max_dense_mb=1)
+    same(statistics(), dense)

@@ -118,7 +118,7 @@ class Neighbourhoods(Frozen):
             raise _too_narrow(self.span)
         return radii
 
-    def around(self, centres: Floats, radii: Floats, rows: slice) -> tuple[Floats, Floats]:
+    def around(self, centres: Floats, radii: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
         """The design, as centres by columns by rows; and the weights, as centres by rows."""
         gaps = self.x[:, None, rows] - centres[..., None]
         near = _sum_of_squares([gaps[j] for j in self.local])
@@ -146,7 +146,10 @@ class LocalFits(NamedTuple):
     coefficients: Floats
     is_singular: Mask
 
-    def operator(self, rows: slice, leading: int) -> Floats:
+    def around_some(self, chosen: Ints | slice) -> "LocalFits":
+        return LocalFits(self.among, self.centres[:, chosen], *(each[chosen] for each in self[2:]))
+
+    def operator(self, rows: Ints | slice, leading: int) -> Floats:
         """What each row's response adds to the leading coefficients: centres by those by rows."""
         design, weights = self.among.around(self.centres, self.radii, rows)
         return self.roots[:, :leading] @ (self.roots.transpose(0, 2, 1) @ design) * weights[:, None]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.frozen import Frozen
 from rstyle.core.room import require_dense_room
 from rstyle.core.threads import serial_blas
@@ -20,6 +20,8 @@ from rstyle.models.smooth.loess.tree import Tree, grow
 _POINTS = 8192  # that are interpolated at once
 _CELLS = 250_000  # of an operator at once
 _MOST_FOR_DENSE = 2000  # rows, up to which a direct surface's second delta is exact
+_MOST_UNBANDED = 200  # values and slopes at the vertices of one predictor
+_RUN = 64  # of those, along a run of rows
 
 
 class Traces(NamedTuple):
@@ -57,10 +59,7 @@ class Direct(Frozen):
         return np.divide(1, np.sqrt(weights), out=np.zeros(len(weights)), where=weights > 0)
 
     def _rows_of_operator(self, fits: LocalFits, chosen: slice) -> Floats:
-        some = fits._replace(
-            centres=fits.centres[:, chosen], radii=fits.radii[chosen], roots=fits.roots[chosen]
-        )
-        return some.operator(slice(None), 1)[:, 0] * self._deviations
+        return fits.around_some(chosen).operator(slice(None), 1)[:, 0] * self._deviations
 
     def _variances_of(self, fits: LocalFits) -> Floats:
         found = np.empty(len(fits.radii))
@@ -141,45 +140,74 @@ class Interpolated(Direct):
         values[~self.tree.holds(points)] = np.nan
         return values
 
-    def _basis(self, points: Floats) -> Floats:
-        """Rows of B."""
-        each = np.arange(points.shape[1])
-        basis = np.zeros((len(each), len(self.fits.radii), self._leading))
-        for vertices, weights in self.tree.shares(points):
-            basis[each, vertices] += weights[: self._leading].T
-        return basis.reshape(len(each), -1)
+    def _basis(self, points: Floats, is_wanted: Mask | bool = False) -> tuple[Ints, Ints, Floats]:
+        """Rows of B, on the vertices that they use and any others that are wanted: those vertices,
+        their columns, and the values."""
+        shares, each = list(self.tree.shares(points)), np.arange(points.shape[1])
+        is_used = np.full(len(self.fits.radii), is_wanted)
+        for vertices, _ in shares:
+            is_used[vertices] = True
+        used, place = np.flatnonzero(is_used), is_used.cumsum() - 1
+        basis = np.zeros((len(each), len(used), self._leading))
+        for vertices, weights in shares:
+            basis[each, place[vertices]] += weights[: self._leading].T
+        return used, np.flatnonzero(is_used.repeat(self._leading)), basis.reshape(len(each), -1)
+
+    def _products_of(self, rows: Ints | slice, is_near: Mask | bool) -> tuple[Ints, list[Floats]]:
+        """What some rows add to B'B, V V' and V B, and in which rows and columns of them."""
+        used, columns, b = self._basis(self.among.x[:, rows], is_near)
+        b *= np.sqrt(self.among.weights[rows, None])
+        v = self.fits.around_some(used).operator(rows, self._leading).reshape(len(columns), -1)
+        v *= self._deviations[rows]
+        return columns, [b.T @ b, v @ v.T, v @ b]
 
     @cached_property
     @serial_blas()
-    def _products(self) -> Floats:
+    def _products(self) -> Any:
         """B'B, V V' and V B."""
-        size, among = len(self.fits.radii) * self._leading, self.among
+        size = len(self.fits.radii) * self._leading
+        if len(self.among.x) == 1 and size > _MOST_UNBANDED:
+            return self._banded_products(size)
         require_dense_room(size, size, "Raise span= or cell=, for fewer vertices.", copies=6)
         products = np.zeros((3, size, size))
         for rows in pieces_of(len(self.y), max(_CELLS // 4 // size, 128)):
-            b = self._basis(among.x[:, rows]) * np.sqrt(among.weights[rows, None])
-            v = self.fits.operator(rows, self._leading).reshape(size, -1) * self._deviations[rows]
-            for total, left, right in zip(products, (b.T, v, v), (b, v.T, b), strict=True):
-                total += left @ right
+            for total, part in zip(products, self._products_of(rows, True)[1], strict=True):
+                total += part
         return products
+
+    def _banded_products(self, size: int) -> list[Any]:
+        """Under a small span, a run of the sorted rows bears on only the few vertices near it."""
+        from scipy.sparse import csr_array
+
+        (x,), (centres,), reach = self.among.x, self.fits.centres, np.sqrt(self.fits.radii)
+        order, cells = x.argsort(), []
+        for piece in pieces_of(len(x), min(len(x) * _RUN // size, _CELLS // _RUN)):
+            first, last = x[order[piece][[0, -1]]]
+            is_near = (centres + reach >= first) & (centres - reach <= last)
+            columns, parts = self._products_of(order[piece], is_near)
+            i, j = np.nonzero(np.any(parts, axis=0))
+            cells.append([columns[i], columns[j], *(part[i, j] for part in parts)])
+        i, j, *products = map(np.concatenate, zip(*cells, strict=True))
+        return [csr_array((values, (i, j)), (size, size)) for values in products]
 
     @serial_blas()
     def variances(self, points: Floats, robust: Neighbourhoods) -> Floats:
         inside, covariance = self.tree.holds(points), self._products[1]
         found, wanted = np.full(len(inside), np.nan), np.flatnonzero(inside)
-        for rows in pieces_of(len(wanted), _CELLS // len(covariance)):
-            basis = self._basis(points[:, wanted[rows]])
-            found[wanted[rows]] = np.einsum("ij,ij->i", basis @ covariance, basis)
+        for rows in pieces_of(len(wanted), max(_CELLS // covariance.shape[0], 128)):
+            _, columns, basis = self._basis(points[:, wanted[rows]])
+            spread = basis @ covariance[columns][:, columns]
+            found[wanted[rows]] = np.einsum("ij,ij->i", spread, basis)
         return found
 
     @cached_property
     def traces(self) -> Traces:
         bb, vv, vb = self._products
-        return self._traces(np.trace(vb), np.vdot(bb, vv))
+        return self._traces(vb.trace(), (bb * vv).sum())
 
     @cached_property
     def two_delta(self) -> float:
         (bb, vv, vb), (hat, enp, one_delta) = self._products, self.traces
         both = vv @ bb
-        fourth = np.vdot(both, both.T) - 4 * np.vdot(vb, both.T) + 2 * np.vdot(vb, vb.T)
+        fourth = ((both - 4 * vb) * both.T + 2 * vb * vb.T).sum()
         return float(one_delta - 2 * hat + 3 * enp + fourth)

@@ -212,14 +212,10 @@ class Spline(SmoothFitter):
         spar, solved, iterations = self._brent(problem, low, high)
         if self.df is None and (better := self._smoother_start(problem, solved, spar, high)):
             spar, solved, iterations = self._brent(problem, *better)
-        if (
-            self.df is None
-            and not self.cv
-            and self.df_offset + self.penalty * solved.df > pooled.w.sum() + 0.01
-        ):
+        if self._is_past_pole(problem, solved):
             raise RStyleError(
                 "The search ended where penalty= and df_offset= count more degrees of freedom than "
-                "there are rows, and GCV means nothing. Lower them, or raise low in control_spar=."
+                "there are rows, and GCV means nothing. Lower them."
             )
         # With very close knots, even the usual limit leaves a rough curve.
         if spar > high - 0.01 and solved.df > 1.01 * (self.df or 2.5) and "high" not in control:
@@ -235,13 +231,23 @@ class Spline(SmoothFitter):
             )
         return spar, solved, iterations
 
+    def _is_past_pole(self, problem: Problem, solved: Solved) -> bool:
+        """Whether GCV counts more degrees of freedom than rows, and so falls again."""
+        counted = self.df_offset + self.penalty * solved.df
+        return self.df is None and not self.cv and counted > problem.pooled.w.sum() + 0.01
+
     def _smoother_start(
         self, problem: Problem, solved: Solved, spar: float, high: float
     ) -> tuple[float, float] | None:
         """Where to look again, if the search fell into a dip far worse than a smoother curve."""
-        least, bounds = 0.9 * self._criterion(problem, solved), None
+
+        def score(found: Solved) -> float:
+            is_void = self._is_past_pole(problem, found)
+            return math.inf if is_void else self._criterion(problem, found)
+
+        least, bounds = 0.9 * score(solved), None
         for each in np.arange(high, spar + _STRIDE, -_STRIDE).tolist():
-            if (value := self._criterion(problem, problem.solve(problem.lambda_at(each)))) < least:
+            if (value := score(problem.solve(problem.lambda_at(each)))) < least:
                 least, bounds = value, (each - _STRIDE, min(each + _STRIDE, high))
         return bounds
 
