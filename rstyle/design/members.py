@@ -1,7 +1,7 @@
 """What a formula may take from the caller's frames, dicts and fits, as in `d$x` and `resid(m)`.
 
 A fit belongs to a higher layer, so it is known here only by the names in these two tables. They
-are also all that formula text can reach on it.
+are also all that formula text can reach on it. Another result lists its own in `_in_formulas`.
 """
 
 from collections.abc import Mapping
@@ -33,6 +33,10 @@ def _is_fit(holder: object) -> bool:
     return isinstance(holder, Subject)
 
 
+def _offered(holder: object) -> tuple[str, ...]:
+    return _COMPONENTS if _is_fit(holder) else getattr(type(holder), "_in_formulas", ())
+
+
 def answers(holder: object, function: str) -> bool:
     """Whether `function(holder)` is a verb of a fit, or counts or names a frame's rows."""
     if isinstance(holder, pd.DataFrame | Foreign):
@@ -52,12 +56,12 @@ def result_of(function: str, holder: Any) -> Any:
 
 def has_members(holder: object) -> bool:
     is_table = isinstance(holder, Foreign) and hasattr(type(holder), "columns")
-    return is_table or isinstance(holder, pd.DataFrame | Mapping) or _is_fit(holder)
+    return is_table or isinstance(holder, pd.DataFrame | Mapping) or bool(_offered(holder))
 
 
 def member(holder: Any, index: Value | None) -> Any:
     """A component of a fit, or one or more columns of a frame or a dict."""
-    if _is_fit(holder):
+    if _offered(holder):
         return _component(holder, index)
     if not isinstance(holder, Mapping):
         holder = as_given(as_pandas(holder), holder)
@@ -73,7 +77,7 @@ def member(holder: Any, index: Value | None) -> Any:
 def _component(fit: object, index: Value | None) -> Any:
     """R completes `m$res` and `m$fitted`, and teaching material relies on it."""
     start = "".join(strings(index)).replace(".", "_") if isinstance(index, Text) else ""
-    offered = [name for name in _COMPONENTS if name in dir(fit)]
+    offered = [name for name in _offered(fit) if name in dir(fit)]
     matches = [name for name in offered if name.startswith(start)]
     if len(matches) != 1:
         spelt = (name.replace("_", ".") for name in offered)

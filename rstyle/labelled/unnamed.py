@@ -8,11 +8,22 @@ from rstyle.labelled import Vector, layouts, numbered
 
 
 class Unnamed(Vector):
-    """Labelled 1..n, and printed as `[1] ...`."""
+    """Printed as `[1] ...`, whatever its labels."""
 
     def lines(self) -> list[str]:
         return layouts.vector_lines(self, named=False)
 
 
-def unnamed(values: Sequence[float]) -> Unnamed:
-    return Unnamed(np.array(values, dtype=float), numbered(len(values)), copy=False)
+class _Numbered(Vector):
+    """As in R, arithmetic on it has no names either. Other labels than 1..n are shown."""
+
+    @property
+    def _constructor(self) -> type["_Numbered"]:
+        return _Numbered
+
+    def lines(self) -> list[str]:
+        return layouts.vector_lines(self, named=not self.index.equals(numbered(len(self))))
+
+
+def unnamed(values: Sequence[float]) -> Vector:
+    return _Numbered(np.array(values, dtype=float), numbered(len(values)), copy=False)

@@ -170,3 +170,46 @@ REFUSALS = {
 def test_bad_input_is_refused(words):
     with pytest.raises(RStyleError, match=words):
         REFUSALS[words]()
+
+
+@each_fitter
+def test_new_rows_may_be_those_of_the_model_matrix(fitter):
+    d = data("Hitters").dropna()
+    found, x = fitter("Salary ~ .", 5, data=d), rstyle.model_matrix("Salary ~ .", d)
+    expected = found.predict(d, ncomp=3)
+    assert found.predict(x, ncomp=3).index.equals(d.index)
+    for rows in (x, x.iloc[:, :0:-1], x.to_numpy()[:, 1:]):
+        assert_allclose(found.predict(rows, ncomp=3), expected)
+    assert_allclose(found.fitted_values["3 comps"], expected)
+    assert_allclose(found.coefficients["3 comps"], found.coef(3))
+    with pytest.raises(RStyleError, match="has 20 columns, but the fit has 19"):
+        found.predict(x.to_numpy())
+
+
+def test_a_formula_takes_the_scores():
+    pca, found = prcomp(CARS.iloc[:, 1:]), pcr("mpg ~ .", 2, data=CARS)  # noqa: F841
+    for scores in ("pca$x[, 1:2]", "found$scores"):
+        assert_allclose(lm(f"mpg ~ {scores}", CARS).fitted(), found.predict(ncomp=2))
+
+
+def test_components_can_be_turned_round():
+    pca = prcomp(CARS)
+    pca.rotation, pca.x = -pca.rotation, -pca.x
+    assert_allclose(pca.predict(CARS), pca.x, atol=1e-9)
+
+
+def test_variances_print_without_names_until_they_are_reordered():
+    sdev = prcomp(data("USArrests"), scale=True).sdev
+    assert repr(round(sdev**2, 2)) == "[1] 2.48 0.99 0.36 0.17"
+    assert repr(sdev.sort_values()).split()[:4] == ["4", "3", "2", "1"]
+
+
+def test_a_failure_in_a_fold_is_given_its_own_cause():
+    fit = pcr("mpg ~ wt + one", data=CARS.assign(one=np.arange(32) == 0), scale=True).select(1)
+    with pytest.raises(RStyleError, match=r"With one fold left out, the model fails. The column"):
+        rstyle.cross_validate({"pcr": fit})
+
+
+def test_a_wide_frame_is_read_as_its_columns_are():
+    d = sample(20, 300).assign(x250=np.arange(20), x251=2**60 + np.arange(20) * 2**55)
+    assert (rstyle.model_matrix("y ~ . - 1", d) == d.drop(columns="y").astype(float)).all(axis=None)

@@ -21,7 +21,7 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.core.threads import in_parallel, serial_blas
 from rstyle.core.verbs import verb_method
 from rstyle.design.design import Design
-from rstyle.design.matrices import as_matrix, has_names, matching_columns, numbers_of
+from rstyle.design.matrices import as_matrix, has_names, matching_columns
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
@@ -31,11 +31,11 @@ from rstyle.graphics.canvas import Axes
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
-from rstyle.labelled.unlabelled import as_given, row_result
 from rstyle.labelled.unnamed import unnamed
 from rstyle.models.components.axes import condensed, principal_axes, row_blocks
 from rstyle.models.components.paths import column_norms
 from rstyle.models.components.plots import scree
+from rstyle.models.components.rows import rows_of_frame, rows_of_table
 from rstyle.models.components.scaling import by_column, require_squarable, require_varying
 from rstyle.printing.matrices import numeric_matrix
 from rstyle.printing.models import model_digits
@@ -44,9 +44,14 @@ from rstyle.printing.text import justify
 from rstyle.printing.vectors import plain_vector
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class PrincipalComponents(Printed):
-    """`x` has the scores. `center` and `scale` are False where they were not applied."""
+    """`x` has the scores. `center` and `scale` are False where they were not applied.
+
+    It is not frozen, since turning a component round is done by assigning `rotation` and `x`.
+    """
+
+    _in_formulas = ("x", "rotation", "sdev")
 
     sdev: pd.Series
     rotation: pd.DataFrame
@@ -90,10 +95,10 @@ class PrincipalComponents(Printed):
                 raise RStyleError("There are no scores. Call prcomp() without retx=False.")
             return self.x
         if self._design is not None:
-            x, label = _of_frame(self._design.on(newdata))
+            x, label = rows_of_frame(self._design.on(newdata))
         else:
             table = matching_columns(newdata, self.rotation.index, self._has_names, "newdata")
-            x, label = _of_table(table, newdata, "newdata")
+            x, label = rows_of_table(table, newdata, "newdata")
         center, scale = (
             np.asarray(self.center),
             np.asarray(1 if self.scale is False else self.scale),
@@ -178,11 +183,11 @@ def prcomp(
         if data is None and has_names(retx):
             data, retx = retx, True
         frame = _frame_of(x, data=data, subset=subset, na_action=na_action)
-        (values, label), design = _of_frame(frame), frame.design
+        (values, label), design = rows_of_frame(frame), frame.design
         names = pd.Index(design.layout.names[design.terms.intercept :])
     elif data is subset is na_action is None:
         table = as_matrix(x, "x")
-        (values, label), names = _of_table(table, x, "x"), table.columns
+        (values, label), names = rows_of_table(table, x, "x"), table.columns
     else:
         raise RStyleError('data=, subset= and na_action= go with a formula, such as "~ .".')
     retx = flag("retx", retx)
@@ -219,17 +224,6 @@ def _frame_of(formula: Any, **arguments: Any) -> MemoryFrame:
     if coded := [terms.column_name(v) for v in terms.predictors if shapes[v].contrasts]:
         raise RStyleError(f"prcomp() needs numeric variables, but {listing(coded, 3)} is not.")
     return frame
-
-
-def _of_frame(frame: MemoryFrame) -> tuple[Floats, Any]:
-    """The numbers, and a function that labels a result for each row."""
-    return frame.as_block().x()[:, frame.design.terms.intercept :], frame.labelled
-
-
-def _of_table(table: pd.DataFrame, given: Any, argument: str) -> tuple[Floats, Any]:
-    rows = as_given(table, given).index
-    values = numbers_of(table, argument, "Leave it out, or code it with model_matrix().")
-    return values, lambda scores, names: row_result(scores, rows, names)
 
 
 def _standardized(

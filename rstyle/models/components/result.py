@@ -12,6 +12,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
 from rstyle.design.dataset import Dataset
+from rstyle.design.matrices import matching_columns
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.families.standard import GAUSSIAN
 from rstyle.fit.base import Fit
@@ -31,6 +32,7 @@ from rstyle.models.components.layouts import (
 )
 from rstyle.models.components.paths import Paths, column_norms, squared_errors
 from rstyle.models.components.plots import against_measured
+from rstyle.models.components.rows import rows_of_frame, rows_of_table
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.syntax.deparse import deparse_lines
 from rstyle.rlang.syntax.tree import Number
@@ -51,6 +53,8 @@ class ComponentRegressions(Printed):
     _root: Floats
     _paths: Paths  # a stack of one
     validation: Validation | None
+
+    _in_formulas = ("scores",)
 
     @property
     def ncomp(self) -> int:
@@ -73,8 +77,9 @@ class ComponentRegressions(Printed):
     def _response(self) -> str:
         return self._frame.design.terms.column_name(0)
 
-    def _x(self, frame: MemoryFrame) -> Floats:
-        return frame.as_block().x()[:, frame.design.terms.intercept :]
+    @property
+    def _x(self) -> Floats:
+        return rows_of_frame(self._frame)[0]
 
     @cached_property
     def _standardized(self) -> Floats:
@@ -87,7 +92,7 @@ class ComponentRegressions(Printed):
         """From the standardized columns to the scores. The fit's own has no need of R's signs."""
         if self.method != "svdpc":
             return self._paths.weights[0].T
-        x = condensed(self._x(self._frame), self._paths.means[0, :-1]) / self._paths.scales[0]
+        x = condensed(self._x, self._paths.means[0, :-1]) / self._paths.scales[0]
         return principal_axes(x)[1][:, : self.ncomp]
 
     def _loadings_on(self, projection: Floats) -> tuple[Floats, Floats]:
@@ -117,13 +122,30 @@ class ComponentRegressions(Printed):
     def scores(self) -> pd.DataFrame:
         return self.predict(type="scores")
 
+    @property
+    def coefficients(self) -> Any:
+        return self.coef(self._sizes(None))
+
+    @property
+    def fitted_values(self) -> Any:
+        return self.fitted()
+
     def _sizes(self, ncomp: Any) -> list[int]:
         given = range(1, self.ncomp + 1) if ncomp is None else _each(ncomp)
         return [whole_number("ncomp", size, 1, self.ncomp) for size in given]
 
-    def _means(self, frame: MemoryFrame, sizes: list[int]) -> Floats:
+    def _rows(self, newdata: Any) -> tuple[Floats, Any]:
+        """As in R, new rows may be those of the design itself, without its intercept."""
+        design, columns = self._frame.design, {*map(str, getattr(newdata, "columns", ()))}
+        is_coded = columns >= {*self._names} and not columns >= {*design.inputs}
+        if is_coded or (isinstance(newdata, np.ndarray) and not newdata.dtype.names):
+            table = matching_columns(newdata, pd.Index(self._names), True, "newdata")
+            return rows_of_table(table, newdata, "newdata")
+        return rows_of_frame(self._frame if newdata is None else design.on(newdata))
+
+    def _means(self, x: Floats, sizes: list[int]) -> Floats:
         coefficients = self._paths.coefficients[0, sizes]
-        return self._x(frame) @ coefficients[:, 1:].T + coefficients[:, 0]
+        return x @ coefficients[:, 1:].T + coefficients[:, 0]
 
     @verb_method
     def coef(self, ncomp: Any = None, *, intercept: bool = False) -> Any:
@@ -136,14 +158,12 @@ class ComponentRegressions(Printed):
     @verb_method
     def predict(self, newdata: Any = None, ncomp: Any = None, *, type: str = "response") -> Any:
         """A column for each of `ncomp`, or a vector for one. `type` may be "scores"."""
-        frame = self._frame if newdata is None else self._frame.design.on(newdata)
-        sizes = self._sizes(ncomp)
+        (x, label), sizes = self._rows(newdata), self._sizes(ncomp)
         if choice("type", type, ("response", "scores")) == "response":
-            table = frame.labelled(self._means(frame, sizes), size_labels(sizes))
-            return layered(table, self._response)
-        x = (self._x(frame) - self._paths.means[0, :-1]) / self._paths.scales[0]
+            return layered(label(self._means(x, sizes), size_labels(sizes)), self._response)
+        x = (x - self._paths.means[0, :-1]) / self._paths.scales[0]
         values = x @ self._projection[:, np.subtract(sizes, 1)]
-        return frame.labelled(values, [f"Comp {size}" for size in sizes])
+        return label(values, [f"Comp {size}" for size in sizes])
 
     @verb_method
     def fitted(self) -> Any:
@@ -152,7 +172,7 @@ class ComponentRegressions(Printed):
     @verb_method
     def residuals(self) -> Any:
         sizes = self._sizes(None)
-        values = self._frame.outcome.y[:, None] - self._means(self._frame, sizes)
+        values = self._frame.outcome.y[:, None] - self._means(self._x, sizes)
         return layered(self._frame.labelled(values, size_labels(sizes)), self._response)
 
     resid = verb_method(lambda self: self.residuals())
@@ -171,7 +191,7 @@ class ComponentRegressions(Printed):
         """The mean squared errors on the complete new rows, and their responses' variance."""
         design, data = self._frame.design, Dataset(newdata, "newdata")
         frame = design.on(data)
-        means = frame.rows.padding(self._means(frame, [0, *self._sizes(None)]))[0]
+        means = frame.rows.padding(self._means(rows_of_frame(frame)[0], [0, *self._sizes(None)]))[0]
         y = numbers_in(design.value_on(0, data), self._response)
         if not (is_complete := ~np.isnan(y + means[:, -1])).any():
             raise RStyleError("newdata has no complete rows to test on.")
@@ -273,7 +293,7 @@ class ComponentRegressions(Printed):
         if self.validation:
             predicted, which = self.validation._found.predictions[size], "validation"
         else:
-            predicted, which = self._means(self._frame, [size])[:, 0], "train"
+            predicted, which = self._means(self._x, [size])[:, 0], "train"
         main = f"{self._response}, {size} comps, {which}"
         return against_measured(self._frame.outcome.y, predicted, main, **more)
 
