@@ -6,7 +6,7 @@ Points are columns here: an array of them is predictors by rows.
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -147,7 +147,8 @@ class LocalFits(NamedTuple):
     is_singular: Mask
 
     def around_some(self, chosen: Ints | slice) -> "LocalFits":
-        return LocalFits(self.among, self.centres[:, chosen], *(each[chosen] for each in self[2:]))
+        by_centre: list[Any] = [each[chosen] for each in self[2:]]
+        return LocalFits(self.among, self.centres[:, chosen], *by_centre)
 
     def operator(self, rows: Ints | slice, leading: int) -> Floats:
         """What each row's response adds to the leading coefficients: centres by those by rows."""

@@ -234,7 +234,7 @@ class Spline(SmoothFitter):
     def _is_past_pole(self, problem: Problem, solved: Solved) -> bool:
         """Whether GCV counts more degrees of freedom than rows, and so falls again."""
         counted = self.df_offset + self.penalty * solved.df
-        return self.df is None and not self.cv and counted > problem.pooled.w.sum() + 0.01
+        return self.df is None and not self.cv and counted > float(problem.pooled.w.sum()) + 0.01
 
     def _smoother_start(
         self, problem: Problem, solved: Solved, spar: float, high: float
