@@ -35,7 +35,7 @@ def test_a_shuffled_panel_with_gaps(seed, aggregate):
 
 
 @pytest.mark.parametrize("covariance", [NeweyWest, vcovHAC])
-@pytest.mark.parametrize("spelt", [float, str, lambda t: np.datetime64("2001-01-01") + t])
+@pytest.mark.parametrize("spelt", [float, str, lambda t: np.datetime64(t, "D")])
 def test_order_by_undoes_a_shuffle(covariance, spelt):
     d = sample().assign(t=[spelt(t) for t in range(300)])
     shuffled = d.sample(frac=1, random_state=1)
