@@ -23,11 +23,8 @@ from rstyle.fit.submodels import Submodels
 from rstyle.inference.coefficients.linear_hypothesis import linearHypothesis
 from rstyle.inference.comparison.marginal_tests import Anova
 from rstyle.inference.comparison.single_terms import drop1, extractAIC
-from rstyle.inference.prediction.new_rows import frame_for
-from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid
 from rstyle.labelled import anova_table, vector
-from rstyle.labelled.components import Components
 from rstyle.models.mixed.comparison import likelihood_ratios, sequential_table
 from rstyle.models.mixed.conditional import (
     AnyGroups,
@@ -35,12 +32,10 @@ from rstyle.models.mixed.conditional import (
     FittedGroups,
     Modes,
     needing,
-    read_re_form,
 )
 from rstyle.models.mixed.effects import group_coefficients
 from rstyle.models.mixed.fitter import theta_names
 from rstyle.models.mixed.methods import MixedMethods
-from rstyle.models.mixed.prediction_errors import PredictionErrors
 from rstyle.models.mixed.printout import fit_lines
 from rstyle.models.mixed.random_design import RandomDesign
 from rstyle.models.mixed.responses import parametric_refits
@@ -236,48 +231,6 @@ class MixedFit(MixedMethods, LinearPredictor, Likelihood):
     def resid(self, type: str | None = None, scaled: bool = False) -> Any:
         residuals = shared(resid)(self, type)
         return residuals / self.sigma() if scaled else residuals
-
-    @verb_method
-    def predict(
-        self,
-        newdata: Any = None,
-        *,
-        re_form: Any = None,
-        random_only: bool = False,
-        type: str | None = None,
-        allow_new_levels: bool = False,
-        se_fit: bool = False,
-        interval: str = "none",
-        level: float = 0.95,
-        vcov: Any = None,
-    ) -> Any:
-        fit = self.given(read_re_form(re_form, self.modes), allow_new_levels)
-        scale = choice("type", type or "link", ("link", "response"))
-        if random_only:
-            if se_fit or interval != "none" or vcov is not None or scale != "link":
-                raise RStyleError("random_only=True gives just Zb, on the scale of the link.")
-            return frame_for(fit, newdata, None, False).per_row(fit.random_part)
-        if fit.modes and (interval != "none" or vcov is not None or (se_fit and re_form)):
-            raise RStyleError(
-                'interval= and vcov= are for a typical group, so pass re_form="~0". se_fit= is for '
-                "that, or for all the random effects."
-            )
-        means = functools.partial(shared(predict), fit, newdata, type=scale, level=level)
-        if not se_fit:
-            return means(interval=interval, vcov=vcov)
-        if not fit.modes:
-            found = means(se_fit, interval=interval, vcov=vcov)
-            return Components(fit=found.fit, se_fit=found.se_fit)
-        errors = PredictionErrors(self)
-        of_link = errors.of_fitted_rows if newdata is None else errors.of_new_rows
-
-        def of_rows(block: Block) -> Floats:
-            slope = self.family.mu_eta(fit.eta(block)) if scale == "response" else 1.0
-            return of_link(block) * np.abs(slope)
-
-        frame = frame_for(fit, newdata, None, False).in_memory("predict(se_fit=True)")
-        values = means()
-        return Components(fit=values, se_fit=frame.per_row(of_rows) + 0 * values)
 
     @verb_method
     def anova(self, *others: Any, refit: bool = True, test: str = "Chisq") -> pd.DataFrame:

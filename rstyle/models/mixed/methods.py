@@ -15,6 +15,7 @@ from rstyle.models.mixed.diagnostics import (
     rstudent_mixed,
 )
 from rstyle.models.mixed.intervals import confint_mixed
+from rstyle.models.mixed.prediction import predict_mixed
 from rstyle.models.mixed.quantities import (
     of_effects,
     of_means,
@@ -27,6 +28,7 @@ from rstyle.models.mixed.tidying import augment_mixed, glance_mixed, tidy_mixed
 
 
 class MixedMethods(OwnResamples):
+    predict = verb_method(predict_mixed)
     confint = verb_method(confint_mixed)
     simulate = verb_method(simulate_mixed)
     tidy = verb_method(tidy_mixed)
