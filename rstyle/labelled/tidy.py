@@ -52,7 +52,7 @@ _HEADINGS = {
     "meansq": ("Mean Sq",),
     "rss": ("RSS",),
     "deviance": ("Deviance",),
-    "residual_deviance": ("Resid. Dev",),
+    "residual_deviance": ("Resid. Dev", "-2*LL"),
     "twologlik": ("2 x log-lik.",),
     "test": ("Test",),
     "statistic": (

@@ -41,8 +41,9 @@ def fit_statistics(fit: Fit, vcov: Any = None) -> TidyColumns:
     """The columns of `glance`."""
     columns = fit.statistics(vcov)
     if isinstance(fit, Likelihood):
+        deviance = columns.pop("deviance", fit.residual_deviance)  # a kind may have its own
         columns |= {"logLik": float(logLik(fit)), "AIC": AIC(fit), "BIC": BIC(fit)}
-        columns |= {"deviance": fit.residual_deviance, "df_residual": fit.df_residual}
+        columns |= {"deviance": deviance, "df_residual": fit.df_residual}
     return columns | {"nobs": fit.observations}
 
 

@@ -22,6 +22,7 @@ from rstyle.inference.noted import noted
 from rstyle.inference.prediction.new_rows import estimable_only, frame_for, refuse_errors
 from rstyle.labelled import vector
 from rstyle.labelled.components import Components
+from rstyle.models.censored.anova import analyse_deviance
 from rstyle.models.censored.likelihood import DISTS, FITS_EXACTLY, NO_ERROR, Censored
 from rstyle.models.censored.printout import fit_lines, summarise
 from rstyle.printing.numbers import as_character
@@ -35,6 +36,7 @@ class CensoredFit(NewtonFit, Outcomes, HasModes):
     reported = ("response", "family", "nobs", "logLik", "AIC")
 
     summary = verb_method(summarise)
+    anova = verb_method(analyse_deviance)
     lines = fit_lines
 
     @property
@@ -53,7 +55,7 @@ class CensoredFit(NewtonFit, Outcomes, HasModes):
         return super().description() | {"family": f"censored {self.dist}", "scale": self.scale}
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
-        return super().statistics(vcov) | {"scale": self.scale}
+        return super().statistics(vcov) | {"scale": self.scale, "deviance": self.deviance()}
 
     def warned(self) -> Self:
         is_doubtful = not self.likelihood.scale and (self.separation or not self.converged)
