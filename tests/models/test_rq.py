@@ -161,3 +161,13 @@ REFUSALS = {
 def test_bad_input_is_refused(words):
     with pytest.raises(RStyleError, match=words):
         REFUSALS[words]()
+
+
+@pytest.mark.filterwarnings("ignore:The solution is nonunique")
+@pytest.mark.parametrize("seed", range(5))
+def test_rank_limits_follow_units_and_ignore_the_order_of_rows_where_edges_tie(seed):
+    rng = np.random.default_rng(seed)
+    d = pd.DataFrame({"x": rng.integers(-6, 7, 40), "y": rng.normal(size=40)})
+    plain = coef(summary(rq("y ~ x", 0.25, d))).to_numpy()
+    other = coef(summary(rq("y ~ I(x * 0.3)", 0.25, d[::-1]))).to_numpy()
+    assert_allclose(other[1, 1:] * 0.3, plain[1, 1:])

@@ -17,6 +17,7 @@ from rstyle.numerics.triangle import reduce_rows
 from rstyle.rlang.library.distributions import rexp
 
 _DRAWS_AT_ONCE = 100_000
+_NUDGE = 2.0**-26
 
 
 def _normal_density(z: Any) -> Any:
@@ -63,6 +64,8 @@ def local_densities(programme: Programme, tau: float, hall_sheather: bool) -> Fl
     below, above = (programme.solve(tau + way * h).residuals for way in (-1, 1))
     gaps = below - above
     gaps[np.abs(gaps) <= 1e-9 * (np.abs(below) + np.abs(above))] = 0
+    # quantreg takes this off every gap, which shows in a large t. From a small gap it would matter.
+    gaps[gaps > 1e5 * _NUDGE] -= _NUDGE
     densities = np.divide(2 * h, gaps, out=np.zeros(n), where=gaps > 0)
     # Two fits often share a few rows of their bases, which is no cause for alarm.
     if densities.any() and ((gaps < 0).any() or np.count_nonzero(gaps == 0) > p):

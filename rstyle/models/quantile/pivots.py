@@ -15,6 +15,7 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.numerics.compiled import kernel
 
 UNBOUNDED = -1
+_TIE = 1e-9
 
 
 @kernel
@@ -105,13 +106,15 @@ def rank_limit(
     rise = last_rise = last_tilt = 0.0
     for _ in range(50 * n):
         _pull(x, scores, level, pull)
-        k, sign, tilt = -1, 0.0, np.inf
+        k, chosen, tilt = -1, 0.0, np.inf
         for j in range(p):
             along = _dot(aim, edges[j])
             if abs(along) > _flat(edges[j]):
                 turn = ((1 - tau if along > 0 else -tau) - _dot(pull, edges[j])) / along
-                if turn < tilt:
-                    k, sign, tilt = j, np.sign(along), turn
+                # Edges tie when tau times the rows is whole. Rounding must not choose between them.
+                if turn < tilt + (_TIE if along > chosen + _TIE * abs(chosen) else -_TIE):
+                    k, chosen, tilt = j, along, turn
+        sign = np.sign(chosen)
         _rates(x, edges[k], sign, rates)
         row, step = -1, np.inf
         for i in range(n):
