@@ -148,6 +148,11 @@ class Problem(Frozen):
                 "The data have no probability at the starting values. "
                 + ("Check the offset." if start is None else "Change start=, or leave it out.")
             )
+        if found.flat.size and start is None and likelihood.approximation:
+            # That led to a boundary. Another path may reach a true peak above it.
+            other = maximise(problem.derivatives, usual, problem.directions, weight, maxit)
+            if other and other.converged and not other.flat.size:
+                found = max(found, other, key=lambda each: each.point.value)
         return problem, found
 
     @property

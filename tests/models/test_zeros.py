@@ -304,3 +304,13 @@ def test_tables_and_figures_have_both_parts():
     ]
     assert labels.index("count") < labels.index("Log(theta)") < labels.index("zero")
     assert [x.get_text() for x in coefplot(fit).axes.get_yticklabels()] == ["count: x", "zero: z"]
+
+
+def test_a_peak_above_the_boundary_that_the_first_climb_reaches_is_found():
+    rng = np.random.default_rng(290)
+    x, z = rng.normal(size=(2, 100))
+    y = rng.negative_binomial(3, 3 / (3 + np.exp(x / 2))) * (rng.random(100) > 0.25)
+    d = {"x": x, "y": y, "z": z}
+    fit = zeroinfl("y ~ x + z", d, dist="negbin")
+    assert fit.theta < 100
+    assert fit.loglik == pytest.approx(zeroinfl("y ~ x + z", d, dist="negbin", start={}).loglik)
