@@ -62,6 +62,15 @@ class UsedRows:
         full[self.complete] = values
         return full, self.chosen_labels
 
+    def then(self, later: "UsedRows") -> "UsedRows":
+        """Less the rows that were `later` found incomplete, among these."""
+        if later.complete is None:
+            return self
+        complete = np.ones(len(self), bool) if self.complete is None else self.complete.copy()
+        complete[complete.nonzero()] = later.complete
+        lacking = self.incomplete_in + later.incomplete_in
+        return UsedRows(self.data_labels, self.chosen, complete, lacking, later.padded)
+
     @property
     def omitted(self) -> int:
         return 0 if self.complete is None else len(self.complete) - len(self)

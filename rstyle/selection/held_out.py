@@ -15,11 +15,9 @@ from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.terms import Terms
 from rstyle.inference.prediction.predict import predict
-from rstyle.rlang.library import keeps_columns, keeps_span
+from rstyle.rlang.library import ignores_other_rows, keeps_span
 from rstyle.rlang.syntax.parser import parse
-from rstyle.rlang.syntax.tree import Apply, Chain, Node, Subscript, walk
-
-_ACROSS_ROWS = {":", "%in%", "%*%"}
+from rstyle.rlang.syntax.tree import Apply
 
 
 class HeldOut:
@@ -128,22 +126,10 @@ def _has_fixed_design(fit: Fit) -> bool:
         return False
     given = call.arguments.weights, call.arguments.offset
     others = [parse(expression) for expression in given if expression is not None]
-    return all(map(_ignores_other_rows, others)) and all(
-        _ignores_other_rows(node) or _only_rebases(terms, v)
+    return all(map(ignores_other_rows, others)) and all(
+        ignores_other_rows(node) or _only_rebases(terms, v)
         for v, node in enumerate(terms.variables)
     )
-
-
-def _ignores_other_rows(variable: Node) -> bool:
-    for node in walk(variable):
-        match node:
-            case Apply(function) if not keeps_columns(function):
-                return False
-            case Chain(_, operators) if not _ACROSS_ROWS.isdisjoint(operators):
-                return False
-            case Subscript(_, bracket) if bracket != "$":
-                return False
-    return True
 
 
 def _only_rebases(terms: Terms, variable: int) -> bool:
@@ -152,7 +138,7 @@ def _only_rebases(terms: Terms, variable: int) -> bool:
     if not isinstance(node, Apply) or not keeps_span(node.function) or variable == 0:
         return False
     present = {*terms.members, *([()] if terms.intercept else [])}
-    return all(_ignores_other_rows(value) for _, value in node.arguments if value) and all(
+    return all(ignores_other_rows(value) for _, value in node.arguments if value) and all(
         tuple(v for v in term if v != variable) in present
         for term in terms.members
         if variable in term

@@ -178,3 +178,34 @@ def test_the_trace_ends_at_the_fit(capsys):
 def test_bad_input_is_refused(formula, arguments, words):
     with pytest.raises(RStyleError, match=words):
         nls(formula, PUROMYCIN, **{"start": START} | arguments)
+
+
+def test_rows_that_are_dropped_first_keep_their_labels_and_weights():
+    d = rstyle.data("airquality").sample(frac=1, random_state=1)
+    formula = "Ozone/max(Ozone) ~ a * exp(b * scale(Temp)) + k * ifelse(Day > 3, Wind, NA)"
+    start, weights = {"a": 0.2, "b": 0.5, "k": 0}, d.Day.to_numpy()
+    fit = nls(formula, d, start, subset="Month > 5", weights=weights, na_action="na.exclude")
+    d = d[d.Month > 5]
+    plain = nls(formula, d.dropna(subset="Ozone"), start, weights="Day")
+    assert fit.fitted().index.equals(d.index)
+    assert fit.fitted().dropna().index.equals(plain.fitted().index)
+    assert_allclose(fit.fitted().dropna(), plain.fitted())
+    assert_allclose(fit.predict(d.tail(9)), plain.predict(d.tail(9)))
+    y, x = d.Ozone.to_numpy(), d.Temp.to_numpy()  # noqa: F841
+    for bare in ("y/max(y) ~ a * x^b", "d$Ozone/max(d$Ozone) ~ a * d$Temp^b"):
+        found = nls(bare, start={"a": 1e-9, "b": 4})
+        assert_allclose(coef(found), coef(found.update("Ozone/168 ~ a * Temp^b", data=d)), 1e-5)
+
+
+def test_a_response_of_zeros_minimises_the_right_side():
+    fit = nls("0 * rate ~ rate - Vm * conc/(K + conc)", PUROMYCIN, START)
+    assert_allclose(coef(fit), coef(nls(ENZYME, PUROMYCIN, START)), 1e-6)
+
+
+def test_a_refit_to_some_rows_drops_its_own_first():
+    d = rstyle.data("airquality")
+    fit = nls("Ozone ~ a * exp(b * scale(Temp))", d, {"a": 30, "b": 1}, subset="Month > 5")
+    plain = fit.update("Ozone ~ a * exp(b * (Temp - 80)/9)")
+    rstyle.set_seed(1)
+    errors = np.asarray(rstyle.cross_validate({"scaled": fit, "plain": plain}, k=3))[0]
+    assert errors[0] == pytest.approx(errors[1], rel=1e-6)

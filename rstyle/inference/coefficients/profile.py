@@ -32,8 +32,8 @@ def profile_intervals(fit: Profiled, columns: list[int], level: float) -> Floats
             open_ended.append(fit.parameter_names[column])
     if open_ended:
         warn(
-            f"The profile likelihood gives no bound for {listing(open_ended)}, as happens under "
-            "separation or at the edge of the mean's range. Those bounds are NA."
+            f"The profile likelihood gives no bound for {listing(open_ended)}, as happens where it "
+            "levels off, under separation, or at the edge of the mean's range. Those bounds are NA."
         )
     return bounds
 

@@ -10,9 +10,7 @@ import pandas as pd
 from rstyle.core.arguments import choice, flag, number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, nearest_or_all
-from rstyle.models.nonlinear.solver import (
-    Control,
-)
+from rstyle.models.nonlinear.solver import Control
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.conversion import to_value
 

@@ -253,7 +253,7 @@ class NonlinearFit(Profiled, Leverages, Outcomes):
         weighted = "weighted " * self.frame.has_unequal_weights
         return [
             "Nonlinear regression model",
-            f"  model: {' '.join(deparse_lines(self.terms.formula.tree))}",
+            f"  model: {''.join(deparse_lines(self.terms.formula.tree))}",
             f"   data: {deparse(data) if data else 'parent.frame()'}",
             *named_vector(format_numbers(self.estimates, digits), self.parameter_names),
             f" {weighted}residual sum-of-squares: {format_number(self.residual_deviance, digits)}",

@@ -1,6 +1,7 @@
 """`nls`: its start, and what it says when it fails."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from rstyle.models.nonlinear.arguments import (
 )
 from rstyle.models.nonlinear.curve import Curve, CurveOnRows
 from rstyle.models.nonlinear.fit import NonlinearFit
-from rstyle.models.nonlinear.reading import Reading
+from rstyle.models.nonlinear.reading import Reading, rows_first
 from rstyle.models.nonlinear.self_starting import SelfStarter, self_starter
 from rstyle.models.nonlinear.solver import (
     SINGULAR,
@@ -64,10 +65,14 @@ class NonlinearFitter(Fitter):
         if self.algorithm == "plinear" and not starter:
             mean, linear = _with_linear_parameters(mean)
             start = start | linear
-        reading = Reading(data, {name: list(each) for name, each in start.items()})
+        rows = rows_first(call, data, start.keys())
+        on_rows = call if rows is None else call.on_rows(rows.positions)
+        elements = {name: list(each) for name, each in start.items()}
+        reading = Reading(on_rows.data.in_memory("nls()"), elements)
         input_step = reading.add(starter.arguments[0]) if starter else 0
         reading.add(mean)
-        frame = reading.frame(call)
+        frame = reading.frame(on_rows)
+        frame = frame if rows is None else replace(frame, rows=rows.then(frame.rows))
         curve, start = _by_level(reading, frame, start)
         lower = read_bounds("lower", self.lower, start, -math.inf)
         upper = read_bounds("upper", self.upper, start, math.inf)
@@ -117,7 +122,10 @@ def _unstarted(call: Call, data: Dataset, starter: SelfStarter | None) -> Start:
 def _check_names(call: Call, start: Start) -> None:
     response, used = call.formula.response, names_in(call.formula.predictors)
     if response is None or not start.keys().isdisjoint(names_in(response)):
-        raise RStyleError("nls() needs a response left of the ~, with no parameter in it.")
+        raise RStyleError(
+            "nls() needs a response left of the ~, with no parameter in it. If the right side is "
+            "itself the residual, put 0 times a column there, as in 0 * y ~ y - a * x."
+        )
     if idle := [name for name in start if name not in used]:
         raise RStyleError(f"start= has {listing(idle)}, which the formula does not use.")
     elements = [element for each in start.values() for element in each]

@@ -1,7 +1,8 @@
 """From a nonlinear formula to its curve, and to the model frame of the columns that it needs."""
 
+import contextlib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from rstyle.core.errors import RStyleError, listing, on_behalf_of
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import UnknownName, evaluate
 from rstyle.design.memory_frame import MemoryFrame
+from rstyle.design.rows import UsedRows
 from rstyle.fit.call import Call
 from rstyle.formulas.terms import Terms
 from rstyle.models.nonlinear.curve import (
@@ -25,7 +27,7 @@ from rstyle.models.nonlinear.curve import (
 from rstyle.models.nonlinear.self_starting import self_starter
 from rstyle.rlang.arguments import numbers_in, scalar
 from rstyle.rlang.conversion import to_value
-from rstyle.rlang.library import BUILTINS, callers
+from rstyle.rlang.library import BUILTINS, callers, ignores_other_rows
 from rstyle.rlang.library.registry import RowWise
 from rstyle.rlang.misread import refuse_misread_numbers
 from rstyle.rlang.syntax.deparse import deparse, label
@@ -40,10 +42,33 @@ from rstyle.rlang.syntax.tree import (
     Subscript,
     Unary,
     names_in,
+    walk,
 )
-from rstyle.rlang.values import Coded, Logical, Numeric, Text, Value
+from rstyle.rlang.values import Coded, Columns, Logical, Numeric, Text, Value
 
 _AS_IN_R = {"maximum": "pmax", "minimum": "pmin", "where": "ifelse", "arctan": "atan"}
+
+
+def rows_first(call: Call, data: Dataset, parameters: Set[str]) -> UsedRows | None:
+    """Unlike `lm`, R's `nls` drops rows before it computes `y/max(y)`. These are the rows that the
+    bare variables leave; None if the order makes no difference."""
+    nodes = [n for n in walk(call.formula.tree) if isinstance(n, Apply | Subscript)]
+    nodes = [node for node in nodes if parameters.isdisjoint(names_in(node))]
+    if all(map(ignores_other_rows, nodes)):
+        return None
+    names: list[Node] = [Name(n) for n in names_in(call.formula.tree) if n not in parameters]
+    names += [n for n in nodes if isinstance(n, Subscript) and n.bracket == "$"]
+    shapes: dict[Node, tuple[int, ...]] = {}
+    for node in names:
+        with contextlib.suppress(RStyleError):  # the name of a frame; any other is refused later
+            shapes[node] = evaluate(node, data).value.values.shape
+    lengths = [shape[0] for shape in shapes.values() if len(shape) == 1]
+    size = len(data) if data.column_names else max(lengths, default=0)
+    if size < 2 or not (bare := tuple(n for n, shape in shapes.items() if shape == (size,))):
+        return None
+    terms = Terms(call.formula, bare, tuple(map(deparse, bare)), (), (), False)
+    rows = data.model_frame(terms, **call.arguments._asdict(), read_outcome=None).rows
+    return None if rows.kept is None else rows
 
 
 class Reading:
@@ -56,7 +81,6 @@ class Reading:
         self.steps: list[Step] = []
         self.columns: dict[Node, int] = {}
         self.indexed: list[tuple[str, Node]] = []
-        self.summaries: dict[int, Node] = {}  # steps such as mean(x), which wait for the rows
 
     def frame(self, call: Call) -> MemoryFrame:
         """Of all that has been added."""
@@ -74,10 +98,6 @@ class Reading:
                     f"the {len(levels)} levels of {deparse(node)} in the fitted rows: "
                     f"{listing(levels)}."
                 )
-        kept = frame.rows.kept is not None
-        data = self.data.take(frame.rows.positions) if kept and self.summaries else self.data
-        for k, node in self.summaries.items():
-            self.steps[k] = np.float64(scalar(evaluate(node, data).value, deparse(node)))
         return frame
 
     def curve(self) -> Curve:
@@ -143,6 +163,8 @@ class Reading:
 
     def _of_data(self, node: Node) -> int:
         value = self._value(node)
+        if isinstance(value, Columns) and value.values.shape[1] == 1:  # as scale(x) is
+            return self._of_data(Apply("as.numeric", (Argument(None, node),)))
         if isinstance(value, Text):
             on_behalf_of(deparse(node), refuse_misread_numbers, value)
         if not isinstance(value, Numeric | Logical):
@@ -153,8 +175,7 @@ class Reading:
             )
         if len(value) != 1 or (isinstance(node, Name) and self.data.is_column(node.name)):
             return self._step(Column(self._column(node)))
-        self.summaries[len(self.steps)] = node
-        return self._step(np.float64(np.nan))
+        return self._step(np.float64(scalar(value, deparse(node))))
 
     def _element(self, name: str, index: Node) -> int:
         value, size = self._value(index), len(self.parameters[name])

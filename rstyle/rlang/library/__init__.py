@@ -21,6 +21,9 @@ from rstyle.rlang.library import (
 )
 from rstyle.rlang.library.callers import is_elementwise, numpy_function
 from rstyle.rlang.library.registry import Builtin
+from rstyle.rlang.syntax.tree import Apply, Chain, Node, Subscript, walk
+
+_ACROSS_ROWS = {":", "%in%", "%*%"}
 
 BUILTINS: dict[str, Builtin] = {
     name: builtin
@@ -43,3 +46,16 @@ def keeps_columns(function: str) -> bool:
 def keeps_span(function: str) -> bool:
     """Whether it would get other columns, but with a constant they would span the same space."""
     return function in BUILTINS and BUILTINS[function].keeps == "span"
+
+
+def ignores_other_rows(variable: Node) -> bool:
+    """Whether each row's value is sure to be the same, whichever other rows there are."""
+    for node in walk(variable):
+        match node:
+            case Apply(function) if not keeps_columns(function):
+                return False
+            case Chain(_, operators) if not _ACROSS_ROWS.isdisjoint(operators):
+                return False
+            case Subscript(_, bracket) if bracket != "$":
+                return False
+    return True
