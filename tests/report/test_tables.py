@@ -181,3 +181,10 @@ def test_stata_tests_on_one_less_than_the_clusters():
 def test_stata_refuses_a_glm():
     with pytest.raises(r.RStyleError, match="linear models"):
         r.stata(LOGIT)
+
+
+def test_a_factor_is_omitted_by_the_name_that_the_table_shows():
+    fit = r.lm("mpg ~ wt + factor(cyl)", r.data("mtcars"))
+    shown = str(r.regression_table(fit, omit="cyl"))
+    assert shown == str(r.regression_table(fit, omit="factor(cyl)"))
+    assert "cyl effects" in shown

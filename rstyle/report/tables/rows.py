@@ -50,6 +50,8 @@ class Rows:
             self.names.setdefault(":".join(each.term), term)
             for whole in {key, term}:
                 self.members.setdefault(whole, []).append(key)
+        for each in self.coefficients.values():  # `factor(firm)` is shown as firm, so answers to it
+            self.names.setdefault(":".join(map(bare, each.term)), frozenset(each.term))
 
         self.absorbed = [[tuple(name.split("^")) for name in model.absorbed] for model in models]
         variables = {v for each in self.coefficients.values() for v in each.term}
