@@ -1,4 +1,4 @@
-"""Fit a linear or generalized linear model, and print R's summary of it."""
+"""Fit a model, by default a linear one, and print R's summary of it."""
 
 import argparse
 import atexit
@@ -12,18 +12,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+import rstyle
 from rstyle.core.caller import calling_with
 from rstyle.core.errors import RStyleError, nearest_or_all, suggestion
 from rstyle.datasets.bundled import VALUES, files_in
 from rstyle.datasets.catalogue import data
 from rstyle.families.names import FAMILIES
-from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.coefficients.summary import summary
 from rstyle.inference.influence.plots import plot
 from rstyle.io.tables import read_any, refuse_options
-from rstyle.models.generalized.glm import glm
-from rstyle.models.linear.lm import lm
-from rstyle.models.negative_binomial.glm_nb import glm_nb
 from rstyle.printing.names import make_name
 
 
@@ -101,19 +98,42 @@ _FAMILIES = [*FAMILIES, "negative.binomial"]
 _FAMILY = re.compile(r"([^()]+?)(?:\((?:link=)?([^()]*)\))?")
 
 
-def _fitter(text: str) -> Callable[..., Any]:
+# The fitters that need only a formula and data.
+_MODELS = [
+    *("lm", "aov", "glm", "glm_nb", "polr", "multinom", "rlm", "rq", "zeroinfl", "hurdle", "tobit"),
+    *("lmer", "glmer", "gls", "feols", "fepois", "ivreg", "plm", "nls", "loess"),
+    *("regsubsets", "ridge", "lasso", "pcr", "plsr"),
+]
+
+
+def _fitter(model: str | None, family: str | None) -> Callable[..., Any]:
+    name = model.replace(".", "_").casefold() if model else "glm" if family else "lm"
+    if name not in _MODELS:
+        raise RStyleError(f"--model names no fitter in '{model}'.{nearest_or_all(name, _MODELS)}")
+    if family is None:
+        if name == "glmer":
+            raise RStyleError("--model glmer needs --family binomial or --family poisson.")
+        return getattr(rstyle, name)
+    if name not in ("glm", "glmer"):
+        raise RStyleError(f"--family goes with --model glm or glmer, and not with {name}.")
+    return _with_family(name, family)
+
+
+def _with_family(model: str, text: str) -> Callable[..., Any]:
     """From a family as R writes it, such as binomial(link = "probit"), with or without quotes."""
     written = _FAMILY.fullmatch(re.sub(r"""[\s'"]""", "", text))
     name, link = written.groups() if written else (text, None)
     name = re.sub("[._-]", "", name).casefold()
     known = {family.replace(".", "").casefold(): family for family in _FAMILIES}
     if name in ("negativebinomial", "negbin", "nb"):
-        return functools.partial(glm_nb, link=link or "log")
+        if model != "glm":
+            raise RStyleError(f"--model {model} has no negative binomial family.")
+        return functools.partial(rstyle.glm_nb, link=link or "log")
     if name not in known:
         hint = nearest_or_all(name, _FAMILIES)
         raise RStyleError(f"--family names no family in '{text}'.{hint}")
     family = FAMILIES[known[name]]
-    return functools.partial(glm, family=family(link=link) if link else family)
+    return functools.partial(getattr(rstyle, model), family=family(link=link) if link else family)
 
 
 _IMAGES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
@@ -125,11 +145,12 @@ def _image(path: str) -> str:
     return path
 
 
-def _save_diagnostics(fit: WorkingProblem, path: str) -> None:
+def _save_diagnostics(fit: Any, path: str) -> None:
     from matplotlib import pyplot
 
     pyplot.switch_backend("agg")  # it needs no display
-    figure = plot(fit)
+    plot(fit)
+    figure = pyplot.gcf()
     try:
         figure.savefig(path, dpi=200)
     except OSError as error:
@@ -157,16 +178,17 @@ def _parser() -> argparse.ArgumentParser:
         help="a bundled name, or the path or URL of a text, Excel, Stata, SPSS, SAS, R, Parquet "
         "or Feather file",
     )
+    parser.add_argument("--model", metavar="FITTER", help=f"one of {', '.join(_MODELS)}")
     parser.add_argument(
         "--family",
-        help=f'fit a glm: {", ".join(_FAMILIES)}; with any link, as in "binomial(probit)"',
+        help=f'of a glm or glmer: {", ".join(_FAMILIES)}; with any link, as in "binomial(probit)"',
     )
     parser.add_argument(
         "--plot",
         dest="image",
         type=_image,
         metavar="FILE",
-        help="save the four diagnostic panels, as in fit.png, fit.pdf or fit.svg",
+        help="save the plot of the fit, as in fit.png, fit.pdf or fit.svg",
     )
     reading = parser.add_argument_group("reading files")
     for name, (flag, settings) in _FLAGS.items():
@@ -187,9 +209,14 @@ def _table(source: str, flags: dict[str, Any]) -> Any:
 
 
 def _summary(
-    formula: str, source: str, family: str | None = None, image: str | None = None, **flags: Any
+    formula: str,
+    source: str,
+    model: str | None = None,
+    family: str | None = None,
+    image: str | None = None,
+    **flags: Any,
 ) -> str:
-    fitter = lm if family is None else _fitter(family)
+    fitter = _fitter(model, family)
     table = _table(source, flags)
     name = make_name(Path(source).name.partition(".")[0])
     with calling_with({name: table}):

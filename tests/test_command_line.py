@@ -11,8 +11,10 @@ import polars as pl
 import pyreadstat
 import pytest
 
+import rstyle
 from rstyle import Gamma, data, glm, glm_nb, inverse_gaussian, lm, poisson, summary
 from rstyle.__main__ import main
+from tests.kinds import sample
 
 # The command prints these, so they must reach it.
 pytestmark = pytest.mark.filterwarnings(
@@ -90,6 +92,32 @@ def test_the_negative_binomial_family(run):
     assert run(FORMULA, "warpbreaks", "--family", "negbin(sqrt)") == (0, expected, "")
 
 
+MODELS = {
+    **dict.fromkeys(
+        ["lm", "aov", "glm", "rlm", "rq", "gls", "loess", "regsubsets", "pcr", "plsr"], "y ~ x + z"
+    ),
+    **dict.fromkeys(["ridge", "lasso", "plm"], "y ~ x + z"),
+    **dict.fromkeys(["glm_nb", "zeroinfl", "hurdle"], "rare ~ x"),
+    **dict.fromkeys(["polr", "multinom"], "factor(w) ~ x"),
+    **{"tobit": "censored ~ x", "lmer": "y ~ x + (1 | firm)", "ivreg": "y ~ x | u"},
+    **{"feols": "y ~ x | firm", "fepois": "count ~ x | firm"},
+    "nls": "y ~ SSlogis(x, top, middle, spread)",
+}
+
+
+@pytest.mark.parametrize("model", [*MODELS, "glmer"])
+def test_a_model_prints_the_summary_of_its_fitter(run, model):
+    panel = sample().set_index(["firm", "year"]).reset_index().round(6)
+    panel.to_csv("panel.csv", index=False)
+    panel, formula = rstyle.read_csv("panel.csv"), MODELS.get(model, "won ~ x + (1 | firm)")
+    more = {"family": rstyle.binomial} if model == "glmer" else {}
+    rstyle.set_seed(1)
+    expected = f"{summary(getattr(rstyle, model)(formula, data=panel, **more))}\n"
+    rstyle.set_seed(1)
+    flags = ["--model", model.upper(), *["--family", "binomial"] * bool(more)]
+    assert run(formula, "panel.csv", *flags) == (0, expected, "")
+
+
 @pytest.mark.parametrize(("name", "mark"), [("fit.PNG", b"PNG"), ("fit.svg", b"Q-Q Residuals")])
 def test_the_diagnostics_are_saved_beside_the_summary(run, name, mark):
     assert run(FORMULA, "warpbreaks", "--plot", name) == (0, expected_printout(), "")
@@ -149,6 +177,10 @@ def test_a_message_names_the_flag_that_works(run, content, advice, flags):
         (["mpg ~ wt", "mtcars", "--plot", "d.csv"], ".png"),
         (["mpg ~ wt", "mtcars", "--plot", "absent/fit.png"], "Cannot write 'absent/fit.png'"),
         (["am ~ wt", "mtcars", "--family", "binomal"], "Did you mean 'binomial'"),
+        (["am ~ wt", "mtcars", "--model", "lmre"], "Did you mean 'lmer'"),
+        (["am ~ wt", "mtcars", "--model", "rq", "--family", "poisson"], "not with rq"),
+        (["am ~ (1 | cyl)", "mtcars", "--model", "glmer"], "needs --family"),
+        (["am ~ (1 | cyl)", "mtcars", "--model", "glmer", "--family", "nb"], "no negative"),
         (["am ~ wt", "mtcars", "--family", "binomial(sqrt)"], "'probit'"),
         *[(["y ~ x", f"junk.{s}"], "Cannot read") for s in ("dta", "rds", "parquet", "xlsx", "gz")],
     ],
