@@ -78,8 +78,7 @@ class Neighbourhoods(Frozen):
         radii, p = self._radii(centres, edges), len(self.columns)
         gram, moments = np.zeros((len(radii), p, p)), np.zeros((len(radii), p))
         for rows in pieces_of(near.stop, _CELLS // max(len(radii), 1), near.start):
-            design, weights = self.around(centres, radii, rows)
-            weighted = design * weights[:, None]
+            design, weighted, _ = self.around(centres, radii, rows)
             gram += weighted @ design.transpose(0, 2, 1)
             moments += weighted @ y[rows]
         norms = np.sqrt(np.einsum("cjj->cj", gram))
@@ -100,7 +99,7 @@ class Neighbourhoods(Frozen):
         self, centre: Floats, radius: float, norms: Floats, y: Floats
     ) -> tuple[Floats, Floats, int]:
         """Where the columns are dependent, the shortest solution."""
-        (design,), (weights,) = self.around(centre[:, None], np.array([radius]), slice(None))
+        (design,), _, (weights,) = self.around(centre[:, None], np.array([radius]), slice(None))
         near = weights > 0
         root = np.sqrt(weights[near])
         u, values, vt = np.linalg.svd((design[:, near] * root).T / norms, full_matrices=False)
@@ -118,24 +117,31 @@ class Neighbourhoods(Frozen):
             raise _too_narrow(self.span)
         return radii
 
-    def around(self, centres: Floats, radii: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
-        """The design, as centres by columns by rows; and the weights, as centres by rows."""
-        gaps = self.x[:, None, rows] - centres[..., None]
-        near = _sum_of_squares([gaps[j] for j in self.local])
+    def around(
+        self, centres: Floats, radii: Floats, rows: Ints | slice
+    ) -> tuple[Floats, Floats, Floats]:
+        """The design and the same times the weights, as centres by columns by rows; and the
+        weights. They are one allocation, since the system would take several back each time."""
+        x, p = self.x[:, None, rows], len(self.columns)
+        room = np.empty((2 * p + 2 + len(x) * (p == 1), len(radii), x.shape[2]))
+        (near, weights), design, weighted = room[:2], room[2 : 2 + p], room[2 + p : 2 + 2 * p]
+        gaps = np.subtract(x, centres[..., None], out=design[1 : 1 + len(x)] if p > 1 else room[4:])
+        np.square(gaps[self.local[0]], out=near)
+        for j in self.local[1:]:
+            near += np.square(gaps[j], out=weights)
         near /= radii[:, None]
         np.minimum(near, 1, out=near)
-        near *= np.sqrt(near)
+        near *= np.sqrt(near, out=weights)
         np.subtract(1, near, out=near)
-        weights = near * near
+        np.square(near, out=weights)
         weights *= near
         weights *= self.weights[rows]
-        design = np.empty((len(radii), len(self.columns), gaps.shape[2]))
+        design[0] = 1
         for k, factors in enumerate(self.columns):
             if len(factors) == 2:
-                np.multiply(gaps[factors[0]], gaps[factors[1]], out=design[:, k])
-            else:
-                design[:, k] = gaps[factors[0]] if factors else 1
-        return design, weights
+                np.multiply(gaps[factors[0]], gaps[factors[1]], out=design[k])
+        np.multiply(design, weights, out=weighted)
+        return design.swapaxes(0, 1), weighted.swapaxes(0, 1), weights
 
 
 class LocalFits(NamedTuple):
@@ -152,8 +158,8 @@ class LocalFits(NamedTuple):
 
     def operator(self, rows: Ints | slice, leading: int) -> Floats:
         """What each row's response adds to the leading coefficients: centres by those by rows."""
-        design, weights = self.among.around(self.centres, self.radii, rows)
-        return self.roots[:, :leading] @ (self.roots.transpose(0, 2, 1) @ design) * weights[:, None]
+        weighted = self.among.around(self.centres, self.radii, rows)[1]
+        return self.roots[:, :leading] @ (self.roots.transpose(0, 2, 1) @ weighted)
 
     def warned(self) -> "LocalFits":
         if singular := int(self.is_singular.sum()):
