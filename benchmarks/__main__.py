@@ -33,7 +33,7 @@ def main() -> int:
     if missing := left_out():
         parser.error(f"the grid has no job for {', '.join(missing)}")
     chosen = [
-        workload
+        (module.name, workload)
         for module in pkgutil.iter_modules(workloads.__path__)
         for workload in importlib.import_module(f"{workloads.__name__}.{module.name}").WORKLOADS
         if re.search(arguments.filter, f"{module.name}: {workload.name}", re.IGNORECASE)
@@ -41,7 +41,7 @@ def main() -> int:
     if not chosen:
         parser.error(f"no workload matches {arguments.filter!r}")
     if arguments.list:
-        print(*(workload.name for workload in chosen), sep="\n")
+        print(*(workload.name for _, workload in chosen), sep="\n")
         return 0
     with tempfile.TemporaryDirectory() as bytecode:
         # A whole process runs the same rstyle as this one, and from bytecode, as once installed.
@@ -52,11 +52,14 @@ def main() -> int:
         return run(chosen, arguments.rows)
 
 
-def run(chosen: list[Workload], rows: TextIO) -> int:
+def run(chosen: list[tuple[str, Workload]], rows: TextIO) -> int:
     results, notes, failed, start = [], [], False, time.monotonic()
-    for workload, outcome in measure_all(chosen):
+    modules = {id(workload): module for module, workload in chosen}
+    features: dict[str, list[Result]] = {}
+    for workload, outcome in measure_all([workload for _, workload in chosen]):
         if isinstance(outcome, Result):
             results.append(outcome)
+            features.setdefault(modules[id(workload)], []).append(outcome)
             line = f"| {' | '.join(report.row(outcome))} |"
             failed |= bool(outcome.disagreeing)
         elif isinstance(outcome, NotInstalled):
@@ -65,7 +68,8 @@ def run(chosen: list[Workload], rows: TextIO) -> int:
             notes.append(line := f"- FAILED {workload.name}: {outcome!r}")
             failed = True
         print(line, file=rows, flush=True)
-    parts = report.table(results), report.overview(results), "\n".join(notes), report.setting()
+    tables = report.table(results), report.by_feature(features)
+    parts = *tables, report.overview(results), "\n".join(notes), report.setting()
     took = f"The run took {(time.monotonic() - start) / 60:.1f} minutes."
     print(*filter(None, parts), took, sep="\n\n")
     return int(failed)

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import statistics
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from benchmarks.timing import Timing
 from benchmarks.workload import rscript
 
 LIBRARIES = ("numpy", "pandas", "scipy", "numba", "statsmodels", "scikit-learn", "glum")
+LIBRARIES += ("linearmodels", "marginaleffects", "mixedlm", "pyfixest")
 HEADERS = ("workload", "rstyle", "peers", "ratio", "target", "peak memory", "answers")
 
 
@@ -55,6 +57,18 @@ def overview(results: list[Result]) -> str:
         f"ratio is {figure(statistics.median(ratios))}x; {sum(ratio < 2 for ratio in ratios)} are "
         f"under 2x, and {sum(ratio < 1 for ratio in ratios)} of those under 1x."
     )
+
+
+def by_feature(features: Mapping[str, Sequence[Result]]) -> str:
+    """A row for each module of workloads, with its worst."""
+    rows = []
+    for feature, results in features.items():
+        ratios, worst = [each.ratio for each in results], min(results, key=lambda each: each.ratio)
+        counts = len(ratios), sum(ratio < 2 for ratio in ratios)
+        slowest = f"{figure(worst.ratio)}x: {worst.workload.name} ({duration(worst.seconds)})"
+        rows.append([feature, f"{figure(statistics.median(ratios))}x", *counts, slowest])
+    headers = "feature", "median ratio", "workloads", "under 2x", "the worst"
+    return tabulate(rows, headers, tablefmt="github", disable_numparse=True)
 
 
 def verdict(result: Result) -> str:
