@@ -107,6 +107,11 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str:
     raise RStyleError(f"{name}= must be one of {listing(choices, 20)}, not {value!r}.")
 
 
+def one_of(*choices: str) -> Callable[[str, Any], str]:
+    """The reader of an argument that is a `choice`."""
+    return functools.partial(choice, choices=choices)
+
+
 def flag(name: str, value: object) -> bool:
     """True or False; as in R, 1 and 0 count."""
     if not isinstance(value, bool | np.bool_ | int) or value not in (0, 1):

@@ -1,13 +1,13 @@
 """A fitter: the arguments that are particular to one kind of model, and how it uses them."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from rstyle.core.arguments import spelling_hint
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import ArgumentError, listing
+from rstyle.core.errors import ArgumentError, RStyleError, listing
 from rstyle.core.frozen import Frozen
 from rstyle.design.outcome import Outcome, numeric_outcome
 from rstyle.design.source import snapshot
@@ -93,6 +93,17 @@ class Fitter(Frozen):
     def candidates(self) -> Formula | None:
         """A formula of all the variables that a search may want."""
         return None
+
+
+def control_of(*settings: str) -> Callable[[str, Any], Mapping[str, Any]]:
+    """The reader of an argument that is a dict of these."""
+
+    def read(name: str, given: Any) -> Mapping[str, Any]:
+        if not isinstance(given, Mapping) or not set(given) <= set(settings):
+            raise RStyleError(f"{name}= is a dict of {listing(settings, 12)}.")
+        return snapshot(dict(given))
+
+    return read
 
 
 @functools.cache

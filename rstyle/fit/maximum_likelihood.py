@@ -1,18 +1,17 @@
 """The fit of any likelihood that is a sum over rows. A kind of model adds only `expected`."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints, Mask
-from rstyle.core.errors import RStyleError, listing, warn
+from rstyle.core.errors import RStyleError, warn
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout
-from rstyle.design.source import snapshot
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
 from rstyle.fit.capabilities import Likelihood, Profiled, Scores
@@ -23,17 +22,6 @@ from rstyle.numerics.least_squares import Solution
 from rstyle.numerics.newton import Maximum
 
 MAXIT = 100
-
-
-def control_of(*settings: str) -> Callable[[str, Any], Mapping[str, Any]]:
-    """The reader of an argument that is a dict of these."""
-
-    def read(name: str, given: Any) -> Mapping[str, Any]:
-        if not isinstance(given, Mapping) or not set(given) <= set(settings):
-            raise RStyleError(f"{name}= is a dict of {listing(settings, 12)}.")
-        return snapshot(dict(given))
-
-    return read
 
 
 class NewtonFit(Likelihood, Scores):

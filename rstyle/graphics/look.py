@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, flag, number, whole_number
+from rstyle.core.arguments import choice, flag, number, one_of, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import ArgumentError, RStyleError, nearest_or_all
 from rstyle.graphics.canvas import CHARACTER_WIDTH, INK, Axes
@@ -82,7 +82,7 @@ _READERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(("col", "bg"), lambda name, given: colours(given, name)),
     **dict.fromkeys(("cex", "lwd"), magnitudes),
     **dict.fromkeys(("xlim", "ylim"), _limits),
-    **dict.fromkeys(("xaxt", "yaxt"), lambda name, given: choice(name, given, ("s", "n"))),
+    **dict.fromkeys(("xaxt", "yaxt"), one_of("s", "n")),
     **dict.fromkeys(
         ("cex_main", "cex_lab", "cex_axis"), lambda name, given: number(name, given, 0)
     ),

@@ -8,15 +8,15 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, count, number, public
+from rstyle.core.arguments import count, number, one_of, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
 from rstyle.design.outcome import Outcome, numeric_outcome
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
-from rstyle.fit.fitter import Fitter
-from rstyle.fit.maximum_likelihood import MAXIT, control_of
+from rstyle.fit.fitter import Fitter, control_of
+from rstyle.fit.maximum_likelihood import MAXIT
 from rstyle.fit.starts import starting_values
 from rstyle.models.censored.fit import CensoredFit
 from rstyle.models.censored.likelihood import DISTS, Censored
@@ -77,7 +77,7 @@ def _limit(name: str, given: Any) -> float:
 class Tobit(Fitter):
     left: Annotated[float, _limit] = 0.0
     right: Annotated[float, _limit] = math.inf
-    dist: Annotated[str, lambda name, given: choice(name, given, list(DISTS))] = "gaussian"
+    dist: Annotated[str, one_of(*DISTS)] = "gaussian"
     scale: Annotated[float, lambda name, given: number(name, given, 0, 1e300)] = 0.0
     init: Any = None
     maxiter: Annotated[int | None, count] = None

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from rstyle.core.arguments import choice, public, whole_number
+from rstyle.core.arguments import one_of, public, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import ArgumentError, RStyleError, warn
 from rstyle.core.threads import serial_blas
@@ -35,7 +35,7 @@ class ComponentsFitter(ComponentsArguments):
     solver: ClassVar[Method]
 
     segments: Any = None
-    segment_type: Annotated[str | None, lambda name, x: choice(name, x, SEGMENT_TYPES)] = None
+    segment_type: Annotated[str | None, one_of(*SEGMENT_TYPES)] = None
     length_seg: Any = None
     model: bool = True  # these three only steer what R stores
     x: bool = False
@@ -131,14 +131,14 @@ class PcrFitter(ComponentsFitter):
     title = "Principal component regression"
     algorithm = "singular value decomposition"
     solver = principal_components
-    method: Annotated[str, lambda name, x: choice(name, x, ["svdpc"])] = "svdpc"
+    method: Annotated[str, one_of("svdpc")] = "svdpc"
 
 
 class PlsFitter(ComponentsFitter):
     title = "Partial least squares regression"
     algorithm = "kernel"
     solver = partial_least_squares
-    method: Annotated[str, lambda name, x: choice(name, x, ["kernelpls"])] = "kernelpls"
+    method: Annotated[str, one_of("kernelpls")] = "kernelpls"
 
 
 @public

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, NamedTuple
 
-from rstyle.core.arguments import choice, count, flag, number
+from rstyle.core.arguments import choice, count, flag, number, one_of
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.memory_frame import MemoryFrame
@@ -63,8 +63,8 @@ class FixestFitter(Fitter):
     ssc: Annotated[SmallSample, read_ssc] = SmallSample()
     panel_id: Annotated[Any, _read_panel] = ()
     panel_time_step: Annotated[Step, _read_step] = None
-    panel_duplicate_method: Annotated[str, lambda k, v: choice(k, v, ("none", "first"))] = "none"
-    fixef_rm: Annotated[str, lambda name, given: choice(name, given, _REMOVALS)] = "perfect_fit"
+    panel_duplicate_method: Annotated[str, one_of("none", "first")] = "none"
+    fixef_rm: Annotated[str, one_of(*_REMOVALS)] = "perfect_fit"
     fixef_iter: Annotated[int, count] = 10_000
     notes: Annotated[bool, flag] = True
 

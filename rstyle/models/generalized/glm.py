@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, listing
 from rstyle.design.frame import ModelFrame
 from rstyle.design.outcome import Outcome
 from rstyle.families.family import Family
@@ -13,7 +12,7 @@ from rstyle.families.names import as_family
 from rstyle.families.standard import GAUSSIAN
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
-from rstyle.fit.fitter import Fitter
+from rstyle.fit.fitter import Fitter, control_of
 from rstyle.fit.starts import starting_values
 from rstyle.models.generalized.fit import GeneralizedFit
 from rstyle.models.generalized.irls import Control, Irls
@@ -53,15 +52,9 @@ def glm(
     return Call.record(glm, Generalized, **locals()).run()
 
 
-def _read_control(name: str, given: Any) -> Mapping[str, Any]:
-    if not isinstance(given, Mapping) or not set(given) <= set(Control._fields):
-        raise RStyleError(f"{name}= is a dict of {listing(Control._fields)}.")
-    return dict(given)
-
-
 class IrlsFitter(Fitter):
     start: Any = None
-    control: Annotated[Mapping[str, Any] | None, _read_control] = None
+    control: Annotated[Mapping[str, Any] | None, control_of(*Control._fields)] = None
     epsilon: float | None = None
     maxit: int | None = None
 

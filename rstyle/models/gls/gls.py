@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
-from rstyle.core.arguments import choice, flag, public
+from rstyle.core.arguments import flag, one_of, public
 from rstyle.core.errors import RStyleError, nearest_or_all, type_name
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
@@ -103,7 +103,7 @@ class GeneralizedLeastSquares(Fitter):
 
     correlation: Annotated[Structure | None, _read_correlation] = None
     weights: Annotated[Structure | None, _read_weights] = None
-    method: Annotated[str, lambda name, given: choice(name, given, ("REML", "ML"))] = "REML"
+    method: Annotated[str, one_of("REML", "ML")] = "REML"
     control: Annotated[Any, _read_control] = None
     verbose: Annotated[bool, flag] = False
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, flag, number, public, whole_number
+from rstyle.core.arguments import flag, number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, nearest_or_all
 from rstyle.models.nonlinear.solver import Control
@@ -52,10 +52,6 @@ def read_control(argument: str, given: Any) -> Control:
         number("scaleOffset", found["scaleOffset"], 0),
         flag("warnOnly", found["warnOnly"]),
     )
-
-
-def read_algorithm(argument: str, given: Any) -> str:
-    return choice(argument, given, ("default", "plinear", "port"))
 
 
 def read_bounds(argument: str, given: Any, start: Start, none: float) -> Floats:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import flag, public
+from rstyle.core.arguments import flag, one_of, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.threads import serial_blas
@@ -18,7 +18,6 @@ from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Terms
 from rstyle.models.nonlinear.arguments import (
     Start,
-    read_algorithm,
     read_bounds,
     read_control,
     read_start,
@@ -45,7 +44,7 @@ _MOST_PARAMETERS = 2000
 class NonlinearFitter(Fitter):
     start: Annotated[Start | None, read_start] = None
     control: Annotated[Control, read_control] = Control()
-    algorithm: Annotated[str, read_algorithm] = "default"
+    algorithm: Annotated[str, one_of("default", "plinear", "port")] = "default"
     trace: Annotated[bool, flag] = False
     model: Annotated[bool, flag] = False
     lower: Any = None

@@ -6,15 +6,15 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, count, public
+from rstyle.core.arguments import count, one_of, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.categories import factor_outcome
 from rstyle.design.outcome import Outcome
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
-from rstyle.fit.fitter import Fitter
-from rstyle.fit.maximum_likelihood import MAXIT, control_of
+from rstyle.fit.fitter import Fitter, control_of
+from rstyle.fit.maximum_likelihood import MAXIT
 from rstyle.fit.starts import starting_values
 from rstyle.formulas.terms import Terms
 from rstyle.models.ordinal.fit import OrdinalFit
@@ -63,7 +63,7 @@ def polr(
 
 
 class Ordinal(Fitter):
-    method: Annotated[str, lambda name, given: choice(name, given, list(METHODS))] = "logistic"
+    method: Annotated[str, one_of(*METHODS)] = "logistic"
     start: Any = None
     control: Annotated[Mapping[str, Any] | None, control_of(*_CONTROLS)] = None
     maxit: Annotated[int | None, count] = None

@@ -1,12 +1,11 @@
 """`plm`: linear models for panels."""
 
-import functools
 from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, public
+from rstyle.core.arguments import one_of, public
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.rows import Positions
@@ -72,9 +71,9 @@ def _refused(name: str, value: Any) -> None:
 
 
 class PanelFitter(Fitter):
-    effect: Annotated[str, functools.partial(choice, choices=tuple(EFFECTS))] = "individual"
-    model: Annotated[str, functools.partial(choice, choices=MODELS)] = "within"
-    random_method: Annotated[str, functools.partial(choice, choices=tuple(METHODS))] = "swar"
+    effect: Annotated[str, one_of(*EFFECTS)] = "individual"
+    model: Annotated[str, one_of(*MODELS)] = "within"
+    random_method: Annotated[str, one_of(*METHODS)] = "swar"
     index: Annotated[tuple[str, ...] | None, read_index] = None
     random_models: Annotated[None, _refused] = None
     random_dfcor: Annotated[None, _refused] = None

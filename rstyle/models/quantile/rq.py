@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, flag, public
+from rstyle.core.arguments import flag, one_of, public
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.threads import serial_blas
 from rstyle.design.block import Block
@@ -67,14 +67,10 @@ def _read_tau(name: str, given: Any) -> tuple[float, ...]:
     return tuple(sorted(set(map(float, taus))))
 
 
-def _read_method(name: str, given: Any) -> str:
-    return choice(name, given, ("br", "fn", "fnb", "pfn", "sfn", "pfnb", "qfnb", "ppro"))
-
-
 class Quantiles(Fitter):
     tau: Annotated[tuple[float, ...], _read_tau] = (0.5,)
     # These only pick R's optimiser and steer its storage.
-    method: Annotated[str, _read_method] = "br"
+    method: Annotated[str, one_of("br", "fn", "fnb", "pfn", "sfn", "pfnb", "qfnb", "ppro")] = "br"
     model: Annotated[bool, flag] = True
 
     def __call__(self, call: Call) -> Fit:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from rstyle.core.arguments import choice, count, flag, positive, public
+from rstyle.core.arguments import choice, count, flag, one_of, positive, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.frame import ModelFrame
@@ -105,8 +105,8 @@ class Robust(Fitter):
     a: Any = None
     b: Any = None
     c: Any = None
-    wt_method: Annotated[str, _one_of("inv.var", "case")] = "inv.var"
-    scale_est: Annotated[str, _one_of("MAD", "Huber", "proposal 2")] = "MAD"
+    wt_method: Annotated[str, one_of("inv.var", "case")] = "inv.var"
+    scale_est: Annotated[str, one_of("MAD", "Huber", "proposal 2")] = "MAD"
     k2: Annotated[float, positive] = 1.345
     init: Annotated[Any, _read_init] = None
     maxit: Annotated[int, count] = 20

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from rstyle.core.arguments import choice, count, number, public
+from rstyle.core.arguments import count, number, one_of, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
@@ -14,8 +14,8 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.outcome import Outcome, numeric_outcome
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
-from rstyle.fit.fitter import Fitter
-from rstyle.fit.maximum_likelihood import MAXIT, control_of
+from rstyle.fit.fitter import Fitter, control_of
+from rstyle.fit.maximum_likelihood import MAXIT
 from rstyle.fit.starts import starting_values
 from rstyle.formulas.parts import Syntax
 from rstyle.formulas.terms import Terms
@@ -114,8 +114,8 @@ class _TwoPartFitter(Fitter):
     syntax = Syntax(parts=2)
     kind: ClassVar[type[TwoPartFit]]
 
-    dist: Annotated[str, lambda name, given: choice(name, given, _DISTS)] = "poisson"
-    link: Annotated[str, lambda name, given: choice(name, given, list(LINKS))] = "logit"
+    dist: Annotated[str, one_of(*_DISTS)] = "poisson"
+    link: Annotated[str, one_of(*LINKS)] = "logit"
     maxit: Annotated[int | None, count] = None
     start: Any = None
     model: bool = True
@@ -171,9 +171,7 @@ class InflatedFitter(_TwoPartFitter):
 class HurdleFitter(_TwoPartFitter):
     kind = HurdleFit
 
-    zero_dist: Annotated[str, lambda name, given: choice(name, given, ("binomial", *_DISTS))] = (
-        "binomial"
-    )
+    zero_dist: Annotated[str, one_of("binomial", *_DISTS)] = "binomial"
     separate: bool = True
 
     def likelihood(self, frame: ModelFrame) -> TwoParts:

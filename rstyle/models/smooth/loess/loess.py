@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 
 from rstyle.core.arguments import (
-    choice,
     count,
     flag,
+    one_of,
     positions_among,
     positive,
     public,
@@ -19,7 +19,7 @@ from rstyle.core.arrays import Floats, Mask
 from rstyle.core.errors import RStyleError, listing
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
-from rstyle.fit.maximum_likelihood import control_of
+from rstyle.fit.fitter import control_of
 from rstyle.fit.spelling import Control
 from rstyle.labelled.components import Components
 from rstyle.models.smooth.base import SmoothFitter
@@ -98,10 +98,6 @@ def loess_control(
     return Control(Loess.read("loess_control", given)).written("loess_control", given)
 
 
-def _one_of(*choices: str) -> Any:
-    return lambda name, given: choice(name, given, choices)
-
-
 class Loess(SmoothFitter):
     printed_last = _CONTROLS
 
@@ -112,12 +108,12 @@ class Loess(SmoothFitter):
     parametric: Any = False
     drop_square: Any = False
     normalize: Annotated[bool, flag] = True
-    family: Annotated[str, _one_of("gaussian", "symmetric")] = "gaussian"
-    method: Annotated[str, _one_of("loess")] = "loess"
+    family: Annotated[str, one_of("gaussian", "symmetric")] = "gaussian"
+    method: Annotated[str, one_of("loess")] = "loess"
     control: Annotated[Any, control_of(*_CONTROLS)] = None
-    surface: Annotated[str | None, _one_of("interpolate", "direct")] = None
-    statistics: Annotated[str | None, _one_of("approximate", "exact", "none")] = None
-    trace_hat: Annotated[str | None, _one_of("exact", "approximate")] = None
+    surface: Annotated[str | None, one_of("interpolate", "direct")] = None
+    statistics: Annotated[str | None, one_of("approximate", "exact", "none")] = None
+    trace_hat: Annotated[str | None, one_of("exact", "approximate")] = None
     cell: Annotated[float | None, positive] = None
     iterations: Annotated[int | None, count] = None
 

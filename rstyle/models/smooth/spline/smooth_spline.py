@@ -15,8 +15,8 @@ from rstyle.core.errors import RStyleError, warn
 from rstyle.core.threads import serial_blas
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
+from rstyle.fit.fitter import control_of
 from rstyle.fit.matrix_call import is_formula
-from rstyle.fit.maximum_likelihood import control_of
 from rstyle.fit.spelling import spelling
 from rstyle.graphics.variables import columns_of, is_table
 from rstyle.labelled.constructors import is_made_up
