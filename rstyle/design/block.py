@@ -34,6 +34,9 @@ class Block:
         """Whether BLAS would start threads for this block, though it is too small to gain."""
         return self._kept is None and len(self.layout.names) < _WIDE
 
+    def y_less_offset(self) -> Floats:
+        return self.y if self.offset is None else self.y - self.offset
+
     def x(self) -> Floats:
         """These rows of the design matrix, as a new array."""
         return self.columns(self.layout).T

@@ -91,6 +91,9 @@ class Fit(Frozen, Subject, ABC):
         """The response, in the shape of its mean."""
         return block.y
 
+    def response_residuals(self, block: Block) -> Floats:
+        return self.observed(block) - self.mu(block)
+
     @property
     def layout(self) -> Layout:
         return self.frame.design.layout

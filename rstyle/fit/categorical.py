@@ -73,9 +73,6 @@ class Categorical(Outcomes):
         null_deviance = -2 * float(xlogy(counts, counts / counts.sum()).sum())
         return super().description() | {"null_deviance": null_deviance}
 
-    def _residuals(self, block: Block) -> Floats:
-        return self.observed(block) - self.mu(block)
-
     @component
     def lev(self) -> list[str]:
         return list(self.frame.design.categories)
@@ -86,7 +83,7 @@ class Categorical(Outcomes):
 
     @component
     def residuals(self) -> Any:
-        return self.frame.per_row(self._residuals, self.lev, padded=False)
+        return self.frame.per_row(self.response_residuals, self.lev, padded=False)
 
     @verb_method
     def fitted(self) -> Any:
@@ -94,4 +91,4 @@ class Categorical(Outcomes):
 
     @verb_method
     def resid(self) -> Any:
-        return self.frame.per_row(self._residuals, self.lev)
+        return self.frame.per_row(self.response_residuals, self.lev)

@@ -51,9 +51,6 @@ class LinearPredictor(Fit):
         """The weights of the last least-squares solve."""
         return block.weights
 
-    def response_residuals(self, block: Block) -> Floats:
-        return block.y - self.mu(block)
-
     def working_residuals(self, block: Block) -> Floats:
         return self.response_residuals(block) / self.family.mu_eta(self.eta(block))
 

@@ -76,8 +76,7 @@ class Auxiliary(Stage):
         fitted = self.mixtures @ self.estimates[self.solution.kept]
         if self.target is not None:
             return self.sources.times(self.target - fitted, block.arrays, block.rows)
-        y = block.y if block.offset is None else block.y - block.offset
-        return y - self.sources.times(fitted, block.arrays, block.rows)
+        return block.y_less_offset() - self.sources.times(fitted, block.arrays, block.rows)
 
 
 class FirstStages(HasCovariance):

@@ -152,9 +152,6 @@ class MultivariateFit(Fit):
         means = np.nan_to_num(self._by_response) @ block.x().T
         return (means if block.offset is None else means + block.offset).T
 
-    def _residuals(self, block: Block) -> Floats:
-        return block.y - self.mu(block)
-
     def why_not(self) -> str:
         return "This fit has a matrix response. Fit each of its columns in turn."
 
@@ -180,7 +177,7 @@ class MultivariateFit(Fit):
 
     @component
     def residuals(self) -> Any:
-        return self.frame.per_row(self._residuals, self._headings, padded=False)
+        return self.frame.per_row(self.response_residuals, self._headings, padded=False)
 
     @verb_method
     def coef(self, complete: bool = True) -> pd.DataFrame:
@@ -193,7 +190,7 @@ class MultivariateFit(Fit):
 
     @verb_method
     def resid(self) -> Any:
-        return self.frame.per_row(self._residuals, self._headings)
+        return self.frame.per_row(self.response_residuals, self._headings)
 
     @verb_method
     def predict(self, newdata: Any = None, **others: Any) -> Any:

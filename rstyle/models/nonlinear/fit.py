@@ -118,7 +118,7 @@ class NonlinearFit(Profiled, Leverages, Outcomes):
 
     def _weighted_residuals(self, block: Block) -> Floats:
         weights = block.or_ones(block.weights)
-        return np.sqrt(weights) * np.where(weights > 0, block.y - self.mu(block), 0)
+        return np.sqrt(weights) * np.where(weights > 0, self.response_residuals(block), 0)
 
     @np.errstate(all="ignore")
     def score_columns(self, block: Block) -> Floats:
@@ -212,7 +212,7 @@ class NonlinearFit(Profiled, Leverages, Outcomes):
     def resid(self, type: str = "response") -> Any:
         """As in R, "pearson" residuals are weighted, and in units of sigma."""
         if choice("type", type, ("response", "pearson")) == "response":
-            return self.frame.per_row(lambda block: block.y - self.mu(block))
+            return self.frame.per_row(self.response_residuals)
         return self.frame.per_row(lambda b: self._weighted_residuals(b) / self.dispersion**0.5)
 
     @verb_method
@@ -262,7 +262,7 @@ class NonlinearFit(Profiled, Leverages, Outcomes):
 
     @component
     def residuals(self) -> Any:
-        return self.frame.per_row(lambda block: block.y - self.mu(block), padded=False)
+        return self.frame.per_row(self.response_residuals, padded=False)
 
     @component
     def convInfo(self) -> Components:

@@ -243,7 +243,7 @@ class PanelFit(Leverages, Absorbing):
     def augment(self, data: Any = None, newdata: Any = None) -> pd.DataFrame:
         table: pd.DataFrame = shared(augment)(self, data, newdata)
         if newdata is None:
-            residuals = self.frame.collect(lambda block: block.y - self.mu(block))
+            residuals = self.frame.collect(self.response_residuals)
             is_padded = len(table) > len(residuals)
             table[".resid"] = self.frame.rows.padding(residuals)[0] if is_padded else residuals
         return table

@@ -85,8 +85,7 @@ def _rows_or_moments(frame: ModelFrame, family: Family) -> Observations | Moment
     layout.require_room(width, copies=_MOMENT_COPIES)
 
     def moments(block: Block) -> Moments:
-        y = block.y if block.offset is None else block.y - block.offset
-        return Moments.of(block.x()[:, first:], y, block.or_ones(block.weights))
+        return Moments.of(block.x()[:, first:], block.y_less_offset(), block.or_ones(block.weights))
 
     return frame.total(moments)
 

@@ -93,7 +93,7 @@ class QuantileFits(HasCovariance):
     def mu(self, block: Block) -> Floats:
         return np.array([part.mu(block) for part in self.parts]).T
 
-    def _residuals(self, block: Block) -> Floats:
+    def response_residuals(self, block: Block) -> Floats:
         return block.y[:, None] - self.mu(block)
 
     def lines(self) -> list[str]:
@@ -110,7 +110,7 @@ class QuantileFits(HasCovariance):
 
     @verb_method
     def resid(self) -> Any:
-        return self.frame.per_row(self._residuals, self.headings)
+        return self.frame.per_row(self.response_residuals, self.headings)
 
     @verb_method
     def predict(self, newdata: Any = None, **others: Any) -> Any:
@@ -166,4 +166,4 @@ class QuantileFits(HasCovariance):
 
     @component
     def residuals(self) -> Any:
-        return self.frame.per_row(self._residuals, self.headings, padded=False)
+        return self.frame.per_row(self.response_residuals, self.headings, padded=False)

@@ -101,9 +101,6 @@ class Smooth(Fit, Drawn):
     def __dir__(self) -> list[str]:
         return [name for name in super().__dir__() if name not in ("coefficients", "rank")]
 
-    def response_residuals(self, block: Block) -> Floats:
-        return block.y - self.mu(block)
-
     @component
     def residuals(self) -> Any:
         return self.frame.per_row(self.response_residuals, padded=False)

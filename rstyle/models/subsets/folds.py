@@ -66,8 +66,7 @@ def _held_out_rss(folds: Sequence[Floats], search: Search, intercept: bool) -> F
 
 
 def _triangles(folds: Ints, block: Block) -> dict[int, Floats]:
-    target = block.y if block.offset is None else block.y - block.offset
-    columns, own = np.vstack([block.x().T, target]), folds[block.rows]
+    columns, own = np.vstack([block.x().T, block.y_less_offset()]), folds[block.rows]
     triangles = {}
     for fold in np.unique(own).tolist():
         rows = np.flatnonzero(own == fold)

@@ -77,7 +77,7 @@ def cells_of(fit: LinearFit, term: int, with_margins: bool) -> Cells:
     def totals(block: Block) -> Floats:
         codes = [block.arrays[v][block.rows] for v in variables]
         cells, weights = np.ravel_multi_index(codes, shape, order="F"), block.weights
-        y = block.y if block.offset is None else block.y - block.offset
+        y = block.y_less_offset()
         sums = [weights, *(x if weights is None else weights * x for x in (block.times(beta), y))]
         return np.array([np.bincount(cells, each, math.prod(shape)) for each in sums])
 
