@@ -1,5 +1,7 @@
-"""Names for the array types that the layers pass to each other."""
+"""Names for the array types that the layers pass to each other, and places within arrays."""
 
+from collections.abc import Iterable
+from itertools import accumulate, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -8,3 +10,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+
+def consecutive_spans(widths: Iterable[int], start: int = 0) -> list[slice]:
+    """Where pieces of these widths stand, one after another."""
+    return list(starmap(slice, pairwise(accumulate(widths, initial=start))))

@@ -1,6 +1,5 @@
 """Models of one kind on the same rows, as `drop1`, `add1`, `step` and `Anova` compare them."""
 
-import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from rstyle.core.arguments import number
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, consecutive_spans
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout, TermColumns, layout_of
@@ -157,9 +156,7 @@ class Submodels:
 
     def _spans(self, blocks: Blocks) -> list[slice]:
         """Where the blocks stand when they are set side by side."""
-        widths = (block.width for block in blocks)
-        edges = itertools.accumulate(widths, initial=int(self._terms.intercept))
-        return list(itertools.starmap(slice, itertools.pairwise(edges)))
+        return consecutive_spans((block.width for block in blocks), int(self._terms.intercept))
 
     def _frame_of(self, blocks: Blocks) -> ModelFrame:
         members = tuple(tuple(variable for variable, _ in block.parts) for block in blocks)

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats, Ints, consecutive_spans
 from rstyle.core.errors import RStyleError
 from rstyle.core.threads import serial_blas
 from rstyle.numerics.covariance import column_squares
@@ -70,9 +70,9 @@ class Absorption:
         ]
         order = sorted(range(len(sizes)), key=lambda q: -sizes[q])
         self._largest, self._others = order[:1], order[1:]
-        ends = list(itertools.accumulate([sizes[q] for q in self._others], initial=0))
-        self._spans = dict(zip(self._others, map(slice, ends, ends[1:]), strict=True))
-        self._width, rows = ends[-1], len(codes[0]) if codes else 0
+        widths = [sizes[q] for q in self._others]
+        self._spans = dict(zip(self._others, consecutive_spans(widths), strict=True))
+        self._width, rows = sum(widths), len(codes[0]) if codes else 0
         cells = max(sizes, default=0) * self._width
         self._is_dense = cells < 2 * rows + 3e5 and cells * self._width < 200 * rows + 3e7
         self._is_slow = False

@@ -18,12 +18,17 @@ class Grouped(NamedTuple):
     within: Floats  # the triangle of the other columns, less their group means
 
 
+def group_sums(columns: Floats, groups: Ints, size: int) -> Floats:
+    """From columns x rows to columns x groups. There may be no columns."""
+    sums = [np.bincount(groups, column, size) for column in columns]
+    return np.reshape(sums, (len(columns), size))
+
+
 def reduce_groups(columns: Floats, weights: Floats | None, groups: Ints, size: int) -> Grouped:
     """`columns` are the other columns and y, transposed, and are overwritten."""
     mass = np.bincount(groups, weights, size).astype(float)
     weighted = columns if weights is None else columns * weights
-    means = np.array([np.bincount(groups, column, size) for column in weighted])
-    means = means / np.where(mass > 0, mass, 1)
+    means = group_sums(weighted, groups, size) / np.where(mass > 0, mass, 1)
     columns -= means.take(groups, axis=1)
     return Grouped(mass, means, reduce_rows(columns, weights))
 

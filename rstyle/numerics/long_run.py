@@ -12,6 +12,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.numerics.autocorrelation import autocovariances
+from rstyle.numerics.grouped import group_sums
 
 _MOST_DIRECT_LAGS = 100  # with more, the Fourier transform is quicker
 
@@ -83,8 +84,7 @@ def long_run_within(scores: Floats, units: Ints, times: Ints, weights: Floats) -
     # One series holds them all, with just so many zeros between that no lag reaches across.
     places = np.empty_like(order)
     places[order] = np.minimum(np.diff(keys[order], prepend=keys.min()), lags + 1).cumsum()
-    series = np.array([np.bincount(places, each) for each in scores])
-    return long_run(series.reshape(len(scores), places.max() + 1), weights[: lags + 1])
+    return long_run(group_sums(scores, places, int(places.max()) + 1), weights[: lags + 1])
 
 
 def prewhitened(series: Floats, root: Floats, order: int) -> tuple[Floats, Floats]:

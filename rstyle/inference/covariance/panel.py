@@ -17,6 +17,7 @@ from rstyle.fit.capabilities import Scores
 from rstyle.inference.covariance.sandwich import adjustment, assembled
 from rstyle.inference.covariance.serial import counted_scores, kernel_named
 from rstyle.numerics.covariance import column_squares
+from rstyle.numerics.grouped import group_sums
 from rstyle.numerics.long_run import long_run, long_run_within
 
 # From the number of periods.
@@ -97,8 +98,7 @@ def vcovPL(
         bw = number("lag", lag, 0) + 1
     weights = chosen.weights(number("bw", bw, 0), periods)
     if aggregate:
-        sums = np.array([np.bincount(times, each) for each in scores]).reshape(fit.rank, periods)
-        meat = long_run(fit.bread_root.T @ sums, weights)
+        meat = long_run(fit.bread_root.T @ group_sums(scores, times, periods), weights)
     else:
         _require_distinct("vcovPL", fit, units, times)
         meat = long_run_within(fit.bread_root.T @ scores, units, times, weights)

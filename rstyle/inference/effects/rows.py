@@ -13,6 +13,7 @@ from rstyle.design.recipes import column_in_unit
 from rstyle.fit.base import Fit
 from rstyle.inference.simulation.summarised import variables_of
 from rstyle.inference.simulation.variables import Setting, Variables
+from rstyle.numerics.grouped import group_sums
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.values import Value
@@ -149,5 +150,5 @@ class Grouping(NamedTuple):
         if self.size == 1:
             return (by_row @ shares)[..., None].swapaxes(1, -1)
         weighted = (by_row * shares).reshape(-1, len(shares))
-        totals = [np.bincount(self.codes[rows], each, self.size) for each in weighted]
-        return np.reshape(totals, (*by_row.shape[:-1], self.size)).swapaxes(1, -1)
+        totals = group_sums(weighted, self.codes[rows], self.size)
+        return totals.reshape(*by_row.shape[:-1], self.size).swapaxes(1, -1)

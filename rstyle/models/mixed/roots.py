@@ -1,13 +1,12 @@
 """A term's covariance, relative to the residual variance, and symmetric matrices as vectors."""
 
 import functools
-import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, consecutive_spans
 
 _NEGLIGIBLE = 1e-20
 
@@ -81,5 +80,4 @@ def packed_spans(roots: Sequence[Root]) -> list[slice]:
 
 
 def spans_for(widths: Iterable[int]) -> list[slice]:
-    edges = itertools.accumulate((len(packing(width)) for width in widths), initial=0)
-    return list(itertools.starmap(slice, itertools.pairwise(edges)))
+    return consecutive_spans(len(packing(width)) for width in widths)

@@ -9,6 +9,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.numerics.absorption import Absorption
+from rstyle.numerics.grouped import group_sums
 from rstyle.numerics.least_squares import CONSTANT, TOLERANCE, Solution, solve
 from rstyle.numerics.triangle import reduce_rows
 
@@ -25,8 +26,7 @@ class Way(NamedTuple):
         return cls(codes, levels, np.bincount(codes))
 
     def sums(self, columns: Floats) -> Floats:
-        sums = [np.bincount(self.codes, each) for each in columns]
-        return np.reshape(sums, (len(columns), len(self.levels)))
+        return group_sums(columns, self.codes, len(self.levels))
 
     def means(self, columns: Floats) -> Floats:
         return self.sums(columns) / self.counts

@@ -13,6 +13,7 @@ from rstyle.design.layout import too_many_columns
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.reduction import MAX_TRIANGLE
 from rstyle.models.variance.partition import INTERCEPT
+from rstyle.numerics.grouped import group_sums
 from rstyle.numerics.least_squares import TOLERANCE, solve
 from rstyle.numerics.triangle import combine, of_columns, reduce_rows
 
@@ -47,7 +48,7 @@ def _by_sweeping(frame: MemoryFrame) -> list[Part] | None:
     rest, parts = frame.collect(lambda block: block.beside(block.y, layout).T).T, []
     for cell, df in zip(cells, degrees, strict=True):
         sizes = np.bincount(cell)
-        means = np.array([np.bincount(cell, column) for column in rest]) / sizes
+        means = group_sums(rest, cell, len(sizes)) / sizes
         rest -= means[:, cell]
         parts.append((reduce_rows(means * np.sqrt(sizes)), df))
     return [*parts, (reduce_rows(rest), len(frame) - sum(degrees))]
