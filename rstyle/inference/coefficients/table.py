@@ -18,8 +18,7 @@ from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.significance import two_sided_p
 from rstyle.printing import numbers
 from rstyle.printing.coefficients import coefficient_table
-from rstyle.printing.matrices import matrix_lines
-from rstyle.printing.models import coefficients_heading
+from rstyle.printing.models import coefficients_heading, triangle_lines
 
 VALUE_COLUMNS = ("Value", "Std. Error", "t value")
 
@@ -76,6 +75,9 @@ class CoefficientTable:
     def square(self, values: Floats) -> pd.DataFrame:
         return matrix(values, self.kept_names, self.kept_names)
 
+    def covariance_table(self) -> pd.DataFrame:
+        return self.square(self.covariance())
+
     def correlation(self) -> Floats:
         with np.errstate(all="ignore"):
             errors = np.sqrt((covariance := self.covariance()).diagonal())
@@ -104,17 +106,19 @@ class CoefficientTable:
 
     def rounded_correlation_lines(self, decimals: int) -> list[str]:
         """As MASS and nnet print them."""
+        return self._triangle_lines(self.rounded_correlations(decimals))
+
+    def rounded_correlations(self, decimals: int) -> Any:
+        """A square of cells. Only those below the diagonal are filled, and set the format."""
         correlation = self.correlation()
         below, cells = np.tril_indices(len(correlation), -1), np.empty(correlation.shape, object)
         cells[below] = rounded_cells(correlation[below], decimals)
-        return self._triangle_lines(cells)
+        return cells
 
     def _triangle_lines(self, cells: Any) -> list[str]:
         if len(names := self.kept_names) < 2:
             return []
-        cells[np.triu_indices(len(names))] = ""
-        body = matrix_lines(cells[1:, :-1].T.tolist(), names[1:], names[:-1], right=False)
-        return ["", "Correlation of Coefficients:", *body]
+        return ["", "Correlation of Coefficients:", *triangle_lines(cells, names, names)]
 
 
 def rounded_cells(values: Floats, decimals: int) -> Any:

@@ -40,7 +40,7 @@ class GeneralizedSummary(WorkingSummary):
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
-        return self.coefficient_table.square(self.coefficient_table.covariance())
+        return self.coefficient_table.covariance_table()
 
     @property
     def _correlated(self) -> CoefficientTable:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from rstyle.inference.coefficients.summary import Summary
@@ -15,6 +14,7 @@ from rstyle.labelled import matrix, vector
 from rstyle.labelled.cells import labels
 from rstyle.numerics.descriptive import quantiles
 from rstyle.printing.matrices import matrix_lines, numeric_matrix
+from rstyle.printing.models import triangle_lines
 from rstyle.printing.names import abbreviate
 from rstyle.printing.numbers import format_number, format_numbers, zapsmall
 from rstyle.printing.vectors import named_vector
@@ -99,10 +99,8 @@ class GlsSummary(Summary):
     def _correlations(self) -> list[str]:
         if len(names := self.coefficient_table.kept_names) < 2:
             return []
-        below, cells = np.tril_indices(len(names), -1), np.full((len(names),) * 2, "", object)
-        cells[below] = rounded_cells(self.coefficient_table.correlation()[below], 3)
-        columns, short = cells[1:, :-1].T.tolist(), abbreviate(names, 6)[:-1]
-        return ["", " Correlation: ", *matrix_lines(columns, names[1:], short, right=False)]
+        cells = self.coefficient_table.rounded_correlations(3)
+        return ["", " Correlation: ", *triangle_lines(cells, names, abbreviate(names, 6))]
 
 
 def summarise(fit: "GlsFit", *, vcov: Any = None) -> GlsSummary:

@@ -23,8 +23,8 @@ from rstyle.models.linear.summary import LinearSummary, wald_f, warn_if_perfect
 from rstyle.numerics.significance import chisq_p, f_p
 from rstyle.numerics.two_stage import Gain
 from rstyle.printing.coefficients import coefficient_table
-from rstyle.printing.models import model_digits, statistic, undefined
-from rstyle.printing.numbers import format_number, format_numbers, signif
+from rstyle.printing.models import model_digits, statistic
+from rstyle.printing.numbers import format_number
 from rstyle.printing.pvalues import format_pvalues, legend
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ _COLUMNS = ("df1", "df2", "statistic", "p-value")
 class InstrumentalSummary(LinearSummary):
     _tests: dict[str, _Test]
 
+    _zaps_quartiles = False
+
     @property
     def diagnostics(self) -> pd.DataFrame | None:
         tests = self._tests
@@ -50,23 +52,19 @@ class InstrumentalSummary(LinearSummary):
 
     @property
     def vcov(self) -> pd.DataFrame:
-        return self.coefficient_table.square(self.coefficient_table.covariance())
+        return self.coefficient_table.covariance_table()
 
     def lines(self) -> list[str]:
         digits = model_digits(self._digits)
-        sigma = undefined(signif(self.sigma, digits))
         return [
             *("", "Call:", *self.call.lines(), ""),
             *self._residual_lines(digits),
             *self._table_lines(digits),
             *note_lines(self.coefficient_table.covariance_note),
-            *("", f"Residual standard error: {sigma} on {self.df[1]} degrees of freedom"),
+            *self._sigma_lines(digits),
             *self._fit_lines(digits),
             "",
         ]
-
-    def _quartile_cells(self, quartiles: list[float], digits: int) -> list[str]:
-        return format_numbers(quartiles, digits)
 
     def _table_lines(self, digits: int) -> list[str]:
         table = self.coefficient_table

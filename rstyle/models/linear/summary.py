@@ -21,8 +21,8 @@ from rstyle.labelled.tidy import plain
 from rstyle.labelled.unlabelled import Unlabelled
 from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.significance import f_p
-from rstyle.printing.models import model_digits, omitted_note, statistic, undefined
-from rstyle.printing.numbers import format_number, format_numbers, signif, zapsmall
+from rstyle.printing.models import model_digits, omitted_note, quartile_lines, statistic, undefined
+from rstyle.printing.numbers import format_number, format_numbers, signif
 from rstyle.printing.pvalues import format_pvalues
 from rstyle.printing.vectors import named_vector
 
@@ -42,6 +42,8 @@ class LinearSummary(WorkingSummary):
     _residuals: Callable[[], pd.Series]
     _residual_quartiles: Callable[[], list[float] | None]
 
+    _zaps_quartiles = True
+
     @property
     def residuals(self) -> pd.Series:
         """The residuals, times the square roots of the weights."""
@@ -53,12 +55,11 @@ class LinearSummary(WorkingSummary):
 
     def lines(self) -> list[str]:
         digits = model_digits(self._digits)
-        sigma = undefined(signif(self.sigma, digits))
         return [
             *("", "Call:", *self.call.lines(), ""),
             *self._residual_lines(digits),
             *self.coefficient_table.lines(digits, self._signif_stars),
-            *("", f"Residual standard error: {sigma} on {self.df[1]} degrees of freedom"),
+            *self._sigma_lines(digits),
             *omitted_note(self._omitted),
             *self._fit_lines(digits),
             *self._correlation_lines(digits),
@@ -71,8 +72,7 @@ class LinearSummary(WorkingSummary):
         if quartiles is None:
             return []
         if df > _MOST_RESIDUAL_DF_LISTED:
-            cells = self._quartile_cells(quartiles, digits)
-            body = named_vector(cells, ("Min", "1Q", "Median", "3Q", "Max"))
+            body = quartile_lines(quartiles, digits, self._zaps_quartiles)
         elif df > 0:
             residuals = self.residuals
             rows = residuals.row_numbers if isinstance(residuals, Unlabelled) else residuals.index
@@ -81,8 +81,9 @@ class LinearSummary(WorkingSummary):
             body = [f"ALL {rank} residuals are 0: no residual degrees of freedom!"]
         return ["Weighted Residuals:" if self._unequal_weights else "Residuals:", *body, ""]
 
-    def _quartile_cells(self, quartiles: list[float], digits: int) -> list[str]:
-        return format_numbers(zapsmall(quartiles, digits + 1), digits)
+    def _sigma_lines(self, digits: int) -> list[str]:
+        sigma = undefined(signif(self.sigma, digits))
+        return ["", f"Residual standard error: {sigma} on {self.df[1]} degrees of freedom"]
 
     def _fit_lines(self, digits: int) -> list[str]:
         if self.f_test is None:

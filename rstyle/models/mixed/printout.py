@@ -22,8 +22,7 @@ from rstyle.models.mixed.variances import (
 from rstyle.numerics.descriptive import quantiles
 from rstyle.printing import numbers
 from rstyle.printing.coefficients import coefficient_table
-from rstyle.printing.matrices import matrix_lines
-from rstyle.printing.models import model_digits
+from rstyle.printing.models import model_digits, quartile_lines, triangle_lines
 from rstyle.printing.names import abbreviate
 from rstyle.printing.vectors import named_vector
 from rstyle.rlang.syntax.deparse import deparse_lines
@@ -32,8 +31,6 @@ if TYPE_CHECKING:
     from rstyle.models.mixed.fit import MixedFit
 
 MOST_CORRELATED = 12  # coefficients whose correlations a summary shows unasked
-
-_QUARTILES = "Min", "1Q", "Median", "3Q", "Max"
 
 
 def title_lines(title: str, r_class: str) -> list[str]:
@@ -151,7 +148,7 @@ class MixedSummary(Summary):
 
     @property
     def vcov(self) -> pd.DataFrame:
-        return self.coefficient_table.square(self.coefficient_table.covariance())
+        return self.coefficient_table.covariance_table()
 
     @property
     def ngrps(self) -> pd.Series:
@@ -171,11 +168,10 @@ class MixedSummary(Summary):
         fit, digits = self._fit, model_digits(self._digits)
         frame = fit.z.frame
         quartiles = quantiles(frame.collect(fit.scaled_residuals)[frame.counted])
-        cells = numbers.format_numbers(numbers.zapsmall(quartiles, digits + 1), digits)
         return [
             *(*self._heading, *_call_lines(fit, "control"), ""),
             *(*_criterion_lines(fit, 1), ""),
-            *("Scaled residuals: ", *named_vector(cells, _QUARTILES), ""),
+            *("Scaled residuals: ", *quartile_lines(quartiles, digits, zapped=True), ""),
             *_random_lines(fit, COLUMNS, digits),
             *self._fixed_lines(digits),
             *self._correlation_lines(digits),
@@ -205,10 +201,5 @@ class MixedSummary(Summary):
         if len(names) < 2 or not self._shows_correlation:
             return []
         cells = rounded_square(self.coefficient_table.correlation(), 3)
-        columns = [[""] * j + cells[j][j + 1 :] for j in range(len(names) - 1)]
-        rows, heads = abbreviate(names, 11)[1:], abbreviate(names, 6)[:-1]
-        return [
-            "",
-            "Correlation of Fixed Effects:",
-            *matrix_lines(columns, rows, heads, right=False),
-        ]
+        body = triangle_lines(cells, abbreviate(names, 11), abbreviate(names, 6))
+        return ["", "Correlation of Fixed Effects:", *body]

@@ -60,7 +60,7 @@ class PanelSummary(Summary):
 
     @property
     def vcov(self) -> pd.DataFrame:
-        return self.coefficient_table.square(self.coefficient_table.covariance())
+        return self.coefficient_table.covariance_table()
 
     @property
     def residuals(self) -> Any:

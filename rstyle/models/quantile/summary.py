@@ -68,7 +68,7 @@ class QuantileSummary(Printed):
 
     @property
     def cov(self) -> pd.DataFrame | None:
-        return self._table and self._table.square(self._table.covariance())
+        return self._table and self._table.covariance_table()
 
     @property
     def coefficients(self) -> Any:

@@ -18,7 +18,7 @@ from rstyle.labelled.cells import labels
 from rstyle.numerics.descriptive import quantiles
 from rstyle.printing import numbers
 from rstyle.printing.matrices import matrix_lines
-from rstyle.printing.models import model_digits, omitted_note
+from rstyle.printing.models import model_digits, omitted_note, quartile_lines
 from rstyle.printing.vectors import named_vector
 
 if TYPE_CHECKING:
@@ -63,8 +63,7 @@ class RobustSummary(Summary):
         residuals = np.asarray(self.residuals)[frame.counted]
         residuals = residuals * (abs(residuals) > 1e-10 * self.sigma)  # or rounding sets the format
         if self.df[1] > _MOST_RESIDUAL_DF_LISTED:
-            cells = numbers.format_numbers(quantiles(residuals), digits)
-            return named_vector(cells, ("Min", "1Q", "Median", "3Q", "Max"))
+            return quartile_lines(quantiles(residuals), digits)
         if not self.df[1]:
             return []
         names = labels(frame.rows.labels[frame.counted])

@@ -16,13 +16,11 @@ from rstyle.labelled.components import Components
 from rstyle.models.zeros.likelihood import COUNT, PARTS
 from rstyle.printing import numbers
 from rstyle.printing.coefficients import coefficient_table
-from rstyle.printing.models import model_digits, statistic
+from rstyle.printing.models import model_digits, quartile_lines, statistic
 from rstyle.printing.vectors import named_vector
 
 if TYPE_CHECKING:
     from rstyle.models.zeros.fit import TwoPartFit
-
-_QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
 
 
 def _heading(fit: "TwoPartFit", part: int) -> str:
@@ -79,8 +77,7 @@ class TwoPartSummary(Summary):
         )
         lines = ["", "Call:", *self.call.console_lines(0.85), ""]
         if self._quartiles:
-            cells = numbers.format_numbers(self._quartiles, digits)
-            lines += ["Pearson residuals:", *named_vector(cells, _QUARTILES), ""]
+            lines += ["Pearson residuals:", *quartile_lines(self._quartiles, digits), ""]
         for part, name in enumerate(PARTS):
             rows, labels = self._rows(name)
             body = coefficient_table(
