@@ -15,7 +15,7 @@ from rstyle.design.block import Block
 from rstyle.design.evaluate import evaluate
 from rstyle.design.rows import UsedRows
 from rstyle.design.source import DataSource
-from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.formula import Formula, as_one_sided
 from rstyle.formulas.parts import is_divided
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled.matching import by_label
@@ -110,7 +110,7 @@ def require_few_ways(ways: Sized) -> None:
 
 def cluster_variables(given: str | Formula, data: DataSource) -> dict[str, Node]:
     """The ways that a formula names. `data` captures what it needs of the caller's."""
-    formula = as_formula(f"~ {given}" if isinstance(given, str) and "~" not in given else given)
+    formula = as_one_sided(given)
     terms = None if "." in formula.names or is_divided(formula.predictors) else terms_of(formula)
     if terms is None or terms.has_response or any(len(term) > 1 for term in terms.members):
         raise RStyleError(

@@ -109,6 +109,11 @@ def as_formula(given: object) -> Formula:
     )
 
 
+def as_one_sided(given: object) -> Formula:
+    """The same, where "a + b" stands for "~ a + b"."""
+    return as_formula(f"~ {given}" if isinstance(given, str) and "~" not in given else given)
+
+
 @functools.lru_cache(maxsize=256)
 def _read(text: str) -> Formula:
     match parse(text):

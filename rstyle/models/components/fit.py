@@ -6,6 +6,7 @@ from rstyle.core.arguments import flag, one_of
 from rstyle.core.errors import RStyleError
 from rstyle.core.frozen import Frozen
 from rstyle.core.verbs import verb_method
+from rstyle.design.matrices import has_names
 from rstyle.fit.base import component
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.shrunken import ShrunkenFit
@@ -15,7 +16,7 @@ from rstyle.printing.numbers import format_number
 
 
 def _read_ncomp(name: str, given: Any) -> Any:
-    if hasattr(given, "columns") or isinstance(given, dict):
+    if has_names(given):
         raise RStyleError("The second argument is ncomp, as in R. Name the frame: data=.")
     return given
 

@@ -14,7 +14,7 @@ from rstyle.design.groups import evaluated
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.source import DataSource
 from rstyle.formulas.expansion import crossed_in
-from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.formula import Formula, as_one_sided
 from rstyle.formulas.terms import Grouping
 from rstyle.models.fixed_effects.frames import absorbed, spelt
 from rstyle.rlang.levels import as_factor
@@ -30,7 +30,7 @@ def groupings_in(argument: str, given: Any) -> list[Node]:
         return [Grouping((Name(name),), ()) for name in given if isinstance(name, str)]
     if not isinstance(given, str | Formula):
         return []
-    formula = as_formula(f"~ {given}" if isinstance(given, str) and "~" not in given else given)
+    formula = as_one_sided(given)
     node = formula.predictors
     terms = node.operands if isinstance(node, Chain) and set(node.operators) == {"+"} else [node]
     crossed = [crossed_in(term) for term in terms]
