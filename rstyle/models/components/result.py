@@ -28,11 +28,11 @@ from rstyle.models.components.layouts import (
     component_labels,
     layered,
     size_labels,
-    spaced,
 )
 from rstyle.models.components.paths import Paths, column_norms, squared_errors
 from rstyle.models.components.plots import against_measured
 from rstyle.models.components.rows import rows_of_frame, rows_of_table
+from rstyle.models.components.summary import RegressionsSummary
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.syntax.deparse import deparse_lines
 from rstyle.rlang.syntax.tree import Number
@@ -272,7 +272,7 @@ class ComponentRegressions(Printed):
         ]
 
     @verb_method
-    def summary(self, what: str = "all", digits: int = 4) -> "RegressionsSummary":
+    def summary(self, what: str = "all", digits: int = 4) -> RegressionsSummary:
         what = choice("what", what, ("all", "validation", "training"))
         train, errors, explained = self._mean_squares()["train"], None, None
         if what != "training" and self.validation:
@@ -296,23 +296,3 @@ class ComponentRegressions(Printed):
             predicted, which = self._means(self._x, [size])[:, 0], "train"
         main = f"{self._response}, {size} comps, {which}"
         return against_measured(self._frame.outcome.y, predicted, main, **more)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class RegressionsSummary(Printed):
-    RMSEP: pd.DataFrame | None
-    explained: pd.DataFrame | None  # cumulative percentages of the variance
-    _of: ComponentRegressions
-    _digits: int
-
-    def lines(self) -> list[str]:
-        of, n = self._of, len(self._of._frame)
-        lines = [f"Data: \tX dimension: {n} {len(of._names)} ", f"\tY dimension: {n} 1"]
-        lines += [f"Fit method: {of.method}", f"Number of components considered: {of.ncomp}"]
-        if self.RMSEP is not None and of.validation:
-            lines += ["", "VALIDATION: RMSEP", *of.validation.lines()]
-            lines += spaced(self.RMSEP, self._digits) + [""] * (self.explained is not None)
-        if self.explained is not None:
-            lines += ["TRAINING: % variance explained", *spaced(self.explained, self._digits)]
-        omitted = of._frame.omitted
-        return lines + [f"({omitted} observations deleted due to missingness)"] * bool(omitted)
