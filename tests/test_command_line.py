@@ -99,8 +99,11 @@ MODELS = {
     **dict.fromkeys(["ridge", "lasso", "plm"], "y ~ x + z"),
     **dict.fromkeys(["glm_nb", "zeroinfl", "hurdle"], "rare ~ x"),
     **dict.fromkeys(["polr", "multinom"], "factor(w) ~ x"),
-    **{"tobit": "censored ~ x", "lmer": "y ~ x + (1 | firm)", "ivreg": "y ~ x | u"},
-    **{"feols": "y ~ x | firm", "fepois": "count ~ x | firm"},
+    "tobit": "censored ~ x",
+    "lmer": "y ~ x + (1 | firm)",
+    "ivreg": "y ~ x | u",
+    "feols": "y ~ x | firm",
+    "fepois": "count ~ x | firm",
     "nls": "y ~ SSlogis(x, top, middle, spread)",
 }
 
