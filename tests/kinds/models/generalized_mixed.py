@@ -20,7 +20,7 @@ def check_avg_slopes(fit, kind):
     """Not beside `sim`, which unlike it draws the effects of given groups."""
     found = fit.avg_slopes(variables="z")
     same(found.estimate, [slopes_of(kind, sample()).mean()], 1e-4)
-    same(found.std_error, [np.std(fit.sim_ame("z", num=3000).draws, axis=None)], 0.05)
+    same(found.std_error, [fit.sim_ame("z", num=3000).draws.to_numpy().std()], 0.05)
 
 
 def kind(response, **arguments):
