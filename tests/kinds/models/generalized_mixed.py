@@ -1,7 +1,5 @@
 import functools
 
-import numpy as np
-
 from rstyle import binomial, glmer, poisson
 from tests.kinds import Kind, same, sample
 from tests.kinds.models.mixed import OWN, REFUSES
