@@ -15,3 +15,7 @@ Mask = NDArray[np.bool_]
 def consecutive_spans(widths: Iterable[int], start: int = 0) -> list[slice]:
     """Where pieces of these widths stand, one after another."""
     return list(starmap(slice, pairwise(accumulate(widths, initial=start))))
+
+
+def plus_offset(eta: Floats, offset: Floats | None) -> Floats:
+    return eta if offset is None else eta + offset

@@ -1,6 +1,5 @@
 """A design: the terms, and all that they learned from the training data."""
 
-import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -12,7 +11,6 @@ import numpy as np
 from rstyle.core.arrays import Mask
 from rstyle.core.errors import RStyleError, about
 from rstyle.core.threads import in_parallel
-from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.groups import Groups
 from rstyle.design.layout import Layout, Shape
@@ -69,15 +67,6 @@ class Design:
         recipes = {key: recipe for key, recipe in self.recipes.items() if key != OFFSET}
         shapes = {v: self.shapes[v] for v in layout.terms.predictors}
         return Design(layout, recipes, shapes, self.categories)
-
-    def other_block(self, position: int, block: Block) -> Block:
-        """The same rows, with the columns and the offset of one of the others."""
-        layout = self.others[position]
-        arrays = {v: block.arrays[v][block.rows] for v in layout.terms.explanatory}
-        offsets = [arrays[v] for v in layout.terms.offsets]
-        offset = functools.reduce(np.add, offsets) if offsets else None
-        outcome = Outcome(block.y, block.weights, block.trials)
-        return Block(layout, arrays, outcome, offset, slice(0, block.size))
 
     def label(self, key: int | str) -> str:
         return variable_label(self.terms, key)

@@ -233,3 +233,8 @@ class DataSource(ABC):
         twin.variable_labels = {k: v for k, v in self.variable_labels.items() if k in wanted}
         twin.caller_names = ()
         return twin
+
+
+def is_frame(given: Any) -> bool:
+    """Whether it could be `data=`: a table of any library, or a dict of columns."""
+    return isinstance(given, Mapping | DataSource) or hasattr(given, "columns")

@@ -84,7 +84,7 @@ class Fit(Frozen, Subject, ABC):
         return self.expected(*self.regressors(block), np.nan_to_num(self.estimates)[None])[0]
 
     def extended(self) -> Self:
-        """This fit, made to predict beyond the range of its rows, as a held-out row may need."""
+        """This fit, made to predict any held-out row: one past its range, or of a new group."""
         return self
 
     def observed(self, block: Block) -> Floats:
@@ -162,11 +162,6 @@ class Fit(Frozen, Subject, ABC):
     def mean_note(self) -> str | None:
         """What a printout must say of the mean, if the model has several."""
         return None
-
-    @property
-    def for_new_groups(self) -> dict[str, Any]:
-        """What `predict` must be told, to take groups that the fit never saw."""
-        return {}
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         """The columns of `glance` that no capability gives."""

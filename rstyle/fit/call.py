@@ -92,7 +92,7 @@ class Call:
 
     def changed(self, formula: Any = None, /, **changes: Any) -> "Call":
         """R's `update`: a `.` in the formula is what was there, and None removes an argument."""
-        if {"x", "y"} & set(changes) and "x" in _defaults(self.function):
+        if {"x", "y"} & set(changes) and next(iter(_defaults(self.function))) == "x":
             raise RStyleError(
                 f"update() can't change x= or y=. Call {self.function.__name__}() again."
             )

@@ -1,5 +1,6 @@
 """What a kind of model may have. A verb asks for one of these, and refuses a fit without it."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -61,11 +62,25 @@ class HasCovariance(Fit):
     def separation(self) -> Separation | None:
         return None
 
+    def lmtest_df(self, vcov: Any) -> float | None:
+        """The default of `coeftest` and `coefci`. None stands for the covariance's own."""
+        return None if self.wald_statistic == "F" else math.inf
+
     def at_dispersion(self, dispersion: float | None) -> Self:
         """The fit with its dispersion taken as known, if one is given."""
         if dispersion is not None:
             raise RStyleError("dispersion= is for a glm.")
         return self
+
+
+class Dispersed(HasCovariance):
+    """Its `dispersion` is the variance of an error, or a factor of that. Gives `sigma`."""
+
+    role = "a residual variance, as lm() has"
+
+    @property
+    def nuisance(self) -> dict[str, float]:
+        return {"dispersion": self.dispersion}
 
 
 class Absorbing(HasCovariance):
@@ -209,6 +224,11 @@ class Scores(HasCovariance):
             return (whitened if inflation is None else whitened * inflation(block)) @ whitened.T
 
         return self.frame.total(of_block)
+
+
+def snapped(hat: Floats, nearly_one: float = 1 - 1e-10) -> Floats:
+    """A leverage within rounding error of 1 is 1."""
+    return np.where(hat > nearly_one, 1.0, hat)
 
 
 class Leverages(Scores):

@@ -3,9 +3,10 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
+from types import NoneType
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from rstyle.core.arguments import spelling_hint
+from rstyle.core.arguments import flag, spelling_hint
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import ArgumentError, RStyleError, listing
 from rstyle.core.frozen import Frozen
@@ -21,11 +22,13 @@ if TYPE_CHECKING:
     from rstyle.fit.call import Call
 
 _OF_THE_FRAME = ("data", "subset", "weights", "offset", "na_action", "contrasts")  # `Call` has them
+_OF_RS_STORAGE = ("model", "x", "y", "qr", "x_ret", "y_ret", "Hess")  # what R's fit would keep
 
 
 class Fitter(Frozen):
     """Its fields are those arguments. One that is `Annotated` with a function of its name and its
-    value is read by that function. A field with a leading underscore is no argument."""
+    value is read by that function. Otherwise a `bool` is checked, and one that can only be `None`
+    is refused. A field with a leading underscore is no argument."""
 
     searches: ClassVar[bool] = False  # whether it chooses among models, and so must on other rows
     formula_name: ClassVar[str] = "formula"  # that of its argument
@@ -65,6 +68,8 @@ class Fitter(Frozen):
             if name in known:
                 default, reader = known[name]
                 values[name] = default if given is None else reader(name, given)
+            elif name in _OF_RS_STORAGE:
+                flag(name, given or False)
             elif name not in _OF_THE_FRAME:
                 names = [*_OF_THE_FRAME, *known]
                 hint = spelling_hint(name, names) or f" It takes {listing(names, 30)}."
@@ -95,13 +100,26 @@ class Fitter(Frozen):
         return None
 
 
-def control_of(*settings: str) -> Callable[[str, Any], Mapping[str, Any]]:
-    """The reader of an argument that is a dict of these."""
+def refused(why: str = "Leave it out.") -> Callable[[str, Any], None]:
+    """The reader of an argument of R's that rstyle lacks."""
 
-    def read(name: str, given: Any) -> Mapping[str, Any]:
-        if not isinstance(given, Mapping) or not set(given) <= set(settings):
-            raise RStyleError(f"{name}= is a dict of {listing(settings, 12)}.")
-        return snapshot(dict(given))
+    def read(name: str, given: Any) -> None:
+        raise RStyleError(f"{name}= is not supported. {why}")
+
+    return read
+
+
+def control_of(*settings: str) -> Callable[[str, Any], dict[str, Any]]:
+    """The reader of an argument that is a dict of these. A key may keep R's dots."""
+
+    def read(name: str, given: Any) -> dict[str, Any]:
+        expected = f"{name}= is a dict of {listing(settings, 20)}"
+        if not isinstance(given, Mapping):
+            raise RStyleError(f"{expected}.")
+        found = {str(key).replace(".", "_"): value for key, value in given.items()}
+        if unknown := [key for key in found if key not in settings]:
+            raise RStyleError(f"{expected}, and has no '{unknown[0]}'.")
+        return snapshot(found)
 
     return read
 
@@ -110,11 +128,15 @@ def control_of(*settings: str) -> Callable[[str, Any], Mapping[str, Any]]:
 def _arguments_of(kind: Any) -> dict[str, Any]:
     """Each argument's default and reader."""
     return {
-        each.name: (each.default, *getattr(each.type, "__metadata__", [_as_given]))
+        each.name: (each.default, _reader_of(each.type))
         for each in fields(kind)
         if not each.name.startswith("_")
     }
 
 
-def _as_given(name: str, value: Any) -> Any:
-    return snapshot(value)
+def _reader_of(annotation: Any) -> Callable[[str, Any], Any]:
+    if annotation in (bool, bool | None):
+        return flag
+    if annotation in (None, NoneType):
+        return refused()
+    return getattr(annotation, "__metadata__", [lambda name, given: snapshot(given)])[0]

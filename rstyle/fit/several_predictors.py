@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, plus_offset
 from rstyle.design.block import Block
 from rstyle.fit.row_likelihood import RowLikelihood, offsets_of
 from rstyle.numerics.newton import Derivatives
@@ -47,7 +47,7 @@ class SeveralPredictors(RowLikelihood):
             spans.append(span := slice(start, start := start + width))
             columns.append(x[span])
             eta = parameters[span] @ x[span]
-            predictors.append(eta if offset is None else eta + offset)
+            predictors.append(plus_offset(eta, offset))
         for j in range(start, len(parameters)):
             spans.append(slice(j, j + 1))
             columns.append(np.ones((1, block.size)))

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from rstyle.design.block import Block
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.families.family import Scale, total_weight
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import Leverages, Likelihood
+from rstyle.fit.capabilities import Dispersed, Leverages, Likelihood
 from rstyle.fit.linear_predictor import Distribution
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.components import Components
@@ -22,7 +23,7 @@ from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.least_squares import Solution
 
 
-class WorkingProblem(Distribution, Likelihood, Leverages):
+class WorkingProblem(Distribution, Likelihood, Leverages, Dispersed):
     role = "a least-squares problem, as lm() and glm() have"
 
     solution: Solution
@@ -119,6 +120,14 @@ class WorkingProblem(Distribution, Likelihood, Leverages):
             return hat
 
         return of_block
+
+    @component
+    def x(self) -> Any:
+        return self.frame.per_row(Block.x, self.layout.names, padded=False)
+
+    @component
+    def y(self) -> Any:
+        return self.frame.per_row(lambda block: block.y, padded=False)
 
     @component
     def qr(self) -> Components:

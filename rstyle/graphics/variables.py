@@ -12,6 +12,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
 from rstyle.design.rows import subset_positions
+from rstyle.design.source import is_frame
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.graphics.canvas import Axes
@@ -83,7 +84,7 @@ def is_formula(given: Any) -> bool:
 
 
 def is_table(given: Any) -> bool:
-    return isinstance(given, Mapping) or hasattr(given, "columns") or getattr(given, "ndim", 1) == 2
+    return is_frame(given) or getattr(given, "ndim", 1) == 2
 
 
 def columns_of(table: Any) -> list[tuple[str, Any]]:

@@ -12,9 +12,8 @@ from rstyle.core.verbs import require, verb
 from rstyle.design.evaluate import UnknownName
 from rstyle.families.family import Family
 from rstyle.fit.base import Fit
-from rstyle.fit.capabilities import HasCovariance, Likelihood
+from rstyle.fit.capabilities import Dispersed, HasCovariance, Likelihood
 from rstyle.fit.linear_predictor import AdditiveErrors, LinearPredictor
-from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.formula import Formula
 from rstyle.labelled import matrix, vector
 
@@ -114,7 +113,7 @@ def df_residual(fit: Fit) -> int:
 
 
 @verb
-def sigma(fit: WorkingProblem) -> float:
+def sigma(fit: Dispersed) -> float:
     """The residual standard deviation: for a glm, the square root of the dispersion.
 
     >>> round(sigma(lm("dist ~ speed", data("cars"))), 4)

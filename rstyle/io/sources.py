@@ -48,11 +48,12 @@ def _download(url: str) -> bytes:
 
 
 def _read_path(path: Path) -> bytes:
-    if not path.exists():
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
         folder = path.resolve().parent
         hint = suggestion(path.name, (other.name for other in folder.glob("*")))
-        raise RStyleError(f"There is no file '{path.name}' in {folder}.{hint}")
-    return path.read_bytes()
+        raise RStyleError(f"There is no file '{path.name}' in {folder}.{hint}") from None
 
 
 @contextlib.contextmanager

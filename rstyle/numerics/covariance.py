@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from scipy import linalg
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics.triangle import reduce_rows
 
@@ -126,6 +126,12 @@ class Covariance:
     @functools.cached_property
     def _nonzero_factor(self) -> Floats:
         return self.factor[:, self.factor.any(axis=0)]
+
+    def wald(self, estimates: Floats, tested: Mask | Ints | slice) -> float:
+        """The chi-squared statistic that these of the kept estimates are 0. NaN if it has none."""
+        picks = np.eye(len(self.kept))[tested]
+        shares = self.wald_shares(picks, estimates[self.kept][tested]) if len(picks) else None
+        return math.nan if shares is None else float(shares.sum())
 
     def wald_shares(self, combinations: Floats, distances: Floats) -> Floats | None:
         """What each combination of the kept coefficients adds to the Wald statistic of those

@@ -77,3 +77,7 @@ def _legend(settings: Settings) -> list[str]:
             lines.append("")
         lines[-1] += piece
     return "\n".join(lines).split("\n")
+
+
+# As fixest and pscl write it, whatever the options.
+PLAIN_LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"

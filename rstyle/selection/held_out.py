@@ -88,7 +88,7 @@ class HeldOut:
             refit = call.on_rows(rows.positions[train]).run().extended()
             with silenced() as cautions:  # a prediction that is NaN is refused below
                 new = self.data.take(rows.positions[wanted])
-                found = predict(refit, new, type="response", **refit.for_new_groups)
+                found = predict(refit, new, type="response")
         except RStyleError as error:
             raise RStyleError(f"With one fold left out, the model fails. {error}") from error
         self._require_same_response(refit, train)

@@ -13,6 +13,7 @@ from rstyle import RStyleError, coef, lm, model_matrix
 from rstyle.design.partitioned.data import source_of
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
+from rstyle.fit.row_likelihood import offsets_of
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.formulas.parts import Syntax
 from rstyle.formulas.terms import terms_of
@@ -96,7 +97,7 @@ def stacked(frame, of_block):
 
 
 def other_columns(frame, position=0):
-    return stacked(frame, lambda block: frame.design.other_block(position, block).x())
+    return stacked(frame, lambda block: block.columns(frame.design.others[position]).T)
 
 
 def labels_of(frame, groups):
@@ -105,7 +106,7 @@ def labels_of(frame, groups):
 
 def two_stage_least_squares(frame):
     def products(block):
-        z = frame.design.other_block(0, block).x()
+        z = block.columns(frame.design.others[0]).T
         return z.T @ np.column_stack([z, block.x(), block.y])
 
     zz, zx, zy = np.split(sums := frame.total(products), [len(sums), -1], axis=1)
@@ -173,7 +174,7 @@ def test_each_part_has_its_own_offset(held):
     d = rows()
     frame = frame_of(TwoParts, "y ~ x + offset(u) | g + offset(z)", held(d), offset="w")
     assert_allclose(stacked(frame, lambda b: b.offset), d.u + d.w)
-    assert_allclose(stacked(frame, lambda b: frame.design.other_block(0, b).offset), d.z)
+    assert_allclose(stacked(frame, lambda b: offsets_of(b)[1]), d.z)
     assert_allclose(stacked(frame.other(0), lambda b: b.offset), d.z)
 
 

@@ -29,12 +29,13 @@ LATENT = {
 OF_LEAST_SQUARES = [
     *("termplot", "crPlots", "residualPlots", "influencePlot", "qqPlot"),
     *("avPlots", "bptest", "cooks_distance", "covratio", "dfbeta", "dfbetas", "dffits"),
-    *("hatvalues", "influence_measures", "rstandard", "rstudent", "sigma"),
+    *("hatvalues", "influence_measures", "rstandard", "rstudent"),
     *("dwtest", "bgtest", "resettest", "gqtest", "durbinWatsonTest", "ncvTest", "outlierTest"),
     *("boxcox", "powerTransform", "lm_influence", "studres", "stdres", "alias"),
 ]
 REFUSED = dict.fromkeys(OF_LEAST_SQUARES, "needs a least-squares problem") | {
     "plot": r"A fit from \w+\(\) has none",
+    "sigma": "needs a residual variance",
     "stata": "is for linear models",
 }
 

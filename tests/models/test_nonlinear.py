@@ -160,7 +160,7 @@ def test_the_trace_ends_at_the_fit(capsys):
         (ENZYME, {"lower": [0, 0, 0]}, "one for each of 'Vm', 'K'"),
         (ENZYME, {"upper": {"k": 1}}, "Did you mean 'K'"),
         (ENZYME, {"control": {"maxiter": 1}}, "maximum of 1"),
-        (ENZYME, {"control": {"maxit": 1}}, "Did you mean 'maxiter'"),
+        (ENZYME, {"control": {"maxit": 1}}, "'maxiter', .* has no 'maxit'"),
         (ENZYME, {"subset": "rate < 52"}, "more rows than parameters"),
         ("rate ~ Vm * K * conc", {}, "singular gradient.*'Vm', 'K'"),
         ("rate ~ Vm * exp(-K * 1e9 * conc)", {}, "singular gradient"),

@@ -19,11 +19,8 @@ from rstyle.inference.covariance.choice import covariance_for
 from rstyle.labelled import Matrix
 
 
-def _degrees_of_freedom(fit: HasCovariance, df: float | None) -> float | None:
-    """Unless told, the covariance's own (None) for a linear model, and normal for any glm."""
-    if df is None:
-        return None if fit.wald_statistic == "F" else math.inf
-    return number("df", df, 0) or math.inf
+def _degrees_of_freedom(fit: HasCovariance, vcov: Any, df: float | None) -> float | None:
+    return fit.lmtest_df(vcov) if df is None else number("df", df, 0) or math.inf
 
 
 def with_options(verb: str, vcov: Any, options: dict[str, Any]) -> Any:
@@ -60,7 +57,7 @@ def coeftest(
       5.9318033   0.4275372
     """
     covariance = covariance_for(fit, with_options("coeftest", vcov, options))
-    df = _degrees_of_freedom(fit, df) or covariance.df or math.inf
+    df = _degrees_of_freedom(fit, vcov, df) or covariance.df or math.inf
     tests = CoefficientTable.of(fit, replace(covariance, df=df))
     values, names = tests.values, tests.names
     if _omits_aliased(vcov, fit):
@@ -85,7 +82,7 @@ def coefci(
     speed 3.072788 4.79203
     """
     vcov = with_options("coefci", vcov, options)
-    bounds = wald_intervals(fit, parm, level, vcov, _degrees_of_freedom(fit, df))
+    bounds = wald_intervals(fit, parm, level, vcov, _degrees_of_freedom(fit, vcov, df))
     if parm is None and _omits_aliased(vcov, fit):
         return bounds[~np.isnan(fit.estimates[fit.chosen(None)])]
     return Matrix(bounds)  # lmtest prints no note on the covariance

@@ -144,11 +144,9 @@ def _wald(smaller: HasCovariance, larger: HasCovariance, vcov: Any) -> tuple[flo
             "offset."
         )
     tested = np.array([key not in inner for key in outer])
-    beta = larger.estimates[covariance.kept]
-    shares = covariance.wald_shares(np.eye(len(beta))[tested], beta[tested])
-    if shares is None:
+    if math.isnan(chisq := covariance.wald(larger.estimates, tested)):
         raise RStyleError(f"waldtest() can't make this test: {UNTESTABLE}")
-    return float(shares.sum()), len(shares), covariance.error_df(larger.df_residual)
+    return chisq, int(tested.sum()), covariance.error_df(larger.df_residual)
 
 
 def _link_and_offset(fit: Fit) -> tuple[object, ...]:

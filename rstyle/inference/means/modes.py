@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rstyle.core.arguments import choice, flag
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, plus_offset
 from rstyle.core.errors import RStyleError
 from rstyle.fit.base import Prediction
 from rstyle.fit.capabilities import HasCovariance
@@ -41,9 +41,7 @@ class Mode:
     def on(self, fit: HasCovariance, x: Floats, offset: Floats | None) -> Linearised:
         """With the rows varying faster than the outcomes."""
         if (quantity := self.quantity) is None:
-            return Linearised(
-                x @ np.nan_to_num(fit.estimates) + (0 if offset is None else offset), x
-            )
+            return Linearised(plus_offset(x @ np.nan_to_num(fit.estimates), offset), x)
         found = linearised(
             lambda _, draws: np.atleast_3d(quantity(x, offset, draws)).swapaxes(1, 2), fit
         )

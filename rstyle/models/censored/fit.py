@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from rstyle.core.arguments import choice, confidence_level, positions_among
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, plus_offset
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
@@ -65,7 +65,7 @@ class CensoredFit(NewtonFit, Outcomes, HasModes):
 
     def expected(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
         """Of the latent variable: its location."""
-        return draws[:, : x.shape[1]] @ x.T + (0 if offset is None else offset)
+        return plus_offset(draws[:, : x.shape[1]] @ x.T, offset)
 
     def modes(self) -> dict[str, Mode]:
         return {"latent": Mode(self.expected, scale=response_scale(self), df=self.df_residual)}

@@ -14,7 +14,6 @@ from rstyle.inference.coefficients.summary import Summary
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.labelled import vector
 from rstyle.models.censored.likelihood import DISTS, Censored
-from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.significance import chisq_p
 from rstyle.printing.models import coefficients_heading, model_digits, omitted_note, statistic
 from rstyle.printing.numbers import format_number, format_numbers
@@ -76,15 +75,6 @@ def _kinds(likelihood: Censored, block: Block) -> Ints:
     return np.bincount((1 - likelihood.sides(counted)).astype(np.intp), minlength=3)
 
 
-def _wald(fit: "CensoredFit", covariance: Covariance) -> tuple[float, int]:
-    is_slope = fit.is_slope[covariance.kept]
-    if not is_slope.any():
-        return np.nan, 0
-    slopes = fit.estimates[covariance.kept][is_slope]
-    shares = covariance.wald_shares(np.eye(fit.rank)[is_slope], slopes)
-    return np.nan if shares is None else float(shares.sum()), len(slopes)
-
-
 def summarise(
     fit: "CensoredFit",
     correlation: bool = False,
@@ -94,7 +84,8 @@ def summarise(
     signif_stars: bool | None = None,
 ) -> CensoredSummary:
     covariance, kinds = covariance_for(fit, vcov), fit.frame.total(partial(_kinds, fit.likelihood))
-    wald, df = _wald(fit, covariance)
+    is_slope = fit.is_slope[covariance.kept]
+    wald, df = covariance.wald(fit.estimates, is_slope), int(is_slope.sum())
     own = {"n": vector(np.append(kinds.sum(), kinds), _KINDS), "scale": fit.scale, "wald": wald}
     return CensoredSummary.of(
         fit, covariance, correlation, digits, signif_stars, _fit=fit, _wald_df=df, **own

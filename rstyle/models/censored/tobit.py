@@ -13,6 +13,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block
 from rstyle.design.outcome import Outcome, numeric_outcome
+from rstyle.design.source import is_frame
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter, control_of
@@ -65,7 +66,7 @@ def tobit(
 
 
 def _limit(name: str, given: Any) -> float:
-    if hasattr(given, "columns") or isinstance(given, Mapping):
+    if is_frame(given):
         raise RStyleError(
             f"{name}= is a limit, and was given a table. Write data= before the data."
         )
@@ -82,9 +83,6 @@ class Tobit(Fitter):
     init: Any = None
     maxiter: Annotated[int | None, count] = None
     control: Annotated[Any, control_of(*_CONTROLS)] = None
-    model: bool = False
-    x: bool = False
-    y: bool = True
 
     def for_another_formula(self) -> Fitter:
         return replace(self, init=None)

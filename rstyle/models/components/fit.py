@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar
 
-from rstyle.core.arguments import flag, one_of
+from rstyle.core.arguments import one_of
 from rstyle.core.errors import RStyleError
 from rstyle.core.frozen import Frozen
 from rstyle.core.verbs import verb_method
@@ -31,7 +31,7 @@ class ComponentsArguments(Fitter):
     ncomp: Annotated[Any, _read_ncomp] = None
     method: str = ""
     scale: Any = False
-    center: Annotated[bool, flag] = True
+    center: bool = True
     validation: Annotated[str, one_of("none", "CV", "LOO")] = "none"
     _choice: str | None = None  # the call gives one `Fit`: with "ncomp" components, or by "cv"
 

@@ -37,9 +37,6 @@ class ComponentsFitter(ComponentsArguments):
     segments: Any = None
     segment_type: Annotated[str | None, one_of(*SEGMENT_TYPES)] = None
     length_seg: Any = None
-    model: bool = True  # these three only steer what R stores
-    x: bool = False
-    y: bool = False
 
     @serial_blas()
     def __call__(self, call: Call) -> Any:
@@ -156,9 +153,9 @@ def pcr(
     segment_type: str | None = None,
     length_seg: int | None = None,
     method: str | None = None,
-    model: bool = True,
-    x: bool = False,
-    y: bool = False,
+    model: bool | None = None,
+    x: bool | None = None,
+    y: bool | None = None,
 ) -> ComponentRegressions:
     """Regress on the first 1, 2, ..., `ncomp` principal components of the predictors.
 
@@ -192,9 +189,9 @@ def plsr(
     segment_type: str | None = None,
     length_seg: int | None = None,
     method: str | None = None,
-    model: bool = True,
-    x: bool = False,
-    y: bool = False,
+    model: bool | None = None,
+    x: bool | None = None,
+    y: bool | None = None,
 ) -> ComponentRegressions:
     """Partial least squares: as `pcr`, with components of the most covariance with y.
 

@@ -18,7 +18,7 @@ from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block, Predictor
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import Absorbing, HasLikelihood, Leverages
+from rstyle.fit.capabilities import Absorbing, HasLikelihood, Leverages, snapped
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.coefficients.collinearity import vif
 from rstyle.inference.coefficients.confint import Parm, wald_intervals
@@ -169,8 +169,7 @@ class AbsorbedFit(LinearPredictor, Leverages, HasLikelihood, Absorbing):
         def of_block(block: Block) -> Floats:
             hat = column_squares(self.bread_root.T @ self.score_columns(block))
             hat *= block.or_ones(self.working_weights(block))
-            hat += of_effects(block.rows)
-            return np.where(hat > 1 - 1e-9, 1.0, hat)
+            return snapped(hat + of_effects(block.rows), 1 - 1e-9)
 
         return of_block
 

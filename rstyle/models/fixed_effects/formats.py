@@ -12,8 +12,6 @@ from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.pvalues import stars
 from rstyle.printing.text import justify
 
-_LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
-
 
 def plain_number(x: float) -> str:
     """Up to six decimals; one, with commas, from 10 on; and a bare exponent at the extremes."""
@@ -62,10 +60,6 @@ def coefficient_lines(values: Floats, names: Sequence[str], headings: Sequence[s
     shown = ["< 2.2e-16" if low else p.strip() for p, low in zip(shown, is_negligible, strict=True)]
     marks = justify([stars(p).strip() for p in ps])
     return matrix_lines([*map(_rounded, columns), shown, marks], names, [*headings, ""])
-
-
-def legend() -> list[str]:
-    return ["---", _LEGEND]
 
 
 def wrapped(text: str) -> list[str]:

@@ -11,6 +11,7 @@ from rstyle.core.verbs import verb_method
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.families.family import Family
 from rstyle.families.standard import GAUSSIAN
+from rstyle.fit.capabilities import Dispersed
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.models.fixed_effects.fit import AbsorbedFit
 from rstyle.models.fixed_effects.frames import absorbed, absorption_of
@@ -19,7 +20,7 @@ from rstyle.models.fixed_effects.within import Within
 from rstyle.numerics.least_squares import column_norms
 
 
-class WithinFit(AbsorbedFit, AdditiveErrors):
+class WithinFit(AbsorbedFit, AdditiveErrors, Dispersed):
     title = "OLS"
     reported: ClassVar[tuple[str, ...]] = ("response", "nobs", "r_squared", "within_r_squared")
 
@@ -30,10 +31,6 @@ class WithinFit(AbsorbedFit, AdditiveErrors):
     @property
     def residual_deviance(self) -> float:
         return self.rss
-
-    @property
-    def nuisance(self) -> dict[str, float]:
-        return {"dispersion": self.dispersion}
 
     @property
     def unadjusted_dispersion(self) -> float:

@@ -56,10 +56,9 @@ class Test(NamedTuple):
     def wald(cls, label: str, fit: "AbsorbedFit", columns: Ints) -> "Test":
         """That these coefficients are all 0, under the fit's covariance."""
         covariance, vcov, parameters, _ = fit.errors
-        picks = np.eye(fit.rank)[np.isin(covariance.kept, columns)]
-        shares = covariance.wald_shares(picks, picks @ fit.estimates[covariance.kept])
-        stat = math.nan if shares is None else float(shares.mean())
-        return cls(label, stat, len(picks), len(fit.frame) - parameters, vcov)
+        tested = np.isin(covariance.kept, columns).nonzero()[0]
+        stat = covariance.wald(fit.estimates, tested) / max(len(tested), 1)
+        return cls(label, stat, len(tested), len(fit.frame) - parameters, vcov)
 
     @property
     def p(self) -> float:

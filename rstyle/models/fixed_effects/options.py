@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, NamedTuple
 
-from rstyle.core.arguments import choice, count, flag, number, one_of
+from rstyle.core.arguments import choice, count, number, one_of
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.memory_frame import MemoryFrame
@@ -66,7 +66,7 @@ class FixestFitter(Fitter):
     panel_duplicate_method: Annotated[str, one_of("none", "first")] = "none"
     fixef_rm: Annotated[str, one_of(*_REMOVALS)] = "perfect_fit"
     fixef_iter: Annotated[int, count] = 10_000
-    notes: Annotated[bool, flag] = True
+    notes: bool = True
 
     # These steer only fixest's own algorithm, storage or console.
     fixef_tol: Any = None

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from rstyle.core.arguments import count, number
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, plus_offset
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
@@ -137,7 +137,7 @@ class _Iteration:
 
     def predictor(self, beta: Floats, effects: list[Floats]) -> Floats:
         def of_block(block: Block) -> Floats:
-            eta = block.times(beta) if block.offset is None else block.times(beta) + block.offset
+            eta = plus_offset(block.times(beta), block.offset)
             for each, own in zip(effects, self.codes, strict=True):
                 eta += each.take(own[block.rows])
             return eta

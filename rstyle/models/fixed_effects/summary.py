@@ -14,6 +14,7 @@ from rstyle.labelled.components import Components
 from rstyle.models.fixed_effects import formats
 from rstyle.models.fixed_effects.frames import absorbed_names
 from rstyle.models.fixed_effects.measures import LABELS, TESTS, labelled_lines, measure
+from rstyle.printing.pvalues import PLAIN_LEGEND
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import Apply
 
@@ -92,7 +93,7 @@ class FixestSummary(Summary):
             )
         if lost := self._fit.collin_var:
             lines += formats.wrapped(_removal(lost))
-        return lines + formats.legend()
+        return [*lines, "---", PLAIN_LEGEND]
 
 
 def _removal(names: list[str]) -> str:

@@ -214,10 +214,6 @@ class GeneralizedFit(WorkingProblem, Profiled):
     def prior_weights(self) -> Any:
         return self.frame.per_row(lambda block: block.or_ones(block.weights), padded=False)
 
-    @component
-    def y(self) -> Any:
-        return self.frame.per_row(lambda block: block.y, padded=False)
-
 
 def _pearson(family: Family, step: Step, block: Block) -> float:
     weights = working_response(family, step.origin.eta, block)[1]

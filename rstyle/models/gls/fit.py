@@ -22,10 +22,10 @@ from rstyle.families.family import Family
 from rstyle.families.standard import GAUSSIAN
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
-from rstyle.fit.capabilities import Likelihood
+from rstyle.fit.capabilities import Dispersed, Likelihood
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.coefficients.confint import confint_default
-from rstyle.inference.extract import vcov
+from rstyle.inference.extract import sigma, vcov
 from rstyle.inference.influence.formula_plots import plot_by_formula
 from rstyle.inference.means.modes import HasModes
 from rstyle.labelled.components import LogLikelihood
@@ -40,7 +40,7 @@ from rstyle.numerics.least_squares import TOLERANCE, Solution
 _MOST_ROUNDS = 200  # of the mean and the variance that follows it
 
 
-class GlsFit(LinearPredictor, Likelihood, HasModes):
+class GlsFit(LinearPredictor, Likelihood, HasModes, Dispersed):
     role = "a structure for the errors, as in gls(); confint() serves any fit"
     reported = ("response", "estimator", "nobs", "sigma", "logLik", "AIC")
     wald_term_tests = ("Chisq",)
@@ -157,7 +157,7 @@ class GlsFit(LinearPredictor, Likelihood, HasModes):
         return {"dispersion": self.dispersion, **dict(zip(names, values, strict=True))}
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
-        return {"sigma": self.sigma()}
+        return {"sigma": sigma(self)}
 
     def why_not(self) -> str:
         return "A fit from gls() has none, since its errors need not be independent and alike."
@@ -188,10 +188,6 @@ class GlsFit(LinearPredictor, Likelihood, HasModes):
             rho = errors.rho(self.optimum.free)
             values[errors.order] = errors.correlation.normalized(rho, values[errors.order])
         return self.frame.labelled(values)
-
-    @verb_method
-    def sigma(self) -> float:
-        return math.sqrt(self.dispersion)
 
     @verb_method
     def logLik(self, REML: bool | None = None) -> LogLikelihood:

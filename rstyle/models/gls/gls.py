@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
-from rstyle.core.arguments import flag, one_of, public
-from rstyle.core.errors import RStyleError, nearest_or_all, type_name
+from rstyle.core.arguments import one_of, public
+from rstyle.core.errors import RStyleError
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
-from rstyle.fit.fitter import Fitter
+from rstyle.fit.fitter import Fitter, control_of
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import Terms
 from rstyle.models.gls.errors import Errors
@@ -68,14 +68,9 @@ def glsControl(**settings: Any) -> dict[str, Any]:
 
 
 def _read_control(name: str, given: Any) -> dict[str, Any]:
-    if not isinstance(given, Mapping):
-        raise RStyleError(f"{name}= must be a dict or glsControl(), not a {type_name(given)}.")
-    for key in map(str, given):
-        if key == "sigma":
-            raise RStyleError("gls() can't hold sigma= fixed: it always estimates it.")
-        if key.replace(".", "_") not in _CONTROLS:
-            raise RStyleError(f"glsControl() has no '{key}'.{nearest_or_all(key, _CONTROLS)}")
-    return dict(given)
+    if isinstance(given, Mapping) and "sigma" in given:
+        raise RStyleError("gls() can't hold sigma= fixed: it always estimates it.")
+    return control_of(*_CONTROLS)(name, given)
 
 
 def _read_correlation(name: str, given: Any) -> Structure:
@@ -105,7 +100,7 @@ class GeneralizedLeastSquares(Fitter):
     weights: Annotated[Structure | None, _read_weights] = None
     method: Annotated[str, one_of("REML", "ML")] = "REML"
     control: Annotated[Any, _read_control] = None
-    verbose: Annotated[bool, flag] = False
+    verbose: bool = False
 
     @property
     def expressions(self) -> Mapping[str, Node | None]:

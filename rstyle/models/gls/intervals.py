@@ -12,6 +12,7 @@ from rstyle.core.arguments import choice, confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import verb
+from rstyle.inference.extract import sigma
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.classes import Printed
 from rstyle.models.gls.fit import GlsFit
@@ -72,14 +73,14 @@ def _of_errors(fit: GlsFit, level: float) -> dict[str, Any]:
     if not errors.names:  # then the interval is exact
         high, low = special.chdtri(likelihood.size, [(1 - level) / 2, (1 + level) / 2])
         ratios: Floats = np.sqrt(likelihood.size / np.array([high, likelihood.size, low]))
-        return {"sigma": vector(fit.sigma() * ratios, _COLUMNS)}
+        return {"sigma": vector(sigma(fit) * ratios, _COLUMNS)}
     sides = _SIDES * critical_value(level, math.inf)
     spreads = np.sqrt(optimum.covariance.diagonal())
     bounds = np.array([errors.natural(optimum.free + side * spreads) for side in sides]).T
     slopes = likelihood.log_sigma_slopes(optimum.free)
     of_log_sigma = math.sqrt(0.5 / likelihood.size + slopes @ optimum.covariance @ slopes)
     parts = {"corStruct": slice(errors.rho_count), "varStruct": slice(errors.rho_count, None)}
-    return {"sigma": vector(fit.sigma() * np.exp(sides * of_log_sigma), _COLUMNS)} | {
+    return {"sigma": vector(sigma(fit) * np.exp(sides * of_log_sigma), _COLUMNS)} | {
         name: matrix(bounds[rows], errors.names[rows], _COLUMNS)
         for name, rows in parts.items()
         if errors.names[rows]

@@ -9,6 +9,7 @@ from rstyle.inference.coefficients.summary import Summary
 from rstyle.inference.coefficients.table import rounded_cells
 from rstyle.inference.comparison.criteria import AIC, BIC
 from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.extract import sigma
 from rstyle.inference.noted import note_lines
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.cells import labels
@@ -40,7 +41,7 @@ def _heading(fit: "GlsFit") -> list[str]:
 def _sizes(fit: "GlsFit") -> list[str]:
     return [
         f"Degrees of freedom: {len(fit.frame)} total; {fit.df_residual} residual",
-        f"Residual standard error: {format_number(fit.sigma())} ",
+        f"Residual standard error: {format_number(sigma(fit))} ",
     ]
 
 
@@ -106,7 +107,7 @@ class GlsSummary(Summary):
 def summarise(fit: "GlsFit", *, vcov: Any = None) -> GlsSummary:
     return GlsSummary.of(
         *(fit, covariance_for(fit, vcov), True, None, None),
-        sigma=fit.sigma(),
+        sigma=sigma(fit),
         logLik=fit.log_likelihood(),
         AIC=AIC(fit),
         BIC=BIC(fit),

@@ -16,7 +16,7 @@ from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
-from rstyle.fit.capabilities import HasCovariance
+from rstyle.fit.capabilities import Dispersed, HasCovariance
 from rstyle.fit.linear_predictor import AdditiveErrors, Distribution
 from rstyle.inference import extract
 from rstyle.inference.coefficients.confint import Parm, wald_intervals
@@ -32,7 +32,7 @@ from rstyle.numerics.triangle import reduce_rows
 from rstyle.numerics.two_stage import TwoStage
 
 
-class InstrumentalFit(AdditiveErrors, Distribution, Stage):
+class InstrumentalFit(AdditiveErrors, Distribution, Stage, Dispersed):
     reported = ("response", "estimator", "nobs", "r_squared", "adj_r_squared", "sigma")
 
     columns: Columns
@@ -63,10 +63,6 @@ class InstrumentalFit(AdditiveErrors, Distribution, Stage):
     def covariance(self) -> Covariance:
         own = super().covariance
         return own if self.interval_df is None else replace(own, df=self.interval_df)
-
-    @property
-    def nuisance(self) -> dict[str, float]:
-        return {"dispersion": self.dispersion}
 
     def _aliasing(self) -> tuple[Solution, Any]:
         return self.stages.ordinary, self.working_weights
@@ -147,10 +143,6 @@ class InstrumentalFit(AdditiveErrors, Distribution, Stage):
     def hatvalues(self) -> pd.Series:
         """Those of the second stage."""
         return self.frame.per_row(self.leverages())
-
-    @verb_method
-    def sigma(self) -> float:
-        return math.sqrt(self.dispersion)
 
     @verb_method
     def deviance(self) -> float:

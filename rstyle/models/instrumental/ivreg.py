@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, flag, public
+from rstyle.core.arguments import choice, public
 from rstyle.core.errors import RStyleError
 from rstyle.design.reduction import observed, triangle_of
 from rstyle.fit.base import Fit
@@ -35,9 +35,9 @@ def ivreg(
     weights: Any = None,
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
-    model: bool = True,
-    y: bool = True,
-    x: bool = False,
+    model: bool | None = None,
+    y: bool | None = None,
+    x: bool | None = None,
     method: str = "OLS",
 ) -> Fit:
     """Fit a linear model by two-stage least squares, as R's `ivreg` does.
@@ -84,9 +84,6 @@ class TwoStageLeastSquares(Fitter):
     syntax = Syntax(parts=3, dot_is_previous=True)
 
     instruments: Annotated[None, _read_instruments] = None
-    model: Annotated[bool, flag] = True
-    y: Annotated[bool, flag] = True
-    x: Annotated[bool, flag] = False
     method: Annotated[str, _read_method] = "OLS"
 
     def __call__(self, call: Call) -> Fit:

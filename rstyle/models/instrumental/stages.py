@@ -10,11 +10,9 @@ from rstyle.design.block import Block
 from rstyle.design.layout import Layout
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import HasCovariance, Leverages
+from rstyle.fit.capabilities import HasCovariance, Leverages, snapped
 from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.least_squares import Solution
-
-_NEARLY_ONE = 1 - 1e-10
 
 
 class Stage(Leverages):
@@ -49,12 +47,7 @@ class Stage(Leverages):
     def leverages(self) -> Callable[[Block], Floats]:
         every = np.arange(len(self.mixtures))
         norms = squared_norms(self.sources, every, self.mixtures @ self.bread_root)
-
-        def of_block(block: Block) -> Floats:
-            hat = norms(block) * block.or_ones(block.weights)
-            return np.where(hat > _NEARLY_ONE, 1.0, hat)
-
-        return of_block
+        return lambda block: snapped(norms(block) * block.or_ones(block.weights))
 
 
 class Auxiliary(Stage):

@@ -29,6 +29,10 @@ def lm(
     weights: Any = None,
     na_action: str | None = None,
     *,
+    model: bool | None = None,
+    x: bool | None = None,
+    y: bool | None = None,
+    qr: bool | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
     tol: float = 1e-7,
@@ -41,6 +45,7 @@ def lm(
     weights, offset: an expression such as "1/x", an array (by position) or a Series (by label).
     na_action: "na.omit" (the default), "na.exclude" (pads results with NA) or "na.fail".
     contrasts: the coding of some factors, such as {"g": "contr.sum"}.
+    model, x, y, qr: they change nothing, since a fit always has these components.
     tol: a column is aliased, and NA, if the earlier ones leave less than this share of it.
 
     >>> mtcars = data("mtcars")

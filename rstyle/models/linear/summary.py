@@ -160,7 +160,4 @@ def warn_if_perfect(fit: HasCovariance, effects: Floats) -> None:
 
 def wald_f(fit: HasCovariance, covariance: Covariance, first: int) -> float:
     """The test that all the slopes are zero; NaN if the covariance is too poor to make it."""
-    shares = covariance.wald_shares(
-        np.eye(fit.rank)[first:], fit.estimates[covariance.kept][first:]
-    )
-    return math.nan if shares is None else float(shares.mean())
+    return covariance.wald(fit.estimates, slice(first, None)) / (fit.rank - first)

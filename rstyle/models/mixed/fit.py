@@ -11,18 +11,19 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, plus_offset
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, Likelihood
+from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, Dispersed, Likelihood
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.submodels import Submodels
 from rstyle.inference.coefficients.linear_hypothesis import linearHypothesis
 from rstyle.inference.comparison.marginal_tests import Anova
 from rstyle.inference.comparison.single_terms import drop1, extractAIC
+from rstyle.inference.extract import sigma
 from rstyle.inference.prediction.residuals import resid
 from rstyle.labelled import anova_table, vector
 from rstyle.models.mixed.comparison import likelihood_ratios, sequential_table
@@ -53,7 +54,7 @@ if TYPE_CHECKING:
 SINGULAR = 1e-4
 
 
-class MixedFit(MixedMethods, LinearPredictor, Likelihood):
+class MixedFit(MixedMethods, LinearPredictor, Likelihood, Dispersed):
     """Its parameters are the fixed effects, and its mean is conditional on the groups' `modes`."""
 
     role = "random effects"
@@ -66,6 +67,7 @@ class MixedFit(MixedMethods, LinearPredictor, Likelihood):
     roots: Sequence[Root]  # of each term's covariance, over the dispersion
     modes: Sequence[Modes]  # `modes_of(z, effects)`; fewer in a copy that `given` has made
     converged: bool
+    takes_new_groups: bool = False
     note: str | None = None  # of a copy for quantities of interest: which groups they are for
 
     @abstractmethod
@@ -100,9 +102,8 @@ class MixedFit(MixedMethods, LinearPredictor, Likelihood):
     def mean_note(self) -> str | None:
         return self.note
 
-    @property
-    def for_new_groups(self) -> dict[str, Any]:
-        return {"allow_new_levels": True}
+    def extended(self) -> Self:
+        return replace(self, takes_new_groups=True)
 
     def resample(self) -> Self:
         refit = next(parametric_refits(self, 1))
@@ -110,7 +111,7 @@ class MixedFit(MixedMethods, LinearPredictor, Likelihood):
 
     def given(self, modes: Sequence[Modes], allows_new_levels: bool = False) -> Self:
         """A copy to predict with, whose mean has only these effects, and needs no other groups."""
-        kind = AnyGroups if allows_new_levels else FittedGroups
+        kind = AnyGroups if allows_new_levels or self.takes_new_groups else FittedGroups
         frame = needing(self.z.frame, [each.term for each in modes], kind)
         return replace(self, frame=frame, modes=modes)
 
@@ -131,8 +132,7 @@ class MixedFit(MixedMethods, LinearPredictor, Likelihood):
     def regressors(self, block: Block) -> tuple[Floats, Floats | None]:
         if not self.modes:
             return super().regressors(block)
-        random = self.random_part(block)
-        return block.x(), random if block.offset is None else random + block.offset
+        return block.x(), plus_offset(self.random_part(block), block.offset)
 
     def scaled_residuals(self, block: Block) -> Floats:
         return self.pearson_residuals(block) / math.sqrt(self.dispersion)
@@ -212,7 +212,7 @@ class MixedFit(MixedMethods, LinearPredictor, Likelihood):
     def theta(self) -> pd.Series:
         """The lower triangle of each term's Cholesky factor, over σ, by columns."""
         values = [each.triangle.T[np.triu_indices(len(each.names))] for each in self.components]
-        return vector(np.concatenate(values) / self.sigma() + 0.0, theta_names(self.z.terms))
+        return vector(np.concatenate(values) / sigma(self) + 0.0, theta_names(self.z.terms))
 
     @verb_method
     def fixef(self, add_dropped: bool = False) -> pd.Series:
@@ -224,13 +224,9 @@ class MixedFit(MixedMethods, LinearPredictor, Likelihood):
         return group_coefficients(self.modes, self.fixef())
 
     @verb_method
-    def sigma(self) -> float:
-        return math.sqrt(self.dispersion)
-
-    @verb_method
     def resid(self, type: str | None = None, scaled: bool = False) -> Any:
         residuals = shared(resid)(self, type)
-        return residuals / self.sigma() if scaled else residuals
+        return residuals / sigma(self) if scaled else residuals
 
     @verb_method
     def anova(self, *others: Any, refit: bool = True, test: str = "Chisq") -> pd.DataFrame:

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, public, spelling_hint
+from rstyle.core.arguments import choice, public
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.call import Call
-from rstyle.fit.fitter import Fitter
+from rstyle.fit.fitter import Fitter, control_of
 from rstyle.fit.spelling import Control
 from rstyle.fit.starts import starting_values
 from rstyle.formulas.terms import Terms
@@ -46,15 +46,10 @@ def control_from(function: str, optimizer: Any, settings: Mapping[str, Any]) -> 
 
 
 def _read_control(name: str, given: Any) -> dict[str, Any]:
-    if not isinstance(given, Mapping):
-        raise RStyleError(f"{name}= takes what lmerControl() returns.")
-    known = [*_CHECKS, *_OF_THE_OPTIMISER]
-    for key, value in given.items():
-        if key not in known:
-            raise RStyleError(f"{name}= has no setting '{key}'.{spelling_hint(str(key), known)}")
-        if key in _CHECKS:
-            choice(key, value, ("stop", "warning", "ignore"))
-    return dict(given)
+    found = control_of(*_CHECKS, *_OF_THE_OPTIMISER)(name, given)
+    for key in found.keys() & _CHECKS:
+        choice(key, found[key], ("stop", "warning", "ignore"))
+    return found
 
 
 class MixedFitter(Fitter):

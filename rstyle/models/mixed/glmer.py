@@ -10,6 +10,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, silenced, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.outcome import Outcome
+from rstyle.design.source import is_frame
 from rstyle.families.family import Family
 from rstyle.families.names import as_family
 from rstyle.fit.base import Fit
@@ -75,7 +76,7 @@ def glmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:
 
 
 def _read_family(name: str, given: Any) -> Family:
-    if hasattr(given, "columns") or isinstance(given, Mapping):
+    if is_frame(given):
         raise RStyleError("glmer() takes the data before the family: glmer(formula, data, family).")
     family = as_family(given)
     if family.name in ("binomial", "poisson"):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from scipy import linalg
 
-from rstyle.core.arrays import Floats, Ints, Mask
+from rstyle.core.arrays import Floats, Ints, Mask, plus_offset
 from rstyle.core.room import require_dense_room
 from rstyle.design.block import Block
 from rstyle.families.family import Family
@@ -127,7 +127,7 @@ class GroupMeans(HasModes, Outcomes, OwnResamples):
 
     def outcome_laws(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
         """The mean; and the linear predictor, with its standard deviation among groups."""
-        eta = draws @ x[:, : draws.shape[1]].T + (0 if offset is None else offset)
+        eta = plus_offset(draws @ x[:, : draws.shape[1]].T, offset)
         spread = np.sqrt(x[:, -1].clip(0)) if self.averaged else np.zeros(len(x))
         mu = normal_mean(self.family, eta, spread)
         if not self.family.validmu(mu):

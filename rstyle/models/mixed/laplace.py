@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, plus_offset
 from rstyle.design.rank import rank_of
 from rstyle.families.family import Family
 from rstyle.models.mixed.cholesky import Cholesky, Pattern
@@ -96,7 +96,7 @@ class Approximation:
         self, model: Laplace, roots: Sequence[Root], free: Floats, near: Near | None
     ) -> None:
         self.model, self.roots, self.free, self.deviance = model, roots, free, math.inf
-        self.fixed = free.dot(model.x) + (0 if model.offset is None else model.offset)
+        self.fixed = plus_offset(free.dot(model.x), model.offset)
         if (
             mode := (near and self._mode(self._guess(near))) or self._mode(self._typical())
         ) is None:

@@ -1,9 +1,9 @@
 """Linear mixed models."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
-from rstyle.core.arguments import flag, public
+from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, warn
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
@@ -48,7 +48,7 @@ def lmer(
 
 
 class LinearMixed(MixedFitter):
-    REML: Annotated[bool, flag] = True
+    REML: bool = True
 
     def __call__(self, call: Call) -> LinearMixedFit:
         frame = self.frame_of(call)

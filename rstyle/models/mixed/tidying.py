@@ -12,7 +12,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import shared
 from rstyle.inference.coefficients.table import CoefficientTable
 from rstyle.inference.covariance.choice import covariance_for
-from rstyle.inference.extract import deviance
+from rstyle.inference.extract import deviance, sigma
 from rstyle.labelled.tidy import exponentiated, plain, wald_bounds, wanted_level
 from rstyle.models.mixed.diagnostics import influence
 from rstyle.models.mixed.effects import RandomEffects
@@ -146,7 +146,7 @@ def glance_mixed(fit: "MixedFit", *, vcov: Any = None) -> pd.DataFrame:
     found = shared(glance)(fit, vcov=vcov).iloc[0].to_dict()
     criterion = {"REMLcrit": fit.residual_deviance} if fit.is_restricted else {}
     return plain(
-        {"nobs": fit.observations, "sigma": fit.sigma()}
+        {"nobs": fit.observations, "sigma": sigma(fit)}
         | {name: found[name] for name in ("logLik", "AIC", "BIC")}
         | (criterion or {"deviance": deviance(fit)})
         | {"df_residual": fit.df_residual, "icc": found["icc"]}

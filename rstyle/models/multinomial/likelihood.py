@@ -5,7 +5,7 @@ The parameters are the second category's coefficients, then the third's, and so 
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats, Ints, plus_offset
 from rstyle.design.block import Block
 from rstyle.design.categories import category_totals, shares_of
 from rstyle.design.design import Design
@@ -64,7 +64,7 @@ class BaselineLogit(RowLikelihood):
 def softmax(log_odds: Floats, offset: Floats | None) -> tuple[Floats, Floats]:
     """The logs of the probabilities, and those. The first axis gains the first category."""
     log_p = np.zeros((len(log_odds) + 1, *log_odds.shape[1:]))
-    log_p[1:] = log_odds if offset is None else log_odds + offset
+    log_p[1:] = plus_offset(log_odds, offset)
     log_p -= log_p.max(axis=0)
     p = np.exp(log_p)
     total = p.sum(axis=0)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import count, flag, number, public
+from rstyle.core.arguments import count, number, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, on_behalf_of
 from rstyle.design.categories import counts_outcome, factor_outcome
@@ -59,9 +59,7 @@ def _unsupported(name: str, given: Any) -> Any:
 
 class Multinomial(Fitter):
     maxit: Annotated[int, count] = MAXIT
-    Hess: bool = False
-    model: bool = False
-    trace: Annotated[bool, flag] = True
+    trace: bool = True
     MaxNWts: Annotated[float, number] = 1000
     abstol: Annotated[float, number] = 1e-4
     reltol: Annotated[float, number] = 1e-8

@@ -10,6 +10,7 @@ import pandas as pd
 from rstyle.core.arguments import flag, number, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, nearest_or_all
+from rstyle.fit.fitter import control_of
 from rstyle.models.nonlinear.solver import Control
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.conversion import to_value
@@ -40,12 +41,7 @@ def read_start(argument: str, given: Any) -> Start:
 
 
 def read_control(argument: str, given: Any) -> Control:
-    if not isinstance(given, Mapping):
-        raise RStyleError(f"{argument}= must be a dict or nls_control().")
-    known = *Control._fields, *_OF_RS_ITERATION
-    for key in given.keys() - known:
-        raise RStyleError(f"nls_control() has no '{key}'.{nearest_or_all(str(key), known)}")
-    found = Control()._asdict() | dict(given)
+    found = Control()._asdict() | control_of(*Control._fields, *_OF_RS_ITERATION)(argument, given)
     return Control(
         whole_number("maxiter", found["maxiter"], 0),
         number("tol", found["tol"], 0),

@@ -19,7 +19,7 @@ from rstyle.design.memory_frame import MemoryFrame
 from rstyle.families.standard import GAUSSIAN
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
-from rstyle.fit.capabilities import Leverages, Outcomes, Profiled
+from rstyle.fit.capabilities import Dispersed, Leverages, Outcomes, Profiled, snapped
 from rstyle.inference.coefficients.confint import Parm, confint
 from rstyle.inference.comparison.comparable import falls, require_same_outcome
 from rstyle.inference.covariance.choice import covariance_for
@@ -29,7 +29,7 @@ from rstyle.models.nonlinear import profile
 from rstyle.models.nonlinear.curve import Curve, CurveOnRows
 from rstyle.models.nonlinear.solver import Result, SumOfSquares
 from rstyle.models.nonlinear.summary import NonlinearSummary, convergence_lines
-from rstyle.numerics.covariance import Covariance
+from rstyle.numerics.covariance import Covariance, column_squares
 from rstyle.numerics.significance import f_p
 from rstyle.printing.models import model_digits
 from rstyle.printing.numbers import format_number, format_numbers
@@ -52,7 +52,7 @@ def _refusal() -> Any:
     return verb_method(refuse)
 
 
-class NonlinearFit(Profiled, Leverages, Outcomes):
+class NonlinearFit(Profiled, Leverages, Outcomes, Dispersed):
     reported = ("response", "nobs", "sigma", "logLik", "AIC")
     wald_statistic = "F"
 
@@ -134,15 +134,7 @@ class NonlinearFit(Profiled, Leverages, Outcomes):
         return self.score_columns(block) * self._weighted_residuals(block)
 
     def leverages(self) -> Callable[[Block], Floats]:
-        def of_block(block: Block) -> Floats:
-            hat = ((self.bread_root.T @ self.score_columns(block)) ** 2).sum(axis=0)
-            return np.where(hat > 1 - 1e-10, 1.0, hat)
-
-        return of_block
-
-    @property
-    def nuisance(self) -> dict[str, float]:
-        return {"dispersion": self.dispersion}
+        return lambda block: snapped(column_squares(self.bread_root.T @ self.score_columns(block)))
 
     @property
     def weights_scale_noise(self) -> bool:
@@ -214,10 +206,6 @@ class NonlinearFit(Profiled, Leverages, Outcomes):
         if choice("type", type, ("response", "pearson")) == "response":
             return self.frame.per_row(self.response_residuals)
         return self.frame.per_row(lambda b: self._weighted_residuals(b) / self.dispersion**0.5)
-
-    @verb_method
-    def sigma(self) -> float:
-        return math.sqrt(self.dispersion)
 
     @verb_method
     def augment(self, data: Any = None, newdata: Any = None) -> pd.DataFrame:

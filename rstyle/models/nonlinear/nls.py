@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import flag, one_of, public
+from rstyle.core.arguments import one_of, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.threads import serial_blas
@@ -45,8 +45,7 @@ class NonlinearFitter(Fitter):
     start: Annotated[Start | None, read_start] = None
     control: Annotated[Control, read_control] = Control()
     algorithm: Annotated[str, one_of("default", "plinear", "port")] = "default"
-    trace: Annotated[bool, flag] = False
-    model: Annotated[bool, flag] = False
+    trace: bool = False
     lower: Any = None
     upper: Any = None
 
@@ -235,7 +234,7 @@ def nls(
     subset: Any = None,
     weights: Any = None,
     na_action: str | None = None,
-    model: bool = False,
+    model: bool | None = None,
     lower: Any = None,
     upper: Any = None,
 ) -> NonlinearFit:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import positions_among
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, plus_offset
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Predictor
 from rstyle.design.categories import category_totals
@@ -39,7 +39,7 @@ class OrdinalFit(MaximumLikelihood, Categorical, HasModes):
     @np.errstate(all="ignore")
     def expected(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
         beta, zeta = np.hsplit(draws, [self.slope_count])
-        eta = beta @ x[:, 1:].T + (0 if offset is None else offset)
+        eta = plus_offset(beta @ x[:, 1:].T, offset)
         eta = eta.clip(-FAR / 2, FAR / 2)
         far = np.full((len(draws), 1), FAR)
         ends = np.hstack([-far, zeta, far])[:, None] - eta[..., None]

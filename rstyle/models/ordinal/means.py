@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, plus_offset
 from rstyle.inference.means.modes import Mode, probabilities
 from rstyle.inference.means.scales import Scale
 
@@ -18,7 +18,7 @@ def modes(fit: "OrdinalFit") -> dict[str, Mode]:
 
     def to_cuts(x: Floats, offset: Floats | None, draws: Floats) -> Floats:
         beta, zeta = np.hsplit(draws, [fit.slope_count])
-        return zeta[:, None] - (beta @ x[:, 1:].T + (0 if offset is None else offset))[..., None]
+        return zeta[:, None] - plus_offset(beta @ x[:, 1:].T, offset)[..., None]
 
     def below(x: Floats, offset: Floats | None, draws: Floats) -> Floats:
         return fit.expected(x, offset, draws).cumsum(axis=-1)[..., :-1]

@@ -67,8 +67,6 @@ class Ordinal(Fitter):
     start: Any = None
     control: Annotated[Mapping[str, Any] | None, control_of(*_CONTROLS)] = None
     maxit: Annotated[int | None, count] = None
-    Hess: bool = False
-    model: bool = True
 
     def designs(self, terms: Terms) -> Terms:
         if terms.intercept:

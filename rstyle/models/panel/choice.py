@@ -141,8 +141,6 @@ def _by_regression(first: PanelFit, second: PanelFit, vcov: Any) -> tuple[float,
     fit = PanelFit.of(random.call, random.frame, random.shape, regression, names=names)
     covariance = covariance_for(fit, vcov)
     tested = covariance.kept >= len(x)
-    estimates = fit.estimates[covariance.kept][tested]
-    shares = covariance.wald_shares(np.eye(fit.rank)[tested], estimates) if tested.any() else None
-    if shares is None:
+    if np.isnan(chisq := covariance.wald(fit.estimates, tested)):
         raise RStyleError("phtest() can't make this test: the two models can't be told apart.")
-    return float(shares.sum()), len(shares)
+    return chisq, int(tested.sum())

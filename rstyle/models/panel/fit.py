@@ -10,15 +10,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arrays import Floats, Ints, Mask
+from rstyle.core.arrays import Floats, Ints, Mask, plus_offset
 from rstyle.core.errors import RStyleError, listing, silenced
 from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
-from rstyle.fit.capabilities import Absorbing, Leverages
-from rstyle.inference.coefficients import tests
+from rstyle.fit.capabilities import Absorbing, Dispersed, Leverages, snapped
 from rstyle.inference.coefficients.collinearity import vif
 from rstyle.inference.coefficients.confint import confint_default
 from rstyle.inference.extract import coef
@@ -36,7 +35,7 @@ from rstyle.numerics.covariance import Covariance, column_squares
 from rstyle.report.augment import augment
 
 
-class PanelFit(Leverages, Absorbing):
+class PanelFit(Leverages, Absorbing, Dispersed):
     """As in R, `fitted`, `resid` and `model_matrix` are those of the transformed rows."""
 
     reported = ("response", "estimator", "nobs", "r_squared", "adj_r_squared")
@@ -136,8 +135,7 @@ class PanelFit(Leverages, Absorbing):
     def leverages(self) -> Callable[[Block], Floats]:
         def of_block(block: Block) -> Floats:
             hat = column_squares(self.bread_root.T @ self.score_columns(block))
-            hat *= block.or_ones(block.weights)
-            return np.where(hat > 1 - 1e-10, 1.0, hat)
+            return snapped(hat * block.or_ones(block.weights))
 
         return of_block
 
@@ -166,7 +164,7 @@ class PanelFit(Leverages, Absorbing):
                     f"has no effect for it. Give one of {listing(groups.levels)}."
                 )
             effects = self.absorbed.by_factor[way][codes]
-            x, offset = x - effects[:, :-1], effects[:, -1] + (0 if offset is None else offset)
+            x, offset = x - effects[:, :-1], plus_offset(effects[:, -1], offset)
         return x, offset
 
     def absorbed_covariance(self, levels: Ints) -> Floats:
@@ -176,7 +174,7 @@ class PanelFit(Leverages, Absorbing):
         return self.dispersion * absorption.inverse_products(list(levels))
 
     def expected(self, x: Floats, offset: Floats | None, draws: Floats) -> Floats:
-        return draws @ x.T + (0 if offset is None else offset)
+        return plus_offset(draws @ x.T, offset)
 
     @cached_property
     def estimable(self) -> Callable[[Floats], Mask]:
@@ -262,33 +260,14 @@ class PanelFit(Leverages, Absorbing):
             return shared(vif)(self)
 
     @verb_method
-    def sigma(self) -> float:
-        return math.sqrt(self.dispersion)
-
-    @verb_method
     def confint(self, parm: Any = None, level: float = 0.95, *, vcov: Any = None) -> pd.DataFrame:
         """Normal intervals, as in R. `coefci` gives t intervals."""
         return confint_default(self, self.kept_names if parm is None else parm, level, vcov=vcov)
 
-    def _test_df(self, vcov: Any, df: float | None) -> float | None:
-        if df is None and isinstance(vcov, str) and "~" in vcov:
+    def lmtest_df(self, vcov: Any) -> float:
+        if isinstance(vcov, str) and "~" in vcov:
             return min(way.size for way in self.frame.clusters(vcov, self.call.data)) - 1
-        return self.df_residual if df is None else df
-
-    @verb_method
-    def coeftest(self, vcov: Any = None, df: float | None = None, **options: Any) -> pd.DataFrame:
-        return shared(tests.coeftest)(self, vcov, self._test_df(vcov, df), **options)
-
-    @verb_method
-    def coefci(
-        self,
-        parm: Any = None,
-        level: float = 0.95,
-        vcov: Any = None,
-        df: float | None = None,
-        **options: Any,
-    ) -> pd.DataFrame:
-        return shared(tests.coefci)(self, parm, level, vcov, self._test_df(vcov, df), **options)
+        return max(self.df_residual, 0) or math.inf
 
     @property
     def absorbed_names(self) -> list[str]:

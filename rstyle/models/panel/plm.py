@@ -66,20 +66,16 @@ def plm(
     return Call.record(plm, PanelFitter, **locals()).run()
 
 
-def _refused(name: str, value: Any) -> None:
-    raise RStyleError(f"plm()'s {name}= is not supported.")
-
-
 class PanelFitter(Fitter):
     effect: Annotated[str, one_of(*EFFECTS)] = "individual"
     model: Annotated[str, one_of(*MODELS)] = "within"
     random_method: Annotated[str, one_of(*METHODS)] = "swar"
     index: Annotated[tuple[str, ...] | None, read_index] = None
-    random_models: Annotated[None, _refused] = None
-    random_dfcor: Annotated[None, _refused] = None
-    inst_method: Annotated[None, _refused] = None
-    restrict_matrix: Annotated[None, _refused] = None
-    restrict_rhs: Annotated[None, _refused] = None
+    random_models: None = None
+    random_dfcor: None = None
+    inst_method: None = None
+    restrict_matrix: None = None
+    restrict_rhs: None = None
 
     @property
     def mentions(self) -> tuple[str, ...]:

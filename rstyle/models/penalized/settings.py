@@ -8,14 +8,14 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, flag, number, positions_among, share, whole_number
+from rstyle.core.arguments import choice, number, positions_among, share, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.outcome import Outcome
 from rstyle.families.family import Family
 from rstyle.families.names import as_family
 from rstyle.families.standard import GAUSSIAN, Binomial, Poisson
-from rstyle.fit.fitter import Fitter
+from rstyle.fit.fitter import Fitter, control_of
 from rstyle.models.penalized.elastic_net.problem import FAMILIES, Settings
 from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.levels import as_factor
@@ -47,11 +47,8 @@ _CONTROLS = {
 
 
 def _read_control(name: str, given: Any) -> dict[str, float]:
-    if not isinstance(given, Mapping):
-        raise RStyleError('control= must be a dict, such as {"thresh": 1e-12}.')
-    if unknown := [key for key in given if key not in _CONTROLS]:
-        raise RStyleError(f"control= has no '{unknown[0]}'. It takes {listing(_CONTROLS)}.")
-    return {key: _CONTROLS[key](key, value) for key, value in given.items()}
+    found = control_of(*_CONTROLS)(name, given)
+    return {key: _CONTROLS[key](key, value) for key, value in found.items()}
 
 
 def _read_family(name: str, given: Any) -> Family:
@@ -88,8 +85,8 @@ class PenaltyArguments(Fitter):
     lambda_: Any = None
     nlambda: Annotated[int | None, functools.partial(whole_number, low=1, high=MOST_LAMBDAS)] = None
     lambda_min_ratio: Annotated[float | None, share] = None
-    standardize: Annotated[bool | None, flag] = None
-    intercept: Annotated[bool | None, flag] = None
+    standardize: bool | None = None
+    intercept: bool | None = None
     thresh: Annotated[float | None, share] = None
     maxit: Annotated[int | None, _count] = None
     control: Annotated[Mapping[str, float] | None, _read_control] = None
@@ -155,8 +152,8 @@ class ValidationArguments(PenaltyArguments):
     type_measure: str | None = None
     nfolds: int | None = None
     foldid: Any = None
-    grouped: Annotated[bool | None, flag] = None
-    keep: Annotated[bool, flag] = False
+    grouped: bool | None = None
+    keep: bool = False
 
 
 def read_lambdas(name: str, given: Any) -> Floats:

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rstyle.core.arguments import flag, one_of, public
+from rstyle.core.arguments import one_of, public
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.threads import serial_blas
 from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.rank import rank_of
+from rstyle.design.source import is_frame
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
@@ -33,7 +34,7 @@ def rq(
     weights: Any = None,
     na_action: str | None = None,
     method: str = "br",
-    model: bool = True,
+    model: bool | None = None,
     contrasts: Mapping[str, Any] | None = None,
 ) -> Fit:
     """Fit a quantile of the response, or several, as quantreg's `rq` does.
@@ -53,7 +54,7 @@ def rq(
 
 
 def _read_tau(name: str, given: Any) -> tuple[float, ...]:
-    if hasattr(given, "columns") or isinstance(given, Mapping):
+    if is_frame(given):
         raise RStyleError("The second argument of rq() is tau, as in R. Name the data: data=.")
     taus = np.array(given, dtype=object).ravel().tolist()
     if not taus or not all(isinstance(tau, float | np.floating) and 0 < tau < 1 for tau in taus):
@@ -69,9 +70,8 @@ def _read_tau(name: str, given: Any) -> tuple[float, ...]:
 
 class Quantiles(Fitter):
     tau: Annotated[tuple[float, ...], _read_tau] = (0.5,)
-    # These only pick R's optimiser and steer its storage.
+    # This only picks R's optimiser.
     method: Annotated[str, one_of("br", "fn", "fnb", "pfn", "sfn", "pfnb", "qfnb", "ppro")] = "br"
-    model: Annotated[bool, flag] = True
 
     def __call__(self, call: Call) -> Fit:
         call.data.in_memory("rq(), which ranks the residuals at each step,")

@@ -15,7 +15,7 @@ from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
 from rstyle.design.quadratic_forms import squared_norms
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import Leverages
+from rstyle.fit.capabilities import Leverages, snapped
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.inference.coefficients.collinearity import vif
 from rstyle.labelled.unlabelled import unlabelled
@@ -164,12 +164,7 @@ class RobustFit(AdditiveErrors, Leverages):
         kept, weights = self.covariance.kept, self.sample.weighted(self.iteration.weights)
         norms = squared_norms(self.layout, kept, self.root_under(self.iteration.weights))
         nearly_one = self.least_squares.nearly_one
-
-        def of_block(block: Block) -> Floats:
-            hat = norms(block) * weights[block.rows]
-            return np.where(hat > nearly_one, 1.0, hat)
-
-        return of_block
+        return lambda block: snapped(norms(block) * weights[block.rows], nearly_one)
 
     def _aliasing(self) -> tuple[Solution, Callable[[Block], Floats | None]]:
         return self.least_squares._aliasing()

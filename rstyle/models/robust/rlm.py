@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from rstyle.core.arguments import choice, count, flag, one_of, positive, public
+from rstyle.core.arguments import choice, count, one_of, positive, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.frame import ModelFrame
@@ -14,7 +14,7 @@ from rstyle.design.matrices import has_names
 from rstyle.design.source import snapshot
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
-from rstyle.fit.fitter import Fitter
+from rstyle.fit.fitter import Fitter, refused
 from rstyle.fit.matrix_call import is_formula, record_either
 from rstyle.fit.starts import starting_values
 from rstyle.models.linear.fit import LinearFit
@@ -63,18 +63,11 @@ def rlm(
     return record_either(rlm, fitter, False, x, y, formula, data, **options).run()
 
 
-def _one_of(*choices: str, **refused: str) -> Any:
+def _one_of(*choices: str, **lacking: str) -> Any:
     def read(name: str, given: Any) -> str:
-        if why := refused.get(chosen := choice(name, given, [*choices, *refused])):
+        if why := lacking.get(chosen := choice(name, given, [*choices, *lacking])):
             raise RStyleError(f'rlm() has no {name}="{chosen}". {why}')
         return chosen
-
-    return read
-
-
-def _refused(why: str) -> Any:
-    def read(name: str, given: Any) -> None:
-        raise RStyleError(f"rlm() has no {name}=. {why}")
 
     return read
 
@@ -113,12 +106,8 @@ class Robust(Fitter):
     acc: Annotated[float, positive] = 1e-4
     test_vec: Annotated[str, _read_test] = "resid"
     method: Annotated[str, _read_method] = "M"
-    w: Annotated[None, _refused("To start from a weighted fit, pass that fit as init=.")] = None
-    lqs_control: Annotated[None, _refused(_NO_SEARCH)] = None
-    # These only steer R's storage.
-    model: Annotated[bool, flag] = True
-    x_ret: Annotated[bool, flag] = True
-    y_ret: Annotated[bool, flag] = False
+    w: Annotated[None, refused("To start from a weighted fit, pass that fit as init=.")] = None
+    lqs_control: Annotated[None, refused(_NO_SEARCH)] = None
 
     def __call__(self, call: Call) -> Fit:
         call.data.in_memory("rlm(), which ranks the residuals at each step,")

@@ -1,7 +1,7 @@
 """What `loess` and `smooth_spline` share: a mean without parameters, and its curve on a plot."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import field, replace
 from typing import Any, NoReturn
 
@@ -14,7 +14,7 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
-from rstyle.design.source import DataSource
+from rstyle.design.source import is_frame
 from rstyle.fit.base import Fit, component
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
@@ -117,7 +117,7 @@ class Smooth(Fit, Drawn):
 
     def evaluated(self, function: Any, newdata: Any) -> Any:
         """A function of points, at the rows of a table or at bare values of the predictors."""
-        if newdata is None or is_table(newdata):
+        if newdata is None or is_frame(newdata):
             return frame_for(self, newdata, None, False).per_row(lambda b: function(b.x().T))
         values = function(self.bare_points(newdata))
         return row_result(values, newdata.index) if has_labels(newdata) else unlabelled(values)
@@ -157,7 +157,3 @@ class Smooth(Fit, Drawn):
         curve, rows = self.points(), self.frame.as_block()
         titles = {"xlab": self.layout.names[0], "ylab": self.frame.design.label(0)}
         return lines(*curve, ax=plot_other(rows.x()[:, 0], rows.y, ax=ax, **titles | graphics))
-
-
-def is_table(given: Any) -> bool:
-    return isinstance(given, Mapping | DataSource) or hasattr(given, "columns")

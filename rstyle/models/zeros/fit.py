@@ -7,7 +7,6 @@ with theirs. As in pscl, it is not among the coefficients.
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
-from inspect import unwrap
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -15,9 +14,9 @@ import pandas as pd
 from scipy import linalg
 
 from rstyle.core.arguments import choice, positions_among, whole_number
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats, Ints, plus_offset
 from rstyle.core.errors import RStyleError
-from rstyle.core.verbs import verb_method
+from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import Prediction, component
@@ -26,7 +25,7 @@ from rstyle.fit.maximum_likelihood import NewtonFit
 from rstyle.fit.separation import Separation
 from rstyle.inference.coefficients.confint import Parm
 from rstyle.inference.coefficients.estimate_tables import estimate_table
-from rstyle.inference.coefficients.tests import coefci, coeftest
+from rstyle.inference.coefficients.tests import coeftest
 from rstyle.inference.design_tables import design_matrix
 from rstyle.inference.means.modes import HasModes
 from rstyle.inference.prediction.new_rows import estimable_only, frame_for, refuse_errors
@@ -109,7 +108,7 @@ class TwoPartFit(NewtonFit, Outcomes, Counts, HasModes):
         count, zero = (draws[:, span] @ x[:, span].T for span in self.spans[:2])
         zero += x[:, self.spans[-1]].sum(axis=1)  # its offset, if it has one
         log_thetas = draws[:, self.spans[-1]].T[..., None]
-        return [count if offset is None else count + offset, zero, *log_thetas]
+        return [plus_offset(count, offset), zero, *log_thetas]
 
     def _fitted_predictors(self, block: Block) -> list[Floats]:
         rows = self.predictors(*self.regressors(block), np.nan_to_num(self.estimates)[None])
@@ -236,27 +235,16 @@ class TwoPartFit(NewtonFit, Outcomes, Counts, HasModes):
 
     @verb_method
     def coeftest(self, vcov: Any = None, df: float | None = None, **options: Any) -> pd.DataFrame:
-        table = unwrap(coeftest)(self, vcov, self._lmtest_df(df), **options)
+        table = shared(coeftest)(self, vcov, df, **options)
         shown = table.iloc[: len(table) - len(self.likelihood.parts_with_theta)]
-        tested_on = self._lmtest_df(df) or np.inf
+        tested_on = self.lmtest_df(vcov) if df is None else df or np.inf
         return estimate_table(
             shown.to_numpy(), shown.index, shown.columns, table.heading, tested_on
         )
 
-    @verb_method
-    def coefci(
-        self,
-        parm: Parm = None,
-        level: float = 0.95,
-        vcov: Any = None,
-        df: float | None = None,
-        **options: Any,
-    ) -> pd.DataFrame:
-        return unwrap(coefci)(self, parm, level, vcov, self._lmtest_df(df), **options)
-
-    def _lmtest_df(self, df: float | None) -> float:
+    def lmtest_df(self, vcov: Any) -> float:
         """It takes t for these fits, though their summary takes z."""
-        return max(self.df_residual, 0) if df is None else df
+        return max(self.df_residual, 0) or np.inf
 
     @verb_method
     def model_matrix(self, model: str = "count") -> pd.DataFrame:

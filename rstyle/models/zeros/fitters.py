@@ -118,9 +118,6 @@ class _TwoPartFitter(Fitter):
     link: Annotated[str, one_of(*LINKS)] = "logit"
     maxit: Annotated[int | None, count] = None
     start: Any = None
-    model: bool = True
-    y: bool = True
-    x: bool = False
     method: str = "BFGS"
     trace: bool = False
     reltol: float = 0

@@ -17,6 +17,7 @@ from rstyle.models.zeros.likelihood import COUNT, PARTS
 from rstyle.printing import numbers
 from rstyle.printing.coefficients import coefficient_table
 from rstyle.printing.models import model_digits, quartile_lines, statistic
+from rstyle.printing.pvalues import PLAIN_LEGEND
 from rstyle.printing.vectors import named_vector
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ class TwoPartSummary(Summary):
             )
             lines += [_heading(fit, part), *body, *[""] * (part == COUNT and not fit.qualifier)]
         if has_stars and (table.values[:, 3] < 0.1).any():
-            lines += ["---", "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1 "]
+            lines += ["---", f"{PLAIN_LEGEND} "]
         lines += [*note_lines(table.covariance_note), ""]
         if (thetas := _thetas(fit, digits)) and fit.qualifier:
             lines.append("Theta: " + ", ".join(f"{part} = {x}" for part, x in thetas.items()))

@@ -8,7 +8,6 @@ import numpy as np
 
 from rstyle.core.arguments import (
     count,
-    flag,
     one_of,
     positions_among,
     positive,
@@ -101,13 +100,12 @@ def loess_control(
 class Loess(SmoothFitter):
     printed_last = _CONTROLS
 
-    model: bool = False
     span: Annotated[float | None, positive] = None
     enp_target: Annotated[float | None, positive] = None
     degree: Annotated[int, lambda name, given: whole_number(name, given, 0, 2)] = 2
     parametric: Any = False
     drop_square: Any = False
-    normalize: Annotated[bool, flag] = True
+    normalize: bool = True
     family: Annotated[str, one_of("gaussian", "symmetric")] = "gaussian"
     method: Annotated[str, one_of("loess")] = "loess"
     control: Annotated[Any, control_of(*_CONTROLS)] = None

@@ -9,9 +9,10 @@ from rstyle.core.arguments import choice, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
+from rstyle.design.source import is_frame
 from rstyle.labelled.components import Components
 from rstyle.labelled.unlabelled import unlabelled
-from rstyle.models.smooth.base import Drawn, Smooth, is_table
+from rstyle.models.smooth.base import Drawn, Smooth
 from rstyle.printing.numbers import format_number
 
 
@@ -67,7 +68,7 @@ class SplineFit(Smooth):
         if x is not None and newdata is not None:
             raise RStyleError("x= and newdata= are the same argument. Give one of them.")
         x, deriv = newdata if x is None else x, whole_number("deriv", deriv, 0, 3)
-        if is_table(x) or (type is not None and choice("type", type, ("response",))):
+        if is_frame(x) or (type is not None and choice("type", type, ("response",))):
             return self.evaluated(lambda points: self.at(points, deriv), x)
         points = np.array([self.found["x"]]) if x is None else self.bare_points(x)
         return SplineValues(x=unlabelled(points[0]), y=unlabelled(self.at(points, deriv)))

@@ -108,7 +108,7 @@ class Spline(SmoothFitter):
     df: Annotated[float | None, number] = None
     spar: Annotated[float | None, lambda name, given: number(name, given, -10, 10)] = None
     lambda_: Annotated[float | None, positive] = None
-    cv: Annotated[bool, flag] = False
+    cv: bool = False
     all_knots: Any = False
     nknots: Any = None
     keep_data: bool = True
