@@ -112,6 +112,12 @@ def one_of(*choices: str) -> Callable[[str, Any], str]:
     return functools.partial(choice, choices=choices)
 
 
+def at_most_one(purpose: str, /, **given: Any) -> None:
+    """Refuse rival arguments, which would each set `purpose`. One that is None is not given."""
+    if len(rivals := [f"{name}=" for name, value in given.items() if value is not None]) > 1:
+        raise RStyleError(f"{rivals[0]} and {rivals[1]} both set {purpose}. Give one of them.")
+
+
 def flag(name: str, value: object) -> bool:
     """True or False; as in R, 1 and 0 count."""
     if not isinstance(value, bool | np.bool_ | int) or value not in (0, 1):

@@ -1,6 +1,6 @@
 """Names for the array types that the layers pass to each other, and places within arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise, starmap
 from typing import Any
 
@@ -19,3 +19,9 @@ def consecutive_spans(widths: Iterable[int], start: int = 0) -> list[slice]:
 
 def plus_offset(eta: Floats, offset: Floats | None) -> Floats:
     return eta if offset is None else eta + offset
+
+
+def pieces_of(stop: int, step: int, start: int = 0) -> Iterator[slice]:
+    """Runs of `step` positions, and of at least one."""
+    step = max(step, 1)
+    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))

@@ -181,6 +181,12 @@ class MemoryFrame(ModelFrame):
     def with_weights(self, weights: Floats) -> Self:
         return replace(self, outcome=replace(self.outcome, weights=weights))
 
+    @property
+    def log_weights(self) -> float:
+        """Their sum over the rows that count, which a likelihood of weighted errors holds."""
+        weights = self.outcome.weights
+        return 0.0 if weights is None else float(np.log(weights[self.counted]).sum())
+
     def other(self, position: int) -> "MemoryFrame":
         values: dict[Any, Value] = {**self.variables, **(self.extras or {})}
         return self.design.other(position).frame(self.rows, values, self.outcome)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats, Ints, pieces_of
 from rstyle.core.threads import in_parallel
 
 _SHARE = 200_000  # rows that pay for a thread
@@ -25,7 +25,7 @@ class SparseTable(NamedTuple):
         count = min(1 + len(rows) // _SHARE, _MOST_SHARES, 1 + len(rows) // (4 * max(shape)))
         step = -(-len(rows) // count)
         ones, shares = np.ones(step * (weights is None)), []
-        for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+        for part in pieces_of(len(rows), step):
             own = ones[: len(rows[part])] if weights is None else weights[part]
             shares.append(coo_array((own, (rows[part], columns[part])), shape))
         return cls(shares)

@@ -15,6 +15,7 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import UsedRows
 from rstyle.fit.base import Fit
+from rstyle.fit.capabilities import Dispersed
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.influence.deletion import Deletion
@@ -88,6 +89,8 @@ def augment(
     if isinstance(fit, LinearPredictor) or type_residuals:
         residuals = resid(require("augment", fit, LinearPredictor), type_residuals)
         added[".resid"] = np.asarray(residuals)
+    elif isinstance(fit, Dispersed):
+        added[".resid"] = np.asarray(fit.frame.per_row(fit.response_residuals))
     if isinstance(fit, WorkingProblem):
         added |= _influence(fit, type_residuals == "pearson")
     if data is not None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, number
+from rstyle.core.arguments import at_most_one, choice, number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.room import require_dense_room
@@ -90,8 +90,7 @@ def vcovPL(
     chosen, scores = kernel_named(kernel), counted_scores("vcovPL", fit)
     units, times = _units_and_times("vcovPL", fit, cluster, order_by)
     periods = int(times.max()) + 1
-    if bw is not None and lag is not None:
-        raise RStyleError("lag= and bw= both set the bandwidth. Give one of them.")
+    at_most_one("the bandwidth", lag=lag, bw=bw)
     if bw is None:
         if lag is None or isinstance(lag, str):
             lag = _LAG_RULES[choice("lag", lag or "NW1987", tuple(_LAG_RULES))](periods)

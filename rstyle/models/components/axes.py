@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from scipy.linalg import lapack
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, pieces_of
 from rstyle.core.threads import in_parallel
 from rstyle.numerics.triangle import combine, reduce_rows
 
@@ -15,7 +15,7 @@ _PANEL = 32
 
 def row_blocks(rows: int, columns: int, first: int = 0) -> list[slice]:
     step = max(_BLOCK_CELLS // columns, 4 * columns)
-    return [slice(i, i + step) for i in range(first, rows, step)]
+    return list(pieces_of(rows, step, first))
 
 
 def condensed(x: Floats, center: Floats) -> Floats:

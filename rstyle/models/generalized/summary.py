@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from rstyle.core.errors import RStyleError
+from rstyle.core.arguments import at_most_one
 from rstyle.inference.coefficients.summary import WorkingSummary
 from rstyle.inference.coefficients.table import CoefficientTable
 from rstyle.inference.covariance.choice import covariance_for
@@ -86,8 +86,7 @@ def summarise(
     signif_stars: bool | None = None,
 ) -> GeneralizedSummary:
     """The Wald tests, the deviances and the AIC. `help(summary)` explains the arguments."""
-    if dispersion is not None and vcov is not None:
-        raise RStyleError("dispersion= and vcov= both set the standard errors. Give one of them.")
+    at_most_one("the standard errors", dispersion=dispersion, vcov=vcov)
     fit = fit.at_dispersion(dispersion)
     return GeneralizedSummary.of(
         *(fit, covariance_for(fit, vcov), correlation, digits, signif_stars),

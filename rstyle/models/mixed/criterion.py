@@ -45,8 +45,7 @@ class Criterion:
         self.gram = np.zeros((solution.rank + 1,) * 2)
         self.sides = z.transposed_times(self._weighted_and_counted, solution.rank + 1)
         self.products = z.products(lambda block: block.weights)
-        weights = z.frame.outcome.weights
-        self._log_weights = 0.0 if weights is None else np.log(weights[z.frame.counted]).sum()
+        self._log_weights = z.frame.log_weights
 
     def with_restriction(self, is_restricted: bool) -> Self:
         other = copy.copy(self)

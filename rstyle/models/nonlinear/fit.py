@@ -34,7 +34,6 @@ from rstyle.numerics.significance import f_p
 from rstyle.printing.models import model_digits
 from rstyle.printing.numbers import format_number, format_numbers
 from rstyle.printing.vectors import named_vector
-from rstyle.report.augment import augment
 from rstyle.rlang.syntax.deparse import deparse, deparse_lines
 
 _NO_TERMS = (
@@ -144,9 +143,7 @@ class NonlinearFit(Profiled, Leverages, Outcomes, Dispersed):
         return GAUSSIAN.draw(mu, nuisance, generator)
 
     def log_likelihood(self) -> float:
-        frame = self.frame.in_memory("nls()")
-        weights, rows = frame.outcome.weights, frame.nobs
-        log_weights = 0 if weights is None else np.log(weights[frame.counted]).sum()
+        log_weights, rows = self.frame.in_memory("nls()").log_weights, self.frame.nobs
         with np.errstate(divide="ignore"):
             log_variance = np.log(2 * math.pi * self.residual_deviance / rows)
         return float(log_weights - rows * (log_variance + 1)) / 2
@@ -206,13 +203,6 @@ class NonlinearFit(Profiled, Leverages, Outcomes, Dispersed):
         if choice("type", type, ("response", "pearson")) == "response":
             return self.frame.per_row(self.response_residuals)
         return self.frame.per_row(lambda b: self._weighted_residuals(b) / self.dispersion**0.5)
-
-    @verb_method
-    def augment(self, data: Any = None, newdata: Any = None) -> pd.DataFrame:
-        table = shared(augment)(self, data, newdata)
-        if newdata is None:
-            table[".resid"] = np.asarray(self.residuals if data is None else self.resid())
-        return table
 
     @verb_method
     def anova(self, *others: Any, test: str = "F") -> pd.DataFrame:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from rstyle.core.arrays import Floats, Mask
+from rstyle.core.arrays import Floats, Mask, pieces_of
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.models.nonlinear.curve import Curve, CurveOnRows
 from rstyle.numerics.triangle import combine, of_columns, reduce_rows
@@ -57,8 +57,8 @@ class SumOfSquares:
         centred = self.y - (self.y.mean() if roots is None else np.average(self.y, None, roots**2))
         self.about_mean = float(np.linalg.norm(centred if roots is None else centred * roots)) ** 2
         self.chunks = []
-        for first in range(0, len(self.y), _CHUNK):
-            y = self.y[rows := slice(first, first + _CHUNK)]
+        for rows in pieces_of(len(self.y), _CHUNK):
+            y = self.y[rows]
             on_rows = CurveOnRows(curve, [each[rows] for each in columns], len(y))
             self.chunks.append((on_rows, y, None if roots is None else roots[rows]))
 

@@ -32,7 +32,6 @@ from rstyle.models.panel.shape import Shape
 from rstyle.models.panel.summary import fit_lines, summarise
 from rstyle.numerics.absorption import Effects
 from rstyle.numerics.covariance import Covariance, column_squares
-from rstyle.report.augment import augment
 
 
 class PanelFit(Leverages, Absorbing, Dispersed):
@@ -236,15 +235,6 @@ class PanelFit(Leverages, Absorbing, Dispersed):
         if newdata is None and self.settings.model in ("between", "fd") and not (args or kwargs):
             return self.fitted()
         return shared(predict)(self, newdata, *args, **kwargs)
-
-    @verb_method
-    def augment(self, data: Any = None, newdata: Any = None) -> pd.DataFrame:
-        table: pd.DataFrame = shared(augment)(self, data, newdata)
-        if newdata is None:
-            residuals = self.frame.collect(self.response_residuals)
-            is_padded = len(table) > len(residuals)
-            table[".resid"] = self.frame.rows.padding(residuals)[0] if is_padded else residuals
-        return table
 
     @verb_method
     def coef(self, complete: bool = False) -> pd.Series:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from rstyle.core.arguments import at_most_one
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import shared, verb_method
@@ -126,9 +127,8 @@ class QuantileFit(AdditiveErrors, HasLikelihood, Scores):
         """Of asymmetric Laplace errors, at their best scale, which a row's weight divides."""
         if not self.rho:
             return math.inf
-        n, tau, weights = self.frame.nobs, self.tau, self.frame.outcome.weights
-        scales = 0 if weights is None else float(np.log(weights[self.frame.counted]).sum())
-        return n * (math.log(tau * (1 - tau) * n / self.rho) - 1) + scales
+        n, tau = self.frame.nobs, self.tau
+        return n * (math.log(tau * (1 - tau) * n / self.rho) - 1) + self.frame.log_weights
 
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         likelihood = self.log_likelihood()
@@ -161,8 +161,7 @@ class QuantileFit(AdditiveErrors, HasLikelihood, Scores):
         **how: Any,
     ) -> Any:
         """`se` is quantreg's name for `vcov`, and "higher" its name for the upper limit."""
-        if se is not None and vcov is not None:
-            raise RStyleError("se= and vcov= both set the standard errors. Give one of them.")
+        at_most_one("the standard errors", se=se, vcov=vcov)
         found = shared(predict)(self, newdata, se_fit, vcov=vcov if se is None else se, **how)
         table = found.fit if se_fit else found
         if list(getattr(table, "columns", ())) == ["fit", "lwr", "upr"]:

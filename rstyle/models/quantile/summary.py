@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, confidence_level, significant_digits
+from rstyle.core.arguments import at_most_one, choice, confidence_level, significant_digits
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.settings import current
@@ -177,8 +177,7 @@ def summarise(
     given = {"alpha": alpha, "iid": iid, "tcrit": tcrit, "R": R, "bsmethod": bsmethod, "mofn": mofn}
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     parts, digits = fit.parts, significant_digits(digits)
-    if se is not None and vcov is not None:
-        raise RStyleError("se= and vcov= both set the standard errors. Give one of them.")
+    at_most_one("the standard errors", se=se, vcov=vcov)
     if se is None:
         is_small = fit.frame.nobs <= _MOST_ROWS_FOR_RANKS
         se = "rank" if is_small and not covariance and vcov is None else "nid"

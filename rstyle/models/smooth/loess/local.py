@@ -4,13 +4,12 @@ Points are columns here: an array of them is predictors by rows.
 """
 
 import itertools
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Ints, Mask
+from rstyle.core.arrays import Floats, Ints, Mask, pieces_of
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.frozen import Frozen
 from rstyle.core.threads import in_parallel
@@ -169,11 +168,6 @@ class LocalFits(NamedTuple):
                 "lower degree=."
             )
         return self
-
-
-def pieces_of(stop: int, step: int, start: int = 0) -> Iterator[slice]:
-    step = max(step, 1)
-    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
 
 
 def _sum_of_squares(gaps: list[Floats]) -> Floats:

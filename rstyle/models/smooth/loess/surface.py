@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rstyle.core.arrays import Floats, Ints, Mask
+from rstyle.core.arrays import Floats, Ints, Mask, pieces_of
 from rstyle.core.frozen import Frozen
 from rstyle.core.room import require_dense_room
 from rstyle.core.threads import serial_blas
-from rstyle.models.smooth.loess.local import LocalFits, Neighbourhoods, pieces_of
+from rstyle.models.smooth.loess.local import LocalFits, Neighbourhoods
 from rstyle.models.smooth.loess.tree import Tree, grow
 
 _POINTS = 8192  # that are interpolated at once

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import count, flag, number, positive, public, whole_number
+from rstyle.core.arguments import at_most_one, count, flag, number, positive, public, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
@@ -120,8 +120,7 @@ class Spline(SmoothFitter):
     @serial_blas()
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")  # at a leverage of 1
     def __call__(self, call: Call) -> SplineFit:
-        if sum(each is not None for each in (self.df, self.spar, self.lambda_)) > 1:
-            raise RStyleError("df=, spar= and lambda_= each set the smoothness. Give one of them.")
+        at_most_one("the smoothness", df=self.df, spar=self.spar, lambda_=self.lambda_)
         frame, (x,) = self.rows(call, most=1)
         rows = frame.as_block()
         w = rows.or_ones(rows.weights)
