@@ -2,7 +2,9 @@
 
 import doctest
 import re
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 LINK = re.compile(r"\]\(([^)\s]+)\)")
+REFERENCE = SimpleNamespace(**runpy.run_path(str(ROOT / "docs/mkdocs/reference.py")))
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -26,21 +29,53 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def indexed():
-    """Each name in the index, with the page that its row links to."""
-    for row in prose(ROOT / "docs/index-of-functions.md").splitlines():
-        if row.startswith("|") and (link := LINK.search(row)):
-            for name in re.findall(r"`(\w+)`", row.split("|")[2]):
-                yield name, ROOT / "docs" / link[1].partition("#")[0]
-
-
 def test_the_index_has_every_exported_name_once():
-    assert sorted(name for name, _ in indexed()) == sorted(rstyle.__all__)
+    apart = ["rstyle.df", "rstyle.dt", "rstyle.test"]
+    assert sorted(entry.name for entry in REFERENCE.entries()) == sorted(rstyle.__all__ + apart)
+
+
+def test_the_index_pairs_each_name_with_rs():
+    """A reference page takes R's name from the same position in the row."""
+    pairs = {(e.name.removeprefix("rstyle."), e.r_name) for e in REFERENCE.entries() if e.r_name}
+    renamed = {(name, r_name) for name, r_name in pairs if name != r_name.replace(".", "_")}
+    assert renamed == {("read_rds", "readRDS"), ("plot_ci", "ci.plot")}
+
+
+def test_the_index_says_what_it_has_of_each_package():
+    section = prose(REFERENCE.INDEX).partition("## By R package")[2].partition("\n## ")[0]
+    listed = ", ".join(re.findall(r"^\| (.*?) \|", section, re.M)).split(", ")
+    assert {entry.package for entry in REFERENCE.entries()} - {*listed} == {REFERENCE.OWN}
 
 
 def test_the_page_that_the_index_names_speaks_of_the_function():
-    texts = {page: page.read_text("utf-8") for page in PAGES}
-    assert not [name for name, page in indexed() if not re.search(rf"\b{name}\b", texts[page])]
+    texts = {page.name: page.read_text("utf-8") for page in PAGES}
+    for entry in REFERENCE.entries():
+        name = entry.name.removeprefix("rstyle.")
+        assert re.search(rf"\b{name}\b", texts[entry.link.partition("#")[0]]), name
+
+
+def test_reference_pages_stay_apart_where_file_names_ignore_case():
+    paths = [entry.path.lower() for entry in REFERENCE.FUNCTIONS.values()]
+    assert len(set(paths)) == len(paths)
+
+
+def test_a_reference_page_has_the_call_the_arguments_the_example_and_the_origin():
+    page = REFERENCE.function_page(REFERENCE.FUNCTIONS["polr"])
+    assert "```python\npolr(formula, data=None, " in page
+    assert "\n`weights`\n:   how many observations" in page
+    assert "those of [`lm`](../../reference/base/lm.md)" in page
+    assert "```pycon\n>>> polr(" in page
+    assert "In R: `polr`, from MASS." in page
+    assert "(../../docs/categories.md)" in page
+
+
+@pytest.mark.parametrize(
+    ("formula", "package"), [("dist ~ s(speed)", "pygam"), ("Surv(dist) ~ speed", "lifelines")]
+)
+def test_a_formula_for_a_model_that_is_left_out_gets_the_advice_of_the_index(formula, package):
+    assert f"| `{package}` |" in prose(REFERENCE.INDEX)
+    with pytest.raises(rstyle.RStyleError, match=f"use {package}"):
+        rstyle.lm(formula, rstyle.data("cars"))
 
 
 def test_every_exported_function_and_class_has_an_example():
