@@ -70,7 +70,11 @@ _ELSEWHERE = {
     "Error": "Error strata are not supported here: they are for aov().",
     **dict.fromkeys(["rownames", "row.names"], "Only a frame's own will do, as in rownames(d)."),
     "dgamma": "Compute it as a column.",  # which is no slip for digamma
-    **dict.fromkeys(["s", "lo", "te"], "Smoothers are not supported; use ns(x, df) or bs(x, df)."),
+    **dict.fromkeys(
+        ["s", "lo", "te"],
+        "Smoothers are not supported; use ns(x, df) or bs(x, df). For a GAM, use pygam.",
+    ),
+    "Surv": "Survival models are not supported; for those, use lifelines.",
 }
 
 # Nested, so that a long sum does not copy all its earlier steps for each term.
