@@ -35,6 +35,7 @@ R_HELPERS = """
 library(splines)
 shown <- function(x) { print(x); x }
 drawn <- function(code) { png(tempfile(), 800, 660); par(mfrow = c(2, 2)); code; dev.off() }
+drawn_alone <- function(code) { png(tempfile(), 560, 420); code; dev.off() }
 draws <- function(fit) MASS::mvrnorm(1000, coef(fit), vcov(fit))
 typical <- function(fit, ...) {
   centre <- function(v) if (is.numeric(v)) mean(v, na.rm = TRUE) else names(which.max(table(v)))
@@ -266,12 +267,16 @@ EXPORTS = [
     *(
         Job(
             f"drawn({verb}(fit, id=False))",
-            f"drawn(car::{verb}(fit, id = FALSE))",
+            f"{page}(car::{verb}(fit, id = FALSE))",
             sizes=SMALLER,
             designs=ONE,
             tolerance=None,
         )
-        for verb in ("crPlots", "influencePlot", "qqPlot")
+        for verb, page in (
+            ("crPlots", "drawn"),
+            ("influencePlot", "drawn_alone"),
+            ("qqPlot", "drawn_alone"),
+        )
     ),
     Job(
         "residualPlots(fit, plot=False)",
@@ -294,7 +299,7 @@ EXPORTS = [
     *(
         Job(
             f"drawn({call})",
-            f"drawn(print(marginaleffects::{call}))",
+            f"drawn_alone(print(marginaleffects::{call}))",
             sizes=SMALLER,
             designs=ONE,
             tolerance=None,

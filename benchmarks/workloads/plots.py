@@ -1,4 +1,4 @@
-"""Plots of data, drawn as far as the pixels."""
+"""Plots of data, drawn as far as a PNG file, which has as many pixels in R as here."""
 
 import re
 from typing import Any
@@ -56,7 +56,7 @@ def workload(r: str, plot: Side, rows: int) -> Workload:
         f"{', '.join(re.findall(r_call, r))}, {rows:,} rows",
         lambda d: drawn(plot(d)),
         data,
-        r=f"drawn({r})",
+        r=f"drawn_alone({r})",
         r_setup=R_HELPERS,
         tolerance=None,
     )

@@ -1,5 +1,6 @@
 """What is added to the last plot: lines, points, segments, a rug, text and titles."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -190,13 +191,14 @@ def segments(
     if vectors := {name: ends[name] for name, value in values.items() if len(value) != 1}:
         values |= zip(vectors, paired(vectors)[1], strict=True)
     columns = np.broadcast_arrays(*(Variable(*named).positions for named in values.items()))
-    pens = line_styles(look, len(columns[0]))
+    cycle = math.lcm(len(colours(look.col)), np.size(look.lty) or 1, np.size(look.lwd))
+    pens = line_styles(look, min(len(columns[0]), cycle))  # a collection recycles them
     ax = last_axes("segments", ax)
     if pens:
         styles: dict[str, Any] = {key: [pen[key] for pen in pens] for key in pens[0]}
-        ax.add_collection(
-            LineCollection(list(np.column_stack(columns).reshape(-1, 2, 2)), **styles)
-        )
+        corners = np.column_stack(columns).reshape(-1, 2)
+        ax.add_collection(LineCollection(list(corners.reshape(-1, 2, 2)), **styles), autolim=False)
+        ax.update_datalim(corners)
         ax.autoscale_view()
     return ax
 

@@ -94,7 +94,7 @@ def new_page(layout: Par, inches: tuple[float, float] | None = None) -> Iterator
     """The panels of a new figure, each made when it is asked for."""
     from matplotlib import pyplot
 
-    from rstyle.graphics.figures import Page, Panel, SpacedTicks
+    from rstyle.graphics.figures import Page, Panel, SpacedTicks, VisibleTicks
 
     rows, columns = layout.mfrow
     width, height = inches or (_LONE_INCHES if rows * columns == 1 else _PANEL_INCHES)
@@ -109,8 +109,9 @@ def new_page(layout: Par, inches: tuple[float, float] | None = None) -> Iterator
         ax.spines[:].set(color=INK, linewidth=0.7)
         ax.tick_params(labelsize=9, length=3, width=0.7, colors=INK)
         ax.ticklabel_format(useOffset=False, scilimits=(-5, 7))
-        ax.xaxis.set_major_locator(SpacedTicks())
-        ax.xaxis.isDefault_majloc = True  # so that dates still bring their own
+        for axis, ticks in ((ax.xaxis, SpacedTicks()), (ax.yaxis, VisibleTicks())):
+            axis.set_major_locator(ticks)
+            axis.isDefault_majloc = True  # so that dates still bring their own
         ax.margins(0.04)
         yield ax
 

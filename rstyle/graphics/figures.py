@@ -1,11 +1,15 @@
 """The figure, axes and tick classes. Importing this module loads matplotlib."""
 
+import contextlib
 import traceback
 import weakref
+from collections.abc import Callable
 from typing import Any
 
-from matplotlib import pyplot
+import numpy as np
+from matplotlib import pyplot, rcParams
 from matplotlib.axes import Axes
+from matplotlib.axis import XAxis, YAxis
 from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator
 
@@ -37,6 +41,31 @@ def bring_forward(figure: Any) -> None:
 class Page(Figure):
     """A figure that a notebook shows once, when the cell ends, even if it is the cell's value."""
 
+    measured: dict[Any, Any] | None = None  # by its axes, in the course of one drawing
+    _put_off: Any = None  # a layout engine that waits for the drawing
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """Lay out while drawing, as on a screen. Matplotlib would draw twice, which only
+        cropping needs."""
+        engine = self.get_layout_engine()
+        if engine is None or options.get("bbox_inches") or rcParams["savefig.bbox"]:
+            return super().savefig(fname, **options)
+        self._layout_engine, self._put_off = None, engine
+        try:
+            return super().savefig(fname, **options)
+        finally:
+            self._layout_engine, self._put_off = engine, None
+
+    def draw(self, renderer: Any) -> None:
+        self.measured = {}
+        try:
+            if self._put_off and self.axes:
+                with contextlib.suppress(ValueError):  # as matplotlib does, in too small a figure
+                    self._put_off.execute(self)
+            super().draw(renderer)
+        finally:
+            self.measured = None
+
     def _ipython_display_(self) -> None:
         modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None))
         if "IPython.core.displayhook" not in modules:
@@ -44,26 +73,77 @@ class Page(Figure):
         bring_forward(self)
 
 
+def _once_in_place(method: Callable[..., Any]) -> Any:
+    """Matplotlib places and measures the ticks of an axis some twenty times in one drawing.
+    Nothing edits them meanwhile, so the last answer holds until the axis moves."""
+
+    def remembered(axis: Any, *arguments: Any) -> Any:
+        measured = getattr(axis.figure, "measured", None)
+        if measured is None:
+            return method(axis, *arguments)
+        place = axis.axes.bbox.get_points().round(6).tolist(), axis.get_view_interval().tolist()
+        key, question = (axis, method), (place, arguments)
+        if key not in measured or measured[key][0] != question:
+            measured[key] = question, method(axis, *arguments)
+        return measured[key][1]
+
+    return remembered
+
+
+class _MeasuredOnce:
+    """These two are private in matplotlib. If it drops them, only the saving is lost."""
+
+    @_once_in_place
+    def _update_ticks(self) -> Any:
+        return super()._update_ticks()  # type: ignore[misc]
+
+    @_once_in_place
+    def _get_ticklabel_bboxes(self, *arguments: Any) -> Any:
+        return super()._get_ticklabel_bboxes(*arguments)  # type: ignore[misc]
+
+
+class _Across(_MeasuredOnce, XAxis):
+    pass
+
+
+class _Up(_MeasuredOnce, YAxis):
+    pass
+
+
 class Panel(Axes):
     """Axes that a notebook shows as their figure, and not as a line of text."""
+
+    def _init_axis(self) -> None:
+        self.xaxis, self.yaxis = _Across(self, clear=False), _Up(self, clear=False)
+        for side, spine in self.spines.items():
+            spine.register_axis(self.xaxis if side in ("bottom", "top") else self.yaxis)
 
     def _ipython_display_(self) -> None:
         bring_forward(figure_of(self))
 
 
-class SpacedTicks(AutoLocator):
+class VisibleTicks(AutoLocator):
+    """Matplotlib's ticks, less the one beyond each end, which it would build and never draw."""
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        ticks = np.asarray(super().__call__())
+        low, high = sorted(axis.get_view_interval())
+        slack = 1e-10 * (high - low)
+        return ticks[(low - slack <= ticks) & (ticks <= high + slack)]
+
+
+class SpacedTicks(VisibleTicks):
     """Matplotlib leaves room for numbers of about four digits. Longer ones get fewer ticks."""
 
     def __call__(self) -> Any:
         axis: Any = self.axis
         ticks = super().__call__()
-        low, high = sorted(axis.get_view_interval())
-        inside = [tick for tick in ticks if low <= tick <= high]
-        digits = max(map(len, axis.get_major_formatter().format_ticks(inside)), default=0)
+        digits = max(map(len, axis.get_major_formatter().format_ticks(ticks)), default=0)
         # The tick space counts labels of three ems, and a digit takes nearly two thirds of one.
         room = max(axis.get_tick_space(), 1) * 3 / (0.64 * digits + 0.6)
-        if len(inside) <= max(room, 2):
+        if len(ticks) <= max(room, 2):
             return ticks
         fewer = AutoLocator()
         fewer.set_params(nbins=max(int(room), 2))
-        return fewer.tick_values(low, high)
+        return fewer.tick_values(*sorted(axis.get_view_interval()))
