@@ -19,7 +19,6 @@ from rstyle.datasets.bundled import VALUES, files_in
 from rstyle.datasets.catalogue import data
 from rstyle.families.names import FAMILIES
 from rstyle.inference.coefficients.summary import summary
-from rstyle.inference.influence.plots import plot
 from rstyle.io.tables import read_any, refuse_options
 from rstyle.printing.names import make_name
 
@@ -149,7 +148,7 @@ def _save_diagnostics(fit: Any, path: str) -> None:
     from matplotlib import pyplot
 
     pyplot.switch_backend("agg")  # it needs no display
-    plot(fit)
+    fit.plot()
     figure = pyplot.gcf()
     try:
         figure.savefig(path, dpi=200)

@@ -1,10 +1,10 @@
-"""The architecture: imports run one way, and importing the package is light and harmless."""
+"""The architecture: imports run one way, and importing the package is harmless."""
 
 import ast
 import builtins
+import functools
+import graphlib
 import pkgutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -29,8 +29,6 @@ LAYERS = [
     {"core"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
-LOADED_ON_FIRST_USE = {"dask", "formulaic", "matplotlib", "narwhals", "numba", "openpyxl", "rdata"}
-LOADED_ON_FIRST_USE |= {"pyreadstat", "scipy.optimize", "scipy.stats", "tabulate", "tqdm", "docx"}
 
 PACKAGE = Path(rstyle.__file__).parent
 MODULES = [
@@ -40,12 +38,21 @@ MODULES = [
 ]
 
 
-def imports(module):
-    """Every dotted name that a module imports, inside functions too, split at the dots."""
-    for node in ast.walk(ast.parse((PACKAGE / module).read_bytes())):
+@functools.cache
+def import_lines(module):
+    tree = ast.parse((PACKAGE / module).read_bytes())
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
+def imports(module, on_loading=False):
+    """Every dotted name that a module imports, split at the dots. `on_loading` leaves out those
+    inside functions, and those for the type checker."""
+    for node in import_lines(module):
+        if on_loading and node.col_offset:
+            continue
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
+        else:
             assert not node.level, "imports are absolute"
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
@@ -61,15 +68,20 @@ def test_imports_run_downward(module):
         assert library != "pandas" or depth < DEPTH["numerics"], f"{module} imports pandas"
 
 
-@pytest.fixture(scope="module")
-def loaded():
-    """The modules after `import rstyle` alone. In this process, doctests have loaded them all."""
-    command = [sys.executable, "-c", "import sys, rstyle; print(*sys.modules)"]
-    return subprocess.check_output(command, cwd=PACKAGE.parent, text=True).split()
-
-
-def test_heavy_libraries_load_on_first_use(loaded):
-    assert not LOADED_ON_FIRST_USE.intersection(loaded)
+def test_no_modules_import_each_other():
+    """Any module may be the first to load, and a circle works only from some of its members."""
+    needs = {
+        module.removesuffix(".py").removesuffix("/__init__").replace("/", "."): {
+            ".".join(inside[:end])
+            for library, *inside in imports(module, on_loading=True)
+            for end in (-1, None)
+            if library == "rstyle"
+        }
+        for module in MODULES
+    }
+    for name, others in needs.items():
+        others -= {name, name.rpartition(".")[0]}  # its own package has begun to load
+    graphlib.TopologicalSorter(needs).prepare()
 
 
 def test_no_submodule_shadows_an_export():

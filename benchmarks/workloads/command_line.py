@@ -1,4 +1,4 @@
-"""The command line, start-up included, on a CSV file. Both sides print the summary."""
+"""Whole processes: imports, and the command line, where both sides print the summary."""
 
 import functools
 
@@ -32,6 +32,15 @@ def workload(design, rows, response, fitter, flags):
 
 
 WORKLOADS = [
+    *(
+        Workload(
+            line,
+            rstyle=python("-c", line),
+            peers={"pandas and scipy.linalg": python("-c", "import pandas, scipy.linalg")},
+            within=0.2,
+        )
+        for line in ("import rstyle", "from rstyle import lm, summary", "from rstyle import *")
+    ),
     Workload(
         "command line on mtcars",
         rstyle=python("-m", "rstyle", FORMULA, "mtcars"),

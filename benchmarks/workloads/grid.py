@@ -49,7 +49,7 @@ def afresh(fit: rstyle.Fit) -> rstyle.Fit:
     return replace(fit)
 
 
-NAMES = {**vars(rstyle), "shown": shown, "drawn": drawn}
+NAMES = {name: getattr(rstyle, name) for name in dir(rstyle)} | {"shown": shown, "drawn": drawn}
 
 
 def filled(text: str, design: Design) -> str:
@@ -155,7 +155,7 @@ def left_out() -> list[str]:
     fitters = {
         name
         for name in rstyle.__all__
-        if inspect.isfunction(value := vars(rstyle)[name])
+        if inspect.isfunction(value := NAMES[name])
         and value.__module__.startswith("rstyle.models.")
         and "data" in inspect.signature(value).parameters
     }

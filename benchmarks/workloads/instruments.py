@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-import rstyle
 from benchmarks.workload import FIXEST, Workload
+from benchmarks.workloads.grid import NAMES
 from rstyle import ivreg, lm, summary
 
 EXOGENOUS = "x1 + x2 + x3 + x4"
@@ -61,7 +61,7 @@ def covariance(rows: int, python: str, r: str, **peers) -> Workload:
     return Workload(
         f"lm and {python}, {rows:,} rows",
         data=market(rows),
-        rstyle=lambda d: eval(code, vars(rstyle), {"fit": lm(formula, d)}),
+        rstyle=lambda d: eval(code, NAMES, {"fit": lm(formula, d)}),
         r=f"fit <- lm({formula}, d); {r}",
         r_setup="library(sandwich)",
         peers=peers,

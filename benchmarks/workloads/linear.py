@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.peers import scikit_learn_lm
-from benchmarks.workload import FIXEST, Workload, python
+from benchmarks.workload import FIXEST, Workload
 from rstyle import data, lm, predict, summary
 
 
@@ -125,11 +125,5 @@ WORKLOADS = [
         rstyle=lambda d, new: predict(lm("y ~ .", d), new, interval="prediction").iloc[-1].tolist(),
         r="unname(predict(lm(y ~ ., d), new, interval = 'prediction')[1e6, ])",
         target=4,
-    ),
-    Workload(
-        "import rstyle",
-        rstyle=python("-c", "import rstyle"),
-        peers={"pandas and scipy.linalg": python("-c", "import pandas, scipy.linalg")},
-        within=0.2,
     ),
 ]

@@ -33,7 +33,7 @@ def cores() -> int:
 
 @functools.cache
 def _libraries() -> Any:
-    """It knows only the libraries loaded by now, and `import rstyle` loads NumPy's and SciPy's."""
+    import scipy.linalg  # noqa: F401 (the controller knows only the libraries loaded by now)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NoReturn, TypeVar, cast
 
 from rstyle.core.arguments import checked
 from rstyle.core.errors import RStyleError, type_name
+from rstyle.core.exports import VERBS, export
 from rstyle.core.members import NamedList, NoComponent
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -25,6 +26,24 @@ class Subject(NamedList):
     def why_not(self) -> str:
         """What a refusal says of a subject that lacks a capability."""
         raise NotImplementedError
+
+
+class ExportAsMethod:
+    """An exported function as a method, whose module is imported when it is first asked for."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, subject: object, kind: type | None = None) -> Any:
+        return Method(export(self.name)).__get__(subject)
+
+
+for _name in VERBS:
+    setattr(Subject, _name, ExportAsMethod(_name))  # until `verb` puts the method itself there
+
+
+def verb_names() -> list[str]:
+    return [n for n, each in vars(Subject).items() if isinstance(each, Method | ExportAsMethod)]
 
 
 def require(verb: str, subject: object, capability: Callable[..., T]) -> T:

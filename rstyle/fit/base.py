@@ -12,7 +12,7 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.frozen import Frozen
-from rstyle.core.verbs import Method, Subject
+from rstyle.core.verbs import Subject, verb_names
 from rstyle.design.block import Block
 from rstyle.design.column_keys import column_keys
 from rstyle.design.frame import ModelFrame
@@ -271,10 +271,9 @@ class Fit(Frozen, Subject, ABC):
 
     def __dir__(self) -> list[str]:
         """What users reach for. The interface is left out."""
-        kind = type(self)
-        verbs = [name for name, each in vars(Subject).items() if isinstance(each, Method)]
-        own = [name for name in dir(kind) if isinstance(getattr(kind, name), component)]
-        return [*own, *({"call", "family"} & vars(self).keys()), *self.found, *verbs]
+        members = {n: each for kind in type(self).__mro__[::-1] for n, each in vars(kind).items()}
+        own = [name for name, each in members.items() if isinstance(each, component)]
+        return [*own, *({"call", "family"} & vars(self).keys()), *self.found, *verb_names()]
 
 
 def _every_row(x: Floats) -> Mask:

@@ -103,10 +103,6 @@ def phtest(
     return htest(title, formula, p, {"chisq": chisq}, {"df": df}, alternative=_INCONSISTENT)
 
 
-for _test in (pFtest, phtest):  # as methods too
-    setattr(PanelFit, _test.__name__, _test)
-
-
 def _by_contrast(first: PanelFit, second: PanelFit) -> tuple[float, int]:
     names = [n for n in first.kept_names if n in second.kept_names and n != "(Intercept)"]
     if not names:

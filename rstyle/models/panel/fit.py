@@ -12,7 +12,7 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints, Mask, plus_offset
 from rstyle.core.errors import RStyleError, listing, silenced
-from rstyle.core.verbs import shared, verb_method
+from rstyle.core.verbs import ExportAsMethod, shared, verb_method
 from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.base import component
@@ -50,6 +50,8 @@ class PanelFit(Leverages, Absorbing, Dispersed):
     summary = verb_method(summarise)
     vcovHC = verb_method(panel_covariance)
     fixef = verb_method(fixed_effects)
+    pFtest = ExportAsMethod("pFtest")
+    phtest = ExportAsMethod("phtest")
 
     @classmethod
     def of(
