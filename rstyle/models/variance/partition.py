@@ -111,8 +111,8 @@ def terms_lines(
     terms, df, _ = first.rows()
     squares = np.array([part.rows()[2] for part in parts])
     has_terms = len(terms) > bool(first.df_residual)
-    shown = zapsmall(squares.ravel()) if has_terms else squares.ravel()
-    cells = np.reshape(format_numbers(shown), squares.shape)
+    shown = np.reshape(zapsmall(squares.ravel()), squares.shape) if has_terms else squares
+    cells = [format_numbers(row) for row in shown]
     columns = np.vstack([cells, [f"{each:.0f}" for each in df]]).T.tolist()
     lines = ["Terms:", *matrix_lines(columns, [*names, "Deg. of Freedom"], terms), ""]
     if first.df_residual:
