@@ -1,34 +1,28 @@
-"""python -m tests.differential --models N --seed S. Exits with 1 if a difference is unexplained."""
+"""Compares rstyle with R on random models. Exits with 1 if a difference is unexplained."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Iterable
+from functools import partial
 
-from . import recorded
-from .classical import draw_tests
-from .components import draw_components
-from .dice import Dice
-from .faults import LEAST_SHARE, Score, plant_in_trial
-from .fitters import FITTERS
-from .judge import UNEXPLAINED, Judge
-from .models import draw_trial
-from .panels import draw_panel
-from .r_side import R
-from .report import Tally, show_in_full, show_unexplained
-from .smooths import draw_smooth
-from .trial import Trial
+from . import recorded, workers
+from .faults import LEAST_SHARE, Score
+from .judge import Result
+from .report import Outcome, Tally
+from .subjects import SUBJECTS, subject_of
+
+_TABLE_EVERY = 2000
 
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m tests.differential", description=__doc__)
     parser.add_argument("--models", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--datasets", action="store_true", help="use R's data frames, in turn")
-    parser.add_argument("--fitter", choices=[fitter.name for fitter in FITTERS])
-    parser.add_argument("--tests", action="store_true", help="draw classical tests, not models")
-    parser.add_argument("--panels", action="store_true", help="draw panel and instrument models")
-    parser.add_argument("--smooths", action="store_true", help="draw loess and smooth_spline")
-    parser.add_argument("--components", action="store_true", help="draw prcomp, pcr and plsr")
+    parser.add_argument("--jobs", type=int, default=1, help="how many cores to use")
+    parser.add_argument(
+        "--fitter", nargs="+", choices=SUBJECTS, type=lambda name: name.replace(".", "_")
+    )
     parser.add_argument("--first", type=int, default=0, help="the first model's number")
     parser.add_argument(
         "--only", type=int, nargs="+", metavar="NUMBER", help="one is shown in full"
@@ -37,47 +31,41 @@ def main() -> int:
     parser.add_argument("--record", action="store_true", help="with --plant: for pytest to replay")
     given = parser.parse_args()
 
-    command = f"{parser.prog} --seed {given.seed}" + " --datasets" * given.datasets
-    command += " --tests" * given.tests + " --panels" * given.panels
-    command += " --smooths" * given.smooths
-    command += " --components" * given.components
-    command += f" --fitter {given.fitter}" if given.fitter else ""
-    fitters = [fitter for fitter in FITTERS if given.fitter in (None, fitter.name)]
-    numbers = given.only or range(given.first, given.first + given.models)
-    tally = Tally()
-    with R() as plain, R(amended=True) as amended:
-        judge = Judge(plain, amended)
-        datasets = plain.datasets() if given.datasets else {}
-        trials = (draw_trial(given.seed, number, fitters, datasets) for number in numbers)
-        if given.tests:
-            trials = (draw_tests(given.seed, number) for number in numbers)
-        if given.panels:
-            trials = (draw_panel(given.seed, number) for number in numbers)
-        if given.smooths:
-            trials = (draw_smooth(given.seed, number) for number in numbers)
-        if given.components:
-            trials = (draw_components(given.seed, number) for number in numbers)
+    models = [
+        workers.Model(subject, given.seed, number)
+        for number in given.only or range(given.first, given.first + given.models)
+        for subject in given.fitter or [subject_of(number)]
+    ]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with workers.pool(given.jobs) as pool:
         if given.plant:
-            return _plant(judge, trials, given.seed, given.record)
-        for trial in trials:
-            tally.add(trial, results := judge(trial))
-            if len(numbers) > 1:
-                show_unexplained(trial, results, command)
-            else:
-                show_in_full(trial, results)
-    print(tally)
-    return int(tally.results[UNEXPLAINED] > 0)
+            return _score(pool.map(workers.plant, models), given.record)
+        return _tally(pool.map(partial(workers.examine, in_full=len(models) == 1), models))
 
 
-def _plant(judge: Judge, trials: Iterable[Trial], seed: int, record: bool) -> int:
-    score, seen = Score(), []
-    for trial in trials:
-        results = plant_in_trial(judge, trial, Dice(seed, trial.number, 1), score)
+def _tally(outcomes: Iterable[Outcome]) -> int:
+    tally = Tally()
+    try:
+        for done, outcome in enumerate(outcomes):
+            if done and done % _TABLE_EVERY == 0:
+                print(tally.by_subject(), end="\n\n")
+            tally.add(outcome)
+            print(outcome.shown, end="", flush=True)
+    finally:
+        print(tally, flush=True)
+    return int(bool(tally.kinds))
+
+
+def _score(planted: Iterable[tuple[Score, list[Result]]], record: bool) -> int:
+    total, seen = Score(), []
+    for score, results in planted:
+        total.planted.update(score.planted)
+        total.reported.update(score.reported)
         seen += results if record else []
     if record:
         recorded.write(seen)
-    print(score)
-    return int(score.share() < LEAST_SHARE)
+    print(total)
+    return int(total.share() < LEAST_SHARE)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ class Numbers(_Reply):
     values: np.ndarray  # always a matrix
     rows: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
+    slack: tuple[float, ...] = ()  # by rows, where R knows each value only to within so much
 
 
 Answer = Refusal | Text | Numbers
@@ -77,7 +78,8 @@ def _numeric_difference(ours: Numbers, theirs: Numbers) -> str | None:
         wanted = getattr(theirs, axis)
         if wanted and (found := _first_mismatch(f"{axis} label", getattr(ours, axis), wanted)):
             return found
-    wrong = np.argwhere(apart(ours.values, theirs.values))
+    slack = np.reshape(theirs.slack, theirs.values.shape) if theirs.slack else 0
+    wrong = np.argwhere(apart(ours.values, theirs.values, slack))
     if not len(wrong):
         return None
     row, column = wrong[0]
@@ -87,11 +89,11 @@ def _numeric_difference(ours: Numbers, theirs: Numbers) -> str | None:
     )
 
 
-def apart(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+def apart(ours: np.ndarray, theirs: np.ndarray, slack: np.ndarray | float = 0) -> np.ndarray:
     """The cells that differ by more than the tolerance."""
     largest = np.abs(theirs).max(axis=0, where=np.isfinite(theirs), initial=0)
-    allowed = TOLERANCE * (abs(theirs) + FLOOR * largest) + _TINY
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
+        allowed = TOLERANCE * abs(theirs) + TOLERANCE * FLOOR * largest + _TINY + slack
         close = np.isfinite(theirs) & (abs(ours - theirs) <= allowed)
     return ~(close | (ours == theirs) | np.isnan(ours) & np.isnan(theirs))
 

@@ -70,8 +70,7 @@ def _step(dice: Dice, template: str) -> Step:
     return Step(call.partition("(")[0], r, python, prints="$" not in call)
 
 
-def draw_tests(seed: int, number: int) -> Trial:
-    dice = Dice(seed, number)
+def draw(dice: Dice) -> Trial:
     d = _frame(dice)
     r = "; ".join(f"{name} = d${name}" for name in d)
     python = "; ".join(f"{name} = d['{name}']" for name in d)
@@ -81,4 +80,4 @@ def draw_tests(seed: int, number: int) -> Trial:
         f"{python}; {_TABLES}; m = d.iloc[:, :3]\nlen(d)",
     )
     steps = [_step(dice, template) for template in _CALLS]
-    return Trial(number, "random", "tests", {"d": d}, {"d": write_frame(d)}, (first, *steps))
+    return Trial("random", "tests", {"d": d}, {"d": write_frame(d)}, (first, *steps))

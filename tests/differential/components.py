@@ -1,16 +1,16 @@
-"""Draws trials of `prcomp`, `pcr` and `plsr`, tall and wide.
+"""Draws trials of `prcomp`, `pcr` and `plsr`, tall and wide, and of `manova`.
 
-They stop short of the rank, and of the components by which partial least squares has converged:
-beyond those, R's answers are rounding error.
+Components stop short of the rank, and of where partial least squares has converged: beyond
+those, R's answers are rounding error.
 """
 
 import numpy as np
 import pandas as pd
 
 from .dice import Dice
-from .trial import Step, Trial
+from .spelling import spelt
+from .trial import Trial
 from .verbs import printout, value
-from .wire import write_frame
 
 _VALIDATIONS = ["", '"LOO"', '"CV"', '"CV", segments = 4', '"CV", length.seg = 3']
 _VALIDATIONS += [f'"CV", segment.type = "{type}"' for type in ("consecutive", "interleaved")]
@@ -18,8 +18,8 @@ _VALIDATIONS += [f'"CV", segment.type = "{type}"' for type in ("consecutive", "i
 _SUMMARY = 'print.shown <- function(x) summary(fit); structure(0, class = "shown")'
 
 
-def _frame(dice: Dice) -> pd.DataFrame:
-    n, p = dice.pick([14, 23, 60, 150]), dice.pick([2, 5, 12, 40])
+def correlated_frame(dice: Dice, rows=(14, 23, 60, 150), columns=(2, 5, 12, 40)) -> pd.DataFrame:
+    n, p = dice.pick(rows), dice.pick(columns)
     x = dice.normal(size=(n, p)) + dice.normal(size=(n, 2)) @ dice.normal(size=(2, p))
     y = (x[:, 0] - x[:, 1] + dice.normal(3, 1, n)) * 10.0 ** dice.pick([0, 0, -3, 4])
     x = (x + dice.pick([0, 5, 100])) * 10.0 ** dice.uniform(-1, 1, p)
@@ -27,9 +27,8 @@ def _frame(dice: Dice) -> pd.DataFrame:
     return d.assign(x1=d.x1.mask(d.index == 3)) if dice.chance(0.3) else d
 
 
-def draw_components(seed: int, number: int) -> Trial:
-    dice = Dice(seed, number)
-    d, fitter = _frame(dice), dice.pick(["prcomp", "pcr", "plsr"])
+def draw(fitter: str, dice: Dice) -> Trial:
+    d = correlated_frame(dice)
     count = dice.integers(1, min(d.shape[1], 7))
     arguments = dice.pick(["", ", scale = TRUE"]) + dice.pick(["", "", "", ", center = FALSE"])
     if fitter == "prcomp":
@@ -46,10 +45,17 @@ def draw_components(seed: int, number: int) -> Trial:
         questions.append(printout(_SUMMARY, "summary(fit)"))
         for asked in ("coef(fit, intercept = TRUE)", f"predict(fit, d, {count})"):
             questions.append(value(f"drop({asked})", value(asked).python))
-    fit = Step(
-        "fit",
-        f"set.seed(1)\nfit <- {fitter}({formula}, data = d{arguments})\n{first}",
-        value(f'set.seed(1)\nfit = {fitter}("{formula}", data=d{arguments})\n{first}').python,
-    )
-    steps = [Step(each.r.partition("(")[0], each.r, each.python, each.prints) for each in questions]
-    return Trial(number, "components", fitter, {"d": d}, {"d": write_frame(d)}, (fit, *steps))
+    fit = spelt(f"set.seed(1)\nfit <- {fitter}(<{formula}>, data = d{arguments})\n{first}")
+    return Trial.of(fitter, d, *fit, questions)
+
+
+def draw_manova(dice: Dice) -> Trial:
+    d = correlated_frame(dice, columns=(5,))
+    d["g"], d["h"] = dice.choice(list("abc"), len(d)), dice.choice(list("pq"), len(d))
+    responses = dice.pick(["y, x1", "y, x1, x2", "a = y, b = log(abs(x2))"])
+    terms = dice.pick(["g", "g * h", "x3 + g", "g/h + x4", "0 + g + x3", "poly(x3, 2) * h"])
+    test = dice.pick(["Pillai", "Wilks", "Hotelling-Lawley", "Roy"])
+    shown = "fit", f'summary(fit, test = "{test}")', "summary.aov(fit)"
+    asked = "vcov(fit)", "resid(fit)", "predict(fit, d)", "numbers(tidy(fit))"
+    fit = spelt(f"fit <- manova(<cbind({responses}) ~ {terms}>, data = d)\nfitted(fit)")
+    return Trial.of("manova", d, *fit, [*map(printout, shown), *map(value, asked)])

@@ -1,4 +1,4 @@
-"""The fitters under test: each one's share of the trials, its response and its own arguments."""
+"""The fitters that take any formula: each one's response and its own arguments."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -15,12 +15,6 @@ class Outcome(NamedTuple):
     response: str  # an expression of `y` and `columns`
     columns: dict[str, np.ndarray]
     arguments: Arguments
-
-
-class Fitter(NamedTuple):
-    name: str
-    share: float
-    outcome: Callable[[Dice, pd.Series], Outcome]  # from a measured response
 
 
 def _linear(dice: Dice, y: pd.Series) -> Outcome:
@@ -135,15 +129,16 @@ def _censored(dice: Dice, y: pd.Series) -> Outcome:
     return Outcome("y", {"y": latent}, limits | _some_of(dice, dist=["logistic", "extreme"]))
 
 
-FITTERS = [
-    Fitter("lm", 0.6, _linear),
-    Fitter("glm", 0.35, _generalized),
-    Fitter("glm.nb", 0.05, _negative_binomial),
-    Fitter("polr", 0.06, _ordinal),
-    Fitter("multinom", 0.06, _multinomial),
-    Fitter("zeroinfl", 0.03, _with_zeros),
-    Fitter("hurdle", 0.03, _with_zeros),
-    Fitter("tobit", 0.03, _censored),
-    Fitter("rlm", 0.08, _robust),
-    Fitter("aov", 0.1, _linear),
-]
+# Each makes its outcome from a measured response.
+FITTERS: dict[str, Callable[[Dice, pd.Series], Outcome]] = {
+    "lm": _linear,
+    "glm": _generalized,
+    "glm.nb": _negative_binomial,
+    "polr": _ordinal,
+    "multinom": _multinomial,
+    "zeroinfl": _with_zeros,
+    "hurdle": _with_zeros,
+    "tobit": _censored,
+    "rlm": _robust,
+    "aov": _linear,
+}

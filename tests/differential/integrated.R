@@ -1,4 +1,4 @@
-# -2 times a generalized mixed model's log-likelihood, as a function of theta and beta, on lme4's
+# -2 times a generalized mixed model's log-likelihood, as a function of c(theta, beta), on lme4's
 # matrices. lme4's own stops before the modes settle, which costs it 1e-3, and fails if pressed.
 integrated <- function(formula, family, nodes) {
   parts <- lme4::glFormula(formula, d, family, weights = w, control = lme4::glmerControl(check.scaleX = "ignore"))
@@ -6,7 +6,9 @@ integrated <- function(formula, family, nodes) {
   y <- plain$y
   deviances <- function(eta) family$dev.resids(y, family$linkinv(eta), plain$prior.weights)
   saturated <- 2 * c(logLik(plain)) + deviance(plain)
-  function(theta, beta) {
+  function(parameters) {
+    theta <- head(parameters, -ncol(parts$X))
+    beta <- tail(parameters, ncol(parts$X))
     root <- parts$reTrms$Lambdat
     root@x <- theta[parts$reTrms$Lind]
     z <- t(as.matrix(root %*% parts$reTrms$Zt))

@@ -6,11 +6,12 @@ import pandas as pd
 
 from .dice import Dice
 from .expressions import PLAIN, ROW_BY_ROW, Vocabulary, lines
-from .fitters import Arguments, Fitter
+from .fitters import FITTERS, Arguments
 from .formulas import OFFSETS, random_predictors
 from .frames import new_rows, random_frame
+from .r_side import datasets
 from .trial import Step, Trial
-from .verbs import GLM, LM, TOBIT, ZEROS, steps_for
+from .verbs import GLM, LM, TOBIT, ZEROS, steps_for, value
 from .wire import write_frame
 
 _SUBSETS = lines("""
@@ -34,18 +35,47 @@ _OPTIONS = [
 _EDITS = lines(
     ". ~ . + @ ; . ~ . - @ ; ~ . + @ ; . ~ . - 1 ; . ~ @ ; . ~ . * @ ; . ~ @ + . ; . ~ 1"
 )
+_ZELIG = {
+    "ls": ("y", "lm(@)"),
+    "normal": ("y", "glm(@)"),
+    "logit": ("k > 2", "glm(@, family = binomial)"),
+    "probit": ("k > 2", 'glm(@, family = binomial("probit"))'),
+    "poisson": ("n", "glm(@, family = poisson)"),
+    "negbin": ("n", "glm.nb(@)"),
+    "gamma": ("n + 1", "glm(@, family = Gamma)"),
+    "ologit": ("factor(k)", "polr(@)"),
+    "oprobit": ("factor(k)", 'polr(@, method = "probit")'),
+    "mlogit": ("factor(k)", "multinom(@)"),
+}
 
 
-def draw_trial(
-    seed: int, number: int, fitters: list[Fitter], datasets: dict[str, pd.DataFrame]
-) -> Trial:
-    """A trial on a random frame or, if there are any, on each of the datasets in turn."""
-    dice = Dice(seed, number)
-    source = list(datasets)[number % len(datasets)] if datasets else "random"
-    frame = _with_response(dice, datasets[source]) if datasets else random_frame(dice)
-    shares = pd.Series([fitter.share for fitter in fitters])
-    fitter = fitters[dice.choice(len(fitters), p=shares / shares.sum())]
-    response, columns, arguments = fitter.outcome(dice, frame["y"])
+def draw(fitter: str, dice: Dice) -> Trial:
+    frame = random_frame(dice)
+    dice.random()  # skipped, so that a model's number names the model that it always has
+    return _trial(dice, fitter, frame, "random")
+
+
+def draw_on_dataset(dice: Dice) -> Trial:
+    source = dice.pick(list(datasets()))
+    fitter = dice.pick([*FITTERS, *["lm", "lm", "glm"] * 5])
+    return _trial(dice, fitter, _with_response(dice, datasets()[source]), source)
+
+
+def draw_zelig(dice: Dice) -> Trial:
+    """Zelig has left CRAN, so R is asked for the fit that each name stands for."""
+    size, model = dice.pick([60, 150]), dice.pick(list(_ZELIG))
+    d = pd.DataFrame(dice.normal(size=(size, 2)), range(1, size + 1), ["x", "z"])
+    d["y"], d["g"] = d.x / 2 + dice.normal(size=size), dice.choice(list("ab"), size)
+    d["k"], d["n"] = pd.qcut(d.y, 4, labels=False) + 1, dice.poisson(3 * 1.8**d.y)
+    response, call = _ZELIG[model]
+    formula = f"{response} ~ {dice.pick(['x', 'x + z', 'x * g'])}"
+    r = f"fit <- {call.replace('@', f'{formula}, data = d')}\ncoef(fit)"
+    python = f"fit = zelig({formula!r}, {model!r}, d)\ncoef(fit)"
+    return Trial.of("zelig", d, r, python, map(value, ["vcov(fit)", "fitted(fit)", "AIC(fit)"]))
+
+
+def _trial(dice: Dice, fitter: str, frame: pd.DataFrame, source: str) -> Trial:
+    response, columns, arguments = FITTERS[fitter](dice, frame["y"])
     words = Vocabulary(dice, frame.drop(columns="y"))
     frame = frame.assign(**columns)
 
@@ -53,23 +83,23 @@ def draw_trial(
     if frame.shape[1] > 40 or frame.select_dtypes(exclude="number").nunique().max() > 60:
         predictors = re.sub(r"(?<![\w.])\.(?![\w.])", "1", predictors)  # "." would take minutes
     crossed = units = ""
-    if fitter.name == "aov" and dice.chance(0.7):
+    if fitter == "aov" and dice.chance(0.7):
         # R's strata fail on a gap in anything but the response.
         complete = Vocabulary(dice, frame.drop(columns="y").dropna(axis=1))
         units = complete.fill(_EXPERIMENTS, "") if dice.chance(0.6) else ""
         crossed = (complete if units else words).fill(_EXPERIMENTS, "")
     predictors = crossed or predictors
     arguments = {"data": ("d", "d"), **arguments, **_frame_arguments(dice, words, predictors)}
-    if fitter.name == "aov":  # R prints these as they were typed, and rstyle in this order
+    if fitter == "aov":  # R prints these as they were typed, and rstyle in this order
         last = [name for name in ("na.action", "offset", "tol") if name in arguments]
         arguments |= {name: arguments.pop(name) for name in last}
-    if fitter.name in ZEROS and predictors.strip() in ("0", "-1"):
+    if fitter in ZEROS and predictors.strip() in ("0", "-1"):
         predictors = "1"  # pscl can't name the coefficients of an empty part
-    if fitter.name in ZEROS + TOBIT:
-        for lacking in ("contrasts", "offset")[: 1 + (fitter.name in TOBIT)]:
+    if fitter in ZEROS + TOBIT:
+        for lacking in ("contrasts", "offset")[: 1 + (fitter in TOBIT)]:
             arguments.pop(lacking, None)
-    second = f" | {words.fill(PLAIN)}" if fitter.name in ZEROS and dice.chance(0.6) else ""
-    fit = _fitting_step(dice, fitter.name, f"{response} ~ {predictors}{second}", arguments)
+    second = f" | {words.fill(PLAIN)}" if fitter in ZEROS and dice.chance(0.6) else ""
+    fit = _fitting_step(dice, fitter, f"{response} ~ {predictors}{second}", arguments)
     edit = dice.pick(_EDITS).replace("@", words.fill(dice.pick([PLAIN, ROW_BY_ROW])))
     formulas = {
         "edit": edit,
@@ -77,7 +107,7 @@ def draw_trial(
         "term": f"~ . + {words.fill(PLAIN)}",
         "cluster": "~ " + words.fill(["factor({g})", "{k}", "factor({g}) + {k}"], "y"),
     }
-    traits = {fitter.name}
+    traits = {fitter}
     if crossed and "weights" not in arguments:
         traits.add("experiment")
         if "offset" not in arguments and "(df)" not in crossed:  # emmeans fails on either
@@ -87,12 +117,12 @@ def draw_trial(
             formulas["strata"] = f". ~ . + Error({units})"
     if response == "y" and "family" in arguments:
         traits.add(arguments["family"][0].partition("(")[0])
-    if fitter.name in LM + GLM and "subset" not in arguments and frame.notna().all(axis=None):
+    if fitter in LM + GLM and "subset" not in arguments and frame.notna().all(axis=None):
         traits.add("whole")
     steps = steps_for(dice, traits, {name: (r, repr(r)) for name, r in formulas.items()})
     frames = {"d": frame, "new": new_rows(dice, frame)}
     packed = {name: write_frame(each) for name, each in frames.items()}
-    return Trial(number, source, fitter.name, frames, packed, (fit, *steps))
+    return Trial(source, fitter, frames, packed, (fit, *steps))
 
 
 def _with_response(dice: Dice, frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,15 +1,10 @@
-"""python -m tests.differential.optima FITTER: fits that R finds by a search that stops early.
+"""Draws fits that R finds by a search that stops early: `gls`, `lmer`, `glmer` and `nls`.
 
-On each random design, R evaluates its own criterion at rstyle's parameters. That must be rstyle's
-criterion, and no worse than R's own fit. What follows from those parameters must be R's too.
+The first answer is the deviance and then the parameters. The amended R evaluates its own criterion
+at those (see departures/optima.R), and answers the other questions from there.
 """
 
-import argparse
-import sys
-from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,21 +12,23 @@ import pandas as pd
 import rstyle
 from rstyle.core.errors import silenced
 
-from .answers import Refusal
 from .dice import Dice
-from .r_side import R
-from .trial import Step, Trial
-from .wire import write_frame
+from .trial import Trial
+from .verbs import value
 
-SLACK = 1e-6  # of a deviance
+_DEVIANCE = "-2 * logLik(fit)"
 
 
-class Draw(NamedTuple):
-    data: pd.DataFrame
-    fit: Callable[[], rstyle.Fit]
-    r: str  # gives the deviance of R's own fit
-    # From the fit: R code and rstyle's answer to it, of which the first number is the deviance.
-    at: Callable[[rstyle.Fit], tuple[str, np.ndarray]]
+def _rough(r: str, python: str):
+    """For what R takes from numerical derivatives, and so has to fewer digits."""
+    return value(f"local({{x <- unname({r}); give_or_take(x, 1e-5 + 1e-6 * abs(x))}})", python)
+
+
+def _trial(fitter: str, d: pd.DataFrame, own: str, held: str, python: str, parameters, questions):
+    """`held` is R's fit at the parameters `p`, which `parameters` reads from a fit on each side."""
+    r = f"fit <- optimum({own}, function(p) {held})\nunname(c({_DEVIANCE}, {parameters[0]}))"
+    python = f"fit = {python}\nnp.r_[{_DEVIANCE}, {parameters[1]}]"
+    return Trial.of(fitter, d.set_axis(range(1, len(d) + 1)), r, python, questions)
 
 
 def grouped_rows(dice: Dice, sizes: tuple[int, ...] = (3, 6, 15)) -> pd.DataFrame:
@@ -45,7 +42,7 @@ def grouped_rows(dice: Dice, sizes: tuple[int, ...] = (3, 6, 15)) -> pd.DataFram
     return d
 
 
-def _gls(dice: Dice) -> Draw:
+def draw_gls(dice: Dice) -> Trial:
     d = grouped_rows(dice)
     noise = np.convolve(dice.normal(size=len(d)), dice.uniform(-0.8, 0.95) ** np.arange(20))
     d["y"] = (12 + d.x + noise[: len(d)] * d.v ** dice.random()) * 10.0 ** dice.pick([0, -3, 5])
@@ -57,29 +54,37 @@ def _gls(dice: Dice) -> Draw:
     variances = [("varIdent", "~1 | s"), ("varPower", "~v"), ("varPower", "~v | s")]
     variance = dice.pick([*variances, ("varExp", "~x"), ("varExp", "~v | s"), None])
 
-    def in_r(held: str, weights: str) -> str:
+    def in_r(data: str, held: str, weights: str) -> str:
         made = f"nlme::{correlation[0]}({held}form = {correlation[1]})" if correlation else "NULL"
-        return f'fit <- nlme::gls({formula}, d, {made}, {weights}, method = "{method}")\n'
+        return f'nlme::gls({formula}, {data}, {made}, {weights}, method = "{method}")'
 
-    def fit() -> rstyle.Fit:
-        made = (each and getattr(rstyle, each[0])(form=each[1]) for each in (correlation, variance))
-        return rstyle.gls(formula, d, *made, method=method)
-
-    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
-        held = f"{list(fit.nuisance.values())[1]!r}, fixed = TRUE, " if correlation else ""
-        d["variances"] = 1 / fit.weights
-        ratios = "fit$coefficients / sqrt(diag(vcov(fit)))"
-        asked = f'c(-2 * logLik(fit), {ratios}, anova(fit)[["F-value"]], resid(fit, "pearson"))'
-        parts = fit.summary().tTable["t-value"], fit.anova()["F-value"], fit.resid("pearson")
-        return in_r(held, "~variances") + asked, np.hstack([fit.deviance(), *parts])
-
-    weights = f"nlme::{variance[0]}(form = {variance[1]})" if variance else "NULL"
+    own = in_r("d", "", f"nlme::{variance[0]}(form = {variance[1]})" if variance else "NULL")
     # Where the correlation matrix is singular the likelihood is infinite, and that is no fit.
-    inside = "stopifnot(abs(c(0, fit$modelStruct$corStruct)) < 12)\n"
-    return Draw(d, fit, in_r("", weights) + inside + "-2 * c(logLik(fit))", at)
+    own = f"local({{own <- {own}; stopifnot(abs(c(0, own$modelStruct$corStruct)) < 12); own}})"
+    held = in_r("cbind(d, variances = tail(p, nrow(d)))", "p[1], fixed = TRUE, ", "~variances")
+    made = ", ".join(
+        str(each and "{}(form={!r})".format(*each)) for each in (correlation, variance)
+    )
+    parameters = '(attr(resid(fit), "std") / sigma(fit))^2', "1 / fit.weights"
+    if correlation:
+        in_each = "coef(fit$modelStruct$corStruct, FALSE)", "list(fit.nuisance.values())[1]"
+        parameters = [", ".join(pair) for pair in zip(in_each, parameters, strict=True)]
+    questions = [value("summary(fit)$tTable"), value("anova(fit)"), value("sigma(fit)")]
+    questions.append(value('c(resid(fit, "pearson"))', 'resid(fit, "pearson")'))
+    python = f"gls({formula!r}, d, {made}, method={method!r})"
+    return _trial("gls", d, own, held, python, parameters, questions)
 
 
-def _lmer(dice: Dice) -> Draw:
+def _mixed(package: str, formula: str, d: pd.DataFrame, REML: bool, weights: str | None, questions):
+    call = f"{package}::lmer({formula}, d, {str(REML).upper()}, weights = {weights or 'NULL'}"
+    control = "control = lme4::lmerControl(calc.derivs = FALSE"
+    held = f"{call}, start = list(theta = p), {control}, optimizer = NULL))"
+    python = f"lmer({formula!r}, d, {REML}, weights={weights!r})"
+    parameters = "fit@theta", "fit.theta"
+    return _trial("lmer", d, f"{call}, {control}))", held, python, parameters, questions)
+
+
+def draw_lmer(dice: Dice) -> Trial:
     while len(d := grouped_rows(dice, (6, 15))) < 40:  # or no residual variance may be left
         pass
     d["k"] = dice.choice(list("pq"), len(d))
@@ -89,29 +94,19 @@ def _lmer(dice: Dice) -> Draw:
     fixed = dice.pick(["x", "x * s + v", "s * k + x", "0 + s + x", "s * k * x", "x + offset(v)"])
     random = dice.pick(["(1 | g)", "(x | g)", "(x || g)", "(1 | g/s)", "(1 | g) + (k | h)"])
     formula, REML, weights = f"y ~ {fixed} + {random}", dice.chance(0.6), dice.pick([None, "v"])
-    call = f"lmerTest::lmer({formula}, d, {str(REML).upper()}, weights = {weights or 'NULL'}"
-
-    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
-        theta, modes = ", ".join(map(repr, fit.theta.tolist())), fit.ranef().to_frame()
-        held = f"start = list(theta = c({theta})), control = lme4::lmerControl(optimizer = NULL)"
-        # lmerTest's degrees of freedom rest on numerical derivatives, so they get fewer digits.
-        asked = (
-            "c(-2 * logLik(fit), coef(summary(fit))[, 4], 0.01 / coef(summary(fit))[, 3], "
-            "sapply(1:3, function(i) with(anova(fit, type = i), c(`F value`, 0.01 / DenDF))), "
-            "with(as.data.frame(lme4::ranef(fit)), c(condval, condsd)) / sigma(fit), "
-            "resid(fit, scaled = TRUE))"
-        )
-        table, tests = fit.summary().coefficients, [fit.anova(type=i) for i in (1, 2, 3)]
-        parts = [
-            *(-2 * fit.logLik(), table["t value"], 0.01 / table.df),
-            *(part for test in tests for part in (test["F value"], 0.01 / test.DenDF)),
-            *(modes.condval / fit.sigma(), modes.condsd / fit.sigma(), fit.resid(scaled=True)),
-        ]
-        return f"fit <- {call}, {held})\n{asked}", np.hstack(parts)
-
-    return Draw(
-        d, lambda: rstyle.lmer(formula, d, REML, weights=weights), f"-2 * c(logLik({call})))", at
-    )
+    questions = [
+        value("coef(summary(fit))[, c(1, 2, 4)]", "coef(summary(fit)).iloc[:, [0, 1, 3]]"),
+        _rough("0.01 / coef(summary(fit))[, 3]", "0.01 / coef(summary(fit)).df"),
+        value(
+            "as.matrix(unname(as.data.frame(lme4::ranef(fit))[4:5]), rownames.force = FALSE)",
+            'ranef(fit).to_frame()[["condval", "condsd"]]',
+        ),
+        value("resid(fit, scaled = TRUE)"),
+    ]
+    for table in (f"anova(fit, type = {type})" for type in (1, 2, 3)):
+        questions.append(value(f'{table}[["F value"]]', f'{table}["F value"]'))
+        questions.append(_rough(f"0.01 / {table}$DenDF", f"0.01 / {table}.DenDF"))
+    return _mixed("lmerTest", formula, d, REML, weights, questions)
 
 
 _AWKWARD_TERMS = [
@@ -133,7 +128,7 @@ _AWKWARD_TERMS = [
 ]
 
 
-def _lmer_criterion(dice: Dice) -> Draw:
+def draw_lmer_criterion(dice: Dice) -> Trial:
     """Unbalanced groups; variances from 0 to 900 times the residual one; units from 1e-3 to 1e3."""
     sizes = {"a": dice.integers(3, 30), "b": dice.integers(3, 15), "c": dice.integers(2, 5)}
     n = int(sizes["a"] * dice.uniform(5, 15)) + 10
@@ -151,15 +146,8 @@ def _lmer_criterion(dice: Dice) -> Draw:
     groups = {g: [f"{g}{code}" for code in own] for g, own in (codes | {"f": f}).items()}
     formula = f"y ~ {dice.choice(['1', 'x', 'x + z', 'x * f + z'])} + {dice.choice(_AWKWARD_TERMS)}"
     data = pd.DataFrame({"y": y, "x": x, "z": z, "w": weights, **groups})
-    REML = dice.chance(0.6)
-    call = f"lme4::lmer({formula}, d, {str(REML).upper()}, weights = w"
-
-    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
-        theta = ", ".join(map(repr, fit.theta.tolist()))
-        return f"{call}, devFunOnly = TRUE)(c({theta}))", np.array([-2 * fit.logLik()])
-
-    own = f"-2 * c(logLik({call}, control = lme4::lmerControl(calc.derivs = FALSE))))"
-    return Draw(data, lambda: rstyle.lmer(formula, data, REML, weights="w"), own, at)
+    questions = [value("lme4::fixef(fit)", "fixef(fit)"), value("sigma(fit)")]
+    return _mixed("lme4", formula, data, dice.chance(0.6), "w", questions)
 
 
 _LINKS = {
@@ -170,7 +158,7 @@ _SCALAR = ["(1 | g)", "(1 | g)", "(0 + x | g)"]
 _RANDOM = ["(x | g)", "(x || g)", "(z | g)", "(1 | g) + (1 | h)", "(x | g) + (1 | h)", "(1 | g/s)"]
 
 
-def _glmer(dice: Dice) -> Draw:
+def draw_glmer(dice: Dice) -> Trial:
     d, family = grouped_rows(dice, (6, 15, 30)), dice.pick(list(_LINKS))
     link = dice.pick(_LINKS[family])
 
@@ -189,18 +177,17 @@ def _glmer(dice: Dice) -> Draw:
     formula = f"{response} ~ {dice.pick(['1', 'x', 'x + z', 'x * s + z'])} + {random}"
     nodes = dice.pick([1, 2, 9]) if random in _SCALAR else 1
     in_r, source = f'{family}("{link}")', Path(__file__).with_name("integrated.R").as_posix()
-    criterion = f'source("{source}")\nintegrated({formula}, {in_r}, {nodes})'
-
-    def fit() -> rstyle.Fit:
-        return rstyle.glmer(formula, d, getattr(rstyle, family)(link), nAGQ=nodes, weights="w")
-
-    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
-        theta, beta = (", ".join(map(repr, each)) for each in (fit.theta, fit.fixef()))
-        return f"{criterion}(c({theta}), c({beta}))", np.append(-2 * fit.logLik(), fit.predict())
-
-    own = f"fit <- lme4::glmer({formula}, d, {in_r}, nAGQ = {nodes}, weights = w)\n"
-    own += f"{criterion}(fit@theta, fit@beta)[1]"
-    return Draw(d, fit, own, at)
+    own = f"lme4::glmer({formula}, d, {in_r}, nAGQ = {nodes}, weights = w)"
+    r = [
+        f'source("{source}")',
+        f"at <- integrated({formula}, {in_r}, {nodes})",
+        f"fit <- optimum(with(attributes({own}), c(theta, beta)), identity, function(p) at(p)[1])",
+        "unname(c(at(fit)[1], fit))",
+    ]
+    python = f'fit = glmer({formula!r}, d, {in_r}, nAGQ={nodes}, weights="w")'
+    python += f"\nnp.r_[{_DEVIANCE}, fit.theta, fixef(fit)]"
+    questions = [value("unname(at(fit)[-1])", "predict(fit)")]
+    return Trial.of("glmer", d.set_axis(d.index + 1), "\n".join(r), python, questions)
 
 
 _CURVES = {
@@ -213,7 +200,7 @@ _CURVES = {
 }
 
 
-def _nls(dice: Dice) -> Draw:
+def draw_nls(dice: Dice) -> Trial:
     d, mean = grouped_rows(dice, (6, 15)), dice.pick(list(_CURVES))
     truth, stay = _CURVES[mean], {"maxiter": 0, "warnOnly": True}
     with silenced():
@@ -221,82 +208,14 @@ def _nls(dice: Dice) -> Draw:
     d["y"] = exact + dice.normal(size=len(d)) * dice.pick([1e-3, 0.2, 1])
     d["y"] = d.y.mask(dice.random(len(d)) < dice.pick([0, 0.1]))
     spread, weights = dice.pick([0.1, 0.7]), dice.pick([None, "v", "h"])
-    start = {k: np.multiply(v, np.exp(dice.normal(0, spread))) for k, v in truth.items()}
-    start = None if mean.startswith("SS") else start
-
-    def in_r(values: dict | None, more: str = "") -> str:
-        pairs = (f"{k} = c({str(np.ravel(v).tolist())[1:-1]})" for k, v in (values or {}).items())
-        given = f", list({', '.join(pairs)})" * bool(values)
-        given += f", weights = {weights}" * bool(weights)
-        return f"fit <- suppressWarnings(nls(y ~ {mean}, d{given}{more}))\n"
-
-    def at(fit: rstyle.Fit) -> tuple[str, np.ndarray]:
-        found = {k: fit.coef().filter(regex=f"^{k}") for k in truth}
-        held = ", control = list(maxiter = 0, warnOnly = TRUE, nDcentral = TRUE)"
-        asked = "unname(c(-2 * logLik(fit), coef(summary(fit))[, 3], resid(fit)))"
-        parts = -2 * fit.logLik(), fit.summary().coefficients["t value"], fit.resid()
-        return in_r(found, held) + asked, np.hstack(parts)
-
-    own = in_r(start) + "-2 * c(logLik(fit))"
-    return Draw(d, lambda: rstyle.nls(f"y ~ {mean}", d, start, weights=weights), own, at)
-
-
-FITTERS = {
-    "nls": _nls,
-    "lmer": _lmer,
-    "lmer-criterion": _lmer_criterion,
-    "gls": _gls,
-    "glmer": _glmer,
-}
-
-
-def verdict(r: R, draw: Draw) -> tuple[str, object]:
-    """And the evidence. A verdict that ends in "!" is a fault."""
-
-    def ask(code: str):
-        step = Step("fit", code, "")
-        return r.run([Trial(0, "", "", {}, {"d": write_frame(draw.data)}, (step,))])[0][0]
-
-    own = ask(draw.r)
-    try:
-        with silenced() as cautions:
-            fit = draw.fit()
-    except rstyle.RStyleError as error:
-        return "both refuse" if isinstance(own, Refusal) else "only rstyle refuses", error
-    code, mine = draw.at(fit)
-    if isinstance(theirs := ask(code), Refusal):
-        return "R can't evaluate the fit", (theirs, cautions)
-    theirs = theirs.values.ravel()
-    if not isinstance(own, Refusal) and theirs[0] > own.values.item() + SLACK:
-        return "worse than R!", (theirs[0] - own.values.item(), cautions)
-    if not cautions and not np.allclose(mine, theirs, 1e-6, 1e-5, equal_nan=True):
-        return "differs at the same parameters!", (
-            abs(mine - theirs).argmax(),
-            abs(mine - theirs).max(),
-        )
-    if isinstance(own, Refusal):
-        return "only R refuses", None
-    found = "better than R" if theirs[0] < own.values.item() - 1e-3 else "the same"
-    return found, cautions or None
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser("python -m tests.differential.optima", description=__doc__)
-    parser.add_argument("fitter", choices=FITTERS)
-    parser.add_argument("--models", type=int, default=100)
-    parser.add_argument("--first", type=int, default=0, help="the first model's number")
-    parser.add_argument("--seed", type=int, default=1)
-    given, tally = parser.parse_args(), Counter()
-    with R() as r:
-        for number in range(given.first, given.first + given.models):
-            draw = FITTERS[given.fitter](Dice(given.seed, number))
-            found, evidence = verdict(r, draw)
-            tally[found] += 1
-            if evidence is not None:
-                print(number, found, evidence, draw.r.splitlines()[0], sep=": ", flush=True)
-    print(*(f"{count:5} {found}" for found, count in tally.most_common()), sep="\n")
-    return any(found.endswith("!") for found in tally)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    start = {k: np.multiply(v, np.exp(dice.normal(0, spread))).tolist() for k, v in truth.items()}
+    in_r = ", ".join(f"{k} = c({str(np.ravel(v).tolist())[1:-1]})" for k, v in start.items())
+    in_r, is_started = f"list({in_r})", not mean.startswith("SS")
+    call = f"nls(y ~ {mean}, d" + f", weights = {weights}" * bool(weights)
+    own = call + f", start = {in_r}" * is_started + ")"
+    control = "list(maxiter = 0, warnOnly = TRUE, nDcentral = TRUE)"
+    held = f"{call}, start = relist(p, {in_r}), control = {control})"
+    python = f'nls("y ~ {mean}", d, {start if is_started else None}, weights={weights!r})'
+    questions = [value("c(resid(fit))", "resid(fit)"), value("sigma(fit)")]
+    questions.append(_rough("coef(summary(fit))[, 3]", 'coef(summary(fit))["t value"]'))
+    return _trial("nls", d, own, held, python, ["coef(fit)"] * 2, questions)

@@ -7,14 +7,14 @@ and what docs/fixed-effects.md lists of fixest, which also fails on lags with a 
 """
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from .dice import Dice
-from .trial import Step, Trial
+from .trial import Trial
 from .verbs import printout, value
-from .wire import write_frame
 
 _TERMS = ["x", "x + v", "x * g", "log(p) + x", "x + I(x^2) + g", "poly(x, 2) + v", "v + x:g"]
 _LAGS = ["lag(x)", "lag(y) + x", "lag(x, 0:2)", "diff(x) + v", "lead(v, 2) + x"]
@@ -61,8 +61,7 @@ def _panel(dice: Dice) -> pd.DataFrame:
     return d.reset_index(drop=True).rename(index=lambda row: row + 1)
 
 
-def _fixest(dice: Dice, d: pd.DataFrame):
-    fitter, response = dice.pick([("feols", "y"), ("feols", "y"), ("fepois", "k")])
+def _fixest(fitter: str, response: str, dice: Dice, d: pd.DataFrame):
     instruments = dice.pick(["", "", "| w ~ z", "| w ~ z + u"]) if fitter == "feols" else ""
     formula = f"{response} ~ {dice.pick(_FIXEST_TERMS)} {dice.pick(_ABSORBED)} {instruments}"
     errors, is_weighted = dice.pick(_ERRORS), dice.chance(0.3)
@@ -145,17 +144,20 @@ def _covariances(dice: Dice, d: pd.DataFrame):
     return fitter, f"{response} ~ {dice.pick(_TERMS)}", arguments, questions
 
 
-def draw_panel(seed: int, number: int) -> Trial:
-    dice = Dice(seed, number)
+_DRAWS = {
+    "feols": partial(_fixest, "feols", "y"),
+    "fepois": partial(_fixest, "fepois", "k"),
+    "ivreg": _ivreg,
+    "plm": _plm,
+    "covariances": _covariances,
+}
+
+
+def draw(subject: str, dice: Dice) -> Trial:
     d = _panel(dice)
-    draw = dice.pick([_fixest, _fixest, _ivreg, _plm, _plm, _covariances])
-    fitter, formula, arguments, questions = draw(dice, d)
+    fitter, formula, arguments, questions = _DRAWS[subject](dice, d)
     in_python = value(re.sub(r"= (p$|[^,]*~[^,]*)", r'= "\1"', arguments) + " ").python
-    setup = "library(fixest); " * (draw is _fixest)
-    fit = Step(
-        "fit",
-        f"{setup}fit <- {fitter}({formula}, data = d{arguments})\ncoef(fit)",
-        f"fit = {fitter}({formula!r}, data=d{in_python})\ncoef(fit)",
-    )
-    steps = [Step(each.r.partition("(")[0], each.r, each.python, each.prints) for each in questions]
-    return Trial(number, "panel", fitter, {"d": d}, {"d": write_frame(d)}, (fit, *steps))
+    setup = "library(fixest); " * (fitter in ("feols", "fepois"))
+    r = f"{setup}fit <- {fitter}({formula}, data = d{arguments})\ncoef(fit)"
+    python = f"fit = {fitter}({formula!r}, data=d{in_python})\ncoef(fit)"
+    return Trial.of(fitter, d, r, python, questions)

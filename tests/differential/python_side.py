@@ -1,5 +1,6 @@
 """Runs a trial in rstyle, as a notebook would."""
 
+import signal
 import traceback
 import warnings
 
@@ -9,6 +10,7 @@ import pandas as pd
 import rstyle
 
 from .answers import Answer, Numbers, Refusal, Text
+from .r_side import PATIENCE
 from .trial import Step, Trial
 from .verbs import CATEGORIES, TOBIT, ZEROS
 
@@ -19,11 +21,9 @@ _ON_A_BOUNDARY = "There is separation|There is no zero inflation|The .* theta|Th
 
 def run(trial: Trial) -> list[Answer]:
     """Each step's answer; only the first, if the fit is refused."""
-    scope = {"__name__": "__main__", "np": np, "pd": pd, **trial.frames}
-    scope |= {name: getattr(rstyle, name) for name in rstyle.__all__}
-    scope |= {"columns": _columns, "response": _response, "score": _score, "numbers": _numbers}
+    scope = _scope(trial)
     rstyle.set_seed(0)
-    with rstyle.options(), warnings.catch_warnings():
+    with rstyle.options(progress=False), warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", rstyle.RStyleWarning)
         warnings.filterwarnings("error", _NOTHING_TO_COMPARE, rstyle.RStyleWarning)
@@ -34,6 +34,18 @@ def run(trial: Trial) -> list[Answer]:
         first = _answer(trial.steps[0], scope)
         others = () if isinstance(first, Refusal) else trial.steps[1:]
         return [first, *(_answer(step, scope) for step in others)]
+
+
+def fit_of(trial: Trial) -> rstyle.Fit:
+    exec(trial.steps[0].python, scope := _scope(trial))
+    return scope["fit"]
+
+
+def _scope(trial: Trial) -> dict:
+    scope = {"__name__": "__main__", "np": np, "pd": pd, **trial.frames}
+    scope |= {name: getattr(rstyle, name) for name in rstyle.__all__}
+    helpers = _columns, _response, _score, _numbers, _resampled_losses
+    return scope | {helper.__name__[1:]: helper for helper in helpers}
 
 
 def _columns(fit: rstyle.Fit) -> pd.DataFrame:
@@ -57,8 +69,30 @@ def _numbers(tidied: pd.DataFrame) -> pd.DataFrame:
     return tidied.select_dtypes("number")
 
 
+def _resampled_losses(fit: rstyle.Fit, resampled, method: str) -> np.ndarray:
+    """The loss of each resample's solution, and the standard errors over the solutions' spread."""
+    x, y, solutions = fit.programme.x.T, fit.programme.y, np.asarray(resampled.B)
+    n, losses = len(y), []
+    rstyle.set_seed(1)
+    while len(losses) < len(solutions):
+        if method == "xy":
+            counts = np.bincount(np.asarray(rstyle.sample(n, n, replace=True)) - 1, minlength=n)
+        else:
+            counts = np.asarray(rstyle.rexp(n))
+        if np.linalg.matrix_rank(x[counts > 0]) == x.shape[1]:
+            residuals = y - x @ solutions[len(losses)]
+            losses.append(counts * residuals @ (fit.tau - (residuals < 0)))
+    return np.r_[losses, resampled.coefficients.iloc[:, 1] / solutions.std(axis=0, ddof=1)]
+
+
+def _give_up(*_: object) -> None:
+    raise TimeoutError
+
+
 def _answer(step: Step, scope: dict) -> Answer:
     statements, _, expression = step.python.rpartition("\n")
+    signal.signal(signal.SIGVTALRM, _give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
     try:
         exec(statements, scope)
         value = eval(expression, scope)
@@ -68,6 +102,8 @@ def _answer(step: Step, scope: dict) -> Answer:
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         return Refusal(f"{error!r} at {place.filename}:{place.lineno}", crashed=True)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _described(value: object) -> Answer:

@@ -62,7 +62,7 @@ local({
     if (is.character(value)) return(c(text = pack_text(value)))
     labels <- if (is.matrix(value)) dimnames(value) else list(names(value))
     c(
-      numbers = pack(value), width = NCOL(value),
+      numbers = pack(value), width = NCOL(value), slack = pack(attr(value, "slack")),
       rows = pack_text(labels[[1]]), columns = pack_text(labels[2][[1]])
     )
   }
@@ -92,7 +92,7 @@ local({
   shown <- identity
 
   answer <- function(step) {
-    setTimeLimit(elapsed = 20)
+    setTimeLimit(cpu = 20)
     on.exit(setTimeLimit())
     run <- function() shown(eval(parse(text = step$code, keep.source = FALSE), globalenv()))
     described <- tryCatch(
@@ -145,6 +145,22 @@ local({
     boot::cv.glm(data, fit, K = K)
   }
   roc <- function(...) pROC::roc(..., direction = "<")
+  give_or_take <- function(x, slack) structure(x, slack = slack)
+  optimum <- function(own, ...) own
+  resampled.losses <- function(fit, resampled, method) {
+    force(resampled)
+    set.seed(1)
+    n <- length(fit$y)
+    losses <- apply(resampled$B, 1, function(beta) {
+      repeat {
+        counts <- if (method == "xy") tabulate(sample(n, n, TRUE), n) else rexp(n)
+        if (qr(fit$x * counts)$rank == ncol(fit$x)) break
+      }
+      r <- fit$y - fit$x %*% beta
+      sum(counts * r * (fit$tau - (r < 0)))
+    })
+    unname(c(losses, coef(resampled)[, 2] / apply(resampled$B, 2, sd)))
+  }
 
   # The first step fits the model, and the others are asked only if it succeeds.
   proposed <- NULL # rstyle's coefficients
@@ -152,6 +168,7 @@ local({
     before <- options()
     on.exit({
       options(before)
+      if ("package:fixest" %in% search()) detach("package:fixest")
       rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
     })
     list2env(lapply(job$frames, read_frame), globalenv())
@@ -171,14 +188,14 @@ local({
 
   if (!l10n_info()$`UTF-8`) stop("run in a UTF-8 locale")
   icuSetCollate(locale = "root")
-  options(width = 80, useFancyQuotes = TRUE, show.signif.stars = TRUE, scipen = 0)
+  options(width = 80, useFancyQuotes = TRUE, show.signif.stars = TRUE, scipen = 0, try.outFile = nullfile())
   library(splines)
   invisible(compiler::enableJIT(0))
   borrowed <- attach(NULL, name = "borrowed")
-  list2env(mget(c("flat", "columns", "response", "score", "numbers", "cv.glm", "roc")), borrowed)
+  list2env(mget(c("flat", "columns", "response", "score", "numbers", "cv.glm", "roc", "give_or_take", "optimum", "resampled.losses")), borrowed)
   twins <- list(
-    nnet = "multinom", MASS = c("glm.nb", "polr", "rlm", "psi.hampel", "psi.bisquare"),
-    pscl = c("zeroinfl", "hurdle"), AER = "tobit",
+    nnet = "multinom", MASS = c("glm.nb", "lm.ridge", "polr", "rlm", "psi.hampel", "psi.bisquare"),
+    pscl = c("zeroinfl", "hurdle"), AER = "tobit", quantreg = "rq",
     pls = c("pcr", "plsr", "RMSEP", "MSEP", "R2", "explvar", "scores"),
     leaps = "regsubsets", glmnet = c("glmnet", "cv.glmnet"),
     sandwich = c("vcovHC", "vcovCL", "sandwich", "bread", "NeweyWest", "vcovHAC", "kernHAC", "vcovPL", "vcovPC"),
@@ -192,6 +209,7 @@ local({
   for (package in names(twins)) {
     for (name in twins[[package]]) borrowed[[name]] <- suppressMessages(getExportedValue(package, name))
   }
+  for (package in c("nlme", "lmerTest", "fixest")) suppressMessages(loadNamespace(package)) # so that no model depends on those before it
   amend("stats", "lm.fit", function(x, y, ...) plain(shaken(x), shaken(y), ...))
   amend("stats", "lm.wfit", function(x, y, ...) plain(shaken(x), shaken(y), ...))
   amend("stats", "glm.fit", function(x, ..., family = gaussian()) {
@@ -200,6 +218,8 @@ local({
     plain(shaken(x), ..., family = family)
   })
   for (file in commandArgs(trailingOnly = TRUE)) sys.source(file, tools, keep.source = FALSE)
+  cat("ready\n")
+  flush(stdout())
   input <- file("stdin", "r", encoding = "UTF-8")
   while (length(line <- readLines(input, 1))) {
     request <- jsonlite::parse_json(line)

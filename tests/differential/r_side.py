@@ -1,7 +1,11 @@
 """One R process, which runs trials in batches."""
 
+import atexit
+import contextlib
+import functools
 import json
 import subprocess
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,52 +17,59 @@ from .answers import Answer, Numbers, Refusal, Text
 from .trial import Step, Trial
 
 NUDGE = 1e-14
+PATIENCE = 120  # seconds for each request, after which R counts as hung
 _HERE = Path(__file__).parent
 
 
 class R:
     def __init__(self, *, amended: bool = False) -> None:
         self._departures = sorted(_HERE.glob("departures/*.R")) if amended else []
+        self.restarts = 0
         self._start()
+        atexit.register(self.close)
 
     def _start(self) -> None:
-        command, pipe = (
-            ["Rscript", "--vanilla", _HERE / "r_side.R", *self._departures],
-            subprocess.PIPE,
-        )
+        roomy = "--min-nsize=8M", "--min-vsize=256M"  # or it is always collecting garbage
+        command = ["Rscript", "--vanilla", *roomy, _HERE / "r_side.R", *self._departures]
+        pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8")
+        if not self.process.stdout.readline():
+            raise RuntimeError("R did not start. The README lists what it needs.")
 
-    def __enter__(self) -> "R":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
+        self.process.kill()
         self.process.communicate()
 
-    def _ask(self, request: object):
-        """None if the request kills R, which is then started again."""
-        print(json.dumps(request), file=self.process.stdin, flush=True)
-        if reply := self.process.stdout.readline():
-            return json.loads(reply)
-        if self.process.wait() >= 0:
-            raise RuntimeError("R stopped. The README lists what it needs.")
+    def ask(self, request: object):
+        """None if R crashes or hangs, and then it is started again."""
+        watch = threading.Timer(PATIENCE, self.process.kill)
+        watch.start()
+        try:
+            with contextlib.suppress(BrokenPipeError, json.JSONDecodeError):
+                print(json.dumps(request), file=self.process.stdin, flush=True)
+                return json.loads(self.process.stdout.readline())
+        finally:
+            watch.cancel()
+        self.close()
+        self.restarts += 1
         self._start()
         return None
 
-    def datasets(self) -> dict[str, pd.DataFrame]:
-        """Every data frame of the packages datasets and MASS."""
-        return {name: wire.read_frame(sent) for name, sent in self._ask("datasets").items()}
-
     def run(self, trials: Sequence[Trial]) -> list[list[Answer]]:
         """Each trial's answers; only the first, if the fit is refused."""
-        replies = self._ask([_job(trial) for trial in trials])
-        if replies is None and len(trials) == 1:
-            return [[Refusal("R crashes")]]
+        replies = self.ask([_job(trial) for trial in trials])
         if replies is None:
-            return [self.run([trial])[0] for trial in trials]
+            return [[Refusal("R crashes or hangs")] for _ in trials]
         return [
             list(map(_answer, trial.steps, reply))
             for trial, reply in zip(trials, replies, strict=True)
         ]
+
+
+@functools.cache
+def datasets() -> dict[str, pd.DataFrame]:
+    """Every data frame of the packages datasets and MASS."""
+    return {name: wire.read_frame(sent) for name, sent in R().ask("datasets").items()}
 
 
 def _job(trial: Trial) -> dict:
@@ -81,5 +92,7 @@ def _content(step: Step, sent: dict) -> Answer:
     if "text" in sent:
         lines = wire.unpack_text(sent["text"])
         return Text.printed("\n".join(lines)) if step.prints else Text(lines)
-    values = wire.unpack(sent["numbers"]).reshape(max(int(sent["width"]), 1), -1).T
-    return Numbers(values, wire.unpack_text(sent["rows"]), wire.unpack_text(sent["columns"]))
+    width = max(int(sent["width"]), 1)
+    values, slack = (wire.unpack(sent[part]).reshape(width, -1).T for part in ("numbers", "slack"))
+    labels = (wire.unpack_text(sent[axis]) for axis in ("rows", "columns"))
+    return Numbers(values, *labels, tuple(slack.ravel().tolist()))

@@ -1,4 +1,4 @@
-"""Draws trials of `loess` and `smooth_spline`.
+"""Draws trials of `loess`, `smooth_spline` and `lowess`.
 
 R is asked for exact statistics, which rstyle always gives. With weights, R's take no account of
 the errors' unequal variances, so only what does not depend on that is compared.
@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .dice import Dice
-from .trial import Step, Trial
+from .spelling import spelt
+from .trial import Trial
 from .verbs import printout, value
-from .wire import write_frame
 
 
 def _sample(dice: Dice) -> pd.DataFrame:
@@ -23,7 +23,8 @@ def _sample(dice: Dice) -> pd.DataFrame:
     return d.assign(a=d.a * dice.pick([1, 1, 1e-3, 1e5]), p=dice.uniform(0.5, 4, n))
 
 
-def _loess(dice: Dice):
+def draw_loess(dice: Dice) -> Trial:
+    d = _sample(dice)
     terms = dice.pick(["a", "a", "a", "a + b", "b * a", "log(p) + a", "a + b + c", "a + b + c + e"])
     degree, is_weighted = dice.pick([0, 1, 1, 2, 2, 2]), dice.chance(0.25)
     span = dice.pick([0.75, 1, 2.5, *([0.3, 0.45] if len(terms) < 6 else [])])
@@ -44,10 +45,11 @@ def _loess(dice: Dice):
     if not is_weighted:
         questions += [printout("summary(fit)"), value("fit$s"), value("fit$two.delta")]
         questions.append(printout("anova(update(fit, span = 4), fit)"))
-    return f"loess(<y ~ {terms}>, data = d, {arguments})", questions
+    return _trial("loess", d, f"loess(<y ~ {terms}>, data = d, {arguments})", questions)
 
 
-def _spline(dice: Dice):
+def draw_spline(dice: Dice) -> Trial:
+    d = _sample(dice)
     choices = ["", ", cv = TRUE", ", df = 4", ", df = 7.5", ", spar = 0.6", ", lambda = 0.002"]
     arguments = ", w = p" * dice.chance(0.3) + dice.pick(choices)
     arguments += dice.pick(["", "", "", ", nknots = 12", ", penalty = 1.4"])
@@ -55,20 +57,18 @@ def _spline(dice: Dice):
     for deriv in range(3):
         at = f"predict(fit, fit$x * 1.2, deriv = {deriv})$y"
         questions.append(value(at))
-    return f"smooth.spline(x = a, y = y{arguments})", questions
+    return _trial("smooth_spline", d, f"smooth.spline(x = a, y = y{arguments})", questions)
 
 
-def draw_smooth(seed: int, number: int) -> Trial:
-    dice = Dice(seed, number)
-    d = _sample(dice)
-    call, questions = dice.pick([_loess, _loess, _spline])(dice)
-    in_python = value(call).python.replace("<", '"').replace(">", '"').replace("lambda", "lambda_")
-    fit = Step(
-        "fit",
-        f"fit <- with(d, {call.replace('<', '').replace('>', '')})\nunname(fitted(fit))",
-        f"a, y, p = d.a, d.y, d.p\nfit = {in_python}\nfitted(fit)",
-    )
-    steps = [Step(each.r.partition("(")[0], each.r, each.python, each.prints) for each in questions]
-    return Trial(
-        number, "smooth", call.partition("(")[0], {"d": d}, {"d": write_frame(d)}, (fit, *steps)
-    )
+def draw_lowess(dice: Dice) -> Trial:
+    arguments = dice.some([f"f = {dice.pick([0.1, 0.3, 1])}", "iter = 0", "delta = 0"], 0, 2)
+    call = f"lowess({', '.join(['d$a, d$y', *arguments])})"
+    fit = spelt(f"fit <- {call}\nfit$y")
+    return Trial.of("lowess", _sample(dice), *fit, [value("fit$x")])
+
+
+def _trial(fitter: str, d: pd.DataFrame, call: str, questions: list) -> Trial:
+    r, python = spelt(call)
+    r = f"fit <- with(d, {r})\nunname(fitted(fit))"
+    python = f"a, y, p = d.a, d.y, d.p\nfit = {python}\nfitted(fit)"
+    return Trial.of(fitter, d, r, python, questions)

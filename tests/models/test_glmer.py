@@ -8,7 +8,8 @@ from scipy import special, stats
 
 from rstyle import RStyleWarning, VarCorr, binomial, data, glm, glmer, isSingular, poisson
 from tests.differential.dice import Dice
-from tests.differential.optima import _glmer
+from tests.differential.optima import draw_glmer
+from tests.differential.python_side import fit_of
 
 # With an intercept that keeps the means well inside the link's range.
 LINKS = [
@@ -144,4 +145,4 @@ def test_a_level_without_events_is_named_and_the_rest_is_fitted_without_it():
 
 def test_the_higher_of_two_peaks_is_found():
     """From large variances, the search alone ends at 197.590. lme4 finds 197.544."""
-    assert_allclose(-2 * _glmer(Dice(1, 463)).fit().logLik(), 197.544363, atol=1e-6)
+    assert_allclose(-2 * fit_of(draw_glmer(Dice(1, 463))).logLik(), 197.544363, atol=1e-6)

@@ -24,7 +24,8 @@ from rstyle import (
 from rstyle.core import progress
 from rstyle.models.mixed import cholesky, optimiser
 from tests.differential.dice import Dice
-from tests.differential.optima import _lmer_criterion
+from tests.differential.optima import draw_lmer_criterion
+from tests.differential.python_side import fit_of
 
 SLOPES = "Reaction ~ Days + (Days | Subject)"
 SHAPES = [
@@ -144,7 +145,7 @@ def test_a_correlation_of_one_is_exact():
 
 @pytest.mark.parametrize(("seed", "lme4"), [(404, 2366.598), (782, 397.3022), (959, 985.2059)])
 def test_a_local_minimum_or_a_flat_boundary_does_not_stop_it(seed, lme4):
-    assert -2 * _lmer_criterion(Dice(seed)).fit().logLik() < lme4 + 1e-4
+    assert -2 * fit_of(draw_lmer_criterion(Dice(seed))).logLik() < lme4 + 1e-4
 
 
 def test_a_warning_means_that_the_gradient_is_not_zero(monkeypatch):

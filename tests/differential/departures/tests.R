@@ -103,7 +103,7 @@ amend("stats", "step", function(object, ...) {
 
 OTHER_ROWS <- "fits to different rows are not compared"
 amend("stats", "anova", function(object, ...) {
-  if (!...length()) return(plain(object))
+  if (!...length() || !inherits(object, "lm")) return(plain(object, ...))
   if (!identical(present_rows(object), present_rows(..1))) refuse(OTHER_ROWS, "fitted to different rows")
   table <- plain(without_weightless(object), without_weightless(..1))
   if (inherits(object, "negbin")) {
