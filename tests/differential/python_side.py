@@ -23,7 +23,7 @@ def run(trial: Trial) -> list[Answer]:
     """Each step's answer; only the first, if the fit is refused."""
     scope = _scope(trial)
     rstyle.set_seed(0)
-    with rstyle.options(progress=False), warnings.catch_warnings():
+    with rstyle.options(), warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", rstyle.RStyleWarning)
         warnings.filterwarnings("error", _NOTHING_TO_COMPARE, rstyle.RStyleWarning)
