@@ -48,6 +48,14 @@ WORKLOADS = [
     _draws("rpois(1e6, 3)", lambda: rpois(N, 3)),
     _draws("rpois(1e6, 50)", lambda: rpois(N, 50)),
     _draws("rpois(1e5, 1:50)", lambda: rpois(N // 10, np.arange(1, 51))),
+    _draws(
+        "rpois(1e6, exp(seq(-2, 2, length.out = 1e6)))",
+        lambda: rpois(N, np.exp(np.linspace(-2, 2, N))),
+    ),
+    _draws(
+        "rbinom(1e6, 1, seq(0.1, 0.9, length.out = 1e6))",
+        lambda: rbinom(N, 1, np.linspace(0.1, 0.9, N)),
+    ),
     _draws("rgamma(1e6, 0.5)", lambda: rgamma(N, 0.5)),
     _draws("rgamma(1e6, 5)", lambda: rgamma(N, 5)),
     _draws("rchisq(1e6, 4)", lambda: rchisq(N, 4)),

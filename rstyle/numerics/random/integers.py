@@ -9,7 +9,6 @@ from collections.abc import Callable
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
-from rstyle.numerics.random.attempts import Attempts, repeat
 from rstyle.numerics.random.continuous import uniforms
 from rstyle.numerics.random.stream import BLOCK, STREAM
 
@@ -73,13 +72,39 @@ def below_then(choose: Callable[[Ints, Floats], Ints], n: int, size: int) -> Int
     if STREAM.rounding:
         fractions, wholes = np.modf(uniforms(size) * n)
         return choose(wholes.astype(np.int64), fractions)
+    # Where a draw begins depends on every draw before it. So a candidate is made at each place in
+    # the stream, and only then are those that follow on from each other picked out.
+    chosen = np.empty(size, dtype=np.int64)
+    done = 0
+    while done < size:
+        candidates, width = _candidates(n, min(3 * (size - done), BLOCK), overlapping=True)
+        passes = candidates < n
+        starts = _chain(width + passes)
+        kept = starts[passes[starts]][: size - done]
+        following = STREAM.peek(len(candidates) + width)[kept + width]
+        chosen[done : done + len(kept)] = choose(candidates[kept], following)
+        done += len(kept)
+        last = kept[-1] if done == size else starts[-1]
+        STREAM.skip(int(last + width + passes[last]))
+    return chosen
 
-    def attempt(places: int) -> Attempts:
-        candidates, width = _candidates(n, places, overlapping=True)
-        chosen = choose(np.minimum(candidates, n - 1), STREAM.peek(places + width)[width:])
-        return Attempts(np.where(candidates < n, chosen, np.nan), width + (candidates < n))
 
-    return repeat(attempt, size).astype(np.int64)
+def _chain(lengths: Ints) -> Ints:
+    """The places reached from 0, moving on by the length of each."""
+    end = len(lengths)
+    # Python walks in strides of up to 16 attempts, and NumPy fills in between.
+    jumps = [np.append(np.minimum(np.arange(end) + lengths, end), end)]
+    for _ in range(min(4, end // 256)):
+        jumps.append(jumps[-1].take(jumps[-1]))
+    stride = jumps.pop().data
+    visited, at = [], 0
+    while at < end:
+        visited.append(at)
+        at = stride[at]
+    starts = np.array(visited)
+    for jump in reversed(jumps):
+        starts = np.column_stack([starts, jump[starts]]).ravel()
+    return starts[starts < end]
 
 
 def below_shrinking(n: int, size: int) -> Ints:

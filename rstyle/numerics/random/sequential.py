@@ -15,11 +15,23 @@ from rstyle.numerics.compiled import kernel
 from rstyle.numerics.random.stream import STREAM
 
 _AHEAD = 1 << 13
+_STRETCH = 1 << 7
 # The uniforms that the kernels have in hand. Unlike an array, a record costs nothing to pass on.
-_SUPPLY = np.zeros(1, [("used", np.int64), ("uniforms", float, _AHEAD)])
+# With them go the normals that a stretch of them would give, and the last binomial hat.
+_SUPPLY = np.zeros(
+    1,
+    [
+        ("used", np.int64),
+        ("uniforms", float, _AHEAD + 1),
+        ("stretch", np.int64),
+        ("normals", float, _STRETCH),
+        ("hat", float, 9),
+    ],
+)
 
 _LOG_2, _LOG_4 = math.log(2), 1.3862944
 _LARGEST = sys.float_info.max
+_WHOLES = np.cumsum([0] + [_LOG_2] * 63)
 _PARTIAL_SUMS = np.cumsum([_LOG_2**k / math.factorial(k) for k in range(1, 17)])
 
 # Wichura's (1988) ratios of polynomials for the normal quantile, from the constant upward.
@@ -69,7 +81,7 @@ def draws(method: str, count: int, a: Any, b: Any) -> Floats:
     found, done = np.empty(count), 0
     a, b = (np.array(values, float, ndmin=1) for values in (a, b))
     while done < count:
-        _SUPPLY["uniforms"] = STREAM.peek(_AHEAD)
+        _SUPPLY["uniforms"] = STREAM.peek(_AHEAD + 1)
         done, used = _fill(found, done, Method[method].value, a, b, _SUPPLY)
         STREAM.skip(used)
     return found
@@ -80,6 +92,7 @@ def _fill(found: Floats, start: int, method: int, a: Floats, b: Floats, supplies
     """Draw until the supply runs out. Returns how far it got, and the uniforms that this took."""
     supply = supplies[0]
     supply.used = 0
+    supply.stretch = -1
     for i in range(start, len(found)):
         used = supply.used
         found[i] = _one(supply, method, a[min(i, len(a) - 1)], b[min(i, len(b) - 1)])
@@ -125,12 +138,31 @@ def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
 
 
 @kernel
+def _fine_uniform(supply: Any, at: int) -> float:
+    return (np.floor(supply.uniforms[at] * 2.0**27) + supply.uniforms[at + 1]) / 2.0**27
+
+
+@kernel
+def _central_normals(supply: Any, stretch: int) -> None:
+    supply.stretch = stretch
+    for i in range(_STRETCH):
+        q = _fine_uniform(supply, (stretch * _STRETCH & (_AHEAD - 1)) + i) - 0.5
+        r = 0.180625 - q * q
+        supply.normals[i] = q * _polynomial(_CENTRE[0], r) / _polynomial(_CENTRE[1], r)
+
+
+@kernel
 def _normal(supply: Any) -> float:
-    p = (math.floor(_uniform(supply) * 2.0**27) + _uniform(supply)) / 2.0**27
+    """The central quantile is worked out from every place of a stretch, used or not: that goes
+    several at a time, and the draw's next branch need not wait for it."""
+    at = supply.used & (_AHEAD - 1)
+    supply.used += 2
+    if at // _STRETCH != supply.stretch:
+        _central_normals(supply, at // _STRETCH)
+    p = _fine_uniform(supply, at)
     q = p - 0.5
     if abs(q) <= 0.425:
-        r = 0.180625 - q * q
-        return q * _polynomial(_CENTRE[0], r) / _polynomial(_CENTRE[1], r)
+        return supply.normals[at & (_STRETCH - 1)]
     r = math.sqrt(-math.log(min(p, 1 - p)))
     (above, below), r = (_TAIL, r - 1.6) if r <= 5 else (_FAR_TAIL, r - 5)
     return math.copysign(_polynomial(above, r) / _polynomial(below, r), q)
@@ -139,10 +171,10 @@ def _normal(supply: Any) -> float:
 @kernel
 def _exponential(supply: Any) -> float:
     """Algorithm SA of Ahrens and Dieter (1972)."""
-    whole, u = 0.0, 2 * _uniform(supply)
-    while u <= 1:
-        whole, u = whole + _LOG_2, 2 * u
-    u -= 1
+    u = _uniform(supply)
+    # The doublings that leave it at most 1 are read from the exponent of the double below it.
+    doublings = 1022 - ((np.float64(u).view(np.int64) - 1) >> 52)
+    whole, u = _WHOLES[doublings], u * (2 << doublings) - 1
     if u <= _LOG_2:
         return whole + u
     least, k = _uniform(supply), 0
@@ -286,15 +318,21 @@ def _binomial_btpe(supply: Any, n: float, p: float) -> float:
 
     The hat is a triangle, two parallelograms and two exponential tails; p1..p4 add their areas.
     """
-    q, peak = 1 - p, n * p + p
-    mode = np.floor(peak)
-    middle, p1 = mode + 0.5, np.floor(2.195 * math.sqrt(n * p * q) - 4.6 * q) + 0.5
-    left, right, c = middle - p1, middle + p1, 0.134 + 20.5 / (15.3 + mode)
-    a_left, a_right = (peak - left) / (peak - left * p), (right - peak) / (right * q)
-    rate_left, rate_right = a_left * (1 + a_left / 2), a_right * (1 + a_right / 2)
-    p2 = p1 * (1 + 2 * c)
-    p3 = p2 + c / rate_left
-    p4 = p3 + c / rate_right
+    hat, mode = supply.hat, np.floor(n * p + p)
+    if hat[0] != n or hat[1] != p:
+        for i, value in enumerate(_binomial_hat(n, p, mode)):
+            hat[i] = value
+    p1, p2, p3, p4, c, rate_left, rate_right = (
+        hat[2],
+        hat[3],
+        hat[4],
+        hat[5],
+        hat[6],
+        hat[7],
+        hat[8],
+    )
+    middle = mode + 0.5
+    left, right = middle - p1, middle + p1
     while True:
         u, v = _uniform(supply) * p4, _uniform(supply)
         if u <= p1:
@@ -309,6 +347,18 @@ def _binomial_btpe(supply: Any, n: float, p: float) -> float:
         y = np.trunc(x)
         if 0 < v <= 1 and 0 <= y <= n and _is_under_binomial(v, y, n, p, mode):
             return y
+
+
+@kernel
+def _binomial_hat(n: float, p: float, mode: float) -> tuple[float, ...]:
+    q, peak = 1 - p, n * p + p
+    p1 = np.floor(2.195 * math.sqrt(n * p * q) - 4.6 * q) + 0.5
+    left, right, c = mode + 0.5 - p1, mode + 0.5 + p1, 0.134 + 20.5 / (15.3 + mode)
+    a_left, a_right = (peak - left) / (peak - left * p), (right - peak) / (right * q)
+    rate_left, rate_right = a_left * (1 + a_left / 2), a_right * (1 + a_right / 2)
+    p2 = p1 * (1 + 2 * c)
+    p3 = p2 + c / rate_left
+    return n, p, p1, p2, p3, p3 + c / rate_right, c, rate_left, rate_right
 
 
 @kernel

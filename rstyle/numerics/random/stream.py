@@ -61,8 +61,10 @@ class Stream:
         if self._used + count > len(self._ahead):
             left = self._ahead[self._used :]
             words = self._twister.random_raw(max(count - len(left), _STATE_WORDS))
-            fresh = np.maximum(words.view(np.int64) * 2.0**-32, _SMALLEST)
-            self._ahead, self._used = np.concatenate([left, fresh]), 0
+            ahead = np.empty(len(left) + len(words))
+            ahead[: len(left)] = left
+            np.multiply(words.view(np.int64), 2.0**-32, out=ahead[len(left) :])
+            self._ahead, self._used = ahead if ahead.min() else ahead.clip(_SMALLEST), 0
         return self._ahead[self._used : self._used + count]
 
     def skip(self, count: int) -> None:

@@ -13,6 +13,8 @@ from rstyle.core.arrays import Floats
 from rstyle.numerics.random.continuous import normals, uniforms
 from rstyle.numerics.random.stream import blocks
 
+_FEW = 2000  # picking among fewer counts costs more than it saves
+
 
 def _sequential(method: str, n: int, a: Any = 0.0, b: Any = 0.0) -> Floats:
     from rstyle.numerics.random.sequential import draws
@@ -99,33 +101,55 @@ def negative_binomial(n: int, size: Any, mean: Any) -> Floats:
     return _sequential("NEGATIVE_BINOMIAL", n, size, mean)
 
 
-def binomial(n: int, size: Any, prob: Any) -> Floats:
+def _by_block(draw: Callable[..., Any]) -> Callable[..., Any]:
+    """Counts are drawn a block at a time, so that what is derived from the parameters stays in
+    the cache."""
+
+    def whole(n: int, *parameters: Any) -> Any:
+        counts = np.empty(n, dtype=np.int64)
+        for block in blocks(n):
+            counts[block] = draw(block.stop - block.start, *_picked(block, *parameters))
+        return counts
+
+    return whole
+
+
+def _picked(rows: Any, *parameters: Any) -> list[Any]:
+    return [v[rows] if isinstance(v, np.ndarray) and v.ndim else v for v in parameters]
+
+
+@_by_block
+def binomial(n: int, size: Any, prob: Any) -> Any:
     p = np.minimum(prob, 1 - prob)
-    if not _everywhere((size * p > 0) & (size * p < 30)):
+    mean = size * p
+    if not _everywhere((mean > 0) & (mean < 30)):
         return _sequential("BINOMIAL", n, size, prob)
     odds = p / (1 - p)
-    counts = _inverted(n, np.exp(size * np.log1p(-p)), odds * (size + 1), odds)
-    return counts if _everywhere(prob <= 0.5) else np.where(prob > 0.5, size - counts, counts)
+    counts = _inverted(uniforms(n), np.exp(size * np.log1p(-p)), odds * (size + 1), odds)
+    return counts if _everywhere(prob <= 0.5) else abs(size * (prob > 0.5) - counts.astype(float))
 
 
-def poisson(n: int, mean: Any) -> Floats:
+@_by_block
+def poisson(n: int, mean: Any) -> Any:
     if not _everywhere((mean > 0) & (mean < 10)):
         return _sequential("POISSON", n, mean)
-    return _inverted(n, np.exp(-mean), mean, 0.0)
+    return _inverted(uniforms(n), np.exp(-mean), mean, 0.0)
 
 
-def _inverted(n: int, at_zero: Any, a: Any, b: Any) -> Any:
-    """Counts with P(k) = P(k - 1) (a / k - b). Each takes one uniform, so all can go at once."""
-    counts = np.empty(n, dtype=np.int64)
-    for block in blocks(n):
-        mass, a_here, b_here = (v[block] if np.ndim(v) else v for v in (at_zero, a, b))
-        left, k = uniforms(block.stop - block.start) - mass, 0
-        # Small means keep the counts within a byte, which adds quickest.
-        passed = np.zeros(len(left), dtype=np.uint8)
-        while (beyond := left >= 0).any():
-            k += 1
-            passed += beyond.view(np.uint8)
-            mass = mass * np.maximum(a_here / k - b_here, 0)
-            left -= mass
-        counts[block] = passed
-    return counts
+def _inverted(left: Floats, mass: Any, a: Any, b: Any, k: int = 0) -> Any:
+    """How many more masses fit in what is `left` of each uniform, from P(k) = `mass`, where
+    P(k) = P(k - 1) (a / k - b). Each count takes one uniform, so all can go at once."""
+    # Small means keep the counts within a byte, which adds quickest.
+    passed = np.zeros(len(left), dtype=np.uint8)
+    left -= mass
+    while count := np.count_nonzero(beyond := left >= 0):
+        k += 1
+        passed += beyond.view(np.uint8)
+        mass = mass * (a * (1 / k) - b)
+        if 8 * count < len(left) > _FEW:  # the long tail goes on alone
+            rows = np.flatnonzero(beyond)
+            left, mass, a, b = _picked(rows, left, mass, a, b)
+            passed[rows] += _inverted(left, mass, a, b, k)
+            break
+        left -= mass
+    return passed

@@ -8,6 +8,7 @@ from rstyle.numerics.random.integers import below_then
 
 # R changes to the alias method when more values than this are reasonably probable.
 _ALIAS_FROM = 200
+_CELLS = 2048
 
 
 def weighted_positions(weights: Floats, size: int, replace: bool) -> Ints:
@@ -17,8 +18,20 @@ def weighted_positions(weights: Floats, size: int, replace: bool) -> Ints:
         return _by_alias(prob, size)
     order, draws = _descending(prob), uniforms(size)
     if replace:
-        return order[np.searchsorted(np.cumsum(prob[order])[:-1], draws)]
+        return order[_ranks(np.cumsum(prob[order])[:-1], draws)]
     return order[_in_turn(prob[order], draws)]
+
+
+def _ranks(edges: Floats, draws: Floats) -> Ints:
+    """How many edges lie below each draw. Of many draws, only those in a cell of the unit
+    interval that holds an edge are searched for."""
+    if len(draws) < _CELLS:
+        return np.searchsorted(edges, draws)
+    below = np.searchsorted(edges, np.arange(_CELLS + 1) / _CELLS)
+    ranks = np.where(below[:-1] == below[1:], below[1:], -1)[(draws * _CELLS).astype(np.int16)]
+    doubtful = np.flatnonzero(ranks < 0)
+    ranks[doubtful] = np.searchsorted(edges, draws[doubtful])
+    return ranks
 
 
 def _by_alias(prob: Floats, size: int) -> Ints:
