@@ -80,7 +80,7 @@ def build_frame(
 
     prior = None if weights is None else _checked_weights(values[WEIGHTS], rows)
     if read_outcome is None:
-        outcome = Outcome(np.broadcast_to(np.nan, len(rows)), prior)
+        outcome = Outcome.unobserved(len(rows), prior)
     else:
         outcome = read_outcome(values[0], terms.variable_labels[0], prior)
     if len(outcome.categories) > MAX_CATEGORIES:
@@ -145,7 +145,8 @@ def complete_rows(
         return UsedRows(labels, chosen), values, doubtful
     lacking = tuple(variable_label(terms, key) for key, count in doubtful.items() if count)
     rows = UsedRows(labels, chosen, ~missing, lacking or ("subset",), padded)
-    return rows, {key: value.take(~missing) for key, value in values.items()}, doubtful
+    kept = (~missing).nonzero()[0]
+    return rows, {key: value.take(kept) for key, value in values.items()}, doubtful
 
 
 def _common_length(terms: Terms, values: Values, data: DataSource) -> int:
@@ -174,13 +175,12 @@ def _why_no_rows(rows: UsedRows) -> str:
 
 
 def _refuse_infinite(value: Value, label: str, rows: UsedRows) -> None:
-    if value.values.dtype.kind == "f":
-        infinite = np.isinf(value.values).reshape(len(value), -1).any(axis=1)
-        if infinite.any():
-            raise RStyleError(
-                f"{label} is infinite in row {listing(rows.labels[infinite], 3)}. "
-                "Change the transformation, or leave those rows out with subset=."
-            )
+    if value.values.dtype.kind == "f" and np.count_nonzero(infinite := np.isinf(value.values)):
+        labels = rows.labels[infinite.reshape(len(value), -1).any(axis=1)]
+        raise RStyleError(
+            f"{label} is infinite in row {listing(labels, 3)}. "
+            "Change the transformation, or leave those rows out with subset=."
+        )
 
 
 def _groups(terms: Terms, variable: int, values: Values) -> Groups:

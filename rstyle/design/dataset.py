@@ -1,6 +1,5 @@
 """Data whose rows are in memory."""
 
-import functools
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,49 +9,45 @@ import pandas as pd
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.alignment import Alignment
-from rstyle.design.small_frames import SmallFrame
 from rstyle.design.source import DataSource, snapshot
 from rstyle.labelled.unlabelled import has_labels
-from rstyle.rlang.conversion import is_scalar, to_value
-from rstyle.rlang.tables import as_table
-from rstyle.rlang.values import Numeric, Value
+from rstyle.rlang.conversion import from_stored, is_scalar, to_value
+from rstyle.rlang.tables import as_table, is_polars, polars_array, stored_array
+from rstyle.rlang.values import Value
 
 if TYPE_CHECKING:
     from rstyle.design.design import Design, NewWeights
     from rstyle.design.memory_frame import MemoryFrame
     from rstyle.formulas.terms import Terms
 
-_MANY = 100  # columns read one at a time
-
 
 class Dataset(DataSource):
     """Each column is converted to an R vector on first use."""
 
     def __init__(self, data: Any = None, argument: str = "data") -> None:
-        table = None if data is None else as_table(data, argument)
-        self._small: SmallFrame | None = None
-        self._converted: dict[str, Value] = {}
+        table: Any = data if data is None or is_polars(data) else as_table(data, argument)
         if isinstance(table, pd.DataFrame):
-            labels, keys = table.index.view(), table.columns.tolist()
-            rows = Alignment(len(labels), labels if has_labels(data) else None)
-            super().__init__(keys, rows, argument)
-            self._small = SmallFrame.of(table, labels, keys)
-            self.time_units.update(table.attrs.get("time_units", ()))
-            self.variable_labels.update(table.attrs.get("variable_labels", ()))
+            labels = table.index
+            rows = Alignment(len(labels), labels.view() if has_labels(data) else None)
+            super().__init__(table.columns.tolist(), rows, argument)
+            if notes := table.attrs:
+                self.time_units.update(notes.get("time_units", ()))
+                self.variable_labels.update(notes.get("variable_labels", ()))
+        elif is_polars(table):
+            super().__init__(table.columns, Alignment(len(table)), argument)
         else:
             super().__init__(None if table is None else list(table), _rows_of(table), argument)
-        if self._small is None or not self._small.is_exact:
-            self.table = snapshot(table)
+        self._hold(snapshot(table))
 
-    @functools.cached_property
+    def _hold(self, table: Any) -> None:
+        self._held = table
+        self._positions = {name: j for j, name in enumerate(self.column_names or ())}
+        self._converted: dict[str, Value] = {}
+
+    @property
     def table(self) -> Any:
-        """The snapshot. That of a small frame of doubles is made into a frame only when asked."""
-        assert self._small is not None
-        return self._small.to_pandas()
-
-    @functools.cached_property
-    def _positions(self) -> dict[str, int]:
-        return {name: j for j, name in enumerate(self.column_names or ())}
+        """The snapshot, as a pandas frame or a dict."""
+        return as_table(self._held, self.argument) if is_polars(self._held) else self._held
 
     def in_memory(self, needed_by: str) -> Self:
         return self
@@ -80,19 +75,11 @@ class Dataset(DataSource):
             raise RStyleError(
                 f"{self.argument} has a duplicate column name: '{name}'. Rename or drop one."
             )
-        if (
-            len(self._converted) == _MANY
-            and not self._small
-            and isinstance(self.table, pd.DataFrame)
-        ):
-            keys = self.table.columns.tolist()  # as `y ~ .` does, it may read them all
-            self._small = SmallFrame.of(self.table, self.table.index, keys, len(keys) // 8)
-        quick = self._small and self._small.column(self._positions[name])
-        if isinstance(quick, Numeric):
-            return quick
-        given = self.table[self._keys[name]]
-        if isinstance(self.table, pd.DataFrame):
-            return to_value(given)
+        if isinstance(self._held, pd.DataFrame):
+            return from_stored(stored_array(self._held, self._positions[name]))
+        given = self._held[self._keys[name]]
+        if is_polars(self._held):
+            return to_value(polars_array(given))
         if is_scalar(given):
             return to_value(given).take(np.zeros(self._rows.size or 0, np.intp))
         return to_value(self.aligned(name, given, as_rows=False))
@@ -114,13 +101,12 @@ class Dataset(DataSource):
         twin = super().trimmed(wanted := set(names))
         twin._keys = {name: key for name, key in self._keys.items() if name in wanted}
         twin._trimmed = self._trimmed | (self._keys.keys() - wanted)
-        twin._converted, twin._small = {}, None
-        vars(twin).pop("_positions", None)
-        if self.table is not None:
+        if (table := self.table) is not None:
             keys = list(twin._keys.values())
-            is_frame = isinstance(self.table, pd.DataFrame)
-            twin.table = self.table[keys] if is_frame else {key: self.table[key] for key in keys}
+            is_frame = isinstance(table, pd.DataFrame)
+            table = table[keys] if is_frame else {key: table[key] for key in keys}
             twin.column_names = list(twin._keys)
+        twin._hold(table)
         return twin
 
 

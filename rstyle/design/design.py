@@ -103,8 +103,7 @@ class Design:
             values[WEIGHTS] = weights
         if rows.kept is not None:
             values = {key: value.take(rows.kept) for key, value in values.items()}
-        unobserved = np.broadcast_to(np.nan, len(rows))
-        outcome = Outcome(unobserved, None if weights is None else values[WEIGHTS].values)
+        outcome = Outcome.unobserved(len(rows), None if weights is None else values[WEIGHTS].values)
         return self.frame(rows, values, outcome)
 
     def frame(
@@ -130,7 +129,7 @@ def is_all_finite(value: Value) -> bool:
     """One quick pass. True is certain; False may only mean that a sum overflowed."""
     values = value.values
     if values.dtype.kind != "f":
-        return not value.missing().any()
+        return not np.count_nonzero(value.missing())
     flat = values.ravel("K") if isinstance(value, Columns) else values
     # On a long vector BLAS would wake its threads, which then spin in the way of ours.
     return math.isfinite(np.vdot(flat, flat) if len(flat) <= 10_000 else np.einsum("i->", flat))

@@ -12,6 +12,7 @@ from rstyle.rlang.misread import refuse_misread_numbers, words_in
 from rstyle.rlang.values import Coded, Columns, Text, Value
 
 MAX_CATEGORIES = 1000  # of a response; a Dask frame's sample holds up to one more
+_ONE_NAN = np.array(np.nan).tobytes()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,11 @@ class Outcome:
     weights: Floats | None = None
     trials: Floats | None = None
     categories: tuple[str, ...] = ()
+
+    @classmethod
+    def unobserved(cls, size: int, weights: Floats | None) -> "Outcome":
+        """NaN in every row, which takes no memory."""
+        return cls(np.ndarray(size, float, _ONE_NAN, strides=(0,)), weights)
 
     def take(self, rows: slice) -> "Outcome":
         weights, trials = (None if a is None else a[rows] for a in (self.weights, self.trials))

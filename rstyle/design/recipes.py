@@ -135,6 +135,8 @@ def _spells_categories(value: Value, like: Factor) -> bool:
 
 def _in_levels_of(like: Factor, value: Value) -> Factor:
     coded = respelt(as_coded(value), like.levels)
+    if coded.levels == like.levels:
+        return like.holding(coded.values)
     # An unordered factor may gain levels, since `g == "a"` has an answer for them.
     levels = like.levels if like.ordered else tuple(dict.fromkeys(like.levels + coded.levels))
     return replace(like, values=codes_among(coded, levels, strict=True), levels=levels)

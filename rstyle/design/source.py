@@ -15,7 +15,7 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.alignment import Alignment
 from rstyle.labelled.constructors import made_up_labels
-from rstyle.labelled.unlabelled import as_given
+from rstyle.labelled.unlabelled import as_given, has_labels
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.syntax.tree import Argument, Node, functions_in, names_in
 from rstyle.rlang.values import Value
@@ -31,6 +31,8 @@ _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 
 def snapshot(given: Any) -> Any:
     """A copy that later changes to the original can't reach."""
+    if type(given) is pd.DataFrame and not given.attrs and has_labels(given):
+        return given.copy(deep=not _COPIES_ON_WRITE)
     if isinstance(given, pd.DataFrame):  # as a plain frame, which is the quickest to read
         plain = pd.DataFrame(given, copy=not _COPIES_ON_WRITE)
         if "time_units" in given.attrs:

@@ -96,7 +96,9 @@ class Call:
             raise RStyleError(
                 f"update() can't change x= or y=. Call {self.function.__name__}() again."
             )
-        explain_mismatch("update", self.function, (), {self.fitter.formula_name: None, **changes})
+        if not changes.keys() <= _defaults(self.function).keys():
+            named = {self.fitter.formula_name: None, **changes}
+            explain_mismatch("update", self.function, (), named)
         data, edit, changes = self.data.copy(), None, self.fitter.renamed(changes)
         if "data" in changes:
             data = data.around(source_of(changes["data"]))

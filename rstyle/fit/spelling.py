@@ -38,7 +38,8 @@ def spelling(value: Any, caller: Caller) -> Node:
     if isinstance(value, int | float | np.integer | np.floating):
         return Unary("-", Number(-float(value))) if value < 0 else Number(float(value))
     if (name := caller.name_of(value)) is not None:
-        return Name(r_name(name) if getattr(value, "__name__", None) == name else name)
+        is_own_name = callable(value) and getattr(value, "__name__", None) == name
+        return Name(r_name(name) if is_own_name else name)
     # The class is asked, since a frame would search its columns for the name.
     if hasattr(type(value), "as_written") and value.as_written is not None:
         return value.as_written

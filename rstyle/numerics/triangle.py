@@ -13,6 +13,7 @@ from scipy.linalg import lapack
 from rstyle.core.arrays import Floats, Ints
 
 _PANEL = 16  # columns that LAPACK reflects at a time
+_UNTHREADED = 8192  # cells; up to here one reflection at a time is quicker, and wakes no thread
 _TALL = 1000  # rows from which the Gram matrix is worth a try
 _MOST_INFLATION = 1000
 
@@ -60,7 +61,10 @@ def _by_householder(rows: Floats) -> Floats:
     height = min(rows.shape)
     if not height:
         return np.zeros((0, rows.shape[1]))
-    factored = lapack.dgeqrt(min(_PANEL, height), rows, overwrite_a=True)[0][:height]
+    if rows.size <= _UNTHREADED:
+        factored = lapack.dgeqrf(rows, overwrite_a=True)[0][:height]
+    else:
+        factored = lapack.dgeqrt(min(_PANEL, height), rows, overwrite_a=True)[0][:height]
     return factored * _upper(*factored.shape) if factored.size < 4096 else np.triu(factored)
 
 

@@ -143,9 +143,10 @@ def _influence(fit: WorkingProblem, pearson: bool) -> TidyColumns:
 
 
 def _as_frame(data: Dataset) -> pd.DataFrame:
-    if isinstance(data.table, pd.DataFrame) and not data.table.index.identical(data.labels):
-        return data.table.set_axis(data.labels)
-    return pd.DataFrame(data.table, data.labels)
+    table = data.table
+    if isinstance(table, pd.DataFrame) and not table.index.identical(data.labels):
+        return table.set_axis(data.labels)
+    return pd.DataFrame(table, data.labels)
 
 
 def _fitted_rows(data: Any, rows: UsedRows) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 from collections.abc import Collection, Mapping
+from itertools import repeat
 from numbers import Integral, Real
 from typing import Any
 
@@ -32,6 +33,7 @@ from rstyle.rlang.values import (
     string,
 )
 
+_FEW_STRINGS = 500  # Python hashes these in the time that pandas takes to start
 _MOST_SECONDS = 6e10  # Python's calendar starts this long before 1970
 
 
@@ -46,13 +48,14 @@ def to_value(given: Any) -> Value:
     if type(given) is np.ndarray and given.ndim:
         return _from_array(given)
     if isinstance(given, pd.Series):
-        if isinstance(given.dtype, np.dtype) and given.dtype.kind in "fiub":
-            return _from_array(given.to_numpy())
-        return _from_series(given)
+        is_plain = isinstance(given.dtype, np.dtype) and given.dtype.kind in "fiubO"
+        return from_stored(given.to_numpy() if is_plain else given.array)
     if isinstance(given, pd.DataFrame):
         return _from_frame(given)
     if is_scalar(given):
         given = [given[()] if isinstance(given, np.ndarray) else given]
+    if isinstance(given, pd.Categorical):
+        return _from_categorical(given)
     if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
         return to_value(pd.Series(given))
     if isinstance(given, np.ma.MaskedArray):
@@ -68,8 +71,36 @@ def to_value(given: Any) -> Value:
     return Opaque(np.fromiter([given], dtype=object))
 
 
+def from_stored(array: Any) -> Value:
+    """The array in which pandas holds a column. The common kinds need no Series around it."""
+    if isinstance(array, np.ndarray):
+        if array.dtype.kind in "fiub":
+            return _from_array(array)
+        if _holds_few_strings(array):
+            return _from_strings(array.tolist())
+    elif isinstance(array, pd.Categorical):
+        return _from_categorical(array)
+    elif isinstance(array, pd.arrays.ArrowStringArray) and len(array) <= _FEW_STRINGS:
+        return _from_strings(array.__arrow_array__().to_pylist())
+    return _from_series(pd.Series(array, dtype=array.dtype, copy=False))
+
+
+def _holds_few_strings(array: Any) -> bool:
+    return 0 < len(array) <= _FEW_STRINGS and pd.api.types.infer_dtype(array) == "string"
+
+
+def _from_strings(items: list[Any]) -> Text:
+    """Whatever is no string is missing."""
+    strings = [item for item in dict.fromkeys(items) if isinstance(item, str)]
+    position = dict(zip(strings, range(len(strings)), strict=True))
+    codes = np.fromiter(map(position.get, items, repeat(-1)), np.intp, len(items))
+    return Text(codes, tuple(map(str, strings)))
+
+
 def _from_list(items: list[Any]) -> Value:
     types = set(map(type, items))
+    if len(items) <= _FEW_STRINGS and types - {type(None)} in ({str}, {np.str_}):
+        return _from_strings(items)
     if types <= {int, float}:
         doubles = Numeric(np.array(items, dtype=float), integer=float not in types)
         return _with_all_digits(doubles, items) if int in types else doubles
@@ -98,6 +129,8 @@ def _from_array(array: Any) -> Value:
             return integers(array)
         if array.dtype.kind == "f":
             return Numeric(array.astype(float, copy=False))
+        if _holds_few_strings(array):
+            return _from_strings(array.tolist())
         return _from_series(pd.Series(array))
     if array.ndim == 2 and array.shape[1] and array.dtype.kind in "fiub":
         return numbered_columns(np.asfortranarray(array, dtype=float))
@@ -111,22 +144,23 @@ def _from_frame(frame: pd.DataFrame) -> Value:
     return Columns(np.array([c.values for c in columns]).T, tuple(map(str, frame.columns)))
 
 
+def _from_categorical(array: pd.Categorical) -> Factor:
+    categories = array.categories
+    levels = tuple(map(label_of, categories.tolist()))
+    if len(set(levels)) < len(levels):
+        levels = tuple(map(repr, categories.tolist()))
+    stored = categories.name
+    applies = isinstance(stored, StoredContrasts) and stored.levels == levels
+    contrasts = stored.contrasts if applies else None
+    return Factor(array.codes.astype(np.intp), levels, array.ordered, contrasts, categories)
+
+
 def _from_series(series: pd.Series) -> Value:
     if isinstance(series.dtype, pd.ArrowDtype) and hasattr(series.dtype.pyarrow_dtype, "ordered"):
-        series = series.array.__arrow_array__().to_pandas()  # a dictionary is a categorical
+        return to_value(series.array.__arrow_array__().to_pandas())  # a dictionary is a categorical
     if series.dtype.kind in "iu":
         own = np.uint64 if series.dtype.kind == "u" else np.int64
         return integers(series.fillna(0).to_numpy(own), series.isna().to_numpy())
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        array = series.array
-        levels = tuple(map(label_of, array.categories.tolist()))
-        if len(set(levels)) < len(levels):
-            levels = tuple(map(repr, array.categories.tolist()))
-        stored = array.categories.name
-        applies = isinstance(stored, StoredContrasts) and stored.levels == levels
-        contrasts = stored.contrasts if applies else None
-        codes = array.codes.astype(np.intp)
-        return Factor(codes, levels, array.ordered, contrasts, array.categories)
     inferred = pd.api.types.infer_dtype(series, skipna=True)
     if series.dtype == object and inferred not in ("string", "integer", "boolean", "floating"):
         inferred = pd.api.types.infer_dtype(series.dropna())  # None, NaN, NaT and NA together

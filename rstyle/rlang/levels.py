@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -84,19 +83,19 @@ def as_factor(value: Value) -> Factor:
 
 def with_levels(coded: Coded, kept: list[int]) -> Factor:
     """Only these levels, in this order. Other rows become missing, and contrasts lapse."""
-    factor = coded if isinstance(coded, Factor) else Factor(coded.values, coded.levels)
-    if kept == list(range(len(coded.levels))):
-        return factor
-    positions = np.full(len(coded.levels), -1)
-    positions[kept] = np.arange(len(kept))
-    stored = factor.categories  # a grouping's are empty, and only say that numbers may name it
-    return replace(
-        factor,
-        values=coded.lookup(positions, -1),
-        levels=tuple(map(coded.levels.__getitem__, kept)),
-        contrasts=None,
-        categories=stored if stored is None or stored.empty else stored[kept],
-    )
+    size = len(coded.levels)
+    if kept == list(range(size)):
+        return coded if isinstance(coded, Factor) else Factor(coded.values, coded.levels)
+    positions = [-1] * (size + 1)  # the last is for the missing
+    for position, level in enumerate(kept):
+        positions[level] = position
+    codes = np.array(positions)[coded.values]
+    levels = tuple(map(coded.levels.__getitem__, kept))
+    if not isinstance(coded, Factor):
+        return Factor(codes, levels)
+    stored = coded.categories  # a grouping's are empty, and only say that numbers may name it
+    categories = stored if stored is None or stored.empty else stored[kept]
+    return Factor(codes, levels, coded.ordered, None, categories)
 
 
 def codes_among(value: Value, levels: Sequence[str], strict: bool) -> Ints:
@@ -106,10 +105,11 @@ def codes_among(value: Value, levels: Sequence[str], strict: bool) -> Ints:
         return coded.values
     coded = respelt(coded, levels)
     position = {level: i for i, level in enumerate(levels)}
-    found = np.array([position.get(level, -1) for level in coded.levels], dtype=np.intp)
-    if strict and len(new := ((found < 0) & (coded.counts() > 0)).nonzero()[0]):
+    found = np.array([*(position.get(level, -1) for level in coded.levels), -1])
+    is_known = not strict or all(map(position.__contains__, coded.levels))
+    if not is_known and len(new := ((found[:-1] < 0) & (coded.counts() > 0)).nonzero()[0]):
         raise RStyleError(
             f"it has the new level {listing(coded.levels[level] for level in new)}, which the fit "
             f"never saw. Its levels are {listing(levels)}: recode or drop the other rows."
         )
-    return coded.lookup(found, -1)
+    return found[coded.values]

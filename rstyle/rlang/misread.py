@@ -9,6 +9,7 @@ from rstyle.rlang.values import Coded, Text
 COUNTED_ROWS = 100  # a message counts up to here, which a Dask frame's sample allows too
 _FEWEST_NUMBERS = 21  # fewer distinct ones may well be the codes of categories
 
+_DIGIT = re.compile(r"\d")
 _DIGITS = r"(\d+(\.\d*)?|\.\d+)"
 _NUMBER = re.compile(rf"\s*[-+]?{_DIGITS}([eE][-+]?\d+)?\s*")
 _WITH_COMMA = re.compile(r"\s*[-+]?\d[\d.]*(,\d+)+(\.\d+)?\s*")
@@ -73,6 +74,8 @@ def _without_units(units: list[str]) -> str:
 
 def refuse_misread_numbers(text: Text) -> None:
     """Refuse numbers that marks for missing, commas, units or a few stray cells have made text."""
+    if not _DIGIT.search("".join(text.levels)):
+        return
     words, counts = words_in(text), text.counts()
     numbers = int((counts > 0).sum()) - len(words)
     if not words:

@@ -1,5 +1,6 @@
 """The kinds of table that `data=` accepts."""
 
+import sys
 from abc import ABC
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +12,8 @@ from rstyle.core.errors import RStyleError, type_name
 from rstyle.labelled import frame, numbered
 from rstyle.rlang.arrow import arrow_column, from_arrow
 from rstyle.rlang.values import LONG
+
+_CHEAP_TO_COPY = 10_000  # rows
 
 
 class Foreign(ABC):  # noqa: B024
@@ -33,6 +36,11 @@ def as_pandas(given: Any) -> Any:
     return _labelled(arrow_column(given) if is_arrow else given.to_pandas())
 
 
+def is_polars(data: Any) -> bool:
+    """Whether this is a Polars frame. Asking does not load Polars."""
+    return isinstance(data, getattr(sys.modules.get("polars"), "DataFrame", ()))
+
+
 def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
     """A pandas frame or a dict as it is, and a Polars frame or an Arrow table as a pandas frame."""
     if isinstance(data, pd.DataFrame):
@@ -43,6 +51,8 @@ def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
         return data
     if isinstance(data, Mapping):
         return data
+    if is_polars(data):
+        return frame({column.name: polars_array(column) for column in data}, numbered(len(data)))
     import narwhals
 
     table = narwhals.from_native(data, eager_only=True, pass_through=True)
@@ -53,9 +63,25 @@ def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
         )
     if table.implementation.is_pyarrow():
         return _labelled(from_arrow(table.to_native()))
-    if not table.implementation.is_polars():
-        return _labelled(table.to_pandas())
-    return frame({name: _array(table[name]) for name in table.columns}, numbered(len(table)))
+    if table.implementation.is_polars():
+        return as_table(table.to_native(), argument)
+    return _labelled(table.to_pandas())
+
+
+def stored_array(table: pd.DataFrame, position: int) -> Any:
+    """A column as pandas holds it. NumPy's arrays are copied if that is cheap, or else locked.
+
+    The public way goes through a Series, and takes longer than a small model takes to solve.
+    """
+    if not hasattr(pd.DataFrame, "_get_column_array"):
+        return table.iloc[:, position].array
+    array = table._get_column_array(position)
+    if not isinstance(array, np.ndarray):
+        return array
+    if len(array) <= _CHEAP_TO_COPY:
+        return array.copy()
+    (locked := array.view()).setflags(write=False)
+    return locked
 
 
 def _labelled(converted: Any) -> Any:
@@ -64,16 +90,14 @@ def _labelled(converted: Any) -> Any:
     return converted.set_axis(numbered(len(converted))) if unlabelled else converted
 
 
-def _array(column: Any) -> Any:
+def polars_array(column: Any) -> Any:
     """A Polars column, by a route that does not need Arrow."""
-    import narwhals
-
-    dtype = column.dtype
-    if isinstance(dtype, narwhals.Enum):
-        return pd.Categorical(column.to_list(), dtype.categories)
-    if isinstance(dtype, narwhals.Datetime) and dtype.time_zone:
+    polars, dtype = sys.modules["polars"], column.dtype
+    if isinstance(dtype, polars.Enum):
+        return pd.Categorical(column.to_list(), dtype.categories.to_list())
+    if isinstance(dtype, polars.Datetime) and dtype.time_zone:
         return pd.DatetimeIndex(column.to_list()).array
-    if dtype.is_nested() or isinstance(dtype, narwhals.Int128 | narwhals.UInt128):
+    if dtype.is_nested() or type(dtype).__name__ in ("Int128", "UInt128"):
         return np.fromiter(column.to_list(), dtype=object)
     has_gaps = dtype.is_integer() and 0 < column.null_count() < len(column)
     if has_gaps and max(column.max(), -column.min()) >= LONG:  # to_numpy() would round them
