@@ -28,7 +28,7 @@ def ftable(
     """Lay out a table, the counts of vectors or of a frame, or those of "columns ~ rows".
 
     row_vars, col_vars: ways by name or by number from 1. With one of them, the other takes the
-    rest; with both, the rest are summed over. By default the last way goes across.
+        rest; with both, the rest are summed over. By default the last way goes across.
 
     >>> ftable("am ~ vs + cyl", data("mtcars"))
            am  0  1

@@ -54,7 +54,9 @@ def _family(kind: type[Family], allowed: tuple[str, ...], unnamed: Any, link: An
 
 @public
 def gaussian(name: str | None = None, /, *, link: str | None = None) -> Family:
-    """The normal family. Its link is "identity", "log", "inverse" or "sqrt".
+    """The normal family of `glm`.
+
+    link: "identity" (the default), "log", "inverse" or "sqrt". It may come first, unnamed.
 
     >>> gaussian("log").link
     'log'
@@ -64,7 +66,10 @@ def gaussian(name: str | None = None, /, *, link: str | None = None) -> Family:
 
 @public
 def binomial(name: str | None = None, /, *, link: str | None = None) -> Family:
-    """For successes and failures: "logit", "probit", "cloglog", "cauchit", "log" or "identity".
+    """The binomial family of `glm` and `glmer`, for logistic and probit regression.
+
+    link: "logit" (the default), "probit", "cloglog", "cauchit", "log" or "identity". It may come
+        first, unnamed.
 
     >>> binomial(link="probit").link
     'probit'
@@ -74,7 +79,7 @@ def binomial(name: str | None = None, /, *, link: str | None = None) -> Family:
 
 @public
 def quasibinomial(name: str | None = None, /, *, link: str | None = None) -> Family:
-    """The binomial family with an estimated dispersion.
+    """The `binomial` family with an estimated dispersion, for overdispersed proportions.
 
     >>> quasibinomial().link
     'logit'
@@ -84,7 +89,9 @@ def quasibinomial(name: str | None = None, /, *, link: str | None = None) -> Fam
 
 @public
 def poisson(name: str | None = None, /, *, link: str | None = None) -> Family:
-    """For counts. Its link is "log", "identity" or "sqrt".
+    """The Poisson family of `glm` and `glmer`, for counts.
+
+    link: "log" (the default), "identity" or "sqrt". It may come first, unnamed.
 
     >>> poisson().link
     'log'
@@ -94,7 +101,7 @@ def poisson(name: str | None = None, /, *, link: str | None = None) -> Family:
 
 @public
 def quasipoisson(name: str | None = None, /, *, link: str | None = None) -> Family:
-    """The Poisson family with an estimated dispersion.
+    """The `poisson` family with an estimated dispersion, for overdispersed counts.
 
     >>> quasipoisson("sqrt").link
     'sqrt'
@@ -104,7 +111,9 @@ def quasipoisson(name: str | None = None, /, *, link: str | None = None) -> Fami
 
 @public
 def Gamma(name: str | None = None, /, *, link: str | None = None) -> Family:
-    """For positive amounts. Its link is "inverse", "log", "identity" or "sqrt".
+    """The gamma family of `glm`, for positive amounts.
+
+    link: "inverse" (the default), "log", "identity" or "sqrt". It may come first, unnamed.
 
     >>> Gamma(link="log").link
     'log'
@@ -114,7 +123,9 @@ def Gamma(name: str | None = None, /, *, link: str | None = None) -> Family:
 
 @public
 def inverse_gaussian(name: str | None = None, /, *, link: str | None = None) -> Family:
-    """For positive amounts with a long tail: "1/mu^2", "inverse", "log" or "identity".
+    """The inverse Gaussian family of `glm`, for positive amounts with a long tail.
+
+    link: "1/mu^2" (the default), "inverse", "log" or "identity". It may come first, unnamed.
 
     >>> inverse_gaussian().link
     '1/mu^2'

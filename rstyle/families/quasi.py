@@ -53,7 +53,10 @@ _VARIANCES: dict[str, type[Family]] = {
 
 @public
 def quasi(*unnamed: Any, link: Any = None, variance: str | None = None) -> Family:
-    """Any `link`, with a `variance` of "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3".
+    """The quasi-likelihood family of `glm`, which pairs any link with a variance function.
+
+    link: "identity" (the default), or that of any other family.
+    variance: "constant" (the default), "mu(1-mu)", "mu", "mu^2" or "mu^3".
 
     >>> quasi(link="log", variance="mu^2").link
     'log'

@@ -54,7 +54,7 @@ def barplot(
     ax: Any = None,
     **graphics: Any,
 ) -> Any:
-    """A bar for each value, or for each column of a table, whose rows are stacked or `beside`.
+    """A bar chart of values, or of a table's columns, whose rows are stacked or `beside`.
 
     The bars lie where R's do. The axes' `mids` are their middles, which is all that `plot=False`
     gives. `legend_text=True` names the rows.

@@ -47,7 +47,9 @@ def design_matrix(frame: ModelFrame) -> pd.DataFrame:
 
 @verb_or(_model_frame)
 def model_frame(fit: Fit) -> pd.DataFrame:
-    """The variables of a fit, or of `model_frame(formula, data, subset=, na_action=)`.
+    """A fit's variables as a frame; or a formula's, by `model_frame(formula, data, subset=)`.
+
+    It takes `na_action` with a formula too.
 
     >>> model_frame(lm("log(dist) ~ speed", data("cars"))).head(2)
       log(dist) speed

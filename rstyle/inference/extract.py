@@ -74,7 +74,7 @@ def weights(fit: Fit, type: str = "prior") -> pd.Series | None:
 
 @public
 def family(fit: Fit) -> Family:
-    """The family and the link. A linear model's is the Gaussian.
+    """A fit's family and link. A linear model's is the Gaussian.
 
     >>> family(glm("am ~ wt", binomial, data("mtcars"))).link
     'logit'

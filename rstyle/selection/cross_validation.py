@@ -174,7 +174,7 @@ def cross_validate(
     repeats: int = 1,
     cost: Cost | None = None,
 ) -> pd.DataFrame:
-    """The test errors of several fits on the same random splits: a row a split, a column a fit.
+    """Cross-validate several fits on the same splits: test errors, a row a split, a column a fit.
 
     fits: a dict of named fits to the same rows and response, or one fit.
     k: the number of folds; 10 unless `train` is given.

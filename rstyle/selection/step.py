@@ -58,7 +58,7 @@ def step(
     k: float = 2,
     test: str = "none",
 ) -> Fit:
-    """Drop or add the term that lowers the AIC most, until none does.
+    """Stepwise selection: drop or add the term that lowers the AIC most, until none does.
 
     scope: the largest model, as a formula in which `.` is `fit`, or as a fit; or a dict of such
         models, "lower" and "upper".

@@ -36,7 +36,7 @@ def stepAIC(
     use_start: bool = False,
     k: float = 2,
 ) -> Fit:
-    """`step`, as MASS has it: each negative binomial candidate gets its own theta.
+    """Stepwise selection as in `step`, except that each `glm_nb` candidate gets its own theta.
 
     The result's `path` prints as MASS's `$anova`. `use_start` changes nothing here.
 

@@ -150,7 +150,7 @@ def chisq_test(
     simulate_p_value: bool = False,
     B: int = 2000,
 ) -> HTest:
-    """Pearson's test that a table's ways are independent, or that counts fit probabilities `p`.
+    """Pearson's chi-squared test that a table's ways are independent, or that counts fit `p`.
 
     x: a table or a vector of counts; with `y`, two vectors to cross.
     correct: use Yates's correction in a 2 x 2 table.

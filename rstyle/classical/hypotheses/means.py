@@ -66,10 +66,13 @@ def t_test(
     subset: Any = None,
     na_action: str | None = None,
 ) -> HTest:
-    """Test that a mean, a mean difference of pairs, or a difference of two means is `mu`.
+    """The t test that a mean, a mean difference of pairs, or a difference of two means is `mu`.
 
     x: a vector, or a formula: "y ~ g", "y ~ 1" or "Pair(a, b) ~ 1".
     var_equal: pool the two variances, as Student did. By default the test is Welch's.
+    alternative: "two.sided", "less" or "greater".
+
+    The result has `statistic`, `p_value`, `conf_int` and `estimate`.
 
     >>> t_test("mpg ~ am", data("mtcars")).estimate
     mean in group 0 mean in group 1
@@ -136,7 +139,7 @@ def oneway_test(
     na_action: str | None = None,
     var_equal: bool = False,
 ) -> HTest:
-    """Test that groups have the same mean: by Welch's (1951) method, unless `var_equal`.
+    """One-way ANOVA of "y ~ g": equal means, by Welch's (1951) method unless `var_equal`.
 
     >>> oneway_test("mpg ~ cyl", data("mtcars")).statistic
            F

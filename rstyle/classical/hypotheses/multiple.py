@@ -67,7 +67,7 @@ def adjusted(p: Floats, method: str, n: int) -> Floats:
 
 @public
 def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
-    """Adjust p-values for being `n` of them; by default, as many as are not missing.
+    """Adjust p-values for multiple testing, as `n` tests: by default, those that are not missing.
 
     "holm", "hochberg", "hommel" and "bonferroni" bound the chance of any false rejection.
     "BH" (or "fdr") and "BY" bound the false discovery rate.

@@ -125,7 +125,7 @@ def wilcox_test(
     subset: Any = None,
     na_action: str | None = None,
 ) -> HTest:
-    """Wilcoxon's signed rank test of one sample or of pairs, or his rank sum test of two samples.
+    """Wilcoxon's signed rank test of one sample or pairs, or the rank sum (Mann-Whitney) test.
 
     x: a vector, or a formula: "y ~ g", "y ~ 1" or "Pair(a, b) ~ 1".
     exact: by default, if each sample has under 50 values. Ties and zeros rule it out.

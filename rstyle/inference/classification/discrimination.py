@@ -138,7 +138,9 @@ def auc(x: Any, predictor: Any = None, **arguments: Any) -> float:
 def ci_auc(
     x: Any, predictor: Any = None, *, conf_level: float = 0.95, **arguments: Any
 ) -> pd.Series:
-    """DeLong's interval for the area: its lower limit, the area, and its upper limit.
+    """DeLong's interval for the area under a ROC curve: its lower limit, the area, its upper limit.
+
+    It takes a curve, or the arguments of `roc`.
 
     >>> ci_auc(roc("am ~ mpg", data("mtcars")))
     95% CI: 0.6783-0.9816 (DeLong)

@@ -25,7 +25,7 @@ def refuse_aliased(verb: str, fit: Fit, way_out: str = "") -> None:
 
 @verb
 def vif(fit: HasCovariance) -> pd.Series | pd.DataFrame:
-    """How much collinearity inflates each term's variance.
+    """Variance inflation factors: how much collinearity inflates each term's variance.
 
     If a term has several columns, the result is a table of Fox and Monette's generalized factors.
 

@@ -50,6 +50,8 @@ def confint(
 
     A glm's come from the profile likelihood, unless `vcov` asks for Wald intervals.
 
+    A mixed model's do too, and it also takes `method`: "profile", "Wald" or "boot".
+
     >>> confint(lm("dist ~ speed", data("cars")))
                      2.5 %    97.5 %
     (Intercept) -31.167850 -3.990340

@@ -45,7 +45,7 @@ def deltaMethod(
     rhs: float | None = None,
     singular_ok: bool = False,
 ) -> pd.DataFrame:
-    """A function of the coefficients, with its first-order standard error and normal interval.
+    """The delta method: a function of the coefficients, with its standard error and interval.
 
     g: an R expression. The intercept is `Intercept`; a name with symbols goes in backticks.
     parameterNames: other names for all the coefficients, in order, such as ["b0", "b1"].

@@ -123,6 +123,8 @@ def summary(
     `vcov` is another covariance for the tests: a matrix, a name such as "HC3", or "~ cluster".
     `dispersion` fixes that of a glm. `digits` and `signif_stars` change the printout.
 
+    Some models take more, such as `ddf` for `lmer` and `se` for `rq`: see each one's page.
+
     >>> summary(lm("dist ~ speed", data("cars"))).coefficients
                   Estimate Std. Error   t value     Pr(>|t|)
     (Intercept) -17.579095  6.7584402 -2.601058 1.231882e-02

@@ -75,7 +75,10 @@ def coefci(
     df: float | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """The confidence intervals that go with `coeftest`.
+    """Confidence intervals for the coefficients under any covariance, to go with `coeftest`.
+
+    parm: the coefficients, by name or by position from 1.
+    The other arguments are those of `coeftest`.
 
     >>> coefci(lm("dist ~ speed", data("cars")), "speed", vcov="HC3")
              2.5 %  97.5 %

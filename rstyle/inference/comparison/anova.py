@@ -31,7 +31,7 @@ def anova(
     scale: float | None = None,
     dispersion: float | None = None,
 ) -> pd.DataFrame:
-    """Sequential sums of squares, or deviances, for one fit; or tests between nested fits.
+    """The analysis of variance or of deviance: of one fit's terms in turn, or between nested fits.
 
     `test` is "F", "Chisq" or "Cp"; for a glm also "LRT", "Rao" or False. `scale` (for a linear
     model) or `dispersion` (for a glm) gives a known variance.

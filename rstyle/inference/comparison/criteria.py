@@ -31,7 +31,7 @@ def logLik(fit: HasLikelihood, REML: bool = False) -> LogLikelihood:
 
 @verb
 def AIC(fit: HasLikelihood, *others: HasLikelihood, k: float = 2) -> Any:
-    """Akaike's criterion, with a penalty of `k` a parameter. Several fits give a table.
+    """Akaike's information criterion, with a penalty of `k` a parameter. Several fits give a table.
 
     >>> round(AIC(lm("dist ~ speed", data("cars"))), 3)
     419.157
@@ -42,7 +42,7 @@ def AIC(fit: HasLikelihood, *others: HasLikelihood, k: float = 2) -> Any:
 
 @verb
 def BIC(fit: HasLikelihood, *others: HasLikelihood) -> Any:
-    """Schwarz's criterion. Several fits give a table.
+    """Schwarz's Bayesian information criterion. Several fits give a table.
 
     >>> round(BIC(lm("dist ~ speed", data("cars"))), 3)
     424.893

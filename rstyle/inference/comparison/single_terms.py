@@ -50,7 +50,7 @@ def extractAIC(fit: Likelihood, scale: float = 0, k: float = 2) -> pd.Series:
 def drop1(
     fit: Likelihood, scope: Any = None, scale: float = 0, *, test: str = "none", k: float = 2
 ) -> pd.DataFrame:
-    """The fit without each term in turn.
+    """Compare a fit with those that lack one of its terms, each in turn.
 
     scope: the terms, as a formula or a list of labels; by default those in no interaction.
     scale: the dispersion, if it is known.
@@ -88,7 +88,7 @@ def terms_to_drop(terms: Terms, scope: Any) -> dict[int, NamedTerm]:
 def add1(
     fit: Likelihood, scope: Any, scale: float = 0, *, test: str = "none", k: float = 2
 ) -> pd.DataFrame:
-    """The fit with each further term in turn.
+    """Compare a fit with those that have one more term, each in turn.
 
     scope: a larger model, as a formula in which `.` is this one, or as a fit; or a list of labels.
     The other arguments are those of `drop1`.

@@ -28,7 +28,7 @@ def estfun(fit: Scores) -> pd.DataFrame:
 
 @verb
 def bread(fit: Scores) -> pd.DataFrame:
-    """The inverse of minus the mean derivative of the scores.
+    """The bread of a sandwich covariance: the inverse of minus the mean derivative of the scores.
 
     >>> bread(lm("dist ~ speed", data("cars")))
                 (Intercept)       speed
@@ -41,7 +41,9 @@ def bread(fit: Scores) -> pd.DataFrame:
 
 @public
 def meat(fit: Scores, adjust: bool = False) -> pd.DataFrame:
-    """The mean outer product of the scores. `adjust` multiplies it by n / (n - k).
+    """The meat of a sandwich covariance: the mean outer product of the scores.
+
+    adjust: multiply by n / (n - k).
 
     >>> meat(lm("dist ~ speed", data("cars"))).shape
     (2, 2)
@@ -52,7 +54,7 @@ def meat(fit: Scores, adjust: bool = False) -> pd.DataFrame:
 
 @verb
 def sandwich(fit: Scores, bread: Any = None, meat: Any = None, **options: Any) -> pd.DataFrame:
-    """bread meat bread / n, which by default is White's covariance, HC0.
+    """The sandwich covariance, bread × meat × bread / n. By default it is White's, HC0.
 
     `bread` and `meat` are matrices, or functions of the fit. Further arguments go to the meat.
 

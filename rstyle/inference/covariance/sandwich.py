@@ -83,9 +83,11 @@ def assembled(fit: Scores, meat: Floats, sandwich: bool = True, fix: bool = Fals
 
 @verb
 def vcovHC(fit: Scores, type: str = "HC3") -> pd.DataFrame:
-    """The coefficients' covariance, whatever the variance of each row.
+    """The heteroskedasticity-consistent covariance of the coefficients, for robust standard errors.
 
     `type` is "HC0" (White's) to "HC4", "HC4m", or "const" for a constant variance.
+
+    For `plm` it clusters by unit, and also takes `method` and `cluster`.
 
     >>> vcovHC(lm("dist ~ speed", data("cars")))
                 (Intercept)      speed
@@ -109,7 +111,7 @@ def vcovCL(
     multi0: bool = False,
     pearson: bool = True,
 ) -> pd.DataFrame:
-    """The coefficients' covariance, when rows are independent only between clusters.
+    """The covariance for clustered standard errors, when only the clusters are independent.
 
     cluster: "~ firm", "~ firm + year", a vector, or a frame of them. By default, each row.
     type: "HC0" to "HC3". The default is "HC1" for a linear model and "HC0" for a glm.

@@ -133,7 +133,7 @@ def NeweyWest(
     data: Any = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
-    """Newey and West's covariance, for rows that are one series in time order.
+    """Newey and West's HAC covariance, for rows that are one series in time order.
 
     lag: the last that has weight. By default it is chosen from the data, by `bwNeweyWest`.
     order_by: the time, such as "~ year" or a vector, if the rows are not in its order.
@@ -168,9 +168,10 @@ def vcovHAC(
     ar_method: str = "ols",
     data: Any = None,
 ) -> pd.DataFrame:
-    """The covariance under serial correlation, with `weights` for the lags from 0.
+    """The heteroskedasticity and autocorrelation consistent (HAC) covariance of the coefficients.
 
-    By default they are Andrews's: the quadratic spectral kernel, at the bandwidth of `bwAndrews`.
+    weights: those of the lags from 0. By default they are Andrews's: the quadratic spectral kernel,
+        at the bandwidth of `bwAndrews`.
     The other arguments are those of `NeweyWest`.
 
     >>> vcovHAC(lm("Employed ~ GNP", data("longley"))).shape
@@ -205,10 +206,12 @@ def kernHAC(
     data: Any = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
-    """`vcovHAC` with a kernel's weights, of which those under `tol` are dropped.
+    """The HAC covariance, as `vcovHAC` gives it, with a kernel's weights for the lags.
 
     bw: the bandwidth: a number, `bwAndrews` (the default) or `bwNeweyWest`.
     kernel: "Quadratic Spectral", "Truncated", "Bartlett", "Parzen" or "Tukey-Hanning".
+    tol: weights under this are dropped.
+    The other arguments are those of `NeweyWest`.
 
     >>> kernHAC(lm("Employed ~ GNP", data("longley")), kernel="Parzen", bw=4).shape
     (2, 2)
@@ -237,7 +240,10 @@ def bwAndrews(
     ar_method: str = "ols",
     data: Any = None,
 ) -> float:
-    """Andrews's bandwidth, from an AR(1) model of each score. `weights` say how much each counts.
+    """Andrews's bandwidth for `kernHAC`, from an AR(1) model of each score.
+
+    weights: how much each score counts.
+    The other arguments are those of `kernHAC`.
 
     >>> round(bwAndrews(lm("Employed ~ GNP", data("longley"))), 3)
     1.1
@@ -257,7 +263,10 @@ def bwNeweyWest(
     ar_method: str = "ols",
     data: Any = None,
 ) -> float:
-    """Newey and West's bandwidth, from the first autocovariances of the scores' weighted sum.
+    """Newey and West's bandwidth for `NeweyWest` and `kernHAC`.
+
+    It comes from the first autocovariances of the scores' sum, under `weights`. The other
+    arguments are those of `kernHAC`.
 
     >>> round(bwNeweyWest(lm("Employed ~ GNP", data("longley"))), 3)
     0.674

@@ -119,7 +119,7 @@ def each_row(
 
 @verb
 def hatvalues(fit: WorkingProblem) -> pd.Series:
-    """The leverages: the diagonal of the hat matrix.
+    """Each row's leverage: the diagonal of the hat matrix.
 
     >>> hatvalues(lm("dist ~ speed", data("cars"))).head(3)
              1          2          3
@@ -130,7 +130,7 @@ def hatvalues(fit: WorkingProblem) -> pd.Series:
 
 @verb
 def rstandard(fit: WorkingProblem, type: str | None = None) -> pd.Series:
-    """Residuals over their standard errors.
+    """Standardized residuals: each over its standard error.
 
     For a linear model `type` is "sd.1", or "predictive" for the leave-one-out errors. For a glm it
     is "deviance" or "pearson".
@@ -150,7 +150,7 @@ def rstandard(fit: WorkingProblem, type: str | None = None) -> pd.Series:
 
 @verb
 def rstudent(fit: WorkingProblem) -> pd.Series:
-    """Residuals over their standard errors, each estimated without its own row.
+    """Studentized residuals: each over a standard error that is estimated without its own row.
 
     >>> rstudent(lm("dist ~ speed", data("cars"))).head(3)
              1          2          3
@@ -161,7 +161,7 @@ def rstudent(fit: WorkingProblem) -> pd.Series:
 
 @verb
 def cooks_distance(fit: WorkingProblem) -> pd.Series:
-    """How far each row moves the coefficients, on the scale of an F statistic.
+    """Cook's distance: how far each row moves the coefficients, on the scale of an F statistic.
 
     >>> cooks_distance(lm("dist ~ speed", data("cars"))).idxmax().item()
     49
@@ -204,7 +204,7 @@ def dfbeta(fit: WorkingProblem) -> pd.DataFrame:
 
 @verb
 def dfbetas(fit: WorkingProblem) -> pd.DataFrame:
-    """`dfbeta` in standard errors.
+    """How far each row moves each coefficient, in standard errors: `dfbeta`, scaled.
 
     >>> dfbetas(lm("dist ~ speed", data("cars"))).head(1)
       (Intercept)       speed
@@ -250,8 +250,10 @@ def studres(fit: WorkingProblem) -> pd.Series:
 
 @verb
 def lm_influence(fit: WorkingProblem, do_coef: bool = True) -> Components:
-    """For each row: its leverage `hat`, its pull on the `coefficients` if `do_coef`, the `sigma`
-    without it, and its weighted or deviance residual `wt_res`.
+    """The parts from which the measures of influence are made.
+
+    For each row, the result has its leverage `hat`, its pull on the `coefficients` if `do_coef`,
+    the `sigma` without it, and its weighted or deviance residual `wt_res`.
 
     >>> lm_influence(lm("dist ~ speed", data("cars"))).sigma.head(2)
            1        2

@@ -53,7 +53,7 @@ def bptest(
     *,
     pearson: bool = True,
 ) -> HTest:
-    """Test whether the variance of a linear model's errors depends on the predictors.
+    """The Breusch-Pagan test for heteroskedasticity: an error variance that follows the predictors.
 
     fit: a linear model, or a formula with `data`.
     varformula: what the variance may depend on, such as "~ x + I(x^2)"; by default the predictors.

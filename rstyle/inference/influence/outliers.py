@@ -59,7 +59,7 @@ def outlierTest(
     order: bool = True,
     labels: Any = None,
 ) -> OutlierTest:
-    """Test each row's studentized residual, allowing for the number of rows.
+    """The Bonferroni test for outliers, on each row's studentized residual.
 
     cutoff, n_max: list at most `n_max` rows whose Bonferroni p-value is at most `cutoff`.
     order: list the most extreme first.

@@ -93,7 +93,7 @@ def ref_grid(
     cov_keep: Any = 2,
     **options: Any,
 ) -> EmmGrid:
-    """The predictions that `emmeans` averages: each factor's levels, at each covariate's mean.
+    """The reference grid that `emmeans` averages: each factor's levels, at each covariate's mean.
 
     at: values for some variables, such as {"x": [10, 20]}.
     cov_reduce: a function that gives a covariate's values, a dict of such, or False for all.
@@ -163,7 +163,7 @@ def emmeans(
     weights: Any = None,
     **options: Any,
 ) -> Any:
-    """The model's mean at each level of some variables, averaged over the other factors.
+    """Estimated marginal means: the mean at each level of some variables, averaged over the others.
 
     specs: a name, a list of names, or "~ a | b" for the means of a within each b.
         "pairwise ~ a" gives both `.emmeans` and `.contrasts`.

@@ -49,7 +49,7 @@ def glht(
     vcov_: Any = None,
     df: float | None = None,
 ) -> Glht:
-    """Linear hypotheses, for `summary` and `confint` to test and to bound all at once.
+    """General linear hypotheses, for `summary` and `confint` to test and to bound all at once.
 
     linfct: `mcp(...)`; equations such as ["a - b == 0", "c == 1"]; or a matrix with a column for
         each coefficient. By default, that each coefficient is 0.

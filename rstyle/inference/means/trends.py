@@ -39,7 +39,7 @@ def emtrends(
     max_degree: int = 1,
     **options: Any,
 ) -> Any:
-    """The slope in `var`, averaged as `emmeans` averages predictions. It takes the same arguments.
+    """Marginal slopes in `var`, averaged as in `emmeans`, whose other arguments it takes.
 
     var: a covariate, or a function of one such as "log(x)".
     delta_var: the step of the difference quotient; by default a thousandth of the range.

@@ -53,6 +53,9 @@ def predict(
     `vcov` is another covariance: a matrix, a name such as "HC3", or "~ cluster".
     `dispersion` fixes that of a glm. For categories, `type` is "class" or "probs".
 
+    A mixed model also takes `re_form` and `allow_new_levels`, and a penalized path takes `s`. Each
+    model's page in the manual has its own arguments and types.
+
     >>> fit = lm("dist ~ speed", data("cars"))
     >>> predict(fit, data_frame(speed=[10, 20]), interval="confidence")
            fit      lwr      upr

@@ -23,7 +23,7 @@ from rstyle.rlang.values import Coded
 def resettest(
     fit: WorkingProblem, power: Any = (2, 3), type: str = "fitted", data: Any = None
 ) -> HTest:
-    """The RESET test: whether powers of something add to a linear model.
+    """Ramsey's RESET test of linearity: whether powers of something add to a linear model.
 
     type: powers of the "fitted" values, of each numeric "regressor", or of those regressors' first
         principal component, "princomp".

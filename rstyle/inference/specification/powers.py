@@ -110,7 +110,7 @@ def boxcox(
     ax: Any = None,
     **graphics: Any,
 ) -> Components:
-    """The profile log-likelihood `y` of each power `x` of the response, and its plot.
+    """The Box-Cox profile log-likelihood `y` of each power `x` of the response, and its plot.
 
     fit: a linear model, or a formula with `data`.
     lambda_: the powers; by default from -2 to 2, in tenths.

@@ -50,7 +50,7 @@ def dwtest(
     tol: float = 1e-10,
     data: Any = None,
 ) -> HTest:
-    """The Durbin-Watson test of a linear model, or of a formula with `data`.
+    """The Durbin-Watson test for autocorrelation, of a linear model or a formula with `data`.
 
     order_by: what to sort the rows by, as a vector or a formula such as "~ year".
     exact: the exact p-value, not a normal one; by default under 100 rows.

@@ -98,7 +98,9 @@ class VarianceScoreTest(Printed):
 
 @verb
 def ncvTest(fit: WorkingProblem, var_formula: Any = None, data: Any = None) -> VarianceScoreTest:
-    """The score test of a variance that changes with the fitted values, or with `var_formula`.
+    """The score test for heteroskedasticity: a variance that changes with the fitted values.
+
+    var_formula: other variables on which it may depend, such as "~ x + z".
 
     >>> ncvTest(lm("dist ~ speed", data("cars")))
     Non-constant Variance Score Test

@@ -45,7 +45,7 @@ def tobit(
     x: bool | None = None,
     y: bool | None = None,
 ) -> Fit:
-    """Fit a linear model whose response is seen only between two limits, as AER's `tobit` does.
+    """Fit a censored regression, whose response is seen only between two limits, as AER does.
 
     The coefficients and the predictions are those of the latent, uncensored variable.
 

@@ -157,7 +157,7 @@ def pcr(
     x: bool | None = None,
     y: bool | None = None,
 ) -> ComponentRegressions:
-    """Regress on the first 1, 2, ..., `ncomp` principal components of the predictors.
+    """Principal components regression, on the first 1, 2, ..., `ncomp` components.
 
     scale: divide each column by its standard deviation, found anew without each segment; or by
         these numbers.

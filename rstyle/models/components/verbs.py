@@ -32,10 +32,12 @@ def MSEP(
     *,
     intercept: bool = True,
 ) -> ErrorCurves:
-    """The mean squared error of prediction, by number of components. `.val` has the table.
+    """The mean squared error of prediction of `pcr` or `plsr`, by number of components.
 
     estimate: any of "train", "CV", "adjCV" and "test", or "all". By default it is "test" if there
         is `newdata`, or else the cross-validated ones if there are any.
+
+    The result's `val` has the table.
 
     >>> MSEP(pcr("mpg ~ wt + hp", data=data("mtcars")))
     (Intercept)      1 comps      2 comps
@@ -53,7 +55,9 @@ def RMSEP(
     *,
     intercept: bool = True,
 ) -> ErrorCurves:
-    """The root of `MSEP`.
+    """The root mean squared error of prediction of `pcr` or `plsr`, by number of components.
+
+    The arguments are those of `MSEP`.
 
     >>> RMSEP(pcr("mpg ~ wt + hp", data=data("mtcars")))
     (Intercept)      1 comps      2 comps
@@ -71,7 +75,9 @@ def R2(
     *,
     intercept: bool = True,
 ) -> ErrorCurves:
-    """One less `MSEP` over the response's variance. It has no "adjCV".
+    """R² of `pcr` or `plsr`, by number of components: one less `MSEP` over the variance of y.
+
+    The arguments are those of `MSEP`, except that there is no "adjCV".
 
     >>> R2(pcr("mpg ~ wt + hp", data=data("mtcars")))
     (Intercept)      1 comps      2 comps
@@ -128,7 +134,7 @@ def loadings(object: Any) -> pd.DataFrame:
 
 @public
 def explvar(object: Any) -> pd.Series:
-    """The percentage of the predictors' variance that each component explains.
+    """The percentage of the predictors' variance in each component of `pcr`, `plsr` or `prcomp`.
 
     >>> explvar(pcr("mpg ~ wt + hp", data=data("mtcars"), scale=True))
       Comp 1   Comp 2

@@ -41,7 +41,7 @@ def feols(
     na_action: str | None = None,
     **idle: Any,
 ) -> Fit:
-    """Least squares with any number of absorbed effects, and with instruments, as in fixest.
+    """Least squares with any number of absorbed fixed effects, and with instruments, as in fixest.
 
     formula: `y ~ x | firm + region^year | w ~ z`. Either later part may be left out. `i(f, x,
         ref=)` gives a slope for each level of f, and `l(x, k)`, `f(x, k)` and `d(x, k)` give lags,
@@ -56,6 +56,9 @@ def feols(
     fixef_rm: "none" keeps the rows that their own effects fit exactly.
     fixef_iter: the most iterations for the effects (10,000).
     notes: False silences the warnings that rows or regressors were removed.
+    se: another name for `vcov`.
+    idle: fixest's settings that change nothing here, such as `nthreads`.
+    The other arguments are those of `lm`.
 
     >>> coef(feols("inv ~ value + capital | firm + year", data("Grunfeld")))
         value   capital
@@ -100,7 +103,7 @@ def fepois(
     na_action: str | None = None,
     **idle: Any,
 ) -> Fit:
-    """Poisson regression with absorbed effects. The response need not be whole numbers.
+    """Poisson regression with absorbed fixed effects. The response need not be whole numbers.
 
     Groups whose responses are all 0 are removed, since their effects are infinite.
     glm_iter, glm_tol: the most steps (25), and the tolerance (1e-8).
@@ -126,8 +129,10 @@ def fitstat(
 ) -> FitStatistics:
     """Measures and tests of a fit from `feols` or `fepois`, as "~ r2 + ivf" or a list of names.
 
-    Measures: n, ll, aic, bic, rmse, my, cor2, r2, ar2, wr2, war2, pr2 and apr2. Tests: wald (of all
-    the slopes); and with instruments ivf and ivwald (of the first stages), wh and sargan.
+    type: the measures n, ll, aic, bic, rmse, my, cor2, r2, ar2, wr2, war2, pr2 and apr2; the test
+        wald, of all the slopes; and with instruments the tests ivf and ivwald (of the first
+        stages), wh and sargan.
+    vcov, cluster, ssc: another covariance, as in `feols`.
 
     >>> fitstat(feols("inv ~ value | firm", data("Grunfeld")), "~ r2 + wr2")
            R2: 0.849111

@@ -32,7 +32,7 @@ def iplot(
     ax: Any = None,
     **graphics: Any,
 ) -> Any:
-    """Plot the coefficients of an `i()` term, with their intervals and the reference at 0.
+    """Plot an event study: the coefficients of an `i()` term, with the reference at 0.
 
     fits: one or more from `feols` or `fepois`; or a dict of them, whose keys make a legend.
     i_select: which `i()` term, from 1.

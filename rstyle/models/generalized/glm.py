@@ -38,7 +38,7 @@ def glm(
     epsilon: float | None = None,
     maxit: int | None = None,
 ) -> Fit:
-    """Fit a generalized linear model, as R's `glm` does.
+    """Fit a generalized linear model, such as a logistic or Poisson regression, as R's `glm` does.
 
     family: `binomial`, `binomial("probit")` or "binomial", and so on; by default `gaussian`.
         A binomial response is 0/1, logical, two levels, `cbind(successes, failures)`, or

@@ -38,7 +38,7 @@ def gls(
     *,
     contrasts: Mapping[str, Any] | None = None,
 ) -> Fit:
-    """Fit a linear model whose errors are correlated or differ in variance, as nlme's `gls` does.
+    """Generalized least squares, for errors that are correlated or differ in variance, as in nlme.
 
     model: the formula.
     correlation: `corAR1()` or `corCompSymm()`.

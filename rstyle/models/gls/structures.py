@@ -95,7 +95,7 @@ def _correlation(kind: str, value: Any, form: Any, fixed: bool) -> Structure:
 
 @public
 def corAR1(value: float = 0, form: Any = "~1", fixed: bool = False) -> Structure:
-    """For `gls`: errors that are k steps apart have the correlation Phi^k.
+    """AR(1) errors for `gls`: those that are k steps apart have the correlation Phi^k.
 
     form: "~ time | group". Times are whole steps apart, and may have gaps; without any, the rows
         of a group are taken in order. Errors in different groups are independent.
@@ -110,7 +110,7 @@ def corAR1(value: float = 0, form: Any = "~1", fixed: bool = False) -> Structure
 
 @public
 def corCompSymm(value: float = 0, form: Any = "~1", fixed: bool = False) -> Structure:
-    """For `gls`: any two errors in a group have the correlation Rho.
+    """Compound symmetry for `gls`: any two errors in a group have the correlation Rho.
 
     form: "~ 1 | group".
     value, fixed: a starting value for Rho, and whether to hold it there.

@@ -40,7 +40,7 @@ def ivreg(
     x: bool | None = None,
     method: str = "OLS",
 ) -> Fit:
-    """Fit a linear model by two-stage least squares, as R's `ivreg` does.
+    """Instrumental-variables regression, by two-stage least squares, as R's `ivreg` does it.
 
     formula: "y ~ w + x | z + x" lists the regressors and then every instrument, where x is its
         own. "y ~ x | w | z" says the same: exogenous, endogenous, and excluded instruments.

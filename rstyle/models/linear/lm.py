@@ -37,7 +37,7 @@ def lm(
     offset: Any = None,
     tol: float = 1e-7,
 ) -> Fit:
-    """Fit a linear model by least squares, as R's `lm` does.
+    """Fit a linear regression by least squares (OLS), as R's `lm` does.
 
     formula: R's formula as text, such as "y ~ x * g + log(z)". "cbind(a, b) ~ x" fits a and b.
     data: a frame or a dict. Names that it lacks are looked up among your variables.

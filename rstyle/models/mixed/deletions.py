@@ -23,7 +23,7 @@ from rstyle.rlang.syntax.tree import Number, joined
 
 @verb
 def ranova(model: MixedFit, reduce_terms: bool = True) -> pd.DataFrame:
-    """Test each random term by fitting again without it. A REML fit is compared by REML.
+    """Test each random term of a mixed model by fitting again without it, by REML if the fit was.
 
     reduce_terms: take a term's slopes out one at a time, and its intercept only if it has none.
 

@@ -29,7 +29,7 @@ _OF_THE_OPTIMISER = (
 
 @public
 def lmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:
-    """Settings for `control=`. Those that steer lme4's optimisers are accepted, and not needed.
+    """Settings for `lmer`'s `control=`. Those for lme4's optimisers are accepted, and not needed.
 
     check_nobs_vs_nlev, check_nobs_vs_nRE: "stop", "warning" or "ignore", for a random term with as
         many groups, or as many effects, as there are rows.

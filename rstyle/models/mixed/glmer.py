@@ -44,7 +44,7 @@ def glmer(
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
 ) -> Fit:
-    """Fit a binomial or Poisson model with random effects, as lme4 does.
+    """Fit a generalized linear mixed model, binomial or Poisson, as lme4 does.
 
     formula: random terms are written as for `lmer`, and a binomial response as for `glm`.
     family: `binomial` or `poisson`, with any of their links.
@@ -64,7 +64,7 @@ def glmer(
 
 @public
 def glmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:
-    """Settings for `control=`, as in `lmerControl`.
+    """Settings for `glmer`'s `control=`: those of `lmerControl`, and one more.
 
     calc_derivs: whether the standard errors allow for the variances being estimates. By default
         they do for under 10,000 rows and under 20 parameters, as in lme4.

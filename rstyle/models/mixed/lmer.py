@@ -31,7 +31,7 @@ def lmer(
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
 ) -> Fit:
-    """Fit a linear model with random effects, as lme4 and lmerTest do.
+    """Fit a linear mixed model, which has random effects, as lme4 and lmerTest do.
 
     formula: `(1 | g)` gives each group an intercept, `(x | g)` also a slope, and `(x || g)` leaves
         out their correlation. Groups may be nested, as `a/b` or `a:b`, or crossed.

@@ -51,9 +51,11 @@ def _covariances(fit: MixedFit, terms: list[int]) -> list[Floats]:
 def VarCorr(
     fit: MixedFit, *, comp: str | Sequence[str] = "Std.Dev.", digits: int | None = None
 ) -> VarianceComponents:
-    """The covariance matrix of each random term. `to_frame()` has a row for each parameter.
+    """A mixed model's variance components: the covariance matrix of each random term.
 
     comp, digits: the columns to print, of "Variance" and "Std.Dev.", and their digits.
+
+    The result's `to_frame()` has a row for each parameter.
 
     >>> VarCorr(lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy")))
      Groups   Name        Std.Dev. Corr
@@ -70,7 +72,7 @@ def VarCorr(
 
 @verb
 def isSingular(fit: MixedFit, tol: float = SINGULAR) -> bool:
-    """Whether the fit is on the boundary: some combination of a term's effects does not vary.
+    """Whether a mixed model is singular: some combination of a term's effects does not vary.
 
     tol: the least standard deviation that counts, over the error of a typical group's own estimate.
 
@@ -82,7 +84,7 @@ def isSingular(fit: MixedFit, tol: float = SINGULAR) -> bool:
 
 @verb
 def ngrps(fit: MixedFit) -> pd.Series:
-    """The number of groups in each way of grouping.
+    """The number of groups in each of a mixed model's ways of grouping.
 
     >>> ngrps(lmer("diameter ~ (1 | plate) + (1 | sample)", data("Penicillin")))
      plate sample
@@ -93,7 +95,7 @@ def ngrps(fit: MixedFit) -> pd.Series:
 
 @verb
 def refit(object: MixedFit, newresp: Any = None) -> MixedFit:
-    """The same model, fitted to another response such as `simulate` gives.
+    """A mixed model, fitted again to another response such as `simulate` gives.
 
     newresp: a value for each row, on the scale of the formula's left side; or two columns, of
         successes and failures. A Series or a frame is matched to the rows by label.

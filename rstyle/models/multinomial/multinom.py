@@ -33,7 +33,7 @@ def multinom(
     model: bool | None = None,
     **options: Any,
 ) -> Fit:
-    """Fit each category's log odds against the first, as nnet's `multinom` does.
+    """Fit a multinomial logit, of each category's log odds against the first, as nnet does.
 
     The response is a factor, or a matrix of counts such as `cbind(bus, car, train)`.
 

@@ -71,7 +71,10 @@ class KnownTheta(NegativeBinomial):
 
 @public
 def negative_binomial(*unnamed: Any, theta: float | None = None, link: Any = None) -> Family:
-    """For `glm`: counts of variance mu + mu^2/theta, with `theta` known. `glm_nb` estimates it.
+    """The negative binomial family of `glm`, for counts of variance mu + mu^2/theta.
+
+    theta: taken as known. `glm_nb` estimates it.
+    link: "log" (the default), "identity" or "sqrt".
 
     >>> negative_binomial(2).family
     'Negative Binomial(2)'

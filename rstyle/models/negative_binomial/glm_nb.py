@@ -45,10 +45,13 @@ def glm_nb(
     init_theta: float | None = None,
     link: str = "log",
 ) -> Fit:
-    """Fit counts whose variance is mu + mu^2/theta, as MASS's `glm.nb` does.
+    """Fit a negative binomial regression, of variance mu + mu^2/theta, as MASS's `glm.nb` does.
 
-    The fit has `theta`, `SE_theta` and `twologlik`. An offset goes in the formula. The other
-    arguments are those of `glm`.
+    init_theta: the theta to start from.
+    link: "log", "sqrt" or "identity".
+    The other arguments are those of `glm`. An offset goes in the formula.
+
+    The fit has `theta`, `SE_theta` and `twologlik`.
 
     >>> round(glm_nb("Days ~ Sex + Age", data("quine")).theta, 4)
     1.1474

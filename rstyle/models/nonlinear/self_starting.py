@@ -18,7 +18,9 @@ _MULTIPLES = np.geomspace(0.01, 1000, 26)
 
 @public
 def SSlogis(input: Any, Asym: Any, xmid: Any, scal: Any) -> Any:
-    """The logistic curve. As the right side of a formula of `nls`, it needs no start.
+    """The self-starting logistic curve for `nls`: Asym / (1 + exp((xmid - input) / scal)).
+
+    As the whole right side of a formula, it needs no start.
 
     >>> coef(nls("density ~ SSlogis(log(conc), Asym, xmid, scal)", data("DNase"))).round(3)
      Asym  xmid  scal
@@ -30,7 +32,9 @@ def SSlogis(input: Any, Asym: Any, xmid: Any, scal: Any) -> Any:
 
 @public
 def SSmicmen(input: Any, Vm: Any, K: Any) -> Any:
-    """The curve of Michaelis and Menten. As the right side of a formula, it needs no start.
+    """The self-starting Michaelis-Menten curve for `nls`: Vm input / (K + input).
+
+    As the whole right side of a formula, it needs no start.
 
     >>> coef(nls("rate ~ SSmicmen(conc, Vm, K)", data("Puromycin"))).round(2)
         Vm      K
@@ -41,7 +45,9 @@ def SSmicmen(input: Any, Vm: Any, K: Any) -> Any:
 
 @public
 def SSasymp(input: Any, Asym: Any, R0: Any, lrc: Any) -> Any:
-    """From `R0` towards `Asym`, at the rate exp(`lrc`). In a formula, it needs no start.
+    """The self-starting asymptotic curve for `nls`: Asym + (R0 - Asym) exp(-exp(lrc) input).
+
+    As the whole right side of a formula, it needs no start.
 
     >>> coef(nls("height ~ SSasymp(age, Asym, R0, lrc)", data("Loblolly"))).round(2)
       Asym     R0    lrc

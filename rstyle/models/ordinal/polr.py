@@ -43,7 +43,7 @@ def polr(
     model: bool | None = None,
     method: str | None = None,
 ) -> Fit:
-    """Fit a factor whose levels are in order, as MASS's `polr` does.
+    """Fit an ordered logit or probit to a factor whose levels are in order, as MASS's `polr` does.
 
     The model is P(Y <= k) = F(zeta_k - x'beta). `coef` gives beta, and the fit's `zeta` the rest.
 

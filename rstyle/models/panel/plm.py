@@ -42,7 +42,7 @@ def plm(
     restrict_rhs: None = None,
     index: Any = None,
 ) -> Fit:
-    """Fit a linear model to a panel, as R's `plm` does.
+    """Fit a linear model to panel data, with fixed or random effects, as R's `plm` does.
 
     formula: may hold `lag(x, k)`, `lead(x, k)` and `diff(x, lag)`, which keep to each unit and
         respect gaps in time. The unit and the time are factors in it.

@@ -97,7 +97,7 @@ def cv_glmnet(
     control: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> CvGlmnet:
-    """Choose the penalty by cross-validation, as R's `cv.glmnet` does, and with the same folds.
+    """Choose the penalty of `glmnet` by cross-validation, with the folds of R's `cv.glmnet`.
 
     type_measure: "deviance" (the default), "mse" or "mae"; for two classes, "class" or "auc" too.
     nfolds: 10 by default. `foldid` gives each row's fold instead.

@@ -112,6 +112,12 @@ def lm_ridge(
 ) -> RidgeTrace:
     """MASS's ridge regression, at one `lambda_` or several, on columns of mean square 1.
 
+    lambda_: the penalty λ of RSS + λ Σ β².
+    model, x, y: accepted, and not needed.
+    The other arguments are those of `lm`.
+
+    The result has `GCV`, and its `select()` prints three choices of λ. To predict, use `ridge`.
+
     >>> lm_ridge("mpg ~ wt + hp", data("mtcars"), lambda_=2)
                          wt          hp
     36.49506759 -3.63918715 -0.03201546

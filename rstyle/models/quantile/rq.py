@@ -37,7 +37,7 @@ def rq(
     model: bool | None = None,
     contrasts: Mapping[str, Any] | None = None,
 ) -> Fit:
-    """Fit a quantile of the response, or several, as quantreg's `rq` does.
+    """Quantile regression, at one quantile of the response or several, as in quantreg.
 
     tau: a number between 0 and 1, or a list of them. It comes second, so name `data=`.
     weights: multiply each row's loss.

@@ -40,7 +40,7 @@ def rlm(
     offset: Any = None,
     **options: Any,
 ) -> Fit:
-    """Fit a linear model that resists outliers in the response, as MASS's `rlm` does.
+    """Robust regression by M-estimation, which resists outliers in the response, as in MASS.
 
     x, y: a formula and its data; or a matrix, to which no intercept is added, and a response.
     psi: `psi_huber` (the default), `psi_hampel`, `psi_bisquare`, or a function like them.

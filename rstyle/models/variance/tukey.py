@@ -32,7 +32,7 @@ MAX_MEANS = 2000  # which make two million pairs
 def TukeyHSD(
     x: Any, which: Any = None, ordered: bool = False, conf_level: float = 0.95
 ) -> "Comparisons":
-    """Every difference between two means of a term, with intervals that all hold at once.
+    """Tukey's honest significant differences between the means of an `aov`, with joint intervals.
 
     which: the terms, by name or by position from 1. The default is all.
     ordered: sort the levels by their means, so that every difference is positive.

@@ -50,7 +50,7 @@ def zeroinfl(
     start: Mapping[str, Any] | None = None,
     reltol: float | None = None,
 ) -> Fit:
-    """Fit counts with excess zeros, as pscl's `zeroinfl` does.
+    """Fit a zero-inflated model to counts with excess zeros, as pscl's `zeroinfl` does.
 
     In "y ~ x | z", z predicts the chance of an excess zero, and x the log mean of the count that
     is seen otherwise. Without a bar, the one set of terms serves both.
@@ -94,7 +94,7 @@ def hurdle(
     start: Mapping[str, Any] | None = None,
     reltol: float | None = None,
 ) -> Fit:
-    """Fit whether a count is positive, and apart from that its size, as pscl's `hurdle` does.
+    """Fit a hurdle model, as pscl does: whether a count is positive, and apart from that its size.
 
     In "y ~ x | z", z predicts the chance of a positive count, and x the log mean of a distribution
     that is truncated at 0.

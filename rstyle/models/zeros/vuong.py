@@ -57,7 +57,7 @@ class VuongTest(Printed):
 
 @public
 def vuong(m1: Fit, m2: Fit, digits: int | None = None) -> VuongTest:
-    """Test whether one model of some counts is nearer the truth than another, as pscl does.
+    """Vuong's test that one model of some counts is nearer the truth than another, as in pscl.
 
     Each is from `zeroinfl`, `hurdle`, `glm_nb`, or `glm` with counts or a 0/1 response. A positive
     statistic favours `m1`, and each p-value is one-sided. The result's `table` has the numbers.

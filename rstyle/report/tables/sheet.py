@@ -20,8 +20,9 @@ class RawLatex(str):
 
 @public
 def raw_latex(source: str, text: str | None = None) -> RawLatex:
-    r"""A label, title or note that goes into LaTeX unescaped. Other formats show `text`, or else
-    the source.
+    r"""A table's label, title or note that goes into LaTeX unescaped.
+
+    text: what the other formats show. By default, the source.
 
     >>> fit, weight = lm("mpg ~ wt", data("mtcars")), raw_latex(r"$\beta_1$", "Weight")
     >>> r"$\beta_1$" in regression_table(fit, rename={"wt": weight}, format="latex")

@@ -45,8 +45,9 @@ def regression_table(
     label: str | None = None,
     notes: Names = None,
 ) -> Markup:
-    """Fits, marginal effects or tidy frames side by side, as a string. A dict's keys are the heads.
+    """A regression table for a paper: fits, marginal effects or tidy frames side by side.
 
+    fits: one or more, or a list; or a dict, whose keys head the columns.
     format: "text", "markdown", "html" or "latex". By default it is text, and HTML in a notebook.
     file: a path to write, which ends in .txt, .md, .html, .tex, .docx or .xlsx.
     vcov: a matrix, a name such as "HC3" or "~ cluster"; or a list or a dict, with one for each fit.

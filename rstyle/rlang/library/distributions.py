@@ -464,7 +464,7 @@ def pgamma(
     lower_tail: bool = True,
     log_p: bool = False,
 ) -> Any:
-    """The chance that a gamma variable with mean `shape / rate`, or `shape * scale` is at most `q`.
+    """The chance that a gamma variable of mean `shape / rate` or `shape * scale` is at most `q`.
 
     >>> round(pgamma(2, 3, rate=2), 4)
     0.7619

@@ -205,7 +205,7 @@ def _percentages(shares: Floats) -> list[str]:
 @builtin.whole_column("IQR")
 @public
 def IQR(x: Numbers, na_rm: bool = False, type: int = 7) -> float:
-    """The distance between the quartiles, by `quantile`'s definition `type`.
+    """The interquartile range, by `quantile`'s definition `type`.
 
     >>> IQR([1, 2, 4, 8, 16])
     6.0
@@ -223,7 +223,7 @@ def mad(
     low: bool = False,
     high: bool = False,
 ) -> float:
-    """The median distance from `center` (the median), scaled to estimate a normal's sd.
+    """The median absolute deviation from `center` (the median), scaled to estimate a normal's sd.
 
     Of an even number of distances, `low` or `high` takes one of the middle two for their mean.
 

@@ -29,7 +29,7 @@ def logit(x: Any) -> Any:
 
 @public
 def invlogit(x: Any) -> Any:
-    """The probability that has these log odds.
+    """The inverse logit: the probability that has these log odds.
 
     >>> invlogit([-1, 0])
     [1] 0.2689414 0.5000000
@@ -42,8 +42,9 @@ ilogit = invlogit
 
 @public
 def bcPower(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
-    """(U^lambda - 1) / lambda, or log(U) at 0. A table takes a power for each column.
+    """The Box-Cox transformation: (U^lambda - 1) / lambda, or log(U) at 0.
 
+    lambda_: the power; for a table, one for each column.
     jacobian_adjusted: divide by the geometric mean to the power lambda - 1.
 
     >>> bcPower([1, 2, 3], 0.5)
