@@ -14,7 +14,8 @@ watch: [README.md, CHANGELOG.md, vignettes]
 extra:
   generator: false
   sources:
-    - "*.md"
+    - README.md
+    - CHANGELOG.md
     - docs/*.*
     - docs/mkdocs/*.css
     - benchmarks/*.md

@@ -66,7 +66,7 @@ def test_a_reference_page_has_the_call_the_arguments_the_example_and_the_origin(
     assert "those of [`lm`](../../reference/base/lm.md)" in page
     assert "```pycon\n>>> polr(" in page
     assert "In R: `polr`, from MASS." in page
-    assert "(../../docs/categories.md)" in page
+    assert "(../../docs/categories.md#ordered-categories)" in page
 
 
 @pytest.mark.parametrize(

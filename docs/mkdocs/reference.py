@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import rstyle
 
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     link: str
 
     @property
-    def exported(self) -> object:
+    def exported(self) -> Any:
         return getattr(rstyle, self.name.removeprefix("rstyle."))
 
     @property

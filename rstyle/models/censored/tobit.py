@@ -55,7 +55,7 @@ def tobit(
     init: the coefficients, and perhaps the log of the scale, to start from.
     scale: fixes the scale of the errors, unless it is 0.
     maxiter: the most Newton steps (100). It may also come in `control`.
-    model, x, y, and the rest of `control`: accepted, and not needed.
+    model, x, y: accepted, and not needed, as is the rest of `control`.
     The other arguments are those of `lm`. As in R, `data` is not the second, so name it.
 
     >>> coef(tobit("affairs ~ age + rating", right=4, data=data("Affairs"))).round(3)

@@ -52,7 +52,7 @@ def polr(
     weights: how many observations each row stands for.
     start: the slopes, then the thresholds, to start from.
     maxit: the most Newton steps (100). It may also come in `control`.
-    Hess, model, and the rest of `control`: accepted, and not needed.
+    Hess, model: accepted, and not needed, as is the rest of `control`.
     The other arguments are those of `lm`.
 
     >>> polr("factor(gear) ~ wt", data("mtcars")).zeta
