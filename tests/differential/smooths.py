@@ -1,7 +1,7 @@
 """Draws trials of `loess`, `smooth_spline` and `lowess`.
 
-R is asked for exact statistics, which rstyle always gives. With weights, R's take no account of
-the errors' unequal variances, so only what does not depend on that is compared.
+With weights, R's exact statistics take no account of the errors' unequal variances, so only what
+does not depend on that is compared.
 """
 
 import numpy as np
@@ -32,8 +32,9 @@ def draw_loess(dice: Dice) -> Trial:
     arguments += ", weights = p" * is_weighted
     if len(terms) > 1:
         arguments += dice.pick(["", "", ", parametric = 2", ", drop.square = 1" * (degree == 2)])
-    exact = ', statistics = "exact"'
-    arguments += dice.pick([exact, exact, f', surface = "direct"{exact}', f"{exact}, cell = 0.1"])
+    is_exact = dice.chance(0.5)
+    arguments += ', statistics = "exact"' * is_exact
+    arguments += dice.pick(["", "", ', surface = "direct"', ", cell = 0.1"])
     new = "d[1:9, ] * 1.1", "d.head(9) * 1.1"
     questions = [value(f"unname(predict(fit, {new[0]}))", f"predict(fit, {new[1]})")]
     questions.append(value("fit$trace.hat"))
@@ -42,7 +43,7 @@ def draw_loess(dice: Dice) -> Trial:
         f"predict(fit, {new[1]}, se=True).se_fit / fit.s",
     )
     questions.append(se)
-    if not is_weighted:
+    if not (is_weighted and is_exact):
         questions += [printout("summary(fit)"), value("fit$s"), value("fit$two.delta")]
         questions.append(printout("anova(update(fit, span = 4), fit)"))
     return _trial("loess", d, f"loess(<y ~ {terms}>, data = d, {arguments})", questions)

@@ -98,7 +98,8 @@ def test_cross_validation_predicts_the_extreme_rows_too(fitter):
 @pytest.mark.parametrize("fitter", [loess, direct])
 def test_statistics_are_those_of_the_whole_operator(fitter, terms):
     d = sample(10, 4).assign(w=lambda d: d.w * (d.firm != 2))
-    fit, used = fitter(f"y ~ {terms}", d, weights="w", degree=1), (d.w > 0).to_numpy()
+    fit = fitter(f"y ~ {terms}", d, weights="w", degree=1, statistics="exact")
+    used = (d.w > 0).to_numpy()
     columns = [fit.update(data=d.assign(y=unit)).fitted() for unit in np.eye(len(d))[used]]
     root = np.sqrt(d.w.to_numpy()[used])
     scaled = np.array(columns).T / root
@@ -109,9 +110,9 @@ def test_statistics_are_those_of_the_whole_operator(fitter, terms):
 
 
 def test_the_second_delta_of_long_direct_fits_is_close(monkeypatch):
-    exact = direct("y ~ x", sample()).two_delta
+    exact = direct("y ~ x", sample(), statistics="exact").two_delta
     monkeypatch.setattr("rstyle.models.smooth.loess.surface._MOST_FOR_DENSE", 10)
-    assert 0 < abs(direct("y ~ x", sample()).two_delta / exact - 1) < 1e-3
+    assert 0 < abs(direct("y ~ x", sample(), statistics="exact").two_delta / exact - 1) < 1e-3
 
 
 def test_a_confidence_interval_is_students():
@@ -185,7 +186,7 @@ def test_a_small_span_has_statistics_without_a_dense_matrix(monkeypatch):
     d = {"x": rng.normal(size=1500), "y": rng.normal(size=1500), "w": rng.uniform(1, 3, 1500)}
 
     def statistics():
-        fit = loess("y ~ x", d, weights="w", span=0.02)
+        fit = loess("y ~ x", d, weights="w", span=0.02, statistics="exact")
         return [fit.trace_hat, fit.enp, fit.two_delta, *fit.predict(se=True).se_fit]
 
     with monkeypatch.context() as patch:

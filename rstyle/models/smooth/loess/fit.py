@@ -19,6 +19,7 @@ from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.tables import anova_table
 from rstyle.labelled.unlabelled import row_result
 from rstyle.models.smooth.base import Smooth
+from rstyle.models.smooth.loess.deltas import approximate_deltas
 from rstyle.models.smooth.loess.surface import Direct
 from rstyle.numerics.significance import critical_value, f_p
 from rstyle.printing import numbers
@@ -32,6 +33,7 @@ class LoessFit(Smooth):
     divisor: Floats  # of each predictor, to normalize it
     units: Floats  # in which the surface has the predictors
     pars: Components
+    is_exact: bool  # in its statistics
     extrapolates: bool = False
 
     def __dir__(self) -> list[str]:
@@ -70,15 +72,22 @@ class LoessFit(Smooth):
     @component
     def enp(self) -> float:
         """The equivalent number of parameters."""
-        return self.plain.traces.enp
+        if self.is_exact:
+            return self.plain.traces.enp
+        return self.one_delta + 2 * self.trace_hat - self.n
 
     @component
     def one_delta(self) -> float:
-        return self.plain.traces.one_delta
+        return self.plain.traces.one_delta if self.is_exact else self._deltas[0]
 
     @component
     def two_delta(self) -> float:
-        return self.plain.two_delta
+        return self.plain.two_delta if self.is_exact else self._deltas[1]
+
+    @cached_property
+    def _deltas(self) -> list[float]:
+        among = self.plain.among
+        return approximate_deltas(self.trace_hat, self.n, len(among.x), len(among.columns)).tolist()
 
     @component
     def s(self) -> float:

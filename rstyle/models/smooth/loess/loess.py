@@ -88,7 +88,8 @@ def loess_control(
         which is slower, and can extrapolate.
     cell: a cell of the tree is cut if it has more than this share of a neighbourhood (0.2).
     iterations: how many fits family="symmetric" makes (4).
-    statistics, trace_hat: accepted, and not needed: statistics are exact, and found when asked for.
+    statistics: "exact", in place of R's approximation to the degrees of freedom and the scale.
+    trace_hat: accepted, and not needed: the trace is exact, and found when asked for.
 
     >>> loess_control("direct")
     {'surface': 'direct'}
@@ -153,6 +154,7 @@ class Loess(SmoothFitter):
             robust=robustness,
             divisor=divisor,
             units=units,
+            is_exact=(self.statistics or control.get("statistics")) == "exact",
             pars=Components(
                 span=among.span,
                 degree=self.degree,
