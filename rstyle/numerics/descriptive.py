@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Ints
 
 QUARTILES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
+@np.errstate(all="ignore")
 def mean(x: Floats) -> float:
     """The mean, corrected by a second pass so that the mean of a constant is that constant."""
     if not len(x):
         return math.nan
-    with np.errstate(all="ignore"):
-        rough = float(x.sum()) / len(x)
-        return rough + float((x - rough).sum()) / len(x) if math.isfinite(rough) else rough
+    rough = float(np.add.reduce(x)) / len(x)
+    return rough + float(np.add.reduce(x - rough)) / len(x) if math.isfinite(rough) else rough
 
 
 def variance(x: Floats) -> float:
@@ -26,6 +26,13 @@ def variance(x: Floats) -> float:
     with np.errstate(all="ignore"):
         centred = x - mean(x)
         return float((centred * centred).sum()) / (len(x) - 1)
+
+
+def stable_order(x: Floats) -> Ints:
+    """What sorts x, with ties in their own order. The unstable sort is several times quicker."""
+    order = x.argsort()
+    ordered = x.take(order)
+    return x.argsort(kind="stable") if (ordered[1:] == ordered[:-1]).any() else order
 
 
 def quantiles(x: Floats, probs: Sequence[float] = QUARTILES) -> list[float]:

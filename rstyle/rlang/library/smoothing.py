@@ -8,6 +8,7 @@ import pandas as pd
 from rstyle.core.arguments import number, public, whole_number
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import frame, numbered
+from rstyle.numerics.descriptive import stable_order
 from rstyle.numerics.lowess import smooth
 from rstyle.rlang.arguments import as_numbers, numbers_in, paired
 
@@ -26,14 +27,15 @@ def lowess(
     50 25 84.3287
     """
     if y is not None:
-        pairs = np.column_stack(list(map(numbers_in, paired({"x": x, "y": y})[1], "xy")))
-    elif (pairs := as_numbers(x, "x")).ndim == 1:
-        pairs = np.column_stack([np.arange(1, len(pairs) + 1), pairs])
-    if pairs.shape[1:] != (2,) or not len(pairs := pairs[np.isfinite(pairs).all(axis=1)]):
+        pairs = np.array(list(map(numbers_in, paired({"x": x, "y": y})[1], "xy")))
+    elif (pairs := as_numbers(x, "x").T).ndim == 1:
+        pairs = np.array([np.arange(1, len(pairs) + 1), pairs])
+    if pairs.shape[:-1] != (2,) or not (is_complete := np.isfinite(pairs).all(axis=0)).any():
         raise RStyleError(
             "lowess() needs x and y, or a table of two columns, with a complete pair."
         )
-    across, up = np.ascontiguousarray(pairs[pairs[:, 0].argsort(kind="stable")].T)
-    skip = 0.01 * np.ptp(across) if delta is None else number("delta", delta, 0)
+    pairs = pairs.compress(is_complete, axis=1)
+    across, up = pairs.take(stable_order(pairs[0]), axis=1)
+    skip = 0.01 * (across[-1] - across[0]) if delta is None else number("delta", delta, 0)
     fitted = smooth(across, up, number("f", f, 1e-12), whole_number("iter", iter, 0), skip)
     return frame({"x": across, "y": fitted}, numbered(len(across)))
