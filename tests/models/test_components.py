@@ -213,3 +213,8 @@ def test_a_failure_in_a_fold_is_given_its_own_cause():
 def test_a_wide_frame_is_read_as_its_columns_are():
     d = sample(20, 300).assign(x250=np.arange(20), x251=2**60 + np.arange(20) * 2**55)
     assert (rstyle.model_matrix("y ~ . - 1", d) == d.drop(columns="y").astype(float)).all(axis=None)
+
+
+def test_a_biplot_of_an_array_numbers_its_rows():
+    texts = rstyle.biplot(prcomp(CARS.to_numpy()[:4])).texts
+    assert [text.get_text() for text in texts[:4]] == ["1", "2", "3", "4"]

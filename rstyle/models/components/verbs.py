@@ -183,7 +183,7 @@ def biplot(
     if np.size(choices) != 2 or rotation.shape[1] < 2:
         raise RStyleError("biplot() needs two components, such as choices=[1, 2].")
     pair = [whole_number("choices", k, 1, rotation.shape[1]) - 1 for k in choices]
-    scores = x.predict().iloc[:, pair]
+    scores = pd.DataFrame(x.predict()).iloc[:, pair]
     root_n = np.sqrt(scores.iloc[:, 0].count())
     stretch = (x.sdev.to_numpy()[pair] * root_n) ** number("scale", scale, 0, 1)
     if not stretch.all():
