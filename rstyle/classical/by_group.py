@@ -1,7 +1,9 @@
 """A statistic for each group of rows: `tapply` and `aggregate`."""
 
+import functools
 import itertools
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +19,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.labelled import Frame, numbered
 from rstyle.labelled.arrays import BlockFrame, Results, labelled_array
+from rstyle.labelled.constructors import from_columns
 from rstyle.labelled.counts import grid
 from rstyle.labelled.unlabelled import as_given
 from rstyle.printing.names import make_unique
@@ -129,7 +132,7 @@ def aggregate(
             made.append(_column([None if row < 0 else results[row] for row in rows.tolist()]))
         blocks += [names[start:]] * (len(made) - start > 1)
     named = dict(zip(make_unique(names), made, strict=True))
-    result = BlockFrame(named, numbered(len(rows)), copy=False)
+    result = from_columns(BlockFrame, named, numbered(len(rows)), copy=False)
     result.blocks = blocks
     return result
 
@@ -167,7 +170,7 @@ def _sorted_by_cell(factors: Sequence[Factor]) -> tuple[Ints, Ints, Ints]:
     """The cells that have rows, the first factor varying fastest; the rows in the order of their
     cells; and the bounds of each cell among those."""
     size = math.prod(len(factor.levels) for factor in factors)
-    gaps = np.any([factor.missing() for factor in factors], axis=0)
+    gaps = functools.reduce(operator.or_, (factor.missing() for factor in factors))
     if size < 2**62:  # narrow integers are sorted by radix
         cells = np.zeros(len(gaps), np.min_scalar_type(-size - 1))
         for factor in factors[::-1] if size else ():

@@ -88,7 +88,7 @@ def _numbers(x: Any) -> Any:
     """Counts stay integers."""
     if not isinstance(x, pd.DataFrame):
         as_numbers(x, "x")  # which refuses a factor, and ragged rows
-    values = np.asarray(x)
+    values = x.to_numpy() if isinstance(x, pd.DataFrame | pd.Series) else np.asarray(x)
     return values if values.dtype in (np.int64, np.float64) else as_numbers(x, "x")
 
 

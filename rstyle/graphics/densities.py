@@ -269,7 +269,8 @@ class Ecdf(_Distribution):
 
     def __call__(self, v: Any) -> Any:
         at = as_numbers(v, "v")
-        counts = self._ordered.searchsorted(at, "right")
+        order, counts = at.argsort(axis=None), np.empty(at.shape)  # in order, they stay in cache
+        counts.put(order, self._ordered.searchsorted(at.take(order), "right"))
         shares = np.where(np.isnan(at), np.nan, counts / len(self._ordered))
         return printed_like(v, shares) if at.ndim else float(shares)
 

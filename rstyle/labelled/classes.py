@@ -45,6 +45,14 @@ class _Subscripted(_Shown):
             raise explained(error, key, self.axes) from None
 
 
+def _around(kind: Any, mgr: Any, axes: Any) -> Any:
+    """For a subclass, pandas would make each result twice: as its own class, and then as ours."""
+    result = kind._from_mgr(mgr, axes)
+    if result.ndim == 1:
+        object.__setattr__(result, "_name", None)
+    return result
+
+
 class Vector(_Subscripted, pd.Series):
     """A Series that prints as R's named vector."""
 
@@ -55,6 +63,9 @@ class Vector(_Subscripted, pd.Series):
     @property
     def _constructor_expanddim(self) -> type["Frame"]:
         return Frame
+
+    def _constructor_from_mgr(self, mgr: Any, axes: Any) -> Any:
+        return _around(self._constructor, mgr, axes)
 
     def lines(self) -> list[str]:
         return layouts.vector_lines(self)
@@ -130,6 +141,12 @@ class _Rectangle(_Subscripted, pd.DataFrame):
     def _sanitize_column(self, value: Any) -> Any:
         _refuse_count_from_zero(self.index, value)
         return super()._sanitize_column(value)
+
+    def _constructor_from_mgr(self, mgr: Any, axes: Any) -> Any:
+        return _around(self._constructor, mgr, axes)
+
+    def _constructor_sliced_from_mgr(self, mgr: Any, axes: Any) -> Any:
+        return _around(self._constructor_sliced, mgr, axes)
 
     @property
     def loc(self) -> Any:

@@ -55,7 +55,14 @@ def matrix(values: Any, index: Labels, columns: Labels) -> Matrix:
 
 def frame(columns: Mapping[str, Any], index: Labels) -> Frame:
     """A data frame, from an array for each column."""
-    return Frame(columns, as_index(index), copy=False)
+    return from_columns(Frame, columns, as_index(index), copy=False)
+
+
+def from_columns(kind: Any, columns: Mapping[str, Any], index: pd.Index, copy: bool) -> Any:
+    """The names are put on afterwards, since pandas takes longer over them than over the values."""
+    result = kind(dict(enumerate(columns.values())), index, copy=copy)
+    result.columns = as_index(list(columns))
+    return result
 
 
 def is_count(labels: pd.Index) -> bool:

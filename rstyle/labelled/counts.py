@@ -81,7 +81,7 @@ class _Crossed(KeepsLayout):
     @property
     def cube(self) -> Any:
         """The counts, with an axis for each way."""
-        return np.asarray(self).reshape([len(way) for way in self.ways])
+        return cast(Any, self).to_numpy().reshape([len(way) for way in self.ways])
 
     def lines(self) -> list[str]:
         cube, ways = self.cube, self.ways
@@ -123,10 +123,17 @@ class CrossCounts(_Crossed, Matrix):
 def ways_of(axes: Sequence[pd.Index]) -> list[pd.Index]:
     """Each level of each axis, with its labels in their order of appearance."""
     return [
-        axis.unique(level) if axis.nlevels > 1 else axis
+        _levels(axis, level) if axis.nlevels > 1 else axis
         for axis in axes
         for level in range(axis.nlevels)
     ]
+
+
+def _levels(axis: pd.MultiIndex, level: int) -> pd.Index:
+    """As `axis.unique(level)`, which is slow to find that they are the levels as they stand."""
+    found = axis.levels[level]
+    in_order = pd.unique(axis.codes[level]).tolist() == list(range(len(found)))
+    return found.rename(axis.names[level]) if in_order else axis.unique(level)
 
 
 def grid(shape: Sequence[int]) -> tuple[Any, ...]:

@@ -10,6 +10,7 @@ import pandas as pd
 from rstyle.core.arguments import confidence_level
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import Table, numbered
+from rstyle.labelled.constructors import from_columns
 from rstyle.numerics.significance import critical_value
 
 TidyColumns = dict[str, Any]
@@ -18,7 +19,7 @@ TidyColumns = dict[str, Any]
 def plain(columns: Mapping[str, Any]) -> pd.DataFrame:
     """A frame with pandas' own printout, whose rows count from 1. A scalar fills its column."""
     sizes = (len(values) for values in columns.values() if not np.isscalar(values))
-    return pd.DataFrame(columns, numbered(next(sizes, 1)))
+    return from_columns(pd.DataFrame, columns, numbered(next(sizes, 1)), copy=True)
 
 
 def wanted_level(conf_int: bool, conf_level: float) -> float | None:

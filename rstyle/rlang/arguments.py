@@ -11,6 +11,7 @@ from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, on_behalf_of
+from rstyle.core.members import NamedList
 from rstyle.labelled.cells import NUMBER_TYPES
 from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.matching import on_shared_rows
@@ -95,6 +96,10 @@ def as_numbers(values: Any, name: str) -> Floats:
     if type(values) in (float, int) or (type(values) is np.ndarray and values.dtype == float):
         return np.asarray(values, float)
     if isinstance(values, pd.DataFrame):
+        if all(
+            isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in values.dtypes.tolist()
+        ):
+            return np.asfortranarray(values.to_numpy(float, copy=True))
         columns = [as_numbers(column, f"column '{label}'") for label, column in values.items()]
         return np.reshape(columns, values.shape[::-1]).T
     if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
@@ -135,5 +140,5 @@ def paired(vectors: Mapping[str, Any]) -> tuple[pd.Index, list[Value]]:
 
 def name_of(given: Any, otherwise: str) -> str:
     """What to call a vector: its own name, or else the caller's variable."""
-    own = getattr(given, "name", None)
+    own = None if isinstance(given, NamedList) else getattr(given, "name", None)
     return own if isinstance(own, str) and own else Caller().name_of(given) or otherwise

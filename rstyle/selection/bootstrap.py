@@ -158,7 +158,7 @@ def _draw(groups: Ints, count: int) -> Ints:
             "Lower R, or call boot() several times."
         )
     columns = np.empty((n, count), dtype=np.min_scalar_type(n))
-    by_group = np.argsort(groups, kind="stable")
+    by_group = np.argsort(groups, kind="stable").astype(columns.dtype)
     chunk = max(_DRAWS_AT_ONCE // count, 1)
     for members in np.split(by_group, np.bincount(groups).cumsum()[:-1]):
         for start in range(0, len(members), chunk):
@@ -166,12 +166,14 @@ def _draw(groups: Ints, count: int) -> Ints:
             size = len(filled) * count
             # R spends no random numbers on a stratum of one row.
             draws = sample_positions(len(members), size, True) if len(members) > 1 else [0] * size
-            columns[filled] = members[draws].reshape(len(filled), count)
+            columns[filled] = members.take(draws).reshape(len(filled), count)
     return columns.T
 
 
 def _as_numbers(result: Any) -> Floats:
     try:
+        if isinstance(result, pd.Series):
+            result = result.to_numpy()
         if result is not None:
             return np.array(result, dtype=float).ravel(order="F")
     except (TypeError, ValueError):
@@ -179,8 +181,10 @@ def _as_numbers(result: Any) -> Floats:
     raise RStyleError(f"The statistic must return numbers, not a {type(result).__name__}.")
 
 
-def _like(result: Any, first: Any, size: int) -> Floats:
+def _like(result: Any, first: Any, size: int) -> Floats | float:
     """A replicate, with its values in the places that they have in the original."""
+    if size == 1 and isinstance(result, float):
+        return result
     if isinstance(first, pd.Series):
         result = unshuffled(first.index, result)
     values = _as_numbers(result)

@@ -11,7 +11,7 @@ from scipy import linalg
 from scipy.special import ndtr, ndtri
 
 from rstyle.core.arguments import choice, confidence_level, number, positions_among, public
-from rstyle.core.arrays import Floats
+from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, type_name, warn
 from rstyle.core.threads import serial_blas
 from rstyle.core.verbs import verb_method
@@ -25,6 +25,8 @@ from rstyle.selection.bootstrap import written_call
 from rstyle.selection.results import Bootstrap, WrittenCall
 
 MOST_INFLUENCE_CELLS = 200_000_000
+_RESAMPLES_AT_ONCE = 2048
+_CELLS_IN_CACHE = 50_000
 _TYPES = ("norm", "basic", "stud", "perc", "bca")
 _COMPONENTS = ("normal", "basic", "student", "percent", "bca")
 _HEADINGS = ("      Normal", "      Basic", "    Studentized", "     Percentile", "       BCa")
@@ -231,12 +233,23 @@ def _adjusted(tails: Floats, is_below: Any, influence: Floats) -> Floats:
     return ndtr(bias + shifted / (1 - acceleration * shifted))
 
 
+def _times_drawn(resamples: Ints) -> Any:
+    """Resamples by rows, in single precision: that holds sums of such small products exactly."""
+    n, drawn = resamples.shape[1], np.empty(resamples.shape, np.float32)
+    step = max(_CELLS_IN_CACHE // n, 1)
+    for start in range(0, len(resamples), step):
+        some = resamples[start : start + step]
+        cells = np.add(some, np.arange(0, some.size, n)[:, None], order="C")
+        drawn[start : start + step] = np.bincount(cells.ravel(), None, some.size).reshape(-1, n)
+    return drawn
+
+
 def _influence(result: Bootstrap, replicates: Floats) -> Floats:
     """Each row's influence, from a regression of the replicates on how often it was drawn."""
     usable, strata = np.isfinite(replicates), result._strata
     count, n = int(usable.sum()), len(strata)
     sizes = np.bincount(strata)
-    free = np.setdiff1d(np.arange(n), np.unique(strata, return_index=True)[1])
+    free = np.delete(np.arange(n), np.unique(strata, return_index=True)[1])
     if count <= len(free) or count * n > MOST_INFLUENCE_CELLS:
         limit = f"at most {MOST_INFLUENCE_CELLS:,} draws"
         limit = limit if count > len(free) else "as many resamples as rows"
@@ -244,11 +257,18 @@ def _influence(result: Bootstrap, replicates: Floats) -> Floats:
             f"A BCa interval needs {limit}, and there are {count:,} resamples of {n:,} rows. "
             'Choose another type=, such as "perc", or give the influence values as L=.'
         )
-    drawn = np.array([np.bincount(rows, minlength=n)[free] for rows in result._resamples[usable]])
-    x = drawn - drawn.mean(axis=0)
     y = replicates[usable] - replicates[usable].mean()
+    resamples = result._resamples if usable.all() else result._resamples[usable]
+    gram, totals, moments = np.zeros((n, n)), np.zeros(n), np.zeros(n)
+    for start in range(0, count, _RESAMPLES_AT_ONCE):
+        some = slice(start, start + _RESAMPLES_AT_ONCE)
+        drawn = _times_drawn(resamples[some])
+        gram += drawn.T @ drawn
+        totals += drawn.sum(axis=0)
+        moments += np.einsum("r,ri", y[some], drawn)
+    gram -= np.outer(totals, totals / count)
     with serial_blas():
-        _, slopes, failed = linalg.lapack.dposv(x.T @ x, y @ x)
+        _, slopes, failed = linalg.lapack.dposv(gram[free][:, free].T, moments[free])
     influence = np.zeros(n)
     influence[free] = np.nan if failed else slopes * sizes[strata[free]]
     return influence - (np.bincount(strata, influence) / sizes)[strata]

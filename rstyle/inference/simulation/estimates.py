@@ -25,8 +25,9 @@ from rstyle.inference.simulation.parameters import (
 )
 from rstyle.inference.simulation.results import EstimatesSummary, described, percentiles
 from rstyle.inference.simulation.tidy import summarised
-from rstyle.labelled import matrix, numbered, vector
+from rstyle.labelled import Vector, matrix, numbered, vector
 from rstyle.labelled.classes import Printed
+from rstyle.labelled.constructors import as_index
 from rstyle.labelled.tidy import plain
 from rstyle.numerics.random.stream import numpy_generator
 
@@ -111,14 +112,15 @@ def sim_apply(
             f"fn looks up {error}, which is not there. The coefficients are "
             f"{listing(fit.parameter_names, 20)}; by position from 0, write b.iloc[0]."
         ) from error
-    estimate = _numbers(first)
+    estimate = np.array(_numbers(first))
     named = isinstance(first, Mapping | pd.Series)
     names = list(map(str, first.keys() if named else numbered(len(estimate))))
     num = draws_wanted(fit, num, len(estimate))
 
     def each(_: Fit, betas: Iterable[Floats]) -> Floats:
         aliased = 0 * fit.estimates  # NaN where they are, and otherwise 0
-        found = [_numbers(fn(vector(beta + aliased, fit.parameter_names))) for beta in betas]
+        labels = as_index(fit.parameter_names)
+        found = [_numbers(fn(Vector(beta + aliased, labels, copy=False))) for beta in betas]
         if odd := next((len(row) for row in found if len(row) != len(estimate)), None):
             raise RStyleError(f"fn must always return {len(estimate)} values, but gave {odd}.")
         return np.array(found)
@@ -133,7 +135,9 @@ def sim_apply(
     return Estimates.of("Functions of the Coefficients", names, estimate, values, draws.notes)
 
 
-def _numbers(result: Any) -> Floats:
+def _numbers(result: Any) -> list[float]:
+    if isinstance(result, float):
+        return [result]
     each = list(result.values()) if isinstance(result, Mapping) else result
     try:
         values = np.asarray(each)
@@ -142,7 +146,7 @@ def _numbers(result: Any) -> Floats:
     size = len(each) if isinstance(result, Mapping) else max(values.shape, default=1)
     if values.dtype.kind not in "fiub" or not 0 < values.size == size:
         raise RStyleError("fn must return a number, a sequence of numbers, or a dict of them.")
-    return values.astype(float).ravel()
+    return values.astype(float).ravel().tolist()
 
 
 def _as_coefficients_of(fit: Fit, model: Fit, betas: Floats) -> Floats:

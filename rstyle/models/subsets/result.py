@@ -21,6 +21,7 @@ from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled import Matrix, matrix, numbered, vector
 from rstyle.labelled.classes import Printed
+from rstyle.labelled.constructors import as_index
 from rstyle.labelled.tidy import plain
 from rstyle.models.linear.lm import least_squares_fit
 from rstyle.models.subsets.arguments import SearchArguments
@@ -172,12 +173,14 @@ class Subsets(Printed):
             np.arange(len(self.models)) if all_best else np.unique(self.sizes, return_index=True)[1]
         )
         which = np.zeros((len(shown), len(self.order)), dtype=bool)
-        for row, at in enumerate(shown):
-            which[row, list(self.models[at].columns)] = True
+        for row, at in zip(which, shown.tolist(), strict=True):
+            row.put(self.models[at].columns, True)
         # Without `all_best`, a model keeps its number, so that `coef` and `select` still find it.
-        ids = numbered(len(self.models))[shown]
+        ids = numbered(len(shown)) if all_best else pd.Index(shown + 1)
         return SubsetsSummary(
-            which=Matrix(which[:, self.order], self.sizes[shown], self.xnames),
+            which=Matrix(
+                which[:, self.order], self.sizes[shown], as_index(self.xnames), copy=False
+            ),
             **{name: vector(of[shown], ids) for name, of in self._criteria(df).items()},
             obj=self,
             _shows_matrix=matrix,

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError
@@ -55,7 +54,9 @@ def bcPower(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
     if powers.size != width or not np.isfinite(powers).all():
         raise RStyleError(f"lambda_= must have one number for each of U's columns: {width}.")
     powers = powers.reshape(values.shape[1:])
-    result = special.boxcox(values, powers)
+    result = np.log(values)
+    with np.errstate(all="ignore"):
+        result = np.where(abs(powers) < 1e-19, result, np.expm1(result * powers) / powers)
     if jacobian_adjusted:
         result *= np.exp(np.nanmean(np.log(values), axis=0) * (1 - powers))
     if values.ndim < 2:

@@ -19,7 +19,7 @@ from rstyle.fit.fitter import control_of
 from rstyle.fit.matrix_call import is_formula
 from rstyle.fit.spelling import spelling
 from rstyle.graphics.variables import columns_of, is_table
-from rstyle.labelled.constructors import is_made_up
+from rstyle.labelled.constructors import as_index, is_made_up
 from rstyle.labelled.unlabelled import unlabelled
 from rstyle.models.smooth.base import SmoothFitter
 from rstyle.models.smooth.spline.fit import SplineFit
@@ -90,10 +90,10 @@ def _pairs(x: Any, y: Any, data: Any) -> Any:
     elif y is None:
         x, y = np.arange(1, len(np.atleast_1d(x)) + 1), x
     labels, values = paired({"x": x, "y": y})
-    columns_by_name = {
-        name: numbers_in(each, name) for name, each in zip("xy", values, strict=True)
-    }
-    return columns_by_name if is_made_up(labels) else pd.DataFrame(columns_by_name, labels)
+    pair = list(map(numbers_in, values, "xy"))
+    if is_made_up(labels):
+        return dict(zip("xy", pair, strict=True))
+    return pd.DataFrame(np.array(pair).T, labels, as_index(("x", "y")), copy=False)
 
 
 def _spelt(vector: Any) -> Node:
