@@ -2,13 +2,16 @@
 
 import argparse
 import importlib
+import inspect
 import os
 import pkgutil
 import re
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import TextIO
 
 import rstyle
@@ -16,7 +19,16 @@ from benchmarks import report, workloads
 from benchmarks.measure import Result, measure_all
 from benchmarks.timing import NotInstalled
 from benchmarks.workload import Workload
-from benchmarks.workloads.grid import left_out
+
+
+def left_out(modules: Iterable[ModuleType]) -> list[str]:
+    """The exported functions that no module imports or calls, and no workload's name calls."""
+    exports, used = {name: getattr(rstyle, name) for name in rstyle.__all__}, set()
+    for module in modules:
+        used |= {name for name, value in vars(module).items() if value is exports.get(name)}
+        used.update(re.findall(r"rstyle\.(\w+)", inspect.getsource(module)))
+        used.update(*(re.findall(r"(\w+)\(", workload.name) for workload in module.WORKLOADS))
+    return [name for name, f in exports.items() if inspect.isfunction(f) and name not in used]
 
 
 def main() -> int:
@@ -30,13 +42,17 @@ def main() -> int:
         help="the file that gets each row as it finishes (default: standard error)",
     )
     arguments = parser.parse_args()
-    if missing := left_out():
-        parser.error(f"the grid has no job for {', '.join(missing)}")
+    modules = {
+        each.name: importlib.import_module(f"{workloads.__name__}.{each.name}")
+        for each in pkgutil.iter_modules(workloads.__path__)
+    }
+    if missing := left_out(modules.values()):
+        parser.error(f"no workload times {', '.join(missing)}")
     chosen = [
-        (module.name, workload)
-        for module in pkgutil.iter_modules(workloads.__path__)
-        for workload in importlib.import_module(f"{workloads.__name__}.{module.name}").WORKLOADS
-        if re.search(arguments.filter, f"{module.name}: {workload.name}", re.IGNORECASE)
+        (name, workload)
+        for name, module in modules.items()
+        for workload in module.WORKLOADS
+        if re.search(arguments.filter, f"{name}: {workload.name}", re.IGNORECASE)
     ]
     if not chosen:
         parser.error(f"no workload matches {arguments.filter!r}")

@@ -330,9 +330,17 @@ ON_COLUMNS = [
         ("pnorm(d.y)", None),
         ("qt(pnorm(d.x1), 8)", None),
         ("summary(d.y)", None),
-        ("factor(d.g).cat.codes + 1", "factor(d$g)"),
-        ("cut(d.y, 5).cat.codes + 1", "cut(d$y, 5)"),
+        ("factor(d.g)", None),
+        ("cut(d.y, 5)", None),
         ("table(d.g, d.won)", None),
+        ('relevel(factor(d.g), "south")', None),
+        *((f"{name}(d.y)", None) for name in ("diff", "which_max", "which_min")),
+        ("rep(d.y, 3)", None),
+        *((f"{name}(d.y, 5)", None) for name in ("bs", "ns", "poly")),
+        ("data_frame(a=d.y, b=d.x1, c=1)", None),
+        ("contrasts(factor(d.g))", None),
+        ("psi_hampel(d.y)", "MASS::psi.hampel(d$y)"),
+        ("ilogit(d.x2)", "plogis(d$x2)"),
         ("lowess(d.x2, d.y)", None),
         ("cov2cor(cov(x))", None),
         ("margin_table(table(d.g, d.won), 1)", None),
@@ -351,4 +359,86 @@ ON_COLUMNS = [
     ]
 ]
 
-JOBS = [*FITTERS, *EXTRACTORS, *TESTS, *CHECKS, *PER_ROW, *SIMULATIONS, *EXPORTS, *ON_COLUMNS]
+PLS = 'plsr("y ~ x1 + x2 + x3", data=d)'
+PLS_IN_R = "pls::plsr(y ~ x1 + x2 + x3, data = d)"
+
+HELPERS = [
+    *(
+        Job(f"contr_{kind}(12)", designs=ONE, sizes=SIZES[:1])
+        for kind in ("helmert", "poly", "sum", "treatment")
+    ),
+    *(
+        Job(f'coef(glm("{formula}", {family}, d))', designs=ONE, tolerance=1e-5)
+        for formula, family in [
+            ("y ~ x1 + x2", "gaussian()"),
+            ("I(y + 9) ~ x1 + x2", "Gamma()"),
+            ("I(y + 9) ~ x1 + x2", "inverse_gaussian()"),
+            ("won ~ x1 + x2", "quasibinomial()"),
+            ("count ~ x1 + x2", "poisson()"),
+            ("count ~ x1 + x2", "quasipoisson()"),
+        ]
+    ),
+    Job("family(logit).linkinv(d.x1)", "family(logit)$linkinv(d$x1)", designs=ONE),
+    *(
+        Job(python, designs=ONE, sizes=SIZES[:1], tolerance=None)
+        for python in ("names(fit)", "options(digits=7)", "par(mfrow=None)")
+    ),
+    Job(
+        'vcov(feols("y ~ x1 | firm", d, ssc=ssc(K_adj=False)))',
+        "vcov(fixest::feols(y ~ x1 | firm, d, ssc = fixest::ssc(K.adj = FALSE)))",
+        designs=ONE,
+    ),
+    Job("summary_lm(fit).sigma", "summary.lm(fit)$sigma", designs=ONE),
+    Job('summary_aov(fit)["Sum Sq"]', 'summary.aov(fit)[[1]][["Sum Sq"]]', designs=ONE),
+    *(
+        Job(f"{verb}({PLS}){part}", f"pls::{verb}({PLS_IN_R}){part.replace('.', '$')}", designs=ONE)
+        for verb, part in [("R2", ".val"), ("RMSEP", ".val"), ("explvar", "")]
+    ),
+    *(
+        Job(f"abs({verb}({PLS}))", f"abs(unclass(pls::{verb}({PLS_IN_R})))", designs=ONE)
+        for verb in ("scores", "loadings")
+    ),
+    Job(
+        "datagrid(model=fit, x2=[0, 1]).x1",
+        "marginaleffects::datagrid(model = fit, x2 = 0:1)$x1",
+        designs=ONE,
+    ),
+    Job(
+        'resid(loess("y ~ x1", d, control=loess_control(cell=0.1)))',
+        "resid(loess(y ~ x1, d, control = loess.control(cell = 0.1)))",
+        designs=ONE,
+        sizes=SMALLER,
+    ),
+    Job(
+        'fixef(lmer("y ~ x1 + (1 | firm)", d, control=lmerControl("bobyqa")))',
+        'lme4::fixef(lme4::lmer(y ~ x1 + (1 | firm), d, control = lme4::lmerControl("bobyqa")))',
+        designs=ONE,
+        sizes=SMALLER,
+        tolerance=1e-4,
+    ),
+    *(
+        Job(f"drawn({python})", r and f"drawn({r})", designs=ONE, sizes=SMALLER, tolerance=None)
+        for python, r in [
+            ('boxplot("y ~ g", d)', None),
+            ("[qqnorm(d.y), qqline(d.y)][0]", "{{ qqnorm(d$y); qqline(d$y) }}"),
+            (
+                "[plot(d.x1, d.y), points(d.x2, d.y), lines(lowess(d.x1, d.y)), abline(0, 1), "
+                'text(0, 0, "a"), legend("top", legend="b")][0]',
+                "{{ plot(d$x1, d$y); points(d$x2, d$y); lines(lowess(d$x1, d$y)); abline(0, 1); "
+                'text(0, 0, "a"); legend("top", legend = "b") }}',
+            ),
+            ("biplot(prcomp(x))", None),
+            ("screeplot(prcomp(x))", None),
+            (f"validationplot({PLS})", f"plot(pls::RMSEP({PLS_IN_R}))"),
+            ("coefplot(fit)", "matplot(confint(fit))"),
+            (
+                "plot_ci(sim(fit, setx(fit, x2=[0, 1, 2])))",
+                "matplot(t(sapply(0:2, function(v) "
+                "quantile(draws(fit) %*% t(typical(fit, x2 = v))))), type = 'l')",
+            ),
+        ]
+    ),
+]
+
+JOBS = [*FITTERS, *EXTRACTORS, *TESTS, *CHECKS, *PER_ROW, *SIMULATIONS, *EXPORTS]
+JOBS += [*ON_COLUMNS, *HELPERS]

@@ -101,6 +101,8 @@ def with_data(side: Side, data: Mapping[str, Any]) -> Callable[[], Any]:
 def agree(ours: Any, theirs: Any, tolerance: float) -> bool:
     if isinstance(ours, str):
         return ours.split() == theirs.split()
+    if hasattr(ours, "cat"):  # R's answer arrives as the factor's codes
+        ours = ours.cat.codes + 1
     ours, theirs = (np.asarray(answer, dtype=float).ravel(order="F") for answer in (ours, theirs))
     largest = np.abs(theirs).max(where=np.isfinite(theirs), initial=0)
     return ours.shape == theirs.shape and np.allclose(

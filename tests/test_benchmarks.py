@@ -11,7 +11,7 @@ from benchmarks.measure import with_data
 from benchmarks.workloads import grid
 
 
-def test_every_fitter_and_verb_has_a_workload():
+def test_every_exported_function_has_a_workload():
     listed = subprocess.run(
         [sys.executable, "-m", "benchmarks", "--list", "^grid"],
         cwd=Path(__file__).parent.parent,

@@ -5,12 +5,10 @@ A job meets half of its designs at 50 rows, the other half at 5,000, and one, in
 
 import ast
 import functools
-import inspect
 import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -146,20 +144,6 @@ def cells(job: Job, turn: int) -> Iterator[tuple[Design, int]]:
     for rows, share in zip(SIZES, shares, strict=True):
         if rows in job.sizes:
             yield from ((design, rows) for design in (designs if job.in_full else share))
-
-
-def left_out() -> list[str]:
-    """The verbs and the fitters that no workload calls."""
-    sources = [path.read_text("utf-8") for path in Path(__file__).parent.glob("*.py")]
-    called = set(re.findall(r"(\w+)\(", " ".join([*sources, *(job.python for job in JOBS)])))
-    fitters = {
-        name
-        for name in rstyle.__all__
-        if inspect.isfunction(value := NAMES[name])
-        and value.__module__.startswith("rstyle.models.")
-        and "data" in inspect.signature(value).parameters
-    }
-    return sorted((fitters | METHODS) - called)
 
 
 WORKLOADS = [

@@ -7,7 +7,7 @@ import pandas as pd
 import pyreadstat
 
 from benchmarks.workload import Workload, rscript
-from rstyle import read_csv, read_dta, read_excel, read_rds, read_sas, read_sav
+from rstyle import load, read_csv, read_dta, read_excel, read_rds, read_sas, read_sav
 
 
 def survey(rng: np.random.Generator, rows: int) -> pd.DataFrame:
@@ -35,6 +35,11 @@ def save_rds(rng: np.random.Generator) -> dict[str, str]:
     survey(rng, 200_000).to_csv("d.csv", index=False)
     rscript("saveRDS(read.csv('d.csv', stringsAsFactors = TRUE), 'd.rds')")()
     return {"path": "d.rds"}
+
+
+def save_workspace(rng: np.random.Generator) -> dict[str, str]:
+    rscript(f"d <- readRDS('{save_rds(rng)['path']}'); save(d, file = 'd.RData')")()
+    return {"path": "d.RData"}
 
 
 Reader = Callable[[str], pd.DataFrame]
@@ -71,6 +76,12 @@ WORKLOADS = [
         data=save_rds,
         rstyle=lambda path: read_rds(path).x0.sum(),
         r="sum(readRDS(path)$x0)",
+    ),
+    Workload(
+        "load, 200,000 x 10",
+        data=save_workspace,
+        rstyle=lambda path: load(path)["d"].x0.sum(),
+        r="load(path); sum(d$x0)",
     ),
     haven_workload(read_dta, "dta", pandas=pd.read_stata),
     haven_workload(read_sav, "sav", pyreadstat=lambda path: pyreadstat.read_sav(path)[0]),
