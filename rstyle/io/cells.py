@@ -6,6 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -66,10 +67,19 @@ class Notation:
 
     def is_gap(self, text: str) -> bool:
         """Whether the cell is missing, in a column that is not text."""
-        if text in ("", "NA") or text in self.missing:
+        if text in self._gaps:
             return True
         # The code -99 is also written -99.0.
         return bool(self._codes) and self.is_number(text) and self._value(text) in self._codes
+
+    def without_gaps(self, texts: Iterable[str]) -> list[str]:
+        """The cells that are not missing, in a column that is not text."""
+        is_gap = self.is_gap if self._codes else self._gaps.__contains__
+        return list(filterfalse(is_gap, texts))
+
+    @functools.cached_property
+    def _gaps(self) -> frozenset[str]:
+        return self.missing | {"", "NA"}
 
     @functools.cached_property
     def _codes(self) -> set[float]:
@@ -85,7 +95,8 @@ class Notation:
 
     def fits(self, texts: Iterable[str]) -> bool:
         """Whether the cells could be a column of numbers."""
-        return all(self.is_gap(text) or self.is_number(text) for text in texts)
+        unusual = filterfalse(self._number.fullmatch, texts)
+        return all(self.is_gap(text) or self.is_number(text) for text in unusual)
 
     def numbers(self, texts: Sequence[str], as_doubles: bool = False) -> Any:
         """Integers if all are written as such, else doubles. None if digits would be lost."""
@@ -127,8 +138,8 @@ def convert(
 ) -> Any:
     """A column of text as the R class `kind`, or as the first class that fits all its cells."""
     codes, distinct = pd.factorize(cells)
-    trimmed = [text.strip() for text in distinct]
-    filled = [text for text in trimmed if not notation.is_gap(text)]
+    trimmed = list(map(str.strip, distinct.tolist()))
+    filled = notation.without_gaps(trimmed)
     kind = kind or _class_of(name, filled, notation)
     as_words = "factor" if as_factor else "character"
     if kind is None:

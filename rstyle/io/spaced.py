@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import chain, islice, repeat
 
+import numpy as np
+
 from rstyle.core.arguments import public, whole_number
 from rstyle.core.errors import RStyleError
 from rstyle.io.cells import check_marks
@@ -63,7 +65,7 @@ def read_table(
     if sep:
         widths = [line.count(sep) + 1 if line.strip() else 0 for line in outline.split("\n")]
     else:
-        widths = list(map(len, map(bytes.split, outline.encode().split(b"\n"))))
+        widths = _words_by_line(outline)
     first, second, third = islice(chain(filter(None, widths), repeat(0)), 3)
     has_row_names = header is not False and second == first + 1 and (header or not fill)
     has_row_names = has_row_names and (fill or third != first)  # or else line 2 is too long
@@ -123,6 +125,15 @@ def _plain(text: str, sep: str, quotes: str, comment: str) -> tuple[str, str]:
     if quotes and re.search(rf"{starts}{re.escape(quotes[0])}", shape):
         raise unclosed_quote()
     return "".join(pieces), shape
+
+
+def _words_by_line(text: str) -> list[int]:
+    codes = np.frombuffer(f"\n{text}\n".encode(), np.uint8)
+    is_space = (codes == ord(" ")) | ((codes >= ord("\t")) & (codes <= ord("\r")))
+    is_break = codes == ord("\n")
+    is_break_or_start = is_break[1:] | (is_space[:-1] > is_space[1:])
+    breaks = np.flatnonzero(is_break[1:][np.flatnonzero(is_break_or_start)])
+    return (np.diff(breaks, prepend=-1) - 1).tolist()
 
 
 def _require_full_rows(widths: list[int], skip: int, has_row_names: bool, most: int | None) -> None:
