@@ -1,11 +1,12 @@
-"""A program loads only what it uses, and can't tell. Each test runs in a process of its own, since
-this one has loaded everything."""
+"""A program loads only what it uses, and can't tell. This process has loaded everything, so the
+tests start others."""
 
 import pickle
 import subprocess
 import sys
 from pathlib import Path
 
+import jedi
 import pytest
 
 import rstyle
@@ -14,11 +15,11 @@ from rstyle.core.verbs import Method, Subject
 
 HEAVY = {"dask", "formulaic", "matplotlib", "narwhals", "numba", "openpyxl", "rdata", "pyreadstat"}
 HEAVY |= {"scipy.optimize", "scipy.sparse", "scipy.stats", "tabulate", "tqdm", "docx"}
+ROOT = Path(rstyle.__file__).parents[1]
 
 
 def printed(code, given=b""):
-    root = Path(rstyle.__file__).parents[1]
-    return subprocess.check_output([sys.executable, "-c", code], input=given, cwd=root).decode()
+    return subprocess.check_output([sys.executable, "-c", code], input=given, cwd=ROOT).decode()
 
 
 def loaded_by(code):
@@ -62,3 +63,9 @@ def test_the_verbs_that_are_listed_are_those_that_are_declared():
 def test_a_name_that_is_not_exported_is_refused():
     with pytest.raises(AttributeError, match="module 'rstyle' has no attribute 'lmm'"):
         rstyle.lmm  # noqa: B018
+
+
+def test_an_editor_completes_names_without_running_anything():
+    where = {"project": jedi.Project(ROOT), "environment": jedi.InterpreterEnvironment()}
+    found = jedi.Script("from rstyle import *\nglm", **where).complete()
+    assert {"glm", "glmer"} <= {each.name for each in found}

@@ -1,23 +1,26 @@
-"""The package's exports, read from `__init__.pyi`, so that a program loads only what it uses."""
+"""The package's exports, read from its `__init__.py`, so that a program loads only what it uses."""
 
 import ast
 import importlib
 from pathlib import Path
 from typing import Any
 
-_stub = ast.parse((Path(__file__).parents[1] / "__init__.pyi").read_bytes()).body
 
-MODULES = {
-    alias.name: str(line.module)
-    for line in _stub
-    if isinstance(line, ast.ImportFrom)
-    for alias in line.names
-}
-# The two halves of `__all__`.
-VERBS, OTHERS = (
-    ast.literal_eval(line.value) for line in _stub if isinstance(line, ast.Assign | ast.AugAssign)
-)
-del _stub  # thousands of nodes, which every garbage collection would visit
+def _read(package: Path) -> tuple[dict[str, str], list[str]]:
+    lines = ast.parse(package.read_bytes()).body
+    imports = next(line.body for line in lines if isinstance(line, ast.If))
+    modules = {
+        alias.name: str(line.module)
+        for line in imports
+        if isinstance(line, ast.ImportFrom)
+        for alias in line.names
+    }
+    assigned = (line.value for line in lines if isinstance(line, ast.Assign))
+    return modules, ast.literal_eval(next(each for each in assigned if isinstance(each, ast.List)))
+
+
+# The module of each export, and the first part of `__all__`.
+MODULES, VERBS = _read(Path(__file__).parents[1] / "__init__.py")
 
 
 def export(name: str) -> Any:
