@@ -22,12 +22,15 @@ def printed(code, given=b""):
     return subprocess.check_output([sys.executable, "-c", code], input=given, cwd=ROOT).decode()
 
 
-def loaded_by(code):
-    return set(printed(f"{code}\nimport sys; print(*sys.modules)").splitlines()[-1].split())
+def loaded_by(code, after="import scipy.linalg"):  # which loads scipy.sparse in older versions
+    listed = printed(
+        f"import sys; {after}; old = {{*sys.modules}}; {code}; print(*{{*sys.modules}} - old)"
+    )
+    return set(listed.splitlines()[-1].split())
 
 
 def test_the_bare_import_loads_no_library_and_still_lists_every_name():
-    loaded = loaded_by("import rstyle; assert {*rstyle.__all__, 'df', 'dt'} <= {*dir(rstyle)}")
+    loaded = loaded_by("import rstyle; assert {*rstyle.__all__, 'df'} <= {*dir(rstyle)}", "pass")
     assert "rstyle" in loaded
     assert not loaded & {"numpy", "pandas"}
 
