@@ -1,5 +1,7 @@
 """Linear models: the headline workloads."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -36,6 +38,58 @@ def statsmodels_summary(mtcars: pd.DataFrame) -> float:
     fit = ols("mpg ~ wt * C(cyl) + hp", mtcars).fit()
     fit.summary()
     return fit.scale**0.5
+
+
+ORDINARY = "x + log(income) + age + g + region"
+
+
+def ordinary(rng: np.random.Generator, rows: int = 70) -> dict[str, pd.DataFrame]:
+    """A small frame as people have them: integers, a factor, text and columns that go unused."""
+    x, income = rng.normal(size=rows), rng.lognormal(size=rows)
+    columns = {
+        "id": np.arange(rows),
+        "x": x,
+        "income": income,
+        "age": rng.integers(20, 70, rows),
+        "g": pd.Categorical(rng.choice(["low", "mid", "high"], rows)),
+        "region": rng.choice(["north", "south", "east", "west"], rows),
+        "y": x + np.log(income) + rng.normal(size=rows),
+        "won": 1 * (x + rng.logistic(size=rows) > 0),
+        "count": rng.poisson(rng.gamma(2, np.exp(x / 3 + 1))),
+    }
+    return {"d": pd.DataFrame(columns)}
+
+
+def with_gaps(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
+    d = ordinary(rng)["d"]
+    return {"d": d.assign(x=d["x"].mask(d["id"] % 30 == 3), g=d["g"].mask(d["id"] == 20))}
+
+
+def ordinary_summary(name: str, data: Callable, held: Callable = lambda d: d) -> Workload:
+    """`held` puts the frame in another container for rstyle, before the timing."""
+    given = []
+
+    def made(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
+        given[:] = [held((frames := data(rng))["d"])]
+        return frames
+
+    return Workload(
+        f"summary(lm), 70 rows with a factor, text and a log{name}",
+        data=made,
+        rstyle=lambda: summary(lm(f"y ~ {ORDINARY}", given[0])).sigma,
+        r=f"summary(lm(y ~ {ORDINARY}, d))$sigma",
+        target=2,
+    )
+
+
+def as_arrays(d: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {name: column.to_numpy() for name, column in d.items()}
+
+
+def as_polars(d: pd.DataFrame) -> object:
+    import polars as pl
+
+    return pl.from_pandas(d)
 
 
 SPLIT_FORMULAS = ["y ~ x1 + x2", "y ~ x3", "y ~ x1 + x2 + x3", "y ~ ."]
@@ -91,6 +145,10 @@ WORKLOADS = [
         peers={"statsmodels": statsmodels_summary},
         target=2,
     ),
+    ordinary_summary("", ordinary),
+    ordinary_summary(", with gaps", with_gaps),
+    ordinary_summary(", Polars", ordinary, as_polars),
+    ordinary_summary(", a dict", ordinary, as_arrays),
     Workload(
         "400 fits and predictions, 1,500 and 500 rows",
         data=splits,

@@ -94,7 +94,7 @@ class Caller(ChainMap[str, Any]):
     def name_of(self, value: object) -> str | None:
         """The variable that holds this very object, as R would print an argument."""
         for scope in self.maps:
-            for name in list(compress(scope, map(operator.is_, scope.values(), repeat(value)))):
+            for name in compress(scope, map(operator.is_, scope.values(), repeat(value))):
                 if not name.startswith("_"):
                     return name
         return None

@@ -78,20 +78,21 @@ class Predictor:
 
     def __init__(self, beta: Floats) -> None:
         self.beta = beta
-        self._known = np.where(beta == beta, beta, 0.0)
+        self.known = np.where(beta == beta, beta, 0.0)
         self._values: weakref.WeakKeyDictionary[Block, Floats] | None = None
 
     def __call__(self, block: Block) -> Floats:
         if block.size < _WORTH_KEEPING:
-            return self._computed(block)
+            return self.computed(block)
         if self._values is None:
             self._values = weakref.WeakKeyDictionary()
         if (eta := self._values.get(block)) is None:
-            eta = self._values[block] = self._computed(block)
+            eta = self._values[block] = self.computed(block)
         return eta
 
-    def _computed(self, block: Block) -> Floats:
-        eta = block.times(self._known)
+    def computed(self, block: Block) -> Floats:
+        """The values as a new array, which is not kept."""
+        eta = block.times(self.known)
         if block.offset is not None:
             eta += block.offset
         return eta

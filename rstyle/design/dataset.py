@@ -12,7 +12,7 @@ from rstyle.design.alignment import Alignment
 from rstyle.design.source import DataSource, snapshot
 from rstyle.labelled.unlabelled import has_labels
 from rstyle.rlang.conversion import from_stored, is_scalar, to_value
-from rstyle.rlang.tables import as_table, is_polars, polars_array, stored_array
+from rstyle.rlang.tables import as_table, is_polars, listed, polars_array, stored_array
 from rstyle.rlang.values import Value
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Dataset(DataSource):
         if isinstance(table, pd.DataFrame):
             labels = table.index
             rows = Alignment(len(labels), labels.view() if has_labels(data) else None)
-            super().__init__(table.columns.tolist(), rows, argument)
+            super().__init__(listed(table.columns), rows, argument)
             if notes := table.attrs:
                 self.time_units.update(notes.get("time_units", ()))
                 self.variable_labels.update(notes.get("variable_labels", ()))

@@ -1,7 +1,7 @@
 """How the blocks of a layout become one triangle."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,21 @@ def observed(block: Block) -> tuple[Floats, Floats | None]:
     return block.y, block.weights
 
 
+class Reducer(NamedTuple):
+    """The way to a triangle, for a pass over the rows that may also do something else."""
+
+    of_rows: Callable[[Block, Floats, Floats | None], Any]  # given their target and weights
+    merge: Callable[[Any, Any], Any]
+    finished: Callable[[Any], Floats] = np.asarray
+
+
 def triangle_of(layout: Layout, size: int, reduce: Reduce, working: Working) -> Floats:
     """The triangle of `size` rows, which `reduce` goes through."""
+    of_rows, merge, finished = reducer_of(layout, size)
+    return finished(reduce(lambda block: of_rows(block, *working(block)), merge))
+
+
+def reducer_of(layout: Layout, size: int) -> Reducer:
     width = len(layout.names)
     if width > _MANY_LEVELS:
         widest = max(layout.blocks, key=lambda term: term.width)
@@ -31,29 +44,29 @@ def triangle_of(layout: Layout, size: int, reduce: Reduce, working: Working) -> 
             label = layout.terms.term_labels[layout.blocks.index(widest)]
             raise too_many_columns(label, widest.width, MAX_TRIANGLE)
         if size > 4 * width and (factor := largest_factor(layout)):
-            return _by_groups(layout, factor, reduce, working)
+            return _by_groups(layout, factor)
 
-    def of_block(block: Block) -> Floats:
-        target, weights = working(block)
+    def of_rows(block: Block, target: Floats, weights: Floats | None) -> Floats:
         return reduce_rows(block.beside(target, layout), weights, layout.terms.intercept)
 
-    return reduce(of_block, combine)
+    return Reducer(of_rows, combine)
 
 
-def _by_groups(layout: Layout, factor: TermColumns, reduce: Reduce, working: Working) -> Floats:
+def _by_groups(layout: Layout, factor: TermColumns) -> Reducer:
     (variable, coding), intercept = factor.parts[0], layout.terms.intercept
     assert coding is not None
     others = layout.with_columns(
         np.r_[int(intercept) : factor.span.start, factor.span.stop : len(layout.names)]
     )
 
-    def of_block(block: Block) -> Grouped:
-        target, weights = working(block)
+    def of_rows(block: Block, target: Floats, weights: Floats | None) -> Grouped:
         groups = block.arrays[variable][block.rows]
         return reduce_groups(block.beside(target, others), weights, groups, coding.size)
 
-    grouped = reduce(of_block, combine_groups)
-    return assemble(grouped, coding_by_level(factor), factor.span, intercept)
+    def finished(grouped: Grouped) -> Floats:
+        return assemble(grouped, coding_by_level(factor), factor.span, intercept)
+
+    return Reducer(of_rows, combine_groups, finished)
 
 
 def largest_factor(layout: Layout) -> TermColumns | None:

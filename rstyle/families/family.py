@@ -28,6 +28,7 @@ class Family(Printed, ABC):
     has_likelihood: ClassVar[bool] = True
     likelihood_has_dispersion: ClassVar[bool] = True  # if one is estimated at all
     edges: ClassVar[tuple[float, ...]] = ()  # values that y can take but its mean only approach
+    canonical_link: ClassVar[str | None] = None  # its `mu_eta` is the variance
     safe_links: ClassVar[tuple[str, ...]] = ("identity", "log")  # they keep any mean in range
 
     link_functions: Link = LINKS["identity"]
@@ -79,6 +80,12 @@ class Family(Printed, ABC):
 
     @abstractmethod
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats: ...
+
+    def working_weights(self, mu: Floats, mu_eta: Floats) -> Floats:
+        """Those of IRLS, but for the prior weights."""
+        if self.link_functions.name == self.canonical_link:
+            return mu_eta
+        return mu_eta * mu_eta / self.variance(mu)
 
     def mustart(self, block: Block) -> Floats:
         """The mean that IRLS starts from."""

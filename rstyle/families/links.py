@@ -25,9 +25,9 @@ class Link:
         """Both at once: for the common links, the one follows cheaply from the other."""
         if self.name == "logit":
             odds = _odds(eta)
-            failure = 1 / (1 + odds)
-            mu: Floats = odds * failure
-            return mu, mu * failure
+            total = odds + 1.0
+            mu: Floats = odds / total
+            return mu, mu / total
         mu = self.linkinv(eta)
         return mu, mu if self.mu_eta is self.linkinv else self.mu_eta(eta)
 
@@ -42,6 +42,11 @@ class Link:
 
     def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
         return link_named, (self.name,)
+
+
+@np.errstate(all="ignore")
+def _logit(mu: Floats) -> Floats:
+    return np.log(mu / np.subtract(1.0, mu))  # as in R; SciPy's takes five times as long
 
 
 def _odds(eta: Floats) -> Floats:
@@ -65,7 +70,7 @@ def _exponential(eta: Floats) -> Floats:
 
 
 def _inside(probability: Floats) -> Floats:
-    return np.clip(probability, EPSILON, 1 - EPSILON)
+    return np.minimum(np.maximum(probability, EPSILON), 1 - EPSILON)  # `clip` is slow to start
 
 
 def _cloglog_slope(eta: Floats) -> Floats:
@@ -91,7 +96,7 @@ _ALL = [
         lambda eta: -1 / (2 * eta**1.5),
         lambda eta: bool((eta > 0).all()),
     ),
-    Link("logit", special.logit, _logistic, _logistic_slope),
+    Link("logit", _logit, _logistic, _logistic_slope),
     Link(
         "probit",
         special.ndtri,

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from scipy import special
@@ -23,6 +24,7 @@ _LEAST_DISPERSION = 1e-100  # stands for none, where a distribution takes its re
 
 class Gaussian(Family):
     name = "gaussian"
+    canonical_link = "identity"
 
     def variance(self, mu: Floats) -> Floats:
         return np.ones_like(mu)
@@ -51,7 +53,7 @@ def y_log_ratio(y: Floats, mu: Floats) -> Floats:
 
 
 def _is_fractional(counts: Floats, slack: float) -> bool:
-    return bool((np.abs(counts - np.rint(counts)) > slack).any())
+    return bool(np.count_nonzero(np.abs(counts - np.rint(counts)) > slack))
 
 
 def _outside_range(y: Floats, label: str) -> str:
@@ -86,6 +88,7 @@ class Binomial(Family):
     name = "binomial"
     has_dispersion = False
     edges = (0.0, 1.0)
+    canonical_link = "logit"
     safe_links = ("logit", "probit", "cloglog", "cauchit")
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
@@ -145,14 +148,14 @@ class Binomial(Family):
         return mu * (1 - mu)
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
-        failures = 1 - y
+        failures = 1.0 - y
         if not y.dot(failures):  # every y is 0 or 1, and one logarithm does
-            return -2 * np.log(abs(mu - failures))
+            return -2.0 * np.log(abs(mu - failures))
         return 2 * (y_log_ratio(y, mu) + y_log_ratio(failures, 1 - mu))
 
     def mustart(self, block: Block) -> Floats:
-        trials = block.or_ones(block.weights if block.trials is None else block.trials)
-        return (trials * block.y + 0.5) / (trials + 1)
+        trials = block.weights if block.trials is None else block.trials
+        return (block.y + 0.5) / 2 if trials is None else (trials * block.y + 0.5) / (trials + 1)
 
     def validmu(self, mu: Floats) -> bool:
         return bool(mu.min(initial=0.5) > 0 and mu.max(initial=0.5) < 1)
@@ -203,6 +206,7 @@ class Poisson(_Positive):
     name = "poisson"
     has_dispersion = False
     edges = (0.0,)
+    canonical_link: ClassVar[str | None] = "log"
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         outcome = super().read_outcome(response, label, weights)

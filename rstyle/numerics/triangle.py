@@ -15,6 +15,7 @@ from rstyle.core.arrays import Floats, Ints
 _PANEL = 16  # columns that LAPACK reflects at a time
 _UNTHREADED = 8192  # cells; up to here one reflection at a time is quicker, and wakes no thread
 _TALL = 1000  # rows from which the Gram matrix is worth a try
+_NARROW = 12  # columns
 _MOST_INFLATION = 1000
 
 
@@ -29,22 +30,35 @@ def reduce_rows(columns: Floats, weights: Floats | None = None, intercept: bool 
     if intercept:
         mass = columns[0] if weights is None else weights
         totals = columns.dot(mass)
-        centre = totals[1:] / (totals[0] or 1)
-        columns[1:] -= centre[:, None]
+        centre = totals[1:] / (totals[0] or 1.0)
+        others = columns[1:]
+        others -= centre[:, None]
     if weights is not None:
         columns *= np.sqrt(weights)
     triangle = _by_cholesky(columns) if columns.shape[1] >= max(_TALL, len(columns)) else None
     if triangle is None:
         triangle = _by_householder(columns.T)
     if centre is not None:
-        triangle[0, 1:] += triangle[0, 0] * centre
+        first = triangle[0, 1:]
+        first += triangle[0, 0] * centre
     return triangle
+
+
+def _gram(columns: Floats) -> Floats:
+    """Its upper half, at least. BLAS pads a matrix product of few columns, at twice the cost."""
+    width, size = columns.shape
+    if width > _NARROW or size < 4 * _TALL:
+        return columns @ columns.T
+    gram = np.zeros((width, width))
+    for j, column in enumerate(columns):
+        gram[j, j:] = columns[j:].dot(column)
+    return gram
 
 
 def _by_cholesky(columns: Floats) -> Floats | None:
     """A shortcut that squares the condition number, so it is taken only where that is small."""
     with np.errstate(all="ignore"):
-        gram = columns @ columns.T
+        gram = _gram(columns)
     squares = gram.diagonal()
     if not 1e-200 < squares.min() <= squares.max() < 1e200:
         return None
@@ -85,4 +99,4 @@ def combine(first: Floats, second: Floats) -> Floats:
 
 def of_columns(triangle: Floats, columns: Sequence[int] | Ints) -> Floats:
     """The triangle of these columns of X, in this order, and y."""
-    return _by_householder(triangle[:, [*columns, -1]])
+    return _by_householder(triangle.T.take([*columns, -1], axis=0).T)

@@ -13,7 +13,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError
 from rstyle.labelled.cells import NUMBER_TYPES, as_floats
 from rstyle.printing.numbers import as_character
-from rstyle.rlang.tables import as_pandas
+from rstyle.rlang.tables import as_pandas, listed
 from rstyle.rlang.values import (
     LONG,
     SECONDS_A_DAY,
@@ -146,7 +146,7 @@ def _from_frame(frame: pd.DataFrame) -> Value:
 
 def _from_categorical(array: pd.Categorical) -> Factor:
     categories = array.categories
-    levels = tuple(map(label_of, categories.tolist()))
+    levels = tuple(map(label_of, listed(categories)))
     if len(set(levels)) < len(levels):
         levels = tuple(map(repr, categories.tolist()))
     stored = categories.name

@@ -68,6 +68,16 @@ def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:
     return _labelled(table.to_pandas())
 
 
+def listed(labels: pd.Index) -> list[Any]:
+    """`tolist`, for which pandas would fetch Arrow's strings one at a time."""
+    array = labels.array
+    if isinstance(array, pd.arrays.ArrowStringArray):
+        strings = array.__arrow_array__()
+        if not strings.null_count:
+            return strings.to_pylist()
+    return labels.tolist()
+
+
 def stored_array(table: pd.DataFrame, position: int) -> Any:
     """A column as pandas holds it. NumPy's arrays are copied if that is cheap, or else locked.
 

@@ -71,7 +71,7 @@ def influencePlot(
     titles = {"xlab": "Hat-Values", "ylab": "Studentized Residuals"}
     look = read_look("influencePlot", graphics, _ALLOWED, **titles)
     noted = np.unique(np.concatenate([largest(each, 2 * id) for each in measures]))
-    share = np.nan_to_num(cook / np.nanmax(cook))
+    share = np.nan_to_num(cook / (np.nanmax(cook) or 1))
     drawn = np.union1d(largest(cook, MOST_POINTS), noted)  # any others are too small to see
     areas, ax = (3 * number("scale", scale, 0)) ** 2 * share[drawn], new_axes(ax)
     fills = np.column_stack([np.tile([0, 0.45, 0.7], (len(drawn), 1)), share[drawn] / 2])

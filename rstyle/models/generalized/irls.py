@@ -5,7 +5,7 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.block import Block, Predictor
 from rstyle.design.frame import ModelFrame
+from rstyle.design.reduction import Reducer, reducer_of
 from rstyle.families.family import Family, mean_response
 from rstyle.numerics.least_squares import Solution, solve
 from rstyle.numerics.triangle import of_columns
@@ -35,6 +36,7 @@ class Control(NamedTuple):
 class Point(NamedTuple):
     eta: Predictor | None  # None for the family's `mustart`
     deviance: float  # NaN out of the link's or the family's range
+    triangle: Floats | None = None  # of the next step, if the same pass over the rows found it
 
 
 class Step(NamedTuple):
@@ -60,27 +62,48 @@ class Iteration(NamedTuple):
 
 def working_response(family: Family, eta: Predictor | None, block: Block) -> tuple[Floats, Floats]:
     """The target and the weights of the least-squares problem at an estimate."""
-    linear = _linear(family, eta, block)
-    mu, slope = family.link_functions.mu_and_mu_eta(linear)
-    target, weights = linear + (block.y - mu) / slope, slope * slope / family.variance(mu)
+    linear = _at_mustart(family, block) if eta is None else eta(block)
+    return _working(family, block, linear, *family.link_functions.mu_and_mu_eta(linear))
+
+
+def _at_mustart(family: Family, block: Block) -> Floats:
+    return family.linkfun(family.mustart(block))
+
+
+def _working(
+    family: Family, block: Block, linear: Floats, mu: Floats, mu_eta: Floats
+) -> tuple[Floats, Floats]:
+    target, weights = linear + (block.y - mu) / mu_eta, family.working_weights(mu, mu_eta)
     if block.weights is None:
         return target, weights
     absent = block.weights == 0
     return np.where(absent, 0.0, target), np.where(absent, 0.0, weights * block.weights)
 
 
-def _linear(family: Family, eta: Predictor | None, block: Block) -> Floats:
-    return family.linkfun(family.mustart(block)) if eta is None else eta(block)
-
-
-def _deviance(family: Family, eta: Predictor | None, block: Block) -> float:
-    linear = _linear(family, eta, block)
-    mu = family.linkinv(linear)
+def _deviance(family: Family, block: Block, linear: Floats, mu: Floats) -> float:
     if family.link not in family.safe_links:
         present = slice(None) if block.weights is None else block.weights > 0
         if not (family.valideta(linear[present]) and family.validmu(mu[present])):
             return math.nan
     return family.deviance(block, mu)
+
+
+def _deviance_alone(family: Family, eta: Predictor, block: Block) -> float:
+    linear = eta(block)
+    return _deviance(family, block, linear, family.linkinv(linear))
+
+
+def _deviance_and_rows(
+    family: Family, eta: Predictor | None, reducer: Reducer, block: Block
+) -> tuple[float, Any]:
+    linear = _at_mustart(family, block) if eta is None else eta.computed(block)
+    mu, mu_eta = family.link_functions.mu_and_mu_eta(linear)
+    reduced = reducer.of_rows(block, *_working(family, block, linear, mu, mu_eta))
+    return _deviance(family, block, linear, mu), reduced
+
+
+def _merged(reducer: Reducer, one: tuple[float, Any], other: tuple[float, Any]) -> Any:
+    return one[0] + other[0], reducer.merge(one[1], other[1])
 
 
 @dataclass(frozen=True)
@@ -131,13 +154,22 @@ class Irls:
 
     def _steps(self, start: Floats | None, downhill: bool) -> Iterator[Step]:
         """Each weighted solve, halved back into range and, if `downhill`, until it descends."""
-        origin, left_range = self._at(start), False
+        reducer, left_range = reducer_of(self.frame.design.layout, len(self.frame)), False
+        origin = self._with_triangle(None if start is None else Predictor(start), reducer)
         if not math.isfinite(origin.deviance):
             raise self._no_estimate("There is no valid starting point")
         least = origin.deviance if start is not None and self.held is None else math.inf
         while True:
-            solution, beta = self._solve(origin.eta)
-            point = full = self._at(beta)
+            triangle = origin.triangle
+            if triangle is None:
+                triangle = self._with_triangle(origin.eta, reducer).triangle
+            assert triangle is not None
+            solution, beta = self._solve(triangle)
+            eta = Predictor(beta)
+            if self._looks_last(origin, triangle, eta):
+                point = full = self._at(eta)
+            else:
+                point = full = self._with_triangle(eta, reducer)
             ceiling = least * (1 + _NOISE) + _NOISE
             if origin.eta is not None and not math.isfinite(point.deviance):
                 point, left_range = self._halved(origin, point, _is_out_of_range), True
@@ -152,12 +184,25 @@ class Irls:
             yield Step(origin, eta, point.deviance, solution, left_range, point.deviance > ceiling)
             origin, least = point, min(least, point.deviance)
 
-    def _at(self, beta: Floats | None) -> Point:
-        eta = None if beta is None else Predictor(beta)
-        return Point(eta, self.frame.total(functools.partial(_deviance, self.family, eta)))
+    def _looks_last(self, origin: Point, triangle: Floats, eta: Predictor) -> bool:
+        """Whether the step is expected to gain too little for another to follow. A wrong guess
+        only costs time."""
+        if origin.eta is None:
+            return False
+        moved = triangle[:, :-1].dot(eta.known - origin.eta.known)
+        return bool(moved.dot(moved) < self.control.epsilon * (origin.deviance + 0.1))
 
-    def _solve(self, eta: Predictor | None) -> tuple[Solution, Floats]:
-        triangle = self.frame.triangle(functools.partial(working_response, self.family, eta))
+    def _at(self, eta: Predictor) -> Point:
+        return Point(eta, self.frame.total(functools.partial(_deviance_alone, self.family, eta)))
+
+    def _with_triangle(self, eta: Predictor | None, reducer: Reducer) -> Point:
+        deviance, reduced = self.frame.reduce(
+            functools.partial(_deviance_and_rows, self.family, eta, reducer),
+            functools.partial(_merged, reducer),
+        )
+        return Point(eta, deviance, reducer.finished(reduced))
+
+    def _solve(self, triangle: Floats) -> tuple[Solution, Floats]:
         if not math.isfinite(triangle[-1, -1] + triangle[0, 0]):
             raise self._no_estimate("The iteration diverged")
         intercept, tol = self.frame.design.terms.intercept, self.control.tol
@@ -165,11 +210,12 @@ class Irls:
             solution = solve(triangle, tol, intercept)
             return solution, solution.coefficients
         column, value = self.held
-        triangle[:, -1] -= value * triangle[:, column]
         free = [j for j in range(triangle.shape[1] - 1) if j != column]
-        solution = solve(of_columns(triangle, free), tol, intercept and column > 0)
-        beta = np.full(len(free) + 1, value)
-        beta[free] = solution.coefficients
+        shifted = triangle.copy(order="F")
+        shifted[:, -1] -= value * triangle[:, column]
+        solution = solve(of_columns(shifted, free), tol, intercept and column > 0)
+        found = solution.coefficients
+        beta = np.concatenate([found[:column], [value], found[column:]])
         return solution, beta
 
     def _halved(
@@ -178,7 +224,7 @@ class Irls:
         """Halve a step while it goes `too_far`, by its deviance and that of its half."""
         for _ in range(_MOST_HALVINGS):
             assert origin.eta is not None and point.eta is not None
-            half = self._at(np.nan_to_num([point.eta.beta, origin.eta.beta]).sum(axis=0) / 2)
+            half = self._at(Predictor((point.eta.known + origin.eta.known) / 2))
             if not too_far(point.deviance, half.deviance):
                 break
             point = half

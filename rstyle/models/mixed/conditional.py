@@ -38,8 +38,8 @@ class ConditionalPredictor(Predictor):
         super().__init__(beta)
         self.modes = modes
 
-    def _computed(self, block: Block) -> Floats:
-        return sum((each.of_rows(block) for each in self.modes), super()._computed(block))
+    def computed(self, block: Block) -> Floats:
+        return sum((each.of_rows(block) for each in self.modes), super().computed(block))
 
     def __reduce__(self) -> Any:
         return ConditionalPredictor, (self.beta, self.modes)

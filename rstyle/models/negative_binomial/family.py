@@ -19,6 +19,7 @@ from rstyle.printing import numbers
 @dataclass(frozen=True, repr=False)
 class NegativeBinomial(Poisson):
     name = "negative binomial"
+    canonical_link = None
 
     theta: float = 1.0
 

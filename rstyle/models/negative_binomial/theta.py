@@ -44,8 +44,8 @@ def _best_theta(frame: ModelFrame, family: NegativeBinomial, eta: Predictor) -> 
         with np.errstate(all="ignore"):  # the mean of a row of weight 0 may overflow
             score, information = frame.total(functools.partial(_derivatives, family, eta))
         curvature = theta * information - score
-        step = np.clip(score / curvature if curvature > 0 else np.sign(score), -1, 1)
-        bounded = np.clip(theta * math.exp(step), LEAST_THETA, LARGEST_THETA)
+        step = score / curvature if curvature > 0 else np.sign(score)
+        bounded = min(max(theta * math.exp(min(max(step, -1), 1)), LEAST_THETA), LARGEST_THETA)
         family = replace(family, theta=float(bounded))
         if abs(math.log(family.theta / theta)) < 1e-6:
             break
