@@ -216,7 +216,7 @@ def _of_counts(log_mass: Function, tail: Function, moments: Callable[..., Any]) 
         mean, _, greatest = moments(*parameters)
         is_sure = (k < 0) | (k >= greatest) | (mean == 0)
         found = tail(lower, log, np.where(is_sure, np.nan, k), *parameters)
-        return np.select([np.isnan(k), is_sure], [k, _certain(lower, log, k >= 0)], found)
+        return np.where(np.isnan(k), k, np.where(is_sure, _certain(lower, log, k >= 0), found))
 
     def probability(lower: bool, log: bool, x: Floats, *parameters: Floats) -> Floats:
         return _once_each(functools.partial(of_whole, lower, log), np.floor(x + 1e-7), *parameters)
@@ -224,13 +224,17 @@ def _of_counts(log_mass: Function, tail: Function, moments: Callable[..., Any]) 
     def quantile(lower: bool, log: bool, p: Floats, *parameters: Floats) -> Floats:
         mean, variance, greatest = moments(*parameters)
         z = _standard_quantile(lower, log, p)
-        guess = np.clip(np.rint(mean + np.sqrt(variance) * z), 0, greatest)
+        # Cornish and Fisher's correction. In all three laws, the first two moments give the third.
+        skew = np.where(variance > 1, variance / mean / 3 - 1 / 6, 0) * (np.minimum(z * z, 25) - 1)
+        guess = np.clip(np.rint(mean + np.sqrt(variance) * z + skew), 0, greatest)
         # A probability that falls short of p only by rounding error has reached it.
         slack = 1e-13 * -p if log else 1e-13 * np.minimum(p, 1 - p) + 4e-16 * p
 
+        goal = p - slack if lower else p + slack
+
         def reaches(k: Floats) -> Any:
             found = probability(lower, log, k, *parameters)
-            return ~(found < p - slack if lower else found > p + slack)
+            return ~(found < goal if lower else found > goal)
 
         is_open = np.isfinite(z) & np.isfinite(guess)
         least = _least(reaches, np.where(is_open, guess, 0), is_open)

@@ -241,8 +241,8 @@ def quantile(law: Law, lower: bool, log: bool, p: Floats, *parameters: Floats) -
             x[far] = _far_quantile(law, lower, *_picked(far, x, p, *parameters))
     else:
         x = tail(p, *parameters)
-    ends = (law.lowest, np.inf) if lower else (np.inf, law.lowest)
-    return np.select([impossible, certain], ends, x)
+    first, last = (law.lowest, np.inf) if lower else (np.inf, law.lowest)
+    return np.where(impossible, first, np.where(certain, last, x))
 
 
 def _picked(mask: Mask, *arrays: Floats) -> list[Floats]:
