@@ -19,6 +19,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import Formula, as_formula
 from rstyle.labelled import Frame, numbered
 from rstyle.labelled.arrays import BlockFrame, Results, labelled_array
+from rstyle.labelled.cells import shown_level
 from rstyle.labelled.constructors import from_columns
 from rstyle.labelled.counts import grid
 from rstyle.labelled.unlabelled import as_given
@@ -61,7 +62,8 @@ def tapply(
     for cell, result in zip(cells.tolist(), found, strict=True):
         every[cell] = result
     if is_simple:
-        return labelled_array(_column(every).reshape(shape, order="F"), levels, names)
+        shown = [list(map(shown_level, each)) for each in levels]
+        return labelled_array(_column(every).reshape(shape, order="F"), shown, names)
     keys = (key[::-1] if len(key) > 1 else key[0] for key in itertools.product(*levels[::-1]))
     return Results(zip(keys, every, strict=True))
 

@@ -20,7 +20,7 @@ from rstyle.classical.description import (
 from rstyle.core.arguments import significant_digits, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, type_name
-from rstyle.labelled.cells import as_durations, as_floats, as_times, labels, r_class
+from rstyle.labelled.cells import MISSING_LEVEL, as_durations, as_floats, as_times, labels, r_class
 from rstyle.numerics.descriptive import mean, quantiles
 from rstyle.printing.numbers import signif
 from rstyle.rlang.tables import as_pandas
@@ -45,7 +45,7 @@ def describe_frame(
 ) -> FrameSummary:
     """Each column's summary, with at most `maxsum` (7) counts for a factor, shown to `digits`."""
     maxsum = 7 if maxsum is None else whole_number("maxsum", maxsum, 1)
-    facts = [_facts(column, maxsum, _FRAME_DIGITS) for _, column in object.items()]
+    facts = [_facts(column, maxsum, _FRAME_DIGITS, in_frame=True) for _, column in object.items()]
     return FrameSummary(object.columns, facts, significant_digits(digits))
 
 
@@ -65,7 +65,7 @@ def describe_column(
     return column_summary(_facts(pd.Series(object, copy=False), maxsum, significant_digits(digits)))
 
 
-def _facts(column: pd.Series, maxsum: int, digits: int | None) -> Facts:
+def _facts(column: pd.Series, maxsum: int, digits: int | None, in_frame: bool = False) -> Facts:
     kind = r_class(column)
     if kind in ("numeric", "integer"):
         return NumberFacts(*_statistics(as_floats(column), digits))
@@ -75,7 +75,7 @@ def _facts(column: pd.Series, maxsum: int, digits: int | None) -> Facts:
     if kind in ("Date", "POSIXct"):
         return _date_facts(as_times(column).as_unit("us"), whole_days=kind == "Date")
     if kind == "factor":
-        return _level_counts(column.array, maxsum)
+        return _level_counts(column.array, maxsum, in_frame)
     if kind == "logical":
         missing, true = int(column.isna().sum()), int(column.dropna().sum())
         counts = {"FALSE": len(column) - missing - true, "TRUE": true, MISSING: missing}
@@ -105,8 +105,10 @@ def _date_facts(times: pd.DatetimeIndex, whole_days: bool) -> DateFacts:
     return DateFacts(names, values)
 
 
-def _level_counts(factor: pd.Categorical, maxsum: int) -> LevelCounts:
+def _level_counts(factor: pd.Categorical, maxsum: int, in_frame: bool) -> LevelCounts:
     names = labels(factor.categories)
+    if in_frame and MISSING_LEVEL in factor.categories:  # R pastes its name there
+        names[factor.categories.get_loc(MISSING_LEVEL)] = MISSING_LEVEL
     codes = factor.codes.astype(np.intp)
     missing, *counts = np.bincount(codes + 1, minlength=len(names) + 1).tolist()
     room = max(1, maxsum - bool(missing))

@@ -13,6 +13,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import ArgumentError, RStyleError
 from rstyle.formulas.formula import Formula, as_formula
+from rstyle.labelled.cells import shown_level
 from rstyle.labelled.counts import counts_table
 from rstyle.labelled.unlabelled import as_given
 from rstyle.printing.collation import collation_key
@@ -163,7 +164,7 @@ def _tabulated(
         if isinstance(factor, Text):  # sorting the counts is quicker than recoding the rows
             order.sort(key=[collation_key(level) for level in factor.levels].__getitem__)
         counts = counts.take([*(k + gap for k in order), *[0] * shown], way)
-        levels.append([*(factor.levels[k] for k in order), *["<NA>"] * shown])
+        levels.append([*(shown_level(factor.levels[k]) for k in order), *["<NA>"] * shown])
     return counts, levels
 
 

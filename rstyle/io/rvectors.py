@@ -9,6 +9,7 @@ import pandas as pd
 from rstyle.core.errors import RStyleError
 from rstyle.io.serialized import Stored
 from rstyle.io.variables import labelled_factor
+from rstyle.labelled.cells import MISSING_LEVEL, as_categories
 from rstyle.rlang.contrasts import Contrasts
 from rstyle.rlang.conversion import to_array
 from rstyle.rlang.values import SECONDS_A_DAY, StoredContrasts, integers
@@ -65,8 +66,9 @@ def plain(stored: Stored) -> Any:
 
 
 def _factor(stored: Stored) -> pd.Categorical:
-    # addNA() makes a level of the missing values, which pandas can hold only as text.
-    levels = pd.Index(["NA" if level is None else level for level in stored.get("levels")])
+    levels = as_categories(
+        [MISSING_LEVEL if level is None else level for level in stored.get("levels")]
+    )
     if "contrasts" in stored.attributes:
         levels.name = StoredContrasts(tuple(levels), _contrasts(stored.attributes["contrasts"]))
     codes = np.nan_to_num(plain(stored)).astype(int) - 1

@@ -1,6 +1,6 @@
 """What a pandas column is to R, and the text of each of its values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,25 @@ _CLASS_OF_OBJECTS = {
     "empty": "logical",
 }
 _SECONDS_IN = {"days": 86_400, "hours": 3600, "mins": 60, "secs": 1}
+
+
+class MissingLevel(str):
+    """The level that `addNA` makes. It is "NA" in a coefficient's name, and prints as <NA>."""
+
+    def __str__(self) -> str:
+        return self  # keeps its class, which `str` would drop
+
+
+MISSING_LEVEL = MissingLevel("NA")
+
+
+def shown_level(level: str) -> str:
+    return "<NA>" if isinstance(level, MissingLevel) else level
+
+
+def as_categories(levels: Sequence[str]) -> pd.Index:
+    """pandas' own type for text would make a plain "NA" of the missing level."""
+    return pd.Index(levels, object if MISSING_LEVEL in levels else None)
 
 
 def r_class(column: pd.Series) -> str:
@@ -132,4 +151,4 @@ def _text(value: object, write_number: Callable[[float], str]) -> str:
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating) and value == value:
         return write_number(float(value))
-    return "<NA>" if not isinstance(value, int | str) and pd.isna(value) is True else str(value)
+    return "<NA>" if pd.isna(value) is True else shown_level(str(value))

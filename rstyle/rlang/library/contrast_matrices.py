@@ -10,6 +10,7 @@ from rstyle.core.errors import RStyleError, on_behalf_of
 from rstyle.core.room import require_dense_room
 from rstyle.core.settings import current
 from rstyle.labelled import matrix, numbered
+from rstyle.labelled.cells import shown_level
 from rstyle.rlang.arguments import strings, within_limit
 from rstyle.rlang.contrasts import Contrasts, coding_of
 from rstyle.rlang.conversion import is_scalar, to_value
@@ -48,7 +49,7 @@ def contrasts(x: Any) -> pd.DataFrame:
         levels, ordered = list(TRUTH_LEVELS), False
     elif isinstance(value, Coded):
         factor = value if isinstance(value, Factor) else as_factor(value)
-        levels, ordered = list(factor.levels), factor.ordered
+        levels, ordered = list(map(shown_level, factor.levels)), factor.ordered
     else:
         raise RStyleError("contrasts() needs a factor, text or logical values. Use factor(x).")
     own = value.contrasts if isinstance(value, Factor) else None

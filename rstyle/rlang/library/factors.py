@@ -11,6 +11,7 @@ import numpy as np
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.settings import current
+from rstyle.labelled.cells import MISSING_LEVEL, as_categories
 from rstyle.rlang.arguments import count, numbers, strings
 from rstyle.rlang.contrasts import Contrasts, as_contrasts
 from rstyle.rlang.conversion import text_of
@@ -55,7 +56,7 @@ def factor(
     """A categorical with R's level order. A Series gives a Series, and anything else a Categorical.
 
     The values in `exclude` become missing. If no missing value is among them, as with
-    `exclude=None`, the rows that were missing get a level of their own, "NA".
+    `exclude=None`, the rows that were missing get a level of their own, "NA", shown as <NA>.
 
     >>> list(factor(["b", "A", "a"]).categories)
     ['a', 'A', 'b']
@@ -94,10 +95,10 @@ def _excluding(
         raise RStyleError("levels= names a level twice.")
     if labels is None and {None, "NA"} <= set(kept):
         raise RStyleError("it has a level called 'NA' already. Rename that level.")
-    named = level_names(tuple("NA" if level is None else level for level in kept), labels)
+    named = level_names(tuple(MISSING_LEVEL if level is None else level for level in kept), labels)
     code_of = dict(zip(kept, named.values.tolist(), strict=True))
     codes = np.array([code_of.get(level, -1) for level in (*known, None)])
-    like = Factor(codes, named.levels, ordered)
+    like = Factor(codes, named.levels, ordered, categories=as_categories(named.levels))
     return RowWise(functools.partial(_recode_missing_too, known, like, levels is None), [x])
 
 
@@ -195,7 +196,8 @@ def _add_missing_level(x: Value) -> RowWise:
     old = _keeping_levels(x)
     if "NA" in old.levels:
         raise RStyleError("it has a level called 'NA' already. Rename that level.")
-    like = Factor(old.values[:0], (*old.levels, "NA"), old.ordered)
+    levels = (*old.levels, MISSING_LEVEL)
+    like = Factor(old.values[:0], levels, old.ordered, categories=as_categories(levels))
     return RowWise(functools.partial(_missing_as_level, like), [x])
 
 
