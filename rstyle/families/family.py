@@ -129,3 +129,13 @@ def total_weight(block: Block) -> float:
 def mean_response(frame: ModelFrame) -> float:
     total, weight = frame.total(lambda b: np.array([weighted_sum(b, b.y), total_weight(b)]))
     return total / weight
+
+
+def null_deviance(family: Family, mean: float | None, block: Block) -> float:
+    """At one `mean`, or with None at that of the offset alone."""
+    if mean is None:
+        mu = family.linkinv(np.zeros(block.size) if block.offset is None else block.offset)
+    else:
+        mu = np.full(block.size, mean)
+    unit = family.unit_deviance(block.y, np.where(mu < 0, np.nan, mu) if family.edges else mu)
+    return weighted_sum(block, np.where(block.y == mu, 0.0, unit))  # even where both are 0

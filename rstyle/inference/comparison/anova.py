@@ -18,7 +18,7 @@ from rstyle.labelled.cells import labels
 from rstyle.numerics.significance import chisq_p
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.numbers import format_numbers
-from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.deparse import label
 
 _PADDED = ("2 x log-lik.", "df", "Df")
 
@@ -72,7 +72,7 @@ def likelihood_ratios(
     df = falls(np.array([fit.df_residual for fit in fits]))
     ratios = falls(np.array([-2 * fit.log_likelihood() for fit in fits]))
     columns = {
-        "Model": [deparse(fit.layout.terms.formula.predictors) for fit in fits],
+        "Model": [label(fit.layout.terms.formula.predictors) for fit in fits],
         **{name: [each[name] for each in described] for name in described[0]},
         "Test": ["", *(f"{i} vs {i + 1}" for i in range(1, len(fits)))],
         df_name: df,

@@ -35,6 +35,7 @@ ROW_POWERS: dict[str, Callable[[Floats], Any]] = {
 }
 HC_TYPES = ("HC0", "HC1", *ROW_POWERS)
 _CLUSTER_POWERS = {"HC0": 0, "HC1": 0, "HC2": 0.5, "HC3": 1}  # of a cluster's inverse of I - H
+_CANCELLED = 1e-9  # a variance under this share of its terms has lost half its digits
 _MANY_CLUSTERS = 10_000  # so many that each thread can't afford sums of its own
 _MANY_ROWS = 400_000  # enough to pay for threads
 
@@ -59,8 +60,13 @@ class SandwichMatrix(Matrix):
         return self._parts if is_intact else None
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _product(bread: Floats, meat: Floats) -> Floats:
     product = bread @ meat @ bread.T
+    if (product.diagonal() < _CANCELLED * (np.square(bread) @ meat.diagonal())).any():
+        # A variance of 0 has been left as rounding error, of either sign. Squares keep it.
+        factor, negative = signed_roots(bread, meat)
+        product = factor @ factor.T - (0 if negative is None else negative @ negative.T)
     return (product + product.T) / 2
 
 

@@ -36,23 +36,15 @@ def analyse_deviance(
         raise RStyleError("scale= is for a linear model. A glm's known variance is dispersion=.")
     require_same_outcome("anova", fits := [fit, *others])
     if len(fits) > 1:
-        columns = _columns(fits, [each.residual_deviance for each in fits], test, dispersion)
+        columns = _columns(fits, test, dispersion)
         return anova_table(
             columns, numbered(len(fits)), ["Analysis of Deviance Table\n", model_list(fits)]
         )
 
     terms = fit.layout.terms
     starts = [block.span.start for block in fit.layout.blocks]
-    # The empty model's mean may lie outside the link's range, so it is fitted only if need be.
-    skips_empty = bool(starts) and not terms.intercept and test != "Rao"
-    sequence = [
-        *(fit.refitted(fit.frame.with_columns(range(stop))) for stop in starts[skips_empty:]),
-        fit,
-    ]
-    deviances = [each.residual_deviance for each in sequence]
-    if skips_empty:
-        deviances.insert(0, fit.null_deviance)
-    columns = _columns(sequence, deviances, test, dispersion)
+    sequence = [*(fit.refitted(fit.frame.with_columns(range(stop))) for stop in starts), fit]
+    columns = _columns(sequence, test, dispersion)
     ordered = {"Df": columns["Df"], "Deviance": np.maximum(columns["Deviance"], 0)}
     ordered |= {name: values for name, values in columns.items() if name not in ordered}
     heading = (
@@ -62,18 +54,11 @@ def analyse_deviance(
     return anova_table(ordered, ["NULL", *terms.term_labels], [heading])
 
 
-def _columns(
-    fits: Sequence[WorkingProblem],
-    deviances: list[float],
-    test: Any,
-    dispersion: float | None,
-) -> dict[str, Any]:
-    """A first deviance with no fit is the empty model's."""
+def _columns(fits: Sequence[WorkingProblem], test: Any, dispersion: float | None) -> dict[str, Any]:
     largest = min(reversed(fits), key=lambda fit: fit.df_residual).at_dispersion(dispersion)
     nobs = largest.frame.nobs
-    of_empty = [nobs] * (len(deviances) - len(fits))
-    df = np.array(of_empty + [fit.df_residual for fit in fits], dtype=float)
-    deviance = np.array(deviances)
+    df = np.array([fit.df_residual for fit in fits], dtype=float)
+    deviance = np.array([fit.residual_deviance for fit in fits])
     columns = {
         "Resid. Df": df,
         "Resid. Dev": deviance,

@@ -14,7 +14,7 @@ from rstyle.core.errors import warn
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block, Predictor
 from rstyle.design.frame import ModelFrame
-from rstyle.families.family import Family, mean_response, weighted_sum
+from rstyle.families.family import Family, mean_response, null_deviance
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
 from rstyle.fit.capabilities import Profiled
@@ -95,7 +95,7 @@ class GeneralizedFit(WorkingProblem, Profiled):
 
     def refitted(self, frame: ModelFrame) -> Self:
         irls = replace(self.irls, frame=frame)
-        return self.of(self.call, irls, irls.maximise())
+        return self.of(self.call, irls, irls.maximise_unaided())
 
     @property
     def refits_exactly(self) -> bool:
@@ -180,7 +180,7 @@ class GeneralizedFit(WorkingProblem, Profiled):
             return self.refitted(frame.with_columns([0])).residual_deviance
         mean = mean_response(frame) if intercept else None
         with np.errstate(all="ignore"):
-            return frame.total(functools.partial(_null_deviance, self.family, mean))
+            return frame.total(functools.partial(null_deviance, self.family, mean))
 
     @component
     def df_null(self) -> int:
@@ -219,12 +219,3 @@ def _pearson(family: Family, step: Step, block: Block) -> float:
     weights = working_response(family, step.origin.eta, block)[1]
     residuals = working_response(family, step.eta, block)[0] - step.eta(block)
     return float(weights @ np.where(weights > 0, residuals, 0.0) ** 2)
-
-
-def _null_deviance(family: Family, mean: float | None, block: Block) -> float:
-    if mean is None:
-        mu = family.linkinv(np.zeros(block.size) if block.offset is None else block.offset)
-    else:
-        mu = np.full(block.size, mean)
-    unit = family.unit_deviance(block.y, np.where(mu < 0, np.nan, mu) if family.edges else mu)
-    return weighted_sum(block, np.where(block.y == mu, 0.0, unit))  # even where both are 0

@@ -10,15 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, warn
 from rstyle.design.block import Block, Predictor
 from rstyle.design.frame import ModelFrame
 from rstyle.design.reduction import Reducer, reducer_of
-from rstyle.families.family import Family, mean_response
+from rstyle.families.family import Family, null_deviance
+from rstyle.models.generalized.starts import flat_starts
 from rstyle.numerics.least_squares import Solution, solve
 from rstyle.numerics.triangle import of_columns
 
 _MOST_HALVINGS = 40
+_WORTH_LEAVING = 1e-5  # R's optimum, for one whose deviance is lower by this share
 _NOISE = 1e-7  # a rise in deviance that is too small to count
 
 Held = tuple[int, float]  # a column, and the value at which its coefficient stays
@@ -117,17 +119,46 @@ class Irls:
     def maximise(self, start: Floats | None = None, downhill: bool = False) -> Iteration:
         """If `downhill`, a step is halved for as long as that lowers the deviance."""
         found, overshot = self._iterate(start, downhill)
-        if downhill or not overshot:
+        # The inverse link's pole gives a sum of squares several minima.
+        has_rivals = (self.family.name, self.family.link) == ("gaussian", "inverse")
+        if downhill or not (overshot or (has_rivals and start is None)):
             return found
         # R's full steps can run away, and stop at nonsense once the links clamp every mean.
-        if start is None:
-            start = np.zeros(len(found.last.eta.beta))
-            if self.frame.design.terms.intercept:
-                start[0] = self.family.linkfun(np.array([mean_response(self.frame)]))[0]
-        with contextlib.suppress(RStyleError):  # that start may lie outside the link's range
-            careful, _ = self._iterate(start, downhill=True)
-            return min(found, careful, key=lambda each: each.last.deviance)
-        return found._replace(converged=False)
+        if (careful := self._descend(start)) is None:
+            return found._replace(converged=False) if overshot else found
+        margin = 0 if overshot else _WORTH_LEAVING * (found.last.deviance + 0.1)
+        return careful if careful.last.deviance < found.last.deviance - margin else found
+
+    @np.errstate(all="ignore")
+    def maximise_unaided(self) -> Iteration:
+        """For a null model or a submodel, to which the user can give no start."""
+        try:
+            return self.maximise()
+        except RStyleError:
+            if not self.frame.design.layout.names:
+                return self._empty()
+            if (found := self._descend(None)) is None:
+                raise RStyleError(
+                    "A null model or a submodel has no coefficients that were found to keep its "
+                    f"means in the range of {self._model}. Use another link."
+                ) from None
+        if found.last.left_range and found.last.solution.rank > 1:
+            warn("A submodel met the edge of the mean's range, so its deviance may be too high.")
+        return found
+
+    def _descend(self, start: Floats | None) -> Iteration | None:
+        """Downhill from `start`, or else from the first flat start that is in range."""
+        for each in flat_starts(self.frame, self.family) if start is None else [start]:
+            with contextlib.suppress(RStyleError):
+                return self._iterate(each, downhill=True)[0]
+        return None
+
+    def _empty(self) -> Iteration:
+        """A model without coefficients whose mean is out of range: its deviance is not finite."""
+        eta = Predictor(np.empty(0))
+        deviance = self.frame.total(functools.partial(null_deviance, self.family, None))
+        solution = solve(np.zeros((1, 1)), self.control.tol, False)
+        return Iteration(Step(Point(eta, deviance), eta, deviance, solution, False, False), 0, True)
 
     def _iterate(self, start: Floats | None, downhill: bool) -> tuple[Iteration, bool]:
         """Step until the stopping rule is met. Also tells whether overshooting spoiled that."""
@@ -146,6 +177,8 @@ class Irls:
             return False
         if self.family.edges or step.gain <= 1e-5 * step.deviance or self.family.is_least_squares:
             return True
+        if self.family.name == "Gamma" or step.solution.rank == self.frame.nobs:
+            return True  # the deviance has no units, or is 0
         beta, previous = step.eta.beta, step.origin.eta
         rounding = 1e-12 * np.nanmax(abs(beta), initial=0)
         return previous is not None and np.allclose(
@@ -231,10 +264,19 @@ class Irls:
         return point
 
     def _no_estimate(self, what: str) -> RStyleError:
+        if not self.frame.design.layout.names:
+            return RStyleError(
+                f"Without coefficients, the mean is outside the range of {self._model}. "
+                "Add an intercept, or an offset that is in range."
+            )
         return RStyleError(
-            f"{what} for the {self.family.name} family with the {self.family.link} link. "
+            f"{what} for {self._model}. "
             "Give coefficients that keep the means in range as start=, or use another link."
         )
+
+    @property
+    def _model(self) -> str:
+        return f"the {self.family.name} family with the {self.family.link} link"
 
 
 def _is_out_of_range(deviance: float, at_half: float) -> bool:

@@ -1,5 +1,6 @@
 """Generalized linear models on the same rows."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,7 +35,7 @@ class GeneralizedSubmodels(DevianceSubmodels):
             return super().test(models, criterion, test)
         dispersion = self._dispersion(models, criterion)
         pairs = (sorted((models[0], other), key=lambda model: model.rank) for other in models[1:])
-        scores = [score_statistic(smaller.fit, larger.fit.frame) for smaller, larger in pairs]
+        scores = [score_statistic(a.fit, b.fit.frame) if a.rank < b.rank else 0 for a, b in pairs]
         with np.errstate(all="ignore"):
             scaled = np.array([np.nan, *scores]) / dispersion
         name = "Rao score" if dispersion == 1 else "scaled Rao sc."
@@ -44,6 +45,8 @@ class GeneralizedSubmodels(DevianceSubmodels):
 def score_statistic(smaller: WorkingProblem, larger: ModelFrame) -> float:
     """Rao's statistic, before dividing by the dispersion: what the larger design explains of the
     smaller model's working residuals."""
+    if not math.isfinite(smaller.residual_deviance):
+        return math.nan
 
     def working(block: Block) -> Any:
         residuals = working_response(smaller.family, smaller.eta, block)[0] - smaller.eta(block)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rstyle.models.linear.fit import LinearFit
 
 _MOST_RESIDUAL_DF_LISTED = 5
+_ROUNDING = 1e-11  # a residual under this share of the largest is listed as 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +77,9 @@ class LinearSummary(WorkingSummary):
         elif df > 0:
             residuals = self.residuals
             rows = residuals.row_numbers if isinstance(residuals, Unlabelled) else residuals.index
-            body = named_vector(format_numbers(np.asarray(residuals), digits), labels(rows))
+            sizes = np.abs(np.asarray(residuals))
+            shown = np.where(sizes < _ROUNDING * sizes.max(), 0.0, residuals)
+            body = named_vector(format_numbers(shown, digits), labels(rows))
         else:
             body = [f"ALL {rank} residuals are 0: no residual degrees of freedom!"]
         return ["Weighted Residuals:" if self._unequal_weights else "Residuals:", *body, ""]

@@ -15,6 +15,8 @@ from rstyle.families.names import COUNT_LINKS, link_among, written
 from rstyle.families.standard import Poisson, gamma_draws, y_log_ratio
 from rstyle.printing import numbers
 
+_SERIES_FROM = 300.0  # the theta from which Stirling's series, to these terms, is exact to rounding
+
 
 @dataclass(frozen=True, repr=False)
 class NegativeBinomial(Poisson):
@@ -47,13 +49,25 @@ class NegativeBinomial(Poisson):
         """This block's share of the score and the observed information for theta."""
         y, theta = block.y, self.theta
         excess = (y - mu) / (mu + theta)
-        score = special.digamma(theta + y) - special.digamma(theta) - np.log1p(mu / theta) - excess
-        bend = special.zeta(2, theta) - special.zeta(2, theta + y)
+        rise, bend = _polygamma_gaps(theta, y)
+        score = rise - np.log1p(mu / theta) - excess
         information = bend - mu / (theta * (mu + theta)) - excess / (mu + theta)
         return np.array([weighted_sum(block, score), weighted_sum(block, information)])
 
     def draw(self, mu: Floats, theta: Floats, generator: np.random.Generator) -> Floats:
         return super().draw(gamma_draws(mu, 1 / theta, generator), theta, generator)
+
+
+def _polygamma_gaps(theta: float, y: Floats) -> tuple[Floats, Floats]:
+    """How far digamma rises, and trigamma falls, from theta to theta + y."""
+    if theta < _SERIES_FROM:
+        rise = special.digamma(theta + y) - special.digamma(theta)
+        return rise, special.zeta(2, theta) - special.zeta(2, theta + y)
+    # Subtracting would lose the digits that tell these counts from Poisson ones.
+    growth = np.log1p(y / theta)
+    gap = [np.expm1(-power * growth) * -(theta**-power) for power in range(1, 6)]
+    rise = growth + gap[0] / 2 + gap[1] / 12 - gap[3] / 120
+    return rise, gap[0] + gap[1] / 2 + gap[2] / 6 - gap[4] / 30
 
 
 class KnownTheta(NegativeBinomial):
