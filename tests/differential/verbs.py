@@ -111,7 +111,7 @@ VERBS = [
     value("c(AIC(fit), BIC(fit))", "[AIC(fit), BIC(fit)]"),
     value("logLik(fit, REML = TRUE)", only=LM),
     value("vcov(fit)"),
-    value("abs(fit$effects[seq_len(fit$rank)])", "abs(fit.effects.iloc[: fit.rank])", LM),
+    value("abs(c(0[0], fit$effects)[seq_len(fit$rank)])", "abs(fit.effects.iloc[: fit.rank])", LM),
     value("summary(fit)$coefficients"),
     value("summary(fit)$r.squared", only=LM),
     value("summary(fit)$adj.r.squared", only=LM),
@@ -136,7 +136,7 @@ VERBS = [
     ),
     # R's marginaleffects differentiates too coarsely to compare with, so `predict` stands in.
     value(
-        'unname(predict(fit, new, type = "response"))',
+        'unname(predict(fit, new, type = "response", marginal = TRUE))',
         'predictions(fit, new, type="response", vcov=False).estimate.to_numpy()',
     ),
     # Refitting

@@ -3,12 +3,15 @@
 FAR <- "a column far from 0 is not aliased with the intercept"
 WEIGHTLESS <- "a row of weight 0 is absent"
 
+is_far <- function(column) {
+  spread <- sqrt(mean((column - mean(column))^2)) / abs(mean(column))
+  isTRUE(spread < 1e-7 && spread > 1e-12)
+}
+
 # Fits the centred columns, and moves the solution back: only the intercept's row changes.
 centring <- function(x, fit_to) {
   if (!identical(colnames(x)[1], "(Intercept)")) return(fit_to(x))
-  centres <- colMeans(x)
-  spread <- sqrt(colMeans(sweep(x, 2, centres)^2)) / abs(centres)
-  centres[!(spread < 1e-7 & spread > 1e-12) %in% TRUE] <- 0
+  centres <- colMeans(x) * apply(x, 2, is_far)
   if (all(centres == 0)) return(fit_to(x))
   departs(FAR)
   fit <- fit_to(sweep(x, 2, centres) + outer(last_bit(nrow(x)), centres))
@@ -17,19 +20,36 @@ centring <- function(x, fit_to) {
   fit
 }
 
+# Centring can't help such a column in an interaction, or without an intercept. A finer tolerance does.
+tolerance_for <- function(x, tol) {
+  if (!ncol(x) || !any(apply(x, 2, function(column) is_far(column[column != 0])))) return(tol)
+  departs(FAR)
+  1e-12
+}
+
 check_weights <- function(weights) {
   if (length(weights) && all(weights == 0)) refuse("weights that are all 0 are refused", "weights is 0 in every row")
 }
 
-amend("stats", "lm.fit", function(x, ...) centring(x, function(x) plain(x, ...)))
-amend("stats", "lm.wfit", function(x, y, w, ...) {
+amend("stats", "lm.fit", function(x, ..., tol = 1e-7) centring(x, function(centred) plain(centred, ..., tol = tolerance_for(x, tol))))
+amend("stats", "lm.wfit", function(x, y, w, ..., tol = 1e-7) {
   check_weights(w)
-  centring(x, function(x) plain(x, y, w, ...))
+  centring(x, function(centred) plain(centred, y, w, ..., tol = tolerance_for(x, tol)))
 })
 
 # glm.fit takes one step from given coefficients, so all below is built from R's own steps.
 one_step <- function(fitter, problem, from) {
   do.call(fitter, c(problem, list(start = replace(from, is.na(from), 0), control = list(maxit = 1))))
+}
+
+# The same step in full, wherever it leads: glm.fit would halve it once, and then fail.
+full_step <- function(fitter, problem, from) {
+  family <- problem$family
+  blind <- list(valideta = function(eta) TRUE, validmu = function(mu) TRUE, dev.resids = function(...) 0, aic = function(...) 0)
+  fit <- one_step(fitter, `[[<-`(problem, "family", modifyList(family, blind)), from)
+  null_mean <- if (problem$intercept) weighted.mean(fit$y, fit$prior.weights) else family$linkinv(problem$offset)
+  fit[c("family", "null.deviance")] <- list(family, sum(family$dev.resids(fit$y, null_mean, fit$prior.weights)))
+  fit
 }
 
 linear_predictor <- function(problem, beta) drop(problem$x %*% replace(beta, is.na(beta), 0)) + problem$offset
@@ -47,6 +67,7 @@ deviance_at <- function(problem, beta) {
   eta <- linear_predictor(problem, beta)[present]
   mu <- problem$family$linkinv(eta)
   if (!isTRUE(problem$family$valideta(eta) && problem$family$validmu(mu))) return(NaN)
+  if (problem$family$family == "inverse.gaussian" && any(mu <= 0)) return(NaN) # which R's family allows
   sum(problem$family$dev.resids(outcome$y[present], mu, outcome$weights[present]))
 }
 
@@ -73,7 +94,7 @@ with_likelihood <- function(fit, problem) {
 descend <- function(fitter, problem, beta) {
   deviance <- deviance_at(problem, beta)
   for (iteration in 1:25) {
-    fit <- one_step(fitter, problem, beta)
+    fit <- full_step(fitter, problem, beta)
     steps <- lapply(2^-(0:40), function(share) beta + share * (replace(fit$coefficients, is.na(fit$coefficients), 0) - beta))
     now <- deviance_at(problem, steps[[1]])
     while (length(steps) > 1) {
@@ -90,26 +111,35 @@ descend <- function(fitter, problem, beta) {
   modifyList(moved_to(fit, problem, beta), list(iter = iteration, converged = converged))
 }
 
+# The first start that is in range, of those that give every row about the mean.
 from_the_mean <- function(problem) {
   outcome <- outcome_of(problem)
-  beta <- numeric(ncol(problem$x))
-  if (all(problem$x[, 1] == 1)) beta[1] <- problem$family$linkfun(weighted.mean(outcome$y, outcome$weights))
-  if (is.nan(deviance_at(problem, beta))) beta[1] <- beta[1] - min(problem$offset)
-  beta
+  zero <- constant <- numeric(ncol(problem$x))
+  has_intercept <- all(problem$x[, 1] == 1)
+  if (has_intercept) constant[1] <- 1 else constant <- lm.wfit(problem$x, rep(1, nrow(problem$x)), outcome$weights)$coefficients
+  levels <- problem$family$linkfun(weighted.mean(outcome$y, outcome$weights)) - c(0, range(problem$offset))
+  starts <- c(if (!has_intercept) list(zero), lapply(levels, `*`, replace(constant, is.na(constant), 0)))
+  Find(function(beta) is.finite(deviance_at(problem, beta)), starts)
 }
 
 attempt <- function(value) tryCatch(value, error = function(error) NULL)
 is_lower <- function(deviance, fit, by) isTRUE(is.null(fit) || deviance < fit$deviance - by * (fit$deviance + 0.1))
 
 # R's fit, unless a careful descent beats it, or rstyle's coefficients beat both and are a minimum.
-best_fit <- function(fitter, problem, fit) {
+# An iteration that is only slow is left as it is.
+best_fit <- function(fitter, problem, fit, stopped_at) {
   careful <- attempt(descend(fitter, problem, from_the_mean(problem)))
-  if (!is.null(careful) && is_lower(careful$deviance, fit, if (isTRUE(fit$converged)) 1e-5 else 0)) {
+  ever_rose <- function() {
+    path <- vapply(seq_len(fit$iter), function(steps) attempt(stopped_at(steps)$deviance) %||% NaN, 0)
+    !isTRUE(all(path <= cummin(path) * (1 + 1e-7) + 1e-7))
+  }
+  is_slow <- function() isFALSE(fit$converged) && paste(problem$family[1:2], collapse = " ") != "gaussian inverse" && !ever_rose()
+  if (!is.null(careful) && is_lower(careful$deviance, fit, if (isTRUE(fit$converged)) 1e-5 else 0) && !is_slow()) {
     departs("a glm is fitted where R's iteration runs away")
     fit <- careful
   }
   if (length(proposed) != ncol(problem$x) || exists("fit", globalenv(), inherits = FALSE)) return(fit)
-  offered <- attempt(moved_to(one_step(fitter, problem, proposed), problem, proposed))
+  offered <- attempt(moved_to(full_step(fitter, problem, proposed), problem, proposed))
   if (is.null(offered) || !is_lower(offered$deviance, fit, 1e-5)) return(fit)
   if (is_lower(descend(fitter, problem, replace(proposed, is.na(proposed), 0))$deviance, offered, 1e-7)) return(fit)
   departs("rstyle's coefficients have a lower deviance in R")
@@ -120,7 +150,7 @@ best_fit <- function(fitter, problem, fit) {
 settled <- function(fitter, problem, fit, before) {
   if (problem$family$family == "gaussian" && problem$family$link == "identity") return(fit)
   has_settled <- function() {
-    isTRUE(abs(before$deviance - fit$deviance) <= 1e-5 * fit$deviance) || isTRUE(all.equal(before$coefficients, fit$coefficients, 1e-7))
+    !fit$df.residual || isTRUE(abs(before$deviance - fit$deviance) <= 1e-5 * fit$deviance) || isTRUE(all.equal(before$coefficients, fit$coefficients, 1e-7))
   }
   while (fit$converged && fit$iter < 25 && !has_settled()) {
     departs("a response on a tiny scale is fitted to the end")
@@ -144,11 +174,11 @@ amend("stats", "glm.fit", function(x, y, weights = NULL, offset = NULL, family =
   centring(x, function(x) {
     problem <- as_problem(x, y, weights, offset, family, intercept)
     in_r <- function(control) do.call(plain, c(problem, list(control = control, ...)))
-    fit <- attempt(in_r(control))
+    fit <- if (ncol(problem$x)) attempt(in_r(control)) else empty_glm(plain, problem, !"singular.ok" %in% ...names())
     if (!is.null(fit) && ncol(problem$x) && grepl("gaussian", family$family)) {
       fit <- settled(plain, problem, fit, if (fit$iter > 1) in_r(list(maxit = fit$iter - 1)))
     }
-    if (ncol(problem$x)) fit <- best_fit(plain, problem, fit)
+    if (ncol(problem$x)) fit <- best_fit(plain, problem, fit, function(steps) in_r(list(maxit = steps)))
     fit <- fit %||% in_r(control)
     if (all(fit$prior.weights > 0)) return(fit)
     with_weightless_rows(fit, problem)

@@ -47,7 +47,7 @@ amend("stats", "update.formula", function(old, new, ...) {
   # step() names a term by its label, which has lost the L and the parentheses.
   if (is.character(new)) {
     old <- terms(formula(old))
-    written <- vapply(as.list(attr(old, "variables"))[-1], deparse1, "")
+    written <- vapply(as.list(attr(old, "variables"))[-1], deparse1, "", backtick = TRUE)
     labels <- rownames(attr(old, "factors"))
     for (i in which(written != labels)) new <- gsub(labels[i], written[i], new, fixed = TRUE)
     new <- gsub("([^-+:~]+ <= [^:]+)", "(\\1)", new)
@@ -66,7 +66,9 @@ amend("stats", "ave", function(x, ...) {
 amend("splines", c("bs", "ns"), function(...) {
   basis <- plain(...)
   boundary <- attr(basis, "Boundary.knots")
-  if (any(attr(basis, "knots") < boundary[1] | attr(basis, "knots") > boundary[2]) || length(attr(basis, "knots")) && all(attr(basis, "knots") %in% boundary)) {
+  knots <- attr(basis, "knots")
+  all_tie <- length(knots) && all(knots %in% boundary) && !"knots" %in% ...names()
+  if (any(knots < boundary[1] | knots > boundary[2]) || all_tie || inherits(basis, "ns") && boundary[2] %in% knots) {
     refuse("knots beyond the boundary are refused", "knots( tie|.*must lie|, or values)")
   }
   basis
@@ -120,4 +122,11 @@ amend("stats", "model.matrix.default", function(object, data = environment(objec
     if (sum(numbers) > 20 && mean(numbers) > 0.9) refuse("numbers held as text are refused", "it holds numbers")
   }
   plain(object, data, ...)
+})
+
+# Only formulas find this `*`, since they are evaluated from the global environment.
+assign("*", envir = attach(NULL, name = "products"), function(e1, e2) {
+  if (!is.integer(e1) || !is.integer(e2) || !any(abs(base::`*`(e1 + 0, e2)) > .Machine$integer.max, na.rm = TRUE)) return(base::`*`(e1, e2))
+  departs("a product of integers does not overflow")
+  base::`*`(e1 + 0, e2)
 })

@@ -47,7 +47,7 @@ amend("stats", "lm.influence", function(model, do.coef = TRUE) {
 
 amend("stats", "influence.measures", function(model, ...) {
   if (!model$df.residual) refuse(NO_DF, "degrees of freedom|more rows")
-  found <- plain(model, ...)
+  found <- if (is_empty(model)) empty_influence(model) else plain(model, ...)
   if (anyNA(found$is.inf)) departs("an undefined measure is not flagged")
   found$is.inf[is.na(found$is.inf)] <- FALSE
   found
@@ -98,16 +98,6 @@ amend("car", "vif.default", function(mod, ...) {
   mod$df.residual <- 1
   mod$residuals[] <- 1
   plain(mod, ...)
-})
-
-amend("sandwich", "vcovHC.default", function(x, ...) plain(without_weightless(x), ...))
-
-amend("sandwich", "vcovCL", function(x, cluster, ...) {
-  if (!x$df.residual) refuse(NO_DF, "degrees of freedom|more rows")
-  cluster <- droplevels(cluster[rownames(without_weightless(x)$model), , drop = FALSE])
-  if (nrow(cluster) < nrow(d)) departs(WEIGHTLESS)
-  if (any(lengths(lapply(cluster, unique)) < 2)) refuse(NOTHING, "forms one cluster")
-  plain(`[[<-`(without_weightless(x), "na.action", NULL), cluster, ...)
 })
 
 amend("broom", c("augment.lm", "augment.glm"), function(x, ...) {

@@ -12,3 +12,12 @@ shown <- function(value) {
   if (!is.null(attr(value, "scaled:scale"))) departs("scale()'s attributes are not printed")
   structure(value, `scaled:center` = NULL, `scaled:scale` = NULL)
 }
+
+amend("stats", "print.summary.lm", function(x, ...) {
+  is_noise <- x$residuals != 0 & abs(x$residuals) < 1e-11 * max(abs(x$residuals))
+  if (x$df[2] %in% 1:5 && any(is_noise)) {
+    departs("an exact zero is not rounding error")
+    x$residuals[is_noise] <- 0
+  }
+  plain(x, ...)
+})

@@ -94,6 +94,7 @@ blanked <- function(result, rows) {
 }
 
 for_fitted_rows <- function(fit, result) {
+  if (in_residuals) return(result)
   blanked(result, naresid(fit$na.action, is_unknowable(fit, model.matrix(fit))) %in% TRUE)
 }
 
@@ -103,6 +104,10 @@ amend("stats", "predict.glm", function(object, newdata, ...) {
 
 amend("stats", "predict.lm", function(object, newdata, ..., interval = "none") {
   if (missing(newdata) || is.null(newdata)) {
+    if (is_empty(object)) {
+      rows <- napredict(object$na.action, object$residuals)
+      return(blanked(empty_prediction(object, napredict(object$na.action, object$offset), names(rows), interval, 1, ...), is.na(rows)))
+    }
     return(for_fitted_rows(object, plain(object, ..., interval = interval)))
   }
   object <- for_new_rows(object, newdata)
@@ -115,13 +120,40 @@ amend("stats", "predict.lm", function(object, newdata, ..., interval = "none") {
     )
     if (any(weights < 0, na.rm = TRUE)) refuse(TAUGHT, "weights.*negative|negative.*weights")
   }
-  result <- plain(object, newdata, ..., interval = interval, weights = weights, rankdeficient = "simple")
   terms <- delete.response(object$terms)
   frame <- model.frame(terms, newdata, na.action = na.pass, xlev = object$xlevels)
   x <- model.matrix(terms, frame, object$contrasts)
+  result <- if (is_empty(object)) {
+    offset <- (model.offset(frame) %||% 0) + (eval(object$call$offset, newdata) %||% 0)
+    empty_prediction(object, offset, rownames(newdata), interval, weights, ...)
+  } else {
+    plain(object, newdata, ..., interval = interval, weights = weights, rankdeficient = "simple")
+  }
   incomplete <- !complete.cases(x, model.offset(frame), eval(object$call$offset, newdata))
   if (any(incomplete)) departs("all results for an incomplete new row are NaN")
   blanked(result, incomplete | is_unknowable(object, x))
+})
+
+# Every fitted row has a partial residual, whether or not its weight let it inform the fit.
+amend("stats", c("residuals.lm", "residuals.glm"), function(object, ...) {
+  in_residuals <<- TRUE
+  on.exit(in_residuals <<- FALSE)
+  plain(object, ...)
+})
+in_residuals <- FALSE
+
+# `marginal` marks the question that rstyle answers with predictions(). Plain R ignores it.
+amend("stats", "predict", function(object, ..., marginal = FALSE) {
+  result <- plain(object, ...)
+  if (!marginal) return(result)
+  terms <- delete.response(for_new_rows(object, ..1)$terms)
+  frame <- model.frame(terms, ..1, na.action = na.pass, xlev = object$xlevels)
+  complete <- complete.cases(model.matrix(terms, frame, object$contrasts), model.offset(frame), eval(object$call$offset, ..1))
+  if (!any(complete)) refuse("predictions() refuses rows that are all incomplete", "lacks a value")
+  for (name in intersect(names(object$xlevels), names(..1))) {
+    if (!all(..1[[name]] %in% c(NA, as.character(object$model[[name]][prior_weights(object) > 0])))) refuse(WEIGHTLESS, "has no level")
+  }
+  result
 })
 
 amend("boot", "cv.glm", function(data, glmfit, K) {
@@ -141,4 +173,10 @@ amend("boot", "cv.glm", function(data, glmfit, K) {
   withCallingHandlers(plain(data[present, , drop = FALSE], kept, cost, K), error = function(error) {
     if (grepl("has new level", conditionMessage(error))) refuse(FOLDS, "new level|missing from the training")
   })
+})
+
+# The fit has decided its rank, and predict() would decide again with a coarser tolerance.
+amend("base", "qr.solve", function(a, ...) attempt(plain(a, ...)) %||% {
+  departs(FAR)
+  plain(a, ..., tol = 0)
 })

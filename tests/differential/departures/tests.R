@@ -21,8 +21,7 @@ amend("lmtest", "bptest", function(formula, studentize) {
   modifyList(test, list(data.name = "fit"))
 })
 
-amend("stats", "extractAIC.lm", function(fit, ...) plain(without_weightless(fit), ...))
-amend("stats", "extractAIC.glm", function(fit, ...) plain(without_weightless(fit), ...))
+amend("stats", paste0("extractAIC.", c("lm", "glm", "negbin")), function(fit, ...) plain(without_weightless(fit), ...))
 
 # The fit's own columns, less those of some terms, fitted again.
 submodel <- function(fit, without) {
@@ -35,6 +34,7 @@ submodel <- function(fit, without) {
 
 # The score for the larger model's columns, at the smaller model's estimates.
 score_statistic <- function(smaller, x) {
+  if (!is.finite(smaller$deviance)) return(NaN)
   sum(smaller$weights * lm.wfit(x, replace(smaller$residuals, smaller$weights == 0, 0), smaller$weights)$fitted.values^2)
 }
 
@@ -44,7 +44,7 @@ refilled <- function(table, fit, others, adding, k) {
   deviances <- c(deviance(fit), vapply(others, function(each) each[["deviance"]] %||% deviance(each), 0))
   ranks <- c(fit$rank, vapply(others, `[[`, 0, "rank"))
   df <- c(NA, abs(ranks[-1] - ranks[1]))
-  gain <- function(values) c(NA, (values[-1] - values[1]) * if (adding) -1 else 1)
+  gain <- function(values) c(NA, ifelse(df[-1] == 0, 0, values[-1] - values[1]) * if (adding) -1 else 1)
   is_glm <- inherits(fit, "glm")
   dispersion <- if (is_glm) summary(fit)$dispersion
   misfit <- if (is_glm && fit$family$family != "gaussian") deviances / dispersion else n * log(deviances / n)
@@ -52,7 +52,7 @@ refilled <- function(table, fit, others, adding, k) {
   larger <- if (adding) seq_along(ranks) else 1
   f <- pmax(0, gain(deviances)) / df / (deviances[larger] / (n - ranks[larger]))
   f[df %in% 0] <- NA
-  if (any(grepl("Rao", names(table)))) ratio <- c(NA, pmax(0, vapply(others, score_statistic, 0, model.matrix(fit)))) / dispersion
+  if (any(grepl("Rao", names(table)))) ratio <- c(NA, pmax(0, vapply(others, score_statistic, 0, model.matrix(fit)))) * (df > 0) / dispersion
   p <- ifelse(df > 0, pchisq(ratio, df, lower.tail = FALSE), NA)
   right <- list(
     Df = df, `Sum of Sq` = gain(deviances), RSS = deviances, Deviance = deviances,
@@ -61,7 +61,8 @@ refilled <- function(table, fit, others, adding, k) {
     `F value` = f, `Pr(>F)` = pf(f, df, n - ranks[larger], lower.tail = FALSE)
   )
   for (column in names(table)) {
-    if (isTRUE(all.equal(table[[column]], right[[column]], 1e-10, check.attributes = FALSE))) next
+    is_close <- abs(table[[column]] - right[[column]]) <= 1e-10 * abs(right[[column]])
+    if (isTRUE(all(is_close | is.na(table[[column]]) & is.na(right[[column]])))) next
     departs(REFITTED)
     table[[column]] <- unname(right[[column]])
   }
@@ -145,12 +146,40 @@ marginal_table <- function(fit, type) {
   )
 }
 
+# Each term's Wald statistic, as a sum of squares of the fit's last least-squares problem.
+wald_table <- function(fit) {
+  departs("a Wald test has a degree of freedom for each column")
+  holds <- attr(fit$terms, "factors") > 0
+  assign <- attr(model.matrix(fit), "assign")
+  r <- qr.R(fit$qr)
+  tests <- vapply(seq_len(ncol(holds)), function(term) {
+    own <- assign == term
+    others <- !assign %in% which(colSums(holds[holds[, term], , drop = FALSE]) == sum(holds[, term]))
+    order <- c(which(others), which(own))
+    effects <- qr.qty(qr(r[, order, drop = FALSE], tol = 0), r[, !others, drop = FALSE] %*% coef(fit)[!others])
+    c(sum(own), sum(effects[sum(others) + seq_len(sum(own))]^2) / summary(fit)$dispersion)
+  }, numeric(2))
+  data.frame(
+    Df = tests[1, ], Chisq = tests[2, ], `Pr(>Chisq)` = pchisq(tests[2, ], tests[1, ], lower.tail = FALSE),
+    row.names = colnames(holds), check.names = FALSE
+  )
+}
+
+# A larger model can't fit worse, except by rounding or by stopping early.
+without_negatives <- function(table) {
+  if (!any(table[["LR Chisq"]] < 0, na.rm = TRUE)) return(table)
+  departs("a likelihood ratio statistic is never negative")
+  table[["LR Chisq"]] <- pmax(table[["LR Chisq"]], 0)
+  table
+}
+
 amend("car", "Anova", function(mod, type = 2, ...) {
   is_wald <- !inherits(mod, "glm") && type == 3 || identical(list(...)$test.statistic, "Wald")
   if (is_wald && anyNA(coef(mod))) refuse("Wald tests of an aliased fit are refused", "fit with aliased")
   if (!length(attr(mod$terms, "term.labels")) && !attr(mod$terms, "intercept")) refuse(NOTHING, "with a term to test")
   if (!mod$df.residual && is.na(summary(mod)$dispersion %||% NA)) refuse(NO_DF, "degrees of freedom")
-  if (inherits(mod, "glm")) return(plain(mod, type = type, ...))
+  if (is_wald && inherits(mod, "glm") && type == 2 && length(labels(mod$terms))) return(wald_table(mod))
+  if (inherits(mod, "glm")) return(without_negatives(plain(mod, type = type, ...)))
   departs("Anova compares submodels of the fit's own design")
   marginal_table(mod, type)
 })
@@ -159,5 +188,17 @@ amend("leaps", "regsubsets.default", function(x, ...) {
   if (anyDuplicated(colnames(x))) refuse("two columns of one name are refused", "duplicate column name")
   plain(x, ...)
 })
+
+# R looks the coefficients up by name, so each gets one of its own for a while.
+for (method in list(c("stats", "confint.lm"), c("lmtest", "coefci.default"))) {
+  amend(method[1], method[2], function(fit, ...) {
+    named <- names(coef(fit))
+    if (!anyDuplicated(named) || !inherits(fit, "lm")) return(plain(fit, ...))
+    departs("two coefficients of one name each have their interval")
+    names(fit$coefficients) <- distinct <- make.unique(named)
+    bounds <- plain(fit, ...)
+    `rownames<-`(bounds, named[match(rownames(bounds), distinct)])
+  })
+}
 
 amend("stats", "profile.glm", function(fitted, ...) plain(without_weightless(fitted), ...))
