@@ -106,6 +106,7 @@ if TYPE_CHECKING:
         weights,
     )
     from rstyle.inference.influence.added_variable import avPlots
+    from rstyle.inference.influence.curvature import residualPlots
     from rstyle.inference.influence.deletion import (
         cooks_distance,
         covratio,
@@ -120,12 +121,12 @@ if TYPE_CHECKING:
         stdres,
         studres,
     )
-    from rstyle.inference.influence.heteroskedasticity import bptest
+    from rstyle.inference.influence.influence_plot import influencePlot
     from rstyle.inference.influence.measures import influence_measures
-    from rstyle.inference.influence.outlier_plots import influencePlot, qqPlot
     from rstyle.inference.influence.outliers import outlierTest
     from rstyle.inference.influence.plots import plot
-    from rstyle.inference.influence.term_plots import crPlots, residualPlots, termplot
+    from rstyle.inference.influence.quantile_plots import qqPlot
+    from rstyle.inference.influence.term_plots import crPlots, termplot
     from rstyle.inference.means.emmeans import contrast, emmeans, ref_grid, regrid
     from rstyle.inference.means.emmeans import test as test
     from rstyle.inference.means.emmip import emmip
@@ -136,11 +137,13 @@ if TYPE_CHECKING:
     from rstyle.inference.prediction.residuals import resid, residuals
     from rstyle.inference.simulation.bands import plot_ci
     from rstyle.inference.simulation.estimates import sim_apply
-    from rstyle.inference.simulation.quantities import sim
     from rstyle.inference.simulation.responses import simulate
-    from rstyle.inference.simulation.scenarios import setx
+    from rstyle.inference.simulation.setx import setx
+    from rstyle.inference.simulation.sim import sim
+    from rstyle.inference.specification.boxcox import boxcox
+    from rstyle.inference.specification.breusch_pagan import bptest
     from rstyle.inference.specification.linearity import resettest
-    from rstyle.inference.specification.powers import boxcox, powerTransform
+    from rstyle.inference.specification.power_transform import powerTransform
     from rstyle.inference.specification.serial import bgtest, durbinWatsonTest, dwtest
     from rstyle.inference.specification.variance import gqtest, ncvTest
     from rstyle.io.delimited import read_csv

@@ -13,10 +13,10 @@ from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.graphics.canvas import Axes, new_axes
 from rstyle.graphics.colours import DISTINCT, colours
+from rstyle.graphics.estimates import mark_no_effect
 from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, finish, name_ticks, read_look
 from rstyle.inference.effects.result import Effects
-from rstyle.inference.simulation.bands import mark_no_effect
 from rstyle.labelled.tidy import wald_bounds
 from rstyle.report.tables.labels import INTERCEPT, Coefficient
 from rstyle.report.tables.models import Fitted, Tidied

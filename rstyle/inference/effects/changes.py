@@ -14,7 +14,7 @@ from rstyle.core.errors import RStyleError, warn
 from rstyle.design.recipes import inputs_of
 from rstyle.fit.base import Fit
 from rstyle.inference.effects.averages import Averages, Steps
-from rstyle.inference.simulation.variables import Variables
+from rstyle.inference.quantities.variables import Variables
 from rstyle.printing.numbers import as_character
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.levels import as_coded, as_factor

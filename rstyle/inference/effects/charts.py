@@ -9,14 +9,14 @@ import pandas as pd
 from rstyle.core.errors import RStyleError
 from rstyle.graphics.canvas import Axes, drawn_on, panels
 from rstyle.graphics.colours import DISTINCT, GREY, colours
+from rstyle.graphics.estimates import draw_estimates, draw_rug, mark_no_effect
 from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, LINE, Look, finish, read_look
 from rstyle.graphics.marks import line_styles
 from rstyle.graphics.variables import Variable
 from rstyle.inference.effects.columns import free_name
 from rstyle.inference.effects.result import Effects
-from rstyle.inference.simulation.bands import draw_estimates, draw_rug, mark_no_effect
-from rstyle.inference.simulation.variables import Variables
+from rstyle.inference.quantities.variables import Variables
 from rstyle.printing.numbers import format_number
 from rstyle.rlang.conversion import label_of, to_array, to_value
 from rstyle.rlang.levels import as_factor, codes_among

@@ -15,8 +15,8 @@ from rstyle.design.recipes import inputs_of
 from rstyle.fit.base import Fit
 from rstyle.inference.effects.changes import is_binary
 from rstyle.inference.effects.rows import Rows
-from rstyle.inference.simulation.grids import crossed, require_grid_room
-from rstyle.inference.simulation.variables import Setting, Variables
+from rstyle.inference.quantities.grids import crossed, require_grid_room
+from rstyle.inference.quantities.variables import Setting, Variables
 from rstyle.labelled import frame, numbered
 from rstyle.numerics import descriptive
 from rstyle.printing.collation import collation_key

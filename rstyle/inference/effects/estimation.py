@@ -20,11 +20,11 @@ from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.effects.averages import Averages
 from rstyle.inference.effects.changes import Change
 from rstyle.inference.effects.columns import Keys, Transform, statistics
-from rstyle.inference.effects.delta import Linearised, linearised
 from rstyle.inference.effects.hypotheses import tested
 from rstyle.inference.effects.result import About, Effects
 from rstyle.inference.effects.rows import Grouping, Rows, read_weights
-from rstyle.inference.simulation.parameters import require_finite, require_room
+from rstyle.inference.quantities.delta import Linearised, linearised
+from rstyle.inference.quantities.quantity import require_finite, require_room
 from rstyle.numerics.covariance import Covariance
 from rstyle.rlang.conversion import is_scalar
 

@@ -14,7 +14,7 @@ from rstyle.inference.effects.changes import COMPARISONS, SLOPES, named_variable
 from rstyle.inference.effects.datagrid import model_axes, read_rows
 from rstyle.inference.effects.estimation import BACK_TRANSFORMED, Request, read_type
 from rstyle.inference.effects.result import Effects
-from rstyle.inference.simulation.grids import require_grid_room
+from rstyle.inference.quantities.grids import require_grid_room
 
 _NO_ERRORS = "Predictions have no standard errors, since the absorbed effects have none."
 

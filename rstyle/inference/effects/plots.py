@@ -14,7 +14,7 @@ from rstyle.inference.effects.changes import named_variables
 from rstyle.inference.effects.charts import Chart, is_measured
 from rstyle.inference.effects.datagrid import Grid, model_axes
 from rstyle.inference.effects.marginal import comparisons, predictions, slopes
-from rstyle.inference.simulation.variables import Variables
+from rstyle.inference.quantities.variables import Variables
 from rstyle.rlang.conversion import to_array
 from rstyle.rlang.values import Numeric
 

@@ -11,8 +11,8 @@ from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import column_in_unit
 from rstyle.fit.base import Fit
-from rstyle.inference.simulation.summarised import variables_of
-from rstyle.inference.simulation.variables import Setting, Variables
+from rstyle.inference.quantities.summarised import variables_of
+from rstyle.inference.quantities.variables import Setting, Variables
 from rstyle.numerics.grouped import group_sums
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.levels import as_factor

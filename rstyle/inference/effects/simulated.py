@@ -12,17 +12,13 @@ from rstyle.fit.base import Fit
 from rstyle.inference.effects.averages import Averages, Steps
 from rstyle.inference.effects.changes import require_parameters
 from rstyle.inference.effects.rows import Grouping, Rows, read_weights
+from rstyle.inference.quantities.quantity import at_estimate, require_finite
+from rstyle.inference.quantities.variables import Variables
 from rstyle.inference.simulation.densities import plot_effects
 from rstyle.inference.simulation.estimates import Estimates
-from rstyle.inference.simulation.parameters import (
-    at_estimate,
-    draws_wanted,
-    require_finite,
-    simulate,
-)
+from rstyle.inference.simulation.parameters import draws_wanted, simulate
 from rstyle.inference.simulation.resamples import frequencies
 from rstyle.inference.simulation.results import for_category
-from rstyle.inference.simulation.variables import Variables
 from rstyle.numerics.random.stream import numpy_generator
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.values import Numeric, Times, Value

@@ -4,27 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import positions_among
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.design.block import Block
-from rstyle.design.layout import Layout
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.formulas.formula import as_formula
-from rstyle.formulas.terms import terms_of
 from rstyle.graphics.additions import draw_straight
 from rstyle.graphics.canvas import drawn_on, panels
 from rstyle.graphics.clouds import draw_cloud, largest, name_points
 from rstyle.graphics.colours import colours
 from rstyle.graphics.look import POINT, TITLES, finish, read_look
-
-
-def chosen_terms(layout: Layout, terms: Any) -> list[int]:
-    """The positions of the terms that are given by label, by number from 1, or as "~ a + b"."""
-    if isinstance(terms, str) and terms.lstrip().startswith("~"):
-        terms = terms_of(layout.terms.formula.edited(as_formula(terms))).term_labels
-    return positions_among("terms", terms, layout.terms.term_labels)
+from rstyle.inference.influence.main_effects import chosen_terms
 
 
 @verb

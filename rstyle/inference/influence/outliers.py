@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import number
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb, verb_method
+from rstyle.design.block import Block
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.influence.deletion import Deletion
@@ -94,3 +96,21 @@ def outlierTest(
     p, names = two_sided_p(values[shown], df), names[shown].rename(None)
     found = (vector(each, names) for each in (values[shown], p, count * p))
     return OutlierTest(next(found), next(found), next(found), bool(len(listed)), cutoff)
+
+
+def outlier_measures(verb: str, fit: WorkingProblem) -> Floats:
+    """Rows of studentized residuals, leverages and Cook's distances. NaN at a weight of 0."""
+    rows, leverage = fit.frame.in_memory(f"{verb}()"), fit.leverages()
+    if not fit.rank or not fit.dispersion > 0 or fit.df_residual < 2:
+        raise RStyleError(
+            f"{verb}() needs a fit that has coefficients, two residual degrees of freedom, and "
+            "does not fit every row exactly."
+        )
+
+    def of_block(block: Block) -> Floats:
+        row = Deletion(fit, leverage, block)
+        found = np.array([row.rstudent(), row.hat, row.cooks_distance()])
+        return np.where(block.or_ones(block.weights) > 0, found, np.nan).T
+
+    with np.errstate(all="ignore"):
+        return rows.collect(of_block).T

@@ -12,7 +12,7 @@ from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.covariance.choice import covariance_for
-from rstyle.inference.effects.delta import Linearised
+from rstyle.inference.quantities.delta import Linearised
 from rstyle.numerics.covariance import Covariance
 
 ABSORBED = "Fixed effects absorb the level of the means, so only their contrasts can be estimated."

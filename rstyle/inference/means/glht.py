@@ -10,7 +10,6 @@ from rstyle.core.arguments import choice, number, public
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import verb
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.effects.delta import Linearised
 from rstyle.inference.means.combinations import Combinations, covariance_given
 from rstyle.inference.means.hypotheses import (
     RELATIONS,
@@ -20,6 +19,7 @@ from rstyle.inference.means.hypotheses import (
     linear_hypotheses,
 )
 from rstyle.inference.means.simultaneous import Adjustment, Glht
+from rstyle.inference.quantities.delta import Linearised
 from rstyle.rlang.arguments import as_numbers
 
 

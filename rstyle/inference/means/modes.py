@@ -13,8 +13,8 @@ from rstyle.fit.base import Prediction
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.fit.categorical import Categorical
 from rstyle.fit.linear_predictor import LinearPredictor
-from rstyle.inference.effects.delta import Linearised, linearised
 from rstyle.inference.means.scales import Scale, response_scale, scale_of
+from rstyle.inference.quantities.delta import Linearised, linearised
 from rstyle.numerics.covariance import Covariance
 
 _DF_METHODS = ("satterthwaite", "asymptotic")

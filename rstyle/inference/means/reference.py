@@ -16,8 +16,8 @@ from rstyle.design.recipes import inputs_of
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.means.cells import Cells, Column, variable_named
 from rstyle.inference.means.modes import mode_of
-from rstyle.inference.simulation.grids import crossed
-from rstyle.inference.simulation.variables import Setting, Variables
+from rstyle.inference.quantities.grids import crossed
+from rstyle.inference.quantities.variables import Setting, Variables
 from rstyle.rlang.conversion import to_value
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.values import Coded, Columns, Logical, Numeric, Value

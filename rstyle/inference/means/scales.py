@@ -12,7 +12,7 @@ from rstyle.design.recipes import replay
 from rstyle.families.links import LINKS
 from rstyle.fit.base import Fit
 from rstyle.fit.linear_predictor import LinearPredictor
-from rstyle.inference.simulation.variables import Setting
+from rstyle.inference.quantities.variables import Setting
 from rstyle.printing.numbers import format_number, signif
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import Apply, Chain, Group, Name, Node, Number, Unary

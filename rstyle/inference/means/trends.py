@@ -11,7 +11,6 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.design.evaluate import evaluate
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.effects.delta import Linearised
 from rstyle.inference.means.emmeans import (
     OF_GRID,
     OF_REFERENCE,
@@ -23,7 +22,8 @@ from rstyle.inference.means.emmeans import (
 from rstyle.inference.means.families import degree_name
 from rstyle.inference.means.grid import EmmGrid, EmmList
 from rstyle.inference.means.reference import Reference
-from rstyle.inference.simulation.variables import Setting
+from rstyle.inference.quantities.delta import Linearised
+from rstyle.inference.quantities.variables import Setting
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import names_in

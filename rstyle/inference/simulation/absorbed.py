@@ -7,9 +7,9 @@ import numpy as np
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.fit.capabilities import Absorbing
-from rstyle.inference.simulation.parameters import require_room
+from rstyle.inference.quantities.quantity import require_room
+from rstyle.inference.quantities.variables import Setting
 from rstyle.inference.simulation.scenario import Scenario
-from rstyle.inference.simulation.variables import Setting
 
 NOTE = "The absorbed effects are drawn as for independent rows, with the model's own variance."
 _COPIES = 10  # of levels x cells, while they are solved for

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rstyle.core.arguments import choice, public
-from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, type_name
-from rstyle.graphics.canvas import INK, Axes, drawn_on, new_axes, panels
-from rstyle.graphics.colours import DISTINCT, GREY, colours
+from rstyle.graphics.canvas import Axes, drawn_on, new_axes, panels
+from rstyle.graphics.colours import DISTINCT, colours
+from rstyle.graphics.estimates import draw_estimates, draw_rug, mark_no_effect
 from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, LINE, finish, read_look
 from rstyle.graphics.marks import line_styles
 from rstyle.graphics.variables import Variable
+from rstyle.inference.quantities.summarised import variables_of
+from rstyle.inference.quantities.variables import Variables
 from rstyle.inference.simulation.curves import (
     LABELS,
     NO_EFFECT,
@@ -26,15 +28,11 @@ from rstyle.inference.simulation.curves import (
     sides_of,
 )
 from rstyle.inference.simulation.results import Quantities, percentiles
-from rstyle.inference.simulation.summarised import variables_of
-from rstyle.inference.simulation.variables import Variables
 from rstyle.rlang.levels import as_factor, codes_among
 from rstyle.rlang.values import Factor
 
 if TYPE_CHECKING:
-    from rstyle.inference.simulation.quantities import Simulation
-
-_MOST_RUG_TICKS = 2000
+    from rstyle.inference.simulation.sim import Simulation
 
 
 @public
@@ -180,29 +178,3 @@ def _categories(variables: Variables, name: str) -> tuple[str, ...]:
     if levels is None or len(np.unique(variables.present(name).values)) > len(levels.levels):
         return ()
     return as_factor(variables.present(name)).levels
-
-
-def mark_no_effect(ax: Axes, value: float, axis: str = "y") -> None:
-    line = ax.axhline if axis == "y" else ax.axvline
-    line(value, color=GREY, linestyle="--", linewidth=0.8, zorder=0)
-
-
-def draw_estimates(
-    ax: Axes, at: Floats, values: Any, bounds: list[Floats], style: dict[str, Any], apart: bool
-) -> Any:
-    """A curve in its bands or, `apart`, points on their bars. The widest `bounds` come first."""
-    for k, (low, high) in enumerate(map(np.transpose, bounds)):
-        if apart:
-            ax.vlines(at, low, high, color=style["color"], linewidth=1 + 1.8 * k)
-        else:
-            ax.fill_between(at, low, high, color=style["color"], alpha=0.18, linewidth=0)
-    if apart:
-        style = style | {"linestyle": "None", "marker": "o", "markerfacecolor": "white"}
-    return ax.plot(at, values, **style)[0]
-
-
-def draw_rug(ax: Axes, observed: Floats, low: float, high: float) -> None:
-    shown = np.unique(observed[(low <= observed) & (observed <= high)])
-    shown = shown[:: len(shown) // _MOST_RUG_TICKS + 1]
-    ax.margins(y=0.06)
-    ax.vlines(shown, 0, 0.022, INK, transform=ax.get_xaxis_transform(), linewidth=0.5, alpha=0.6)

@@ -16,7 +16,7 @@ from rstyle.rlang.levels import as_coded
 from rstyle.rlang.values import Columns, Factor, Numeric, Opaque, Value
 
 if TYPE_CHECKING:
-    from rstyle.inference.simulation.quantities import Simulation
+    from rstyle.inference.simulation.sim import Simulation
 
 LABELS = {
     "ev": "E(Y|X)",

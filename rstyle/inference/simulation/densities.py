@@ -10,9 +10,10 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.graphics.canvas import Axes, drawn_on, new_axes, panels
 from rstyle.graphics.colours import DISTINCT, colours
+from rstyle.graphics.estimates import mark_no_effect
 from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, Look, finish, name_ticks, read_look
-from rstyle.inference.simulation.bands import mark_no_effect, plot_ci
+from rstyle.inference.simulation.bands import plot_ci
 from rstyle.inference.simulation.curves import (
     NO_EFFECT,
     axis_label,
@@ -23,7 +24,7 @@ from rstyle.inference.simulation.curves import (
 
 if TYPE_CHECKING:
     from rstyle.inference.simulation.estimates import Estimates
-    from rstyle.inference.simulation.quantities import Simulation
+    from rstyle.inference.simulation.sim import Simulation
 
 _TITLES = {
     "ev": "Expected values",

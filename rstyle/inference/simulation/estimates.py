@@ -16,13 +16,9 @@ from rstyle.core.progress import progress
 from rstyle.core.verbs import verb, verb_method
 from rstyle.fit.base import Fit
 from rstyle.inference.coefficients.confint import Parm, interval_table
+from rstyle.inference.quantities.quantity import require_finite
 from rstyle.inference.simulation.densities import plot_estimates
-from rstyle.inference.simulation.parameters import (
-    draws_wanted,
-    has_levels_of,
-    require_finite,
-    simulate,
-)
+from rstyle.inference.simulation.parameters import draws_wanted, has_levels_of, simulate
 from rstyle.inference.simulation.results import EstimatesSummary, described, percentiles
 from rstyle.inference.simulation.tidy import summarised
 from rstyle.labelled import Vector, matrix, numbered, vector

@@ -4,26 +4,21 @@ A quantity is any function of the coefficients, so this knows nothing of scenari
 """
 
 import math
-from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError, listing, silenced, warn
+from rstyle.core.errors import RStyleError, silenced, warn
 from rstyle.core.progress import Progress
 from rstyle.core.verbs import require
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance, Outcomes
 from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.quantities.quantity import Quantity, at_estimate, require_room
 from rstyle.inference.simulation.resamples import resampler
 
-# From a fit or a refit, and draws of its coefficients (0 where aliased), to a row of values each.
-# It refuses what that model can't estimate, and gives NaN where a mean is out of range.
-Quantity = Callable[[Fit, Floats], Floats]
-
-MAX_NUMBERS = 500_000_000  # that one request may hold in memory
 _NOTABLE_SHARE = 0.05  # of draws replaced, or of refits that warned
 _FEWEST_TRIES = 50  # before giving up on draws that mostly fail
 
@@ -36,14 +31,6 @@ class Draws(NamedTuple):
     values: Floats  # draws x quantities, and x categories if the model has them
     nuisance: Floats  # a row for each draw
     notes: tuple[str, ...] = ()  # on how they were drawn, for a printout
-
-
-def require_room(numbers: int, request: str, way_out: str) -> None:
-    if numbers > MAX_NUMBERS:
-        raise RStyleError(
-            f"The request is too large: {request} would need {8 * numbers / 1e9:,.1f} GB of "
-            f"memory, and the limit is {8 * MAX_NUMBERS / 1e9:g} GB. {way_out}"
-        )
 
 
 def draws_wanted(fit: Fit, num: Any, numbers_each: int) -> int:
@@ -62,34 +49,6 @@ def has_levels_of(refit: Fit, fit: Fit) -> bool:
 
 def has_columns_of(refit: Fit, fit: Fit) -> bool:
     return refit is fit or (refit.layout.names == fit.layout.names and has_levels_of(refit, fit))
-
-
-def at_estimate(quantity: Quantity, fit: Fit) -> Floats:
-    with np.errstate(all="ignore"):
-        values = quantity(fit, np.nan_to_num(fit.estimates)[None])[0]
-    if np.isnan(values).any():
-        raise RStyleError(
-            f"There the estimates give {fit.out_of_range}. Stay nearer the data, or fit with "
-            "another link."
-        )
-    return values
-
-
-def require_finite(
-    fit: Fit, quantity: Quantity, estimate: Floats, kind: str, names: Sequence[Any]
-) -> None:
-    """Refuse the named values that change as separated estimates run off to infinity."""
-    if not isinstance(fit, HasCovariance) or not fit.separation:
-        return
-    with np.errstate(all="ignore"):
-        elsewhere = quantity(fit, fit.separation.elsewhere)
-    stays = np.isclose(elsewhere, estimate, 1e-6, 0, equal_nan=True).all(axis=0)
-    if moving := [name for name, each in zip(names, stays, strict=True) if not each.all()]:
-        raise RStyleError(
-            f"There is separation by {listing(fit.separation.terms)}, and {kind} "
-            f"{listing(dict.fromkeys(moving), 3)} depends on an estimate that is really infinite, "
-            "so its uncertainty means nothing. Merge levels, or leave the term out."
-        )
 
 
 def simulate(

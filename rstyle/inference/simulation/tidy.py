@@ -14,7 +14,7 @@ from rstyle.labelled.tidy import TidyColumns, plain
 from rstyle.rlang.conversion import to_array
 
 if TYPE_CHECKING:
-    from rstyle.inference.simulation.quantities import Simulation
+    from rstyle.inference.simulation.sim import Simulation
 
 
 def summarised(draws: pd.DataFrame, conf_int: bool, conf_level: float) -> TidyColumns:

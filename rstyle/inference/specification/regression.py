@@ -8,7 +8,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import require, verb
 from rstyle.design.block import Block, Predictor
 from rstyle.design.dataset import Dataset
@@ -18,8 +18,8 @@ from rstyle.design.source import DataSource
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.formulas.formula import Formula
-from rstyle.inference.influence.heteroskedasticity import predictors_on_rows
+from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.terms import terms_of
 from rstyle.labelled.unlabelled import has_labels
 from rstyle.numerics.least_squares import TOLERANCE, Solution, solve
 from rstyle.numerics.triangle import reduce_rows
@@ -121,3 +121,25 @@ def regress(target: Floats, *columns: Floats) -> Solution:
 def left_by(basis: Floats, values: Floats) -> Floats:
     """The residuals of each row of `values`."""
     return values - (values @ basis.T) @ basis
+
+
+def predictors_on_rows(frame: MemoryFrame, varformula: Any, data: DataSource) -> MemoryFrame:
+    """The design of another formula, by default the fit's own, on the rows of the fit."""
+    if varformula is None:
+        return frame if frame.offset is None else replace(frame, offset=None)
+    formula, positions = as_formula(varformula), frame.rows.positions
+    data.capture(Caller(), formula.names, formula.functions)
+    if not data.labels.equals(frame.rows.data_labels):
+        if not data.labels.is_unique or not frame.rows.labels.isin(data.labels).all():
+            raise RStyleError("data= must have each row that was fitted, once, under its label.")
+        positions = data.labels.get_indexer(frame.rows.labels)
+    terms = terms_of(formula, data.column_names)
+    predictors = data.in_memory("bptest()").take(positions).model_frame(terms, read_outcome=None)
+    if predictors.omitted:
+        raise RStyleError(
+            f"{listing(predictors.incomplete_in)} has missing values in rows that were "
+            "fitted. Fit the model without those rows."
+        )
+    if len(predictors) != len(frame) or predictors.offset is not None:
+        raise RStyleError(f"{formula.text} needs a value for each row of the data, and no offset.")
+    return predictors

@@ -11,8 +11,8 @@ from rstyle.core.errors import RStyleError, type_name
 from rstyle.core.verbs import generic
 from rstyle.graphics.canvas import drawn_on, panels
 from rstyle.graphics.colours import DISTINCT, colours
+from rstyle.graphics.estimates import mark_no_effect
 from rstyle.graphics.look import TITLES, finish, name_ticks, read_look
-from rstyle.inference.simulation.bands import mark_no_effect
 from rstyle.numerics.significance import critical_value
 from rstyle.numerics.summaries import plotting_positions
 

@@ -18,10 +18,10 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import inputs_of
 from rstyle.fit.base import Fit
 from rstyle.inference.effects.simulated import sim_ame
-from rstyle.inference.simulation.quantities import sim
+from rstyle.inference.quantities.variables import Setting, Variables
 from rstyle.inference.simulation.scenario import Scenario
-from rstyle.inference.simulation.scenarios import read_scenario, setx
-from rstyle.inference.simulation.variables import Setting, Variables
+from rstyle.inference.simulation.setx import read_scenario, setx
+from rstyle.inference.simulation.sim import sim
 from rstyle.models.mixed.conditional import FittedGroups, Modes, needing, read_re_form, whole_terms
 from rstyle.models.mixed.group_means import GroupMeans, Named
 

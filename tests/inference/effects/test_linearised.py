@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rstyle as r
-from rstyle.inference.effects.delta import linearised
+from rstyle.inference.quantities.delta import linearised
 
 mtcars = r.data("mtcars")
 

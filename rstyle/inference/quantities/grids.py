@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from rstyle.fit.base import Fit
-from rstyle.inference.simulation.parameters import require_room
-from rstyle.inference.simulation.variables import Setting
+from rstyle.inference.quantities.quantity import require_room
+from rstyle.inference.quantities.variables import Setting
 from rstyle.rlang.values import Value
 
 

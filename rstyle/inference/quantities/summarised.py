@@ -8,7 +8,7 @@ from rstyle.core.arrays import Ints
 from rstyle.design.design import Design
 from rstyle.design.partitioned.summaries import ColumnSummary, column_summaries
 from rstyle.fit.base import Fit
-from rstyle.inference.simulation.variables import Average, Variables
+from rstyle.inference.quantities.variables import Average, Variables
 from rstyle.rlang.library.reductions import inexact
 from rstyle.rlang.library.summaries import mean
 from rstyle.rlang.values import Coded, Factor, Logical, Value

@@ -12,10 +12,10 @@ from rstyle.core.verbs import verb
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design
 from rstyle.fit.base import Fit
-from rstyle.inference.simulation.grids import crossed, require_grid_room
+from rstyle.inference.quantities.grids import crossed, require_grid_room
+from rstyle.inference.quantities.summarised import variables_of
+from rstyle.inference.quantities.variables import Average, Setting, Variables, weights_scale_noise
 from rstyle.inference.simulation.scenario import Scenario
-from rstyle.inference.simulation.summarised import variables_of
-from rstyle.inference.simulation.variables import Average, Setting, Variables, weights_scale_noise
 from rstyle.labelled import numbered
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.conversion import is_scalar, to_value

@@ -1,6 +1,5 @@
 """The test of Breusch and Pagan (1979), with Koenker's (1981) studentized form."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,19 +7,18 @@ import numpy as np
 from rstyle.classical.htest import HTest, htest
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import require, verb_or
 from rstyle.design.block import Block, Predictor
 from rstyle.design.dataset import Dataset
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.rank import solve_design
-from rstyle.design.source import DataSource
 from rstyle.families.family import weighted_sum
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.formulas.formula import Formula, as_formula
-from rstyle.formulas.terms import terms_of
+from rstyle.formulas.formula import Formula
+from rstyle.inference.specification.regression import predictors_on_rows
 from rstyle.numerics.least_squares import TOLERANCE, solve
 from rstyle.numerics.significance import chisq_p
 from rstyle.numerics.triangle import combine, reduce_rows
@@ -77,28 +75,6 @@ def bptest(
     frame = fit.frame.in_memory("bptest()")
     predictors = predictors_on_rows(frame, varformula, source)
     return _test(name, frame, fit.estimates, predictors, studentize, pearson)
-
-
-def predictors_on_rows(frame: MemoryFrame, varformula: Any, data: DataSource) -> MemoryFrame:
-    """The design of another formula, by default the fit's own, on the rows of the fit."""
-    if varformula is None:
-        return frame if frame.offset is None else replace(frame, offset=None)
-    formula, positions = as_formula(varformula), frame.rows.positions
-    data.capture(Caller(), formula.names, formula.functions)
-    if not data.labels.equals(frame.rows.data_labels):
-        if not data.labels.is_unique or not frame.rows.labels.isin(data.labels).all():
-            raise RStyleError("data= must have each row that was fitted, once, under its label.")
-        positions = data.labels.get_indexer(frame.rows.labels)
-    terms = terms_of(formula, data.column_names)
-    predictors = data.in_memory("bptest()").take(positions).model_frame(terms, read_outcome=None)
-    if predictors.omitted:
-        raise RStyleError(
-            f"{listing(predictors.incomplete_in)} has missing values in rows that were "
-            "fitted. Fit the model without those rows."
-        )
-    if len(predictors) != len(frame) or predictors.offset is not None:
-        raise RStyleError(f"{formula.text} needs a value for each row of the data, and no offset.")
-    return predictors
 
 
 def _with_constant(predictors: MemoryFrame, target: Floats, weights: Floats | None) -> Floats:

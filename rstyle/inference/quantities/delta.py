@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.simulation.parameters import Quantity
+from rstyle.inference.quantities.quantity import Quantity
 from rstyle.numerics.covariance import Covariance, checked_errors
 
 _STEP = 1e-3  # in standard errors

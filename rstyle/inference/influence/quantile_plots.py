@@ -1,4 +1,4 @@
-"""Plots that pick out unusual rows, and return them."""
+"""`qqPlot`: a sample, or a fit's studentized residuals, against a distribution."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,86 +7,33 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from rstyle.core.arguments import choice, confidence_level, number, whole_number
+from rstyle.core.arguments import choice, confidence_level, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
-from rstyle.core.verbs import verb, verb_or
-from rstyle.design.block import Block
+from rstyle.core.verbs import verb_or
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.graphics.additions import draw_straight
-from rstyle.graphics.canvas import INK, last_axes, new_axes
-from rstyle.graphics.clouds import MOST_POINTS, draw_cloud, largest, name_points
-from rstyle.graphics.colours import DISTINCT, GREY
+from rstyle.graphics.canvas import last_axes, new_axes
+from rstyle.graphics.clouds import draw_cloud, largest, name_points
+from rstyle.graphics.colours import DISTINCT
 from rstyle.graphics.distribution import (
     expected_quantiles,
     quartile_line,
     sample_values,
 )
 from rstyle.graphics.look import POINT, TITLES, Look, finish, read_look
-from rstyle.inference.influence.deletion import Deletion
-from rstyle.labelled.constructors import frame, is_made_up, numbered, vector
+from rstyle.inference.influence.outliers import outlier_measures
+from rstyle.labelled.constructors import is_made_up, numbered, vector
 from rstyle.labelled.unnamed import unnamed
 from rstyle.numerics.summaries import plotting_positions
 from rstyle.rlang.arguments import name_of, paired
 from rstyle.rlang.library import distributions
 
 _BLUE = DISTINCT[0]
-_ALLOWED = (*TITLES, "xlim", "ylim")
+_ALLOWED = (*TITLES, "xlim", "ylim", *POINT)
 _MOST_RANKS = 500  # at which an envelope is drawn
-
-
-def _measures(verb: str, fit: WorkingProblem) -> Floats:
-    """Rows of studentized residuals, leverages and Cook's distances. NaN at a weight of 0."""
-    rows, leverage = fit.frame.in_memory(f"{verb}()"), fit.leverages()
-    if not fit.rank or not fit.dispersion > 0 or fit.df_residual < 2:
-        raise RStyleError(
-            f"{verb}() needs a fit that has coefficients, two residual degrees of freedom, and "
-            "does not fit every row exactly."
-        )
-
-    def of_block(block: Block) -> Floats:
-        row = Deletion(fit, leverage, block)
-        found = np.array([row.rstudent(), row.hat, row.cooks_distance()])
-        return np.where(block.or_ones(block.weights) > 0, found, np.nan).T
-
-    with np.errstate(all="ignore"):
-        return rows.collect(of_block).T
-
-
-@verb
-def influencePlot(
-    model: WorkingProblem, scale: float = 10, *, id: bool = True, ax: Any = None, **graphics: Any
-) -> Any:
-    """Plot studentized residuals against leverages, in circles of the area of Cook's distance.
-
-    The result is a table of the rows that are named: the two most extreme in each measure. With
-    `id=False` it is the axes.
-
-    >>> influencePlot(lm("dist ~ speed", data("cars"))).index.tolist()
-    [1, 2, 23, 49]
-    """
-    t, hat, cook = measures = _measures("influencePlot", model)
-    titles = {"xlab": "Hat-Values", "ylab": "Studentized Residuals"}
-    look = read_look("influencePlot", graphics, _ALLOWED, **titles)
-    noted = np.unique(np.concatenate([largest(each, 2 * id) for each in measures]))
-    share = np.nan_to_num(cook / (np.nanmax(cook) or 1))
-    drawn = np.union1d(largest(cook, MOST_POINTS), noted)  # any others are too small to see
-    areas, ax = (3 * number("scale", scale, 0)) ** 2 * share[drawn], new_axes(ax)
-    fills = np.column_stack([np.tile([0, 0.45, 0.7], (len(drawn), 1)), share[drawn] / 2])
-    ax.scatter(hat[drawn], t[drawn], areas, fills, edgecolors=INK, linewidths=0.6)
-    ax.margins(0.13)
-    finish(ax, look).set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
-    dashed: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.8, "zorder": 0}
-    for level in (-2, 0, 2):
-        ax.axhline(level, **dashed)
-    for multiple in (2, 3):
-        ax.axvline(multiple * np.nanmean(hat), **dashed)
-    names = model.frame.in_memory("influencePlot()").rows.labels[noted]
-    name_points(ax, (hat, t), noted, names)
-    columns = {"StudRes": t[noted], "Hat": hat[noted], "CookD": cook[noted]}
-    return frame(columns, names) if id else ax
 
 
 class _Reference:
@@ -163,13 +110,10 @@ def _of_sample(
     ax: Any = None,
     **graphics: Any,
 ) -> Any:
-    allowed = _ALLOWED + POINT
-    parameters = {name: graphics.pop(name) for name in list(graphics) if name not in allowed}
+    parameters = {name: graphics.pop(name) for name in list(graphics) if name not in _ALLOWED}
     titles = {"xlab": f"{distribution} quantiles", "ylab": name_of(x, "x")}
-    look, reference = (
-        read_look("qqPlot", graphics, allowed, **titles),
-        _Reference(distribution, parameters),
-    )
+    look = read_look("qqPlot", graphics, _ALLOWED, **titles)
+    reference = _Reference(distribution, parameters)
     y, labels = sample_values(x, "x"), paired({"x": x})[0]
     rows = _compare(y, labels, reference, look, ax, line, envelope, id)
     if not id:
@@ -202,13 +146,11 @@ def qqPlot(
     rows = x.frame.in_memory("qqPlot()")
     if not isinstance(x, AdditiveErrors):
         raise RStyleError("qqPlot() is for linear models. For a glm, see plot(fit, which=2).")
-    t, hat, _ = _measures("qqPlot", x)
+    t, hat, _ = outlier_measures("qqPlot", x)
     distribution, df = choice("distribution", distribution, ("t", "norm")), x.df_residual - 1
     reference = _Reference(distribution, {"df": df} if distribution == "t" else {})
     ylab = f"Studentized Residuals({Caller().name_of(x) or 'fit'})"
-    look = read_look(
-        "qqPlot", graphics, _ALLOWED + POINT, xlab=f"{distribution} Quantiles", ylab=ylab
-    )
+    look = read_look("qqPlot", graphics, _ALLOWED, xlab=f"{distribution} Quantiles", ylab=ylab)
     count = whole_number("reps", reps, 2, 100_000)
 
     def simulated(ranks: Ints) -> Floats:

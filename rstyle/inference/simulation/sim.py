@@ -16,22 +16,21 @@ from rstyle.design.design import WEIGHTS
 from rstyle.families.standard import Binomial
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import Absorbing, Outcomes, absorbed_by
+from rstyle.inference.quantities.quantity import at_estimate, require_finite
+from rstyle.inference.quantities.variables import weights_scale_noise
 from rstyle.inference.simulation import absorbed
 from rstyle.inference.simulation.densities import plot_simulation
 from rstyle.inference.simulation.parameters import (
     CannotBootstrap,
-    at_estimate,
     draws_wanted,
     has_columns_of,
     has_levels_of,
-    require_finite,
     simulate,
 )
 from rstyle.inference.simulation.results import Quantities, SimulationSummary
 from rstyle.inference.simulation.scenario import Scenario
-from rstyle.inference.simulation.scenarios import read_scenario, setx, under
+from rstyle.inference.simulation.setx import read_scenario, setx, under
 from rstyle.inference.simulation.tidy import tidy_simulation
-from rstyle.inference.simulation.variables import weights_scale_noise
 from rstyle.labelled.classes import Printed
 from rstyle.numerics.random.stream import numpy_generator
 

@@ -1,0 +1,1 @@
+"""What simulation, marginal effects and marginal means share: variables, grids and quantities."""
