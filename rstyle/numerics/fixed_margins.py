@@ -2,17 +2,17 @@
 
 import copy
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaln, logit, xlogy
 
 from rstyle.core.arrays import Floats, Ints
 
 AS_LIKELY = 1e-7  # log-probabilities this close are equal
 MAX_PARTIAL_TABLES = 10_000_000  # at once, for the memory
 _MOST_IN_ALL = 50_000_000  # for the time
+_MOST_STEPS = 1000
 _SAMPLED = 47  # one node in so many; a prime, since the nodes' order has periods
 
 
@@ -52,27 +52,32 @@ class FirstCell(NamedTuple):
 
 def odds_ratio(table: Ints, areas: tuple[float, float]) -> tuple[float, float, float]:
     """The conditional maximum-likelihood estimate, and the limits that leave out these areas."""
-    from scipy.optimize import brentq
-
     a, b, c, d = (table.ravel() + 0.5).tolist()
-    cell = FirstCell.of(table, 50 + int(40 * math.sqrt(min(a, b, c, d))))
+    excess, log_weights = FirstCell.of(table, 50 + int(40 * math.sqrt(min(a, b, c, d))))
     guess, error = math.log(a * d / (b * c)), math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
 
-    def root(rising: Callable[[Floats], Any]) -> float:
-        def at(log_odds: float) -> float:
-            return rising(cell.chances(log_odds))
+    def root(upper: Any, lower: Any, log_ratio: float) -> float:
+        """Where the means of two functions of the cell have this ratio, by Newton's method."""
+        terms, at = np.array([upper, lower, upper * excess, lower * excess]), guess
+        at += error * math.copysign(math.sqrt(abs(log_ratio)), log_ratio)
+        for _ in range(_MOST_STEPS):
+            logs = log_weights + at * excess
+            up, down, up_moment, down_moment = terms.dot(np.exp(logs - logs.max())).tolist()
+            if up and down:
+                step = (log_ratio - math.log(up / down)) / (up_moment / up - down_moment / down)
+            else:
+                step = math.copysign(error, down - up)
+            at += max(-error, min(step, error))
+            if abs(step) < 1e-7 * error:  # and the next would be of the order of its square
+                break
+        return math.exp(at)
 
-        reach = 3 * error
-        while at(guess - reach) > 0 or at(guess + reach) < 0:
-            reach *= 2
-        return math.exp(brentq(at, guess - reach, guess + reach, xtol=1e-11))
-
-    k, (below, above) = cell.observed, areas
-    is_least, is_most = k == 0, k == len(cell.excess) - 1
+    (below, above), is_least, is_most = areas, not excess[0], not excess[-1]
+    gains, losses = np.maximum(excess, 0), np.maximum(-excess, 0)
     return (
-        0.0 if is_least else math.inf if is_most else root(lambda p: float(p @ cell.excess)),
-        0.0 if is_least or not below else root(lambda p: p[k:].sum() - below),
-        math.inf if is_most or not above else root(lambda p: above - p[: k + 1].sum()),
+        0.0 if is_least else math.inf if is_most else root(gains, losses, 0),
+        0.0 if is_least or not below else root(excess >= 0, excess < 0, float(logit(below))),
+        math.inf if is_most or not above else root(excess > 0, excess <= 0, -float(logit(above))),
     )
 
 
