@@ -9,6 +9,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.room import require_dense_room
 from rstyle.labelled import numbered
+from rstyle.labelled.constructors import as_index
 from rstyle.rlang.conversion import to_value
 from rstyle.rlang.tables import as_table
 from rstyle.rlang.values import Logical, Numeric
@@ -49,7 +50,7 @@ def as_matrix(given: Any, argument: str) -> pd.DataFrame:
         values[given.mask] = np.nan
     values = values[:, None] if values.ndim == 1 else values
     names = [f"V{j + 1}" for j in range(values.shape[1])]
-    return pd.DataFrame(values, numbered(len(values)), names, copy=False)
+    return pd.DataFrame(values, numbered(len(values)), as_index(names), copy=False)
 
 
 def numbers_of(table: pd.DataFrame, argument: str, way_out: str = _FOR_FACTORS) -> Floats:

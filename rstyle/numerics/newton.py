@@ -35,25 +35,17 @@ class Point(NamedTuple):
     axes: Floats  # as columns
     slopes: Floats  # along each axis
     curvatures: Floats  # of minus the function
-
-    @property
-    def _sizes(self) -> Floats:
-        """With these for curvatures, a step climbs even where the function is not concave."""
-        return np.maximum(abs(self.curvatures), _ROUNDING)
-
-    @property
-    def step(self) -> Floats:
-        """Along each axis."""
-        return self.slopes / self._sizes
-
-    @property
-    def gain(self) -> float:
-        """What the step promises."""
-        return float(self.slopes @ self.step) / 2
+    step: Floats  # along each axis
+    gain: float  # what the step promises
 
     @property
     def covariance_root(self) -> Floats:
-        return self.axes / np.sqrt(self._sizes)
+        return self.axes / np.sqrt(_sizes(self.curvatures))
+
+
+def _sizes(curvatures: Floats) -> Floats:
+    """With these for curvatures, a step climbs even where the function is not concave."""
+    return np.maximum(abs(curvatures), _ROUNDING)
 
 
 class Maximum(NamedTuple):
@@ -82,7 +74,7 @@ def maximise(
     before, steps, reach = point, 0, _LONGEST_STEP * math.sqrt(observations)
     converged = point.gain <= _NO_GAIN * observations
     while not converged and steps < maxit:
-        length = float(np.linalg.norm(point.step))
+        length = math.sqrt(point.step @ point.step)
         step = point.axes @ point.step * min(1, reach / length)
         least = point.value - _LAST_GAIN * (observations + abs(point.value))
         if max(point.gain, length**2) < _HIDDEN_GAIN * observations:
@@ -128,4 +120,6 @@ def _point(parameters: Floats, found: Derivatives, directions: Floats) -> Point 
     with serial_blas() if len(parameters) in _TOO_SMALL_FOR_THREADS else contextlib.nullcontext():
         curvatures, vectors = np.linalg.eigh(-directions.T @ hessian @ directions)
         axes = directions @ vectors
-    return Point(parameters, float(value), axes, gradient @ axes, curvatures)
+    slopes = gradient @ axes
+    step = slopes / _sizes(curvatures)
+    return Point(parameters, float(value), axes, slopes, curvatures, step, float(slopes @ step) / 2)

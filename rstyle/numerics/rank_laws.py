@@ -26,12 +26,15 @@ def midranks(x: Floats) -> tuple[Floats, Floats]:
     ordered, is_first = x.take(order), np.ones(x.size + 1, bool)
     is_first[1:-1] = ordered[1:] != ordered[:-1]
     is_first[::width] = True
-    starts = is_first.nonzero()[0]
-    sizes = starts[1:] - starts[:-1]
-    places = starts[:-1] % width if x.ndim > 1 else starts[:-1]
-    ranks = np.empty(x.size)
-    ranks[order] = (places + (sizes + 1) / 2).repeat(sizes)
-    return ranks.reshape(x.shape), sizes[sizes > 1].astype(float)
+    ranks, ties = np.tile(np.arange(1.0, width + 1), x.size // width), np.empty(0)
+    if not is_first.all():
+        starts = is_first.nonzero()[0]
+        sizes = starts[1:] - starts[:-1]
+        ranks = (ranks[starts[:-1]] + (sizes - 1) / 2).repeat(sizes)
+        ties = sizes[sizes > 1].astype(float)
+    found = np.empty(x.size)
+    found[order] = ranks
+    return found.reshape(x.shape), ties
 
 
 def tie_loss(ties: Floats) -> float:

@@ -19,7 +19,6 @@ from rstyle.classical.hypotheses.samples import (
 from rstyle.core.arguments import choice, confidence_level, or_formula, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
-from rstyle.numerics.descriptive import mean
 from rstyle.numerics.rank_laws import (
     concordant_pairs_cdf,
     dot,
@@ -34,10 +33,17 @@ _MOST_EXACT_SPEARMAN = 1290
 _FEW_PAIRS = 150  # comparing so many each with each is quicker than SciPy's merge sort
 
 
+@np.errstate(all="ignore")
+def _centred(x: Floats) -> Floats:
+    """The second pass takes out the rounding error of the first."""
+    require_finite("cor_test", rough := float(x.mean()))
+    x = x - rough
+    x -= x.mean()
+    return x
+
+
 def _pearson(x: Floats, y: Floats) -> float:
-    centres = mean(x), mean(y)
-    require_finite("cor_test", sum(centres))
-    x, y = x - centres[0], y - centres[1]
+    x, y = (_centred(each) for each in (x, y))
     scale = math.sqrt(dot(x, x)) * math.sqrt(dot(y, y))
     if not 0 < scale < math.inf:
         raise RStyleError("The values are too large or too small to square. Change their units.")
@@ -137,7 +143,7 @@ def cor_test(
     if (n := len(x)) < 3:
         raise RStyleError(f"There are too few complete pairs: cor_test() needs 3, and has {n}.")
     for label, column in zip(variables, columns, strict=True):
-        if column.min() == column.max():
+        if column[0] == column[-1] and column.min() == column.max():
             raise constant("cor_test", f"{label} is")
     rest: dict[str, Any] = {"alternative": side}
     if method != "pearson":

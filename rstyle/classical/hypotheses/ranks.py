@@ -263,7 +263,8 @@ def friedman_test(
         given = {"y": y, "groups": groups, "blocks": blocks}
         table = _blocks_by_groups(*paired(given)[1])
         name = "{}, {} and {}".format(*map(called, given.values(), given))
-    table = table[~np.isnan(table).any(axis=1)]
+    if (gaps := np.isnan(table)).any():
+        table = table[~gaps.any(axis=1)]
     n, k = table.shape
     if n < 2 or k < 2:
         raise RStyleError(
@@ -274,5 +275,5 @@ def friedman_test(
     spread = n * (k**3 - k) - tie_loss(ties)
     if not spread:
         raise constant("friedman_test", "Within each block the data are")
-    excess = ranks.sum(axis=0) - n * (k + 1) / 2
+    excess = np.einsum("ij->j", ranks) - n * (k + 1) / 2
     return _rank_sum_test("Friedman", name, 12 * (k - 1) * float(excess @ excess) / spread, k - 1)

@@ -189,8 +189,8 @@ def complete(vectors: Mapping[str, Any]) -> list[Value]:
 def split(y: Floats, groups: Factor, name: str) -> Samples:
     """The values at each level. No group may be missing."""
     codes = groups.values.astype(np.min_scalar_type(len(groups.levels)))  # which sorts in one pass
-    ends = np.bincount(codes, minlength=len(groups.levels)).cumsum().tolist()
-    y = y.take(codes.argsort(kind="stable"))
+    order, every = codes.argsort(kind="stable"), np.arange(len(groups.levels), dtype=codes.dtype)
+    y, ends = y.take(order), codes.searchsorted(every, "right", order).tolist()
     return Samples([y[a:b] for a, b in zip([0, *ends], ends, strict=False)], name, groups.levels)
 
 

@@ -55,7 +55,7 @@ def coords(
     if weights.shape != (2,) or not (weights[0] > 0 and 0 < weights[1] < 1):
         raise RStyleError("best_weights= must be a positive cost, then a prevalence inside (0, 1).")
     ratio = (1 - weights[1]) / weights.prod()
-    points = np.array([roc.thresholds, roc.specificities, roc.sensitivities])
+    points = np.array(roc._points)
     if not isinstance(x, str):
         points = _at(roc, points, axis, as_numbers(x, "x").ravel())
     elif (which := choice("x", x, ("all", "best", "local maximas"))) == "best":

@@ -44,9 +44,12 @@ class Roc(Printed, Curve):
     _call: Sequence[str]
 
     @functools.cached_property
-    def _curve(self) -> list[pd.Series]:
-        thresholds, *rates = curve(self._controls, self._cases)
-        return [vector(v, numbered(len(v))) for v in (self._turned(thresholds), *rates)]
+    def _points(self) -> tuple[Floats, Floats, Floats]:
+        thresholds, sensitivities, specificities = curve(self._controls, self._cases)
+        return self._turned(thresholds), specificities, sensitivities
+
+    def _along(self, axis: int) -> pd.Series:
+        return vector(self._points[axis], numbered(len(self._points[axis])))
 
     def _turned(self, scores: Floats) -> Floats:
         return 0.0 - scores if self.scored.is_reversed else scores
@@ -64,9 +67,9 @@ class Roc(Printed, Curve):
     cases = property(lambda self: self._as_given(self._cases))
     direction = property(lambda self: ">" if self.scored.is_reversed else "<")
     levels = property(lambda self: self.scored.levels)
-    thresholds = property(lambda self: self._curve[0])
-    sensitivities = property(lambda self: self._curve[1])
-    specificities = property(lambda self: self._curve[2])
+    thresholds = functools.cached_property(lambda self: self._along(0))
+    sensitivities = functools.cached_property(lambda self: self._along(2))
+    specificities = functools.cached_property(lambda self: self._along(1))
 
     def lines(self) -> list[str]:
         (control, case), response = self.levels, self.scored.response

@@ -109,6 +109,6 @@ def number_text(x: Any, digits: int) -> str:
 
 
 def cell_of(value: Any, digits: int) -> Cell:
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if isinstance(value, (float, Real)) and not isinstance(value, bool):  # Real is slow to ask
         return Cell(number_text(value, digits), is_number=True)
     return Cell("" if value is None else one_line(value))
