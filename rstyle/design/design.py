@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,6 +67,11 @@ class Design:
         recipes = {key: recipe for key, recipe in self.recipes.items() if key != OFFSET}
         shapes = {v: self.shapes[v] for v in layout.terms.predictors}
         return Design(layout, recipes, shapes, self.categories)
+
+    def without_others(self) -> "Design":
+        terms = replace(self.terms, others=())
+        shapes = {v: self.shapes[v] for v in terms.predictors}
+        return replace(self, layout=replace(self.layout, terms=terms), shapes=shapes, others=())
 
     def label(self, key: int | str) -> str:
         return variable_label(self.terms, key)

@@ -15,6 +15,7 @@ from rstyle.core.frozen import Frozen
 from rstyle.core.verbs import Subject, verb_names
 from rstyle.design.block import Block
 from rstyle.design.column_keys import column_keys
+from rstyle.design.design import Design
 from rstyle.design.frame import ModelFrame
 from rstyle.design.layout import Layout
 from rstyle.design.rank import rank_of
@@ -157,6 +158,11 @@ class Fit(Frozen, Subject, ABC):
     def out_of_range(self) -> str:
         """What it is that makes `expected` NaN, for a message."""
         return "a prediction that the model does not allow"
+
+    @property
+    def mean_design(self) -> Design:
+        """What `predict` asks of new rows."""
+        return self.frame.design
 
     @property
     def mean_note(self) -> str | None:

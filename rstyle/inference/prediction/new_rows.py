@@ -37,7 +37,7 @@ def frame_for(fit: Fit, newdata: Any, weights: Any, needs_weights: bool) -> Mode
         return frame.with_weights(_checked(_given_weights(own, weights).value, own).values)
     if isinstance(newdata, np.ndarray) and newdata.ndim == 2:  # for a fit to such a matrix
         newdata = as_given(as_matrix(newdata, "newdata"), newdata)
-    design = fit.frame.design
+    design = fit.mean_design
     data = source_of(fit.call.data.respelt(newdata, design.inputs), "newdata")
     if weights is not None:
         found = _given_weights(data := data.copy(), weights)

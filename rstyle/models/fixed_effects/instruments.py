@@ -10,6 +10,7 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block
+from rstyle.design.design import Design
 from rstyle.design.layout import Layout
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.base import component
@@ -76,6 +77,10 @@ class TwoStageFit(WithinFit):
         return stages.second.rss + float(
             np.square(stages.rotated[len(stages.instruments) :, -1]).sum()
         )
+
+    @property
+    def mean_design(self) -> Design:
+        return self.frame.design.without_others()  # the instruments
 
     def score_columns(self, block: Block) -> Floats:
         codes = [each.codes(block) for each in absorbed(self.frame)]

@@ -13,6 +13,7 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block
+from rstyle.design.design import Design
 from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
@@ -55,6 +56,10 @@ class InstrumentalFit(AdditiveErrors, Distribution, Stage, Dispersed):
             columns=columns,
             stages=stages,
         )
+
+    @property
+    def mean_design(self) -> Design:
+        return self.frame.design.without_others()  # the instruments
 
     def errors(self, block: Block) -> Floats:
         return self.response_residuals(block)
