@@ -188,7 +188,7 @@ def test_a_new_group_adds_its_variance_to_predicted_values(sleep):
     set_seed(1)
     scenario, x = sleep.setx(Days=9), np.array([1, 9])
     typical, new = (sleep.sim(scenario, num=20_000, groups=g) for g in (None, "average"))
-    within = x @ sleep.vcov().to_numpy() @ x + sleep.sigma() ** 2
+    within = x @ sleep.vcov().to_numpy() @ x * 17 / 15 + sleep.sigma() ** 2  # t on 17 df
     assert_allclose(typical.qi.pv.var(), within, 0.04)
     assert_allclose(new.qi.pv.var(), within + x @ sleep.VarCorr().Subject.to_numpy() @ x, 0.04)
     assert "For a typical Subject" in repr(typical)

@@ -188,8 +188,13 @@ def _half_width(
 ) -> Callable[[Block, Floats], Floats]:
     critical = critical_value(level, covariance.df)
     dispersion = require("predict", fit, HasCovariance).dispersion
+    if has_own_df := interval != "none" and covariance.df_by_combination is not None:
+        covariance.coefficient_df(len(fit.estimates))  # the first call may go through the rows
 
     def half_width(block: Block, errors: Floats) -> Floats:
+        if has_own_df:
+            df = covariance.df_of(block.x()[:, covariance.kept])
+            return critical_value(level, np.where(errors > 0, df, np.inf)) * errors
         if interval != "prediction":
             return critical * errors
         noise = dispersion if block.weights is None else dispersion / block.weights

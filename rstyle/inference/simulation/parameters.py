@@ -4,6 +4,7 @@ A quantity is any function of the coefficients, so this knows nothing of scenari
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from rstyle.fit.capabilities import HasCovariance, Outcomes
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.quantities.quantity import Quantity, at_estimate, require_room
 from rstyle.inference.simulation.resamples import resampler
+from rstyle.numerics.covariance import Covariance
 
 _NOTABLE_SHARE = 0.05  # of draws replaced, or of refits that warned
 _FEWEST_TRIES = 50  # before giving up on draws that mostly fail
@@ -85,6 +87,7 @@ def _from_covariance(
             'That covariance is undefined, so nothing can be drawn. For HC2 and beyond, try "HC1".'
         )
     root = covariance.spread(covariance.root, len(fit.estimates), fill=0.0)
+    standardised = _standardised(fit.covariance, generator)
 
     def inflation(df: float, size: int) -> Floats:
         return df / generator.chisquare(df, size) if math.isfinite(df) else np.ones(size)
@@ -92,7 +95,7 @@ def _from_covariance(
     def batch(size: int) -> tuple[Floats, Floats]:
         of_noise = inflation(own_df, size)
         of_beta = of_noise if covariance.df == own_df else inflation(covariance.df, size)
-        errors = generator.standard_normal((size, root.shape[1])) @ root.T
+        errors = standardised((size, root.shape[1])) @ root.T
         with np.errstate(all="ignore"):
             values = quantity(fit, fit.perturbed(np.sqrt(of_beta)[:, None] * errors))
         if isinstance(fit, Outcomes):
@@ -110,6 +113,18 @@ def _from_covariance(
     notes = [f"Standard errors: {covariance.note}"] if covariance.note else []
     notes += _note(replaced, num, f"draws {why}, and were replaced.")
     return Draws(values, nuisance, tuple(notes))
+
+
+def _standardised(own: Covariance, generator: np.random.Generator) -> Callable[..., Floats]:
+    """Draws of the errors along the covariance's root, each coefficient given the later ones.
+
+    With several variances, as between and within groups, no one dispersion serves them all. Each
+    is then a t on its own degrees of freedom, as in a stratum of an analysis of variance.
+    """
+    if own.df_by_combination is None:
+        return generator.standard_normal
+    df = own.df_of(np.linalg.inv(own.root))
+    return lambda shape: np.asarray(generator.standard_t(df, shape))
 
 
 def _from_refits(fit: Fit, quantity: Quantity, num: int, generator: np.random.Generator) -> Draws:

@@ -192,7 +192,8 @@ def sim_mixed(
             if bootstrap
             else 'vcov= covers no group\'s own effects. Pass groups="typical" or "average".'
         )
-    more = "" if bootstrap else "The variances are held at their estimates."
+    is_held = not bootstrap and (held or fit.covariance.df_by_combination is None)
+    more = "The variances are held at their estimates." if is_held else ""
     model, others = _noted(fit, held, is_average, more), _others(fit, held)
     scenarios = (
         [read_scenario(model, s, name) for s, name in zip(given, ("x", "x1"), strict=False)]
