@@ -30,6 +30,14 @@ class Reducer(NamedTuple):
     finished: Callable[[Any], Floats] = np.asarray
 
 
+def require_triangle(layout: Layout, size: int) -> None:
+    width = len(layout.names)
+    if width * min(width, size) > MAX_TRIANGLE**2:
+        widest = max(layout.blocks, key=lambda term: term.width)
+        label = layout.terms.term_labels[layout.blocks.index(widest)]
+        raise too_many_columns(label, widest.width, MAX_TRIANGLE)
+
+
 def triangle_of(layout: Layout, size: int, reduce: Reduce, working: Working) -> Floats:
     """The triangle of `size` rows, which `reduce` goes through."""
     of_rows, merge, finished = reducer_of(layout, size)
@@ -37,14 +45,10 @@ def triangle_of(layout: Layout, size: int, reduce: Reduce, working: Working) -> 
 
 
 def reducer_of(layout: Layout, size: int) -> Reducer:
+    require_triangle(layout, size)
     width = len(layout.names)
-    if width > _MANY_LEVELS:
-        widest = max(layout.blocks, key=lambda term: term.width)
-        if width * min(width, size) > MAX_TRIANGLE**2:
-            label = layout.terms.term_labels[layout.blocks.index(widest)]
-            raise too_many_columns(label, widest.width, MAX_TRIANGLE)
-        if size > 4 * width and (factor := largest_factor(layout)):
-            return _by_groups(layout, factor)
+    if width > _MANY_LEVELS and size > 4 * width and (factor := largest_factor(layout)):
+        return _by_groups(layout, factor)
 
     def of_rows(block: Block, target: Floats, weights: Floats | None) -> Floats:
         return reduce_rows(block.beside(target, layout), weights, layout.terms.intercept)

@@ -10,6 +10,7 @@ from scipy import linalg
 
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError
+from rstyle.core.room import require_dense_room
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.quantities.delta import Linearised
@@ -65,6 +66,7 @@ class Combinations:
         return self.linear.jacobian[:, self.covariance.kept]
 
     def matrix(self) -> Floats:
+        require_dense_room(len(self.known), len(self.known), "Ask for fewer means.")
         jacobian = np.where(self.known[:, None], self.kept_jacobian, np.nan)
         return jacobian @ self.covariance.matrix @ jacobian.T
 

@@ -25,6 +25,7 @@ def degree_name(degree: int) -> str:
 
 
 def differences(levels: Sequence[str], first: Ints, second: Ints, reverse: bool) -> Contrasts:
+    require_dense_room(len(first), len(levels), "Compare fewer means.")
     first, second = (second, first) if reverse else (first, second)
     rows, each = np.zeros((len(first), len(levels))), np.arange(len(first))
     rows[each, first], rows[each, second] = 1, -1

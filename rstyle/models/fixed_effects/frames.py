@@ -11,6 +11,7 @@ from rstyle.core.settings import na_action_name
 from rstyle.design.groups import Groups
 from rstyle.design.layout import Layout, Shape, layout_of
 from rstyle.design.memory_frame import MemoryFrame
+from rstyle.design.reduction import require_triangle
 from rstyle.design.rows import Positions, UsedRows
 from rstyle.fit.call import Call
 from rstyle.formulas.expansion import crossed_in
@@ -135,6 +136,7 @@ def without_rows(call: Call, rows: UsedRows, removed: Mask) -> MemoryFrame:
 def fixest_layout(frame: MemoryFrame, layout: Layout) -> tuple[Layout, frozenset[str]]:
     """The columns under fixest's names, without the intercept that effects replace and the level
     that a constant displaces; and the indicators of levels that only other rows have."""
+    require_triangle(layout, len(frame))
     terms, shapes = layout.terms, dict(frame.design.shapes)
     labels = list(terms.variable_labels)
     for v in terms.predictors:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rstyle.models.mixed.fit import MixedFit
 
 _REACH = 7.5  # standard deviations of the effects, over which a mean is averaged
+_FEWER_GROUPS = "Name fewer groups at a time."
 
 
 class Named(NamedTuple):
@@ -85,6 +86,7 @@ class GroupMeans(HasModes, Outcomes, OwnResamples):
         (x, offset), terms = self.source.regressors(block), self.source.z.terms
         columns = [x.T]
         for t, levels in self.named:
+            require_dense_room(block.size, len(levels) * len(terms[t].names), _FEWER_GROUPS, 2)
             is_own = terms[t].groups.codes(block) == levels[:, None]
             columns += [column * is_own for column in block.columns(terms[t].layout)]
         if self.averaged:
@@ -105,7 +107,7 @@ class GroupMeans(HasModes, Outcomes, OwnResamples):
         wanted = np.concatenate(
             [places[t][:, levels] for t, levels in self.named], axis=None
         ).astype(int)
-        require_dense_room(z.size, len(wanted), "Name fewer groups at a time.", copies=4)
+        require_dense_room(z.size, len(wanted), _FEWER_GROUPS, copies=4)
         errors, picked = PredictionErrors(self.source), np.zeros((z.size, len(wanted)))
         picked[wanted, np.arange(len(wanted))] = 1
         sides = errors.factor.to_spherical(picked)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rstyle.models.mixed.fit import MixedFit
 
 METHODS = "profile", "Wald", "boot"
+_MOST_REFITS = 1_000_000
 
 
 def confint_mixed(
@@ -104,7 +105,7 @@ def _values(fit: "MixedFit") -> Floats:
 
 def boot_bounds(fit: "MixedFit", level: float, nsim: int = 500, kind: str = "perc") -> Floats:
     """A correlation is taken from the refits in which both of its variances are positive."""
-    nsim, estimates = whole_number("nsim", nsim, 2), _values(fit)
+    nsim, estimates = whole_number("nsim", nsim, 2, _MOST_REFITS), _values(fit)
     replicates, doubtful = np.empty((nsim, len(estimates))), 0
     with silenced():
         for i, refit in enumerate(progress(parametric_refits(fit, nsim), "Bootstrap", nsim)):

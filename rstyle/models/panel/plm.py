@@ -8,6 +8,7 @@ import numpy as np
 from rstyle.core.arguments import one_of, public
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.memory_frame import MemoryFrame
+from rstyle.design.reduction import require_triangle
 from rstyle.design.rows import Positions
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
@@ -101,6 +102,7 @@ class PanelFitter(Fitter):
         shape = Shape.of(frame)
         frame = self._for_prediction(frame)
         layout, weights = frame.design.layout, frame.outcome.weights
+        require_triangle(layout, len(frame))
         columns = frame.collect(lambda block: block.beside(block.y, layout).T).T
         require_squarable(frame, columns[-1])
         ways, intercept, components = shape.ways(self.effect), layout.terms.intercept, None

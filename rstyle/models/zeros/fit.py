@@ -16,6 +16,7 @@ from scipy import linalg
 from rstyle.core.arguments import choice, positions_among, whole_number
 from rstyle.core.arrays import Floats, Ints, plus_offset
 from rstyle.core.errors import RStyleError
+from rstyle.core.room import require_dense_room
 from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
@@ -196,7 +197,8 @@ class TwoPartFit(NewtonFit, Outcomes, Counts, HasModes):
     def _counts(self, at: Any) -> Floats:
         if at is None:
             largest = self.frame.reduce(lambda block: block.y.max(initial=0), max)
-            self.layout.require_room(len(self.frame), int(largest) + 1)
+            way_out = "It has a column for each count up to the largest. Choose some with at=."
+            require_dense_room(len(self.frame), int(largest) + 1, way_out)
             return np.arange(largest + 1)
         wanted = numbers_in(to_value(at), "at").tolist()
         return np.array([whole_number("at", each, 0) for each in wanted], dtype=float)
