@@ -318,15 +318,7 @@ if TYPE_CHECKING:
     from rstyle.selection.step_aic import stepAIC
 
 else:
-
-    def __getattr__(name: str) -> object:
-        if name not in _exports.MODULES:
-            raise AttributeError(f"module 'rstyle' has no attribute '{name}'")
-        return globals().setdefault(name, _exports.export(name))
-
-    def __dir__() -> list[str]:
-        return list(globals() | _exports.MODULES)
-
+    __getattr__, __dir__ = _exports.PUBLIC.load, _exports.PUBLIC.names
 
 __version__ = "0.1.0"
 

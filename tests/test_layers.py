@@ -79,9 +79,14 @@ def test_no_modules_import_each_other():
         }
         for module in MODULES
     }
-    for name, others in needs.items():
-        others -= {name, name.rpartition(".")[0]}  # its own package has begun to load
     graphlib.TopologicalSorter(needs).prepare()
+
+
+def test_no_package_loads_its_own_modules():
+    """A module waits for its package. If that waits for the module too, two threads deadlock."""
+    for package in (module for module in MODULES if module.endswith("/__init__.py")):
+        own = ["rstyle", *package.split("/")[:-1]]
+        assert all(name[: len(own)] != own for name in imports(package, on_loading=True)), package
 
 
 def test_no_submodule_shadows_an_export():

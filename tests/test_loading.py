@@ -57,6 +57,15 @@ def test_a_pickled_fit_has_its_verbs_where_nothing_was_imported():
     assert there.strip() == ascii([*map(str, eval(f"[{answer}]"))])
 
 
+def test_new_rows_on_dask_are_evaluated_whole_though_no_dask_frame_was_fitted():
+    printed(
+        "import dask.dataframe as dd, numpy as np, pandas as pd; from rstyle import data, lm; "
+        "cars = pd.DataFrame(data('cars')); fit = lm('dist ~ speed', cars); "
+        "bands = lambda d: fit.predict(d, interval='prediction', weights='speed / mean(speed)'); "
+        "np.testing.assert_allclose(bands(dd.from_pandas(cars, 2)).compute(), bands(cars))"
+    )
+
+
 def test_the_verbs_that_are_listed_are_those_that_are_declared():
     exports = {name: getattr(rstyle, name) for name in rstyle.__all__}
     declared = {name for name in exports if isinstance(vars(Subject).get(name), Method)}

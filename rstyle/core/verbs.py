@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NoReturn, TypeVar, cast
 
 from rstyle.core.arguments import checked
 from rstyle.core.errors import RStyleError, type_name
-from rstyle.core.exports import VERBS, export
+from rstyle.core.exports import PUBLIC, VERBS
 from rstyle.core.members import NamedList, NoComponent
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -35,7 +35,7 @@ class ExportAsMethod:
         self.name = name
 
     def __get__(self, subject: object, kind: type | None = None) -> Any:
-        return Method(export(self.name)).__get__(subject)
+        return Method(PUBLIC.load(self.name)).__get__(subject)
 
 
 for _name in VERBS:

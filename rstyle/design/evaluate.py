@@ -24,7 +24,8 @@ from rstyle.design.recipes import (
 from rstyle.design.slips import correction
 from rstyle.design.source import DataSource
 from rstyle.rlang.conversion import is_scalar, to_value
-from rstyle.rlang.library import BUILTINS, bases, callers, dates, subscripts
+from rstyle.rlang.library import bases, callers, dates, subscripts
+from rstyle.rlang.library.catalogue import BUILTINS
 from rstyle.rlang.library.registry import Named, RowWise, elementwise
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import (
@@ -102,7 +103,7 @@ class UnknownName(RStyleError):
 
 def evaluate(node: Node, data: DataSource, key: int | str = 0) -> Evaluated:
     """The value of a variable of a formula, or of an argument, whose `key` is its name."""
-    evaluator = EVALUATORS.get(type(data), Evaluator)(
+    evaluator = (data.own_evaluator() or Evaluator)(
         data, True, (key if isinstance(key, str) else "", node)
     )
     value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
@@ -139,6 +140,8 @@ def _in_unit(unit: str, times: Part) -> Part:
 
 
 class Evaluator:
+    has_all_rows = True
+
     def __init__(self, data: DataSource, as_rows: bool, variable: tuple[str, Node]) -> None:
         self.data = data
         self.variable = variable  # the argument that is being evaluated, if any, and its expression
@@ -197,12 +200,8 @@ class Evaluator:
             way_out = _OTHER_OPERATORS.get(operator, "")
             raise RStyleError(f"the operator {operator} is not available here. {way_out}".strip())
         result = record(BUILTINS[operator]([(None, part.value) for part in operands]), operands)
-        # With partitions, the rows at hand can't tell that all the differences are whole days.
-        if (
-            operator == "-"
-            and type(self.data) not in EVALUATORS
-            and dates.is_whole_days(result.value)
-        ):
+        # A sample can't tell that all the differences are whole days.
+        if operator == "-" and self.has_all_rows and dates.is_whole_days(result.value):
             return _in_unit("days", result)
         return result
 
@@ -324,9 +323,6 @@ class Evaluator:
         if isinstance(given, pd.Series):
             value = dates.with_unit(value, given.attrs.get("time_units", {}).get(given.name))
         return Part(value)
-
-
-EVALUATORS: dict[type[DataSource], type[Evaluator]] = {}  # for the datasets that need their own
 
 
 def _unknown_function(name: str) -> UnknownName:

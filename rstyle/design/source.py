@@ -23,6 +23,7 @@ from rstyle.rlang.values import Value
 if TYPE_CHECKING:
     from rstyle.design.dataset import Dataset
     from rstyle.design.design import Design, NewWeights
+    from rstyle.design.evaluate import Evaluator
     from rstyle.design.frame import ModelFrame
     from rstyle.formulas.terms import Terms
 
@@ -103,6 +104,10 @@ class DataSource(ABC):
     @abstractmethod
     def in_memory(self, needed_by: str) -> "Dataset":
         """All the rows at once. A Dask frame is refused, in the name of what needs them."""
+
+    def own_evaluator(self) -> "type[Evaluator] | None":
+        """For data whose rows are not all at hand."""
+        return None
 
     @abstractmethod
     def model_frame(self, terms: "Terms", **arguments: Any) -> "ModelFrame":

@@ -15,7 +15,7 @@ from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.terms import Terms
 from rstyle.inference.prediction.predict import predict
-from rstyle.rlang.library import ignores_other_rows, keeps_span
+from rstyle.rlang.library.catalogue import ignores_other_rows, keeps_span
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import Apply
 

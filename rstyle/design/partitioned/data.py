@@ -13,6 +13,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.alignment import Alignment
 from rstyle.design.dataset import Dataset
 from rstyle.design.design import Design, NewWeights
+from rstyle.design.evaluate import Evaluator
 from rstyle.design.frame import ModelFrame
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.partitioned.engine import Partitions, is_partitioned
@@ -47,6 +48,11 @@ class PartitionedData(DataSource):
 
     def in_memory(self, needed_by: str) -> NoReturn:
         raise needs_all_rows(needed_by)
+
+    def own_evaluator(self) -> type[Evaluator]:
+        from rstyle.design.partitioned.evaluate import PartitionedEvaluator  # which reads this
+
+        return PartitionedEvaluator
 
     def model_frame(self, terms: Terms, **arguments: Any) -> ModelFrame:
         from rstyle.design.partitioned.build import partitioned_frame  # which evaluates on this

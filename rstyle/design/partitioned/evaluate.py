@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from rstyle.core.errors import RStyleError
 from rstyle.design.evaluate import (
-    EVALUATORS,
     Evaluated,
     Evaluator,
     Function,
@@ -32,6 +31,7 @@ class Learned(NamedTuple):
 
 
 class PartitionedEvaluator(Evaluator):
+    has_all_rows = False
     data: PartitionedData
 
     def subscript(self, node: Subscript) -> Part:
@@ -84,9 +84,6 @@ class PartitionedEvaluator(Evaluator):
         if isinstance(learned, Learned):
             learned = RowWise(learned.transform, [named[i][1] for i in learned.operands])  # type: ignore[misc]
         return record(learned, parts)
-
-
-EVALUATORS[PartitionedData] = PartitionedEvaluator
 
 
 def recipe_of(node: Node, data: PartitionedData) -> Evaluated:

@@ -27,7 +27,8 @@ from rstyle.models.nonlinear.curve import (
 from rstyle.models.nonlinear.self_starting import self_starter
 from rstyle.rlang.arguments import numbers_in, scalar
 from rstyle.rlang.conversion import to_value
-from rstyle.rlang.library import BUILTINS, callers, ignores_other_rows
+from rstyle.rlang.library import callers
+from rstyle.rlang.library.catalogue import BUILTINS, ignores_other_rows
 from rstyle.rlang.library.registry import RowWise
 from rstyle.rlang.misread import refuse_misread_numbers
 from rstyle.rlang.syntax.deparse import deparse, label
