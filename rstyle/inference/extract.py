@@ -63,10 +63,10 @@ def weights(fit: Fit, type: str = "prior") -> pd.Series | None:
        1    2
     0.25 0.25
     """
-    frame = require("weights", fit, Fit).frame
+    frame, type = require("weights", fit, Fit).frame, choice("type", type, ("prior", "working"))
     if isinstance(fit, AdditiveErrors) and not frame.is_weighted:
         return None
-    if choice("type", type, ("prior", "working")) == "prior":
+    if type == "prior":
         return frame.per_row(lambda block: block.or_ones(block.weights))
     working = require("weights", fit, LinearPredictor).working_weights
     return frame.per_row(lambda block: block.or_ones(working(block)))

@@ -283,3 +283,26 @@ def test_bad_input_is_refused(words):
 def test_a_difference_without_error_is_certain():
     found = pairs(emmeans(lm("y ~ g", {"y": [1, 1, 2, 2], "g": list("aabb")}), "g"))
     assert [found.test(side=side).p_value.item() for side in "=<>"] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("name", ["degree_type", "degree"])
+def test_trends_of_each_degree_stay_apart_whatever_a_factor_is_called(name):
+    d = data("mtcars")
+    fit = lm(f"mpg ~ {name} * poly(wt, 2)", d.assign(**{name: d.am.map({0: "a", 1: "b"})}))
+    found = emtrends(fit, name, "wt", max_degree=2).predict()
+    assert_allclose(found, [-5.33, -9.67, 0.81, -0.40], atol=0.005)  # as R prints them
+
+
+def test_a_dotted_name_after_the_bar_takes_its_python_spelling_without_groups():
+    fit = lm(
+        "breaks ~ wool.type * tension", data("warpbreaks").rename(columns={"wool": "wool.type"})
+    )
+    found = emmeans(fit, "~ tension | wool_type", by=None)
+    assert repr(found) == repr(emmeans(fit, ["tension", "wool.type"]))
+
+
+@pytest.mark.parametrize("family", ["Tukey", "Changepoint"])
+def test_comparisons_with_a_level_of_no_weight_are_refused(family):
+    fit = lm("breaks ~ tension", data("warpbreaks"), weights="as.numeric(tension != 'H')")
+    with pytest.raises(RStyleError, match="can't be estimated"):
+        glht(fit, mcp(tension=family))

@@ -177,3 +177,18 @@ def test_the_power_of_a_weighted_fit_maximizes_the_likelihood_of_the_rows_that_c
 def test_an_aliased_column_leaves_the_durbin_watson_p_value_alone():
     aliased = r.dwtest(r.lm("Volume ~ Girth + I(2 * Girth) + Height", data("trees")))
     assert_allclose(aliased.p_value, r.dwtest(trees()).p_value)
+
+
+def test_nested_models_have_offsets_of_the_same_values():
+    d = data("mtcars")
+    larger = r.glm("carb ~ wt + am", "poisson", d, offset=np.log(d.hp))
+    found = r.waldtest(larger, r.glm("carb ~ wt + offset(log(hp))", "poisson", d))
+    assert_allclose(found, r.waldtest(larger, "am"))
+    for offset in (np.log(d.wt), -np.log(d.hp), None):
+        with pytest.raises(r.RStyleError, match="same link and offset"):
+            r.waldtest(larger, r.glm("carb ~ wt", "poisson", d, offset=offset))
+
+
+def test_an_unweighted_fit_refuses_an_unknown_type_of_weights():
+    with pytest.raises(r.RStyleError, match="type= must be"):
+        r.weights(trees(), "posterior")

@@ -150,3 +150,15 @@ def test_clusters_of_unlabelled_rows_go_by_position():
     d = r.data("cars").sample(frac=1, random_state=0)
     loose = r.lm("dist ~ speed", {name: column.to_numpy() for name, column in d.items()})
     assert np.allclose(r.vcovCL(loose, d.speed), r.vcovCL(r.lm("dist ~ speed", d), "~ speed"))
+
+
+@pytest.mark.parametrize("fitter", [r.zeroinfl, r.hurdle])
+@pytest.mark.parametrize("counts", ["fem + ment", "fem + ment + I(2 * ment)"])
+def test_a_matrix_may_lack_the_log_theta_that_vcov_lacks(fitter, counts):
+    fit = fitter(f"art ~ {counts} | ment", r.data("bioChemists"), dist="negbin")
+    errors = r.coeftest(fit)["Std. Error"].dropna().to_numpy()
+    assert r.coeftest(fit, 4 * r.vcov(fit))["Std. Error"].to_numpy() == pytest.approx(2 * errors)
+    own, given = (r.avg_predictions(fit, vcov=v).std_error.item() for v in (True, r.vcov))
+    assert given == pytest.approx(own, rel=1e-9)
+    with pytest.raises(r.RStyleError, match="no row and column for 'zero_ment'"):
+        r.coeftest(fit, r.vcov(fit).iloc[:-1, :-1])

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice, positions_among
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.verbs import verb
+from rstyle.design.block import Block
 from rstyle.design.rows import Positions
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance, Likelihood
@@ -138,7 +140,7 @@ def _wald(smaller: HasCovariance, larger: HasCovariance, vcov: Any) -> tuple[flo
         raise RStyleError(
             f"waldtest() needs nested models, but the larger lacks {listing(strays)}."
         )
-    if len(inner) == len(outer) or _link_and_offset(smaller) != _link_and_offset(larger):
+    if len(inner) == len(outer) or not _share_link_and_offset(smaller, larger):
         raise RStyleError(
             "waldtest() needs nested models: one with more coefficients, and the same link and "
             "offset."
@@ -149,7 +151,15 @@ def _wald(smaller: HasCovariance, larger: HasCovariance, vcov: Any) -> tuple[flo
     return chisq, int(tested.sum()), covariance.error_df(larger.df_residual)
 
 
-def _link_and_offset(fit: Fit) -> tuple[object, ...]:
-    terms = fit.layout.terms
-    offsets = {terms.variable_labels[v] for v in terms.offsets}
-    return fit.description().get("link"), offsets, fit.call.arguments.offset
+def _share_link_and_offset(*fits: Fit) -> bool:
+    """An offset is known by its values, however it was written, and in whatever order of rows."""
+
+    def moments(block: Block) -> Floats:
+        offset = np.zeros(block.size) if block.offset is None else block.offset
+        return np.array([np.maximum(offset, 0).sum(), np.abs(offset).sum(), offset @ offset])
+
+    first, second = (
+        fit.frame.total(moments) if fit.frame.design.offset_keys else 0 for fit in fits
+    )
+    links = {fit.description().get("link") for fit in fits}
+    return len(links) == 1 and np.allclose(first, second, 1e-10, 0)

@@ -30,9 +30,7 @@ def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
         name = getattr(vcov, "__name__", "")
         note = f"from {name}()" if name.isidentifier() else "from the function supplied"
         vcov = vcov(fit)
-    if isinstance(vcov, pd.DataFrame) and len(vcov) < fit.rank and vcov.equals(own_vcov(fit)):
-        return replace(own, note=note)  # R's leaves out some of this kind's parameters
-    given = over_kept(vcov, fit.parameter_names, own.kept)
+    given = _over_all_parameters(fit, vcov)
     if np.array_equal(given, own.matrix):
         return replace(own, note=note)
     if isinstance(vcov, SandwichMatrix) and (parts := vcov.parts_of(given)):
@@ -64,10 +62,28 @@ def _named(fit: Scores, vcov: str | Formula) -> Covariance:
     return replace(own, factor=factor, negative=negative, note=note)
 
 
+def _over_all_parameters(fit: HasCovariance, vcov: Any) -> Floats:
+    """A matrix may lack what `vcov(fit)` lacks, such as a log theta. Such a parameter keeps the
+    regression on the others that it has in the fit's own covariance."""
+    own, names = fit.covariance, fit.parameter_names
+    if not _is_labelled(vcov) or set(fit.kept_names) <= set(vcov):
+        return over_kept(vcov, names, own.kept)
+    has = np.isin(fit.kept_names, [*vcov, *own_vcov(fit)])
+    given, full = over_kept(vcov, names, own.kept[has]), own.matrix
+    part, slopes = full[np.ix_(has, has)], np.eye(len(has))[:, has]
+    scale, correlation = _as_correlation(np.nan_to_num(part))
+    slopes[~has] = full[np.ix_(~has, has)] / scale @ np.linalg.pinv(correlation) / scale
+    return full + slopes @ (given - part) @ slopes.T
+
+
+def _is_labelled(vcov: Any) -> bool:
+    return isinstance(vcov, pd.DataFrame) and all(isinstance(label, str) for label in vcov.columns)
+
+
 def over_kept(vcov: Any, names: tuple[str, ...], kept: Ints, argument: str = "vcov") -> Floats:
     """A matrix that the user gave, in the order of the parameters that are not aliased."""
     wanted = [names[j] for j in kept]
-    if isinstance(vcov, pd.DataFrame) and all(isinstance(label, str) for label in vcov.columns):
+    if _is_labelled(vcov):
         rows, columns = list(vcov.index), list(vcov.columns)
         if lacking := [name for name in wanted if name not in vcov or name not in vcov.index]:
             raise RStyleError(f"{argument}= has no row and column for {listing(lacking)}.")

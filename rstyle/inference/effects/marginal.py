@@ -132,7 +132,7 @@ def comparisons(
         comparison, by = comparison.rpartition("avg")[0], by or True
     kind = choice("comparison", comparison, (*COMPARISONS, *SLOPES))
     rows, type = read_rows(model, newdata), read_type(model, type)
-    changes = read_changes(model, variables, kind, averaged=by is not False)
+    changes = read_changes(model, variables, kind, averaged=by is not False and by is not None)
     request = Request(model, rows, type, by, wts, vcov, conf_level, hypothesis, df, transform)
     return request.table(changes)
 

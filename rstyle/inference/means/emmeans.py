@@ -141,10 +141,8 @@ def means_of_grid(
     if len(left) > 1 or (left and not any(name.startswith(left[0][:3]) for name in METHODS)):
         raise RStyleError('Left of the ~ goes nothing, or a family of contrasts: "pairwise ~ a".')
     groups = grid.cells.named(after_bar if by is ... else by)
-    names = [name for name in grid.cells.named(names) if name not in groups]
-    means = averaged(
-        grid, names + [n for n in after_bar if by is not ... and n not in groups], groups, weights
-    )
+    names = grid.cells.named([*grid.cells.named(names), *after_bar])
+    means = averaged(grid, [name for name in names if name not in groups], groups, weights)
     if (method := left[0] if left else contr) is None:
         return means.changed("emmeans", **options)
     own = taken(options, ("adjust", "null", "side", "delta", *ARGUMENTS))

@@ -145,7 +145,12 @@ def comparisons_of(fit: HasCovariance, wanted: Comparisons) -> Hypotheses:
         levels = shapes[factors[name]].names
         if isinstance(how, str) and "=" not in how:
             type = choice(name, how, _TYPES)
-            sizes = np.bincount(frame.arrays[factors[name]][frame.counted].astype(np.intp))
+            codes = frame.arrays[factors[name]][frame.counted].astype(np.intp)
+            if not (sizes := np.bincount(codes, minlength=len(levels))).all():
+                raise RStyleError(
+                    f"The level '{levels[sizes.argmin()]}' of {name} has no weight, so its "
+                    "comparisons can't be estimated. Refit without its rows."
+                )
             labels, rows = _family(type, levels, sizes.astype(float))
             own = Hypotheses(labels, rows, np.zeros(len(rows)), types=[type])
         else:

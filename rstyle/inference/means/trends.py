@@ -67,8 +67,10 @@ def emtrends(
     grid = _taylor_terms(grids, (np.array([along(at) for at in points]) - along(centres)).T)
     terms = tuple(term - {name} for term in grid.terms)
     grid = replace(grid, heading=f"{var}.trend", scale=None, terms=terms)
-    if degree > 1 and "degree" not in str(specs) and "by" not in options:
-        options["by"] = [*Specs.read(specs).by, "degree"]
+    if degree > 1 and "by" not in options:  # terms of different degrees are never averaged unasked
+        (_, names, by), added = Specs.read(specs), list(grid.cells.columns)[-1]
+        if added not in grid.cells.named(names) + grid.cells.named(by):
+            options["by"] = [*by, added]
     found = means_of_grid(grid, specs, **options)
     if isinstance(found, EmmList):
         return EmmList({"emtrends": found.emmeans, "contrasts": found.contrasts})

@@ -197,3 +197,10 @@ def test_a_penalized_fit_has_effects_but_no_errors():
     with pytest.raises(RStyleError, match="vcov=False"):
         avg_slopes(fit)
     assert_allclose(avg_slopes(fit, vcov=False).estimate, r.coef(fit)[["hp", "wt"]])
+
+
+def test_ratios_of_single_rows_are_not_labelled_as_means():
+    fit = glm("am ~ wt + vs", "binomial", mtcars)
+    assert set(r.comparisons(fit, variables="vs", comparison="ratio", by=None).contrast) == {
+        "1 / 0"
+    }
