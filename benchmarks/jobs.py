@@ -380,8 +380,12 @@ HELPERS = [
     ),
     Job("family(logit).linkinv(d.x1)", "family(logit)$linkinv(d$x1)", designs=ONE),
     *(
-        Job(python, designs=ONE, sizes=SIZES[:1], tolerance=None)
-        for python in ("names(fit)", "options(digits=7)", "par(mfrow=None)")
+        Job(python, r, designs=ONE, sizes=SIZES[:1], tolerance=None)
+        for python, r in [
+            ("names(fit)", None),
+            ("options(digits=7)", None),
+            ("par(mfrow=None)", "par(mfrow = c(1, 1))"),
+        ]
     ),
     Job(
         'vcov(feols("y ~ x1 | firm", d, ssc=ssc(K_adj=False)))',

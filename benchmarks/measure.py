@@ -17,7 +17,8 @@ from benchmarks.timing import NotInstalled, Timing, best_time, peak_bytes
 from benchmarks.workload import Process, Side, Workload, rscript_named_by
 
 # The seconds that R may take over one run. A target past 2x needs its full time and its answer.
-PATIENCE, LONG_PATIENCE = 6.0, 60.0
+PATIENCE, LONG_PATIENCE = 3.0, 60.0
+LEAST_BOUND = 5  # R may also take this many times rstyle's time, so that a bound says something
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def measure(workload: Workload, data: Mapping[str, Any], r: RSession) -> Result:
     run = with_data(workload.rstyle, data)
     ours = best_time(run)
     peak = None if isinstance(workload.rstyle, Process) else peak_bytes(run)
-    limit = LONG_PATIENCE if (workload.target or 0) > 2 else PATIENCE
+    patience = LONG_PATIENCE if (workload.target or 0) > 2 else PATIENCE
+    limit = max(patience, LEAST_BOUND * ours.seconds)
     in_r = {"R": workload.r} if isinstance(workload.r, str) else workload.r
     peers = {name: r.time(code, workload.r_setup, limit) for name, code in in_r.items()}
     try:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 # A side repeats until it has met one of these (runs, seconds) pairs in full.
-ENOUGH = ((5, 0.1), (3, 0.4), (2, 0.8), (1, 1.5))
-BATCH = 0.025  # seconds for which a quick job is repeated, to count as one run
+ENOUGH = ((4, 0.06), (3, 0.15), (2, 0.4), (1, 1.5))
+BATCH = 0.02  # seconds for which a quick job is repeated, to count as one run
 
 
 class Timing(NamedTuple):

@@ -1,5 +1,7 @@
 """Instruments, and covariances for time series and panels."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from rstyle import ivreg, lm, summary
 EXOGENOUS = "x1 + x2 + x3 + x4"
 
 
+@functools.cache
 def market(rows: int):
     def made(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
         d = pd.DataFrame(rng.normal(size=(rows, 6)), columns=["x1", "x2", "x3", "x4", "z1", "z2"])

@@ -1,5 +1,7 @@
 """plm's models and tests."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ FORMULA = "y ~ x1 + x2 + x3 + x4"
 PEERS = {"within": "PanelOLS", "random": "RandomEffects", "between": "BetweenOLS"}
 
 
+@functools.cache
 def panel(rows: int):
     def made(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
         firm, year = np.divmod(np.arange(rows), 10)

@@ -1,5 +1,7 @@
 """Local regression and smoothing splines."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from benchmarks.workload import Workload
 from rstyle import fitted, loess, predict, smooth_spline
 
 
+@functools.cache
 def wave(rows: int):
     def made(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
         x, z = (rng.permutation(rows) + rng.uniform(0, 0.5, rows)) / rows, rng.uniform(size=rows)

@@ -104,10 +104,11 @@ JOBS = [
     ),
 ]
 
+SURVEYS = {rows: functools.partial(survey, rows) for rows in (200, 1_000_000)}
 WORKLOADS = [
-    Workload(f"{name}, {rows:,} rows", call, functools.partial(survey, rows), r=r, peers=peers)
+    Workload(f"{name}, {rows:,} rows", call, data, r=r, peers=peers)
     for name, call, r, peers in JOBS
-    for rows in (200, 1_000_000)
+    for rows, data in SURVEYS.items()
 ] + [
     Workload(
         f"read_table, {rows:,} x 5",

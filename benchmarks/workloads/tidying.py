@@ -1,5 +1,7 @@
 """Tidy frames and tables, from a formula and data."""
 
+import functools
+
 import pandas as pd
 
 from benchmarks.workload import Workload
@@ -18,6 +20,7 @@ _NAMES = [f"x{j}" for j in range(10)]
 _FORMULA = "y ~ " + " + ".join(_NAMES)
 
 
+@functools.cache
 def _data(rows):
     return lambda rng: {"d": pd.DataFrame(rng.normal(size=(rows, 11)), columns=["y", *_NAMES])}
 
