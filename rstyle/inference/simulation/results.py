@@ -123,7 +123,8 @@ def described(draws: pd.DataFrame, level: float) -> Matrix:
     """A row for each column of draws: its mean, standard deviation and central interval."""
     values = draws.to_numpy()
     with np.errstate(all="ignore"):  # draws from a separated fit can overflow
-        spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.full(values.shape[1], np.nan)
+        gaps = values - values[:1]  # so that the spread of a constant is exactly 0
+        spread = gaps.std(axis=0, ddof=1) if len(values) > 1 else np.full(values.shape[1], np.nan)
         table = np.column_stack([values.mean(axis=0), spread, percentiles(values, level)])
     tails = (f"{50 + side * 50 * level:.7g}%" for side in (-1, 1))
     return matrix(table, draws.columns, ["mean", "sd", *tails])
