@@ -172,12 +172,21 @@ def _bounds(low: float, high: float) -> str:
     return f" of at least {low:.15g}" if low > -math.inf else ""
 
 
+def as_list(given: Any) -> list[Any]:
+    """An argument that takes one thing, several or none."""
+    if isinstance(given, np.ndarray):
+        return list(given.ravel().tolist())
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def positions_among(name: str, wanted: Any, known: Sequence[str]) -> list[int]:
     """Where names, or R's positions from 1, stand among `known`. None means all."""
     if wanted is None:
         return list(range(len(known)))
     positions = []
-    for item in [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted:
+    for item in as_list(wanted):
         if not isinstance(item, str):
             positions.append(whole_number(name, item, 1, len(known)) - 1)
         elif item in known:
@@ -192,9 +201,8 @@ def is_kept(term: str, keep: Any, drop: Any) -> bool:
     """By regular expressions. A part of the term matches as it is typed, too."""
 
     def matches(argument: str, patterns: Any) -> bool:
-        given = [] if patterns is None else np.ravel(np.array(patterns, dtype=object)).tolist()
         try:
-            return any(pattern in term or re.search(pattern, term) for pattern in given)
+            return any(pattern in term or re.search(pattern, term) for pattern in as_list(patterns))
         except (re.error, TypeError) as error:
             raise RStyleError(f"{argument}= must be regular expressions: {error}.") from None
 

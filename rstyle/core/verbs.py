@@ -82,6 +82,11 @@ def verb_or(otherwise: Callable[..., Any]) -> Callable[[F], F]:
     return lambda function: verb(function, otherwise)
 
 
+def verb_or_other(function: F) -> F:
+    """A verb whose own body also takes what is no fit, such as a formula or a grid of means."""
+    return verb(function, function)
+
+
 def shared(verb: Callable[..., Any]) -> Callable[..., Any]:
     """A verb's own body, for a `verb_method` that only changes what goes in or comes out."""
     return checked(verb.__name__, cast(Any, verb).__wrapped__)

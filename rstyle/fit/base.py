@@ -164,11 +164,6 @@ class Fit(Frozen, Subject, ABC):
         """What `predict` asks of new rows."""
         return self.frame.design
 
-    @property
-    def mean_note(self) -> str | None:
-        """What a printout must say of the mean, if the model has several."""
-        return None
-
     def statistics(self, vcov: Any = None) -> dict[str, Any]:
         """The columns of `glance` that no capability gives."""
         return {}

@@ -102,6 +102,19 @@ def absorbed_by(fit: Fit) -> list[str]:
     return fit.absorbed_names if isinstance(fit, Absorbing) else []
 
 
+class SeveralMeans(Fit):
+    """Has more than one mean, such as a group's own and the average. `expected` is one of them."""
+
+    @property
+    @abstractmethod
+    def mean_note(self) -> str | None:
+        """What a printout must say of which it is."""
+
+
+def mean_notes(fit: Fit) -> tuple[str, ...]:
+    return (fit.mean_note,) if isinstance(fit, SeveralMeans) and fit.mean_note else ()
+
+
 class HasLikelihood(HasCovariance):
     """Gives `logLik` and AIC."""
 
@@ -191,11 +204,6 @@ class Scores(HasCovariance):
         )
 
     @property
-    def panel_index(self) -> Any:
-        """The units and times of a panel's covariances, as `cluster=` takes them, if it has any."""
-        return None
-
-    @property
     def scored_rows(self) -> int:
         """The n of a sandwich's adjustments."""
         return self.frame.nobs
@@ -224,6 +232,15 @@ class Scores(HasCovariance):
             return (whitened if inflation is None else whitened * inflation(block)) @ whitened.T
 
         return self.frame.total(of_block)
+
+
+class Indexed(Scores):
+    """Knows each row's unit and time, which the covariances of a panel then take by default."""
+
+    @property
+    @abstractmethod
+    def panel_index(self) -> Any:
+        """As `cluster=` takes them."""
 
 
 def snapped(hat: Floats, nearly_one: float = 1 - 1e-10) -> Floats:

@@ -10,7 +10,6 @@ from rstyle.core.arguments import choice, confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import require, verb
-from rstyle.design.block import Block
 from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import inputs_of
 from rstyle.design.rows import UsedRows
@@ -18,7 +17,7 @@ from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import Dispersed
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.inference.influence.deletion import Deletion
+from rstyle.inference.influence.deletion import Deletion, by_block, whole_sigma
 from rstyle.inference.prediction.predict import predict
 from rstyle.inference.prediction.residuals import resid
 from rstyle.labelled.components import Components
@@ -123,20 +122,16 @@ def _new_residuals(fit: Fit, new: Dataset, fitted: Any) -> TidyColumns:
 
 
 def _influence(fit: WorkingProblem, pearson: bool) -> TidyColumns:
-    frame, df = fit.frame.in_memory("augment()"), fit.df_residual
-    overall = math.sqrt(max(fit.residual_deviance, 0) / df) if df else math.nan
-    leverage = fit.leverages()
+    frame, overall = fit.frame.in_memory("augment()"), whole_sigma(fit)
 
-    def measures(block: Block) -> Floats:
-        with np.errstate(all="ignore"):
-            rows = Deletion(fit, leverage, block)
-            standardized = rows.standardized(rows.pearson if pearson else rows.deviance)
-            values = np.array([rows.hat, rows.sigma, rows.cooks_distance(), standardized]).T
-        if block.weights is not None:  # leaving out a row of weight zero changes nothing
-            values[block.weights == 0] = 0, overall, 0, math.nan
+    def measures(rows: Deletion) -> Floats:
+        standardized = rows.standardized(rows.pearson if pearson else rows.deviance)
+        values = np.array([rows.hat, rows.sigma, rows.cooks_distance(), standardized]).T
+        if rows.block.weights is not None:  # leaving out a row of weight zero changes nothing
+            values[rows.block.weights == 0] = 0, overall, 0, math.nan
         return values
 
-    values = frame.per_row(measures, _INFLUENCE).to_numpy()
+    values = frame.per_row(by_block(fit, measures), _INFLUENCE).to_numpy()
     if frame.rows.padded and frame.rows.complete is not None:
         values = np.where(frame.rows.complete[:, None], values, [0, overall, math.nan, math.nan])
     return dict(zip(_INFLUENCE, values.T, strict=True))

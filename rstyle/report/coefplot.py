@@ -19,7 +19,7 @@ from rstyle.graphics.look import FRAME, finish, name_ticks, read_look
 from rstyle.inference.effects.result import Effects
 from rstyle.labelled.tidy import wald_bounds
 from rstyle.report.tables.labels import INTERCEPT, Coefficient
-from rstyle.report.tables.models import Fitted, Tidied
+from rstyle.report.tables.models import Fitted, Tidied, by_name
 from rstyle.report.tables.rows import Model, Rows
 
 _MOST_INTERVALS = 400
@@ -54,7 +54,7 @@ def coefplot(
     >>> [label.get_text() for label in ax.get_yticklabels()]
     ['wt', 'am']
     """
-    named = _named(models)
+    named = {str(name): model for name, model in by_name("coefplot", *models).items()}
     level = None if conf_level is None else confidence_level(conf_level, "conf_level")
     rows = Rows([_read(name, each, level, vcov) for name, each in named.items()], rename, False)
     every, tables = [], []  # each table has the position of a model's estimate, by its label
@@ -98,17 +98,6 @@ def coefplot(
     if count > 1:
         add_legend(ax, handles, list(named), loc="upper left", bbox_to_anchor=(1, 1))
     return finish(ax, look)
-
-
-def _named(models: tuple[Any, ...]) -> dict[str, Any]:
-    given = (
-        models[0] if len(models) == 1 and isinstance(models[0], Mapping | list | tuple) else models
-    )
-    if not given:
-        raise RStyleError("coefplot() needs a fit, marginal effects or a tidy frame.")
-    if isinstance(given, Mapping):
-        return {str(name): model for name, model in given.items()}
-    return {f"({k})": model for k, model in enumerate(given, 1)}
 
 
 def _read(name: str, given: Any, level: float | None, vcov: Any) -> Model:

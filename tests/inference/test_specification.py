@@ -143,6 +143,8 @@ def cars(formula, family=None):
         (lambda: r.lrtest(cars("mpg ~ wt"), cars("log(mpg) ~ wt + hp")), "responses"),
         (lambda: r.waldtest(cars("mpg ~ wt"), cars("mpg ~ hp + am")), "lacks 'wt'"),
         (lambda: r.waldtest(trees(), "Hieght"), "Height"),
+        (lambda: r.bptest(trees(), weights="Girth"), "goes with a formula"),
+        (lambda: r.bptest(cars("I(wt / 3 + hp / 7) ~ wt + hp")), "perfect"),
         (lambda: r.lrtest(trees(), None), "terms to drop"),
         (lambda: r.AICc(trees(subset="Height < 66")), "two more rows"),
         (lambda: r.lm_ridge("mpg ~ wt + I(2 * wt)", data("mtcars")), "collinear"),

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError
+from rstyle.core.verbs import verb_or_other
 from rstyle.fit.base import Fit
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.formula import Formula
-from rstyle.inference.specification.regression import solved, verb_or_formula
+from rstyle.inference.specification.regression import solved
 from rstyle.labelled import matrix
 from rstyle.labelled.classes import Printed
 from rstyle.printing.matrices import matrix_lines
@@ -46,7 +47,7 @@ def _fraction(value: float) -> str:
     return f"{top}/{bottom}" if bottom > 1 else str(top)
 
 
-@verb_or_formula
+@verb_or_other
 def alias(fit: WorkingProblem, data: Any = None) -> Aliases:
     """Write each aliased column of a fit, or of a formula with `data`, in terms of the others.
 

@@ -16,7 +16,7 @@ from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.coefficients.collinearity import refuse_aliased
 from rstyle.inference.coefficients.estimate_tables import HypothesisTable, Restriction
 from rstyle.inference.coefficients.restrictions import eliminated, equation_text, read_restrictions
-from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.covariance.choice import covariance_for, white_adjusted
 from rstyle.labelled import anova_table, numbered
 from rstyle.numerics.significance import chisq_p, f_p
 
@@ -30,17 +30,6 @@ UNTESTABLE = (
 def is_least_squares(fit: Fit) -> TypeGuard[WorkingProblem]:
     """Whether a Wald statistic is also a rise in the residual sum of squares."""
     return isinstance(fit, WorkingProblem) and isinstance(fit, AdditiveErrors)
-
-
-def white_adjusted(vcov: Any, white_adjust: bool | str) -> Any:
-    """car's `white.adjust` is another way to name a covariance."""
-    if not white_adjust:
-        return vcov
-    if vcov is not None:
-        raise RStyleError("Give vcov= or white_adjust=, but not both.")
-    if white_adjust is True:
-        return "HC3"
-    return choice("white_adjust", white_adjust, ("hc0", "hc1", "hc2", "hc3", "hc4"))
 
 
 @verb

@@ -1,6 +1,5 @@
 """Wald tests and intervals for each coefficient, with any covariance, as lmtest gives them."""
 
-import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -9,30 +8,17 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import number
-from rstyle.core.errors import ArgumentError, listing
 from rstyle.core.verbs import verb
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.coefficients.confint import Parm, wald_intervals
 from rstyle.inference.coefficients.estimate_tables import estimate_table
 from rstyle.inference.coefficients.table import CoefficientTable
-from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.covariance.choice import covariance_for, with_options
 from rstyle.labelled import Matrix
 
 
 def _degrees_of_freedom(fit: HasCovariance, vcov: Any, df: float | None) -> float | None:
     return fit.lmtest_df(vcov) if df is None else number("df", df, 0) or math.inf
-
-
-def with_options(verb: str, vcov: Any, options: dict[str, Any]) -> Any:
-    """R's `...` goes to the function that gives the covariance."""
-    if not options:
-        return vcov
-    if not callable(vcov):
-        raise ArgumentError(
-            f"{verb}() has no argument {listing(options)}. Further arguments go to a function, "
-            'as in vcov=vcovHC, type="HC1".'
-        )
-    return functools.partial(vcov, **options)
 
 
 def _omits_aliased(vcov: Any, fit: HasCovariance) -> bool:

@@ -14,12 +14,8 @@ from rstyle.core.verbs import require, verb
 from rstyle.fit.capabilities import HasCovariance, Likelihood
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.coefficients.collinearity import refuse_aliased
-from rstyle.inference.coefficients.linear_hypothesis import (
-    UNTESTABLE,
-    is_least_squares,
-    white_adjusted,
-)
-from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.coefficients.linear_hypothesis import UNTESTABLE, is_least_squares
+from rstyle.inference.covariance.choice import covariance_for, white_adjusted
 from rstyle.labelled import anova_table
 from rstyle.numerics.covariance import Covariance
 from rstyle.numerics.significance import chisq_p, f_p

@@ -1,5 +1,6 @@
 """The covariance that a verb works with: the model's own, or the one that `vcov=` asks for."""
 
+import functools
 import math
 import sys
 from dataclasses import replace
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rstyle.core.arguments import choice
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError, listing
+from rstyle.core.errors import ArgumentError, RStyleError, listing
 from rstyle.core.verbs import require
 from rstyle.fit.capabilities import HasCovariance, Scores
 from rstyle.formulas.formula import Formula
@@ -41,6 +43,36 @@ def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
         if sys.float_info.epsilon * own.inflation > MOST_ROUNDING:
             own = replace(own, rounding=math.sqrt(sys.float_info.epsilon) * scale)
     return replace(own, factor=factor, negative=negative, note=note)
+
+
+def covariance_given(fit: HasCovariance, vcov: Any, vcov_: Any) -> Covariance:
+    """R's name for the argument is `vcov.`."""
+    if vcov is not None and vcov_ is not None:
+        raise RStyleError("vcov= and vcov_= are one argument. Give only one of them.")
+    return covariance_for(fit, vcov if vcov_ is None else vcov_)
+
+
+def white_adjusted(vcov: Any, white_adjust: bool | str) -> Any:
+    """car's `white.adjust` is another way to name a covariance."""
+    if not white_adjust:
+        return vcov
+    if vcov is not None:
+        raise RStyleError("Give vcov= or white_adjust=, but not both.")
+    if white_adjust is True:
+        return "HC3"
+    return choice("white_adjust", white_adjust, ("hc0", "hc1", "hc2", "hc3", "hc4"))
+
+
+def with_options(verb: str, vcov: Any, options: dict[str, Any]) -> Any:
+    """R's `...` goes to the function that gives the covariance."""
+    if not options:
+        return vcov
+    if not callable(vcov):
+        raise ArgumentError(
+            f"{verb}() has no argument {listing(options)}. Further arguments go to a function, "
+            'as in vcov=vcovHC, type="HC1".'
+        )
+    return functools.partial(vcov, **options)
 
 
 def _named(fit: Scores, vcov: str | Formula) -> Covariance:

@@ -13,7 +13,7 @@ from rstyle.core.errors import RStyleError, listing
 from rstyle.core.room import require_dense_room
 from rstyle.core.verbs import verb
 from rstyle.design.clusters import read_ranks
-from rstyle.fit.capabilities import Scores
+from rstyle.fit.capabilities import Indexed, Scores
 from rstyle.inference.covariance.sandwich import adjustment, assembled
 from rstyle.inference.covariance.serial import counted_scores, kernel_named
 from rstyle.numerics.covariance import column_squares
@@ -32,7 +32,7 @@ _LAG_RULES: dict[str, Callable[[int], float]] = {
 def _units_and_times(verb: str, fit: Scores, cluster: Any, order_by: Any) -> tuple[Ints, Ints]:
     """Both from 0, for the rows that count. With no time, a unit's rows are taken in order."""
     frame, data = fit.frame.in_memory(f"{verb}()"), fit.call.data
-    if cluster is None and order_by is None:
+    if cluster is None and order_by is None and isinstance(fit, Indexed):
         cluster = fit.panel_index
     units = np.zeros(frame.nobs, np.intp)
     found = [units] if cluster is None else read_ranks(frame, cluster, data, "cluster")
@@ -128,7 +128,7 @@ def vcovPC(
     """
     frame = fit.frame.in_memory("vcovPC()")
     columns = frame.collect(lambda block: fit.score_columns(block).T).T[:, frame.counted]
-    if cluster is None and (order_by is not None or fit.panel_index is None):
+    if cluster is None and (order_by is not None or not isinstance(fit, Indexed)):
         raise RStyleError('vcovPC() needs the units and times, as in cluster="~ firm + year".')
     units, times = _units_and_times("vcovPC", fit, cluster, order_by)
     _require_distinct("vcovPC", fit, units, times)

@@ -13,7 +13,6 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb
 from rstyle.design.clusters import read_ranks
 from rstyle.design.dataset import Dataset
-from rstyle.design.source import DataSource
 from rstyle.fit.capabilities import Scores
 from rstyle.inference.covariance.sandwich import adjustment, assembled
 from rstyle.numerics.long_run import (
@@ -42,10 +41,6 @@ def counted_scores(verb: str, fit: Scores) -> Floats:
     return frame.collect(lambda block: fit.scores(block).T).T[:, frame.counted]
 
 
-def source_for(fit: Scores, data: Any) -> DataSource:
-    return fit.call.data if data is None else fit.call.data.around(Dataset(data))
-
-
 @dataclass(frozen=True, eq=False)
 class Series:
     """A fit's scores in time order, after any prewhitening."""
@@ -63,7 +58,8 @@ class Series:
         scores = counted_scores(verb, fit)
         if order_by is not None:
             frame = fit.frame.in_memory(f"{verb}()")
-            times, *others = read_ranks(frame, order_by, source_for(fit, data), "order_by")
+            source = fit.call.data if data is None else fit.call.data.around(Dataset(data))
+            times, *others = read_ranks(frame, order_by, source, "order_by")
             if others:
                 raise RStyleError("order_by= takes one variable. For a panel, use vcovPL().")
             scores = scores[:, times.argsort(kind="stable")]

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from rstyle.core.arguments import choice, number
+from rstyle.core.arguments import as_list, choice, number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.recipes import inputs_of
 from rstyle.fit.base import Fit
 from rstyle.inference.effects.averages import Averages, Steps
-from rstyle.inference.quantities.variables import Variables
+from rstyle.inference.quantities.variables import Variables, terms_in_mean
 from rstyle.printing.numbers import as_character
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.levels import as_coded, as_factor
@@ -81,9 +81,7 @@ def is_binary(value: Value) -> bool:
 def predictors(fit: Fit) -> list[str]:
     """The variables that the mean depends on, apart from those that only group the rows."""
     design = fit.frame.design
-    has_more = len(fit.regressor_names) > len(design.layout.names)
-    layouts = [design.layout, *(design.others if has_more else ())]
-    keys = [*(v for each in layouts for v in each.terms.predictors), *design.offset_keys]
+    keys = [*(v for terms in terms_in_mean(fit) for v in terms.predictors), *design.offset_keys]
     names = {name for key in keys for name in inputs_of(design.recipes[key])}
     return [name for name in design.inputs if name in names and not name.startswith("(")]
 
@@ -91,7 +89,7 @@ def predictors(fit: Fit) -> list[str]:
 def named_variables(fit: Fit, given: Any, argument: str = "variables") -> dict[str, Any]:
     """From a name, a list of them or a dict: each variable, and what is asked of it."""
     if not isinstance(given, Mapping):
-        given = dict.fromkeys([given] if is_scalar(given) else given)
+        given = dict.fromkeys(as_list(given))
     if not given:
         raise RStyleError(f"{argument}= is empty. Name a variable.")
     variables = Variables(fit)

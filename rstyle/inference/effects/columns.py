@@ -13,8 +13,7 @@ from rstyle.inference.effects.changes import Change
 from rstyle.inference.effects.result import About, Effects
 from rstyle.inference.effects.rows import Grouping, Rows
 from rstyle.labelled import numbered
-from rstyle.numerics.significance import two_sided_p
-from rstyle.numerics.tails import STUDENT
+from rstyle.numerics.significance import critical_value, two_sided_p
 from rstyle.rlang.conversion import to_array
 
 # From estimates and their margins of error to the estimates and the two ends that are reported.
@@ -99,7 +98,7 @@ def statistics(
         errors, dfs = np.where(found[:, 1] > 0, found[:, 1], np.nan), found[:, 2]
         df: Any = dfs[0] if (dfs == dfs[0]).all() else dfs
         statistic = (estimate - null) / errors
-        p, margin = two_sided_p(statistic, df), STUDENT.isf((1 - level) / 2, df) * errors
+        p, margin = two_sided_p(statistic, df), critical_value(level, df) * errors
         ends = estimate - margin, estimate + margin
         if transform:
             estimate, ends = transform(estimate, margin)

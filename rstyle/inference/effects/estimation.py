@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, confidence_level, number
+from rstyle.core.arguments import as_list, choice, confidence_level, number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, warn
 from rstyle.core.threads import serial_blas
 from rstyle.fit.base import Fit
-from rstyle.fit.capabilities import HasCovariance
+from rstyle.fit.capabilities import HasCovariance, mean_notes
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.effects.averages import Averages
@@ -26,7 +26,6 @@ from rstyle.inference.effects.rows import Grouping, Rows, read_weights
 from rstyle.inference.quantities.delta import Linearised, linearised
 from rstyle.inference.quantities.quantity import require_finite, require_room
 from rstyle.numerics.covariance import Covariance
-from rstyle.rlang.conversion import is_scalar
 
 BACK_TRANSFORMED = "invlink(link)"
 _OWN_KEYS = ("term", "group", "contrast")
@@ -54,7 +53,7 @@ class Request:
     hypothesis: Any
     df: Any
     transform: Any = None
-    note: str | None = None  # for the printout
+    notes: tuple[str, ...] = ()  # for the printout
 
     def table(self, changes: Sequence[Change] = ()) -> Effects:
         """Of each change or, with none, of the mean itself."""
@@ -90,7 +89,7 @@ class Request:
                 self.hypothesis, keys.table, Linearised(found[:, 0], found[:, 1:])
             )
             keys, found = Keys.of_hypotheses(table), summarised(values)
-        about = About(fit, self.type, level, self.note or fit.mean_note)
+        about = About(fit, self.type, level, (*self.notes, *mean_notes(fit)))
         return keys.beside(statistics(found, null, level, transform), about)
 
     @functools.cached_property
@@ -138,10 +137,9 @@ class Request:
         weights = read_weights(self.rows, self.wts)
         if self.by is False or self.by is None:
             return None
-        names = [] if self.by is True else [self.by] if is_scalar(self.by) else self.by
-        if isinstance(names, pd.DataFrame | pd.Series) or not all(
-            isinstance(n, str) for n in names
-        ):
+        names = [] if self.by is True else as_list(self.by)
+        is_data = isinstance(self.by, pd.DataFrame | pd.Series)
+        if is_data or not all(isinstance(name, str) for name in names):
             raise RStyleError("by= must be True, False, or the names of columns.")
         if lost := len(self.rows) - len(complete):
             warn(f"{lost} of the rows lack a value that the model needs, and are not averaged.")

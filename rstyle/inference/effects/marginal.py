@@ -64,13 +64,13 @@ def predictions(
     if type is None and is_plain and has_link and not model.frame.design.groups:
         type = BACK_TRANSFORMED
     type = read_type(model, type, [BACK_TRANSFORMED])
-    note = None
+    notes: tuple[str, ...] = ()
     if absorbed_by(model) and vcov is not False:
         if vcov is not True:
             raise RStyleError(f"{_NO_ERRORS} Leave out vcov=, or use comparisons() or slopes().")
-        vcov, note = False, _NO_ERRORS
+        vcov, notes = False, (_NO_ERRORS,)
     shared = by, wts, vcov, conf_level, hypothesis, df, transform
-    return Request(model, rows, type, *shared, note).table()
+    return Request(model, rows, type, *shared, notes).table()
 
 
 @verb

@@ -13,7 +13,7 @@ from rstyle.fit.base import Fit
 from rstyle.labelled import numbered, vector
 from rstyle.labelled.cells import labels as labels_of
 from rstyle.labelled.classes import Frame
-from rstyle.numerics.tails import STUDENT
+from rstyle.labelled.tidy import wald_bounds
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.numbers import format_numbers
 from rstyle.printing.pvalues import format_pvalues
@@ -28,7 +28,7 @@ class About(NamedTuple):
     fit: Fit
     type: str
     level: float
-    note: str | None
+    notes: tuple[str, ...]
     own_keys: tuple[str, ...] = ()  # among term, group, contrast and hypothesis
     variables: tuple[str, ...] = ()  # the further columns that tell the rows apart
     columns: tuple[str, ...] = ()
@@ -98,8 +98,7 @@ class Effects(Frame):
                 "These have no standard errors. Give conf_level= where they are made."
             )
         df = table["df"].to_numpy() if "df" in table else np.inf
-        margin = STUDENT.isf((1 - conf_level) / 2, df) * table["std_error"]
-        return table.assign(conf_low=table.estimate - margin, conf_high=table.estimate + margin)
+        return table.assign(**wald_bounds(dict(table), conf_level, df))
 
     def lines(self) -> list[str]:
         if not self._has_keys or tuple(self.columns) != self.about.columns or self.empty:
@@ -118,7 +117,7 @@ class Effects(Frame):
         cells[at:at] = [(name, _cells(shown[name])) for name in about.variables]
         names, columns = zip(*cells, *_statistics(shown, about.level).items(), strict=True)
         lines = matrix_lines(columns, [""] * len(shown), names)
-        footer = [notes.get("term"), f"Type: {about.type}", notes.get("contrast"), about.note]
+        footer = [notes.get("term"), f"Type: {about.type}", notes.get("contrast"), *about.notes]
         if size > _MOST_ROWS:
             for end in range(len(lines), 0, -len(shown) - 1):
                 lines.insert(end - _END_ROWS, f"--- {size - len(shown)} rows omitted ---")

@@ -14,6 +14,7 @@ from rstyle.graphics.canvas import drawn_on, panels
 from rstyle.graphics.clouds import draw_cloud, largest, name_points
 from rstyle.graphics.colours import colours
 from rstyle.graphics.look import POINT, TITLES, finish, read_look
+from rstyle.inference.influence.deletion import counted_only
 from rstyle.inference.influence.main_effects import chosen_terms
 
 
@@ -50,15 +51,14 @@ def avPlots(
     ]
     # With C the inverse of X'WX, what the other columns leave of column k is X C[k] / C[k, k].
     unscaled = fit.solution.unscaled_covariance
-    counted = frame.collect(lambda block: block.or_ones(block.weights)) > 0
-    errors = np.where(counted, frame.collect(fit.working_residuals), np.nan)
+    errors = counted_only(frame, frame.collect(fit.working_residuals))
     drawn, line = [], {"color": tuple(colours(col_lines, "col_lines")[0]), "linewidth": 1.4}
     for k, look, panel in zip(shown, looks, panels(len(shown), ax), strict=True):
 
         def adjusted(block: Block, k: int = k) -> Floats:
             return unscaled[k] / unscaled[k, k] @ fit.kept_columns(block)
 
-        x, slope = np.where(counted, frame.collect(adjusted), np.nan), fit.estimates[kept[k]]
+        x, slope = counted_only(frame, frame.collect(adjusted)), fit.estimates[kept[k]]
         y = errors + slope * x
         extremes = np.union1d(largest(errors, 2 * id), largest(x - np.nanmean(x), 2 * id))
         draw_cloud(panel, x, y, look, extremes)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
@@ -18,9 +17,9 @@ from rstyle.graphics.clouds import draw_smooth
 from rstyle.graphics.colours import GREY
 from rstyle.graphics.look import POINT, TITLES, read_look
 from rstyle.graphics.variables import Variable
+from rstyle.inference.influence.deletion import counted_only
 from rstyle.inference.influence.main_effects import (
     FITTED_LINE,
-    counted_only,
     draw_residuals,
     main_effects,
     titled,
@@ -28,6 +27,7 @@ from rstyle.inference.influence.main_effects import (
 from rstyle.labelled.cells import labels
 from rstyle.labelled.constructors import as_index
 from rstyle.labelled.tables import Table
+from rstyle.numerics.significance import chisq_p, two_sided_p
 from rstyle.printing.coefficients import coefficient_table
 from rstyle.rlang.values import Numeric
 
@@ -72,19 +72,20 @@ def residualPlots(
         else each.variable
         for each in effects
     ]
-    shown += [
-        Variable("Fitted values" if is_additive else "Linear Predictor", Numeric(eta))
-    ] * fitted
+    if fitted:
+        shown.append(Variable("Fitted values" if is_additive else "Linear Predictor", Numeric(eta)))
     if not shown:
         raise RStyleError("residualPlots() needs a term of one variable, or fitted=True.")
+    quadratic = is_additive if quadratic is None else quadratic
+    smooth = not is_additive if smooth is None else smooth
     shared, drawn = read_look("residualPlots", graphics, TITLES + POINT), []
     y = counted_only(frame, frame.collect(model.pearson_residuals))
     for across, panel in zip(shown, panels(len(shown), ax), strict=True) if plot else ():
         look = titled(shared, across.label, "Pearson residuals")
         if draw_residuals(panel, across, y, look, frame, 2 * id):
-            if is_additive if quadratic is None else quadratic:
+            if quadratic:
                 _draw_parabola(panel, across.positions[y == y], y[y == y])
-            if not is_additive if smooth is None else smooth:
+            if smooth:
                 draw_smooth(panel, across.positions, y, 3 * is_additive)
         panel.axhline(0, color=GREY, linestyle="--", linewidth=0.8, zorder=1)
         drawn.append(panel)
@@ -93,7 +94,7 @@ def residualPlots(
     rows = {each.label: _test_of_square(model, frame, each.variable) for each in effects}
     if fitted and is_additive:
         t = _test_of_square(model, frame, shown[-1], is_in_model=frame.offset is None)[0]
-        rows["Tukey test"] = t, 2 * special.ndtr(-abs(t))
+        rows["Tukey test"] = t, two_sided_p(t, np.inf)
     values, columns = np.reshape([*rows.values()], (-1, 2)), ["Test stat", "Pr(>|Test stat|)"]
     return CurvatureTests(values, as_index(list(rows)), as_index(columns))
 
@@ -121,9 +122,9 @@ def _test_of_square(
         return np.nan, np.nan
     if isinstance(fit, AdditiveErrors):
         t = larger.estimates[-1] / np.linalg.norm(larger.covariance.factor[-1])
-        return t, 2 * special.stdtr(larger.df_residual, -abs(t))
+        return t, two_sided_p(t, larger.df_residual)
     if fit.family.has_dispersion:
         ratio = (fit.residual_deviance - larger.residual_deviance) / larger.dispersion
     else:
         ratio = 2 * (larger.log_likelihood() - fit.log_likelihood())
-    return max(ratio, 0), special.chdtrc(1, max(ratio, 0))
+    return max(ratio, 0), chisq_p(max(ratio, 0), 1)

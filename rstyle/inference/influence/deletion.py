@@ -93,6 +93,30 @@ class Deletion:
         return changes.T
 
 
+def by_block(
+    fit: WorkingProblem, measure: Callable[[Deletion], Floats]
+) -> Callable[[Block], Floats]:
+    leverage = fit.leverages()
+
+    def of_block(block: Block) -> Floats:
+        with np.errstate(all="ignore"):
+            return measure(Deletion(fit, leverage, block))
+
+    return of_block
+
+
+def counted_only(frame: MemoryFrame, values: Floats) -> Floats:
+    """NaN for the rows of weight 0, which are the last axis."""
+    weights = frame.outcome.weights
+    return values if weights is None else np.where(weights > 0, values, np.nan)
+
+
+def whole_sigma(fit: WorkingProblem) -> float:
+    """`Deletion.sigma` of a row that was not fitted."""
+    deviance = max(fit.residual_deviance, 0.0)  # a perfect fit's can round to less
+    return math.sqrt(deviance / fit.df_residual) if fit.df_residual else math.nan
+
+
 def each_row(
     fit: WorkingProblem,
     measure: Callable[[Deletion], Floats],
@@ -100,12 +124,7 @@ def each_row(
     excluded: Any = np.nan,
 ) -> Any:
     """A labelled measure. Rows of weight 0 are left out; `excluded` fills `na.exclude`'s gaps."""
-
-    leverage = fit.leverages()
-
-    def of_block(block: Block) -> Floats:
-        with np.errstate(all="ignore"):
-            return measure(Deletion(fit, leverage, block))
+    of_block = by_block(fit, measure)
 
     def of_part(frame: MemoryFrame) -> Any:
         values, labels = frame.rows.padding(frame.collect(of_block), excluded)
@@ -260,12 +279,10 @@ def lm_influence(fit: WorkingProblem, do_coef: bool = True) -> Components:
     15.53088 15.43338
     """
     fit.frame.in_memory("lm_influence()")
-    deviance = max(fit.residual_deviance, 0.0)  # a perfect fit's can round to less
-    whole = math.sqrt(deviance / fit.df_residual) if fit.df_residual else math.nan
     return Components(
         hat=hatvalues(fit),
         **({"coefficients": dfbeta(fit)} if do_coef else {}),
-        sigma=each_row(fit, lambda rows: rows.sigma, excluded=whole),
+        sigma=each_row(fit, lambda rows: rows.sigma, excluded=whole_sigma(fit)),
         wt_res=each_row(fit, lambda rows: rows.deviance),
     )
 

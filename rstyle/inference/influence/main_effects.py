@@ -76,11 +76,6 @@ def _carrier(fit: WorkingProblem, frame: MemoryFrame, position: int) -> Variable
     return None
 
 
-def counted_only(frame: MemoryFrame, values: Floats) -> Floats:
-    """A row of weight 0 is not drawn."""
-    return np.where(frame.collect(lambda block: block.or_ones(block.weights)) > 0, values, np.nan)
-
-
 def titled(look: Look, xlab: str, ylab: str) -> Look:
     own: dict[str, Any] = {"xlab": xlab, "ylab": ylab}
     return replace(

@@ -11,10 +11,9 @@ from rstyle.core.arguments import number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb, verb_method
-from rstyle.design.block import Block
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.inference.influence.deletion import Deletion
+from rstyle.inference.influence.deletion import Deletion, by_block, counted_only
 from rstyle.labelled import frame, vector
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
@@ -72,9 +71,8 @@ def outlierTest(
     minister 3.829396         0.00045443      0.02045
     """
     cutoff, most = number("cutoff", cutoff, 0), number("n_max", n_max, 1)
-    rows, leverages = fit.frame.in_memory("outlierTest()"), fit.leverages()
-    with np.errstate(all="ignore"):
-        values = rows.collect(lambda block: Deletion(fit, leverages, block).rstudent())
+    rows = fit.frame.in_memory("outlierTest()")
+    values = rows.collect(by_block(fit, Deletion.rstudent))
     names = rows.rows.labels
     if labels is not None:
         names = pd.Index(labels.reindex(names) if has_labels(labels) else np.ravel(labels))
@@ -94,23 +92,20 @@ def outlierTest(
     listed = listed[count * two_sided_p(values[listed], df) <= cutoff][: int(min(most, count))]
     shown = listed if len(listed) else ranked[:1]
     p, names = two_sided_p(values[shown], df), names[shown].rename(None)
-    found = (vector(each, names) for each in (values[shown], p, count * p))
-    return OutlierTest(next(found), next(found), next(found), bool(len(listed)), cutoff)
+    t, unadjusted, bonferroni = (vector(each, names) for each in (values[shown], p, count * p))
+    return OutlierTest(t, unadjusted, bonferroni, bool(len(listed)), cutoff)
 
 
 def outlier_measures(verb: str, fit: WorkingProblem) -> Floats:
     """Rows of studentized residuals, leverages and Cook's distances. NaN at a weight of 0."""
-    rows, leverage = fit.frame.in_memory(f"{verb}()"), fit.leverages()
+    frame = fit.frame.in_memory(f"{verb}()")
     if not fit.rank or not fit.dispersion > 0 or fit.df_residual < 2:
         raise RStyleError(
             f"{verb}() needs a fit that has coefficients, two residual degrees of freedom, and "
             "does not fit every row exactly."
         )
 
-    def of_block(block: Block) -> Floats:
-        row = Deletion(fit, leverage, block)
-        found = np.array([row.rstudent(), row.hat, row.cooks_distance()])
-        return np.where(block.or_ones(block.weights) > 0, found, np.nan).T
-
-    with np.errstate(all="ignore"):
-        return rows.collect(of_block).T
+    measures = by_block(
+        fit, lambda rows: np.array([rows.rstudent(), rows.hat, rows.cooks_distance()]).T
+    )
+    return counted_only(frame, frame.collect(measures).T)

@@ -9,7 +9,6 @@ from scipy.special import ndtri
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.design.block import Block
 from rstyle.fit.base import Fit
 from rstyle.fit.linear_predictor import AdditiveErrors
 from rstyle.fit.working_problem import WorkingProblem
@@ -18,7 +17,7 @@ from rstyle.graphics.canvas import Axes
 from rstyle.graphics.colours import GREY
 from rstyle.graphics.distribution import expected_quantiles, quartile_line
 from rstyle.graphics.look import name_ticks, number_ticks
-from rstyle.inference.influence.deletion import Deletion
+from rstyle.inference.influence.deletion import Deletion, by_block
 from rstyle.numerics.summaries import round_breaks
 from rstyle.rlang.values import Factor
 
@@ -62,21 +61,18 @@ class Diagnostics:
                 "plot() needs a fit that has coefficients, and does not fit every row exactly."
             )
 
-        leverage, is_additive = fit.leverages(), isinstance(fit, AdditiveErrors)
+        frame, is_additive = fit.frame.in_memory("plot()"), isinstance(fit, AdditiveErrors)
 
-        def measures(block: Block) -> Floats:
-            row = Deletion(fit, leverage, block)
-            plain = fit.response_residuals(block) if is_additive else row.pearson
-            scaled = map(row.standardized, (row.deviance, row.pearson))
-            return np.array([fit.eta(block), plain, *scaled, row.hat, row.cooks_distance()]).T
+        def measures(rows: Deletion) -> Floats:
+            plain = fit.response_residuals(rows.block) if is_additive else rows.pearson
+            scaled = map(rows.standardized, (rows.deviance, rows.pearson))
+            return np.array(
+                [fit.eta(rows.block), plain, *scaled, rows.hat, rows.cooks_distance()]
+            ).T
 
-        frame = fit.frame.in_memory("plot()")
-        with np.errstate(all="ignore"):
-            table = frame.collect(measures)
-        rows = np.flatnonzero(frame.collect(lambda block: block.or_ones(block.weights)))
-        return cls(
-            fit, is_additive, qqline, cook_levels, rows, *(column[rows] for column in table.T)
-        )
+        counted = np.arange(len(frame))[frame.counted]
+        table = frame.collect(by_block(fit, measures))[counted]
+        return cls(fit, is_additive, qqline, cook_levels, counted, *table.T)
 
     def _name(self, linear: str, generalized: str) -> str:
         return linear if self.is_additive else generalized

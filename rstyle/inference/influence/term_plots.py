@@ -16,11 +16,11 @@ from rstyle.graphics.clouds import draw_cloud, draw_smooth
 from rstyle.graphics.colours import GREY, colours
 from rstyle.graphics.look import POINT, TITLES, Look, finish, read_look
 from rstyle.graphics.marks import draw
+from rstyle.inference.influence.deletion import counted_only
 from rstyle.inference.influence.main_effects import (
     FITTED_LINE,
     MainEffect,
     chosen_terms,
-    counted_only,
     draw_residuals,
     main_effects,
     titled,

@@ -25,10 +25,16 @@ MOST_CORRELATED = 1000
 
 def adjusted_p(p: Floats, method: str) -> Floats:
     """By a method that needs only the p-values."""
-    if method != "sidak":
-        return multiple.adjusted(p, method, len(p))
+    return _sidak_p(p, len(p)) if method == "sidak" else multiple.adjusted(p, method, len(p))
+
+
+def _sidak_p(p: Floats, size: int) -> Floats:
     with np.errstate(divide="ignore"):
-        return -np.expm1(len(p) * np.log1p(-p))
+        return -np.expm1(size * np.log1p(-p))
+
+
+def _sidak_alpha(level: float, size: int) -> float:
+    return -math.expm1(math.log(level) / size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +93,7 @@ class Family:
             case "mvt":
                 return self._by_df(lambda df, _: self._largest.quantile(alpha, df))
             case "sidak":
-                alpha = -math.expm1(math.log(level) / len(self))
+                alpha = _sidak_alpha(level, len(self))
             case "bonferroni":
                 alpha /= len(self)
         return STUDENT.isf(alpha / (1 + self.two_sided), self.df)
@@ -108,10 +114,10 @@ class Family:
 
     def _near_dunnett(self, t: Floats, df: float) -> Floats:
         """emmeans' approximation: k - 1 parts of Tukey's p-value to one of Sidak's."""
-        sidak = -np.expm1(len(self) * np.log1p(-2 * STUDENT.sf(t, df)))
+        sidak = _sidak_p(2 * STUDENT.sf(t, df), len(self))
         return ((len(self) - 1) * self._range(df).tail(t * 2**0.5, False) + sidak) / len(self)
 
     def _near_dunnett_quantile(self, level: float, df: float) -> float:
-        sidak = STUDENT.isf(-math.expm1(math.log(level) / len(self)) / 2, df)
+        sidak = STUDENT.isf(_sidak_alpha(level, len(self)) / 2, df)
         at = np.linspace(self._tukey(level, df), sidak, 33)
         return np.interp(-math.log1p(-level), -np.log(self._near_dunnett(at, df)), at)

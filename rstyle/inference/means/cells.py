@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from rstyle.core.arguments import as_list
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.printing.numbers import format_number
@@ -102,9 +103,7 @@ class Cells:
 
     def named(self, given: Any) -> list[str]:
         """The variables that a name, or a list of names, means."""
-        several = isinstance(given, Iterable) and not isinstance(given, str)
-        names = [] if given is None else list(given) if several else [given]
-        return list(dict.fromkeys(variable_named(name, self.columns) for name in names))
+        return list(dict.fromkeys(variable_named(name, self.columns) for name in as_list(given)))
 
 
 def variable_named(given: Any, known: Collection[str]) -> str:

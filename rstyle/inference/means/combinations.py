@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import linalg
@@ -12,18 +12,10 @@ from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError
 from rstyle.core.room import require_dense_room
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.quantities.delta import Linearised
 from rstyle.numerics.covariance import Covariance
 
 ABSORBED = "Fixed effects absorb the level of the means, so only their contrasts can be estimated."
-
-
-def covariance_given(fit: HasCovariance, vcov: Any, vcov_: Any) -> Covariance:
-    """R's name for the argument is `vcov.`."""
-    if vcov is not None and vcov_ is not None:
-        raise RStyleError("vcov= and vcov_= are one argument. Give only one of them.")
-    return covariance_for(fit, vcov if vcov_ is None else vcov_)
 
 
 def total_weights(weights: Floats) -> Floats:

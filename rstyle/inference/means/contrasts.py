@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rstyle.core.arguments import as_list
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.room import require_dense_room
 from rstyle.inference.means.cells import Cells, Column
@@ -95,7 +96,7 @@ def _aliases(levels: Sequence[str], shown: Sequence[str], own: dict[str, Any]) -
     """A level may be picked as it is shown, as "cyl4" for "4"."""
     plain = dict(zip(shown, levels, strict=True)) | dict(zip(levels, levels, strict=True))
     picks = {
-        name: [plain.get(each, each) for each in np.ravel(np.array(own[name], dtype=object))]
+        name: [plain.get(each, each) for each in as_list(own[name])]
         for name in own.keys() & {"ref", "exclude", "include"}
         if own[name] is not None
     }

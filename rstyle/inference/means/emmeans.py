@@ -7,13 +7,14 @@ import numpy as np
 
 from rstyle.core.arguments import number
 from rstyle.core.errors import RStyleError, type_name
-from rstyle.core.verbs import generic, verb, verb_or
-from rstyle.fit.capabilities import HasCovariance, absorbed_by
+from rstyle.core.verbs import generic, verb, verb_or_other
+from rstyle.fit.capabilities import HasCovariance, absorbed_by, mean_notes
+from rstyle.inference.covariance.choice import covariance_given
 from rstyle.inference.means.averages import averaged
-from rstyle.inference.means.combinations import Combinations, covariance_given
+from rstyle.inference.means.combinations import Combinations
 from rstyle.inference.means.families import ARGUMENTS, METHODS
 from rstyle.inference.means.grid import EmmGrid, EmmList
-from rstyle.inference.means.options import Options
+from rstyle.inference.means.options import Options, taken
 from rstyle.inference.means.reference import Reference
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import Chain, Unary, names_in
@@ -76,13 +77,9 @@ def grid_on(
         scale=predicted.scale,
         terms=tuple(reference.terms),
         nests=reference.nests,
-        notes=(fit.mean_note,) if fit.mean_note else (),
+        notes=mean_notes(fit),
     )
     return grid if regrid is None else grid.regrid(regrid)
-
-
-def taken(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in names if name in options}
 
 
 @verb
@@ -117,41 +114,21 @@ def ref_grid(
     return grid.changed("ref_grid", **options)
 
 
+def grid_of(given: Any, options: dict[str, Any]) -> EmmGrid:
+    """A grid as it is, or a fit's reference grid, whose arguments are taken from `options`."""
+    if isinstance(given, HasCovariance):
+        return ref_grid(given, **taken(options, OF_REFERENCE + OF_GRID))
+    grid = next(iter(given.values())) if isinstance(given, EmmList) else given
+    if not isinstance(grid, EmmGrid):
+        raise RStyleError(f"emmeans() needs a fit or a grid, not a {type_name(given)}.")
+    return grid
+
+
 def _needs_grid(name: str, given: Any) -> NoReturn:
     raise RStyleError(f"{name}() needs the result of emmeans(), not a {type_name(given)}.")
 
 
-def means_of_grid(
-    object: Any,
-    specs: Any,
-    by: Any = ...,
-    *,
-    contr: Any = None,
-    weights: Any = None,
-    **options: Any,
-) -> Any:
-    if "data" in options:
-        raise RStyleError("Leave out data=: the grid is made from the fitted rows, and from at=.")
-    grid = next(iter(object.values())) if isinstance(object, EmmList) else object
-    if not isinstance(grid, EmmGrid):
-        raise RStyleError(f"emmeans() needs a fit or a grid, not a {type_name(object)}.")
-    if isinstance(specs, list | tuple) and any("~" in str(each) for each in specs):
-        raise RStyleError("specs= takes one formula, or a list of names. Call once for each.")
-    left, names, after_bar = Specs.read(specs)
-    if len(left) > 1 or (left and not any(name.startswith(left[0][:3]) for name in METHODS)):
-        raise RStyleError('Left of the ~ goes nothing, or a family of contrasts: "pairwise ~ a".')
-    groups = grid.cells.named(after_bar if by is ... else by)
-    names = grid.cells.named([*grid.cells.named(names), *after_bar])
-    means = averaged(grid, [name for name in names if name not in groups], groups, weights)
-    if (method := left[0] if left else contr) is None:
-        return means.changed("emmeans", **options)
-    own = taken(options, ("adjust", "null", "side", "delta", *ARGUMENTS))
-    means = means.changed("emmeans", **options)
-    own |= {"infer": options.get("infer")}
-    return EmmList({"emmeans": means, "contrasts": means.contrast(method, **own)})
-
-
-@verb_or(means_of_grid)
+@verb_or_other
 def emmeans(
     object: HasCovariance,
     specs: Any,
@@ -181,8 +158,23 @@ def emmeans(
     Confidence level used: 0.95
     Intervals are back-transformed from the log scale
     """
-    grid = ref_grid(object, **taken(options, OF_REFERENCE + OF_GRID))
-    return means_of_grid(grid, specs, by, contr=contr, weights=weights, **options)
+    if "data" in options:
+        raise RStyleError("Leave out data=: the grid is made from the fitted rows, and from at=.")
+    grid = grid_of(object, options)
+    if isinstance(specs, list | tuple) and any("~" in str(each) for each in specs):
+        raise RStyleError("specs= takes one formula, or a list of names. Call once for each.")
+    left, names, after_bar = Specs.read(specs)
+    if len(left) > 1 or (left and not any(name.startswith(left[0][:3]) for name in METHODS)):
+        raise RStyleError('Left of the ~ goes nothing, or a family of contrasts: "pairwise ~ a".')
+    groups = grid.cells.named(after_bar if by is ... else by)
+    names = grid.cells.named([*grid.cells.named(names), *after_bar])
+    means = averaged(grid, [name for name in names if name not in groups], groups, weights)
+    if (method := left[0] if left else contr) is None:
+        return means.changed("emmeans", **options)
+    own = taken(options, ("adjust", "null", "side", "delta", *ARGUMENTS))
+    means = means.changed("emmeans", **options)
+    own |= {"infer": options.get("infer")}
+    return EmmList({"emmeans": means, "contrasts": means.contrast(method, **own)})
 
 
 @generic

@@ -10,7 +10,8 @@ from rstyle.core.arguments import choice, number, public
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import verb
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.means.combinations import Combinations, covariance_given
+from rstyle.inference.covariance.choice import covariance_given
+from rstyle.inference.means.combinations import Combinations
 from rstyle.inference.means.hypotheses import (
     RELATIONS,
     Comparisons,

@@ -16,7 +16,7 @@ from rstyle.inference.means.cells import Cells
 from rstyle.inference.means.combinations import Combinations
 from rstyle.inference.means.contrasts import contrasted, interaction_contrasts
 from rstyle.inference.means.families import ARGUMENTS
-from rstyle.inference.means.options import Options
+from rstyle.inference.means.options import Options, taken
 from rstyle.inference.means.plots import plot_intervals
 from rstyle.inference.means.printout import MeansTable
 from rstyle.inference.means.scales import Scale
@@ -157,7 +157,7 @@ class EmmGrid(Frozen, Printed):
             return EmmList({f"simple contrasts for {n}": each for n, each in one.items()})
         if simple is not None:
             by = [each for each in self.cells.columns if each not in self.cells.named(simple)]
-        own = {key: options.pop(key) for key in ARGUMENTS if key in options}
+        own = taken(options, ARGUMENTS)
         grid = self.changed("contrast", by=by, type=options.pop("type", None))
         if interaction is False:
             result = contrasted(grid, method, grid.options.by, name, ratios, own)
@@ -172,7 +172,7 @@ class EmmGrid(Frozen, Printed):
 
     @verb_method
     def plot(self, *, ax: Any = None, **options: Any) -> Any:
-        own = {key: options.pop(key) for key in ("level", "adjust", "by", "type") if key in options}
+        own = taken(options, ("level", "adjust", "by", "type"))
         return plot_intervals(Inferences.of(self.changed("plot", **own)), ax, options)
 
 

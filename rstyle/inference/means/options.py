@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, confidence_level, flag, number
+from rstyle.core.arguments import as_list, choice, confidence_level, flag, number
 from rstyle.core.errors import RStyleError
 from rstyle.inference.means.adjustments import METHODS
 from rstyle.inference.means.cells import Cells
@@ -72,8 +72,13 @@ class Options:
         return replace(self, **found)
 
 
+def taken(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """Removes these arguments from the rest, and gives them."""
+    return {name: options.pop(name) for name in names if name in options}
+
+
 def _infer(given: Any) -> tuple[bool, bool]:
-    flags = [flag("infer", each) for each in np.ravel(np.array(given, dtype=object))]
+    flags = [flag("infer", each) for each in as_list(given)]
     if len(flags) not in (1, 2):
         raise RStyleError("infer= is True, False, or a pair of them: for intervals, and for tests.")
     return flags[0], flags[-1]

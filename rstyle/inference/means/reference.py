@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rstyle.core.arguments import as_list
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.design.design import OFFSET
@@ -17,7 +18,7 @@ from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.means.cells import Cells, Column, variable_named
 from rstyle.inference.means.modes import mode_of
 from rstyle.inference.quantities.grids import crossed
-from rstyle.inference.quantities.variables import Setting, Variables
+from rstyle.inference.quantities.variables import Setting, Variables, terms_in_mean
 from rstyle.rlang.conversion import to_value
 from rstyle.rlang.levels import as_coded, codes_among
 from rstyle.rlang.values import Coded, Columns, Logical, Numeric, Value
@@ -43,9 +44,7 @@ class Reference:
     ) -> None:
         self.fit, self._frame = fit, fit.frame.in_memory("A reference grid")
         self.variables, design = Variables(fit), fit.frame.design
-        self.mode, in_mean = mode_of(fit, **mode), [design.terms]
-        if len(fit.regressor_names) > len(design.layout.names):
-            in_mean += design.terms.others
+        self.mode, in_mean = mode_of(fit, **mode), terms_in_mean(fit)
         if self.mode.design is not None:
             in_mean = [fit.layouts[self.mode.design].terms]
         inputs = {key: inputs_of(design.recipes[key]) for key in design.explanatory_keys}
@@ -79,7 +78,7 @@ class Reference:
             reduce = functools.partial(np.quantile, q=[0, 1])
         if not (callable(reduce) or isinstance(reduce, bool | None)):
             raise RStyleError("cov_reduce= must be a function, False, or a dict of functions.")
-        kept = [str(each) for each in np.ravel(keep if keep is not None else [])]
+        kept = [str(each) for each in as_list(keep)]
         most = max((int(each) for each in kept if each.isdecimal()), default=0)
         if reduce is False or name in [self.named(each) for each in kept if not each.isdecimal()]:
             return np.mean, np.inf

@@ -8,19 +8,13 @@ import numpy as np
 
 from rstyle.core.arguments import number, whole_number
 from rstyle.core.errors import RStyleError
-from rstyle.core.verbs import verb
+from rstyle.core.verbs import shared, verb
 from rstyle.design.evaluate import evaluate
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.means.emmeans import (
-    OF_GRID,
-    OF_REFERENCE,
-    Specs,
-    grid_on,
-    means_of_grid,
-    taken,
-)
+from rstyle.inference.means.emmeans import OF_GRID, OF_REFERENCE, Specs, emmeans, grid_on
 from rstyle.inference.means.families import degree_name
 from rstyle.inference.means.grid import EmmGrid, EmmList
+from rstyle.inference.means.options import taken
 from rstyle.inference.means.reference import Reference
 from rstyle.inference.quantities.delta import Linearised
 from rstyle.inference.quantities.variables import Setting
@@ -71,7 +65,7 @@ def emtrends(
         (_, names, by), added = Specs.read(specs), list(grid.cells.columns)[-1]
         if added not in grid.cells.named(names) + grid.cells.named(by):
             options["by"] = [*by, added]
-    found = means_of_grid(grid, specs, **options)
+    found = shared(emmeans)(grid, specs, **options)
     if isinstance(found, EmmList):
         return EmmList({"emtrends": found.emmeans, "contrasts": found.contrasts})
     return found

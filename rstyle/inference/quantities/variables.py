@@ -17,6 +17,7 @@ from rstyle.design.design import WEIGHTS, Design
 from rstyle.design.recipes import Input, inputs_of, replay
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import Outcomes
+from rstyle.formulas.terms import Terms
 from rstyle.printing.numbers import format_number
 from rstyle.rlang.digits import respelt
 from rstyle.rlang.levels import as_coded, as_factor, codes_among
@@ -45,6 +46,12 @@ class Setting(Dataset):
 
 def weights_scale_noise(fit: Fit) -> bool:
     return isinstance(fit, Outcomes) and fit.weights_scale_noise
+
+
+def terms_in_mean(fit: Fit) -> list[Terms]:
+    """Those of each design that `expected` takes: not of instruments, say, or of a variance."""
+    terms = fit.layout.terms
+    return [terms, *terms.others] if len(fit.regressor_names) > len(fit.layout.names) else [terms]
 
 
 class Variables:

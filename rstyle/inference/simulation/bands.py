@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, public
+from rstyle.core.arguments import as_list, choice, public
 from rstyle.core.errors import RStyleError, listing, type_name
 from rstyle.graphics.canvas import Axes, drawn_on, new_axes, panels
 from rstyle.graphics.colours import DISTINCT, colours
@@ -140,7 +140,7 @@ def _drawing(
 
 def _levels(ci: Any) -> list[float]:
     """As probabilities, the widest first."""
-    given = np.ravel(np.array(ci, dtype=object)).tolist()
+    given = as_list(ci)
     if not given or not all(isinstance(each, Real) and 1 < float(each) < 100 for each in given):
         raise RStyleError(f"ci= holds percentages between 1 and 100, such as (80, 95), not {ci!r}.")
     return sorted((each / 100 for each in given), reverse=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rstyle.core.arguments import positions_among
+from rstyle.core.arguments import as_list, positions_among
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.inference.simulation.results import for_category
@@ -103,7 +103,7 @@ def chosen_categories(s: "Simulation", given: Any) -> list[str | None]:
     if given is not None and not categories:
         raise RStyleError("category= is for a response of several categories.")
     if given is not None:  # a number is a category's name, as in factor(gear), and no position
-        given = list(map(label_of, np.ravel(np.array(given, dtype=object))))
+        given = list(map(label_of, as_list(given)))
     chosen = positions_among("category", given, categories)
     if categories and not len(chosen):
         raise RStyleError("category= is empty. Name a category, or leave it out to show them all.")

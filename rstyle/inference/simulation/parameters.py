@@ -15,8 +15,9 @@ from rstyle.core.errors import RStyleError, silenced, warn
 from rstyle.core.progress import Progress
 from rstyle.core.verbs import require
 from rstyle.fit.base import Fit
-from rstyle.fit.capabilities import HasCovariance, Outcomes
+from rstyle.fit.capabilities import HasCovariance, Outcomes, mean_notes
 from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.noted import note_lines
 from rstyle.inference.quantities.quantity import Quantity, at_estimate, require_room
 from rstyle.inference.simulation.resamples import resampler
 from rstyle.numerics.covariance import Covariance
@@ -74,7 +75,7 @@ def simulate(
         draws = _from_refits(fit, quantity, num, generator)
     else:
         draws = _from_covariance(require(verb, fit, HasCovariance), quantity, num, vcov, generator)
-    return draws._replace(notes=(fit.mean_note, *draws.notes)) if fit.mean_note else draws
+    return draws._replace(notes=(*mean_notes(fit), *draws.notes))
 
 
 def _from_covariance(
@@ -110,7 +111,7 @@ def _from_covariance(
         if replaced > max(num, _FEWEST_TRIES):
             raise RStyleError(f"Most draws {why}. Stay nearer the data, or fit with another link.")
         values[failed], nuisance[failed] = batch(len(failed))
-    notes = [f"Standard errors: {covariance.note}"] if covariance.note else []
+    notes = note_lines(covariance.note)
     notes += _note(replaced, num, f"draws {why}, and were replaced.")
     return Draws(values, nuisance, tuple(notes))
 

@@ -130,7 +130,7 @@ def described(draws: pd.DataFrame, level: float) -> Matrix:
     return matrix(table, draws.columns, ["mean", "sd", *tails])
 
 
-def blocks_and_notes(blocks: dict[str, pd.DataFrame], notes: Sequence[str]) -> list[str]:
+def _blocks_and_notes(blocks: dict[str, pd.DataFrame], notes: Sequence[str]) -> list[str]:
     lines = []
     for heading, table in blocks.items():
         rows, columns = map(labels_of, table.axes)
@@ -164,7 +164,7 @@ class SimulationSummary(Printed):
         headings = {name: for_category(text, category) for name, text in HEADINGS.items()}
         blocks = {"Values of X": self.x} | ({} if self.x1 is None else {"Values of X1": self.x1})
         blocks |= {headings[n]: getattr(self, n) for n in self._qi.names if n in headings}
-        return blocks_and_notes(blocks, self.notes)
+        return _blocks_and_notes(blocks, self.notes)
 
 
 class EstimatesSummary(Printed):
@@ -174,4 +174,4 @@ class EstimatesSummary(Printed):
         self.heading, self.table, self.notes = heading, table, notes
 
     def lines(self) -> list[str]:
-        return blocks_and_notes({self.heading: self.table}, self.notes)
+        return _blocks_and_notes({self.heading: self.table}, self.notes)

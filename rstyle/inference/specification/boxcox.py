@@ -8,13 +8,13 @@ from scipy import special
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
+from rstyle.core.verbs import verb_or_other
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.graphics.canvas import INK, new_axes
 from rstyle.graphics.colours import GREY
 from rstyle.graphics.look import FRAME, LINE, finish, read_look
 from rstyle.graphics.marks import line_styles
 from rstyle.inference.specification.powers import likelihood_of
-from rstyle.inference.specification.regression import verb_or_formula
 from rstyle.labelled.components import Components
 from rstyle.labelled.unnamed import unnamed
 from rstyle.rlang.arguments import as_numbers
@@ -22,7 +22,7 @@ from rstyle.rlang.arguments import as_numbers
 _DRAWN_POINTS = 100
 
 
-@verb_or_formula
+@verb_or_other
 def boxcox(
     fit: WorkingProblem,
     lambda_: Any = None,

@@ -8,18 +8,14 @@ from rstyle.classical.htest import HTest, htest
 from rstyle.core.arguments import choice, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
+from rstyle.core.verbs import verb_or_other
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.inference.specification.regression import (
-    Regression,
-    left_by,
-    regress,
-    verb_or_formula,
-)
+from rstyle.inference.specification.regression import Regression, left_by, regress
 from rstyle.numerics.significance import f_p
 from rstyle.rlang.values import Coded
 
 
-@verb_or_formula
+@verb_or_other
 def resettest(
     fit: WorkingProblem, power: Any = (2, 3), type: str = "fitted", data: Any = None
 ) -> HTest:

@@ -1,15 +1,14 @@
 """A linear model as its checks see it: rows scaled so that their errors have one variance."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
-from rstyle.core.verbs import require, verb
+from rstyle.core.verbs import require
 from rstyle.design.block import Block, Predictor
 from rstyle.design.dataset import Dataset
 from rstyle.design.memory_frame import MemoryFrame
@@ -25,23 +24,20 @@ from rstyle.numerics.least_squares import TOLERANCE, Solution, solve
 from rstyle.numerics.triangle import reduce_rows
 from rstyle.rlang.arguments import as_numbers
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 ROUNDING = 1e-28  # a sum of squares under this share of the response's is rounding error
 
 
-def verb_or_formula(function: F) -> F:
-    """A verb whose body also takes what is no fit, such as a formula."""
-    return verb(function, function)
-
-
-def solved(verb: str, given: Any, data: Any) -> tuple[Call, MemoryFrame, Solution]:
+def solved(
+    verb: str, given: Any, data: Any, weights: Any = None
+) -> tuple[Call, MemoryFrame, Solution]:
     """The least-squares problem of a linear fit, or of a formula and its data."""
     if isinstance(given, str | Formula):
-        call = Call.record(solved, Fitter, given, data=data)
+        call = Call.record(solved, Fitter, given, data=data, weights=weights)
         frame = call.model_frame().in_memory(f"{verb}()")
         return call, frame, solve_design(frame, frame.triangle(), TOLERANCE)
     fit = require(verb, given, WorkingProblem)
+    if weights is not None:
+        raise RStyleError("weights= goes with a formula. A fit has its own.")
     if not fit.family.is_least_squares:
         raise RStyleError(f"{verb}() is for linear models, not the {fit.family.name} family.")
     return fit.call, fit.frame.in_memory(f"{verb}()"), fit.solution
@@ -59,8 +55,10 @@ class Regression:
     rows: Ints | slice  # of the frame, in the order that is tested
 
     @classmethod
-    def of(cls, verb: str, given: Any, data: Any = None, order_by: Any = None) -> Self:
-        call, frame, solution = solved(verb, given, data)
+    def of(
+        cls, verb: str, given: Any, data: Any = None, order_by: Any = None, weights: Any = None
+    ) -> Self:
+        call, frame, solution = solved(verb, given, data, weights)
         if isinstance(given, str | Formula):
             name, source = call.formula.text, call.data
         else:
@@ -87,10 +85,33 @@ class Regression:
         positions = np.arange(len(self.frame))[self.rows]
         return replace(self, rows=positions[keys.argsort(kind="stable")])
 
+    def frame_of(self, formula: Any) -> MemoryFrame:
+        """The design of another formula, on the rows of the fit."""
+        frame, data = self.frame, self.source.copy().in_memory(f"{self.verb}()")
+        formula, positions = as_formula(formula), frame.rows.positions
+        data.capture(Caller(), formula.names, formula.functions)
+        if not data.labels.equals(frame.rows.data_labels):
+            if not data.labels.is_unique or not frame.rows.labels.isin(data.labels).all():
+                raise RStyleError(
+                    "data= must have each row that was fitted, once, under its label."
+                )
+            positions = data.labels.get_indexer(frame.rows.labels)
+        terms = terms_of(formula, data.column_names)
+        other = data.take(positions).model_frame(terms, read_outcome=None)
+        if other.omitted:
+            raise RStyleError(
+                f"{listing(other.incomplete_in)} has missing values in rows that were "
+                "fitted. Fit the model without those rows."
+            )
+        if len(other) != len(frame) or other.offset is not None:
+            raise RStyleError(
+                f"{formula.text} needs a value for each row of the data, and no offset."
+            )
+        return other
+
     def variables(self, formula: Any) -> Floats:
-        """The design of another formula on these rows, unscaled and transposed."""
-        other = predictors_on_rows(self.frame, formula, self.source.copy())
-        return other.collect(Block.x)[self.rows].T
+        """That design on the tested rows, unscaled and transposed."""
+        return self.frame_of(formula).collect(Block.x)[self.rows].T
 
     def scaled(self, values: Floats) -> Floats:
         weights = self.frame.outcome.weights
@@ -121,25 +142,3 @@ def regress(target: Floats, *columns: Floats) -> Solution:
 def left_by(basis: Floats, values: Floats) -> Floats:
     """The residuals of each row of `values`."""
     return values - (values @ basis.T) @ basis
-
-
-def predictors_on_rows(frame: MemoryFrame, varformula: Any, data: DataSource) -> MemoryFrame:
-    """The design of another formula, by default the fit's own, on the rows of the fit."""
-    if varformula is None:
-        return frame if frame.offset is None else replace(frame, offset=None)
-    formula, positions = as_formula(varformula), frame.rows.positions
-    data.capture(Caller(), formula.names, formula.functions)
-    if not data.labels.equals(frame.rows.data_labels):
-        if not data.labels.is_unique or not frame.rows.labels.isin(data.labels).all():
-            raise RStyleError("data= must have each row that was fitted, once, under its label.")
-        positions = data.labels.get_indexer(frame.rows.labels)
-    terms = terms_of(formula, data.column_names)
-    predictors = data.in_memory("bptest()").take(positions).model_frame(terms, read_outcome=None)
-    if predictors.omitted:
-        raise RStyleError(
-            f"{listing(predictors.incomplete_in)} has missing values in rows that were "
-            "fitted. Fit the model without those rows."
-        )
-    if len(predictors) != len(frame) or predictors.offset is not None:
-        raise RStyleError(f"{formula.text} needs a value for each row of the data, and no offset.")
-    return predictors

@@ -11,14 +11,9 @@ from rstyle.classical.htest import HTest, htest, read_alternative, sided_p
 from rstyle.core.arguments import choice, count, number, whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.core.verbs import verb_method, verb_or
+from rstyle.core.verbs import verb_method, verb_or, verb_or_other
 from rstyle.fit.working_problem import WorkingProblem
-from rstyle.inference.specification.regression import (
-    Regression,
-    left_by,
-    regress,
-    verb_or_formula,
-)
+from rstyle.inference.specification.regression import Regression, left_by, regress
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
 from rstyle.labelled.unnamed import unnamed
@@ -40,7 +35,7 @@ def _durbin_watson(residuals: Floats, lag: int = 1) -> Any:
     return np.einsum("...i,...i", steps, steps) / np.einsum("...i,...i", residuals, residuals)
 
 
-@verb_or_formula
+@verb_or_other
 def dwtest(
     fit: WorkingProblem,
     order_by: Any = None,
@@ -102,7 +97,7 @@ def _normal_tails(basis: Floats, value: float) -> tuple[float, float]:
     return ndtr(z), ndtr(-z)
 
 
-@verb_or_formula
+@verb_or_other
 def bgtest(
     fit: WorkingProblem,
     order: int = 1,

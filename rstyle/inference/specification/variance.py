@@ -11,10 +11,10 @@ from rstyle.classical.htest import HTest, htest, read_alternative, sided_p
 from rstyle.core.arguments import number
 from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
-from rstyle.core.verbs import verb, verb_method
+from rstyle.core.verbs import verb, verb_method, verb_or_other
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.formulas.formula import as_formula
-from rstyle.inference.specification.regression import Regression, regress, verb_or_formula
+from rstyle.inference.specification.regression import Regression, regress
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
 from rstyle.numerics.least_squares import TOLERANCE, solve
@@ -27,7 +27,7 @@ from rstyle.rlang.syntax.deparse import deparse
 _CHANGES = {"greater": "increases", "two.sided": "changes", "less": "decreases"}
 
 
-@verb_or_formula
+@verb_or_other
 def gqtest(
     fit: WorkingProblem,
     point: float = 0.5,

@@ -13,8 +13,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import warn
 from rstyle.design.block import Block
 from rstyle.formulas.formula import Formula
-from rstyle.inference.coefficients.tests import with_options
-from rstyle.inference.covariance.choice import covariance_for
+from rstyle.inference.covariance.choice import covariance_for, with_options
 from rstyle.inference.noted import note_lines
 from rstyle.labelled import matrix
 from rstyle.labelled.unlabelled import unlabelled

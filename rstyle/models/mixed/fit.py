@@ -17,7 +17,7 @@ from rstyle.core.verbs import shared, verb_method
 from rstyle.design.block import Block
 from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import component
-from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, Dispersed, Likelihood
+from rstyle.fit.capabilities import REML_IS_OF_ONE_DESIGN, Dispersed, Likelihood, SeveralMeans
 from rstyle.fit.linear_predictor import LinearPredictor
 from rstyle.fit.submodels import Submodels
 from rstyle.inference.coefficients.linear_hypothesis import linearHypothesis
@@ -54,7 +54,7 @@ if TYPE_CHECKING:
 SINGULAR = 1e-4
 
 
-class MixedFit(MixedMethods, LinearPredictor, Likelihood, Dispersed):
+class MixedFit(MixedMethods, LinearPredictor, Likelihood, Dispersed, SeveralMeans):
     """Its parameters are the fixed effects, and its mean is conditional on the groups' `modes`."""
 
     role = "random effects"

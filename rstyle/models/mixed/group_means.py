@@ -13,7 +13,7 @@ from rstyle.core.arrays import Floats, Ints, Mask, plus_offset
 from rstyle.core.room import require_dense_room
 from rstyle.design.block import Block
 from rstyle.families.family import Family
-from rstyle.fit.capabilities import Outcomes
+from rstyle.fit.capabilities import Outcomes, SeveralMeans
 from rstyle.fit.separation import Separation
 from rstyle.inference.means.modes import HasModes, Mode
 from rstyle.inference.simulation.resamples import OwnResamples
@@ -35,7 +35,7 @@ class Named(NamedTuple):
     levels: Ints
 
 
-class GroupMeans(HasModes, Outcomes, OwnResamples):
+class GroupMeans(HasModes, Outcomes, OwnResamples, SeveralMeans):
     """After β, its parameters are the errors of the `named` groups' modes. Its regressors have a
     column for each, and then the variance of the effects that are `averaged` over."""
 

@@ -17,7 +17,7 @@ from rstyle.design.block import Block
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
-from rstyle.fit.capabilities import Absorbing, Dispersed, Leverages, snapped
+from rstyle.fit.capabilities import Absorbing, Dispersed, Indexed, Leverages, snapped
 from rstyle.inference.coefficients.collinearity import vif
 from rstyle.inference.coefficients.confint import confint_default
 from rstyle.inference.extract import coef
@@ -34,7 +34,7 @@ from rstyle.numerics.absorption import Effects
 from rstyle.numerics.covariance import Covariance, column_squares
 
 
-class PanelFit(Leverages, Absorbing, Dispersed):
+class PanelFit(Leverages, Indexed, Absorbing, Dispersed):
     """As in R, `fitted`, `resid` and `model_matrix` are those of the transformed rows."""
 
     reported = ("response", "estimator", "nobs", "r_squared", "adj_r_squared")

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import choice, public, whole_number
+from rstyle.core.arguments import as_list, choice, public, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
-from rstyle.core.errors import RStyleError, listing, nearest_or_all, on_behalf_of, warn
+from rstyle.core.errors import RStyleError, listing, on_behalf_of, warn
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
-from rstyle.report.tables.labels import Wording, bare, inner_name, renaming
+from rstyle.report.tables.labels import Wording, bare, inner_name, renaming, require_known
 from rstyle.report.tables.markup import Markup
 from rstyle.report.tables.output import File, Names, Output
-from rstyle.report.tables.sheet import Block, Cell, Column, Row, cell_of, listed, one_line
+from rstyle.report.tables.sheet import Block, Cell, Column, Row, cell_of, one_line
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.values import Coded, Factor, Logical, Numeric, Text, Value
@@ -85,10 +85,12 @@ def summary_table(
     if not len(rows):
         raise RStyleError("summary_table() needs data with at least one row.")
     groups = _groups(rows, by, overall)
-    values = _all_columns(rows, by) if variables is None else _chosen(rows, listed(variables))
+    values = _all_columns(rows, by) if variables is None else _chosen(rows, as_list(variables))
     if not values:
         raise RStyleError("The table would be empty. Name a number or a factor in variables=.")
-    wording = _wording([*values, *listed(by)], rows.variable_labels, renaming(rename))
+    names, renamed = [*values, *as_list(by)], renaming(rename)
+    require_known("rename", renamed, [*names, *map(inner_name, names)], "the table does")
+    wording = Wording(names, rows.variable_labels, renamed)
     chosen = _statistics(statistics, list(values.values()), by is None)
 
     body: list[Row] = []
@@ -172,14 +174,6 @@ def _groups(rows: Dataset, by: Any, overall: bool) -> list[tuple[str, Ints | sli
     return groups
 
 
-def _wording(names: list[str], stored: Mapping[str, str], rename: Mapping[str, str]) -> Wording:
-    known = dict.fromkeys([*names, *map(inner_name, names)])
-    for name in rename.keys() - known:
-        hint = nearest_or_all(name, known)
-        raise RStyleError(f"rename= names '{name}', which the table does not have.{hint}")
-    return Wording(names, stored, rename)
-
-
 def _statistics(given: Any, values: Sequence[Value], is_whole: bool) -> dict[str, str | Statistic]:
     """By head: the name of a count, or a function of the numbers."""
     if given is None:
@@ -188,7 +182,7 @@ def _statistics(given: Any, values: Sequence[Value], is_whole: bool) -> dict[str
             given += ["mean", "sd"] + ["min", "max"] * is_whole
     chosen: dict[str, str | Statistic] = {}
     pairs = (
-        given.items() if isinstance(given, Mapping) else ((None, each) for each in listed(given))
+        given.items() if isinstance(given, Mapping) else ((None, each) for each in as_list(given))
     )
     for head, statistic in pairs:
         if callable(statistic):

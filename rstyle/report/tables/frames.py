@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import public, whole_number
-from rstyle.core.errors import RStyleError, nearest_or_all, type_name
+from rstyle.core.errors import RStyleError, type_name
 from rstyle.labelled import AnovaTable, Table
-from rstyle.report.tables.labels import renaming
+from rstyle.report.tables.labels import renaming, require_known
 from rstyle.report.tables.markup import Markup
 from rstyle.report.tables.models import tidy_frame
 from rstyle.report.tables.output import File, Names, Output
@@ -74,7 +74,7 @@ def format_table(
             + " For data, use its .to_csv()." * bool(frame.size)
         )
     places = digits if isinstance(digits, Mapping) else dict.fromkeys(frame.columns, digits)
-    _require_among("digits", places, list(frame.columns))
+    require_known("digits", places, list(frame.columns), "the table does")
     index, columns, cells = frame.index, [], []
     if isinstance(x, AnovaTable) or _has_row_labels(frame):
         for k, name in enumerate(index.names):
@@ -89,7 +89,8 @@ def format_table(
 
     texts = [own for own, column in zip(cells, columns, strict=True) if column.is_text]
     known = [text for head, span, _ in columns for text in (head, span) if text]
-    _require_among("rename", renamed, known + [cell.text for own in texts for cell in own])
+    known += [cell.text for own in texts for cell in own]
+    require_known("rename", renamed, known, "the table does")
     for own in texts:
         own[:] = [Cell(renamed.get(cell.text, cell.text)) for cell in own]
     heads = _HEADS | renamed
@@ -121,12 +122,6 @@ def _has_row_labels(frame: pd.DataFrame) -> bool:
         return True
     counts = index[0] in (0, 1) and (np.diff(index) == 1).all()
     return not counts and all(dtype.kind in "iuf" for dtype in frame.dtypes)
-
-
-def _require_among(argument: str, given: Mapping[Any, Any], known: list[Any]) -> None:
-    for name in given.keys() - known:
-        hint = nearest_or_all(str(name), dict.fromkeys(known))
-        raise RStyleError(f"{argument}= names '{name}', which the table does not have.{hint}")
 
 
 def _text_cell(value: Any) -> Cell:

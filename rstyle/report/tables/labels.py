@@ -3,10 +3,10 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.design.design import Design
 from rstyle.design.layout import Layout
 from rstyle.fit.base import Fit
@@ -46,8 +46,7 @@ class Coefficient(NamedTuple):
 
 
 def coefficients_of(fit: Fit) -> list[Coefficient]:
-    """A parameter named as a prefix and a column, as `zero_age` is, belongs to that part. So does
-    a later one with that prefix, such as `zero_Log(theta)`."""
+    """A parameter named as a prefix and a column, as `zero_age` is, belongs to that part."""
     design = fit.frame.design
     own = list(_columns(design, fit.layout))
     known = {
@@ -64,10 +63,9 @@ def coefficients_of(fit: Fit) -> list[Coefficient]:
             continue
         cuts = re.finditer(": ?|_", name) if has_parts else ()
         parted = (
-            Coefficient(name, known.get(rest, (Piece(rest),)), part)
+            Coefficient(name, known[rest], name[: cut.start()])
             for cut in cuts
-            for part, rest in [(name[: cut.start()], name[cut.end() :])]
-            if rest in known or (cut[0] == "_" and any(each.part == part for each in found))
+            if (rest := name[cut.end() :]) in known
         )
         column = known.get(name) or known.get(name.removeprefix("fit_"))  # fixest's instrumented
         found.append(
@@ -122,6 +120,15 @@ def as_fits_have_them(rows: Iterable[Coefficient], fitted: list[Coefficient]) ->
 def bare(variable: str) -> str:
     """`cyl`, of `factor(cyl)`."""
     return (found[1] if (found := _AS_FACTOR.fullmatch(variable)) else variable).strip("`")
+
+
+def require_known(
+    argument: str, given: Iterable[Any], known: Collection[Any], lacking: str = "these fits do"
+) -> None:
+    for name in given:
+        if name not in known:
+            hint = nearest_or_all(str(name), dict.fromkeys(known), most=25)
+            raise RStyleError(f"{argument}= names '{name}', which {lacking} not have.{hint}")
 
 
 def renaming(rename: Any) -> dict[str, str]:

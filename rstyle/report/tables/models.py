@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rstyle.core.arguments import as_list
 from rstyle.core.errors import RStyleError, listing, type_name
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import absorbed_by
@@ -120,6 +121,21 @@ class Tidied:
 
     def statistics(self, wanted: set[str] | None) -> dict[str, Any]:
         return self.description
+
+
+def by_name(verb: str, fits: Any = (), *more: Any) -> dict[Any, Any]:
+    """From one model or several, a list of them or a dict. Those without a name are numbered."""
+    if isinstance(fits, Mapping) and not more:
+        named = dict(fits)
+    else:
+        is_one = hasattr(type(fits), "tidy") or hasattr(type(fits), "columns")
+        given = [fits] if is_one or isinstance(fits, pd.Series | Mapping) else as_list(fits)
+        if isinstance(fits, pd.Series) and fits.dtype == object:  # as from `groupby().apply()`
+            given = list(fits)
+        named = {f"({i})": fit for i, fit in enumerate([*given, *more], 1)}
+    if not named:
+        raise RStyleError(f"{verb}() needs a fit, or a list or a dict of fits.")
+    return named
 
 
 def tidy_frame(given: Any, level: float | None = None) -> tuple[pd.DataFrame | None, bool]:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from rstyle.core.arguments import choice
+from rstyle.core.arguments import as_list, choice
 from rstyle.core.errors import RStyleError, listing
 from rstyle.report.tables.latex import as_latex
 from rstyle.report.tables.markup import Markup, as_html, as_markdown, as_text
 from rstyle.report.tables.office import as_excel, as_word
-from rstyle.report.tables.sheet import Block, Column, Sheet, listed, one_line
+from rstyle.report.tables.sheet import Block, Column, Sheet, one_line
 
 File: TypeAlias = str | os.PathLike[str] | None
 Names: TypeAlias = str | Iterable[str] | None
@@ -45,7 +45,7 @@ class Output:
                 "It may have letters, digits and _ : . / -"
             )
         self.title, self.label = "" if title is None else one_line(title), str(label or "")
-        self.notes = list(map(one_line, listed(notes)))
+        self.notes = list(map(one_line, as_list(notes)))
 
     def of(
         self, columns: Sequence[Column], blocks: Iterable[Block], notes: Sequence[str] = ()

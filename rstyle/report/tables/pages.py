@@ -166,7 +166,7 @@ def entries(block: Block) -> list[list[Row]]:
     return found
 
 
-def line_count(text: str, width: float) -> int:
+def _line_count(text: str, width: float) -> int:
     """TeX breaks raw LaTeX where it will, so that gets a line to spare."""
     count = len(wrapped(text, width))
     return count + (count > 1 and isinstance(text, RawLatex))
@@ -178,7 +178,7 @@ def _down(page: Page) -> Iterator[Page]:
 
     def lines_in(row: Row, start: int = 0) -> int:
         cells = itertools.islice(zip(row, widths, strict=True), start, None)
-        return max((line_count(c.text, w) for c, w in cells if not c.is_number), default=1)
+        return max((_line_count(c.text, w) for c, w in cells if not c.is_number), default=1)
 
     def height(entry: Sequence[Row]) -> int:
         if isinstance(entry[0][0].text, RawLatex):
@@ -186,17 +186,17 @@ def _down(page: Page) -> Iterator[Page]:
         return max(lines_in(entry[0]), sum(lines_in(row, 1) for row in entry))
 
     fixed = 2.5 + lines_in([Cell(column.head) for column in sheet.columns])
-    fixed += max((line_count(text, page.width_of(run)) for text, run in sheet.spans), default=0)
-    fixed += sum(line_count(note, paper.width) for note in sheet.notes)
+    fixed += max((_line_count(text, page.width_of(run)) for text, run in sheet.spans), default=0)
+    fixed += sum(_line_count(note, paper.width) for note in sheet.notes)
     # A caption is in the type of the text, whose line holds some 33 ems.
-    caption = line_count(f"Table 1: {sheet.title} (continued)", 32) + 1 if sheet.title else 1
+    caption = _line_count(f"Table 1: {sheet.title} (continued)", 32) + 1 if sheet.title else 1
     room = max(5, paper.lines - fixed - caption * paper.width / 30)
 
     pages: list[list[Block]] = [[]]
     used = 0.0
     for block in sheet.blocks:
         rows: list[Row] | None = None
-        opening = 0.3 + (line_count(block.heading, paper.width - 2) if block.heading else 0)
+        opening = 0.3 + (_line_count(block.heading, paper.width - 2) if block.heading else 0)
         for entry in entries(block):
             if pages[-1] and used + height(entry) + opening * (rows is None) > room:
                 pages.append([])

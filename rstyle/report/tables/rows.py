@@ -1,10 +1,10 @@
 """Which coefficients a regression table shows, under what labels, and which it only says Yes to."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from rstyle.core.arguments import flag
-from rstyle.core.errors import RStyleError, nearest_or_all
+from rstyle.core.arguments import as_list, flag
+from rstyle.core.errors import RStyleError
 from rstyle.report.tables.labels import (
     INTERCEPT,
     Coefficient,
@@ -14,20 +14,14 @@ from rstyle.report.tables.labels import (
     bare,
     inner_name,
     renaming,
+    require_known,
 )
 from rstyle.report.tables.latex import joined
 from rstyle.report.tables.models import Fitted, Tidied
-from rstyle.report.tables.sheet import Cell, Row, listed, one_line
+from rstyle.report.tables.sheet import Cell, Row, one_line
 
 Model = Fitted | Tidied
 Place = tuple[str, str]  # the heading of a panel, and the label of a row
-
-
-def require_known(argument: str, given: Iterable[Any], known: Collection[Any]) -> None:
-    for name in given:
-        if name not in known:
-            hint = nearest_or_all(str(name), known, most=25)
-            raise RStyleError(f"{argument}= names '{name}', which these fits do not have.{hint}")
 
 
 class Rows:
@@ -57,7 +51,7 @@ class Rows:
         variables = {v for each in self.coefficients.values() for v in each.term}
         variables |= {v for own in self.absorbed for term in own for v in term}
         for model in models:
-            variables |= {*listed(model.description.get("response"))}
+            variables |= {*as_list(model.description.get("response"))}
             variables |= {*model.description.get("groups", ())}
         self.renamed, by_variable = self._read(renaming(rename), variables)
         stored = (
@@ -88,7 +82,7 @@ class Rows:
 
     def keys_in(self, argument: str, given: Any) -> list[Key]:
         found = []
-        for name in listed(given):
+        for name in as_list(given):
             key = self.names.get(str(name)) or frozenset(str(name).split(":"))
             if key not in self.members:
                 require_known(argument, [name], self.names)
@@ -162,7 +156,7 @@ class Rows:
             return
         seen: set[str] = set()
         for model, own in zip(self.models, self.own, strict=True):
-            responses = map(inner_name, listed(model.description.get("response")))
+            responses = map(inner_name, as_list(model.description.get("response")))
             slopes = [each for each in own if each.term != (INTERCEPT,)] or own
             names = {*responses, *model.data_columns}
             names |= {inner_name(variable) for each in slopes for variable in each.term}

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -88,13 +88,6 @@ def one_line(text: object) -> str:
     if isinstance(text, RawLatex):
         return text
     return _BLANKS.sub(" ", str(text)).strip()
-
-
-def listed(given: Any) -> list[Any]:
-    """An argument that takes one thing, several or none."""
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def number_text(x: Any, digits: int) -> str:

@@ -5,17 +5,23 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
-from rstyle.core.arguments import confidence_level, flag, positions_among, public, whole_number
+from rstyle.core.arguments import (
+    as_list,
+    confidence_level,
+    flag,
+    positions_among,
+    public,
+    whole_number,
+)
 from rstyle.core.errors import RStyleError
 from rstyle.fit.base import Fit
 from rstyle.labelled.tidy import TidyColumns, exponentiated, wanted_level
+from rstyle.report.tables.labels import require_known
 from rstyle.report.tables.markup import Markup
-from rstyle.report.tables.models import Estimates, Fitted, Tidied
+from rstyle.report.tables.models import Estimates, Fitted, Tidied, by_name
 from rstyle.report.tables.output import File, Names, Output
-from rstyle.report.tables.rows import Model, Place, Rows, require_known
-from rstyle.report.tables.sheet import Block, Cell, Column, Row, listed, number_text, one_line
+from rstyle.report.tables.rows import Model, Place, Rows
+from rstyle.report.tables.sheet import Block, Cell, Column, Row, number_text, one_line
 from rstyle.report.tables.statistics import statistic_rows, with_added
 
 Cells = dict[tuple[Place, int], tuple[Cell, Cell]]
@@ -85,7 +91,7 @@ def regression_table(
     output = Output(format, file, title, label, notes)
     digits, cutoffs = whole_number("digits", digits, 0, 15), _cutoffs(stars)
     level = wanted_level(conf_int, conf_level)
-    named = _named(fits, more)
+    named = by_name("regression_table", fits, *more)
     names, models = list(named), _models(named, vcov, level)
     ratios = [
         flag("exponentiate", x or False) for x in _one_each("exponentiate", exponentiate, names)
@@ -114,20 +120,6 @@ def regression_table(
         [*panels, *map(Block, below)],
         _notes(heads, models, found, ratios, level, cutoffs),
     )
-
-
-def _named(fits: Any, more: Sequence[Any]) -> dict[Any, Any]:
-    if isinstance(fits, Mapping) and not more:
-        named = dict(fits)
-    else:
-        is_one = hasattr(type(fits), "tidy") or hasattr(type(fits), "columns")
-        given = [fits] if is_one or isinstance(fits, pd.Series | Mapping) else listed(fits)
-        if isinstance(fits, pd.Series) and fits.dtype == object:  # as from `groupby().apply()`
-            given = list(fits)
-        named = {f"({i})": fit for i, fit in enumerate([*given, *more], 1)}
-    if not named:
-        raise RStyleError("regression_table() needs a fit, or a list or a dict of fits.")
-    return named
 
 
 def _models(named: Mapping[Any, Any], vcov: Any, level: float | None) -> list[Model]:
@@ -163,7 +155,7 @@ def _one_each(argument: str, given: Any, names: list[Any]) -> list[Any]:
 def _cutoffs(stars: Any) -> list[float]:
     if isinstance(stars, bool):
         return [0.05, 0.01, 0.001] if stars else []
-    return sorted({confidence_level(p, "stars") for p in listed(stars)}, reverse=True)
+    return sorted({confidence_level(p, "stars") for p in as_list(stars)}, reverse=True)
 
 
 def _spans(spans: Any, names: list[Any]) -> list[str]:
@@ -171,8 +163,8 @@ def _spans(spans: Any, names: list[Any]) -> list[str]:
         raise RStyleError('spans= must be a dict, such as {"OLS": [1, 2], "Logit": 3}.')
     above = [""] * len(names)
     for text, given in (spans or {}).items():
-        require_known("spans", [each for each in listed(given) if isinstance(each, str)], names)
-        numbers = [names.index(each) + 1 if each in names else each for each in listed(given)]
+        require_known("spans", [each for each in as_list(given) if isinstance(each, str)], names)
+        numbers = [names.index(each) + 1 if each in names else each for each in as_list(given)]
         run = sorted(positions_among("spans", numbers, names))
         if not run or run != [*range(run[0], run[-1] + 1)] or any(above[j] for j in run):
             raise RStyleError(

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rstyle.core.arguments import as_list
 from rstyle.core.errors import RStyleError
-from rstyle.report.tables.labels import Wording
+from rstyle.report.tables.labels import Wording, require_known
 from rstyle.report.tables.latex import joined
 from rstyle.report.tables.models import Estimates
-from rstyle.report.tables.rows import Model, require_known
-from rstyle.report.tables.sheet import Cell, Row, cell_of, listed, one_line
+from rstyle.report.tables.rows import Model
+from rstyle.report.tables.sheet import Cell, Row, cell_of, one_line
 
 _COMPONENTS = "variance_components"
 # In the order of the rows. Any other key follows these, under its own name.
@@ -59,7 +60,7 @@ def statistic_rows(
         usual = dict.fromkeys([*(name for model in models for name in model.reported), "clusters"])
         names = [name for name in _LABELS | usual if name in usual]
     else:
-        names = list(map(str, listed(wanted)))
+        names = list(map(str, as_list(wanted)))
     needed = set(names) if _LABELS.keys() >= {*names} else None  # a hint may have to list all
     figures = [
         model.statistics(needed) | {"clusters": estimates.clusters}
@@ -99,7 +100,7 @@ def with_added(
         if isinstance(given, Mapping):
             require_known("add_rows", given, names)
             values = [given.get(name) for name in names]
-        elif len(values := listed(given)) != len(names):
+        elif len(values := as_list(given)) != len(names):
             raise RStyleError(
                 f"add_rows= gives '{label}' {len(values)} values for {len(names)} columns. "
                 "Give one for each, with None for a blank, or a dict by column."
