@@ -290,11 +290,12 @@ if TYPE_CHECKING:
     )
     from rstyle.rlang.library.distributions import df as df
     from rstyle.rlang.library.distributions import dt as dt
+    from rstyle.rlang.library.extremes import which_max, which_min
     from rstyle.rlang.library.factors import factor, relevel
     from rstyle.rlang.library.frames import data_frame, names
     from rstyle.rlang.library.jittering import jitter
     from rstyle.rlang.library.random import mvrnorm, sample, sample_int, set_seed
-    from rstyle.rlang.library.sequences import seq, which_max, which_min
+    from rstyle.rlang.library.sequences import seq
     from rstyle.rlang.library.smoothing import lowess
     from rstyle.rlang.library.splines import bs, ns
     from rstyle.rlang.library.studentized_range import ptukey, qtukey

@@ -20,7 +20,7 @@ from rstyle.graphics.variables import is_formula, read_variables
 from rstyle.labelled.cells import labels
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.counts import Counts, CrossCounts
-from rstyle.numerics.summaries import bin_counts
+from rstyle.numerics.plot_statistics import bin_counts
 from rstyle.rlang.arguments import as_numbers
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.tables import as_pandas

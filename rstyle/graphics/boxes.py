@@ -16,7 +16,7 @@ from rstyle.graphics.colours import colours
 from rstyle.graphics.look import FRAME, finish, name_ticks, positions, read_look
 from rstyle.graphics.marks import draw, line_styles
 from rstyle.graphics.variables import Variable, columns_of, is_formula, is_table, read_variables
-from rstyle.numerics.summaries import box_statistics
+from rstyle.numerics.plot_statistics import box_statistics
 from rstyle.rlang.arguments import paired
 from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.levels import as_factor

@@ -21,7 +21,7 @@ from rstyle.graphics.variables import Variable
 from rstyle.labelled.components import Components
 from rstyle.labelled.unnamed import Unnamed, unnamed
 from rstyle.numerics.descriptive import quantiles
-from rstyle.numerics.summaries import bin_counts, plotting_positions, round_breaks
+from rstyle.numerics.plot_statistics import bin_counts, plotting_positions, round_breaks
 from rstyle.rlang.arguments import name_of, paired
 from rstyle.rlang.conversion import is_scalar, to_array, to_value
 

@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.errors import RStyleError, warn
-from rstyle.io.integers import EXACT_UP_TO, integer_column
+from rstyle.io.integers import integer_column
 from rstyle.io.sources import refusing
 from rstyle.printing.collation import collation_key
+from rstyle.rlang.values import LONG
 
 CLASSES = ("character", "factor", "numeric", "integer", "logical", "Date", "POSIXct", "NULL")
 _MOST_CATEGORIES = 100  # a column with more values is taken for free text
@@ -84,7 +85,7 @@ class Notation:
     @functools.cached_property
     def _codes(self) -> set[float]:
         values = map(self._value, filter(self.is_number, self.missing))
-        return {value for value in values if abs(value) < EXACT_UP_TO}
+        return {value for value in values if abs(value) < LONG}
 
     def _value(self, text: str) -> float:
         return float(_plain(text).translate(self._to_python))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-EXACT_UP_TO = 2**53  # every integer up to here is a double
+from rstyle.rlang.values import LONG
 
 
 def integer_column(values: Sequence[int | None]) -> Any:
@@ -16,7 +16,7 @@ def integer_column(values: Sequence[int | None]) -> Any:
     is_signed = low >= -(2**63) and high < 2**63
     if is_signed and len(present) == len(values):
         return np.array(values, dtype=np.int64)
-    if max(-low, high) <= EXACT_UP_TO:
+    if max(-low, high) <= LONG:
         return np.array(values, dtype=float)
     if not is_signed and (low < 0 or high >= 2**64):
         return None
@@ -26,6 +26,6 @@ def integer_column(values: Sequence[int | None]) -> Any:
 
 def may_be_rounded(values: Any) -> bool:
     """Whether these numbers could be integers that became doubles, and lost digits by it."""
-    if values.dtype.kind != "f" or np.fmax.reduce(np.abs(values), initial=0) < EXACT_UP_TO:
+    if values.dtype.kind != "f" or np.fmax.reduce(np.abs(values), initial=0) < LONG:
         return False
     return np.array_equal(values, np.trunc(values), equal_nan=True)

@@ -23,8 +23,8 @@ def kernel(function: F) -> F:
         import numba
     except ImportError:
         raise RStyleError(
-            "The exhaustive subset search, glmnet, rq, smooth_spline and some random draws need "
-            "numba, which can't be imported here. Install it with `pip install numba`; "
+            "Mixed models, the exhaustive subset search, glmnet, rq, smooth_spline and some random "
+            "draws need numba, which can't be imported here. Install it with `pip install numba`; "
             'regsubsets(method="forward") runs without it.'
         ) from None
     options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}

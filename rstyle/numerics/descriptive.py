@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import ndtri
 
 from rstyle.core.arrays import Floats, Ints
 
@@ -100,3 +101,9 @@ def trimmed_mean(x: Floats, trim: float) -> float:
     if 0 < n - 2 * cut <= 2:
         return mean(np.array(_neighbours(x, [(n + 1) / 2])[0][: n - 2 * cut]))
     return mean(np.sort(x)[cut : n - cut] if cut > 0 else x)
+
+
+def normal_scale_quantiles(replicates: Floats, shares: Floats) -> Floats:
+    """Quantiles, interpolated on the normal scale as R's `boot.ci` does."""
+    scores = ndtri(np.arange(1, len(replicates) + 1) / (len(replicates) + 1))
+    return np.interp(ndtri(shares), scores, np.sort(replicates))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from rstyle.core.arrays import Floats
+from rstyle.numerics.row_derivatives import decayed
 
 FAR = 1e150  # stands for infinity, whose differences would be NaN
 
@@ -45,17 +46,13 @@ class Latent(ABC):
 
 class Logistic(Latent):
     def log_cdf(self, z: Floats) -> Floats:
-        return np.minimum(z, 0) - np.log1p(_decay(z))
+        return np.minimum(z, 0) - np.log1p(decayed(abs(z)))
 
     def log_density(self, z: Floats) -> tuple[Floats, Floats]:
-        return -abs(z) - 2 * np.log1p(_decay(z)), np.tanh(z / -2)
+        return -abs(z) - 2 * np.log1p(decayed(abs(z))), np.tanh(z / -2)
 
     def quantile(self, p: Floats) -> Floats:
         return special.logit(p)
-
-
-def _decay(z: Floats) -> Floats:
-    return np.exp(-np.minimum(abs(z), 700))  # underflow is slow
 
 
 class Normal(Latent):

@@ -1,4 +1,4 @@
-"""Weighted means and cross-products: all that a Gaussian elastic net needs of its rows."""
+"""Weighted means and cross-products, which merge over blocks, folds and partitions of rows."""
 
 import functools
 import operator

@@ -44,8 +44,8 @@ class RowDerivatives:
     def mixed_with(self, other: "RowDerivatives", rows: Mask) -> "RowDerivatives":
         """From log(p) and log(q), log(p + q) in these rows, and log(p) in the rest."""
         theirs = np.where(rows, other.value, self.value - 1000)
-        value = np.maximum(self.value, theirs) + np.log1p(_decayed(abs(self.value - theirs)))
-        share, rest = _decayed(value - self.value), _decayed(value - theirs) * rows
+        value = np.maximum(self.value, theirs) + np.log1p(decayed(abs(self.value - theirs)))
+        share, rest = decayed(value - self.value), decayed(value - theirs) * rows
         mean = self * share + other * rest
         gaps = _added(self.first, _scaled(other.first, -1.0))
         return RowDerivatives(
@@ -53,8 +53,9 @@ class RowDerivatives:
         )
 
 
-def _decayed(x: Floats) -> Floats:
-    return np.exp(-np.minimum(x, 600))  # underflow is slow
+def decayed(x: Floats) -> Floats:
+    """exp(-x), stopped short of underflow, which is slow."""
+    return np.exp(-np.minimum(x, 600))
 
 
 def _added(one: dict[Any, Floats], other: dict[Any, Floats]) -> dict[Any, Floats]:

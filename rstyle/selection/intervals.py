@@ -18,7 +18,7 @@ from rstyle.core.verbs import verb_method
 from rstyle.labelled import matrix
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
-from rstyle.numerics.summaries import order_statistics
+from rstyle.numerics.descriptive import normal_scale_quantiles
 from rstyle.printing import numbers
 from rstyle.rlang.arguments import as_numbers
 from rstyle.selection.bootstrap import written_call
@@ -209,7 +209,7 @@ def _quantiles(kind: str, values: Floats, shares: Floats) -> tuple[Floats, Float
     ranks = (len(values) + 1) * shares
     if ranks.min() <= 1 or ranks.max() >= len(values):
         warn(f"The {kind} interval ends at an extreme replicate: {len(values)} are too few for it.")
-    return ranks.round(2), order_statistics(values, shares)
+    return ranks.round(2), normal_scale_quantiles(values, shares)
 
 
 def _table(levels: Floats, ranks: Floats, ends: Floats, hinv: Any) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from rstyle.graphics.distribution import hist, qqnorm
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.tidy import TidyColumns, plain, wald_bounds, wanted_level
-from rstyle.numerics.summaries import order_statistics
+from rstyle.numerics.descriptive import normal_scale_quantiles
 from rstyle.printing.matrices import numeric_matrix
 from rstyle.rlang.syntax.deparse import deparse_lines
 from rstyle.rlang.syntax.tree import Node
@@ -121,4 +121,4 @@ def _percentile_interval(replicates: Floats, level: float) -> Floats:
         return np.full(2, np.nan)
     if (count + 1) * tail <= 1:
         warn(f"{count} resamples are too few for this level: the interval is their whole range.")
-    return order_statistics(replicates, np.array([tail, 1 - tail]))
+    return normal_scale_quantiles(replicates, np.array([tail, 1 - tail]))

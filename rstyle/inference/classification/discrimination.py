@@ -22,7 +22,7 @@ from rstyle.formulas.terms import terms_of
 from rstyle.inference.classification.classes import is_second, scored_by, two_levels
 from rstyle.inference.classification.results import AreaInterval, Roc, Scored
 from rstyle.labelled.constructors import is_count, is_made_up
-from rstyle.numerics.ranking import area, area_variance, placements
+from rstyle.numerics.roc import area, area_variance, placements
 from rstyle.numerics.significance import two_sided_p
 from rstyle.rlang.arguments import name_of, numbers_in, paired
 from rstyle.rlang.conversion import label_of

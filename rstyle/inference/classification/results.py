@@ -13,7 +13,7 @@ from rstyle.inference.classification.plots import draw_curves
 from rstyle.labelled import Vector, numbered, vector
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
-from rstyle.numerics.ranking import curve
+from rstyle.numerics.roc import curve
 from rstyle.printing.models import model_digits
 from rstyle.printing.numbers import as_character, signif
 from rstyle.rlang.arguments import name_of

@@ -27,7 +27,7 @@ from rstyle.graphics.look import POINT, TITLES, Look, finish, read_look
 from rstyle.inference.influence.outliers import outlier_measures
 from rstyle.labelled.constructors import is_made_up, numbered, vector
 from rstyle.labelled.unnamed import unnamed
-from rstyle.numerics.summaries import plotting_positions
+from rstyle.numerics.plot_statistics import plotting_positions
 from rstyle.rlang.arguments import name_of, paired
 from rstyle.rlang.library import distributions
 

@@ -18,7 +18,7 @@ from rstyle.graphics.colours import GREY
 from rstyle.graphics.distribution import expected_quantiles, quartile_line
 from rstyle.graphics.look import name_ticks, number_ticks
 from rstyle.inference.influence.deletion import Deletion, by_block
-from rstyle.numerics.summaries import round_breaks
+from rstyle.numerics.plot_statistics import round_breaks
 from rstyle.rlang.values import Factor
 
 _DOTTED: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 0.9, "zorder": 1}

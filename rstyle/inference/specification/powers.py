@@ -7,7 +7,7 @@ import numpy as np
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.inference.specification.regression import Regression, left_by
-from rstyle.rlang.library.maths import require_positive
+from rstyle.rlang.library.transforms import require_positive
 
 _CELLS_AT_ONCE = 200_000
 _NUDGE = 1e-4

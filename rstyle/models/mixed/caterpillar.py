@@ -13,8 +13,8 @@ from rstyle.graphics.canvas import drawn_on, panels
 from rstyle.graphics.colours import DISTINCT, colours
 from rstyle.graphics.estimates import mark_no_effect
 from rstyle.graphics.look import TITLES, finish, name_ticks, read_look
+from rstyle.numerics.plot_statistics import plotting_positions
 from rstyle.numerics.significance import critical_value
-from rstyle.numerics.summaries import plotting_positions
 
 if TYPE_CHECKING:
     from rstyle.models.mixed.effects import RandomEffects

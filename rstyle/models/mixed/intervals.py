@@ -18,8 +18,8 @@ from rstyle.inference.simulation.responses import seeded
 from rstyle.models.mixed.profiles import Profile
 from rstyle.models.mixed.responses import parametric_refits
 from rstyle.models.mixed.variances import parameters
+from rstyle.numerics.descriptive import normal_scale_quantiles
 from rstyle.numerics.significance import critical_value
-from rstyle.numerics.summaries import order_statistics
 
 if TYPE_CHECKING:
     from rstyle.models.mixed.fit import MixedFit
@@ -124,6 +124,6 @@ def boot_bounds(fit: "MixedFit", level: float, nsim: int = 500, kind: str = "per
             margin = critical_value(level, math.inf) * own.std(ddof=1)
             bounds[j] = 2 * estimate - own.mean() + margin * np.array([-1, 1])
         else:
-            ends = order_statistics(own, tails)
+            ends = normal_scale_quantiles(own, tails)
             bounds[j] = ends if kind == "perc" else 2 * estimate - ends[::-1]
     return bounds

@@ -16,6 +16,7 @@ from scipy.linalg import lapack
 from rstyle.core.arrays import Floats, Mask, pieces_of
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.models.nonlinear.curve import Curve, CurveOnRows
+from rstyle.numerics.least_squares import column_norms
 from rstyle.numerics.triangle import combine, of_columns, reduce_rows
 
 _EPSILON = float(np.finfo(float).eps)
@@ -80,13 +81,9 @@ class SumOfSquares:
         return Point(parameters, triangle, float(triangle[:, -1].dot(triangle[:, -1])))
 
 
-def _lengths(columns: Floats) -> Floats:
-    return np.hypot.reduce(columns, axis=0)
-
-
 def undetermined(gradient: Floats) -> Mask:
     """The parameters that can move, alone or together, and leave the mean as it is."""
-    lengths = _lengths(gradient)
+    lengths = column_norms(gradient)
     _, values, directions, _ = lapack.dgesvd(gradient / np.where(lengths > 0, lengths, 1))
     return (np.abs(directions[values < _SINGULAR]) > 1e-3).any(axis=0)
 
@@ -142,7 +139,7 @@ class Solver:
         if math.isinf(point.rss):
             return point
         parameters, gradient = point.parameters.copy(), point.triangle[:, :-1][:, self._linear]
-        lengths = np.maximum(_lengths(gradient), 1e-300)
+        lengths = np.maximum(column_norms(gradient), 1e-300)
         step = np.linalg.lstsq(gradient / lengths, point.triangle[:, -1], rcond=None)[0]
         parameters[self._linear] += step / lengths
         solved = self.squares.at(parameters.clip(self.lower, self.upper))
@@ -164,7 +161,7 @@ class Solver:
         scales, radius, failure = np.zeros(size), None, None
         free, triangle = self._free(point)
         for iteration in range(control.maxiter + 1):
-            lengths = _lengths(point.triangle[:, :-1])
+            lengths = column_norms(point.triangle[:, :-1])
             # Rounding in the response and in the parameters moves the residuals by about this.
             rounding = _EPSILON * (self.squares.size + lengths.dot(np.abs(point.parameters)))
             removable, rest = _removable(triangle), math.sqrt(triangle[-1, -1] ** 2 + floor)

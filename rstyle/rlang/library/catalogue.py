@@ -6,8 +6,10 @@ from rstyle.rlang.library import (
     coercion,
     contrast_matrices,
     correlation,
+    crossing,
     dates,
     distributions,
+    extremes,
     factors,
     jittering,
     maths,
@@ -17,6 +19,7 @@ from rstyle.rlang.library import (
     splines,
     summaries,
     text,
+    transforms,
     vectors,
 )
 from rstyle.rlang.library.callers import is_elementwise, numpy_function
@@ -28,8 +31,9 @@ _ACROSS_ROWS = {":", "%in%", "%*%"}
 BUILTINS: dict[str, Builtin] = {
     name: builtin
     for module in (
-        *(bases, binning, coercion, contrast_matrices, correlation, dates, distributions, factors),
-        *(jittering, maths, operators, random, sequences, splines, summaries, text, vectors),
+        *(bases, binning, coercion, contrast_matrices, correlation, crossing, dates, distributions),
+        *(extremes, factors, jittering, maths, operators, random, sequences, splines, summaries),
+        *(text, transforms, vectors),
     )
     for name, builtin in module.builtin.items()
 }

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,11 @@ from rstyle.rlang.digits import respelt
 from rstyle.rlang.levels import as_coded, as_factor, codes_among, with_levels
 from rstyle.rlang.library.exporting import exported
 from rstyle.rlang.library.reductions import FROM_LEVELS
-from rstyle.rlang.library.registry import Registry, RowWise, require_one_length
+from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.values import Coded, Columns, Factor, Text, Value, number
 
 builtin = Registry()
 
-_MOST_EMPTY_CELLS = 1_000_000
 _NA: Any = math.nan
 
 
@@ -39,8 +38,19 @@ def _fixing_levels(factor: Factor, x: Value) -> RowWise:
     return RowWise(functools.partial(_recode, factor.levels, like, True), [x], factor)
 
 
-def _keeping_levels(x: Value) -> Factor:
+def keeping_levels(x: Value) -> Factor:
+    """R's `as.factor`, which keeps a factor's unused levels."""
     return x if isinstance(x, Factor) else as_factor(x)
+
+
+def _occurring(x: Value) -> Factor:
+    """R's `factor`, which drops them, and the factor's own contrasts without a warning."""
+    return as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
+
+
+def _require_distinct(levels: Sequence[str | None]) -> None:
+    if len(set(levels)) < len(levels):
+        raise RStyleError("levels= names a level twice.")
 
 
 @exported()
@@ -65,15 +75,14 @@ def factor(
     if exclude is not _NA:
         return _excluding(x, levels, labels, exclude, is_ordered)
     if levels is None:
-        found = as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
-        known = written = found.levels
+        found = _occurring(x)
+        known = found.levels
         if labels is None:
             return _fixing_levels(Factor(found.values, known, is_ordered), x)
     else:
-        known = written = tuple(strings(levels))
-        if len(set(known)) < len(known):
-            raise RStyleError("levels= names a level twice.")
-    named = level_names(written, labels)
+        known = tuple(strings(levels))
+        _require_distinct(known)
+    named = level_names(known, labels)
     like = Factor(named.values, named.levels, is_ordered)
     return RowWise(functools.partial(_recode, known, like, levels is None), [x])
 
@@ -84,15 +93,14 @@ def _excluding(
     """None stands for the level of the missing values."""
     every: list[str | None]
     if levels is None:
-        found = as_factor(replace(x, contrasts=None) if isinstance(x, Factor) else x)
+        found = _occurring(x)
         every = [*found.levels, *[None] * bool(x.missing().any())]
     else:
         every = _labels_or_none(levels)
     known = tuple(level for level in every if level is not None)
     excluded = () if exclude is None else set(_labels_or_none(respelt(as_coded(exclude), known)))
     kept = [level for level in every if level not in excluded]
-    if len(set(every)) < len(every):
-        raise RStyleError("levels= names a level twice.")
+    _require_distinct(every)
     if labels is None and {None, "NA"} <= set(kept):
         raise RStyleError("it has a level called 'NA' already. Rename that level.")
     named = level_names(tuple(MISSING_LEVEL if level is None else level for level in kept), labels)
@@ -137,7 +145,7 @@ def _ordered(
 
 @builtin("as.factor", reduction=FROM_LEVELS, keeps="columns")
 def _as_factor(x: Value) -> RowWise:
-    return _fixing_levels(_keeping_levels(x), x)
+    return _fixing_levels(keeping_levels(x), x)
 
 
 @builtin("droplevels", reduction=FROM_LEVELS)
@@ -158,7 +166,7 @@ def relevel(x: Value, ref: Value) -> RowWise:
             "it works on an unordered factor. Write relevel(factor(x, ordered = FALSE), "
             'ref = "level"), in quotes even for a number, which alone is a position.'
         )
-    old = replace(_keeping_levels(x), contrasts=None)
+    old = replace(keeping_levels(x), contrasts=None)
     if isinstance(ref, Coded):
         ref = respelt(ref, old.levels)
         if len(ref) != 1 or not set(strings(ref)) & set(old.levels):
@@ -175,7 +183,7 @@ def relevel(x: Value, ref: Value) -> RowWise:
 @builtin("reorder")
 def _reorder(x: Value, X: Value, *, decreasing: bool = False) -> RowWise:
     """The levels in the order of their means of `X`."""
-    old = _keeping_levels(x)
+    old = keeping_levels(x)
     means = group_means(X, old.values, len(old.levels)) * (-1 if decreasing else 1)
     return _fixing_levels(with_levels(old, np.argsort(means, kind="stable").tolist()), x)
 
@@ -193,7 +201,7 @@ def _missing_as_level(like: Factor, x: Value) -> Factor:
 
 @builtin("addNA", reduction=FROM_LEVELS)
 def _add_missing_level(x: Value) -> RowWise:
-    old = _keeping_levels(x)
+    old = keeping_levels(x)
     if "NA" in old.levels:
         raise RStyleError("it has a level called 'NA' already. Rename that level.")
     levels = (*old.levels, MISSING_LEVEL)
@@ -203,7 +211,7 @@ def _add_missing_level(x: Value) -> RowWise:
 
 @builtin.whole_column("levels", reduction=FROM_LEVELS)
 def _levels(x: Value) -> Value:
-    levels = _keeping_levels(x).levels
+    levels = keeping_levels(x).levels
     return Text(np.arange(len(levels)), levels)
 
 
@@ -220,7 +228,7 @@ def _with_contrasts(
     *,
     base: Value | None = None,
 ) -> RowWise:
-    coded = _keeping_levels(object)
+    coded = keeping_levels(object)
     if contr is None and how_many is None and base is None:
         return _fixing_levels(coded, object)
     if isinstance(contr, Text) and len(contr) == 1:
@@ -240,76 +248,3 @@ def _with_contrasts(
         how_many=count(how_many, "how.many", 0, 1, size) or None,
     )
     return _fixing_levels(replace(coded, contrasts=scheme), object)
-
-
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """Combinations of several factors' levels, in order, with the first varying fastest."""
-
-    parts: list[tuple[str, ...]]  # each factor's levels
-    keys: Ints  # each cell's position among all the combinations
-
-    @classmethod
-    def of(cls, factors: Sequence[Value], drop: bool) -> tuple["Cells", Ints]:
-        """All the cells, or with `drop` those that occur; and each row's position among them."""
-        coded = list(map(_keeping_levels, factors))
-        parts = [each.levels for each in coded]
-        size = math.prod(map(len, parts))
-        if size >= 2**63:
-            raise RStyleError("it has too many combinations, past the limit. Cross fewer factors.")
-        if not drop and size > len(coded[0]) + _MOST_EMPTY_CELLS:
-            raise RStyleError(
-                f"it has {size:,} combinations, past the limit of {_MOST_EMPTY_CELLS:,} empty "
-                "ones. Keep those that occur, with interaction(..., drop = TRUE)."
-            )
-        require_one_length(factors)
-        keys = _keys(parts, [each.values for each in coded])
-        cells = cls(parts, np.unique(keys[keys >= 0]) if drop else np.arange(size))
-        return cells, cells._positions(keys)
-
-    def find(self, *factors: Value) -> Ints:
-        """Each new row's position among the cells."""
-        codes = [codes_among(x, own, True) for own, x in zip(self.parts, factors, strict=True)]
-        keys = _keys(self.parts, codes)
-        if len(new := np.setdiff1d(keys[keys >= 0], self.keys)):
-            raise RStyleError(
-                f"it has the new level {listing(replace(self, keys=new).labels('.'))}, a "
-                "combination that the fit never saw. Recode or drop those rows."
-            )
-        return self._positions(keys)
-
-    def _positions(self, keys: Ints) -> Ints:
-        return np.where(keys < 0, -1, self.keys.searchsorted(keys))
-
-    def labels(self, joiner: str, direction: int = 1) -> tuple[str, ...]:
-        columns, keys = [], self.keys
-        for levels in self.parts:
-            keys, codes = np.divmod(keys, len(levels))
-            columns.append([levels[code] for code in codes.tolist()])
-        return tuple(map(joiner.join, zip(*columns[::direction], strict=True)))
-
-
-def _keys(parts: list[tuple[str, ...]], each: list[Ints]) -> Ints:
-    codes = np.array(np.broadcast_arrays(*each))
-    strides = np.cumprod([1, *map(len, parts[:-1])], dtype=np.int64)
-    return np.where((codes < 0).any(axis=0), -1, strides @ codes)
-
-
-def _cross(cells: Cells, labels: tuple[str, ...], *factors: Value) -> Factor:
-    return Factor(cells.find(*factors), labels)
-
-
-@builtin("interaction", reduction=FROM_LEVELS)
-def interaction(
-    first: Value, *others: Value, sep: str = ".", drop: bool = False, lex_order: bool = False
-) -> RowWise:
-    """The first factor varies fastest or, in lexical order, slowest."""
-    direction = -1 if lex_order else 1
-    factors = [first, *others][::direction]
-    cells, codes = Cells.of(factors, drop)
-    labels = cells.labels(sep, direction)
-    if len(set(labels)) < len(labels):
-        raise RStyleError(
-            'two combinations get the same label. Choose another joiner, as in sep = "|".'
-        )
-    return RowWise(functools.partial(_cross, cells, labels), factors, Factor(codes, labels))

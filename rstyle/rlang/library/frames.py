@@ -19,7 +19,7 @@ from rstyle.rlang.conversion import is_scalar, to_array, to_value
 from rstyle.rlang.digits import any_long
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.tables import as_pandas
-from rstyle.rlang.values import Opaque
+from rstyle.rlang.values import LONG, Opaque
 
 _MISSPELT = {
     "row.names": "row_names",
@@ -130,7 +130,7 @@ def _filled(name: str, column: Any, size: int) -> Any:
 
 def _spread(column: pd.Series, places: Ints, size: int) -> Any:
     """The values in their rows, and the other rows missing."""
-    is_long = column.dtype.kind in "iu" and np.abs(column.dropna()).max() >= 2**53
+    is_long = column.dtype.kind in "iu" and np.abs(column.dropna()).max() >= LONG
     if column.dtype == bool or is_long:  # NumPy would make objects of these, or round them
         column = column.convert_dtypes()
     return column.set_axis(places).reindex(range(size)).array

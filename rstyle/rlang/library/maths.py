@@ -10,8 +10,7 @@ from scipy import special
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.printing import numbers as scalar_rules
-from rstyle.rlang.arguments import numbers, scalar
-from rstyle.rlang.conversion import text_of
+from rstyle.rlang.arguments import numbers
 from rstyle.rlang.digits import any_long, ranks
 from rstyle.rlang.levels import as_coded
 from rstyle.rlang.library.dates import times_like
@@ -148,12 +147,9 @@ def _ifelse(test: Value, yes: Value, no: Value) -> Value:
     if len(test) == 1 and max(len(yes), len(no)) > 1:
         raise RStyleError("its test has one value, so the result would too. Test a column.")
     chosen, unknown = numbers(test) != 0, test.missing()
-    if isinstance(yes, Coded) or isinstance(no, Coded):
-        first, second = as_coded(yes), as_coded(no)
-        shifted = np.where(second.missing(), -1, second.values + len(first.levels))
-        codes = np.where(unknown, -1, np.where(chosen, first.values, shifted))
-        return text_of(codes, [*first.levels, *second.levels])
-    if any_long(yes, no) or any(isinstance(x, Times) and x.span for x in (yes, no)):
+    if is_text := isinstance(yes, Coded) or isinstance(no, Coded):
+        yes, no = as_coded(yes), as_coded(no)
+    if is_text or any_long(yes, no) or any(isinstance(x, Times) and x.span for x in (yes, no)):
         rows = np.where(chosen, np.arange(len(yes)), len(yes) + np.arange(len(no)))
         return concatenate([yes, no]).pick(np.where(unknown, -1, rows))
     if isinstance(yes, Times):
@@ -176,18 +172,3 @@ def _is_finite(x: Value) -> Logical:
 @builtin.row_by_row("complete.cases", any_unit=True)
 def _complete_cases(x: Value, *others: Value) -> Value:
     return logical(~functools.reduce(np.logical_or, (part.missing() for part in (x, *others))))
-
-
-def require_positive(values: Floats, name: str) -> Floats:
-    if (values <= 0).any():
-        raise RStyleError(
-            f"A Box-Cox power needs positive values, but {name} goes down to "
-            f"{np.nanmin(values):g}. Add a constant to it, or model it in another way."
-        )
-    return values
-
-
-@builtin.row_by_row("bcPower")
-def _bc_power(U: Value, lambda_: Value) -> Value:
-    power = scalar(lambda_, "lambda")
-    return elementwise(lambda values: special.boxcox(require_positive(values, "U"), power), U)

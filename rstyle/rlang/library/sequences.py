@@ -1,19 +1,18 @@
-"""Regular sequences, and where a vector has its extremes."""
+"""Regular sequences."""
 
 import math
 import sys
-from collections.abc import Callable, Hashable, Sized
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rstyle.core.arguments import number, public
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.rlang.arguments import LARGEST_INTEGER, Numbers, as_numbers, within_limit
+from rstyle.rlang.arguments import LARGEST_INTEGER, within_limit
 from rstyle.rlang.library.registry import Registry
-from rstyle.rlang.values import Value, all_integers
+from rstyle.rlang.values import LONG, Value, all_integers
 
 builtin = Registry()
 
@@ -78,7 +77,7 @@ def _finite(name: str, value: Any) -> float | None:
     value = number(name, value)
     if math.isinf(value):
         raise RStyleError(f"{name}= must be finite, not {value}.")
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+    return int(value) if value.is_integer() and abs(value) < LONG else value
 
 
 def up_to(start: float, end: float, step: float | None) -> Ints | Floats:
@@ -95,45 +94,3 @@ def up_to(start: float, end: float, step: float | None) -> Ints | Floats:
     if values.dtype.kind == "f" and (values[-1] - end) * step > 0:
         values[-1] = end
     return values
-
-
-@builtin.whole_column("which.min")
-@public
-def which_min(x: Numbers) -> Any:
-    """The label of the first smallest value, ignoring missing ones.
-
-    A list or an array has no labels, so its values count from 1, as in R.
-
-    >>> which_min(pd.Series({"a": 3, "b": 1, "c": 2}))
-    'b'
-    >>> which_min([3, 1, 2])
-    2
-    """
-    return _place_of(np.argmin, x)
-
-
-@builtin.whole_column("which.max")
-@public
-def which_max(x: Numbers) -> Any:
-    """The label of the first largest value, ignoring missing ones.
-
-    A list or an array has no labels, so its values count from 1, as in R.
-
-    >>> which_max(pd.Series({"a": 3, "b": 1, "c": 2}))
-    'a'
-    """
-    return _place_of(np.argmax, x)
-
-
-def _place_of(extreme: Callable[[Floats], Any], x: Any) -> Hashable:
-    if np.ndim(x) > 1 and np.size(x) != max(np.shape(x)):
-        raise RStyleError("x= must be one vector, not a table: take one of its columns or rows.")
-    x = x.squeeze("columns" if x.shape[1] == 1 else "index") if isinstance(x, pd.DataFrame) else x
-    x = pd.Series(x) if isinstance(x, dict) else x
-    values = as_numbers(x, "x=").ravel()
-    present = np.flatnonzero(~np.isnan(values))
-    if len(present) == 0:
-        raise RStyleError("x= is empty, or all its values are missing.")
-    at = int(present[extreme(values[present])])
-    labels = x.index if isinstance(x, pd.Series) else getattr(x, "row_numbers", None)
-    return at + 1 if labels is None else labels[at : at + 1].tolist()[0]

@@ -24,9 +24,8 @@ from rstyle.rlang.conversion import to_array, to_value
 from rstyle.rlang.digits import any_long, ranks
 from rstyle.rlang.library.correlation import variance_of_all_rows
 from rstyle.rlang.library.exporting import like
-from rstyle.rlang.library.factors import Cells, group_means
 from rstyle.rlang.library.reductions import FROM_EXTREMES, AllRows, Reduction, inexact
-from rstyle.rlang.library.registry import Registry, RowWise
+from rstyle.rlang.library.registry import Registry
 from rstyle.rlang.library.vectors import combine
 from rstyle.rlang.values import Numeric, Times, Value, all_integers
 
@@ -311,16 +310,3 @@ for _name, _end in _ENDS.items():
 for _name, _total in _TOTALS.items():
     builtin.whole_column(_name, reduction=_added_up(_total), any_unit=True)(_total)
 builtin.whole_column("prod")(functools.partial(_of_all, np.prod))
-
-
-def _mean_of_group(means: Value, cells: Cells, *groups: Value) -> Value:
-    return means.pick(cells.find(*groups))
-
-
-@builtin("ave")
-def _group_mean(x: Value, group: Value, *others: Value) -> RowWise:
-    """New rows get the training mean of their group."""
-    groups = [group, *others]
-    cells, codes = Cells.of(groups, drop=True)
-    means = Numeric(group_means(x, codes, len(cells.keys)))
-    return RowWise(functools.partial(_mean_of_group, means, cells), groups, means.pick(codes))

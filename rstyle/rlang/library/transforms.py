@@ -5,15 +5,19 @@ from typing import Any
 import numpy as np
 
 from rstyle.core.arguments import public
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.unlabelled import has_labels, row_result
 from rstyle.printing import numbers
-from rstyle.rlang.arguments import as_numbers
+from rstyle.rlang.arguments import as_numbers, scalar
 from rstyle.rlang.library.distributions import plogis, qlogis
 from rstyle.rlang.library.exporting import column_like
-from rstyle.rlang.library.maths import require_positive
+from rstyle.rlang.library.registry import Registry, elementwise
 from rstyle.rlang.tables import as_pandas
+from rstyle.rlang.values import Value
+
+builtin = Registry()
 
 
 @public
@@ -54,9 +58,7 @@ def bcPower(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
     if powers.size != width or not np.isfinite(powers).all():
         raise RStyleError(f"lambda_= must have one number for each of U's columns: {width}.")
     powers = powers.reshape(values.shape[1:])
-    result = np.log(values)
-    with np.errstate(all="ignore"):
-        result = np.where(abs(powers) < 1e-19, result, np.expm1(result * powers) / powers)
+    result = _box_cox(values, powers)
     if jacobian_adjusted:
         result *= np.exp(np.nanmean(np.log(values), axis=0) * (1 - powers))
     if values.ndim < 2:
@@ -65,3 +67,25 @@ def bcPower(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
     shown = [numbers.as_character(numbers.round(float(power), 2)) for power in powers.flat]
     names = [f"{column}^{power}" for column, power in zip(columns, shown, strict=True)]
     return row_result(result, U.index if has_labels(U) else made_up_labels(len(values)), names)
+
+
+@np.errstate(all="ignore")
+def _box_cox(values: Floats, powers: Floats | float) -> Floats:
+    logs = np.log(values)
+    return np.where(np.abs(powers) < 1e-19, logs, np.expm1(logs * powers) / powers)
+
+
+def require_positive(values: Floats, name: str) -> Floats:
+    if (values <= 0).any():
+        raise RStyleError(
+            f"A Box-Cox power needs positive values, but {name} goes down to "
+            f"{np.nanmin(values):g}. Add a constant to it, or model it in another way."
+        )
+    return values
+
+
+@builtin.row_by_row("bcPower")
+def _bc_power(U: Value, lambda_: Value) -> Value:
+    """In a formula it has one power, and no adjustment, which would look across the rows."""
+    power = scalar(lambda_, "lambda")
+    return elementwise(lambda values: _box_cox(require_positive(values, "U"), power), U)

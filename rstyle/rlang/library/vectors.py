@@ -13,9 +13,10 @@ from rstyle.rlang.arguments import LARGEST_INTEGER, count, numbers, scalar, with
 from rstyle.rlang.conversion import text_of
 from rstyle.rlang.digits import any_long, joined, ranks
 from rstyle.rlang.levels import MAX_LEVELS, as_coded, as_factor
+from rstyle.rlang.library.crossing import interaction
 from rstyle.rlang.library.dates import times_like
 from rstyle.rlang.library.exporting import column_like, exported
-from rstyle.rlang.library.factors import factor, interaction
+from rstyle.rlang.library.factors import factor
 from rstyle.rlang.library.operators import arithmetic
 from rstyle.rlang.library.registry import Registry, RowWise
 from rstyle.rlang.library.sequences import up_to

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.numerics.descriptive import five_numbers
@@ -54,9 +53,3 @@ def plotting_positions(size: int) -> Floats:
     """R's `ppoints`."""
     offset = 3 / 8 if size <= 10 else 1 / 2
     return (np.arange(1, size + 1) - offset) / (size + 1 - 2 * offset)
-
-
-def order_statistics(replicates: Floats, shares: Floats) -> Floats:
-    """Quantiles, interpolated on the normal scale as R's `boot.ci` does."""
-    scores = ndtri(np.arange(1, len(replicates) + 1) / (len(replicates) + 1))
-    return np.interp(ndtri(shares), scores, np.sort(replicates))
