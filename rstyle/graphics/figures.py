@@ -3,7 +3,7 @@
 import contextlib
 import traceback
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -57,12 +57,21 @@ class Page(Figure):
             self._layout_engine, self._put_off = engine, None
 
     def draw(self, renderer: Any) -> None:
-        self.measured = {}
-        try:
+        with self._measuring():
             if self._put_off and self.axes:
                 with contextlib.suppress(ValueError):  # as matplotlib does, in too small a figure
                     self._put_off.execute(self)
             super().draw(renderer)
+
+    def get_tightbbox(self, *arguments: Any, **options: Any) -> Any:
+        with self._measuring():
+            return super().get_tightbbox(*arguments, **options)
+
+    @contextlib.contextmanager
+    def _measuring(self) -> Iterator[None]:
+        self.measured = {}
+        try:
+            yield
         finally:
             self.measured = None
 

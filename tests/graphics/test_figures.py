@@ -45,8 +45,8 @@ def edited(**options):
 )
 def test_an_edited_page_is_what_matplotlib_alone_draws(options, monkeypatch):
     own = edited(**options)
-    monkeypatch.setattr(Page, "draw", Figure.draw)
-    monkeypatch.setattr(Page, "savefig", Figure.savefig)
+    for method in ("draw", "savefig", "get_tightbbox"):
+        monkeypatch.setattr(Page, method, getattr(Figure, method))
     assert own == edited(**options)
 
 
