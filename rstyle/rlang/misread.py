@@ -78,9 +78,11 @@ def refuse_misread_numbers(text: Text) -> None:
         return
     words, counts = words_in(text), text.counts()
     numbers = int((counts > 0).sum()) - len(words)
-    if not words:
+    only_numbers = not words
+    if only_numbers:
         _refuse_measurements(text)
-        return
+        # What made it text may lie in a row that was left out, such as a row of units.
+        words = {level: 0 for level in text.levels if not _NUMBER.fullmatch(level)}
     commas = [word for word in words if _WITH_COMMA.fullmatch(word)]
     units = [word for word in words if _WITH_UNIT.fullmatch(word)]
     marks = [word for word in words if marks_missing(word)]
@@ -89,7 +91,7 @@ def refuse_misread_numbers(text: Text) -> None:
     distinct, rows = numbers + len(units), counts.sum()
     mostly_numbers = distinct >= _FEWEST_NUMBERS and strays < rows / 10
     a_number_a_row = distinct > max(7, rows / 2) and strays < rows / 5  # so they are no categories
-    if not (only_marks or mostly_numbers or a_number_a_row):
+    if not (words and (mostly_numbers or a_number_a_row or (only_marks and not only_numbers))):
         return
     if units:
         way_out = _without_units(units)
