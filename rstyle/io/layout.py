@@ -19,7 +19,7 @@ _LONGEST_CELL = 2**31 - 1
 
 @dataclass(frozen=True)
 class Record:
-    """A row that is not blank: its cells, and the number of the line that it ends on."""
+    """A row: its cells, and the number of the line that it ends on."""
 
     line: int
     cells: list[str]
@@ -42,8 +42,10 @@ def sniff_separator(lines: Iterable[str]) -> str:
         return ","
 
 
-def records_of(lines: Iterable[str], skipped: int, sep: str, quote: str, most: int) -> list[Record]:
-    """The first records. As in R, an empty `sep` means any run of white space."""
+def records_of(
+    lines: Iterable[str], skipped: int, sep: str, quote: str, most: int, with_blank: bool = False
+) -> list[Record]:
+    """The first rows that are not blank. As in R, an empty `sep` is any run of white space."""
     spaced = lines if sep else (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(
         itertools.chain(spaced, [_END]),
@@ -52,10 +54,10 @@ def records_of(lines: Iterable[str], skipped: int, sep: str, quote: str, most: i
         quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
         skipinitialspace=sep != " ",
     )
-    records = (Record(skipped + reader.line_num, [cell.strip() for cell in row]) for row in reader)
+    records = (Record(skipped + reader.line_num, [*map(str.strip, row)]) for row in reader)
     usual_limit = csv.field_size_limit(_LONGEST_CELL)
     try:
-        found = list(itertools.islice(filter(lambda r: r.filled, records), most))
+        found = list(itertools.islice((r for r in records if with_blank or any(r.cells)), most))
     finally:
         csv.field_size_limit(usual_limit)
     if found[-1].cells == [_END]:

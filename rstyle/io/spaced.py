@@ -15,6 +15,8 @@ from rstyle.io.sources import Source
 from rstyle.io.textfile import Text
 from rstyle.labelled import Frame
 
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A\b|NAME\?|(?:DIV/0|VALUE|REF|NUM|NULL)!)")
+
 
 @public
 def read_table(
@@ -60,6 +62,8 @@ def read_table(
     skipped, nrows = whole_number("skip", skip or 0, 0), whole_number("nrows", nrows)
     source = Text.of(str(text)) if file is None else Text.read(file, fileEncoding or encoding)
     body = source.after(skipped).read().decode()
+    if comment_char == "#":
+        _refuse_error_as_comment(body, skipped)
     body, outline = _plain(body, sep, quote, comment_char)
 
     if sep:
@@ -102,29 +106,53 @@ def _plain(text: str, sep: str, quotes: str, comment: str) -> tuple[str, str]:
     if not any(mark in text for mark in quotes + comment):
         return text, text
     between = re.escape(sep) if sep else r" \t"
-    starts, ends = rf"(?<![^{between}\n])", rf"(?= *(?:[{between}\n{re.escape(comment)}]|\Z))"
+    ends = rf"(?= *(?:[{between}\n{re.escape(comment)}]|\Z))"
+
+    def opening(mark: str) -> str:
+        """At the start of a cell. A pattern is sought far quicker if it begins with a character."""
+        return rf"{mark}(?<![^{between}\n]{mark})"
+
     patterns = [rf"{re.escape(comment)}.*"] * len(comment)
     for k, mark in enumerate(map(re.escape, quotes)):
         # Only the first kind may span lines: two apostrophes must not swallow the rows between.
         plain = rf"[^{mark}\\]" if k == 0 else rf"[^{mark}\\\n]"
-        inside = rf"{plain}++|{mark}{mark}|\\{mark}(?!{ends})|\\"
-        patterns.append(rf"{starts}{' *+' * bool(sep)}{mark}(?:{inside})*+{mark}{ends}")
+        rest = rf"(?:{plain}++|{mark}{mark}|\\{mark}(?!{ends})|\\)*+{mark}{ends}"
+        patterns.append(opening(mark) + rest)
+        if sep not in ("", " "):
+            patterns.append(rf"{opening(' ')} *+{mark}{rest}")
     pieces = re.split(f"({'|'.join(patterns)})", text)
+    found, own = pieces[1::2], quotes[:1]
     outline = pieces.copy()
-    for k in range(1, len(pieces), 2):
-        cell = pieces[k].lstrip(" ")
-        if cell[0] == comment:
-            pieces[k] = outline[k] = ""
-            continue
-        mark, own, indent = cell[0], quotes[0], pieces[k][: -len(cell)]
-        outline[k] = indent + "x"
-        if mark != own or "\\" in cell:
-            inner = cell[1:-1].replace(mark * 2, mark).replace("\\" + mark, mark)
-            pieces[k] = indent + own + inner.replace(own, own * 2) + own
+    outline[1::2] = ["" if piece[0] == comment else "x" for piece in found]
     shape = "".join(outline)
-    if quotes and re.search(rf"{starts}{re.escape(quotes[0])}", shape):
+    if quotes and re.search(opening(re.escape(own)), shape):
         raise unclosed_quote()
+    pieces[1::2] = [
+        piece if piece[0] == own and "\\" not in piece else _as_csv(piece, own, comment)
+        for piece in found
+    ]
     return "".join(pieces), shape
+
+
+def _as_csv(piece: str, own: str, comment: str) -> str:
+    """A quoted cell, between `own` marks and with those inside it doubled. A comment is nothing."""
+    if piece[0] == comment:
+        return ""
+    indent, mark, cell = piece[:-1].partition(piece[-1])
+    inner = cell.replace(mark * 2, mark).replace("\\" + mark, mark)
+    return indent + own + inner.replace(own, own * 2) + own
+
+
+def _refuse_error_as_comment(text: str, skip: int) -> None:
+    """A row that starts with a spreadsheet's error would be lost as a comment."""
+    for error in _SPREADSHEET_ERROR.finditer(text):
+        start = text.rfind("\n", 0, error.start()) + 1
+        if not text[start : error.start()].strip():
+            line = skip + 1 + text.count("\n", 0, start)
+            raise RStyleError(
+                f"Line {line} starts with '{error[0]}', which would make it a comment. If it is a "
+                f"row, pass comment_char='' and na_strings={['NA', error[0]]}; if not, delete it."
+            )
 
 
 def _words_by_line(text: str) -> list[int]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import io
 import re
 import unicodedata
@@ -113,71 +114,75 @@ class Body:
         return replace(self, text=Text(self.text.content[:end]), nrows=None)
 
     def _parse(self, as_text: Set[int]) -> list[Any]:
-        content, start = self.text.content, self.text.after(self.skip).tell()
-
-        def parse(piece: slice) -> list[Any]:
-            return self._parse_piece(content[piece], as_text)
-
-        if self.nrows is None and len(pieces := self._pieces(start)) > 1:
+        start = self.text.after(self.skip).tell()
+        end = self._end(start)
+        parse = functools.partial(self._parse_piece, as_text)
+        if self.nrows is None and len(pieces := self._pieces(start, end)) > 1:
             # A piece that ends inside a quoted cell fails. So does a faulty one, and only the
             # whole can tell on which line.
-            with contextlib.suppress(RStyleError):
-                parsed = list(_each(parse, pieces))
-                filled = [columns for columns in parsed if len(columns[0])] or parsed
-                return [_joined(parts) for parts in zip(*filled, strict=True)]
-        return parse(slice(start, None))
+            with contextlib.suppress(pd.errors.ParserError):
+                return [_joined(parts) for parts in zip(*_each(parse, pieces), strict=True)]
+        try:
+            return parse(slice(start, end))
+        except pd.errors.ParserError as error:
+            raise self._refusal(str(error)) from None
 
-    def _pieces(self, start: int) -> list[slice]:
+    def _end(self, start: int) -> int:
+        """Spreadsheets end in rows of empty cells, for which `read` would take all as text."""
+        content, blanks = self.text.content, b" \n" + self.sep.encode("ascii", "ignore")
+        last = len(content.rstrip(blanks))
+        return start if last <= start else content.find(b"\n", last) + 1 or len(content)
+
+    def _refusal(self, fault: str) -> RStyleError:
+        """pandas counts rows, the leading zeros too, but a quoted cell may span lines."""
+        if not (counts := re.search(r"fields in line (\d+), saw (\d+)", fault)):
+            return unclosed_quote()
+        row, found = map(int, counts.groups())
+        lines = self.text.lines(self.skip)
+        rows = records_of(lines, self.skip, self.sep, self.quote, row - 1, with_blank=True)
+        return too_many_fields(rows[-1].line, found, self.width)
+
+    def _pieces(self, start: int, stop: int) -> list[slice]:
         """Runs of whole lines, cut where the quotation marks so far come in pairs."""
         content, quote = self.text.content, self.quote.encode()
         size = max(_PIECE_BYTES, _BYTES_A_COLUMN * self.width)
         cuts, marks = [start], 0
-        while end := content.find(b"\n", start + size) + 1:
+        while end := content.find(b"\n", start + size, stop - 1) + 1:
             if quote and content.find(quote, start, end) >= 0:
                 codes = np.frombuffer(content, np.uint8)[start:end]
                 marks += int(np.count_nonzero(codes == quote[0]))
             if marks % 2 == 0:
                 cuts.append(end)
             start = end
-        return [slice(*ends) for ends in pairwise([*cuts, None])]
+        return [slice(*ends) for ends in pairwise([*cuts, stop])]
 
-    def _parse_piece(self, lines: bytes, as_text: Set[int]) -> list[Any]:
-        # Spreadsheets end in rows of empty cells, for which `read` would take every cell as text.
-        last = len(lines.rstrip(b" \n" + self.sep.encode("ascii", "ignore")))
-        lines = lines[: lines.find(b"\n", last) + 1 or None] if last else b""
+    def _parse_piece(self, as_text: Set[int], piece: slice) -> list[Any]:
+        # A row of zeros goes first, since pandas treats the first row unlike the others: it makes
+        # an index of any excess cells there, and shifts every row to the left.
+        zeros = (self.sep or " ").join("0" * self.width).encode()
+        lines = b"\n".join([zeros, memoryview(self.text.content)[piece]])
         missing = ["", *{"NA", *self.notation.missing}]
-        try:
-            table = pd.read_csv(
-                io.BytesIO(lines),
-                sep=self.sep or r"\s+",
-                quotechar=self.quote or '"',
-                quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-                # It slows the parser by a quarter.
-                skipinitialspace=self.strip and self.sep not in ("", " ") and b" " in lines,
-                decimal=self.notation.dec,
-                header=None,
-                names=range(self.width),
-                nrows=self.nrows,
-                dtype=dict.fromkeys(as_text, object),
-                keep_default_na=False,
-                na_values=dict.fromkeys(set(range(self.width)) - as_text, missing),
-                low_memory=False,
-                **_CORRECT_ROUNDING,
-            )
-        except pd.errors.ParserError as error:
-            if counts := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-                expected, line, found = map(int, counts.groups())
-                raise too_many_fields(self.skip + line, found, expected) from None
-            raise unclosed_quote() from error
-        # pandas makes an index of the first row's excess, and shifts every row to the left.
-        if len(table) and not table.index.equals(pd.RangeIndex(len(table))):
-            line = self.skip + 1 + lines.count(b"\n", 0, len(lines) - len(lines.lstrip(b" \n")))
-            raise too_many_fields(line, self.width + table.index.nlevels, self.width)
-        return [column.to_numpy() for _, column in table.items()]
+        table = pd.read_csv(
+            io.BytesIO(lines),
+            sep=self.sep or r"\s+",
+            quotechar=self.quote or '"',
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            # It slows the parser by a quarter.
+            skipinitialspace=self.strip and self.sep not in ("", " ") and b" " in lines,
+            decimal=self.notation.dec,
+            header=None,
+            nrows=None if self.nrows is None else self.nrows + 1,
+            dtype=dict.fromkeys(as_text, object),
+            keep_default_na=False,
+            na_values=dict.fromkeys(set(range(self.width)) - as_text, missing),
+            low_memory=False,
+            **_CORRECT_ROUNDING,
+        )
+        return [column.to_numpy()[1:] for _, column in table.items()]
 
 
 def _joined(parts: Sequence[Any]) -> Any:
-    """NumPy alone would make numbers of logical values."""
+    """NumPy alone would round integers past 2**63."""
     are_numbers = all(part.dtype.kind in "if" for part in parts)
     return np.concatenate(parts, dtype=None if are_numbers else object)
 

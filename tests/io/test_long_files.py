@@ -64,3 +64,19 @@ def test_rows_of_empty_cells_at_the_end_leave_the_last_row_whole():
     d = read_csv(text="n,word,x\n1,a,2.5\n2,,\n,,\n , ,,,\n")
     assert d.n.dtype == np.int64
     assert d.word.tolist() == ["a", ""]
+
+
+@pytest.mark.parametrize("sep", [",", ""])
+def test_a_long_row_is_refused_by_its_line_after_cells_that_span_lines(sep):
+    text = "a,b\n" + '"x\ny",1\n\n' * 60 + "z,2,3\n"
+    with pytest.raises(RStyleError, match="Line 182 has 3 fields, where the table has 2"):
+        read_csv(text=text.replace(",", sep or " "), sep=sep)
+
+
+@pytest.mark.parametrize("last", ["0,1,a,T", "\ufeff2,a,T", ",,,,\n1,a,T"])
+def test_the_first_row_of_a_piece_is_like_any_other(last, monkeypatch):
+    text = "n,word,truth\n" + "1,ab,T\n" * 62 + last
+    whole = outcome(text)
+    monkeypatch.setattr(textfile, "_PIECE_BYTES", 431)
+    monkeypatch.setattr(textfile, "_BYTES_A_COLUMN", 0)
+    assert repr(outcome(text)) == repr(whole)

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rstyle import RStyleError, RStyleWarning, data, read_csv
+from rstyle import RStyleError, RStyleWarning, data, lm, read_csv, read_table
 from rstyle.io import archives
 
 pytestmark = pytest.mark.filterwarnings("error::rstyle.RStyleWarning")
@@ -285,3 +285,26 @@ def test_integers_past_64_bits_are_text():
     text = f"id,y\n{10**20 + 1},1\n,1\n{10**20 + 2},1\n"
     assert read_csv(text=text).id.dropna().tolist() == [str(10**20 + 1), str(10**20 + 2)]
     assert read_csv(text=text, colClasses="numeric").id[1] == 1e20
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#NAME?"])
+def test_a_row_that_starts_with_a_spreadsheets_error_is_no_comment(error):
+    text = f"x y\n1 2\n{error} 3\n4 5\n"
+    with pytest.raises(RStyleError, match=re.escape(f"Line 3 starts with '{error}'")):
+        read_table(text=text, header=True)
+    d = read_table(text=text, header=True, comment_char="", na_strings=["NA", error])
+    assert d.y.tolist() == [2, 3, 5]
+    assert read_table(text=f"x y\n# {error} is none\n1 2 {error}\n", header=True).y.tolist() == [2]
+
+
+@pytest.mark.parametrize("step", [1, 0.25])
+def test_a_row_of_units_that_the_fit_drops_does_not_make_a_factor_of_numbers(step):
+    rows = "".join(f"{i % 5},{i * step}\n" for i in range(14))
+    with pytest.raises(RStyleError, match="is text because of 'kg'"):
+        lm("y ~ x", read_csv(text="y,x\n,kg\n" + rows))
+
+
+def test_a_few_codes_stay_a_factor_when_the_rows_with_a_word_are_dropped():
+    rows = "".join(f"{i % 5},{i % 3}\n" for i in range(14))
+    fit = lm("y ~ x", read_csv(text="y,x\n,n/a\n" + rows))
+    assert list(fit.coef().index) == ["(Intercept)", "x1", "x2"]
