@@ -283,7 +283,7 @@ def test_a_check_of_replication_can_be_waived():
     d = rows().assign(pair=np.arange(240) // 2)
     with pytest.warns(RStyleWarning, match="240 random effects"):
         lmer("y ~ (x | pair)", d, control=lmerControl(check_nobs_vs_nRE="warning"))
-    with pytest.raises(RStyleError, match="no setting 'optimiser'"):
+    with pytest.raises(RStyleError, match="has no 'optimiser'"):
         lmerControl(optimiser="bobyqa")
 
 
