@@ -56,20 +56,21 @@ if TYPE_CHECKING:
     from rstyle.inference.classification.coordinates import coords
     from rstyle.inference.classification.discrimination import auc, ci_auc, roc, roc_test
     from rstyle.inference.coefficients.aliases import alias
+    from rstyle.inference.coefficients.coeftest import coefci, coeftest
     from rstyle.inference.coefficients.collinearity import vif
     from rstyle.inference.coefficients.confint import confint, confint_default
     from rstyle.inference.coefficients.delta_method import deltaMethod
     from rstyle.inference.coefficients.linear_hypothesis import linearHypothesis
     from rstyle.inference.coefficients.summary import summary
-    from rstyle.inference.coefficients.tests import coefci, coeftest
     from rstyle.inference.comparison.anova import anova
     from rstyle.inference.comparison.criteria import AIC, BIC, AICc, logLik
     from rstyle.inference.comparison.marginal_tests import Anova
     from rstyle.inference.comparison.nested import lrtest, waldtest
     from rstyle.inference.comparison.single_terms import add1, drop1, extractAIC
+    from rstyle.inference.covariance.clustered import vcovCL
     from rstyle.inference.covariance.panel import vcovPC, vcovPL
     from rstyle.inference.covariance.parts import bread, estfun, meat, sandwich
-    from rstyle.inference.covariance.sandwich import vcovCL, vcovHC
+    from rstyle.inference.covariance.sandwich import vcovHC
     from rstyle.inference.covariance.serial import (
         NeweyWest,
         bwAndrews,
@@ -130,8 +131,6 @@ if TYPE_CHECKING:
     from rstyle.inference.means.emmeans import contrast, emmeans, ref_grid, regrid
     from rstyle.inference.means.emmeans import test as test
     from rstyle.inference.means.emmip import emmip
-    from rstyle.inference.means.glht import adjusted, glht
-    from rstyle.inference.means.hypotheses import mcp
     from rstyle.inference.means.trends import emtrends
     from rstyle.inference.prediction.predict import predict
     from rstyle.inference.prediction.residuals import resid, residuals
@@ -140,6 +139,8 @@ if TYPE_CHECKING:
     from rstyle.inference.simulation.responses import simulate
     from rstyle.inference.simulation.setx import setx
     from rstyle.inference.simulation.sim import sim
+    from rstyle.inference.simultaneous.glht import adjusted, glht
+    from rstyle.inference.simultaneous.hypotheses import mcp
     from rstyle.inference.specification.boxcox import boxcox
     from rstyle.inference.specification.breusch_pagan import bptest
     from rstyle.inference.specification.linearity import resettest

@@ -207,3 +207,9 @@ def test_long_integer_identifiers_stay_distinct_clusters():
     fit, loose = r.lm("mpg ~ wt", d, subset="hp > 60"), d.firm[::-1]
     for cluster in ("~ firm", "~ loose", loose):
         assert_allclose(r.vcovCL(fit, cluster), r.vcovCL(fit, "~ carb"))
+
+
+def test_a_fit_without_intervals_is_not_told_to_ask_for_another_kind():
+    fit = r.polr("factor(gear) ~ wt", r.data("mtcars"))
+    with pytest.raises(r.RStyleError, match=r"For intervals, use sim\(fit, newdata\)"):
+        r.predict(fit, interval="prediction")

@@ -306,3 +306,13 @@ def test_comparisons_with_a_level_of_no_weight_are_refused(family):
     fit = lm("breaks ~ tension", data("warpbreaks"), weights="as.numeric(tension != 'H')")
     with pytest.raises(RStyleError, match="can't be estimated"):
         glht(fit, mcp(tension=family))
+
+
+def test_trends_of_each_degree_stay_apart_within_groups():
+    fit = lm("mpg ~ factor(vs) + factor(am) * poly(wt, 2)", data("mtcars"))
+    # R's slopes are quotients over one step back, and so are off by the step times the bend.
+    slopes, bends = np.array([-2.79264130, -8.21475972]), np.array([0.04539111, -0.57445568])
+    wanted = [*(slopes + bends * np.ptp(data("mtcars").wt) / 1000), *bends]
+    for by, times in (("vs", 2), (None, 1)):
+        found = emtrends(fit, "am", "wt", max_degree=2, by=by).predict()
+        assert_allclose(found, wanted * times, 1e-6)

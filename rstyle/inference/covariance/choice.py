@@ -15,7 +15,8 @@ from rstyle.core.errors import ArgumentError, RStyleError, listing
 from rstyle.core.verbs import require
 from rstyle.fit.capabilities import HasCovariance, Scores
 from rstyle.formulas.formula import Formula
-from rstyle.inference.covariance.sandwich import HC_TYPES, SandwichMatrix, cluster_meat, row_meat
+from rstyle.inference.covariance.clustered import cluster_meat
+from rstyle.inference.covariance.sandwich import HC_TYPES, SandwichMatrix, row_meat
 from rstyle.inference.extract import vcov as own_vcov
 from rstyle.numerics.covariance import MOST_ROUNDING, Covariance, signed_roots
 

@@ -11,7 +11,7 @@ from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.design.dataset import Dataset
 from rstyle.design.recipes import column_in_unit
 from rstyle.fit.base import Fit
-from rstyle.inference.quantities.summarised import variables_of
+from rstyle.inference.quantities.partitioned import variables_of
 from rstyle.inference.quantities.variables import Setting, Variables
 from rstyle.numerics.grouped import group_sums
 from rstyle.rlang.arguments import numbers_in

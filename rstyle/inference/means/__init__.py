@@ -1,1 +1,1 @@
-"""Marginal means, their contrasts, and simultaneous tests."""
+"""Marginal means and their contrasts, as R's emmeans has them."""

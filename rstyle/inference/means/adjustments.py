@@ -38,7 +38,7 @@ def _sidak_alpha(level: float, size: int) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class FamilyOfTests:
     """Estimates that can all be tested. A one-sided statistic is signed so that large rejects."""
 
     members: Combinations

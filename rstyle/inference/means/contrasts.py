@@ -72,6 +72,7 @@ def contrasted(
             notes = (*notes, _STILL.format(grid.scale.name))
     sizes = [len(weights) for weights, _ in blocks]
     firsts = np.repeat([rows[0] for rows in groups], sizes)
+    sets = np.repeat(np.c_[range(len(sizes)), sizes], sizes, 0)
     adjust = METHODS[method_name(method)].adjust if is_named else "none"
     options = replace(grid.options, infer=(False, True), adjust=adjust, by=tuple(by), null=0.0)
     return replace(
@@ -86,9 +87,7 @@ def contrasted(
         nests={},
         parent=grid,
         blocks=blocks,
-        pair_sets=np.repeat(np.c_[range(len(sizes)), sizes], sizes, 0)
-        if adjust == "tukey"
-        else None,
+        pair_sets=sets if adjust == "tukey" else None,
     )
 
 

@@ -22,8 +22,11 @@ _OF_INTERVALS = (*TITLES, "xlim", "col")
 _MOST_MARKED = 8  # values of a covariate; more make a curve, with a band
 
 
-def _caption(cells: Cells, names: list[str], row: int) -> str:
-    return ", ".join(f"{name} = {cells.labels([name], 4)[row]}" for name in names)
+def _looks(verb: str, cells: Cells, by: list[str], *look: Any, **defaults: Any) -> list[Look]:
+    """One for each group, under a title that names it."""
+    levels = {name: cells.labels([name], 4) for name in by}
+    titles = (", ".join(f"{n} = {levels[n][rows[0]]}" for n in by) for rows in cells.groups(by))
+    return [read_look(verb, *look, main=title or None, **defaults) for title in titles]
 
 
 def _places(cells: Cells, names: list[str]) -> tuple[Ints, list[str]]:
@@ -53,24 +56,14 @@ def plot_intervals(found: Inferences, ax: Any, graphics: Mapping[str, Any]) -> A
     ends = np.array([_drawn(found), *found.intervals()[:2]])
     places, labels = _places(cells, names)
     defaults = {"xlab": found.heading, "ylab": ":".join(names), "col": DISTINCT[0]}
-    drawn = []
-    looks = [
-        read_look(
-            "plot",
-            graphics,
-            _OF_INTERVALS,
-            main=_caption(cells, by, rows[0]) or None,
-            **defaults,
-        )
-        for rows in found.groups
-    ]
+    looks, drawn = _looks("plot", cells, by, graphics, _OF_INTERVALS, **defaults), []
     for rows, look, panel in zip(found.groups, looks, panels(len(looks), ax), strict=True):
-        draw_intervals(panel, ends[:, rows], places[rows], labels, _limits(*ends), look)
+        _draw_intervals(panel, ends[:, rows], places[rows], labels, _limits(*ends), look)
         drawn.append(finish(panel, look))
     return drawn_on(drawn, ax)
 
 
-def draw_intervals(
+def _draw_intervals(
     ax: Axes, ends: Floats, places: Ints, labels: list[str], limits: tuple[float, float], look: Look
 ) -> None:
     """`ends` has the estimates, and then their lower and upper bounds."""
@@ -89,7 +82,7 @@ def plot_hypotheses(
         "plot", graphics, _OF_INTERVALS, main=title, xlab="Linear Function", col=DISTINCT[0]
     )
     ax, places = new_axes(ax), np.arange(len(labels))[::-1]
-    draw_intervals(ax, ends, places, labels[::-1], _limits(*ends, nulls), look)
+    _draw_intervals(ax, ends, places, labels[::-1], _limits(*ends, nulls), look)
     ax.vlines(nulls, places - 0.5, places + 0.5, color=GREY, linewidth=0.8, zorder=0)
     return finish(ax, look)
 
@@ -97,11 +90,8 @@ def plot_hypotheses(
 def trace_table(
     found: Inferences, traces: list[str], across: list[str], with_intervals: bool
 ) -> MeansTable:
-    columns: dict[str, Any]
-    columns, notes = (
-        dict(zip(("yvar", "SE", "df"), found.estimates.values(), strict=True)),
-        found.opening_notes(),
-    )
+    columns: dict[str, Any] = dict(zip(("yvar", "SE", "df"), found.estimates.values(), strict=True))
+    notes = found.opening_notes()
     if with_intervals:
         columns["LCL"], columns["UCL"], own = found.intervals()
         notes += own
@@ -130,44 +120,27 @@ def plot_traces(
     is_curve = is_numeric and len(labels) > _MOST_MARKED
     at = first.values if is_numeric else places.astype(float)
     if with_intervals and not is_curve:  # side by side, so that no interval hides another
-        at = at + (trace / len(trace_labels) - 0.5 + 0.5 / len(trace_labels)) * 0.15 * np.diff(
-            np.unique(at)
-        ).min(initial=np.ptp(at) or 1)
+        gap = np.diff(np.unique(at)).min(initial=np.ptp(at) or 1)
+        at = at + 0.15 * gap * ((trace + 0.5) / len(trace_labels) - 0.5)
     ylab = "Linear prediction" if found.heading == "emmean" else found.heading
     defaults = {"xlab": ("" if is_numeric else "Levels of ") + ":".join(across), "ylab": ylab}
     groups, drawn = cells.groups(by), list[Any]()
-    looks = [
-        read_look(
-            "emmip",
-            graphics,
-            FRAME + LINE,
-            col=DISTINCT,
-            lwd=1.6,
-            main=_caption(cells, by, rows[0]) or None,
-            **defaults,
-        )
-        for rows in groups
-    ]
+    looks = _looks("emmip", cells, by, graphics, FRAME + LINE, col=DISTINCT, lwd=1.6, **defaults)
     styles = line_styles(looks[0], len(trace_labels))
     if len(styles) > len(DISTINCT) and "lty" not in graphics:
-        styles = [
-            s | {"linestyle": ("-", "--", ":", "-.")[k // len(DISTINCT) % 4]}
-            for k, s in enumerate(styles)
-        ]
+        for k, style in enumerate(styles):
+            style["linestyle"] = ("-", "--", ":", "-.")[k // len(DISTINCT) % 4]
     for rows, look, panel in zip(groups, looks, panels(len(groups), ax), strict=True):
         handles = []
         for k, style in enumerate(styles):
             own = rows[trace[rows] == k]
             own = own[at[own].argsort()]
             handles += panel.plot(at[own], estimate[own], marker="" if is_curve else "o", **style)
+            bars, colour = (at[own], low[own], high[own]), style["color"]
             if with_intervals and is_curve:
-                panel.fill_between(
-                    at[own], low[own], high[own], color=style["color"], alpha=0.18, linewidth=0
-                )
+                panel.fill_between(*bars, color=colour, alpha=0.18, linewidth=0)
             elif with_intervals:
-                panel.vlines(
-                    at[own], low[own], high[own], color=style["color"], alpha=0.5, linewidth=2
-                )
+                panel.vlines(*bars, color=colour, alpha=0.5, linewidth=2)
         panel.set(ylim=_limits(estimate, low, high))
         if not is_numeric:
             panel.set(xlim=(-0.4, len(labels) - 0.6))

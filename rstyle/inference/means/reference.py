@@ -177,10 +177,8 @@ class Reference:
             _, _, observed, levels = self.axes[name]
             if observed is not None and levels is not None:
                 size = max(observed.max(), levels.max()) + 2
-                seen, wanted = (
-                    seen * size + observed,
-                    wanted * size + levels[cells.columns[name].codes],
-                )
+                seen = seen * size + observed
+                wanted = wanted * size + levels[cells.columns[name].codes]
                 if seen.max() > frame.nobs:  # numbered afresh, so that they stay small
                     seen, wanted = np.split(pd.factorize(np.append(seen, wanted))[0], [len(seen)])
         weights = None if frame.outcome.weights is None else frame.outcome.weights[frame.counted]

@@ -116,9 +116,8 @@ def response_scale(fit: Fit) -> Scale | None:
     if isinstance(node, Apply) and node.function == "scale":
         return _standardised(fit, node)
     layers = list(_layers(node))
-    while layers and [step.name for step in layers[-1][0]] == [
-        "*"
-    ]:  # a unit, as in log(y / 1000), is kept
+    # A unit, as in log(y / 1000), is kept.
+    while layers and [step.name for step in layers[-1][0]] == ["*"]:
         layers.pop()
     if all(step.name in "+*" for steps, _ in layers for step in steps):
         match fit.layout.terms.variables[0]:

@@ -9,7 +9,12 @@ import pandas as pd
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
-from rstyle.inference.means.adjustments import TWO_SIDED_ONLY, WITH_INTERVALS, Family, adjusted_p
+from rstyle.inference.means.adjustments import (
+    TWO_SIDED_ONLY,
+    WITH_INTERVALS,
+    FamilyOfTests,
+    adjusted_p,
+)
 from rstyle.inference.means.combinations import ABSORBED
 from rstyle.inference.means.printout import MeansTable, table_lines
 from rstyle.inference.means.scales import Scale
@@ -81,12 +86,12 @@ class Inferences:
         values = {name: column.value for name, column in self.grid.cells.columns.items()}
         return {name: to_array(v) for name, v in values.items() if not isinstance(v, Columns)}
 
-    def _families(self, two_sided: bool) -> tuple[list[tuple[Ints, Family]], str]:
+    def _families(self, two_sided: bool) -> tuple[list[tuple[Ints, FamilyOfTests]], str]:
         """Without what can't be tested; and the method, or Sidak's where that would not hold."""
         grid, method = self.grid, self.grid.options.adjust
         testable = [rows[grid.values.errors[rows] > 0] for rows in self.groups]
         families = [
-            (rows, Family(grid.values.take(rows), self.df[rows], two_sided))
+            (rows, FamilyOfTests(grid.values.take(rows), self.df[rows], two_sided))
             for rows in testable
             if len(rows)
         ]
@@ -188,7 +193,7 @@ class Inferences:
     def beside_labels(self, columns: dict[str, Any]) -> dict[str, Any]:
         """A variable with the name of a result gains a dot, so that neither is lost."""
         labels = self.labels()
-        return {f"{name}." * (name in columns) or name: v for name, v in labels.items()} | columns
+        return {f"{name}." if name in columns else name: v for name, v in labels.items()} | columns
 
     def table(self) -> MeansTable:
         columns, notes = self.columns_and_notes()
@@ -205,8 +210,10 @@ class Inferences:
             columns = {"estimate": columns.pop("emmean"), **columns}
         if conf_int:
             columns["conf_low"], columns["conf_high"], _ = self.intervals()
-        (*null, statistic, p), notes = (found := self.tests())[0].values(), found[1]
-        columns |= {"null": null[0]} if null else {}
+        tests, notes = self.tests()
+        *_, statistic, p = tests.values()
+        if "null" in tests:
+            columns["null"] = tests["null"]
         is_adjusted = any("adjustment" in note for note in notes)
         columns |= {"statistic": statistic, "adj_p_value" if is_adjusted else "p_value": p}
         labels = {
@@ -216,14 +223,9 @@ class Inferences:
         if self.grid.parent is None or "contrast" not in labels:
             return labels
         by = {name: labels.pop(name) for name in self.grid.options.by if name in labels}
-        term = "*".join(
-            n for n in self.grid.parent.cells.columns if n not in self.grid.cells.columns
-        )
-        return (
-            by
-            | {"term": term, "contrast": labels.pop("contrast"), "null_value": self.null}
-            | labels
-        )
+        compared = (n for n in self.grid.parent.cells.columns if n not in self.grid.cells.columns)
+        first = {"term": "*".join(compared), "contrast": labels.pop("contrast")}
+        return by | first | {"null_value": self.null} | labels
 
     def joint_tests(self) -> MeansTable:
         """For each group, Wald's test that every value is its null."""
@@ -254,7 +256,9 @@ class Inferences:
         return MeansTable.of(columns, "", (), ["d: df1 reduced due to linear dependence"])
 
 
-def _adjustment(of: str, method: str, families: list[tuple[Ints, Family]], unit: str) -> list[str]:
+def _adjustment(
+    of: str, method: str, families: list[tuple[Ints, FamilyOfTests]], unit: str
+) -> list[str]:
     if method == "none":
         return []
     if method == "tukey":

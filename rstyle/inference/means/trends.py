@@ -61,10 +61,11 @@ def emtrends(
     grid = _taylor_terms(grids, (np.array([along(at) for at in points]) - along(centres)).T)
     terms = tuple(term - {name} for term in grid.terms)
     grid = replace(grid, heading=f"{var}.trend", scale=None, terms=terms)
-    if degree > 1 and "by" not in options:  # terms of different degrees are never averaged unasked
-        (_, names, by), added = Specs.read(specs), list(grid.cells.columns)[-1]
-        if added not in grid.cells.named(names) + grid.cells.named(by):
-            options["by"] = [*by, added]
+    if degree > 1:  # terms of different degrees are never averaged together
+        (_, names, after_bar), added = Specs.read(specs), list(grid.cells.columns)[-1]
+        by = grid.cells.named(options.get("by", after_bar))
+        if added not in grid.cells.named(names) + grid.cells.named(after_bar) + by:
+            options["by"] = [added, *by] if "by" in options else [*by, added]  # in R's order
     found = shared(emmeans)(grid, specs, **options)
     if isinstance(found, EmmList):
         return EmmList({"emtrends": found.emmeans, "contrasts": found.contrasts})

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import choice, confidence_level
+from rstyle.core.arguments import at_most_one, choice, confidence_level
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import require, verb
@@ -22,8 +22,8 @@ from rstyle.fit.categorical import Categorical
 from rstyle.fit.linear_predictor import AdditiveErrors, LinearPredictor
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.noted import noted
-from rstyle.inference.prediction.new_rows import PerRow, estimable_only, frame_for
-from rstyle.inference.prediction.terms import term_contributions, with_constant
+from rstyle.inference.prediction.new_rows import PerRow, estimable_only, frame_for, refuse_errors
+from rstyle.inference.prediction.terms import TermContributions, term_contributions, with_constant
 from rstyle.labelled.components import Components
 from rstyle.labelled.unlabelled import unlabelled
 from rstyle.labelled.unnamed import Unnamed
@@ -65,23 +65,15 @@ def predict(
     interval = choice("interval", interval, ("none", "confidence", "prediction"))
     scale = choice("type", _types(fit)[0] if type is None else type, _types(fit))
     level = confidence_level(level)
-    _refuse_idle_arguments(fit, se_fit, interval, scale, terms, weights, vcov)
-    if level != 0.95 and interval == "none":
-        raise RStyleError("level= goes with interval=.")
+    if not isinstance(fit, LinearPredictor):
+        refuse_errors(fit, se_fit, interval)
+    _refuse_idle_arguments(fit, se_fit, interval, level, scale, terms, weights, vcov)
     if dispersion is not None:
-        if vcov is not None:
-            raise RStyleError(
-                "dispersion= and vcov= both set the standard errors. Give one of them."
-            )
+        at_most_one("the standard errors", dispersion=dispersion, vcov=vcov)
         fit = require("predict", fit, HasCovariance).at_dispersion(dispersion)
     frame = frame_for(fit, newdata, weights, interval == "prediction")
     all_fitted = newdata is None and fit.frame.nobs == len(fit.frame)
     if not isinstance(fit, LinearPredictor):
-        if se_fit or interval != "none":
-            raise RStyleError(
-                f"A fit from {fit.call.function.__name__}() has no se_fit= or interval=, which "
-                "need a single linear predictor. For intervals, use sim(fit, newdata)."
-            )
         means = fit.mu if all_fitted else estimable_only(fit, frame, fit.mu)
         if isinstance(fit, Categorical) and scale == "class":
             return frame.by_part(partial(_likeliest, means, fit.class_values))
@@ -93,21 +85,19 @@ def predict(
     def prediction(block: Block) -> Floats:
         return link.linkinv(eta(block)) if on_response else eta(block)
 
-    if not se_fit and interval == "none" and scale != "terms":
+    uncertainty = None
+    if se_fit or interval != "none":
+        model = require("predict", fit, HasCovariance)
+        uncertainty = _Uncertainty(model, covariance_for(model, vcov), interval, level)
+    if scale == "terms":
+        return _by_term(term_contributions(fit, terms), frame, eta, uncertainty)
+    if uncertainty is None:
         with np.errstate(all="ignore"):
             return frame.per_row(prediction)
 
-    covariance = (
-        covariance_for(require("predict", fit, HasCovariance), vcov)
-        if se_fit or interval != "none"
-        else None
-    )
-    if scale == "terms":
-        return _by_term(fit, frame, eta, terms, covariance, interval, level)
-    assert covariance is not None
-    half_width = _half_width(fit, covariance, interval, level)
+    covariance, half_width = uncertainty.covariance, uncertainty.half_widths()
     variances = covariance.variances(partial(squared_norms, fit.layout, covariance.kept))
-    error = _errors(frame, covariance, lambda block: _blanked(variances(block), eta(block)))
+    error = uncertainty.errors(frame, lambda block: _blanked(variances(block), eta(block)))
 
     def with_bounds(block: Block) -> Floats:
         centre, margin = eta(block), half_width(block, error(block))
@@ -127,7 +117,7 @@ def predict(
         if not se_fit:
             return noted(values, covariance.note)
         errors = frame.per_row(error_of_mean if on_response else error)
-    return _with_errors(fit, covariance, fit=values, se_fit=noted(errors, covariance.note))
+    return uncertainty.beside(fit=values, se_fit=noted(errors, covariance.note))
 
 
 def _types(fit: Fit) -> tuple[str, ...]:
@@ -147,7 +137,14 @@ def _likeliest(probabilities: PerRow, values: pd.Categorical, frame: MemoryFrame
 
 
 def _refuse_idle_arguments(
-    fit: Fit, se_fit: bool, interval: str, scale: str, terms: Any, weights: Any, vcov: Any
+    fit: Fit,
+    se_fit: bool,
+    interval: str,
+    level: float,
+    scale: str,
+    terms: Any,
+    weights: Any,
+    vcov: Any,
 ) -> None:
     if interval == "prediction" and not isinstance(fit, AdditiveErrors):
         require("predict", fit, HasCovariance)
@@ -157,6 +154,8 @@ def _refuse_idle_arguments(
         )
     if interval == "prediction":
         require("With interval='prediction', predict", fit, Outcomes)
+    if level != 0.95 and interval == "none":
+        raise RStyleError("level= goes with interval=.")
     if terms is not None and scale != "terms":
         raise RStyleError("terms= goes with type='terms'.")
     if weights is not None and interval != "prediction":
@@ -171,67 +170,64 @@ def _blanked(values: Floats, eta: Floats) -> Floats:
     return values
 
 
-def _errors(frame: ModelFrame, covariance: Covariance, variances: PerRow) -> PerRow:
-    """Standard errors; NaN, with a warning, where the covariance gives a negative variance."""
-    if covariance.negative is not None and frame.total(lambda b: (variances(b) < 0).sum()):
-        warn_of_negative_variances()
+class _Uncertainty(NamedTuple):
+    """What `se_fit=` and `interval=` ask for."""
 
-    def errors(block: Block) -> Floats:
-        with np.errstate(invalid="ignore"):
-            return np.sqrt(variances(block))
+    fit: HasCovariance
+    covariance: Covariance
+    interval: str
+    level: float
 
-    return errors
+    def errors(self, frame: ModelFrame, variances: PerRow) -> PerRow:
+        """Standard errors; NaN, with a warning, where the covariance gives a negative variance."""
+        if self.covariance.negative is not None and frame.total(lambda b: (variances(b) < 0).sum()):
+            warn_of_negative_variances()
 
+        def errors(block: Block) -> Floats:
+            with np.errstate(invalid="ignore"):
+                return np.sqrt(variances(block))
 
-def _half_width(
-    fit: Fit, covariance: Covariance, interval: str, level: float
-) -> Callable[[Block, Floats], Floats]:
-    critical = critical_value(level, covariance.df)
-    dispersion = require("predict", fit, HasCovariance).dispersion
-    if has_own_df := interval != "none" and covariance.df_by_combination is not None:
-        covariance.coefficient_df(len(fit.estimates))  # the first call may go through the rows
+        return errors
 
-    def half_width(block: Block, errors: Floats) -> Floats:
-        if has_own_df:
-            df = covariance.df_of(block.x()[:, covariance.kept])
-            return critical_value(level, np.where(errors > 0, df, np.inf)) * errors
-        if interval != "prediction":
-            return critical * errors
-        noise = dispersion if block.weights is None else dispersion / block.weights
-        return critical * np.sqrt(errors.T**2 + noise).T
+    def half_widths(self) -> Callable[[Block, Floats], Floats]:
+        """Of the intervals of some rows, from their standard errors."""
+        fit, covariance, interval, level = self
+        critical, dispersion = critical_value(level, covariance.df), fit.dispersion
+        if has_own_df := interval != "none" and covariance.df_by_combination is not None:
+            covariance.coefficient_df(len(fit.estimates))  # the first call may go through the rows
 
-    return half_width
+        def half_width(block: Block, errors: Floats) -> Floats:
+            if has_own_df:
+                df = covariance.df_of(block.x()[:, covariance.kept])
+                return critical_value(level, np.where(errors > 0, df, np.inf)) * errors
+            if interval != "prediction":
+                return critical * errors
+            noise = dispersion if block.weights is None else dispersion / block.weights
+            return critical * np.sqrt(errors.T**2 + noise).T
+
+        return half_width
+
+    def beside(self, **results: Any) -> Components:
+        if isinstance(self.fit, AdditiveErrors):
+            results["df"] = self.covariance.df
+        return Components(**results, residual_scale=math.sqrt(self.fit.dispersion))
 
 
 def _by_term(
-    fit: Fit,
-    frame: ModelFrame,
-    eta: PerRow,
-    terms: Any,
-    covariance: Covariance | None,
-    interval: str,
-    level: float,
+    parts: TermContributions, frame: ModelFrame, eta: PerRow, uncertainty: _Uncertainty | None
 ) -> Any:
-    parts = term_contributions(fit, terms)
-
     def table(of_block: PerRow) -> Any:
         return frame.per_row(lambda block: _blanked(of_block(block), eta(block)), parts.labels)
 
     values = with_constant(table(parts.of), parts.constant)
-    if covariance is None:
+    if uncertainty is None:
         return values
-    error = _errors(frame, covariance, lambda b: parts.variances(b, covariance.variances_of))
+    covariance = uncertainty.covariance
+    error = uncertainty.errors(frame, lambda b: parts.variances(b, covariance.variances_of))
     results = {"fit": values, "se_fit": noted(table(error), covariance.note)}
-    if interval != "none":
-        half_width = _half_width(fit, covariance, interval, level)
+    if uncertainty.interval != "none":
+        half_width = uncertainty.half_widths()
         margins = table(lambda block: half_width(block, error(block)))
         results["lwr"] = with_constant(values - margins, parts.constant)
         results["upr"] = with_constant(values + margins, parts.constant)
-    return _with_errors(fit, covariance, **results)
-
-
-def _with_errors(model: Fit, covariance: Covariance, /, **results: Any) -> Components:
-    if isinstance(model, AdditiveErrors):
-        results["df"] = covariance.df
-    scale = math.sqrt(require("predict", model, HasCovariance).dispersion)
-    return Components(**results, residual_scale=scale)
+    return uncertainty.beside(**results)

@@ -15,7 +15,7 @@ from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import FRAME, LINE, finish, read_look
 from rstyle.graphics.marks import line_styles
 from rstyle.graphics.variables import Variable
-from rstyle.inference.quantities.summarised import variables_of
+from rstyle.inference.quantities.partitioned import variables_of
 from rstyle.inference.quantities.variables import Variables
 from rstyle.inference.simulation.curves import (
     LABELS,

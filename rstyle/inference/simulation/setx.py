@@ -13,7 +13,7 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.design import OFFSET, WEIGHTS, Design
 from rstyle.fit.base import Fit
 from rstyle.inference.quantities.grids import crossed, require_grid_room
-from rstyle.inference.quantities.summarised import variables_of
+from rstyle.inference.quantities.partitioned import variables_of
 from rstyle.inference.quantities.variables import Average, Setting, Variables, weights_scale_noise
 from rstyle.inference.simulation.scenario import Scenario
 from rstyle.labelled import numbered
@@ -156,7 +156,8 @@ def _by_position(fit: Fit, value: Value, argument: str) -> Scenario:
 
 def _by_column(fit: Fit, columns: Mapping[str, Value], labels: pd.Index) -> Scenario:
     design, names = fit.frame.design, fit.regressor_names
-    if (design.offset_keys or design.groups) and OFFSET not in columns:
+    has_offset = bool(design.offset_keys or design.groups)
+    if has_offset and OFFSET not in columns:
         raise RStyleError(
             "The model has an offset or groups, which design rows do not hold. Use setx(), or give "
             f"the rows as a frame with a further column '{OFFSET}'."
@@ -165,9 +166,7 @@ def _by_column(fit: Fit, columns: Mapping[str, Value], labels: pd.Index) -> Scen
         raise RStyleError(
             f"The design rows lack the column {listing(lacking)}. Add it, or use setx()."
         )
-    extras = [WEIGHTS] * weights_scale_noise(fit) + [OFFSET] * bool(
-        design.offset_keys or design.groups
-    )
+    extras = [WEIGHTS] * weights_scale_noise(fit) + [OFFSET] * has_offset
     if unknown := sorted(set(columns).difference(names, extras)):
         raise RStyleError(
             f"The design rows have the column {listing(unknown)}, which the model does not. "

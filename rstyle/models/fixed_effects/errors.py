@@ -15,7 +15,8 @@ from rstyle.design.clusters import Clusters
 from rstyle.design.panel import Panel
 from rstyle.formulas.formula import Formula
 from rstyle.inference.covariance.choice import covariance_for
-from rstyle.inference.covariance.sandwich import cluster_meat, row_meat
+from rstyle.inference.covariance.clustered import cluster_meat
+from rstyle.inference.covariance.sandwich import row_meat
 from rstyle.inference.covariance.serial import bwNeweyWest
 from rstyle.models.fixed_effects.frames import absorbed
 from rstyle.models.fixed_effects.variables import clusters_by, groupings_in, on_rows

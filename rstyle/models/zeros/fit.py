@@ -24,9 +24,9 @@ from rstyle.fit.base import Prediction, component
 from rstyle.fit.capabilities import Outcomes
 from rstyle.fit.maximum_likelihood import NewtonFit
 from rstyle.fit.separation import Separation
+from rstyle.inference.coefficients.coeftest import coeftest
 from rstyle.inference.coefficients.confint import Parm
 from rstyle.inference.coefficients.estimate_tables import estimate_table
-from rstyle.inference.coefficients.tests import coeftest
 from rstyle.inference.design_tables import design_matrix
 from rstyle.inference.means.modes import HasModes
 from rstyle.inference.prediction.new_rows import estimable_only, frame_for, refuse_errors

@@ -12,15 +12,15 @@ from rstyle.core.verbs import verb
 from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.covariance.choice import covariance_given
 from rstyle.inference.means.combinations import Combinations
-from rstyle.inference.means.hypotheses import (
+from rstyle.inference.quantities.delta import Linearised
+from rstyle.inference.simultaneous.hypotheses import (
     RELATIONS,
     Comparisons,
     Hypotheses,
     comparisons_of,
     linear_hypotheses,
 )
-from rstyle.inference.means.simultaneous import Adjustment, Glht
-from rstyle.inference.quantities.delta import Linearised
+from rstyle.inference.simultaneous.results import Adjustment, Glht
 from rstyle.rlang.arguments import as_numbers
 
 
@@ -71,11 +71,8 @@ def glht(
         found = linear_hypotheses(linfct, names)
     if rhs is not None:
         values = as_numbers(rhs, "rhs").ravel()
-        if (
-            found.alternative
-            or len(values) not in (1, len(found.rhs))
-            or not np.isfinite(values).all()
-        ):
+        fits = len(values) in (1, len(found.rhs)) and np.isfinite(values).all()
+        if found.alternative or not fits:
             raise RStyleError(
                 f"rhs= is one number, or one for each of the {len(found.rhs)} hypotheses. "
                 "An equation has its own, on its right."

@@ -1,7 +1,7 @@
 """The hypotheses of `glht`: equations or a matrix in the coefficients, or comparisons of levels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -91,14 +91,18 @@ def _equations(texts: Sequence[str], names: Sequence[str]) -> Hypotheses:
             '==, <= and >=, and a number to the right, as in "a - b == 0".'
         )
     lefts, relations, rights = zip(*(side.groups() for side in sides if side), strict=True)
-    alternatives = {k for k, own in RELATIONS.items() for r in relations if own.startswith(r)}
-    if len(alternatives) > 1:
-        raise RStyleError("The hypotheses must all have the same one of ==, <= and >=.")
+    alternative = _only(k for k, own in RELATIONS.items() for r in relations if own.startswith(r))
     rows, moved = read_restrictions(list(lefts), None, names)
     if moved.any():
         raise RStyleError('Put the constants of a hypothesis on its right, as in "a - b == 1".')
     rhs = read_restrictions([f"x = {right}" for right in rights], None, ["x"])[1]
-    return Hypotheses([*map(_spaced, lefts)], rows, rhs, alternatives.pop())
+    return Hypotheses([*map(_spaced, lefts)], rows, rhs, alternative)
+
+
+def _only(alternatives: Iterable[str | None]) -> str | None:
+    if len(stated := set(alternatives) - {None}) > 1:
+        raise RStyleError("The hypotheses must all have the same one of ==, <= and >=.")
+    return next(iter(stated), None)
 
 
 def _spaced(text: str) -> str:
@@ -155,27 +159,13 @@ def comparisons_of(fit: HasCovariance, wanted: Comparisons) -> Hypotheses:
             own = Hypotheses(labels, rows, np.zeros(len(rows)), types=[type])
         else:
             own = linear_hypotheses(how, levels)._replace(types=["User-defined"])
-        parts.append(
-            own._replace(
-                labels=[f"{name}: {label}" for label in own.labels]
-                if len(wanted.factors) > 1
-                else own.labels,
-                rows=own.rows @ _level_effects(fit, factors[name], wanted.interaction_average),
-                terms=[name] * len(own.labels),
-            )
-        )
+        prefix = f"{name}: " if len(wanted.factors) > 1 else ""
+        labels = [prefix + label for label in own.labels]
+        rows = own.rows @ _level_effects(fit, factors[name], wanted.interaction_average)
+        parts.append(own._replace(labels=labels, rows=rows, terms=[name] * len(labels)))
     texts, matrices, rhs, alternatives, names, types = zip(*parts, strict=True)
-    if len(stated := set(alternatives) - {None}) > 1:
-        raise RStyleError("The hypotheses must all have the same one of ==, <= and >=.")
-    alternative = stated.pop() if stated else None
-    return Hypotheses(
-        [*chain(*texts)],
-        np.vstack(matrices),
-        np.hstack(rhs),
-        alternative,
-        [*chain(*names)],
-        [*chain(*types)],
-    )
+    stacked = np.vstack(matrices), np.hstack(rhs), _only(alternatives)
+    return Hypotheses([*chain(*texts)], *stacked, [*chain(*names)], [*chain(*types)])
 
 
 def _level_effects(fit: HasCovariance, factor: int, averages: bool) -> Floats:
@@ -202,9 +192,8 @@ def _level_effects(fit: HasCovariance, factor: int, averages: bool) -> Floats:
         varied = [factor, *(v for v in members[k] if v != factor)]
         codes = np.indices([len(shapes[v].names) for v in varied]).reshape(len(varied), -1)
         first = np.zeros(codes.shape[1], np.intp)
-        arrays = {v: each[first] for v, each in frame.arrays.items()} | dict(
-            zip(varied, codes, strict=True)
-        )
+        arrays = {v: each[first] for v, each in frame.arrays.items()}
+        arrays.update(zip(varied, codes, strict=True))
         x = Block(layout, arrays, Outcome(first * 0.0, None), None, slice(0, len(first))).x()
         effects += x.reshape(size, -1, x.shape[1]).mean(axis=1) * (layout.assign == k + 1)
     return effects[:, columns] * (columns >= 0)

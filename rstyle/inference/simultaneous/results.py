@@ -13,14 +13,11 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.core.frozen import Frozen
 from rstyle.core.verbs import verb_method
-from rstyle.inference.means.adjustments import Family
+from rstyle.inference.means.adjustments import FamilyOfTests
 from rstyle.inference.means.combinations import Combinations
-from rstyle.inference.means.hypotheses import (
-    RELATIONS,
-    Hypotheses,
-)
 from rstyle.inference.means.plots import plot_hypotheses
 from rstyle.inference.noted import note_lines
+from rstyle.inference.simultaneous.hypotheses import RELATIONS, Hypotheses
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.components import Components
@@ -55,11 +52,11 @@ class Glht(Frozen, Printed):
     def _named(self, values: Floats) -> pd.Series:
         return vector(values.copy(), self._hypotheses.labels)
 
-    def _family(self, rows: Any = None) -> Family:
+    def _family(self, rows: Any = None) -> FamilyOfTests:
         values = self._values if rows is None else self._values.take(rows)
         if not (values.errors > 0).all():
             raise RStyleError("Some of these estimates have no standard error to be tested by.")
-        return Family(values, np.full(len(values), self.df), self.alternative == "two.sided")
+        return FamilyOfTests(values, np.full(len(values), self.df), self.alternative == "two.sided")
 
     def _row_names(self) -> list[str]:
         relation, found = RELATIONS[self.alternative], self._hypotheses
@@ -76,15 +73,10 @@ class Glht(Frozen, Printed):
         return [*lines, f"Fit: {first}", *rest, ""] if with_fit else lines
 
     def lines(self) -> list[str]:
-        table = numeric_matrix(
-            self._values.estimate[:, None], self._row_names(), ["Estimate"], model_digits()
-        )
-        return [
-            *self._heading("General Linear Hypotheses", False),
-            "Linear Hypotheses:",
-            *table,
-            "",
-        ]
+        estimates = self._values.estimate[:, None]
+        table = numeric_matrix(estimates, self._row_names(), ["Estimate"], model_digits())
+        heading = self._heading("General Linear Hypotheses", with_fit=False)
+        return [*heading, "Linear Hypotheses:", *table, ""]
 
     @verb_method
     def coef(self) -> pd.Series:
@@ -120,11 +112,10 @@ class Glht(Frozen, Printed):
     @verb_method
     def confint(self, *, level: float = 0.95, calpha: float | None = None) -> "GlhtIntervals":
         level, values = confidence_level(level), self._values
-        quantile = (
-            self._family().critical_values(level, "mvt")[0]
-            if calpha is None
-            else number("calpha", calpha, 0)
-        )
+        if calpha is None:
+            quantile = self._family().critical_values(level, "mvt")[0]
+        else:
+            quantile = number("calpha", calpha, 0)
         margins = np.outer(quantile * values.errors, [0, -1, 1])
         if self.alternative != "two.sided":
             margins[:, 1 if self.alternative == "less" else 2] *= np.inf
@@ -152,9 +143,8 @@ class Glht(Frozen, Printed):
         columns = self._tidy_labels() | {"null_value": self._hypotheses.rhs}
         columns |= {"estimate": self._values.estimate, "std_error": self._values.errors}
         if level := wanted_level(conf_int, conf_level):
-            _, columns["conf_low"], columns["conf_high"] = (
-                self.confint(level=level).confint.to_numpy().T
-            )
+            ends = self.confint(level=level).confint.to_numpy()
+            columns |= {"conf_low": ends[:, 1], "conf_high": ends[:, 2]}
         p_name = "p_value" if test.type == "none" else "adj_p_value"
         return plain(
             columns | {"statistic": test.tstat.to_numpy(), p_name: test.pvalues.to_numpy()}
@@ -167,15 +157,15 @@ class GlhtSummary(Glht):
     def lines(self) -> list[str]:
         test, letter = self.test, "t" if self.df < math.inf else "z"
         tail = {"two.sided": f">|{letter}|", "less": f"<{letter}", "greater": f">{letter}"}
-        is_integral = test.type in ("single-step", "free") and len(test.tstat) > 1
+        least_p = sys.float_info.epsilon
+        if test.type in ("single-step", "free") and len(test.tstat) > 1:  # these are integrated
+            least_p = 1e-3 if len(test.tstat) > 2 else 1e-10
         table = coefficient_table(
             np.column_stack([test.coefficients, test.sigma, test.tstat, test.pvalues]),
             self._row_names(),
             ["Estimate", "Std. Error", f"{letter} value", f"Pr({tail[self.alternative]})"],
             digits=model_digits(),
-            least_p=(1e-3 if len(test.tstat) > 2 else 1e-10)
-            if is_integral
-            else sys.float_info.epsilon,
+            least_p=least_p,
         )
         return [
             *self._heading("Simultaneous Tests for General Linear Hypotheses"),
@@ -212,14 +202,9 @@ class GlhtIntervals(Frozen, Printed):
             *tests._heading("Simultaneous Confidence Intervals"),
             f"Quantile = {format_number(round(self.calpha, digits))}",
             self._title,
-            *(
-                " ",
-                "",
-                "Linear Hypotheses:",
-                *table,
-                *note_lines(tests._values.covariance.note),
-                "",
-            ),
+            *(" ", "", "Linear Hypotheses:", *table),
+            *note_lines(tests._values.covariance.note),
+            "",
         ]
 
     @verb_method

@@ -1,0 +1,1 @@
+"""Simultaneous tests of linear hypotheses, as R's multcomp has them."""
