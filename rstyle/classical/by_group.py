@@ -16,7 +16,7 @@ from rstyle.classical.tabulation import levelled, require_few_cells
 from rstyle.core.arguments import or_formula, public
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
-from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.formula import as_formula, is_formula
 from rstyle.labelled import Frame, numbered
 from rstyle.labelled.arrays import BlockFrame, Results, labelled_array
 from rstyle.labelled.cells import shown_level
@@ -93,9 +93,9 @@ def aggregate(
     3  trt2  5.526
     """
     statistic = statistic_of(FUN)
-    if isinstance(by, str | Formula) and "~" in str(by) and data is None:
+    if is_formula(by) and "~" in str(by) and data is None:
         x, by = by, x
-    if isinstance(x, str | Formula):
+    if is_formula(x):
         if by is not None and data is not None:
             raise RStyleError("A formula gives the groups, so leave by= out.")
         source, action = by if data is None else data, na_action or "na.omit"

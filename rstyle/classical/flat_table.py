@@ -10,7 +10,7 @@ from rstyle.classical.margins import Cube
 from rstyle.classical.tabulation import table, xtabs
 from rstyle.core.arguments import or_formula, public
 from rstyle.core.errors import RStyleError
-from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.formula import Formula, as_formula, is_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled import Matrix
 from rstyle.labelled.counts import Counts, CrossCounts, crossed
@@ -40,7 +40,7 @@ def ftable(
        6       4  0
        8       0  0
     """
-    if isinstance(x, str | Formula):
+    if is_formula(x):
         if row_vars is not None or col_vars is not None or len(more) + (data is not None) > 1:
             raise RStyleError('With a formula, ftable() takes only data: ftable("a ~ b + c", d).')
         x, row_vars, col_vars = _from_formula(as_formula(x), more[0] if more else data)

@@ -9,14 +9,14 @@ from rstyle.core.arguments import choice
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
-from rstyle.design.evaluate import evaluate
 from rstyle.design.rows import subset_positions
+from rstyle.design.vectors import vectors_of
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled.counts import Counts, CrossCounts
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import DOT, Apply, Name, Node, names_in
-from rstyle.rlang.values import Columns, Numeric, Text, Value
+from rstyle.rlang.values import Columns, Text, Value
 
 Variables = dict[str, Value]
 
@@ -38,18 +38,11 @@ def formula_columns(
     source.capture(caller, shared.names, shared.functions)
     terms = terms_of(shared, source.column_names)
     right = {terms.column_name(v): terms.variables[v] for v in terms.predictors}
-
-    def read(name: str, node: Node) -> Value:
-        source.capture_for(caller, node)
-        value = evaluate(node, source).value
-        if isinstance(value, Columns) and len(value.names) > 1:
+    named = [*left.items(), *right.items()]
+    values = vectors_of(named, source, caller)
+    for (name, _), value in zip(named, values, strict=True):
+        if isinstance(value, Columns):
             raise RStyleError(f"{name} must be one column, but it is a matrix.")
-        return Numeric(value.values[:, 0]) if isinstance(value, Columns) else value
-
-    values = [read(name, node) for name, node in (*left.items(), *right.items())]
-    if len(set(map(len, values))) > 1:
-        told = ", ".join(f"{n} has {len(v)}" for n, v in zip([*left, *right], values, strict=True))
-        raise RStyleError(f"The variables differ in length: {told}.")
     if subset is not None:
         chosen = subset_positions(subset, source, caller)
         values = [_on(value, chosen) for value in values]

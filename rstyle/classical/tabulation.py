@@ -12,7 +12,7 @@ from rstyle.core.arguments import choice, public
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import ArgumentError, RStyleError
-from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.formula import as_formula, is_formula
 from rstyle.labelled.cells import shown_level
 from rstyle.labelled.counts import counts_table
 from rstyle.labelled.unlabelled import as_given
@@ -88,7 +88,7 @@ def xtabs(
        A 401 216 221
        B 254 259 169
     """
-    if not isinstance(formula, str | Formula):
+    if not is_formula(formula):
         raise RStyleError('xtabs() takes a formula first, as in xtabs("~ a + b", data).')
     formula = as_formula(formula)
     amounts, ways = formula_columns(formula, data, subset, na_action)

@@ -10,14 +10,9 @@ from rstyle.design.matrices import as_matrix
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.spelling import spelling
-from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.formula import as_formula, is_formula
 from rstyle.labelled.unlabelled import as_given, has_labels
-from rstyle.rlang import via_formulaic
 from rstyle.rlang.conversion import is_scalar
-
-
-def is_formula(given: Any) -> bool:
-    return isinstance(given, str | Formula) or via_formulaic.is_formula(given)
 
 
 def record_either(

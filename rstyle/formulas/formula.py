@@ -96,6 +96,11 @@ def _edited_parts(parts: list[Node], edits: list[Node]) -> list[Node]:
     return edited + parts[len(edits) :]
 
 
+def is_formula(given: object) -> bool:
+    """Whether `as_formula` takes this kind of thing."""
+    return isinstance(given, str | Formula) or via_formulaic.is_formula(given)
+
+
 def as_formula(given: object) -> Formula:
     """A formula from text, or from rstyle's or formulaic's formula object."""
     if isinstance(given, str):

@@ -11,11 +11,12 @@ import numpy as np
 from rstyle.core.arguments import flag, number, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
+from rstyle.formulas.formula import is_formula
 from rstyle.graphics.canvas import INK, Axes, new_axes
 from rstyle.graphics.colours import colours
 from rstyle.graphics.look import FRAME, finish, name_ticks, positions, read_look
 from rstyle.graphics.marks import draw, line_styles
-from rstyle.graphics.variables import Variable, columns_of, is_formula, is_table, read_variables
+from rstyle.graphics.variables import Variable, columns_of, is_table, read_variables
 from rstyle.numerics.plot_statistics import box_statistics
 from rstyle.rlang.arguments import paired
 from rstyle.rlang.conversion import is_scalar

@@ -8,13 +8,14 @@ import pandas as pd
 
 from rstyle.core.arguments import choice, number, public
 from rstyle.core.errors import RStyleError
+from rstyle.formulas.formula import is_formula
 from rstyle.graphics.boxes import read_groups, split
 from rstyle.graphics.canvas import Axes, last_axes, new_axes
 from rstyle.graphics.legends import legend as draw_legend
 from rstyle.graphics.look import FRAME, MARKS, POINT, finish, name_ticks, read_look, span
 from rstyle.graphics.marks import SYMBOL_POINTS, draw
 from rstyle.graphics.series import column_symbols, each_look
-from rstyle.graphics.variables import Variable, is_formula, is_table
+from rstyle.graphics.variables import Variable, is_table
 from rstyle.rlang.arguments import as_numbers, name_of, paired
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.library.distributions import runif

@@ -10,10 +10,10 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
-from rstyle.design.evaluate import evaluate
 from rstyle.design.rows import subset_positions
 from rstyle.design.source import is_frame
-from rstyle.formulas.formula import Formula, as_formula
+from rstyle.design.vectors import vector_of, vectors_of
+from rstyle.formulas.formula import Formula, as_formula, is_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.graphics.canvas import Axes
 from rstyle.graphics.colours import is_colour
@@ -25,9 +25,9 @@ from rstyle.rlang.conversion import is_scalar, to_array, to_value
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.misread import refuse_misread_numbers
 from rstyle.rlang.syntax.parser import parse
-from rstyle.rlang.syntax.tree import Node, names_in
+from rstyle.rlang.syntax.tree import names_in
 from rstyle.rlang.tables import as_table
-from rstyle.rlang.values import Columns, Factor, Numeric, Text, Times, Value
+from rstyle.rlang.values import Factor, Numeric, Text, Times, Value
 
 _PER_POINT = ("col", "bg", "pch", "cex", "labels")
 
@@ -77,10 +77,6 @@ class Plotted(NamedTuple):
         if not others:
             return Variable("Index", Numeric(np.arange(1.0, len(first.value) + 1))), first
         return (others[0], first) if self.has_response else (first, others[0])
-
-
-def is_formula(given: Any) -> bool:
-    return isinstance(given, str | Formula)
 
 
 def is_table(given: Any) -> bool:
@@ -144,35 +140,23 @@ def _from_formula(
     formula: Formula, data: Dataset, subset: Any, graphics: Mapping[str, Any]
 ) -> Plotted:
     caller = Caller()
-
-    def value_of(node: Node) -> Value:
-        data.capture_for(caller, node)
-        return evaluate(node, data).value
-
     data.capture(caller, formula.names, formula.functions)
     terms = terms_of(formula, data.column_names)
     used = [0] * terms.has_response + list(terms.predictors)
     if not used:
         raise RStyleError(f'The formula "{formula.text}" has no variable to plot.')
-    variables = [_vector(terms.column_name(v), value_of(terms.variables[v])) for v in used]
-    size = len(variables[0].value)
-    if any(len(variable.value) != size for variable in variables):
-        told = ", ".join(f"{label} has {len(value)}" for label, value in variables)
-        raise RStyleError(f"The variables differ in length: {told}.")
+    named = [(terms.column_name(v), terms.variables[v]) for v in used]
+    values = vectors_of(named, data, caller)
+    variables = [Variable(label, value) for (label, _), value in zip(named, values, strict=True)]
     graphics = _by_label(data, graphics)
     for name in _PER_POINT:
         if _is_expression(name, given := graphics.get(name), data):
-            graphics[name] = to_array(value_of(parse(str(given))))
+            graphics[name] = to_array(vector_of(parse(str(given)), data, caller))
     if subset is not None:
         chosen = subset_positions(subset, data, caller)
         variables = [Variable(label, value.take(chosen)) for label, value in variables]
-        _keep_rows(graphics, chosen, size)
+        _keep_rows(graphics, chosen, len(values[0]))
     return Plotted(variables, graphics, terms.has_response)
-
-
-def _vector(label: str, value: Value) -> Variable:
-    single = isinstance(value, Columns) and len(value.names) == 1
-    return Variable(label, Numeric(value.values[:, 0]) if single else value)
 
 
 def _is_expression(name: str, given: Any, data: Dataset) -> bool:

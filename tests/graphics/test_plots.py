@@ -282,3 +282,12 @@ def test_abline_refuses_a_fit_that_is_not_a_line():
     r.plot("mpg ~ wt", r.data("mtcars"))
     with pytest.raises(r.RStyleError, match="3 coefficients"):
         r.abline(r.lm("mpg ~ wt + hp", r.data("mtcars")))
+
+
+def test_formulaics_formula_is_read_as_its_text_is():
+    from formulaic import Formula
+
+    formula = Formula("mpg ~ am")
+    assert r.plot(formula, mtcars).get_ylabel() == "mpg"
+    assert r.xtabs(formula, mtcars).equals(r.xtabs("mpg ~ am", mtcars))
+    assert r.t_test(formula, mtcars).p_value == r.t_test("mpg ~ am", mtcars).p_value

@@ -13,7 +13,7 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
 from rstyle.design.dataset import Dataset
 from rstyle.design.memory_frame import MemoryFrame
-from rstyle.formulas.formula import Formula, as_formula
+from rstyle.formulas.formula import Formula, as_formula, is_formula
 from rstyle.formulas.terms import Terms, terms_of
 from rstyle.labelled import cells
 from rstyle.labelled.constructors import is_shuffled_count
@@ -43,7 +43,7 @@ class FormulaArguments(NamedTuple):
 
     def formula_in(self, first: Any, second: Any) -> "tuple[Formula, FormulaArguments] | None":
         """The formula, if the first argument is one. The second may then be the data."""
-        if not isinstance(first, str | Formula):
+        if not is_formula(first):
             if any(given is not None for given in self):
                 raise RStyleError('data=, subset= and na_action= go with a formula, as "y ~ g".')
             return None

@@ -25,8 +25,7 @@ from rstyle.design.matrices import as_matrix, has_names, matching_columns
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
-from rstyle.fit.matrix_call import is_formula
-from rstyle.formulas.formula import as_formula
+from rstyle.formulas.formula import as_formula, is_formula
 from rstyle.graphics.canvas import Axes
 from rstyle.labelled import matrix, numbered, vector
 from rstyle.labelled.classes import Printed

@@ -6,7 +6,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.graphics.variables import is_formula
+from rstyle.formulas.formula import is_formula
 from rstyle.inference.influence.formula_plots import plot_by_formula
 from rstyle.inference.influence.plots import chosen_panels, draw_diagnostics
 from rstyle.inference.influence.residual_panels import Diagnostics

@@ -15,8 +15,9 @@ from rstyle.design.source import snapshot
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter, refused
-from rstyle.fit.matrix_call import is_formula, record_either
+from rstyle.fit.matrix_call import record_either
 from rstyle.fit.starts import starting_values
+from rstyle.formulas.formula import is_formula
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.lm import least_squares_fit
 from rstyle.models.robust.fit import RobustFit

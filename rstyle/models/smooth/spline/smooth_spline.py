@@ -16,8 +16,8 @@ from rstyle.core.threads import serial_blas
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import control_of
-from rstyle.fit.matrix_call import is_formula
 from rstyle.fit.spelling import spelling
+from rstyle.formulas.formula import is_formula
 from rstyle.graphics.variables import columns_of, is_table
 from rstyle.labelled.constructors import as_index, is_made_up
 from rstyle.labelled.unlabelled import unlabelled
