@@ -16,6 +16,7 @@ from rstyle.numerics.random.stream import STREAM
 
 _AHEAD = 1 << 13
 _STRETCH = 1 << 7
+_STEPS = 8
 # The uniforms that the kernels have in hand. Unlike an array, a record costs nothing to pass on.
 # With them go the normals that a stretch of them would give, and the last binomial hat.
 _SUPPLY = np.zeros(
@@ -291,12 +292,17 @@ def _beta_bc(supply: Any, a: float, b: float) -> float:
 
 @kernel
 def _inverted(u: float, mass: float, a: float, b: float) -> float:
-    """The quantile at u of counts with this mass at 0, and P(k) = P(k - 1) (a / k - b)."""
-    k = 0.0
-    while u >= mass > 0:
-        u, k = u - mass, k + 1
-        mass *= a / k - b
-    return k
+    """The quantile at u of counts with this mass at 0, and P(k) = P(k - 1) (a / k - b).
+
+    Several steps are taken at a time, which costs less than a branch that can't be foreseen.
+    """
+    count, k = 0, 0.0
+    while u >= 0 and mass > 0:
+        for _ in range(_STEPS):
+            u, k = u - mass, k + 1
+            count += u >= 0
+            mass *= a / k - b
+    return float(count)
 
 
 @kernel
@@ -322,15 +328,8 @@ def _binomial_btpe(supply: Any, n: float, p: float) -> float:
     if hat[0] != n or hat[1] != p:
         for i, value in enumerate(_binomial_hat(n, p, mode)):
             hat[i] = value
-    p1, p2, p3, p4, c, rate_left, rate_right = (
-        hat[2],
-        hat[3],
-        hat[4],
-        hat[5],
-        hat[6],
-        hat[7],
-        hat[8],
-    )
+    p1, p2, p3, p4 = hat[2], hat[3], hat[4], hat[5]
+    c, rate_left, rate_right = hat[6], hat[7], hat[8]
     middle = mode + 0.5
     left, right = middle - p1, middle + p1
     while True:

@@ -14,6 +14,7 @@ from rstyle.numerics.random.continuous import normals, uniforms
 from rstyle.numerics.random.stream import blocks
 
 _FEW = 2000  # picking among fewer counts costs more than it saves
+_FEW_TRIALS = 100
 
 
 def _sequential(method: str, n: int, a: Any = 0.0, b: Any = 0.0) -> Floats:
@@ -125,7 +126,9 @@ def binomial(n: int, size: Any, prob: Any) -> Any:
     if not _everywhere((mean > 0) & (mean < 30)):
         return _sequential("BINOMIAL", n, size, prob)
     odds = p / (1 - p)
-    counts = _inverted(uniforms(n), np.exp(size * np.log1p(-p)), odds * (size + 1), odds)
+    # A power is quicker, but it multiplies the rounding error of 1 - p by the number of trials.
+    at_zero = (1 - p) ** size if _everywhere(size <= _FEW_TRIALS) else np.exp(size * np.log1p(-p))
+    counts = _inverted(uniforms(n), at_zero, odds * (size + 1), odds)
     return counts if _everywhere(prob <= 0.5) else abs(size * (prob > 0.5) - counts.astype(float))
 
 
