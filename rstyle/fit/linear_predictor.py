@@ -51,9 +51,11 @@ class LinearPredictor(Fit):
         """The weights of the last least-squares solve."""
         return block.weights
 
+    @np.errstate(all="ignore")
     def working_residuals(self, block: Block) -> Floats:
         return self.response_residuals(block) / self.family.mu_eta(self.eta(block))
 
+    @np.errstate(all="ignore")
     def pearson_residuals(self, block: Block) -> Floats:
         scaled = self.response_residuals(block) / np.sqrt(self.family.variance(self.mu(block)))
         return scaled if block.weights is None else scaled * np.sqrt(block.weights)

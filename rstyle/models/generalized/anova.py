@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.fit.working_problem import WorkingProblem
 from rstyle.inference.comparison.comparable import (
@@ -36,7 +37,8 @@ def analyse_deviance(
         raise RStyleError("scale= is for a linear model. A glm's known variance is dispersion=.")
     require_same_outcome("anova", fits := [fit, *others])
     if len(fits) > 1:
-        columns = _columns(fits, test, dispersion)
+        deviance = np.array([each.residual_deviance for each in fits])
+        columns = _columns(fits, deviance, falls(deviance), test, dispersion)
         return anova_table(
             columns, numbered(len(fits)), ["Analysis of Deviance Table\n", model_list(fits)]
         )
@@ -44,9 +46,9 @@ def analyse_deviance(
     terms = fit.layout.terms
     starts = [block.span.start for block in fit.layout.blocks]
     sequence = [*(fit.refitted(fit.frame.with_columns(range(stop))) for stop in starts), fit]
-    columns = _columns(sequence, test, dispersion)
-    ordered = {"Df": columns["Df"], "Deviance": np.maximum(columns["Deviance"], 0)}
-    ordered |= {name: values for name, values in columns.items() if name not in ordered}
+    deviance = np.array([fit.null_deviance, *(each.residual_deviance for each in sequence[1:])])
+    columns = _columns(sequence, deviance, np.maximum(falls(deviance), 0), test, dispersion)
+    ordered = {"Df": columns["Df"], "Deviance": columns["Deviance"]} | columns
     heading = (
         f"Analysis of Deviance Table\n\nModel: {fit.family.family}, link: {fit.family.link}\n\n"
         f"Response: {terms.column_name(0)}\n\nTerms added sequentially (first to last)\n\n"
@@ -54,16 +56,21 @@ def analyse_deviance(
     return anova_table(ordered, ["NULL", *terms.term_labels], [heading])
 
 
-def _columns(fits: Sequence[WorkingProblem], test: Any, dispersion: float | None) -> dict[str, Any]:
+def _columns(
+    fits: Sequence[WorkingProblem],
+    deviance: Floats,
+    gains: Floats,
+    test: Any,
+    dispersion: float | None,
+) -> dict[str, Any]:
     largest = min(reversed(fits), key=lambda fit: fit.df_residual).at_dispersion(dispersion)
     nobs = largest.frame.nobs
     df = np.array([fit.df_residual for fit in fits], dtype=float)
-    deviance = np.array([fit.residual_deviance for fit in fits])
     columns = {
         "Resid. Df": df,
         "Resid. Dev": deviance,
         "Df": falls(df),
-        "Deviance": falls(deviance),
+        "Deviance": gains,
     }
     # R has no default test for a family, such as the negative binomial, that is not its own.
     has_default = largest.dispersion_df and largest.family.likelihood_has_dispersion
@@ -73,7 +80,6 @@ def _columns(fits: Sequence[WorkingProblem], test: Any, dispersion: float | None
     test = choice("test", test or ("Chisq" if known else "F"), ("Chisq", "LRT", "Rao", "F", "Cp"))
     if test == "F" and known:
         warn("An F test is for an estimated dispersion, and this one is fixed. Use test='Chisq'.")
-    gains = columns["Deviance"]
     if test == "Rao":
         scores = itertools.starmap(_score, itertools.pairwise(fits))
         gains = columns["Rao"] = np.array([math.nan, *scores])

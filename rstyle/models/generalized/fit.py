@@ -30,6 +30,8 @@ from rstyle.models.generalized.summary import aic_text, summarise
 from rstyle.printing.models import model_digits, omitted_note, undefined
 from rstyle.printing.numbers import signif
 
+_ROUNDED_DEVIANCE = 1e-11  # what rounding leaves of a saturated fit's 0, of either sign
+
 
 class GeneralizedFit(WorkingProblem, Profiled):
     reported = ("response", "family", "link", "nobs", "pseudo_r_squared", "logLik", "AIC", "theta")
@@ -49,12 +51,13 @@ class GeneralizedFit(WorkingProblem, Profiled):
             with np.errstate(all="ignore"):
                 pearson = frame.total(functools.partial(_pearson, family, last))
             dispersion = pearson / df if df else math.nan
+        is_exact = last.solution.rank == frame.nobs and abs(last.deviance) < _ROUNDED_DEVIANCE
         return cls(
             call=call,
             frame=frame,
             family=family,
             estimates=last.eta.beta,
-            residual_deviance=last.deviance,
+            residual_deviance=0.0 if is_exact else last.deviance,
             solution=last.solution,
             tol=irls.control.tol,
             dispersion=dispersion,
@@ -118,7 +121,11 @@ class GeneralizedFit(WorkingProblem, Profiled):
         self, index: int, value: float, last: Floats, ahead: Floats
     ) -> tuple[Floats, float]:
         kept, estimates = self.solution.kept, self.estimates.copy()
-        start = ahead if self.family.link in self.family.safe_links else last  # which is in range
+        # `last` is R's start, and in range. Only Newton's steps, which a canonical link gives, end
+        # where they would have from any other.
+        link = self.family.link
+        is_newton = link == self.family.canonical_link and link in self.family.safe_links
+        start = ahead if is_newton else last
         held = int(kept.searchsorted(index)), value
         step = replace(self.irls, frame=self._kept_frame, held=held).maximise(start[kept]).last
         estimates[kept] = step.eta.beta

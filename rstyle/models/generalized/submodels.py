@@ -25,7 +25,7 @@ class GeneralizedSubmodels(DevianceSubmodels):
 
     def table(self, models: Sequence[Submodel], criterion: Criterion, own_aic: float) -> Tests:
         columns = {"Df": df_changes(models), "Deviance": np.array([m.deviance for m in models])}
-        if self.fit.family.has_likelihood:
+        if not math.isnan(own_aic):
             with np.errstate(invalid="ignore"):
                 columns["AIC"] = (aic := self._criteria(models, criterion)) - aic[0] + own_aic
         return columns
