@@ -210,13 +210,6 @@ local({
     for (name in twins[[package]]) borrowed[[name]] <- suppressMessages(getExportedValue(package, name))
   }
   for (package in c("nlme", "lmerTest", "fixest")) suppressMessages(loadNamespace(package)) # so that no model depends on those before it
-  amend("stats", "lm.fit", function(x, y, ...) plain(shaken(x), shaken(y), ...))
-  amend("stats", "lm.wfit", function(x, y, ...) plain(shaken(x), shaken(y), ...))
-  amend("stats", "glm.fit", function(x, ..., family = gaussian()) {
-    exact <- family$linkinv
-    if (nudge) family$linkinv <- function(eta) exact(eta) * (1 - last_bit(length(eta)))
-    plain(shaken(x), ..., family = family)
-  })
   for (file in commandArgs(trailingOnly = TRUE)) sys.source(file, tools, keep.source = FALSE)
   cat("ready\n")
   flush(stdout())

@@ -23,7 +23,8 @@ _HERE = Path(__file__).parent
 
 class R:
     def __init__(self, *, amended: bool = False) -> None:
-        self._departures = sorted(_HERE.glob("departures/*.R")) if amended else []
+        amendments = [_HERE / "nudges.R", *sorted(_HERE.glob("departures/*.R"))]
+        self._departures = amendments if amended else []
         self.restarts = 0
         self._start()
         atexit.register(self.close)

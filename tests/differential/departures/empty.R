@@ -36,3 +36,12 @@ empty_influence <- function(fit) {
   measures <- cbind(dffit = dffits(fit), cov.r = covratio(fit), cook.d = cooks.distance(fit), hat = hatvalues(fit))
   list(infmat = measures, is.inf = measures > Inf)
 }
+
+amend("stats", "summary.lm", function(object, ...) {
+  made <- plain(object, ...)
+  if (!object$rank && length(object$na.action)) {
+    departs(EMPTY)
+    made$na.action <- object$na.action
+  }
+  made
+})

@@ -14,9 +14,26 @@ centring <- function(x, fit_to) {
   centres <- colMeans(x) * apply(x, 2, is_far)
   if (all(centres == 0)) return(fit_to(x))
   departs(FAR)
-  fit <- fit_to(sweep(x, 2, centres) + outer(last_bit(nrow(x)), centres))
+  centred <- sweep(x, 2, centres) + outer(last_bit(nrow(x)), centres)
+  for (j in which(centres != 0)) { # what other columns leave of it may be only its own rounding
+    spanned <- qr.fitted(qr(centred[, seq_len(j - 1)]), centred[, j])
+    if (sum((centred[, j] - spanned)^2) < 1e-24 * sum(x[, j]^2)) centred[, j] <- spanned
+  }
+  fit <- fit_to(centred)
   fit$coefficients[1] <- fit$coefficients[1] - sum(centres * fit$coefficients, na.rm = TRUE)
   fit$qr$qr[1, ] <- fit$qr$qr[1, ] + fit$qr$qr[1, 1] * centres[fit$qr$pivot]
+  if (nudge) moved_by(fit, sum(abs(centres * fit$coefficients), na.rm = TRUE) * (last_bit(nrow(x)) - last_bit(nrow(x)))) else fit
+}
+
+# The coefficients give each row's linear predictor only to the last bit of its largest term.
+moved_by <- function(fit, error) {
+  if (is.null(fit$family)) return(modifyList(fit, list(fitted.values = fit$fitted.values + error, residuals = fit$residuals - error)))
+  deviance <- function() sum(fit$family$dev.resids(fit$y, fit$fitted.values, fit$prior.weights)[fit$prior.weights > 0])
+  before <- deviance()
+  fit$linear.predictors <- fit$linear.predictors + error
+  fit$fitted.values[] <- fit$family$linkinv(fit$linear.predictors)
+  fit$residuals[] <- (fit$y - fit$fitted.values) / fit$family$mu.eta(fit$linear.predictors)
+  fit$deviance <- fit$deviance + deviance() - before
   fit
 }
 
@@ -173,17 +190,45 @@ amend("stats", "glm.fit", function(x, y, weights = NULL, offset = NULL, family =
   if (is.factor(y) && nlevels(y) != 2) refuse("a binomial response has two levels", "binomial response has two")
   centring(x, function(x) {
     problem <- as_problem(x, y, weights, offset, family, intercept)
-    in_r <- function(control) do.call(plain, c(problem, list(control = control, ...)))
+    in_r <- function(control) {
+      blind <- `[[<-`(problem, "family", blind_to(outcome_of(problem)$weights == 0, family))
+      fit <- do.call(plain, c(blind, list(control = control, ...)))
+      fit$family[c("valideta", "validmu")] <- family[c("valideta", "validmu")]
+      fit
+    }
     fit <- if (ncol(problem$x)) attempt(in_r(control)) else empty_glm(plain, problem, !"singular.ok" %in% ...names())
     if (!is.null(fit) && ncol(problem$x) && grepl("gaussian", family$family)) {
       fit <- settled(plain, problem, fit, if (fit$iter > 1) in_r(list(maxit = fit$iter - 1)))
     }
     if (ncol(problem$x)) fit <- best_fit(plain, problem, fit, function(steps) in_r(list(maxit = steps)))
     fit <- fit %||% in_r(control)
-    if (all(fit$prior.weights > 0)) return(fit)
-    with_weightless_rows(fit, problem)
+    if (any(fit$prior.weights == 0)) fit <- with_weightless_rows(fit, problem)
+    without_rounding(fit, problem)
   })
 })
+
+# A family that lets the absent rows leave its range.
+blind_to <- function(absent, family) {
+  if (!any(absent)) return(family)
+  present <- function(values) if (length(values) == length(absent)) values[!absent] else values
+  modifyList(family, list(
+    valideta = function(eta) family$valideta(present(eta)), validmu = function(mu) family$validmu(present(mu)),
+    dev.resids = function(y, mu, wt) replace(family$dev.resids(y, mu, wt), wt == 0, 0)
+  ))
+}
+
+# As many coefficients as rows reproduce the response. A perfect Gamma fit has no finite shape.
+without_rounding <- function(fit, problem) {
+  if (!fit$df.residual && isTRUE(fit$deviance != 0 && abs(fit$deviance) < 1e-11)) {
+    departs("a saturated glm has a deviance of 0")
+    fit <- with_likelihood(`[[<-`(fit, "deviance", 0), problem)
+  }
+  if (fit$family$family == "Gamma" && is.finite(fit$aic) && fit$deviance < 1e-13 * sum(fit$prior.weights)) {
+    departs("a perfect Gamma fit has no likelihood")
+    fit$aic <- NaN
+  }
+  fit
+}
 
 with_weightless_rows <- function(fit, problem) {
   absent <- fit$prior.weights == 0

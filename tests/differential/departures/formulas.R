@@ -130,3 +130,16 @@ assign("*", envir = attach(NULL, name = "products"), function(e1, e2) {
   departs("a product of integers does not overflow")
   base::`*`(e1 + 0, e2)
 })
+
+# The exact remainder, by long division in binary. R's loses the digits that the quotient takes.
+assign("%%", envir = as.environment("products"), function(e1, e2) {
+  found <- base::`%%`(e1, e2)
+  long <- if (is.double(found) && !is.object(found)) which(is.finite(found) & abs(e1 / e2) > 1e9)
+  if (!length(long)) return(found)
+  departs("a remainder is exact")
+  x <- rep_len(e1, length(found))[long]
+  y <- rep_len(e2, length(found))[long]
+  left <- abs(x)
+  for (power in ceiling(log2(max(abs(x / y)))):0) left <- left - (left >= abs(y) * 2^power) * abs(y) * 2^power
+  replace(found, long, sign(y) * ifelse(sign(x) == sign(y) | left == 0, left, abs(y) - left))
+})

@@ -20,6 +20,8 @@ without_weightless <- function(fit) {
 # Of the rows that residuals() gives, those that have a measure of influence.
 is_shown <- function(fit) !naresid(fit$na.action, prior_weights(fit)) %in% 0
 
+sigma_of_all <- function(fit) if (fit$df.residual) sqrt(deviance(fit) / fit$df.residual) else NaN
+
 amend("stats", "lm.influence", function(model, do.coef = TRUE) {
   padding <- model$na.action
   model$na.action <- NULL
@@ -27,6 +29,7 @@ amend("stats", "lm.influence", function(model, do.coef = TRUE) {
   whole <- found$hat > 1 - 1e-10
   if (any(found$hat[whole] < 1)) departs("a leverage within rounding error of 1 is 1")
   found$hat[whole] <- 1
+  if (do.coef && nudge && model$rank) found$coefficients <- found$coefficients + rounded_pulls(model, found$wt.res / (1 - found$hat))
   if (do.coef) found$coefficients[whole, ] <- 0
   variance <- (sum(found$wt.res^2) - ifelse(whole, 0, found$wt.res^2 / (1 - found$hat))) / (model$df.residual - 1)
   if (model$df.residual < 2) variance[] <- NaN
@@ -41,8 +44,15 @@ amend("stats", "lm.influence", function(model, do.coef = TRUE) {
   padded <- lapply(Filter(Negate(is.null), found), function(part) if (is.matrix(part)) `rownames<-`(rows_of(part, at), labels) else setNames(part[at], labels))
   padded$hat[is.na(at)] <- 0
   if (do.coef) padded$coefficients[is.na(at), ] <- 0
-  padded$sigma[is.na(at)] <- sqrt(deviance(model) / df.residual(model))
+  padded$sigma[is.na(at)] <- sigma_of_all(model)
   padded
+})
+
+# An excluded row moves no coefficient, even where sigma is undefined.
+amend("stats", "dfbetas.lm", function(model, ...) {
+  found <- plain(model, ...)
+  found[is.na(naresid(model$na.action, prior_weights(model)))[is_shown(model)], ] <- 0
+  found
 })
 
 amend("stats", "influence.measures", function(model, ...) {
@@ -54,7 +64,8 @@ amend("stats", "influence.measures", function(model, ...) {
 })
 
 amend("stats", "influence.glm", function(model, ...) {
-  found <- plain(model, ...)
+  found <- lm.influence(model, ...)
+  names(found)[names(found) == "wt.res"] <- "dev.res"
   found$pear.res <- residuals(model, type = "pearson")[is_shown(model)]
   found
 })
@@ -80,9 +91,10 @@ amend("base", "abbreviate", function(names.arg, ...) {
     standing <- own
     for (letter in unique(own[nchar(own, "bytes") > 1])) {
       kind <- if (grepl("[à-åè-ïò-öø-ü]", letter)) vowels else if (grepl("\\p{Ll}", letter, perl = TRUE)) setdiff(letters, vowels) else LETTERS
-      standing[own == letter] <- setdiff(kind, standing)[1]
+      standing[own == letter] <- c(setdiff(kind, standing), tail(kind, 1))[1]
     }
-    paste(own[match(strsplit(plain(paste(standing, collapse = ""), length), "")[[1]], standing)], collapse = "")
+    following <- function(at, letter) at + match(letter, standing[seq_along(standing) > at])
+    paste(own[Reduce(following, strsplit(plain(paste(standing, collapse = ""), length), "")[[1]], 0, accumulate = TRUE)], collapse = "")
   }
   short <- vapply(names.arg, shortened, "", 4)
   for (length in seq_len(max(nchar(names.arg)))[-(1:4)]) {
@@ -108,6 +120,6 @@ amend("broom", c("augment.lm", "augment.glm"), function(x, ...) {
   departs("augment is made from R's measures, row by row")
   data.frame(
     .fitted = predict(x), .resid = if (inherits(x, "glm")) resid(x) else x$residuals, .hat = spread(measures$hat),
-    .sigma = spread(measures$sigma, sqrt(deviance(x) / x$df.residual)), .cooksd = spread(cooks.distance(x)), .std.resid = spread(rstandard(x), NA)
+    .sigma = spread(measures$sigma, sigma_of_all(x)), .cooksd = spread(cooks.distance(x)), .std.resid = spread(rstandard(x), NA)
   )
 })

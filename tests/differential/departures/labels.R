@@ -6,7 +6,7 @@ shown <- function(value) {
     departs(EMPTY)
     names(value) <- character()
   }
-  if (!is.double(value) || is.object(value)) return(value)
+  if (!is.double(value) || is.object(value) && !inherits(value, "logLik")) return(value)
   if (any(is.nan(value))) departs("NaN prints as NA does")
   value[is.nan(value)] <- NA
   if (!is.null(attr(value, "scaled:scale"))) departs("scale()'s attributes are not printed")
@@ -20,4 +20,14 @@ amend("stats", "print.summary.lm", function(x, ...) {
     x$residuals[is_noise] <- 0
   }
   plain(x, ...)
+})
+
+# A row whose `subset` is NA comes through model.frame() as a row of NAs, named "NA".
+amend("stats", "na.exclude.data.frame", function(object, ...) {
+  chosen <- attempt(dynGet("subset", NULL))
+  if (is.logical(chosen) && anyNA(chosen) && sum(is.na(chosen) | chosen) == nrow(object)) {
+    departs("an excluded row keeps its label and its place")
+    attr(object, "row.names") <- attr(dynGet("data"), "row.names")[is.na(chosen) | chosen]
+  }
+  plain(object, ...)
 })

@@ -11,8 +11,13 @@ frozen <- function(expression, training) {
   name <- deparse(expression[[1]])
   inner <- function(i) eval(expression[[i]], training, globalenv())
   if (name == "ave") {
-    key <- as.call(c(quote(paste), as.list(expression[-(1:2)])))
-    return(bquote(.(value)[match(.(key), .(eval(key, training)))]))
+    groups <- as.list(expression[-(1:2)])
+    known <- eval(as.call(c(quote(paste), groups)), training)
+    looked_up <- function(...) {
+      if (any(complete.cases(...) & !paste(...) %in% known)) unseen <<- TRUE
+      value[match(paste(...), known)]
+    }
+    return(as.call(c(looked_up, groups)))
   }
   if (name == "reorder") return(call("factor", expression[[2]], levels(value)))
   if (name == "cut" && length(inner(3)) == 1) {
@@ -34,6 +39,8 @@ frozen <- function(expression, training) {
 
 rows_of <- function(value, rows) if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
 
+unseen <- FALSE # whether ave() has met a group that the training rows lack
+
 # A variable's values for the new rows, computed below the training rows, which must keep theirs.
 replayed <- function(variable, training, new) {
   n <- nrow(training)
@@ -42,7 +49,9 @@ replayed <- function(variable, training, new) {
   before <- eval(variable, training, globalenv())
   together <- rbind(training, new)
   shuffled <- c(n + seq_len(nrow(new)), 2:n, 1)
+  unseen <<- FALSE
   after <- on(together)
+  if (unseen) refuse(TAUGHT, "new level")
   keeps <- function(values, at) {
     NROW(values) == nrow(together) && isTRUE(all.equal(as.vector(rows_of(values, at)), as.vector(before), check.attributes = FALSE))
   }
@@ -110,7 +119,6 @@ amend("stats", "predict.lm", function(object, newdata, ..., interval = "none") {
     }
     return(for_fitted_rows(object, plain(object, ..., interval = interval)))
   }
-  object <- for_new_rows(object, newdata)
   weights <- 1
   if (interval == "prediction" && !is.null(object$call$weights)) {
     departs("a prediction interval uses the new rows' weights")
@@ -120,6 +128,7 @@ amend("stats", "predict.lm", function(object, newdata, ..., interval = "none") {
     )
     if (any(weights < 0, na.rm = TRUE)) refuse(TAUGHT, "weights.*negative|negative.*weights")
   }
+  object <- for_new_rows(object, newdata)
   terms <- delete.response(object$terms)
   frame <- model.frame(terms, newdata, na.action = na.pass, xlev = object$xlevels)
   x <- model.matrix(terms, frame, object$contrasts)
@@ -159,7 +168,7 @@ amend("stats", "predict", function(object, ..., marginal = FALSE) {
 amend("boot", "cv.glm", function(data, glmfit, K) {
   FOLDS <- "a fold that can't be scored is refused"
   response <- formula(glmfit)[[2]]
-  if (!identical(frozen(response, data), response)) refuse(FOLDS, "each fold would predict")
+  if (!identical(frozen(response, data), response)) refuse(FOLDS, "each fold would predict|from the training rows of a fold")
   present <- rownames(glmfit$model)[prior_weights(glmfit) > 0]
   if (length(present) < nrow(data)) departs("rows that the fit left out are in no fold")
   kept <- glmfit
@@ -172,6 +181,7 @@ amend("boot", "cv.glm", function(data, glmfit, K) {
   }
   withCallingHandlers(plain(data[present, , drop = FALSE], kept, cost, K), error = function(error) {
     if (grepl("has new level", conditionMessage(error))) refuse(FOLDS, "new level|missing from the training")
+    if (grepl("binomial response has two", conditionMessage(error))) refuse(FOLDS, "missing from the training")
   })
 })
 

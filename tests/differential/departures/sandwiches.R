@@ -4,13 +4,15 @@
 # How far each row's residual moves each coefficient.
 pulls <- function(fit) {
   kept <- seq_len(fit$rank)
-  q <- qr.Q(fit$qr)[, kept, drop = FALSE] * fit$residuals * sqrt(fit$weights %||% 1)
-  t(backsolve(qr.R(fit$qr)[kept, kept, drop = FALSE], t(q)))
+  residuals <- c(fit$residuals * sqrt(fit$weights %||% 1))
+  q <- qr.Q(fit$qr)[, kept, drop = FALSE] * residuals
+  t(backsolve(qr.R(fit$qr)[kept, kept, drop = FALSE], t(q))) + rounded_pulls(fit, residuals)
 }
 
 unless_cancelled <- function(product, fit, squares) {
   if (!class(fit)[1] %in% c("lm", "glm", "negbin") || !fit$rank) return(product)
   if (!all(is.finite(squares)) || isTRUE(all(abs(product - squares) <= 1e-10 * sqrt(abs(diag(squares) %o% diag(squares)))))) return(product)
+  if (nudge && isTRUE(all(abs(product - squares) <= nudge * max(abs(squares))))) return(product) # its rounding is evidence
   departs("a robust variance is a sum of squares")
   replace(product, TRUE, squares)
 }

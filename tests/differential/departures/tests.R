@@ -10,6 +10,7 @@ present_rows <- function(fit) rownames(fit$model)[prior_weights(fit) > 0]
 amend("lmtest", "bptest", function(formula, studentize) {
   fit <- without_weightless(formula)
   x <- model.matrix(fit)
+  x <- sweep(x, 2, colMeans(x) * apply(x, 2, is_far))
   if (qr(cbind(1, x))$rank < 2 && fit$rank < 2) refuse(NOTHING, "predictor for the variance")
   if (is_perfect(fit)) refuse(PERFECT, "perfect, so bptest")
   departs("bptest uses the fit's residuals and a constant")
@@ -27,6 +28,8 @@ amend("stats", paste0("extractAIC.", c("lm", "glm", "negbin")), function(fit, ..
 submodel <- function(fit, without) {
   x <- model.matrix(fit)
   x <- x[, !attr(x, "assign") %in% without, drop = FALSE]
+  counts <- model.response(fit$model) # glm() starts from these, and drop1() from their shares
+  if (is.matrix(counts) && ncol(counts) == 2) return(glm.fit(x, counts, model.weights(fit$model), fit$offset, fit$family))
   if (inherits(fit, "glm")) return(glm.fit(x, fit$y, fit$prior.weights, fit$offset, fit$family))
   made <- lm.wfit(x, model.response(fit$model, "numeric") - (fit$offset %||% 0), prior_weights(fit))
   list(rank = made$rank, deviance = sum(made$weights * made$residuals^2))
@@ -35,7 +38,9 @@ submodel <- function(fit, without) {
 # The score for the larger model's columns, at the smaller model's estimates.
 score_statistic <- function(smaller, x) {
   if (!is.finite(smaller$deviance)) return(NaN)
-  sum(smaller$weights * lm.wfit(x, replace(smaller$residuals, smaller$weights == 0, 0), smaller$weights)$fitted.values^2)
+  explained <- lm.wfit(x, replace(smaller$residuals, smaller$weights == 0, 0), smaller$weights)$fitted.values
+  if ("(Intercept)" %in% colnames(x)) explained <- explained - weighted.mean(explained, smaller$weights)
+  sum(smaller$weights * explained^2)
 }
 
 # R's table of single terms, with each number computed again from whole fits.
@@ -127,6 +132,15 @@ amend("car", "linearHypothesis.lm", function(model, hypothesis.matrix, rhs = NUL
 })
 FAILS <- "an answer is given where car fails"
 
+# A chi-squared test at a known dispersion needs no residual degrees of freedom.
+amend("car", "linearHypothesis.glm", function(model, ...) {
+  if (model$df.residual || is.nan(summary(model)$dispersion)) return(plain(model, ...))
+  departs(FAILS)
+  table <- plain(`[[<-`(model, "df.residual", 1), ...)
+  table$Res.Df <- table$Res.Df - 1
+  table
+})
+
 # Each term's sum of squares, from two submodels of the fit's own design.
 marginal_table <- function(fit, type) {
   labels <- attr(fit$terms, "term.labels")
@@ -175,9 +189,9 @@ without_negatives <- function(table) {
 
 amend("car", "Anova", function(mod, type = 2, ...) {
   is_wald <- !inherits(mod, "glm") && type == 3 || identical(list(...)$test.statistic, "Wald")
+  if (!mod$df.residual && is.na(summary(mod)$dispersion %||% NA)) refuse(NO_DF, "degrees of freedom")
   if (is_wald && anyNA(coef(mod))) refuse("Wald tests of an aliased fit are refused", "fit with aliased")
   if (!length(attr(mod$terms, "term.labels")) && !attr(mod$terms, "intercept")) refuse(NOTHING, "with a term to test")
-  if (!mod$df.residual && is.na(summary(mod)$dispersion %||% NA)) refuse(NO_DF, "degrees of freedom")
   if (is_wald && inherits(mod, "glm") && type == 2 && length(labels(mod$terms))) return(wald_table(mod))
   if (inherits(mod, "glm")) return(without_negatives(plain(mod, type = type, ...)))
   departs("Anova compares submodels of the fit's own design")
