@@ -46,10 +46,12 @@ if TYPE_CHECKING:
     from rstyle.graphics.boxes import boxplot
     from rstyle.graphics.canvas import par
     from rstyle.graphics.correlogram import acf, pacf
-    from rstyle.graphics.densities import density, ecdf
-    from rstyle.graphics.distribution import halfnorm, hist, qqline, qqnorm, qqplot
+    from rstyle.graphics.densities import density
+    from rstyle.graphics.ecdf import ecdf
     from rstyle.graphics.groups import interaction_plot, stripchart
+    from rstyle.graphics.histograms import hist
     from rstyle.graphics.legends import legend
+    from rstyle.graphics.qq import halfnorm, qqline, qqnorm, qqplot
     from rstyle.graphics.scatter import pairs
     from rstyle.graphics.series import curve, matplot
     from rstyle.inference.classification.confusion import confusion_matrix

@@ -12,12 +12,12 @@ from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import is_formula
 from rstyle.graphics.canvas import CHARACTER_WIDTH, INK, Axes, last_axes, new_axes
 from rstyle.graphics.colours import colours
-from rstyle.graphics.distribution import finite_values, histogram
+from rstyle.graphics.histograms import histogram
 from rstyle.graphics.legends import legend
 from rstyle.graphics.look import FRAME, finish, name_ticks, number_ticks, read_look, span
 from rstyle.graphics.marks import MOST_VECTOR_MARKS
 from rstyle.graphics.symbols import magnitudes
-from rstyle.graphics.variables import read_variables
+from rstyle.graphics.variables import finite_values, read_variables
 from rstyle.labelled.cells import labels
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.counts import Counts, CrossCounts

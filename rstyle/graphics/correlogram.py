@@ -16,9 +16,9 @@ from rstyle.core.verbs import verb_method
 from rstyle.graphics.canvas import INK, Axes, last_axes, new_axes
 from rstyle.graphics.colours import colours
 from rstyle.graphics.curves import Curve
-from rstyle.graphics.densities import one_variable
 from rstyle.graphics.look import FRAME, MARKS, finish, read_look
 from rstyle.graphics.marks import draw
+from rstyle.graphics.variables import one_variable
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain
 from rstyle.numerics import descriptive

@@ -1,10 +1,15 @@
 """Results that are drawn as curves, alone or together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from rstyle.core.errors import RStyleError
-from rstyle.graphics.canvas import Axes
+from rstyle.graphics.canvas import Axes, last_axes, new_axes
+from rstyle.graphics.colours import colours
+from rstyle.graphics.look import AS_TEXT, FRAME, MARKS, Look, finish, read_look, recycled
+from rstyle.graphics.marks import line_styles
+from rstyle.labelled.classes import Printed
 
 
 class Curve:
@@ -25,3 +30,47 @@ def named_curves(x: Any, more: Sequence[Any] = ()) -> list[tuple[str, Any]]:
         return []
     names = map(str, x) if isinstance(x, dict) else (curve.legend for curve in curves)
     return list(zip(names, curves, strict=True))
+
+
+class SampleCurve(Curve, Printed):
+    """A sample's distribution, which `plot` and `lines` draw alone or with others of its kind."""
+
+    data_name: str
+
+    @property
+    def legend(self) -> str:
+        return self.data_name
+
+    def _defaults(self, is_alone: bool) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @classmethod
+    def _frame(
+        cls, curves: Sequence[tuple[str, Any]], add: bool, ax: Any, graphics: Mapping[str, Any]
+    ) -> tuple[Axes, Look, list[Look]]:
+        """The axes, their look, and that of each curve."""
+        if not all(isinstance(curve, cls) for _, curve in curves):
+            raise RStyleError("plot() draws curves together only if they are of one kind.")
+        defaults = curves[0][1]._defaults(len(curves) == 1)
+        if len(curves) > 1:
+            defaults["col"] = list(range(1, len(curves) + 1))
+        verb, allowed = ("lines", MARKS) if add else ("plot", FRAME + MARKS)
+        look = read_look(verb, graphics, allowed, **defaults)
+        palette, n = colours(look.col), len(curves)
+        pens = enumerate(zip(recycled(look.lty, n), recycled(look.lwd, n), strict=True))
+        looks = [replace(look, col=palette[[i % len(palette)]], lty=t, lwd=w) for i, (t, w) in pens]
+        return last_axes(verb, ax) if add else new_axes(ax), look, looks
+
+
+def finish_curves(
+    ax: Axes, look: Look, names: list[str], looks: list[Look], rules: list[int]
+) -> Axes:
+    for height in rules:
+        ax.axhline(height, color="0.75", linewidth=0.7, zorder=0)
+    if len(names) > 1:
+        from matplotlib.lines import Line2D
+
+        keys = [Line2D([], [], **line_styles(each, 1)[0]) for each in looks]
+        for text in ax.legend(keys, names, frameon=False).get_texts():
+            text.set(**AS_TEXT)
+    return finish(ax, look)

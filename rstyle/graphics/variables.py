@@ -20,7 +20,7 @@ from rstyle.graphics.colours import is_colour
 from rstyle.graphics.look import name_ticks, positions
 from rstyle.labelled.matching import pairing
 from rstyle.labelled.unlabelled import as_given
-from rstyle.rlang.arguments import name_of, paired
+from rstyle.rlang.arguments import as_numbers, name_of, paired
 from rstyle.rlang.conversion import is_scalar, to_array, to_value
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.misread import refuse_misread_numbers
@@ -90,6 +90,26 @@ def columns_of(table: Any) -> list[tuple[str, Any]]:
     own = as_table(table, "x")
     own = own if isinstance(own, Mapping) else as_given(own, table)
     return [(str(name), column) for name, column in own.items()]
+
+
+def sample_values(given: Any, name: str) -> Floats:
+    values = positions(paired({name: given})[1][0], name)
+    if not np.isfinite(values).any():
+        raise RStyleError(f"There is nothing to plot: {name} has no finite value.")
+    return values
+
+
+def finite_values(given: Any, name: str) -> Floats:
+    values = sample_values(given, name)
+    return values[np.isfinite(values)]
+
+
+def one_variable(verb: str, x: Any) -> tuple[Floats, str]:
+    """The numbers of a vector or of a table of one column, and what a printout calls them."""
+    values = as_numbers(x, "x")
+    if values.ndim > 1 and values.size != len(values):
+        raise RStyleError(f"{verb}() takes one variable, not a table of them: pick a column.")
+    return values.ravel(), Caller().name_of(x) or name_of(x, "x")
 
 
 def read_variables(x: Any, y: Any, data: Any, subset: Any, graphics: Mapping[str, Any]) -> Plotted:

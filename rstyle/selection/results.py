@@ -13,7 +13,8 @@ from rstyle.core.errors import RStyleError, warn
 from rstyle.core.verbs import verb_method
 from rstyle.graphics.additions import draw_straight
 from rstyle.graphics.canvas import INK, drawn_on, panels
-from rstyle.graphics.distribution import hist, qqnorm
+from rstyle.graphics.histograms import hist
+from rstyle.graphics.qq import qqnorm
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.tidy import TidyColumns, plain, wald_bounds, wanted_level

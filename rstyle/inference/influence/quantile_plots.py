@@ -18,12 +18,9 @@ from rstyle.graphics.additions import draw_straight
 from rstyle.graphics.canvas import last_axes, new_axes
 from rstyle.graphics.clouds import draw_cloud, largest, name_points
 from rstyle.graphics.colours import DISTINCT
-from rstyle.graphics.distribution import (
-    expected_quantiles,
-    quartile_line,
-    sample_values,
-)
 from rstyle.graphics.look import POINT, TITLES, Look, finish, read_look
+from rstyle.graphics.qq import expected_quantiles, quartile_line
+from rstyle.graphics.variables import sample_values
 from rstyle.inference.influence.outliers import outlier_measures
 from rstyle.labelled.constructors import is_made_up, numbered, vector
 from rstyle.labelled.unnamed import unnamed

@@ -15,8 +15,8 @@ from rstyle.fit.working_problem import WorkingProblem
 from rstyle.graphics.additions import draw_straight
 from rstyle.graphics.canvas import Axes
 from rstyle.graphics.colours import GREY
-from rstyle.graphics.distribution import expected_quantiles, quartile_line
 from rstyle.graphics.look import name_ticks, number_ticks
+from rstyle.graphics.qq import expected_quantiles, quartile_line
 from rstyle.inference.influence.deletion import Deletion, by_block
 from rstyle.numerics.plot_statistics import round_breaks
 from rstyle.rlang.values import Factor
