@@ -1,7 +1,9 @@
-"""The limit on a dense matrix that is far larger than the data it is made from."""
+"""Limits on memory: for a dense matrix far larger than its data, and for grids and draws."""
 
 from rstyle.core.errors import RStyleError
 from rstyle.core.settings import current
+
+_MOST_NUMBERS = 500_000_000  # that one request may hold in memory
 
 
 def has_dense_room(rows: int, columns: int, copies: int = 1) -> bool:
@@ -17,4 +19,12 @@ def require_dense_room(rows: int, columns: int, way_out: str, copies: int = 1) -
             f"would take {needed:,} MB, past the limit of {current().max_dense_mb:,}. {way_out} "
             f"With {3 * needed / 1000:,.1f} GB of memory to spare, set "
             f"options(max_dense_mb={needed})."
+        )
+
+
+def require_room(numbers: int, request: str, way_out: str) -> None:
+    if numbers > _MOST_NUMBERS:
+        raise RStyleError(
+            f"The request is too large: {request} would need {8 * numbers / 1e9:,.1f} GB of "
+            f"memory, and the limit is {8 * _MOST_NUMBERS / 1e9:g} GB. {way_out}"
         )

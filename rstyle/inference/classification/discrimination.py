@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr
 
-from rstyle.classical.htest import HTest, htest, read_alternative
+from rstyle.classical.htest import HTest, htest, read_alternative, sided_p
 from rstyle.core.arguments import choice, confidence_level, public
 from rstyle.core.arrays import Floats, Mask
 from rstyle.core.caller import Caller
@@ -23,7 +23,6 @@ from rstyle.inference.classification.classes import is_second, scored_by, two_le
 from rstyle.inference.classification.results import AreaInterval, Roc, Scored
 from rstyle.labelled.constructors import is_count, is_made_up
 from rstyle.numerics.roc import area, area_variance, placements
-from rstyle.numerics.significance import two_sided_p
 from rstyle.rlang.arguments import name_of, numbers_in, paired
 from rstyle.rlang.conversion import label_of
 from rstyle.rlang.syntax.deparse import deparse_lines
@@ -232,7 +231,7 @@ def roc_test(
         parameter = {"df": df}
     with np.errstate(divide="ignore"):
         z = float(difference / np.sqrt(variance)) if difference else 0.0
-    p = float(two_sided_p(z, df) if side == "two.sided" else stdtr(df, z if side == "less" else -z))
+    p = sided_p(side, stdtr(df, z), stdtr(df, -z))
     names = f"{name_of(roc1, 'roc1')} and {name_of(roc2, 'roc2')}"
     return htest(
         f"DeLong's test for two {'correlated ' * bool(shared)}ROC curves",

@@ -22,6 +22,7 @@ from rstyle.numerics import descriptive
 from rstyle.printing.collation import collation_key
 from rstyle.rlang.conversion import to_array, to_value
 from rstyle.rlang.levels import as_factor
+from rstyle.rlang.library.summaries import fivenum
 from rstyle.rlang.values import Coded, Columns, Factor, Numeric, Times, Value
 
 _TYPES = ("mean_or_mode", "balanced", "counterfactual")
@@ -206,27 +207,16 @@ def model_axes(fit: Fit, given: Mapping[str, Any]) -> Setting:
         if levels is not None:
             axes[name] = source.each_level(name, levels)
         else:
-            axes[name] = source.axis(name, five_numbers if values is None else values)
+            axes[name] = source.axis(name, fivenum if values is None else values)
     return _grid(fit, axes)
-
-
-def five_numbers(x: pd.Series) -> pd.Series:
-    """Tukey's: the extremes, the hinges and the median."""
-    ordered, n = x.sort_values().reset_index(drop=True), len(x)
-    hinge = (n + 3) // 2 / 2
-    ranks = np.array([1, hinge, (n + 1) / 2, n + 1 - hinge, n]) - 1
-    low, high = (
-        ordered.iloc[f(ranks).astype(int)].reset_index(drop=True) for f in (np.floor, np.ceil)
-    )
-    return low + (high - low) / 2
 
 
 _NAMED_GRIDS = {
     "mean": Grid({}),
     "median": Grid({}, FUN_numeric=pd.Series.median),
     "balanced": Grid({}, "balanced"),
-    "tukey": Grid({}, FUN_numeric=five_numbers),
-    "grid": Grid({}, "balanced", five_numbers),
+    "tukey": Grid({}, FUN_numeric=fivenum),
+    "grid": Grid({}, "balanced", fivenum),
 }
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from rstyle.core.arguments import as_list, choice, confidence_level, number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError, warn
+from rstyle.core.room import require_room
 from rstyle.core.threads import serial_blas
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance, mean_notes
@@ -24,7 +25,7 @@ from rstyle.inference.effects.hypotheses import tested
 from rstyle.inference.effects.result import About, Effects
 from rstyle.inference.effects.rows import Grouping, Rows, read_weights
 from rstyle.inference.quantities.delta import Linearised, linearised
-from rstyle.inference.quantities.quantity import require_finite, require_room
+from rstyle.inference.quantities.quantity import require_finite
 from rstyle.numerics.covariance import Covariance
 
 BACK_TRANSFORMED = "invlink(link)"

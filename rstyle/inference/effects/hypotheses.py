@@ -8,10 +8,10 @@ import pandas as pd
 
 from rstyle.core.arguments import choice
 from rstyle.core.errors import RStyleError, listing
+from rstyle.core.room import require_room
 from rstyle.inference.coefficients.derivatives import Tangent, tangent
 from rstyle.inference.effects.changes import PAIRINGS, pairs_of
 from rstyle.inference.quantities.delta import Linearised
-from rstyle.inference.quantities.quantity import require_room
 from rstyle.labelled.cells import labels as labels_of
 from rstyle.rlang.syntax.parser import parse
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from rstyle.core.room import require_room
 from rstyle.fit.base import Fit
-from rstyle.inference.quantities.quantity import require_room
 from rstyle.inference.quantities.variables import Setting
 from rstyle.rlang.values import Value
 

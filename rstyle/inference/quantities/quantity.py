@@ -13,15 +13,6 @@ from rstyle.fit.capabilities import HasCovariance
 # From a fit or a refit, and draws of its coefficients (0 where aliased), to a row of values each.
 # It refuses what that model can't estimate, and gives NaN where a mean is out of range.
 Quantity = Callable[[Fit, Floats], Floats]
-MAX_NUMBERS = 500_000_000  # that one request may hold in memory
-
-
-def require_room(numbers: int, request: str, way_out: str) -> None:
-    if numbers > MAX_NUMBERS:
-        raise RStyleError(
-            f"The request is too large: {request} would need {8 * numbers / 1e9:,.1f} GB of "
-            f"memory, and the limit is {8 * MAX_NUMBERS / 1e9:g} GB. {way_out}"
-        )
 
 
 def at_estimate(quantity: Quantity, fit: Fit) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
+from rstyle.core.room import require_room
 from rstyle.fit.capabilities import Absorbing
-from rstyle.inference.quantities.quantity import require_room
 from rstyle.inference.quantities.variables import Setting
 from rstyle.inference.simulation.scenario import Scenario
 

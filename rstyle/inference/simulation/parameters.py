@@ -13,12 +13,13 @@ from rstyle.core.arguments import whole_number
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, silenced, warn
 from rstyle.core.progress import Progress
+from rstyle.core.room import require_room
 from rstyle.core.verbs import require
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance, Outcomes, mean_notes
 from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.noted import note_lines
-from rstyle.inference.quantities.quantity import Quantity, at_estimate, require_room
+from rstyle.inference.quantities.quantity import Quantity, at_estimate
 from rstyle.inference.simulation.resamples import resampler
 from rstyle.numerics.covariance import Covariance
 

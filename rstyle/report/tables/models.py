@@ -14,6 +14,7 @@ from rstyle.core.errors import RStyleError, listing, type_name
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import absorbed_by
 from rstyle.fit.categorical import Categorical
+from rstyle.inference.effects.result import Effects
 from rstyle.labelled import Table
 from rstyle.labelled.tidy import TidyColumns
 from rstyle.report.tables.labels import INTERCEPT, Coefficient, Piece, coefficients_of
@@ -87,7 +88,7 @@ class Tidied:
                 "the other arguments by name."
             )
         self.variable_labels: Mapping[str, str] = frame.attrs.get("variable_labels", {})
-        if isinstance(getattr(type(given), "fit", None), property):  # as effects know theirs
+        if isinstance(given, Effects):  # they know their fit
             self.variable_labels = given.fit.call.data.variable_labels
             response = given.fit.description()["response"]
             self.description = {"response": response, "nobs": given.fit.observations}
