@@ -37,9 +37,11 @@ local({
     run <- eval(parse(text = paste("function() {", job$code, "\n}")), globalenv())
     start <- now()
     setTimeLimit(elapsed = job$limit)
-    answer <- tryCatch(run(), error = identity, finally = setTimeLimit())
+    answer <- tryCatch(run(), error = identity, interrupt = identity, finally = setTimeLimit())
     best <- spent <- now() - start
-    if (inherits(answer, "error")) return(if (spent >= job$limit) tell("late") else stop(answer))
+    if (inherits(answer, c("error", "interrupt"))) {
+      return(if (spent >= job$limit) tell("late") else stop(answer))
+    }
     runs <- 1
     enough <- matrix(unlist(job$enough), nrow = 2)
     while (!any(runs >= enough[1, ] & spent >= enough[2, ])) {
@@ -59,7 +61,8 @@ local({
     tell("done")
   }
 
-  options(warn = -1)
+  # Under Rcpp the time limit is an error that no handler sees, which would end the process.
+  options(warn = -1, error = expression(NULL))
   input <- file("stdin", "r")
   while (length(readLines(input, 1))) {
     tryCatch(
