@@ -35,7 +35,7 @@ R_HELPERS = """
 library(splines)
 shown <- function(x) { print(x); x }
 drawn <- function(code) { png(tempfile(), 800, 660); par(mfrow = c(2, 2)); code; dev.off() }
-drawn_alone <- function(code) { png(tempfile(), 560, 420); code; dev.off() }
+drawnAlone <- function(code) { png(tempfile(), 560, 420); code; dev.off() }
 draws <- function(fit) MASS::mvrnorm(1000, coef(fit), vcov(fit))
 typical <- function(fit, ...) {
   centre <- function(v) if (is.numeric(v)) mean(v, na.rm = TRUE) else names(which.max(table(v)))
@@ -274,8 +274,8 @@ EXPORTS = [
         )
         for verb, page in (
             ("crPlots", "drawn"),
-            ("influencePlot", "drawn_alone"),
-            ("qqPlot", "drawn_alone"),
+            ("influencePlot", "drawnAlone"),
+            ("qqPlot", "drawnAlone"),
         )
     ),
     Job(
@@ -299,7 +299,7 @@ EXPORTS = [
     *(
         Job(
             f"drawn({call})",
-            f"drawn_alone(print(marginaleffects::{call}))",
+            f"drawnAlone(print(marginaleffects::{call}))",
             sizes=SMALLER,
             designs=ONE,
             tolerance=None,

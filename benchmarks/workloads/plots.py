@@ -56,7 +56,7 @@ def workload(r: str, plot: Side, rows: int) -> Workload:
         f"{', '.join(re.findall(r_call, r))}, {rows:,} rows",
         lambda d: drawn(plot(d)),
         data,
-        r=f"drawn_alone({r})",
+        r=f"drawnAlone({r})",
         r_setup=R_HELPERS,
         tolerance=None,
     )
