@@ -45,7 +45,7 @@ class _Subscripted(_Shown):
             raise explained(error, key, self.axes) from None
 
 
-def _around(kind: Any, mgr: Any, axes: Any) -> Any:
+def around(kind: Any, mgr: Any, axes: Any) -> Any:
     """For a subclass, pandas would make each result twice: as its own class, and then as ours."""
     result = kind._from_mgr(mgr, axes)
     if result.ndim == 1:
@@ -65,7 +65,7 @@ class Vector(_Subscripted, pd.Series):
         return Frame
 
     def _constructor_from_mgr(self, mgr: Any, axes: Any) -> Any:
-        return _around(self._constructor, mgr, axes)
+        return around(self._constructor, mgr, axes)
 
     def lines(self) -> list[str]:
         return layouts.vector_lines(self)
@@ -143,10 +143,10 @@ class _Rectangle(_Subscripted, pd.DataFrame):
         return super()._sanitize_column(value)
 
     def _constructor_from_mgr(self, mgr: Any, axes: Any) -> Any:
-        return _around(self._constructor, mgr, axes)
+        return around(self._constructor, mgr, axes)
 
     def _constructor_sliced_from_mgr(self, mgr: Any, axes: Any) -> Any:
-        return _around(self._constructor_sliced, mgr, axes)
+        return around(self._constructor_sliced, mgr, axes)
 
     @property
     def loc(self) -> Any:

@@ -1,13 +1,15 @@
 """Cheap ways to label an array. The result owns the array: it is not copied."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from pandas.core.internals.managers import SingleBlockManager
 
-from rstyle.labelled.classes import Frame, Matrix, Vector
+from rstyle.core.arrays import Floats
+from rstyle.labelled.classes import Frame, Matrix, Vector, around
 
 Labels: TypeAlias = "pd.Index | Sequence[str]"
 
@@ -46,6 +48,12 @@ def as_index(labels: Labels) -> pd.Index:
 def vector(values: Any, index: Labels) -> Vector:
     """A named vector."""
     return Vector(values, as_index(index), copy=False)
+
+
+def vectors(rows: Iterable[Floats], index: Labels) -> Iterator[Vector]:
+    """A named vector for each array, in a third of the time that pandas' constructor takes."""
+    labels = as_index(index)
+    return (around(Vector, SingleBlockManager.from_array(row, labels), [labels]) for row in rows)
 
 
 def matrix(values: Any, index: Labels, columns: Labels) -> Matrix:

@@ -1,7 +1,7 @@
 """The nonparametric bootstrap."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from numbers import Real
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice, explain_mismatch, public, whole_number
-from rstyle.core.arrays import Floats, Ints
+from rstyle.core.arrays import Floats, Ints, pieces_of
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing, type_name
 from rstyle.core.progress import progress
@@ -26,6 +26,7 @@ from rstyle.selection.results import Bootstrap, WrittenCall
 
 MAX_DRAWS = 1_000_000_000
 _DRAWS_AT_ONCE = 1_000_000
+_DRAWS_IN_CACHE = 50_000
 _NOT_OFFERED = ("L", "m", "weights", "ran_gen", "mle", "simple", "parallel", "ncpus", "cl")
 
 
@@ -88,8 +89,8 @@ def boot(
     original = _as_numbers(first)
     names = first.index if isinstance(first, pd.Series) else numbered(len(original))
     replicates = np.empty((count, len(original)))
-    for r in progress(range(count), "boot"):
-        replicates[r] = _like(apply(resamples[r].astype(np.intp)), first, len(original))
+    for r, rows in enumerate(progress(_each(resamples), "boot", count)):
+        replicates[r] = _like(apply(rows), first, len(original))
     t0 = vector(original, names) if isinstance(first, pd.Series) else unnamed(original.tolist())
     return Bootstrap(
         float(original[0]) if isinstance(first, Real) else t0,
@@ -168,6 +169,12 @@ def _draw(groups: Ints, count: int) -> Ints:
             draws = sample_positions(len(members), size, True) if len(members) > 1 else [0] * size
             columns[filled] = members.take(draws).reshape(len(filled), count)
     return columns.T
+
+
+def _each(resamples: Ints) -> Iterator[Ints]:
+    """Copies of the rows, made several at a time, since they are stored by column."""
+    for some in pieces_of(len(resamples), _DRAWS_IN_CACHE // resamples.shape[1]):
+        yield from resamples[some].astype(np.intp, order="C")
 
 
 def _as_numbers(result: Any) -> Floats:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,9 +21,9 @@ from rstyle.inference.simulation.densities import plot_estimates
 from rstyle.inference.simulation.parameters import draws_wanted, has_levels_of, simulate
 from rstyle.inference.simulation.results import EstimatesSummary, described, percentiles
 from rstyle.inference.simulation.tidy import summarised
-from rstyle.labelled import Vector, matrix, numbered, vector
+from rstyle.labelled import matrix, numbered, vector
 from rstyle.labelled.classes import Printed
-from rstyle.labelled.constructors import as_index
+from rstyle.labelled.constructors import vectors
 from rstyle.labelled.tidy import plain
 from rstyle.numerics.random.stream import numpy_generator
 
@@ -113,10 +113,10 @@ def sim_apply(
     names = list(map(str, first.keys() if named else numbered(len(estimate))))
     num = draws_wanted(fit, num, len(estimate))
 
-    def each(_: Fit, betas: Iterable[Floats]) -> Floats:
+    def each(_: Fit, betas: Floats) -> Floats:
         aliased = 0 * fit.estimates  # NaN where they are, and otherwise 0
-        labels = as_index(fit.parameter_names)
-        found = [_numbers(fn(Vector(beta + aliased, labels, copy=False))) for beta in betas]
+        rows = progress(np.add(betas, aliased, order="C"), "sim_apply")
+        found = [_numbers(fn(beta)) for beta in vectors(rows, fit.parameter_names)]
         if odd := next((len(row) for row in found if len(row) != len(estimate)), None):
             raise RStyleError(f"fn must always return {len(estimate)} values, but gave {odd}.")
         return np.array(found)
@@ -125,7 +125,7 @@ def sim_apply(
         require_finite(fit, each, estimate, "the value", names)
     quantity = functools.partial(_as_coefficients_of, fit)
     draws = simulate("sim_apply", fit, quantity, num, vcov, bootstrap, numpy_generator())
-    values = each(fit, progress(draws.values, "sim_apply"))
+    values = each(fit, draws.values)
     if undefined := np.isnan(values[:, ~np.isnan(estimate)]).any(axis=1).sum():
         warn(f"fn is undefined for {undefined} of the draws, so its summary is NA.")
     return Estimates.of("Functions of the Coefficients", names, estimate, values, draws.notes)
