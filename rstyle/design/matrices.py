@@ -30,7 +30,7 @@ def as_matrix(given: Any, argument: str) -> pd.DataFrame:
         table = pd.DataFrame(table)
         if not pd.api.types.is_string_dtype(table.columns):
             table = table.rename(columns=str)
-        sparse = sum(isinstance(kind, pd.SparseDtype) for kind in table.dtypes)
+        sparse = sum(isinstance(kind, pd.SparseDtype) for kind in table.dtypes.tolist())
         require_dense_room(len(table), sparse, _SPARSE, copies=2)
         if not table.columns.is_unique:
             repeated = listing(table.columns[table.columns.duplicated()], 3)

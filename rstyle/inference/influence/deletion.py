@@ -125,15 +125,17 @@ def each_row(
 ) -> Any:
     """A labelled measure. Rows of weight 0 are left out; `excluded` fills `na.exclude`'s gaps."""
     of_block = by_block(fit, measure)
+    return fit.frame.by_part(lambda part: _shown(part, part.collect(of_block), columns, excluded))
 
-    def of_part(frame: MemoryFrame) -> Any:
-        values, labels = frame.rows.padding(frame.collect(of_block), excluded)
-        if frame.nobs < len(frame):
-            counted, _ = frame.rows.padding(frame.counted, True)
-            values, labels = values[counted], labels[counted]
-        return row_result(values, labels, columns)
 
-    return fit.frame.by_part(of_part)
+def _shown(
+    frame: MemoryFrame, values: Floats, columns: Sequence[str] | None = None, excluded: Any = np.nan
+) -> Any:
+    values, labels = frame.rows.padding(values, excluded)
+    if frame.nobs < len(frame):
+        counted, _ = frame.rows.padding(frame.counted, True)
+        values, labels = values[counted], labels[counted]
+    return row_result(values, labels, columns)
 
 
 @verb
@@ -278,12 +280,18 @@ def lm_influence(fit: WorkingProblem, do_coef: bool = True) -> Components:
            1        2
     15.53088 15.43338
     """
-    fit.frame.in_memory("lm_influence()")
+    frame = fit.frame.in_memory("lm_influence()")
+
+    def parts(rows: Deletion) -> Floats:
+        pulls = rows.dfbeta().T if do_coef else ()
+        return np.array([rows.hat, rows.sigma, rows.deviance, *pulls]).T
+
+    found = frame.collect(by_block(fit, parts))
     return Components(
-        hat=hatvalues(fit),
-        **({"coefficients": dfbeta(fit)} if do_coef else {}),
-        sigma=each_row(fit, lambda rows: rows.sigma, excluded=whole_sigma(fit)),
-        wt_res=each_row(fit, lambda rows: rows.deviance),
+        hat=_shown(frame, found[:, 0], excluded=0.0),
+        **({"coefficients": _shown(frame, found[:, 3:], fit.kept_names, 0.0)} if do_coef else {}),
+        sigma=_shown(frame, found[:, 1], excluded=whole_sigma(fit)),
+        wt_res=_shown(frame, found[:, 2]),
     )
 
 

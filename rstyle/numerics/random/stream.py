@@ -41,7 +41,7 @@ class Stream:
         key = (_POWERS * np.uint32(start) + _SUMS)[-_STATE_WORDS:]
         self._twister.state = {
             "bit_generator": "MT19937",
-            "state": {"key": key, "pos": _STATE_WORDS},
+            "state": {"key": key.tolist(), "pos": _STATE_WORDS},  # which is read word by word
         }
         self._ahead: Floats = np.empty(0)
         self._used = 0

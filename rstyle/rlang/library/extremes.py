@@ -49,9 +49,10 @@ def _place_of(extreme: Callable[[Floats], Any], x: Any) -> Hashable:
     x = x.squeeze("columns" if x.shape[1] == 1 else "index") if isinstance(x, pd.DataFrame) else x
     x = pd.Series(x) if isinstance(x, dict) else x
     values = as_numbers(x, "x=").ravel()
-    present = np.flatnonzero(~np.isnan(values))
-    if len(present) == 0:
+    if (missing := np.isnan(values)).all():
         raise RStyleError("x= is empty, or all its values are missing.")
-    at = int(present[extreme(values[present])])
+    if missing[at := int(extreme(values))]:  # to NumPy, a NaN is the most extreme
+        present = np.flatnonzero(~missing)
+        at = int(present[extreme(values[present])])
     labels = x.index if isinstance(x, pd.Series) else getattr(x, "row_numbers", None)
     return at + 1 if labels is None else labels[at : at + 1].tolist()[0]

@@ -125,7 +125,7 @@ def _filled(name: str, column: Any, size: int) -> Any:
         own = pd.Series(to_array(value))
     if len(own) != size and (not len(own) or size % len(own)):
         raise _other_length(name, own, size)
-    return own.array.take(np.arange(size) % max(len(own), 1))
+    return own.array.take(np.tile(np.arange(len(own)), size // max(len(own), 1)))
 
 
 def _spread(column: pd.Series, places: Ints, size: int) -> Any:
