@@ -173,6 +173,16 @@ def test_the_search_leaves_a_dip_that_a_smoother_curve_beats():
         assert 0.9 * fit.crit <= line.crit
 
 
+def test_the_search_leaves_a_dip_that_rounding_made():
+    for seed in (25, 145, 203, 279, 390):  # which of them fall in depends on the compiler
+        rng = np.random.default_rng(seed)
+        x = np.exp(rng.normal(size=30))
+        y = np.sin(x) + rng.normal(0, 0.5, 30)
+        fit = smooth_spline(x, y)
+        assert fit.lev.sum() == pytest.approx(fit.df, rel=1e-3)
+        assert fit.crit <= smooth_spline(x, y, df=6).crit / 0.9
+
+
 def test_a_dearer_df_is_not_minimised_past_the_pole_of_gcv():
     for seed in range(20):
         rng = np.random.default_rng(seed)

@@ -210,7 +210,7 @@ class Spline(SmoothFitter):
             warn("With ties in x, cv=True leaves out each group of tied rows together.")
         spar, solved, iterations = self._brent(problem, low, high)
         if self.df is None and (better := self._smoother_start(problem, solved, spar, high)):
-            spar, solved, iterations = self._brent(problem, *better)
+            spar, solved, iterations = self._brent(problem, *better, is_wary=True)
         if self._is_past_pole(problem, solved):
             raise RStyleError(
                 "The search ended where penalty= and df_offset= count more degrees of freedom than "
@@ -238,25 +238,33 @@ class Spline(SmoothFitter):
     def _smoother_start(
         self, problem: Problem, solved: Solved, spar: float, high: float
     ) -> tuple[float, float] | None:
-        """Where to look again, if the search fell into a dip far worse than a smoother curve."""
+        """Where to look again, if the search fell into a dip that rounding made, or into one far
+        worse than a smoother curve."""
 
         def score(found: Solved) -> float:
             is_void = self._is_past_pole(problem, found)
             return math.inf if is_void else self._criterion(problem, found)
 
-        least, bounds = 0.9 * score(solved), None
+        least, bounds = 0.9 * score(solved) if problem.is_accurate(solved) else math.inf, None
         for each in np.arange(high, spar + _STRIDE, -_STRIDE).tolist():
-            if (value := score(problem.solve(problem.lambda_at(each)))) < least:
+            found = problem.solve(problem.lambda_at(each))
+            if (value := score(found)) < least and problem.is_accurate(found):
                 least, bounds = value, (each - _STRIDE, min(each + _STRIDE, high))
         return bounds
 
-    def _brent(self, problem: Problem, low: float, high: float) -> tuple[float, Solved, int]:
-        """As in R, the fit is the last one tried, which is within the tolerance of the best."""
+    def _brent(
+        self, problem: Problem, low: float, high: float, is_wary: bool = False
+    ) -> tuple[float, Solved, int]:
+        """As in R, the fit is the last one tried, which is within the tolerance of the best. A wary
+        search passes over the fits that rounding has swamped."""
         control, tried = _CONTROL | dict(self.control_spar or {}), list[Solved]()
 
         def criterion(spar: float) -> float:
-            tried[:] = [problem.solve(problem.lambda_at(spar))]
-            value = self._criterion(problem, tried[0])
+            found = problem.solve(problem.lambda_at(spar))
+            if is_wary and tried and not problem.is_accurate(found):
+                return math.inf
+            tried[:] = [found]
+            value = self._criterion(problem, found)
             return value if math.isfinite(value) else math.inf
 
         tol, eps = positive("tol", control["tol"]), positive("eps", control["eps"])
