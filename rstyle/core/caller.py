@@ -75,10 +75,17 @@ class Caller(ChainMap[str, Any]):
 
     def __init__(self) -> None:
         frame, _ = _find_caller(sys._getframe(1))
-        self._globals = frame.f_globals
+        self._globals, self._mentioned = frame.f_globals, frame.f_code.co_names
         stand_in = _stand_in.get()
         scopes: list[Any] = [stand_in] if stand_in is not None else _scopes_of(frame)
-        super().__init__(*scopes)
+        self.maps = scopes
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """ChainMap's own looks twice, and raises an exception in each scope that lacks the name."""
+        for scope in self.maps:
+            if key in scope:
+                return scope[key]
+        return default
 
     def variable_names(self) -> list[str]:
         return [
@@ -94,6 +101,10 @@ class Caller(ChainMap[str, Any]):
     def name_of(self, value: object) -> str | None:
         """The variable that holds this very object, as R would print an argument."""
         for scope in self.maps:
+            # The few globals that the calling code mentions are likelier than all the others.
+            for name in self._mentioned if scope is self._globals else ():
+                if scope.get(name, self) is value and not name.startswith("_"):
+                    return name
             for name in compress(scope, map(operator.is_, scope.values(), repeat(value))):
                 if not name.startswith("_"):
                     return name

@@ -1,5 +1,6 @@
 """A block: consecutive rows of a model frame, few enough for their design to stay in cache."""
 
+import math
 import weakref
 
 import numpy as np
@@ -27,7 +28,7 @@ class Block:
         self.offset = None if offset is None else offset[rows]
         self._kept: Floats | None = None
         if len(outcome.y) * len(layout.names) <= _MOST_KEPT_CELLS:
-            self._kept = self.x().T
+            self._kept = self.columns(layout)
 
     @property
     def is_middling(self) -> bool:
@@ -78,7 +79,7 @@ class Predictor:
 
     def __init__(self, beta: Floats) -> None:
         self.beta = beta
-        self.known = np.where(beta == beta, beta, 0.0)
+        self.known = np.where(beta == beta, beta, 0.0) if math.isnan(np.vdot(beta, beta)) else beta
         self._values: weakref.WeakKeyDictionary[Block, Floats] | None = None
 
     def __call__(self, block: Block) -> Floats:

@@ -4,6 +4,7 @@ Variables are evaluated on all the rows. Then the subset is taken, incomplete ro
 last the levels that no longer occur.
 """
 
+import functools
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -33,6 +34,7 @@ from rstyle.rlang.values import Coded, Columns, Factor, Logical, Opaque, Text, V
 Values = dict[int | str, Value]
 
 _PLAIN_NUMBERS = Shape()
+_scheme_named = functools.cache(Contrasts)
 
 
 def build_frame(
@@ -59,24 +61,23 @@ def build_frame(
         warn(caution)
     terms = terms if has_columns else terms.keeping([])
     nodes = expressions(terms, weights, offset)
-    found = {key: evaluated(node, evaluate, data, key) for key, node in nodes.items()}
-    values = {key: each.value for key, each in found.items()}
-    recipes = {key: each.recipe for key, each in found.items()}
-    del found  # so that the rows that are not chosen can be freed
+    values, recipes = {}, {}
+    for key, node in nodes.items():
+        values[key], recipes[key] = evaluated(node, evaluate, data, key)
     rows, values = _choose_rows(terms, values, data, subset, na_action)
     schemes = _read_contrasts(contrasts, terms, values)
     defaults = default_contrasts or current().contrasts
     shapes = {}
     for v in terms.coded:
         value = values[v]
-        if isinstance(value, Coded | Logical | Opaque):
+        if isinstance(value, (Coded, Logical, Opaque)):
             label = terms.variable_labels[v]
             values[v] = factor = on_behalf_of(label, _as_predictor, value, read_outcome is not None)
-            scheme = schemes.get(v) or factor.contrasts or Contrasts(defaults[factor.ordered])
+            scheme = schemes.get(v) or factor.contrasts or _scheme_named(defaults[factor.ordered])
             shapes[v] = Shape(factor.levels, scheme, isinstance(value, Logical))
         else:
             shapes[v] = _numeric_shape(value)
-    groups = tuple(tuple(_groups(terms, v, values) for v in each) for each in terms.groups)
+    groups = tuple([tuple([_groups(terms, v, values) for v in each]) for each in terms.groups])
 
     prior = None if weights is None else _checked_weights(values[WEIGHTS], rows)
     if read_outcome is None:
@@ -138,7 +139,7 @@ def complete_rows(
     """The chosen rows that lack nothing, their values, and the keys that may not be finite."""
     if chosen is not None:
         values = {key: value.take(chosen) for key, value in values.items()}
-    missing, doubtful = find_missing(values.items())
+    missing, doubtful = find_missing(values)
     if undecided is not None:
         missing = undecided if missing is None else missing | undecided
     if missing is None:
@@ -150,8 +151,9 @@ def complete_rows(
 
 
 def _common_length(terms: Terms, values: Values, data: DataSource) -> int:
-    lengths = {len(value): key for key, value in reversed(values.items())}
-    if len(lengths) > 1:
+    sizes = {len(value.values) for value in values.values()}
+    if len(sizes) > 1:
+        lengths = {len(value): key for key, value in reversed(values.items())}
         for key, value in values.items():
             if isinstance(value, Opaque) and len(value) == 1:
                 raise about(variable_label(terms, key), RStyleError(f"it is {value.kind}."))
@@ -162,7 +164,7 @@ def _common_length(terms: Terms, values: Values, data: DataSource) -> int:
             f"The variables differ in length: {told}. Each needs one value for every row "
             "(and a Series, every row's label)."
         )
-    return next(iter(lengths), len(data))
+    return sizes.pop() if sizes else len(data)
 
 
 def _why_no_rows(rows: UsedRows) -> str:

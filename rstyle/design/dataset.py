@@ -1,5 +1,6 @@
 """Data whose rows are in memory."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -24,11 +25,13 @@ if TYPE_CHECKING:
 class Dataset(DataSource):
     """Each column is converted to an R vector on first use."""
 
-    def __init__(self, data: Any = None, argument: str = "data") -> None:
+    def __init__(self, data: Any = None, argument: str = "data", is_kept: bool = True) -> None:
+        """Unless it `is_kept` after the user's call returns, it needs no snapshot."""
         table: Any = data if data is None or is_polars(data) else as_table(data, argument)
+        held = snapshot(table) if is_kept else table
         if isinstance(table, pd.DataFrame):
-            labels = table.index
-            rows = Alignment(len(labels), labels.view() if has_labels(data) else None)
+            labels = held.index
+            rows = Alignment(len(labels), labels if has_labels(data) else None)
             super().__init__(listed(table.columns), rows, argument)
             if notes := table.attrs:
                 self.time_units.update(notes.get("time_units", ()))
@@ -37,11 +40,11 @@ class Dataset(DataSource):
             super().__init__(table.columns, Alignment(len(table)), argument)
         else:
             super().__init__(None if table is None else list(table), _rows_of(table), argument)
-        self._hold(snapshot(table))
+        self._hold(held)
 
     def _hold(self, table: Any) -> None:
         self._held = table
-        self._positions = {name: j for j, name in enumerate(self.column_names or ())}
+        self._positions = dict(zip(self.column_names or (), itertools.count(), strict=False))
         self._converted: dict[str, Value] = {}
 
     @property
@@ -61,9 +64,9 @@ class Dataset(DataSource):
         return design.on(self, None if weights is None else weights.read(self))
 
     def column(self, name: str) -> Value:
-        if name not in self._converted:
-            self._converted[name] = self._convert(name)
-        return self._chosen_rows(self._converted[name])
+        if (value := self._converted.get(name)) is None:
+            value = self._converted[name] = self._convert(name)
+        return value if self._chosen is None else self._chosen_rows(value)
 
     def release(self) -> None:
         """Free the converted columns. They are converted again if they are wanted."""

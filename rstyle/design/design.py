@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -102,7 +102,7 @@ class Design:
         """The model frame of new rows. Results for incomplete rows are padded with NaN."""
         data = newdata if isinstance(newdata, Dataset) else Dataset(newdata, "newdata")
         values = {key: self.value_on(key, data) for key in self.explanatory_keys}
-        missing, _ = find_missing(values.items())
+        missing, _ = find_missing(values)
         rows = UsedRows(data.labels, None, None if missing is None else ~missing, padded=True)
         if weights is not None:
             values[WEIGHTS] = weights
@@ -140,18 +140,15 @@ def is_all_finite(value: Value) -> bool:
     return math.isfinite(np.vdot(flat, flat) if len(flat) <= 10_000 else np.einsum("i->", flat))
 
 
-def find_missing(
-    values: Iterable[tuple[int | str, Value]],
-) -> tuple[Mask | None, dict[int | str, int]]:
+def find_missing(values: Mapping[int | str, Value]) -> tuple[Mask | None, dict[int | str, int]]:
     """The rows that lack a value, if any do; and, of each variable that may not be all finite,
-    how many it lacks."""
-    missing, counts = None, {}
-    by_key = dict(values)
-    many = sum(map(len, by_key.values())) > _WORTH_THREADS
-    finite = (in_parallel if many else map)(is_all_finite, list(by_key.values()))
-    for (key, value), is_finite in zip(by_key.items(), finite, strict=True):
+    how many it lacks. All have one length."""
+    missing, counts, variables = None, {}, list(values.values())
+    many = bool(variables) and len(variables) * len(variables[0].values) > _WORTH_THREADS
+    finite = (in_parallel if many else map)(is_all_finite, variables)
+    for key, is_finite in zip(values, finite, strict=True):
         if not is_finite:
-            own = value.missing()
+            own = values[key].missing()
             counts[key] = int(np.count_nonzero(own))
             if counts[key]:
                 missing = own if missing is None else missing | own

@@ -14,12 +14,12 @@ from rstyle.core.settings import CONTRAST_NAMES
 from rstyle.design import members
 from rstyle.design.recipes import (
     Constant,
-    Input,
     Recipe,
     Step,
     TrainingOnly,
     Transform,
     column_in_unit,
+    input_of,
 )
 from rstyle.design.slips import correction
 from rstyle.design.source import DataSource
@@ -82,8 +82,6 @@ _ELSEWHERE = {
 Steps = tuple["Step | Steps", ...]
 Function = Callable[[Named], Value | RowWise]
 
-_NO_ROWS = np.empty(0, np.intp)  # an empty slice would keep the whole column alive
-
 
 class Evaluated(NamedTuple):
     value: Value
@@ -103,13 +101,18 @@ class UnknownName(RStyleError):
 
 def evaluate(node: Node, data: DataSource, key: int | str = 0) -> Evaluated:
     """The value of a variable of a formula, or of an argument, whose `key` is its name."""
-    evaluator = (data.own_evaluator() or Evaluator)(
-        data, True, (key if isinstance(key, str) else "", node)
-    )
-    value, steps = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
+    recipe: Recipe
+    if isinstance(node, Name) and data.is_column(node.name):  # there is nothing to compute
+        value = column_in_unit(data, node.name)
+        recipe = (input_of(node.name, value),)
+    else:
+        place = key if isinstance(key, str) else "", node
+        evaluator = (data.own_evaluator() or Evaluator)(data, True, place)
+        part = evaluator.name(node.name) if isinstance(node, Name) else evaluator.checked(node)
+        value, recipe = part.value, flattened(part.steps) or (TrainingOnly(deparse(node)),)
     if dates.lacks_unit(value):
         raise _needs_unit(node)
-    return Evaluated(value, flattened(steps) or (TrainingOnly(deparse(node)),))
+    return Evaluated(value, recipe)
 
 
 def _needs_unit(variable: Node) -> RStyleError:
@@ -132,7 +135,7 @@ def flattened(steps: Steps) -> Recipe:
 
 
 def _input(name: str, value: Value) -> Part:
-    return Part(value, (Input(name, value.take(_NO_ROWS)),))
+    return Part(value, (input_of(name, value),))
 
 
 def _in_unit(unit: str, times: Part) -> Part:
@@ -172,8 +175,10 @@ class Evaluator:
 
     def node(self, node: Node) -> Part:
         match node:
-            case Name(name):
-                return self.name(name)
+            case Name():
+                return self.name(node.name)
+            case Apply():
+                return self.call(node.function, node.arguments)
             case Number(value, integer):
                 return Part(to_value(value) if abs(value) >= LONG else number(value, integer))
             case String(text):
@@ -189,8 +194,6 @@ class Evaluator:
                 for operator, operand in node.links():
                     result = self.operate(operator, result, self.node(operand))
                 return result
-            case Apply(function, arguments):
-                return self.call(function, arguments)
             case Subscript():
                 return self.subscript(node)
         raise RStyleError(f"{deparse(node)} has no value.")

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -125,21 +126,23 @@ class Layout:
 
     def with_columns(self, columns: Sequence[int] | Ints) -> "Layout":
         """Only these columns, in the formula's order. A term keeps its label if it keeps any."""
-        wanted = np.unique(np.asarray(columns, dtype=np.intp))
-        intercept = self.terms.intercept and 0 in wanted
+        wanted = sorted(set(np.asarray(columns, dtype=np.intp).tolist()))
+        intercept = self.terms.intercept and wanted[:1] == [0]
         blocks, positions, start = [], [], int(intercept)
         for position, block in enumerate(self.blocks):
-            own = wanted[slice(*wanted.searchsorted([block.span.start, block.span.stop]))]
-            if len(own):
-                chosen = block.chosen
+            span, chosen = block.span, block.chosen
+            if own := wanted[bisect_left(wanted, span.start) : bisect_left(wanted, span.stop)]:
                 if len(own) < block.width:
-                    own = own - block.span.start
-                    chosen = own if chosen is None else chosen[own]
+                    within = np.array(own) - span.start
+                    chosen = within if chosen is None else chosen[within]
                 blocks.append(TermColumns(block.parts, slice(start, start + len(own)), chosen))
                 positions.append(position)
                 start += len(own)
-        terms = replace(self.terms, intercept=intercept).keeping(positions)
-        return Layout(terms, tuple(blocks), tuple(self.names[j] for j in wanted))
+        terms = self.terms
+        if intercept != terms.intercept:
+            terms = replace(terms, intercept=intercept)
+        names = tuple(map(self.names.__getitem__, wanted))
+        return Layout(terms.keeping(positions), tuple(blocks), names)
 
 
 @functools.lru_cache(maxsize=64)

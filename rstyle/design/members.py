@@ -39,8 +39,8 @@ def _offered(holder: object) -> tuple[str, ...]:
 
 def answers(holder: object, function: str) -> bool:
     """Whether `function(holder)` is a verb of a fit, or counts or names a frame's rows."""
-    if isinstance(holder, pd.DataFrame | Foreign):
-        return function in ("nrow", "NROW", *_ROW_NAMES)
+    if function in ("nrow", "NROW", *_ROW_NAMES):
+        return isinstance(holder, pd.DataFrame | Foreign)
     return _is_fit(holder) and function.replace(".", "_") in _METHODS
 
 

@@ -53,6 +53,8 @@ class MemoryFrame(ModelFrame):
     @functools.cached_property
     def blocks(self) -> list[Block]:
         size, design = len(self), self.design
+        if size <= _FEWEST_BLOCK_ROWS:
+            return [self.as_block()]
         width = 1 + sum([len(layout.names) for layout in (design.layout, *design.others)])
         cells = min(max(size * width // (2 * _SHARES), _BLOCK_CELLS[0]), _BLOCK_CELLS[1])
         step = max(cells // width, _FEWEST_BLOCK_ROWS, min(2 * width, _MOST_BLOCK_CELLS // width))

@@ -1,5 +1,6 @@
 """How a variable was computed, with all it learned, so that new rows are computed alike."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,8 @@ from rstyle.rlang.values import (
     Times,
     Value,
 )
+
+_NO_ROWS = np.empty(0, np.intp)  # an empty slice would keep the whole column alive
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,17 @@ Step = Constant | Input | Transform | TrainingOnly
 Recipe = tuple[Step, ...]  # in postfix order, so that no depth of expression can overflow
 
 
+def input_of(name: str, value: Value) -> Input:
+    if type(value) is Numeric and value.exact is None:
+        return _numeric_input(name, value.integer)
+    return Input(name, value.take(_NO_ROWS))
+
+
+@functools.lru_cache(maxsize=1024)
+def _numeric_input(name: str, integer: bool) -> Input:
+    return Input(name, Numeric(np.empty(0), integer))
+
+
 def inputs_of(recipe: Recipe) -> list[str]:
     """The columns that a recipe needs."""
     return list({step.name: None for step in recipe if isinstance(step, Input)})
@@ -74,11 +88,11 @@ def run(recipe: Recipe, read: Callable[[Input], Value]) -> Value:
         match step:
             case Input():
                 results.append(read(step))
-            case Constant(value):
-                results.append(value)
-            case Transform(function, arity):
+            case Constant():
+                results.append(step.value)
+            case Transform():
                 with np.errstate(all="ignore"):
-                    results[-arity:] = [function(*results[-arity:])]
+                    results[-step.arity :] = [step.function(*results[-step.arity :])]
             case TrainingOnly(text):
                 raise RStyleError(
                     f"{text} has values for the training rows only. "
@@ -89,7 +103,8 @@ def run(recipe: Recipe, read: Callable[[Input], Value]) -> Value:
 
 def column_in_unit(data: DataSource, name: str) -> Value:
     """A column, in the unit of time that an R file gave it."""
-    return with_unit(data.column(name), data.time_units.get(name))
+    column, units = data.column(name), data.time_units
+    return with_unit(column, units[name]) if name in units else column
 
 
 def _new_column(step: Input, data: DataSource) -> Value:

@@ -127,7 +127,7 @@ def read_subset(subset: Any, data: DataSource, labels: pd.Index) -> tuple[Ints, 
 
 
 def where_true(condition: Value, size: int) -> tuple[Ints, Mask | None]:
-    truth = np.broadcast_to(condition.values, size)
+    truth = condition.values if len(condition) == size else np.broadcast_to(condition.values, size)
     chosen = (truth != 0).nonzero()[0]
     unknown = np.isnan(truth[chosen])
     return chosen, unknown if unknown.any() else None

@@ -143,7 +143,7 @@ class DataSource(ABC):
 
     def respelt(self, newdata: Any, inputs: Iterable[str]) -> Any:
         """New data in which `a_b`, as a Python keyword must spell it, is this data's `a.b`."""
-        if not isinstance(newdata, pd.DataFrame | Mapping):
+        if not isinstance(newdata, (pd.DataFrame, Mapping)):
             return newdata
         meant: dict[str, list[str]] = {}
         for name in inputs:

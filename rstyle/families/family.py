@@ -133,6 +133,8 @@ def mean_response(frame: ModelFrame) -> float:
 
 def null_deviance(family: Family, mean: float | None, block: Block) -> float:
     """At one `mean`, or with None at that of the offset alone."""
+    if mean and mean not in family.edges:
+        return family.deviance(block, np.full(block.size, mean))
     if mean is None:
         mu = family.linkinv(np.zeros(block.size) if block.offset is None else block.offset)
     else:

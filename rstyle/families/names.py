@@ -1,6 +1,7 @@
 """The functions that name a family and its link, as in `binomial("probit")`."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
@@ -147,12 +148,17 @@ FAMILIES = {
 }
 
 
+@functools.cache
+def _with_default_link(function: Callable[[], Family]) -> Family:
+    return function()
+
+
 def as_family(given: Any) -> Family:
     """From a family, one of the functions above, or its name. None is the Gaussian."""
     if isinstance(given, Family):
         return given
-    if given is None or any(given is function for function in FAMILIES.values()):
-        return (given or gaussian)()
+    if given is None or id(given) in map(id, FAMILIES.values()):
+        return _with_default_link(given or gaussian)
     if isinstance(given, str) and given.replace("_", ".") in FAMILIES:
         return FAMILIES[given.replace("_", ".")]()
     name = given if isinstance(given, str) else getattr(given, "__name__", None)

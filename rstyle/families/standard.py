@@ -19,6 +19,7 @@ from rstyle.rlang.syntax.tree import String
 from rstyle.rlang.values import Coded, Columns, Factor, Text, Value
 
 _LARGEST_RATE = 1e18  # NumPy's limit; beyond it a count's noise is a billionth of its mean
+_ROWS_A_LOG = 8  # so many probabilities, each kept off 0 by its link, never underflow
 _LEAST_DISPERSION = 1e-100  # stands for none, where a distribution takes its reciprocal
 
 
@@ -53,7 +54,9 @@ def y_log_ratio(y: Floats, mu: Floats) -> Floats:
 
 
 def _is_fractional(counts: Floats, slack: float) -> bool:
-    return bool(np.count_nonzero(np.abs(counts - np.rint(counts)) > slack))
+    fractions = np.rint(counts)
+    fractions -= counts
+    return bool(np.count_nonzero(np.abs(fractions, out=fractions) > slack))
 
 
 def _outside_range(y: Floats, label: str) -> str:
@@ -153,6 +156,14 @@ class Binomial(Family):
             return -2.0 * np.log(abs(mu - failures))
         return 2 * (y_log_ratio(y, mu) + y_log_ratio(failures, 1 - mu))
 
+    def deviance(self, block: Block, mu: Floats) -> float:
+        failures = 1.0 - block.y
+        if block.weights is not None or block.y.dot(failures):
+            return super().deviance(block, mu)
+        # One logarithm serves the product of several rows' probabilities.
+        products = np.multiply.reduceat(mu - failures, np.arange(0, block.size, _ROWS_A_LOG))
+        return -2 * float(np.add.reduce(np.log(abs(products))))
+
     def mustart(self, block: Block) -> Floats:
         trials = block.weights if block.trials is None else block.trials
         return (block.y + 0.5) / 2 if trials is None else (trials * block.y + 0.5) / (trials + 1)
@@ -161,9 +172,14 @@ class Binomial(Family):
         return bool(mu.min(initial=0.5) > 0 and mu.max(initial=0.5) < 1)
 
     def log_likelihood(self, block: Block, mean: Mean, scale: Scale) -> float:
-        mu, weights = mean(block), block.weights
-        if weights is None:
-            return -float(self.unit_deviance(np.rint(block.y), mu).sum()) / 2
+        y, weights = block.y, block.weights
+        if weights is None:  # of 0s and 1s, it is minus half the deviance
+            deviance = scale.deviance * (block.size / (scale.nobs or 1))
+            if y.dot(1.0 - y):  # as in R, a share counts as the nearer of them
+                mu = mean(block)
+                deviance += (self.unit_deviance(np.rint(y), mu) - self.unit_deviance(y, mu)).sum()
+            return -float(deviance) / 2
+        mu = mean(block)
         # Weights count trials, unless cbind() gave those and the weights repeat whole rows.
         size = weights if block.trials is None else block.trials
         n, k = np.rint(size), np.rint(size * block.y)

@@ -58,6 +58,8 @@ class Fitter(Frozen):
     @classmethod
     def renamed(cls, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """A user's arguments, with the weights under the name that the frame knows."""
+        if cls.weights_name == "weights":
+            return dict(arguments)
         return {"weights" if k == cls.weights_name else k: each for k, each in arguments.items()}
 
     @classmethod
@@ -69,7 +71,8 @@ class Fitter(Frozen):
                 default, reader = known[name]
                 values[name] = default if given is None else reader(name, given)
             elif name in _OF_RS_STORAGE:
-                flag(name, given or False)
+                if given:
+                    flag(name, given)
             elif name not in _OF_THE_FRAME:
                 names = [*_OF_THE_FRAME, *known]
                 hint = spelling_hint(name, names) or f" It takes {listing(names, 30)}."

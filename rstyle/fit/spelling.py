@@ -33,9 +33,9 @@ def spelling(value: Any, caller: Caller) -> Node:
     """An argument as R would print it: a literal, the caller's name for it, or a placeholder."""
     if isinstance(value, str):
         return String(value)
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, (bool, np.bool_)):
         return Keyword("TRUE" if value else "FALSE")
-    if isinstance(value, int | float | np.integer | np.floating):
+    if isinstance(value, (int, float, np.integer, np.floating)):
         return Unary("-", Number(-float(value))) if value < 0 else Number(float(value))
     if (name := caller.name_of(value)) is not None:
         is_own_name = callable(value) and getattr(value, "__name__", None) == name
@@ -45,7 +45,7 @@ def spelling(value: Any, caller: Caller) -> Node:
         return value.as_written
     if callable(value) and hasattr(value, "__name__"):
         return Name(r_name(value.__name__))
-    if isinstance(value, Mapping | list | tuple) and len(value) <= _MOST_SPELT_OUT:
+    if isinstance(value, (list, tuple, Mapping)) and len(value) <= _MOST_SPELT_OUT:
         if not isinstance(value, Mapping):
             return Apply("c", tuple(Argument(None, spelling(item, caller)) for item in value))
         return Apply("list", tuple(Argument(str(k), spelling(v, caller)) for k, v in value.items()))

@@ -28,7 +28,7 @@ _FRAME_LIBRARIES = frozenset(
 
 def has_labels(given: Any) -> bool:
     """Whether a vector or a table has row labels of the user's."""
-    if isinstance(given, pd.Series | pd.DataFrame):
+    if isinstance(given, (pd.Series, pd.DataFrame)):
         return not (is_made_up(given.index) or isinstance(given, ByPosition))
     return isinstance(given, Mapping) and any(map(has_labels, given.values()))
 

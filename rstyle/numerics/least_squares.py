@@ -1,6 +1,8 @@
 """The one least-squares solver: R's decision on rank, then the solution, from a triangle."""
 
 import functools
+import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -64,9 +66,8 @@ class Solution:
         y's is under `response_share`. The smaller they are, the more digits rounding costs."""
         r, effects = self.r, self.effects
         close_fit = self.rss < response_share**2 * np.vdot(effects, effects)
-        return bool(
-            close_fit or np.count_nonzero(abs(r.diagonal()) < column_share * column_norms(r))
-        )
+        limits = [column_share * norm for norm in column_norms(r).tolist()]
+        return bool(close_fit or any(map(operator.lt, _pivots(r), limits)))
 
     def sharpened(self, weighted_x: Floats) -> "Solution":
         """With the covariance refined too, from the whole design in extended precision."""
@@ -89,13 +90,17 @@ def column_norms(columns: Floats) -> Floats:
     return np.hypot.reduce(columns, axis=0, initial=0.0)
 
 
+def _pivots(triangle: Floats) -> list[float]:
+    """So few numbers are compared sooner in a list than in an array."""
+    return list(map(abs, triangle.diagonal().tolist()))
+
+
 def solve(triangle: Floats, tol: float | Floats, intercept: bool) -> Solution:
     """Take the columns in order. One is aliased if those before it leave under `tol` of it."""
     width = triangle.shape[1] - 1
     norms = column_norms(triangle[:, :width])
     limits, is_doubtful = tol * norms, False
-    pivots = abs(triangle.diagonal()[:width])
-    if 0 < width <= len(triangle) and np.count_nonzero(pivots > limits) == width:
+    if 0 < width <= len(triangle) and all(map(operator.gt, _pivots(triangle), limits.tolist())):
         kept, reduced = np.arange(width), triangle
         coefficients = lapack.dtrtrs(triangle[:width, :width], triangle[:width, width])[0]
     else:
@@ -114,6 +119,15 @@ def solve(triangle: Floats, tol: float | Floats, intercept: bool) -> Solution:
     left_over = reduced[len(kept) :, -1]
     rss = float(np.vdot(left_over, left_over))
     return Solution(triangle, limits, kept, reduced[: len(kept)], coefficients, rss, is_doubtful)
+
+
+def coefficients_of(triangle: Floats, tol: float, intercept: bool) -> Floats:
+    """Those of `solve`, for a step of an iteration, which needs nothing else."""
+    if 0 < (width := triangle.shape[1] - 1) <= len(triangle):
+        cells = triangle.ravel("K")  # no column's norm is above that of them all
+        if min(_pivots(triangle)[:width]) > tol * math.sqrt(cells.dot(cells) + 1e-300):
+            return lapack.dtrtrs(triangle[:width, :width], triangle[:width, width])[0]
+    return solve(triangle, tol, intercept).coefficients
 
 
 def _skip_aliased(triangle: Floats, limits: Floats) -> tuple[Floats, Floats]:

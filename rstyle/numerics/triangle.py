@@ -35,7 +35,8 @@ def reduce_rows(columns: Floats, weights: Floats | None = None, intercept: bool 
         others -= centre[:, None]
     if weights is not None:
         columns *= np.sqrt(weights)
-    triangle = _by_cholesky(columns) if columns.shape[1] >= max(_TALL, len(columns)) else None
+    is_large = columns.size > _UNTHREADED and columns.shape[1] >= max(_TALL, len(columns))
+    triangle = _by_cholesky(columns) if is_large else None
     if triangle is None:
         triangle = _by_householder(columns.T)
     if centre is not None:
@@ -55,19 +56,19 @@ def _gram(columns: Floats) -> Floats:
     return gram
 
 
+@np.errstate(all="ignore")
 def _by_cholesky(columns: Floats) -> Floats | None:
     """A shortcut that squares the condition number, so it is taken only where that is small."""
-    with np.errstate(all="ignore"):
-        gram = _gram(columns)
+    gram = _gram(columns)
     squares = gram.diagonal()
-    if not 1e-200 < squares.min() <= squares.max() < 1e200:
+    if not all(1e-200 < square < 1e200 for square in squares.tolist()):
         return None
     triangle, failed = lapack.dpotrf(gram)
     if failed:
         return None
     inverse, _ = lapack.dtrtri(triangle / np.sqrt(squares))
     # With unit columns, the squares in a row of the inverse sum to a variance inflation factor.
-    inflation = np.einsum("ij,ij->i", inverse, inverse).max()
+    inflation = np.square(inverse).sum(axis=1).max()
     return triangle if inflation < _MOST_INFLATION else None
 
 

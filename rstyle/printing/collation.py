@@ -4,6 +4,7 @@ That is the Unicode Collation Algorithm with ICU's root order: texts are compare
 characters, then by their accents, then by case. The orders below were observed from R's `sort()`.
 """
 
+import functools
 import unicodedata
 from collections.abc import Callable
 
@@ -59,6 +60,7 @@ _LISTED = {
 }
 
 
+@functools.lru_cache(maxsize=1024)
 def collation_key(text: str) -> tuple[str, str, str, str]:
     """A sort key that puts text in R's order.
 

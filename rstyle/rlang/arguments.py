@@ -40,7 +40,7 @@ def within_limit(length: float) -> int:
 
 def numbers(value: Value, matrix: bool = False) -> Floats:
     """The numbers in a vector; or in a matrix, if one is allowed."""
-    if isinstance(value, Numeric | Logical | Times) or (matrix and isinstance(value, Columns)):
+    if isinstance(value, (Numeric, Logical, Times)) or (matrix and isinstance(value, Columns)):
         return value.values
     if isinstance(value, Columns) and len(value.names) == 1:
         return value.values[:, 0]

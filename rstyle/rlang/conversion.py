@@ -82,6 +82,11 @@ def from_stored(array: Any) -> Value:
         return _from_categorical(array)
     elif isinstance(array, pd.arrays.ArrowStringArray) and len(array) <= _FEW_STRINGS:
         return _from_strings(array.__arrow_array__().to_pylist())
+    elif array.dtype.kind in "iu":
+        own = np.uint64 if array.dtype.kind == "u" else np.int64
+        return integers(array.fillna(0).to_numpy(own), np.asarray(array.isna()))
+    elif array.dtype.kind == "f":
+        return Numeric(array.to_numpy(float, na_value=np.nan))
     return _from_series(pd.Series(array, dtype=array.dtype, copy=False))
 
 
@@ -146,7 +151,7 @@ def _from_frame(frame: pd.DataFrame) -> Value:
 
 def _from_categorical(array: pd.Categorical) -> Factor:
     categories = array.categories
-    levels = tuple(map(label_of, listed(categories)))
+    levels = tuple([each if type(each) is str else label_of(each) for each in listed(categories)])
     if len(set(levels)) < len(levels):
         levels = tuple(map(repr, categories.tolist()))
     stored = categories.name
@@ -158,9 +163,6 @@ def _from_categorical(array: pd.Categorical) -> Factor:
 def _from_series(series: pd.Series) -> Value:
     if isinstance(series.dtype, pd.ArrowDtype) and hasattr(series.dtype.pyarrow_dtype, "ordered"):
         return to_value(series.array.__arrow_array__().to_pandas())  # a dictionary is a categorical
-    if series.dtype.kind in "iu":
-        own = np.uint64 if series.dtype.kind == "u" else np.int64
-        return integers(series.fillna(0).to_numpy(own), series.isna().to_numpy())
     inferred = pd.api.types.infer_dtype(series, skipna=True)
     if series.dtype == object and inferred not in ("string", "integer", "boolean", "floating"):
         inferred = pd.api.types.infer_dtype(series.dropna())  # None, NaN, NaT and NA together

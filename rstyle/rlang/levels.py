@@ -94,8 +94,10 @@ def with_levels(coded: Coded, kept: list[int]) -> Factor:
     if not isinstance(coded, Factor):
         return Factor(codes, levels)
     stored = coded.categories  # a grouping's are empty, and only say that numbers may name it
-    categories = stored if stored is None or stored.empty else stored[kept]
-    return Factor(codes, levels, coded.ordered, None, categories)
+    if stored is not None and not stored.empty:
+        is_plain_text = stored.dtype.name == "str" and stored.name is None  # as the levels are
+        stored = None if is_plain_text else stored[kept]
+    return Factor(codes, levels, coded.ordered, None, stored)
 
 
 def codes_among(value: Value, levels: Sequence[str], strict: bool) -> Ints:

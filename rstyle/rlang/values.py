@@ -139,9 +139,10 @@ class Coded(Value):
         return np.append(by_level, missing)[self.values]
 
     def counts(self) -> Ints:
-        if self.values.min(initial=0) >= 0:
+        try:
             return np.bincount(self.values, minlength=len(self.levels))
-        return np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:]
+        except ValueError:  # some are missing
+            return np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
-from rstyle import RStyleError, binomial, coef, glm, lm, options, predict, resid, update
+from rstyle import RStyleError, binomial, coef, data, glm, lm, options, predict, resid, update
 
 FORMULA = "y ~ log(x) + g + region"
 
@@ -86,3 +87,26 @@ def test_types_levels_variables_and_options_are_read_at_each_fit():
         share = (d.y > cut).mean()
         found = coef(glm("I(y > cut) ~ 1", binomial, d)).iloc[0]
         assert found == pytest.approx(np.log(share / (1 - share)))
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, type(data("cars"))])
+def test_a_later_name_for_the_rows_does_not_reach_a_fit_or_a_prediction(kind):
+    d = kind(columns())
+    fit = lm(FORMULA, d)
+    predicted = predict(fit, d)
+    d.index.name = "plot"
+    assert resid(fit).index.name is None and predicted.index.name is None
+
+
+def test_a_column_is_remembered_with_the_type_that_it_had_in_each_fit():
+    whole = pd.DataFrame({"x": [100_000, 200_000] * 3, "y": [1.0, 2, 3, 4, 5, 7]})
+    for d, name in ((whole, "factor(x)200000"), (whole.astype(float), "factor(x)2e+05")):
+        fit = lm("y ~ factor(x)", d)
+        assert coef(fit).index[1] == name
+        np.testing.assert_allclose(predict(fit, whole.astype(float)[:2]), [3, 13 / 3])
+
+
+def test_a_short_arrow_dictionary_keeps_the_order_of_its_levels():
+    g = pa.DictionaryArray.from_arrays([0, 1, 0, 1], ["low", "high"])
+    d = pd.DataFrame({"g": pd.arrays.ArrowExtensionArray(g), "y": [1.0, 2, 3, 5]})
+    assert coef(lm("y ~ g", d)).index[1] == "ghigh"

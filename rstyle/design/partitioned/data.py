@@ -131,12 +131,12 @@ def _new_rows(weights: NewWeights | None, design: Design, data: Dataset) -> Memo
     return data.new_frame(design, weights)
 
 
-def source_of(data: Any, argument: str = "data") -> DataSource:
+def source_of(data: Any, argument: str = "data", is_kept: bool = True) -> DataSource:
     """For work that can be done on rows in memory and on partitions alike."""
     if isinstance(data, DataSource):
         return data
     is_frame = is_partitioned(data) and data.ndim == 2
-    return PartitionedData(data, argument) if is_frame else Dataset(data, argument)
+    return PartitionedData(data, argument) if is_frame else Dataset(data, argument, is_kept)
 
 
 def _categories(table: pd.DataFrame) -> Any:

@@ -38,7 +38,7 @@ def frame_for(fit: Fit, newdata: Any, weights: Any, needs_weights: bool) -> Mode
     if isinstance(newdata, np.ndarray) and newdata.ndim == 2:  # for a fit to such a matrix
         newdata = as_given(as_matrix(newdata, "newdata"), newdata)
     design = fit.mean_design
-    data = source_of(fit.call.data.respelt(newdata, design.inputs), "newdata")
+    data = source_of(fit.call.data.respelt(newdata, design.inputs), "newdata", is_kept=False)
     if weights is not None:
         found = _given_weights(data := data.copy(), weights)
         read = functools.partial(_own_weights, found)

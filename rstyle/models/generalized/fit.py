@@ -45,20 +45,20 @@ class GeneralizedFit(WorkingProblem, Profiled):
     @classmethod
     def of(cls, call: Call, irls: Irls, iteration: Iteration) -> Self:
         last, frame, family = iteration.last, irls.frame, irls.family
-        dispersion, df = 1.0, math.inf
+        solution, dispersion, df = irls.solution(last), 1.0, math.inf
         if family.has_dispersion:
-            df = frame.nobs - last.solution.rank
+            df = frame.nobs - solution.rank
             with np.errstate(all="ignore"):
                 pearson = frame.total(functools.partial(_pearson, family, last))
             dispersion = pearson / df if df else math.nan
-        is_exact = last.solution.rank == frame.nobs and abs(last.deviance) < _ROUNDED_DEVIANCE
+        is_exact = solution.rank == frame.nobs and abs(last.deviance) < _ROUNDED_DEVIANCE
         return cls(
             call=call,
             frame=frame,
             family=family,
             estimates=last.eta.beta,
             residual_deviance=0.0 if is_exact else last.deviance,
-            solution=last.solution,
+            solution=solution,
             tol=irls.control.tol,
             dispersion=dispersion,
             dispersion_df=df,
@@ -127,7 +127,8 @@ class GeneralizedFit(WorkingProblem, Profiled):
         is_newton = link == self.family.canonical_link and link in self.family.safe_links
         start = ahead if is_newton else last
         held = int(kept.searchsorted(index)), value
-        step = replace(self.irls, frame=self._kept_frame, held=held).maximise(start[kept]).last
+        irls = Irls(self._kept_frame, self.irls.family, self.irls.control, held)
+        step = irls.maximise(start[kept]).last
         estimates[kept] = step.eta.beta
         return estimates, step.deviance
 

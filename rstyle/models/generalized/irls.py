@@ -16,8 +16,8 @@ from rstyle.design.frame import ModelFrame
 from rstyle.design.reduction import Reducer, reducer_of
 from rstyle.families.family import Family, null_deviance
 from rstyle.models.generalized.starts import flat_starts
-from rstyle.numerics.least_squares import Solution, solve
-from rstyle.numerics.triangle import of_columns
+from rstyle.numerics.least_squares import Solution, coefficients_of, solve
+from rstyle.numerics.triangle import reduce_rows
 
 _MOST_HALVINGS = 40
 _WORTH_LEAVING = 1e-5  # R's optimum, for one whose deviance is lower by this share
@@ -47,7 +47,7 @@ class Step(NamedTuple):
     origin: Point
     eta: Predictor
     deviance: float
-    solution: Solution
+    triangle: Floats  # which it solved
     left_range: bool  # whether this step or an earlier one did, and so was halved
     rose: bool  # above the least deviance so far
 
@@ -142,9 +142,12 @@ class Irls:
                     "A null model or a submodel has no coefficients that were found to keep its "
                     f"means in the range of {self._model}. Use another link."
                 ) from None
-        if found.last.left_range and found.last.solution.rank > 1:
+        if found.last.left_range and self.solution(found.last).rank > 1:
             warn("A submodel met the edge of the mean's range, so its deviance may be too high.")
         return found
+
+    def solution(self, step: Step) -> Solution:
+        return solve(step.triangle, self.control.tol, self._has_intercept)
 
     def _descend(self, start: Floats | None) -> Iteration | None:
         """Downhill from `start`, or else from the first flat start that is in range."""
@@ -157,8 +160,8 @@ class Irls:
         """A model without coefficients whose mean is out of range: its deviance is not finite."""
         eta = Predictor(np.empty(0))
         deviance = self.frame.total(functools.partial(null_deviance, self.family, None))
-        solution = solve(np.zeros((1, 1)), self.control.tol, False)
-        return Iteration(Step(Point(eta, deviance), eta, deviance, solution, False, False), 0, True)
+        step = Step(Point(eta, deviance), eta, deviance, np.zeros((1, 1)), False, False)
+        return Iteration(step, 0, True)
 
     def _iterate(self, start: Floats | None, downhill: bool) -> tuple[Iteration, bool]:
         """Step until the stopping rule is met. Also tells whether overshooting spoiled that."""
@@ -177,7 +180,7 @@ class Irls:
             return False
         if self.family.edges or step.gain <= 1e-5 * step.deviance or self.family.is_least_squares:
             return True
-        if self.family.name == "Gamma" or step.solution.rank == self.frame.nobs:
+        if self.family.name == "Gamma" or self.solution(step).rank == self.frame.nobs:
             return True  # the deviance has no units, or is 0
         beta, previous = step.eta.beta, step.origin.eta
         rounding = 1e-12 * np.nanmax(abs(beta), initial=0)
@@ -197,12 +200,8 @@ class Irls:
             if triangle is None:
                 triangle = self._with_triangle(origin.eta, reducer).triangle
             assert triangle is not None
-            solution, beta = self._solve(triangle)
-            eta = Predictor(beta)
-            if self._looks_last(origin, triangle, eta):
-                point = full = self._at(eta)
-            else:
-                point = full = self._with_triangle(eta, reducer)
+            solved, beta = self._solve(triangle)
+            point = full = self._after(origin, triangle, Predictor(beta), reducer)
             ceiling = least * (1 + _NOISE) + _NOISE
             if origin.eta is not None and not math.isfinite(point.deviance):
                 point, left_range = self._halved(origin, point, _is_out_of_range), True
@@ -214,16 +213,17 @@ class Irls:
             eta = point.eta
             if point is not full:  # halving took aliased coefficients for zeros
                 eta = Predictor(eta.beta + 0 * beta)
-            yield Step(origin, eta, point.deviance, solution, left_range, point.deviance > ceiling)
+            yield Step(origin, eta, point.deviance, solved, left_range, point.deviance > ceiling)
             origin, least = point, min(least, point.deviance)
 
-    def _looks_last(self, origin: Point, triangle: Floats, eta: Predictor) -> bool:
-        """Whether the step is expected to gain too little for another to follow. A wrong guess
-        only costs time."""
-        if origin.eta is None:
-            return False
-        moved = triangle[:, :-1].dot(eta.known - origin.eta.known)
-        return bool(moved.dot(moved) < self.control.epsilon * (origin.deviance + 0.1))
+    def _after(self, origin: Point, triangle: Floats, eta: Predictor, reducer: Reducer) -> Point:
+        """Where a step lands. If it is expected to gain too little for another to follow, the next
+        triangle is left out: a wrong guess only costs time."""
+        if origin.eta is not None:
+            moved = triangle[:, :-1].dot(eta.known - origin.eta.known)
+            if moved.dot(moved) < self.control.epsilon * (origin.deviance + 0.1):
+                return self._at(eta)
+        return self._with_triangle(eta, reducer)
 
     def _at(self, eta: Predictor) -> Point:
         return Point(eta, self.frame.total(functools.partial(_deviance_alone, self.family, eta)))
@@ -235,21 +235,23 @@ class Irls:
         )
         return Point(eta, deviance, reducer.finished(reduced))
 
-    def _solve(self, triangle: Floats) -> tuple[Solution, Floats]:
+    def _solve(self, triangle: Floats) -> tuple[Floats, Floats]:
+        """The triangle of the columns that are free, and all the coefficients."""
         if not math.isfinite(triangle[-1, -1] + triangle[0, 0]):
             raise self._no_estimate("The iteration diverged")
-        intercept, tol = self.frame.design.terms.intercept, self.control.tol
+        intercept, tol = self._has_intercept, self.control.tol
         if self.held is None:
-            solution = solve(triangle, tol, intercept)
-            return solution, solution.coefficients
+            return triangle, coefficients_of(triangle, tol, intercept)
         column, value = self.held
-        free = [j for j in range(triangle.shape[1] - 1) if j != column]
-        shifted = triangle.copy(order="F")
-        shifted[:, -1] -= value * triangle[:, column]
-        solution = solve(of_columns(shifted, free), tol, intercept and column > 0)
-        found = solution.coefficients
-        beta = np.concatenate([found[:column], [value], found[column:]])
-        return solution, beta
+        others = np.concatenate([triangle.T[:column], triangle.T[column + 1 :]])
+        others[-1] -= value * triangle[:, column]
+        found = coefficients_of(reduced := reduce_rows(others), tol, intercept)
+        return reduced, np.concatenate([found[:column], [value], found[column:]])
+
+    @property
+    def _has_intercept(self) -> bool:
+        """Among the columns that are free."""
+        return self.frame.design.layout.terms.intercept and not (self.held and self.held[0] == 0)
 
     def _halved(
         self, origin: Point, point: Point, too_far: Callable[[float, float], bool]

@@ -127,7 +127,7 @@ def summarise(
     """The t tests, R-squared and the F test. `help(summary)` explains the arguments."""
     covariance = covariance_for(fit.at_dispersion(dispersion), vcov)
     effects, intercept = fit.solution.effects, int(fit.layout.terms.intercept)
-    rss, explained = fit.residual_deviance, float(effects[intercept:] @ effects[intercept:])
+    rss, explained = fit.residual_deviance, _sum_of_squares(effects[intercept:])
     warn_if_perfect(fit, effects)
     slopes, df = fit.rank - intercept, fit.df_residual
     r_squared, adjusted, f_test = 0.0, 0.0, None
@@ -156,8 +156,12 @@ def summarise(
     )
 
 
+def _sum_of_squares(effects: Floats) -> float:
+    return float(effects.dot(effects))
+
+
 def warn_if_perfect(fit: HasCovariance, effects: Floats) -> None:
-    if fit.dispersion < 1e-30 * float(effects @ effects) / fit.frame.nobs:
+    if fit.dispersion < 1e-30 * _sum_of_squares(effects) / fit.frame.nobs:
         warn("The fit is essentially perfect, so its summary reflects only rounding error.")
 
 
