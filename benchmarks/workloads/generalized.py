@@ -6,7 +6,7 @@ import pandas as pd
 from benchmarks.peers import glum_logit, scikit_learn_logit
 from benchmarks.workload import Workload
 from benchmarks.workloads.linear import ORDINARY, numeric, ordinary
-from rstyle import binomial, confint, data, drop1, glm, glm_nb, summary
+from rstyle import Anova, binomial, confint, data, drop1, glm, glm_nb, summary
 
 
 def binary(rng: np.random.Generator, columns: int = 20) -> dict[str, pd.DataFrame]:
@@ -54,6 +54,13 @@ WORKLOADS = [
         data=ordinary,
         rstyle=lambda d: drop1(glm(f"won ~ {ORDINARY}", binomial, d))["AIC"].tolist(),
         r=f"drop1(glm(won ~ {ORDINARY}, binomial, d))$AIC",
+        target=2,
+    ),
+    Workload(
+        "Anova(glm), the same logit",
+        data=ordinary,
+        rstyle=lambda d: Anova(glm(f"won ~ {ORDINARY}", binomial, d))["LR Chisq"].tolist(),
+        r=f"car::Anova(glm(won ~ {ORDINARY}, binomial, d))[['LR Chisq']]",
         target=2,
     ),
     Workload(

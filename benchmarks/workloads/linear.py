@@ -111,6 +111,42 @@ def split_errors(d: pd.DataFrame, train: np.ndarray) -> float:
     return total
 
 
+ORDINARY_FORMULAS = ["y ~ x", "y ~ x + log(income)", "y ~ x * g", f"y ~ {ORDINARY}"]
+
+
+def ordinary_splits(rng: np.random.Generator) -> dict[str, object]:
+    d = ordinary(rng)["d"].set_axis(pd.RangeIndex(1, 71))
+    return {"d": d, "train": np.array([rng.permutation(70)[:55] + 1 for _ in range(60)])}
+
+
+def ordinary_split_errors(d: pd.DataFrame, train: np.ndarray) -> float:
+    """The four formulas share each split."""
+    total = 0.0
+    for rows in train:
+        fitted, test = d.loc[rows], d.drop(rows)
+        for formula in ORDINARY_FORMULAS:
+            total += np.sqrt(((test["y"] - predict(lm(formula, fitted), test)) ** 2).mean())
+    return total
+
+
+def new_rows_workload() -> Workload:
+    fits = []
+
+    def made(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
+        d = ordinary(rng)["d"]
+        fits[:] = [lm(f"y ~ {ORDINARY}", d)]
+        return {"d": d, "new": ordinary(rng, 5)["d"]}
+
+    return Workload(
+        "predict(lm), 5 new rows with a factor, text and a log",
+        data=made,
+        rstyle=lambda new: predict(fits[0], new).tolist(),
+        r_setup=f"fit <- lm(y ~ {ORDINARY}, d)",
+        r="unname(predict(fit, new))",
+        target=2,
+    )
+
+
 def printed_summary(formula: str, d: pd.DataFrame) -> float:
     """With the printout, since that is what needs the residuals."""
     result = summary(lm(formula, d))
@@ -149,6 +185,20 @@ WORKLOADS = [
     ordinary_summary(", with gaps", with_gaps),
     ordinary_summary(", Polars", ordinary, as_polars),
     ordinary_summary(", a dict", ordinary, as_arrays),
+    new_rows_workload(),
+    Workload(
+        "240 fits and predictions, 55 and 15 rows",
+        data=ordinary_splits,
+        rstyle=ordinary_split_errors,
+        r=f"""total <- 0
+        for (i in 1:60) {{
+          fitted <- d[train[i, ], ]; test <- d[-train[i, ], ]
+          for (f in list({", ".join(ORDINARY_FORMULAS)}))
+            total <- total + sqrt(mean((test$y - predict(lm(f, fitted), test))^2))
+        }}
+        total""",
+        target=2,
+    ),
     Workload(
         "400 fits and predictions, 1,500 and 500 rows",
         data=splits,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from benchmarks.workload import Workload
+from benchmarks.workloads.linear import ORDINARY, ordinary
 from benchmarks.workloads.stepwise import predictors
 from rstyle import binomial, boot, coef, cross_validate, cv_glm, data, glm, lm, set_seed
 
@@ -64,6 +65,12 @@ WORKLOADS = [
         _auto,
         lambda d: boot(d, _slopes, 500).t.mean(),
         "colMeans(boot(d, function(d, i) coef(lm(mpg ~ horsepower, d[i, ])), 500)$t)",
+    ),
+    _seeded(
+        "boot, 200 linear fits to 70 rows with a factor, text and a log",
+        ordinary,
+        lambda d: boot(d, lambda d, rows: coef(lm(f"y ~ {ORDINARY}", d.loc[rows])), 200).t.mean(),
+        f"colMeans(boot(d, function(d, i) coef(lm(y ~ {ORDINARY}, d[i, ])), 200)$t)",
     ),
     _seeded(
         "boot, 2,000 means of 1,000 values",
