@@ -110,7 +110,12 @@ if TYPE_CHECKING:
     )
     from rstyle.inference.influence.added_variable import avPlots
     from rstyle.inference.influence.curvature import residualPlots
-    from rstyle.inference.influence.deletion import (
+    from rstyle.inference.influence.influence_plot import influencePlot
+    from rstyle.inference.influence.measures import influence_measures
+    from rstyle.inference.influence.outliers import outlierTest
+    from rstyle.inference.influence.plots import plot
+    from rstyle.inference.influence.quantile_plots import qqPlot
+    from rstyle.inference.influence.row_measures import (
         cooks_distance,
         covratio,
         dfbeta,
@@ -124,11 +129,6 @@ if TYPE_CHECKING:
         stdres,
         studres,
     )
-    from rstyle.inference.influence.influence_plot import influencePlot
-    from rstyle.inference.influence.measures import influence_measures
-    from rstyle.inference.influence.outliers import outlierTest
-    from rstyle.inference.influence.plots import plot
-    from rstyle.inference.influence.quantile_plots import qqPlot
     from rstyle.inference.influence.term_plots import crPlots, termplot
     from rstyle.inference.means.emmeans import contrast, emmeans, ref_grid, regrid
     from rstyle.inference.means.emmeans import test as test

@@ -16,7 +16,7 @@ from rstyle.inference.quantities.quantity import at_estimate, require_finite
 from rstyle.inference.quantities.variables import Variables
 from rstyle.inference.simulation.densities import plot_effects
 from rstyle.inference.simulation.estimates import Estimates
-from rstyle.inference.simulation.parameters import draws_wanted, simulate
+from rstyle.inference.simulation.parameters import draw_quantity, draws_wanted
 from rstyle.inference.simulation.resamples import frequencies
 from rstyle.inference.simulation.results import for_category
 from rstyle.numerics.random.stream import numpy_generator
@@ -89,7 +89,7 @@ def sim_ame(
         notes = [
             f"The slope leaves out the jumps of {each}." for each in variables.factors_of(name)
         ]
-    draws = simulate("sim_ame", fit, quantity, num, vcov, bootstrap, numpy_generator())
+    draws = draw_quantity("sim_ame", fit, quantity, num, vcov, bootstrap, numpy_generator())
     return AverageEffects.of(heading, names, estimate, draws.values, (*notes, *draws.notes))
 
 

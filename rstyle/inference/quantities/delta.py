@@ -1,4 +1,4 @@
-"""The delta method, for any quantity that `simulate` can draw."""
+"""The delta method, for any quantity that `draw_quantity` can draw."""
 
 from typing import NamedTuple
 from weakref import WeakKeyDictionary

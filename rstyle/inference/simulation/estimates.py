@@ -18,7 +18,7 @@ from rstyle.fit.base import Fit
 from rstyle.inference.coefficients.confint import Parm, interval_table
 from rstyle.inference.quantities.quantity import require_finite
 from rstyle.inference.simulation.densities import plot_estimates
-from rstyle.inference.simulation.parameters import draws_wanted, has_levels_of, simulate
+from rstyle.inference.simulation.parameters import draw_quantity, draws_wanted, has_levels_of
 from rstyle.inference.simulation.results import EstimatesSummary, described, percentiles
 from rstyle.inference.simulation.tidy import summarised
 from rstyle.labelled import matrix, numbered, vector
@@ -124,7 +124,7 @@ def sim_apply(
     if not bootstrap:
         require_finite(fit, each, estimate, "the value", names)
     quantity = functools.partial(_as_coefficients_of, fit)
-    draws = simulate("sim_apply", fit, quantity, num, vcov, bootstrap, numpy_generator())
+    draws = draw_quantity("sim_apply", fit, quantity, num, vcov, bootstrap, numpy_generator())
     values = each(fit, draws.values)
     if undefined := np.isnan(values[:, ~np.isnan(estimate)]).any(axis=1).sum():
         warn(f"fn is undefined for {undefined} of the draws, so its summary is NA.")

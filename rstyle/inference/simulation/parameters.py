@@ -55,7 +55,7 @@ def has_columns_of(refit: Fit, fit: Fit) -> bool:
     return refit is fit or (refit.layout.names == fit.layout.names and has_levels_of(refit, fit))
 
 
-def simulate(
+def draw_quantity(
     verb: str,
     fit: Fit,
     quantity: Quantity,

@@ -22,10 +22,10 @@ from rstyle.inference.simulation import absorbed
 from rstyle.inference.simulation.densities import plot_simulation
 from rstyle.inference.simulation.parameters import (
     CannotBootstrap,
+    draw_quantity,
     draws_wanted,
     has_columns_of,
     has_levels_of,
-    simulate,
 )
 from rstyle.inference.simulation.results import Quantities, SimulationSummary
 from rstyle.inference.simulation.scenario import Scenario
@@ -103,7 +103,7 @@ def sim(
     if absorbed_by(fit):
         errors = absorbed.effect_errors(require("sim", fit, Absorbing), scenarios, generator)
     of_laws = functools.partial(quantity, as_laws=isinstance(fit, Outcomes), errors=errors)
-    draws = simulate("sim", fit, of_laws, num, vcov, bootstrap, generator)
+    draws = draw_quantity("sim", fit, of_laws, num, vcov, bootstrap, generator)
 
     laws = np.split(draws.values, sizes[:-1], axis=1)
     expected = list(map(fit.means_of, laws)) if isinstance(fit, Outcomes) else laws
