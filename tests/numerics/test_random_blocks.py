@@ -27,3 +27,9 @@ def test_one_long_call_is_many_short_ones(name):
     set_seed(3)
     in_turn = [*map(DRAWS[name], SHARES.reshape(-1, FEW)), runif(1)]
     assert_array_equal(np.concatenate(at_once), np.concatenate(in_turn))
+
+
+def test_a_sample_is_rs_as_its_candidates_lose_bits_and_then_a_uniform():
+    set_seed(4)
+    ends = [*sample(32800, 80)[-3:], *sample(1030)[-3:]]
+    assert ends == [15797, 27528, 14119, 800, 229, 20]  # from R

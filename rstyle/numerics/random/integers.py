@@ -12,8 +12,8 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.numerics.random.continuous import uniforms
 from rstyle.numerics.random.stream import BLOCK, STREAM
 
-# Up to this many draws, a Python loop is quicker than setting up arrays.
-_FEW = 48
+# For so few draws, or under so low a limit, a Python loop is quicker than setting up arrays.
+_FEW, _LOW = 100, 1024
 
 
 def _bits(n: int) -> tuple[int, int]:
@@ -31,17 +31,6 @@ def _candidates(n: int, count: int, overlapping: bool = False) -> tuple[Ints, in
     for piece in range(1, width):
         candidates = candidates << 16 | pieces[piece::stride][:count]
     return candidates & (1 << bits) - 1, width
-
-
-def _one_below(n: int) -> int:
-    bits, width = _bits(n)
-    while True:
-        candidate = 0
-        for _ in range(width):
-            candidate = candidate << 16 | int(STREAM.uniform() * 65536)
-        candidate &= (1 << bits) - 1
-        if candidate < n:
-            return candidate
 
 
 def _rounded_below(limits: Ints) -> Ints:
@@ -113,17 +102,39 @@ def below_shrinking(n: int, size: int) -> Ints:
         return _rounded_below(np.arange(n, n - size, -1))
     positions = np.empty(size, dtype=np.int64)
     done = 0
-    while size - done > _FEW:
-        limit = n - done
-        # Candidates change their number of bits when the limit falls to a power of two.
-        wanted = min(size - done, limit - (1 << _bits(limit)[0] - 1))
-        candidates, width = _candidates(limit, min(2 * wanted + 8, 12 * math.isqrt(limit), BLOCK))
-        kept = _accepted(candidates, limit, wanted)
-        positions[done : done + len(kept)] = candidates[kept]
-        done += len(kept)
-        STREAM.skip(width * (int(kept[-1]) + 1 if len(kept) == wanted else len(candidates)))
-    positions[done:] = [_one_below(limit) for limit in range(n - done, n - size, -1)]
+    while done < size:
+        limit, left = n - done, size - done
+        found = (_one_by_one if left <= _FEW or limit <= _LOW else _together)(limit, left)
+        positions[done : done + len(found)] = found
+        done += len(found)
     return positions
+
+
+def _one_by_one(limit: int, wanted: int) -> list[int]:
+    """The first of the positions that are wanted: those whose candidates are of one width."""
+    candidates, width = _candidates(limit, 2 * wanted + 8)
+    mask, last = (1 << _bits(limit)[0]) - 1, limit - wanted
+    pause, found, rejected = max(last, (mask + 1) // 2), [], 0
+    for candidate in candidates.tolist():
+        if (candidate := candidate & mask) >= limit:
+            rejected += 1
+            continue
+        found.append(candidate)
+        if (limit := limit - 1) == pause:  # at a power of two, candidates lose a bit
+            if limit == last or _bits(limit)[1] < width:
+                break
+            mask, pause = mask >> 1, max(last, limit // 2)
+    STREAM.skip(width * (len(found) + rejected))
+    return found
+
+
+def _together(limit: int, wanted: int) -> Ints:
+    """The first of the positions that are wanted, at most until the limit is a power of two."""
+    wanted = min(wanted, limit - (1 << _bits(limit)[0] - 1))
+    candidates, width = _candidates(limit, min(2 * wanted + 8, 12 * math.isqrt(limit), BLOCK))
+    kept = _accepted(candidates, limit, wanted)
+    STREAM.skip(width * (int(kept[-1]) + 1 if len(kept) == wanted else len(candidates)))
+    return candidates[kept]
 
 
 def _accepted(candidates: Ints, limit: int, wanted: int) -> Ints:

@@ -77,13 +77,6 @@ class Stream:
         self._used += count
         return uniforms
 
-    def uniform(self) -> float:
-        """The next uniform."""
-        if self._used == len(self._ahead):
-            self.peek(1)
-        self._used += 1
-        return self._ahead.item(self._used - 1)
-
     def after_fork(self) -> None:
         """Keep worker processes from repeating each other's draws, unless a seed asked for it."""
         self.lock = threading.RLock()
