@@ -153,7 +153,7 @@ class Binomial(Family):
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         failures = 1.0 - y
         if not y.dot(failures):  # every y is 0 or 1, and one logarithm does
-            return -2.0 * np.log(abs(mu - failures))
+            return 2.0 * np.log(1.0 / abs(mu - failures))  # rounded as R's, which separation shows
         return 2 * (y_log_ratio(y, mu) + y_log_ratio(failures, 1 - mu))
 
     def deviance(self, block: Block, mu: Floats) -> float:

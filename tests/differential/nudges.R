@@ -42,7 +42,7 @@ amend("stats", "glm.fit", function(x, y, weights = NULL, ..., family = gaussian(
   exact <- family
   family$linkinv <- function(eta) exact$linkinv(eta) * (1 - last_bit(length(eta)))
   if (grepl("binomial$", family$family)) { # 1 - mu is rounded too, which matters where mu is tiny
-    family$dev.resids <- function(y, mu, wt) exact$dev.resids(y, mu + (mu < 0.5) * last_bit(length(mu)) / 2, wt)
+    family$dev.resids <- function(y, mu, wt) exact$dev.resids(y, mu + (mu < 0.5) * pmax(last_bit(length(mu)) - .Machine$double.eps, -mu / 2), wt)
   }
   plain(shaken_design(x, (weights %||% 1) * if (NCOL(y) == 2) rowSums(y) else 1), y, weights, ..., family = family)
 })

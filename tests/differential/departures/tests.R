@@ -216,3 +216,8 @@ for (method in list(c("stats", "confint.lm"), c("lmtest", "coefci.default"))) {
 }
 
 amend("stats", "profile.glm", function(fitted, ...) plain(without_weightless(fitted), ...))
+
+amend("pROC", "ci.auc", function(curve, ...) {
+  if (inherits(curve, "roc") && min(lengths(curve[c("cases", "controls")])) < 2) refuse("the variance of one case or one control is refused", "two cases and two controls")
+  plain(curve, ...)
+})
