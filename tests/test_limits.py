@@ -27,6 +27,8 @@ TOO_LARGE = {
         lambda: r.sim(r.lmer("y ~ x + (1 | g)", d := rows(40_000, 10_000)), d),
         "40,000 rows and 10,000 columns .* fewer groups",
     ),
+    "edges": (lambda: r.cut([1], np.arange(50_002)), "50,001 intervals are past the limit"),
+    "intervals": (lambda: r.cut([1, 2], 50_001), "from 2 to 50,000"),
     "refits": (
         lambda: r.confint(r.lmer("y ~ (1 | g)", rows(40, 8)), method="boot", nsim=10**9),
         "nsim= must be a whole number from 2 to 1000000",
@@ -50,3 +52,8 @@ def test_too_large_a_request_is_refused(name):
     request, message = TOO_LARGE[name]
     with memory_capped(), pytest.raises(r.RStyleError, match=message):
         request()
+
+
+@pytest.mark.parametrize("breaks", [50_000, np.arange(50_001)])
+def test_cut_makes_as_many_intervals_as_its_limit(breaks):
+    assert list(r.cut([0.5, 49_999.5], breaks, labels=False)) == [1, 50_000]

@@ -49,7 +49,9 @@ def cut(
     if isinstance(x, Times) and not x.span:
         raise RStyleError("it cuts numbers. Wrap the dates in as.numeric().")
     edges = _even_breaks(numbers(x), breaks) if len(breaks) == 1 else np.sort(numbers(breaks))
-    if not 1 < len(edges) <= MAX_LEVELS or not (edges[1:] > edges[:-1]).all():
+    if len(edges) - 1 > MAX_LEVELS:
+        raise RStyleError(f"its {len(edges) - 1:,} intervals are past the limit of {MAX_LEVELS:,}.")
+    if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
         raise RStyleError("its breaks must be distinct and not missing.")
     bins = None
     if not isinstance(labels, Logical) or flag(labels, "labels"):
@@ -64,7 +66,7 @@ def cut(
 
 def _even_breaks(x: Floats, intervals: Value) -> Floats:
     """Equal intervals, with the outer edges moved out by 0.1% so that they hold the extremes."""
-    if not 2 <= scalar(intervals, "breaks") < MAX_LEVELS:
+    if not 2 <= scalar(intervals, "breaks") <= MAX_LEVELS:
         raise RStyleError(
             f"breaks= is the edges, or a number of intervals from 2 to {MAX_LEVELS:,}."
         )
