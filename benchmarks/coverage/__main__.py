@@ -2,8 +2,7 @@
 
     python -m benchmarks.coverage [REGEX [SAMPLES]]
 
-The exit status is 1 if a share is over 3.5 Monte Carlo errors from 95% or, where the method is
-known to miss that, from R's share.
+The exit status is 1 if a share is over 3.5 Monte Carlo errors from 95%.
 """
 
 import functools
@@ -63,9 +62,8 @@ def main(wanted: str = "", samples: int | str = 1000) -> int:
         seeds = range(number * 10**6, number * 10**6 + int(samples))
         shares, cells = np.mean([list(one_sample(model, seed)) for seed in seeds], axis=0), {}
         for column, share in zip(model.intervals, shares, strict=True):
-            is_miss = abs(share - model.in_r.get(column, LEVEL)) > BAND * error
-            marks = "†" * (column in model.in_r) + " (!)" * int(is_miss)
-            cells[column] = f"{100 * share:.1f}{marks}"
+            is_miss = abs(share - LEVEL) > BAND * error
+            cells[column] = f"{100 * share:.1f}" + " (!)" * int(is_miss)
             misses += is_miss
         rows.append([model.name, *(cells.get(column, "") for column in INTERVALS)])
         print(*rows[-1], sep=" | ", file=sys.stderr)

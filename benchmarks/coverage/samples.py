@@ -37,7 +37,6 @@ class Model:
     parm: str = "x"
     hc: str = "HC3"
     own: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # in place of `INTERVALS`
-    in_r: Mapping[str, float] = field(default_factory=dict)  # R's share, if the method's is not 95%
 
     @property
     def intervals(self) -> dict[str, tuple[str, str]]:
