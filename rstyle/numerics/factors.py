@@ -78,12 +78,17 @@ def perfectly_fitted(
     """The rows that their own effects fit exactly, if any: those alone in a level, if
     `singletons`; and those of a level whose `counts` are all 0. Removing some may expose others."""
     removed: Mask = np.zeros(len(codes[0]) if codes else 0, dtype=bool)
-    for own, size in zip(codes, sizes, strict=True) if counts is not None else ():
-        if (is_empty := np.bincount(own, counts, size) == 0).any():
-            removed |= is_empty.take(own)
-    if singletons and codes:
-        _remove_singletons(codes, sizes, removed)
-    return removed if removed.any() else None
+    while True:
+        for own, size in zip(codes, sizes, strict=True) if counts is not None else ():
+            if (is_empty := np.bincount(own, counts, size) == 0).any():
+                removed |= is_empty.take(own)
+        if singletons and codes:
+            _remove_singletons(codes, sizes, removed)
+        if not removed.any():
+            return None
+        if counts is None or not counts[removed].any():
+            return removed
+        counts = np.where(removed, 0, counts)  # a singleton may have had a level's only count
 
 
 def _remove_singletons(codes: Sequence[Ints], sizes: Sequence[int], removed: Mask) -> None:

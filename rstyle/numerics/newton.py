@@ -115,8 +115,9 @@ def _climbed(
 
 def _point(parameters: Floats, found: Derivatives, directions: Floats) -> Point | None:
     value, gradient, hessian = found
-    if not math.isfinite(value + gradient.sum() + hessian.sum()):
-        return None
+    with np.errstate(all="ignore"):
+        if not math.isfinite(value + gradient.sum() + hessian.sum()):
+            return None
     with serial_blas() if len(parameters) in _TOO_SMALL_FOR_THREADS else contextlib.nullcontext():
         curvatures, vectors = np.linalg.eigh(-directions.T @ hessian @ directions)
         axes = directions @ vectors

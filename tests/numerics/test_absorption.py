@@ -76,6 +76,12 @@ def test_components_are_the_graph_s(share):
     assert is_nested(codes[0], sizes[0], codes[1]) == (share == 0)
 
 
+def test_a_level_goes_if_its_only_count_was_a_singleton():
+    codes = [np.array([0, 0, 0, 1, 1, 1, 1]), np.array([0, 1, 2, 1, 1, 2, 2])]
+    counts = np.array([4.0, 0, 0, 1, 2, 3, 1])
+    assert perfectly_fitted(codes, [2, 3], True, counts).nonzero()[0].tolist() == [0, 1, 2]
+
+
 def test_singletons_go_until_none_is_left():
     chain = np.arange(9)
     codes, sizes = coded(np.r_[chain // 2, 4, 4], np.r_[(chain + 1) // 2, 4, 4])

@@ -50,22 +50,27 @@ def sparsity(vertex: Vertex, tau: float, hall_sheather: bool) -> float:
             f'se="iid" needs {count} rows that lie off the fit, but there are {n - zeros}.'
         )
     ranks = np.arange(zeros, zeros + count)
-    least = np.sort(residuals[np.abs(residuals).argsort(kind="stable")[ranks]])
+    fractions, powers = np.frexp(np.abs(residuals))
+    sizes = np.ldexp(fractions.round(10), powers)  # or rounding error would choose among ties
+    least = np.sort(residuals[sizes.argsort(kind="stable")[ranks]])
     line = Programme.of(np.array([np.ones(count), (ranks + 1) / (n - p)]), least)
     if not (slope := line.coefficients(line.solve(0.5))[1]) > 1e-10 * np.abs(least).max():
         raise RStyleError('se="iid" fails, since the residuals near zero are tied. Use "boot".')
     return slope
 
 
-def local_densities(programme: Programme, tau: float, hall_sheather: bool) -> Floats:
+def local_densities(
+    programme: Programme, tau: float, hall_sheather: bool, is_nudged: bool = True
+) -> Floats:
     """At each row, from the gap between two nearby quantiles (Hendricks and Koenker 1992)."""
     p, n = programme.q.shape
     h = _inner_bandwidth(tau, n, hall_sheather)
     below, above = (programme.solve(tau + way * h).residuals for way in (-1, 1))
     gaps = below - above
     gaps[np.abs(gaps) <= 1e-9 * (np.abs(below) + np.abs(above))] = 0
-    # quantreg takes this off every gap, which shows in a large t. From a small gap it would matter.
-    gaps[gaps > 1e5 * _NUDGE] -= _NUDGE
+    # quantreg takes this off every gap, which shows in a large t. In small units it would matter.
+    if is_nudged and np.abs(gaps).mean() > 1e5 * _NUDGE:
+        gaps[gaps > 2 * _NUDGE] -= _NUDGE
     densities = np.divide(2 * h, gaps, out=np.zeros(n), where=gaps > 0)
     # Two fits often share a few rows of their bases, which is no cause for alarm.
     if densities.any() and ((gaps < 0).any() or np.count_nonzero(gaps == 0) > p):

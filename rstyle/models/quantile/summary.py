@@ -216,7 +216,10 @@ def _rank_intervals(
 ) -> dict[str, Any]:
     level = 1 - confidence_level(alpha, "alpha")
     critical = float(critical_value(level, fit.df_residual if tcrit else np.inf))
-    hessian = None if iid else fit.hessian_root("nid", hs)
+    hessian = None
+    if not iid:
+        densities = errors.local_densities(fit.programme, fit.tau, hs, is_nudged=False)
+        hessian = errors.hessian_root(fit.programme, densities, "nid")
     reach = np.full((len(fit.estimates), 2), np.nan)
     reach[fit.kept] = errors.rank_bounds(fit.programme, fit.vertex, fit.tau, critical, hessian)
     return {"_bounds": fit.estimates[:, None] + reach, "_level": level}

@@ -185,7 +185,9 @@ class VarianceFit(LinearFit):
         return (LinearFit, *super().likelihood_name[1:])
 
     def lines(self) -> list[str]:
-        return _printout(self, self.call.tree, terms_lines([Partition.of(self)]))
+        return _printout(
+            self.call.tree, terms_lines([Partition.of(self)], omitted=self.frame.omitted)
+        )
 
     @verb_method
     def coef(self, complete: bool = False) -> pd.Series:
@@ -214,7 +216,7 @@ class MultivariateVarianceFit(MultivariateFit):
         names = self.response_names
         shown = names if any(names) else [f"resp {j + 1}" for j in range(len(names))]
         parts = [Partition.of(each) for _, each in self.marginals]
-        return _printout(self, self._call_tree(), terms_lines(parts, shown))
+        return _printout(self._call_tree(), terms_lines(parts, shown, self.frame.omitted))
 
 
 class ManovaFit(MultivariateVarianceFit):
@@ -234,6 +236,6 @@ class ManovaFit(MultivariateVarianceFit):
         return plain({"term": rows, **dict(zip(names, columns.values(), strict=True))})
 
 
-def _printout(fit: Fit, call: Apply, body: list[str]) -> list[str]:
+def _printout(call: Apply, body: list[str]) -> list[str]:
     first, *rest = deparse_lines(call, typed=False)
-    return ["Call:", f"   {first}", *rest, "", *body, *omitted_lines(fit.frame.omitted)]
+    return ["Call:", f"   {first}", *rest, "", *body]

@@ -104,7 +104,7 @@ class Partition:
 
 
 def terms_lines(
-    parts: Sequence[Partition], names: Sequence[str] = ("Sum of Squares",)
+    parts: Sequence[Partition], names: Sequence[str] = ("Sum of Squares",), omitted: int = 0
 ) -> list[str]:
     """The body of the printout of an `aov`, which has one partition for each response."""
     first = parts[0]
@@ -123,7 +123,7 @@ def terms_lines(
         if aliased := count - first.solution.rank:
             lines.append(f"{aliased} out of {count} effects not estimable")
         balance = "are balanced" if first.is_balanced else "may be unbalanced"
-        lines.append(f"Estimated effects {balance}")
+        lines += [f"Estimated effects {balance}", *omitted_lines(omitted)]
     return lines
 
 
