@@ -4,6 +4,7 @@ integrated <- function(formula, family, nodes) {
   parts <- lme4::glFormula(formula, d, family, weights = w, control = lme4::glmerControl(check.scaleX = "ignore"))
   plain <- glm(update(formula, . ~ 1), family, d, weights = w)
   y <- plain$y
+  check_separation(parts$X, y, plain$prior.weights, family)
   deviances <- function(eta) family$dev.resids(y, family$linkinv(eta), plain$prior.weights)
   saturated <- 2 * c(logLik(plain)) + deviance(plain)
   function(parameters) {

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from types import UnionType
 from typing import NamedTuple
 
 from . import python_side
-from .answers import Answer, Numbers, Refusal, difference
+from .answers import Answer, Numbers, Refusal, Text, difference
 from .r_side import R
 from .rounding import REPEATS, is_rounding
 from .trial import Step, Trial
@@ -60,17 +61,20 @@ class Judge(NamedTuple):
             trial = replace(trial, proposed=tuple(ours[0].values[:, 0]))
         results = list(map(Result, trial.steps, ours, [*theirs, *[None] * len(ours)]))
 
-        def ask_again(repeats: Sequence[int]) -> Iterator[tuple[int, tuple[Answer, ...]]]:
-            if positions := [i for i, result in enumerate(results) if needs_more(result)]:
+        def ask_again(
+            repeats: Sequence[int], kinds: UnionType
+        ) -> Iterator[tuple[int, tuple[Answer, ...]]]:
+            open_to = (i for i, result in enumerate(results) if isinstance(result.ours, kinds))
+            if positions := [i for i in open_to if needs_more(results[i])]:
                 steps = tuple(trial.steps[i] for i in (0, *positions))
                 runs = self.amended.run([replace(trial, steps=steps, repeat=i) for i in repeats])
                 answers = [run[1:] or run * len(positions) for run in runs]  # or the fit's refusal
                 yield from zip(positions, zip(*answers, strict=True), strict=True)
 
-        for position, (answer,) in ask_again([0]):
+        for position, (answer,) in ask_again([0], Answer):
             results[position] = results[position]._replace(amended=answer)
         if isinstance(results[0].expected, Refusal):
             del results[1:]  # R has no fit to put the other questions to
-        for position, answers in ask_again(range(1, REPEATS + 1)):
+        for position, answers in ask_again(range(1, REPEATS + 1), Numbers | Text):
             results[position] = results[position]._replace(nudged=answers)
         return results

@@ -75,6 +75,7 @@ def _fixest(fitter: str, response: str, dice: Dice, d: pd.DataFrame):
         value("c(nobs(fit), logLik(fit))", "[nobs(fit), logLik(fit)]"),
         value(_POLISHED * (fitter == "fepois") + "sqrt(diag(vcov(fit)))", "fit.se"),
         value("resid(fit)"),
+        value("c(AIC(fit), BIC(fit))", "[AIC(fit), BIC(fit)]"),
     ]
     if fitter == "feols" and not instruments and "^" not in errors:
         questions.append(printout("summary(fit)"))

@@ -27,7 +27,7 @@ def run(trial: Trial) -> list[Answer]:
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", rstyle.RStyleWarning)
         warnings.filterwarnings("error", _NOTHING_TO_COMPARE, rstyle.RStyleWarning)
-        if trial.fitter in CATEGORIES:  # unlike a glm, they follow no iteration of R's
+        if trial.fitter in (*CATEGORIES, "fepois", "glmer"):  # they follow no iteration of R's
             warnings.filterwarnings("error", "There is separation", rstyle.RStyleWarning)
         if trial.fitter in ZEROS + TOBIT:
             warnings.filterwarnings("error", _ON_A_BOUNDARY, rstyle.RStyleWarning)

@@ -16,6 +16,9 @@ _TESTS = [
     'anova(fit, update(fit, <. ~ . + v>), test = "rank")',
     "anova(update(fit, tau = c(0.31, 0.62)))",
 ]
+# Those of every fit that the questions make, since R must be shown any that is not unique.
+_CHANGES = ["tau = 0.31", "tau = 0.62", "<. ~ . + v>"]
+_SOLUTIONS = ["coef(fit)", *(f"coef(update(fit, {change}))" for change in _CHANGES)]
 
 
 def draw(dice: Dice) -> Trial:
@@ -29,7 +32,7 @@ def draw(dice: Dice) -> Trial:
     if dice.chance(0.15):
         d["y"] = (d.y / 5).round()
     call = f"rq(<y ~ {terms}>, tau = {tau}, data = d{', weights = <w>' * dice.chance(0.3)})"
-    questions = [printout("fit"), value("logLik(fit)")]
+    questions = [printout("fit"), value("coef(fit)"), value("logLik(fit)")]
     questions += [value(f"coef(summary(fit, se = {errors}))") for errors in _ERRORS]
     for method in ("xy", "wxy"):
         resampled = f'summary(fit, se = "boot", covariance = TRUE, bsmethod = "{method}")'
@@ -40,5 +43,8 @@ def draw(dice: Dice) -> Trial:
     questions.append(value('predict(fit, d, interval = "confidence")'))
     for test in _TESTS:
         r, python = spelt(test)
-        questions.append(value(f"unname(as.matrix({r}$table))", python.replace("c(0", "(0")))
-    return Trial.of("rq", d, *spelt(f"fit <- {call}\ncoef(fit)"), questions)
+        questions.append(value(f"tested({r})", python.replace("c(0", "(0")))
+    r, python = spelt(f"fit <- {call}")
+    r += f"\nunname(c({', '.join(spelt(each)[0] for each in _SOLUTIONS)}))"
+    python += f"\nnp.r_[{', '.join(spelt(each)[1] for each in _SOLUTIONS)}]"
+    return Trial.of("rq", d, r, python, questions)

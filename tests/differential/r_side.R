@@ -122,6 +122,7 @@ local({
     if (!nudge) return(x)
     x + nudge * (2 * noise(length(x)) - 1) * (x != 0) * rep(colMeans(abs(as.matrix(x))), each = NROW(x))
   }
+  blurred <- function(x) if (nudge) x + nudge * (2 * noise(length(x)) - 1) * mean(abs(x)) else x # zeros too
   last_bit <- function(count) if (nudge) (noise(count) + noise(1)) * .Machine$double.eps else numeric(count)
 
   # A fit's estimable columns and its response, for the fitters that take a matrix.
@@ -147,6 +148,8 @@ local({
   roc <- function(...) pROC::roc(..., direction = "<")
   give_or_take <- function(x, slack) structure(x, slack = slack)
   optimum <- function(own, ...) own
+  check_separation <- function(...) NULL
+  tested <- function(comparison) unname(as.matrix(comparison$table))
   resampled.losses <- function(fit, resampled, method) {
     force(resampled)
     set.seed(1)
@@ -188,11 +191,11 @@ local({
 
   if (!l10n_info()$`UTF-8`) stop("run in a UTF-8 locale")
   icuSetCollate(locale = "root")
-  options(width = 80, useFancyQuotes = TRUE, show.signif.stars = TRUE, scipen = 0, try.outFile = nullfile())
+  options(width = 80, useFancyQuotes = TRUE, show.signif.stars = TRUE, scipen = 0)
   library(splines)
   invisible(compiler::enableJIT(0))
   borrowed <- attach(NULL, name = "borrowed")
-  list2env(mget(c("flat", "columns", "response", "score", "numbers", "cv.glm", "roc", "give_or_take", "optimum", "resampled.losses")), borrowed)
+  list2env(mget(c("flat", "columns", "response", "score", "numbers", "cv.glm", "roc", "give_or_take", "optimum", "check_separation", "tested", "resampled.losses")), borrowed)
   twins <- list(
     nnet = "multinom", MASS = c("glm.nb", "lm.ridge", "polr", "rlm", "psi.hampel", "psi.bisquare"),
     pscl = c("zeroinfl", "hurdle"), AER = "tobit", quantreg = "rq",
@@ -213,6 +216,7 @@ local({
   for (file in commandArgs(trailingOnly = TRUE)) sys.source(file, tools, keep.source = FALSE)
   cat("ready\n")
   flush(stdout())
+  sink(file(nullfile(), "w"), type = "message") # some grumble from C
   input <- file("stdin", "r", encoding = "UTF-8")
   while (length(line <- readLines(input, 1))) {
     request <- jsonlite::parse_json(line)

@@ -20,7 +20,7 @@ climb <- function(derivatives, at, weight) {
     now <- ahead
   }
   if (min(shape$values) < 1e-10 * weight) refuse("separation is reported", "separation")
-  c(now, list(at = at + step, covariance = solve(now$information)))
+  c(now, list(at = blurred(at + step), covariance = solve(now$information)))
 }
 
 # The rows, the observed shares, and orthonormal combinations `q` of the columns that are not aliased.

@@ -9,7 +9,7 @@ amend("stats", "uniroot", function(f, ..., tol = .Machine$double.eps^0.25) {
 
 amend("stats", "print.htest", function(x, ...) {
   is <- function(words) grepl(words, x$method)
-  if (is.na(x$p.value) || (is("Bartlett") && x$statistic == Inf)) {
+  if (is.na(x$p.value) || (is("Bartlett|two variances") && x$statistic == Inf) || (is("two variances") && x$statistic == 0)) {
     if (is("McNemar")) refuse(undefined, "No pair changed")
     refuse(undefined, if (is("Chi-squared")) "count" else if (is("Friedman")) "lock" else "constant")
   }
@@ -17,6 +17,7 @@ amend("stats", "print.htest", function(x, ...) {
     departs("a statistic that is only rounding error is 0")
     x$statistic[] <- 0
   }
+  for (part in intersect(c("statistic", "estimate", "p.value"), names(x))) x[[part]][] <- shaken(c(x[[part]])) # for a rounding tie
   plain(x, ...)
 })
 
@@ -62,6 +63,9 @@ amend("stats", "pairwise.t.test", function(x, g, ...) {
 
 amend("car", "leveneTest.default", function(y, group, ...) {
   if (max(table(group[!is.na(y)])) < 3) refuse("two values are equally far from their centre", "too few")
+  distances <- abs(y - c(tapply(y, group, median, na.rm = TRUE))[as.factor(group)])
+  spreads <- tapply(distances, group, function(own) diff(range(own, na.rm = TRUE)))
+  if (all(spreads <= 1e-14 * max(distances, na.rm = TRUE), na.rm = TRUE)) refuse(undefined, "constant")
   plain(y, group, ...)
 })
 

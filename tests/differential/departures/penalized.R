@@ -11,5 +11,12 @@ amend("leaps", "regsubsets.formula", function(x, data, weights = NULL, ...) {
   omitted <- attr(model.frame(x, data), "na.action")
   if (!length(weights) || !length(omitted)) return(plain(x, data, weights, ...))
   departs("regsubsets drops the weights of incomplete rows")
-  plain(x, data[-omitted, ], weights[-omitted], ...)
+  do.call(plain, list(x, data[-omitted, ], weights[-omitted], ...))
+})
+
+amend("glmnet", "glmnet", function(x, ...) {
+  fit <- plain(x, ...)
+  if (fit$jerr > -10000) return(fit)
+  departs("dfmax sets no limit on the columns that ever enter")
+  plain(x, ..., pmax = ncol(x))
 })

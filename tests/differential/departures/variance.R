@@ -8,5 +8,30 @@ amend("stats", "TukeyHSD.aov", function(x, ...) {
 amend("stats", "vcov.aov", function(object, ...) {
   if (!inherits(object, "mlm")) return(plain(object, ...))
   departs("vcov of an aov with several responses covers them all")
-  vcov(structure(object, class = c("mlm", "lm")), complete = FALSE)
+  vcov(structure(object, class = c("mlm", "lm")))
+})
+
+amend("emmeans", "emmeans", function(object, ...) {
+  found <- attempt(plain(object, ...))
+  if (!is.null(found)) return(found)
+  departs("emmeans uses the fit's own rows")
+  plain(object, ..., data = d[rownames(object$model), ])
+})
+
+# R drops a column from a stratum where its sum of squares is under 1e-5, so it is given larger units.
+amend("stats", "aov", function(...) {
+  call <- match.call(plain)
+  where <- parent.frame()
+  run <- function(fitter) eval(`[[<-`(call, 1, fitter), where)
+  fit <- run(plain)
+  if (!inherits(fit, "aovlist")) return(`$<-`(fit, "call", call))
+  magnified <- function(...) {
+    x <- model.matrix(...)
+    x * rep(ifelse(attr(x, "assign") > 0, 2^14, 1), each = nrow(x))
+  }
+  whole <- run(`environment<-`(plain, list2env(list(model.matrix = magnified), parent = environment(plain))))
+  widths <- function(strata) lengths(lapply(strata[names(strata) != "(Intercept)"], `[[`, "coefficients"))
+  if (identical(widths(whole), widths(fit))) return(structure(fit, call = call))
+  departs("a column is judged by its own spread in each stratum")
+  structure(whole, call = call)
 })

@@ -101,7 +101,7 @@ two_parts <- function(class, call, where, plain, dist = "poisson", link = "logit
   mean <- setNames(eval(forms[[3]], best$predictors), rownames(read$frame))
   named <- function(value) if (has_theta && class == "hurdle") c(count = value) else if (has_theta) value
   structure(class = class, list(
-    coefficients = split(setNames(best$estimates[shown], unlist(columns)), part), call = call, converged = TRUE,
+    coefficients = lapply(split(setNames(best$estimates[shown], unlist(columns)), part), function(own) if (length(own)) own else numeric()), call = call, converged = TRUE,
     vcov = `dimnames<-`(best$covariance[shown, shown, drop = FALSE], rep(list(sprintf("%s_%s", part, unlist(columns))), 2)),
     theta = named(exp(tail(best$estimates, 1))), SE.logtheta = named(sqrt(tail(diag(best$covariance), 1))),
     fitted.values = mean, residuals = sqrt(read$w) * (read$y - mean), loglik = best$value, n = sum(read$w > 0),
@@ -110,6 +110,12 @@ two_parts <- function(class, call, where, plain, dist = "poisson", link = "logit
 }
 amend("pscl", "zeroinfl", function(..., dist = "poisson", link = "logit") two_parts("zeroinfl", match.call(plain), parent.frame(), plain, dist, link))
 amend("pscl", "hurdle", function(..., dist = "poisson", link = "logit") two_parts("hurdle", match.call(plain), parent.frame(), plain, dist, link))
+
+# pscl can't name the coefficients of an empty part.
+amend("pscl", c("coef.zeroinfl", "coef.hurdle"), function(object, model = "full", ...) {
+  if (model != "full") return(plain(object, model, ...))
+  setNames(unlist(object$coefficients), rownames(object$vcov))
+})
 
 LOG_ERROR <- list( # below the limit, at a value, and above the limit
   gaussian = expression(log(pnorm(z)), -z^2 / 2 - log(2 * pi) / 2 - t, log(pnorm(-z))),
@@ -125,8 +131,9 @@ amend("AER", "tobit", function(..., left = 0, right = Inf, dist = "gaussian") {
   if (!any(kind == 2 & read$w > 0)) refuse("a response that is all censored is refused", "censored in every")
   rows <- lapply(LOG_ERROR[[dist]], function(form) do.call(substitute, list(form, list(z = quote((y - a) / exp(t))))))
   part <- read$parts[[1]]
-  plain_fit <- lm.wfit(part$x, read$y - part$offset, read$w, tol = 1e-11)
-  best <- peak(read, rows, kind, TRUE, list(c(plain_fit$coefficients, log(weighted.mean(plain_fit$residuals^2, read$w)) / 2)))
+  plain_fit <- lm.wfit(part$x[, part$kept, drop = FALSE], read$y - part$offset, read$w, tol = 1e-11)
+  slopes <- replace(numeric(ncol(part$x)), part$kept, plain_fit$coefficients)
+  best <- peak(read, rows, kind, TRUE, list(c(slopes, log(weighted.mean(plain_fit$residuals^2, read$w)) / 2)))
   structure(class = c("tobit", "survreg"), list(
     coefficients = setNames(head(best$estimates, -1), colnames(part$x)), scale = exp(tail(best$estimates, 1)), call = call,
     var = `dimnames<-`(best$covariance, rep(list(c(colnames(part$x), "Log(scale)")), 2)), loglik = c(NA, best$value),
