@@ -201,7 +201,7 @@ if TYPE_CHECKING:
     from rstyle.models.nonlinear.self_starting import SSasymp, SSlogis, SSmicmen
     from rstyle.models.ordinal.polr import polr
     from rstyle.models.panel.choice import pFtest, phtest
-    from rstyle.models.panel.index import pdata_frame
+    from rstyle.models.panel.pdata_frame import pdata_frame
     from rstyle.models.panel.plm import plm
     from rstyle.models.penalized.glmnet import cv_glmnet, glmnet
     from rstyle.models.penalized.lm_ridge import lm_ridge

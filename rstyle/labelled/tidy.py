@@ -1,7 +1,7 @@
 """Plain frames under broom's column names."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,12 @@ def plain(columns: Mapping[str, Any]) -> pd.DataFrame:
     """A frame with pandas' own printout, whose rows count from 1. A scalar fills its column."""
     sizes = (len(values) for values in columns.values() if not np.isscalar(values))
     return from_columns(pd.DataFrame, columns, numbered(next(sizes, 1)), copy=True)
+
+
+def stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Tidy tables, one under another, with their rows counted afresh."""
+    table = pd.concat(tables)
+    return table.set_axis(numbered(len(table)))
 
 
 def wanted_level(conf_int: bool, conf_level: float) -> float | None:

@@ -2,11 +2,11 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import public, share
+from rstyle.core.arguments import public
 from rstyle.core.arrays import Floats
 from rstyle.design.extended import extended_design
 from rstyle.design.frame import ModelFrame
@@ -16,7 +16,7 @@ from rstyle.fit.call import Call
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.multivariate import MultivariateFit, SeveralResponses
 from rstyle.models.linear.scale import require_squarable
-from rstyle.numerics.least_squares import TOLERANCE, Solution
+from rstyle.numerics.least_squares import Solution
 
 _MOST_REFINED_CELLS = 20_000  # extended precision is slow, and only NumPy's plain loops have it
 
@@ -62,8 +62,6 @@ def lm(
 
 
 class LeastSquares(SeveralResponses):
-    tol: Annotated[float, share] = TOLERANCE
-
     def __call__(self, call: Call) -> Fit:
         frame = call.model_frame()
         if frame.design.categories:

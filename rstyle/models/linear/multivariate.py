@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NoReturn, Self
+from typing import Annotated, Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import confidence_level, positions_among
+from rstyle.core.arguments import confidence_level, positions_among, share
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import verb_method
@@ -23,7 +23,7 @@ from rstyle.inference.coefficients.confint import interval_table
 from rstyle.inference.comparison.comparable import falls, model_list
 from rstyle.inference.prediction.new_rows import estimable_only, frame_for
 from rstyle.labelled import anova_table, matrix, numbered, vector
-from rstyle.labelled.tidy import plain
+from rstyle.labelled.tidy import plain, stacked
 from rstyle.models.linear.fit import LinearFit
 from rstyle.models.linear.multivariate_tests import (
     inverse,
@@ -34,7 +34,7 @@ from rstyle.models.linear.multivariate_tests import (
 from rstyle.models.linear.scale import require_squarable
 from rstyle.models.linear.sections import Sections, listed
 from rstyle.models.linear.summary import summarise
-from rstyle.numerics.least_squares import Solution
+from rstyle.numerics.least_squares import TOLERANCE, Solution
 from rstyle.numerics.significance import critical_value
 from rstyle.numerics.triangle import combine, of_columns, reduce_rows
 from rstyle.printing.matrices import matrix_lines
@@ -48,6 +48,8 @@ from rstyle.rlang.values import Columns, Value
 
 class SeveralResponses(Fitter):
     """Takes a matrix response too. The design's `categories` then name its columns."""
+
+    tol: Annotated[float, share] = TOLERANCE
 
     def read_outcome(self, response: Value, label: str, weights: Floats | None) -> Outcome:
         if isinstance(response, Columns) and len(response.names) > 1:
@@ -253,10 +255,10 @@ class MultivariateFit(Fit):
 
     @verb_method
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-        tables = [tidy(fit, conf_int, conf_level) for _, fit in self.marginals]
-        responses = np.repeat([name for name, _ in self.marginals], len(self.layout.names))
-        joined = pd.concat(tables)
-        return plain({"response": responses, **{str(c): joined[c].to_numpy() for c in joined}})
+        return stacked(
+            plain({"response": name, **tidy(fit, conf_int, conf_level)})
+            for name, fit in self.marginals
+        )
 
     @verb_method
     def augment(self, *args: Any, **kwargs: Any) -> NoReturn:

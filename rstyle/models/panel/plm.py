@@ -18,7 +18,8 @@ from rstyle.formulas.terms import Terms, terms_of
 from rstyle.models.linear.scale import require_squarable
 from rstyle.models.panel.components import METHODS, error_components
 from rstyle.models.panel.fit import PanelFit
-from rstyle.models.panel.index import index_nodes, index_of, panel_functions, read_index
+from rstyle.models.panel.index import index_of, read_index
+from rstyle.models.panel.lags import index_nodes, panel_functions
 from rstyle.models.panel.regression import Regression, between, differences, within
 from rstyle.models.panel.shape import EFFECTS, Shape
 from rstyle.rlang.syntax.tree import Apply, Argument, Name, Node, joined, names_in

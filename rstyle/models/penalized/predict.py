@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rstyle.core.arguments import choice
+from rstyle.core.arguments import at_most_one, choice
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
@@ -63,8 +63,7 @@ def predict_along(
     y: Any = None,
 ) -> Any:
     kind = choice("type", type, ("link", "response", "coefficients", "nonzero", "class"))
-    if newx is not None and newdata is not None:
-        raise RStyleError("Give the new rows once, as newx= or as newdata=.")
+    at_most_one("the new rows", newx=newx, newdata=newdata)
     wanted = fit._penalties(s)
     training = wanted.path.training
     _require_training_data(training, x, y)

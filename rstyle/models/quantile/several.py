@@ -17,11 +17,12 @@ from rstyle.fit.capabilities import HasCovariance
 from rstyle.inference.comparison.criteria import AIC, BIC
 from rstyle.inference.prediction.new_rows import estimable_only, frame_for
 from rstyle.labelled import matrix, vector
+from rstyle.labelled.tidy import stacked
 from rstyle.models.quantile import errors
 from rstyle.models.quantile.anova import compare, joint_covariance
 from rstyle.models.quantile.fit import QuantileFit
 from rstyle.models.quantile.plots import plot_coefficients
-from rstyle.models.quantile.summary import COVARIANCES, printout, stacked, summarise
+from rstyle.models.quantile.summary import COVARIANCES, printout, summarise
 from rstyle.numerics.covariance import Covariance
 from rstyle.printing import numbers
 from rstyle.printing.matrices import numeric_matrix

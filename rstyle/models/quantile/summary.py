@@ -19,7 +19,7 @@ from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.noted import note_lines
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.classes import Printed
-from rstyle.labelled.tidy import TidyColumns, plain, wanted_level
+from rstyle.labelled.tidy import TidyColumns, plain, stacked, wanted_level
 from rstyle.models.quantile import errors
 from rstyle.models.quantile.plots import plot_coefficients
 from rstyle.numerics.significance import critical_value
@@ -153,10 +153,6 @@ class QuantileSummaries(Printed):
         columns = [part._columns(level) for part in self]
         bands = np.array([[each["conf_low"], each["conf_high"]] for each in columns])
         return plot_coefficients(self._fit, (bands, level), parm, ols, **how)
-
-
-def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return plain({str(name): column.to_numpy() for name, column in pd.concat(tables).items()})
 
 
 def summarise(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.core.arguments import whole_number
+from rstyle.core.arguments import at_most_one, whole_number
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.core.progress import progress
@@ -30,14 +30,13 @@ _DEFAULT_FOLDS = 10
 
 def error_by_size(found: "Subsets", nfolds: int | None, foldid: Any) -> ErrorBySize:
     frame = found.frame.in_memory("Cross-validation")
+    at_most_one("the folds", nfolds=nfolds, foldid=foldid)
     if foldid is None:
         count = min(_DEFAULT_FOLDS, len(frame)) if nfolds is None else nfolds
         labels = numbered(whole_number("nfolds", count, 2, len(frame)))
         folds = random_folds(frame.rows, len(labels))
-    elif nfolds is None:
-        folds, labels = given_folds(found.call.data, frame.rows, foldid)
     else:
-        raise RStyleError("Give nfolds= or foldid=, not both.")
+        folds, labels = given_folds(found.call.data, frame.rows, foldid)
     weights = np.bincount(folds, frame.outcome.weights)
     used = np.flatnonzero(weights).tolist()
     if len(used) < 2:

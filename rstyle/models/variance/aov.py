@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 import pandas as pd
 
@@ -141,8 +141,6 @@ def _by_response(omitted: int, parts: Sequence[tuple[str, Any]]) -> list[str]:
 class VarianceFitter(SeveralResponses):
     syntax = Syntax(specials=(("Error",),))
 
-    tol: Annotated[float, share] = TOLERANCE
-
     def designs(self, terms: Terms) -> Terms:
         match terms.specials:
             case []:
@@ -164,8 +162,6 @@ class VarianceFitter(SeveralResponses):
 
 
 class ManovaFitter(SeveralResponses):
-    tol: Annotated[float, share] = TOLERANCE
-
     def __call__(self, call: Call) -> Fit:
         frame = call.model_frame()
         if not frame.design.categories:

@@ -48,7 +48,7 @@ def experiment(verb: str, fit: Any) -> LinearFit:
             raise RStyleError(
                 f"{verb}() compares the means of groups, and {name} is numeric. If its values "
                 f"stand for groups, write factor({name}). If it is a covariate, these means would "
-                "not be adjusted for it: compare the coefficients, with linearHypothesis()."
+                "not be adjusted for it: compare adjusted means, with pairs(emmeans(...))."
             )
     if not fit.layout.assign[fit.solution.kept].any():
         raise RStyleError(f"{verb}() needs a model with a factor.")

@@ -13,7 +13,7 @@ from rstyle.design.frame import ModelFrame
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.labelled import vector
-from rstyle.labelled.tidy import plain, table_columns
+from rstyle.labelled.tidy import plain, stacked, table_columns
 from rstyle.models.linear.scale import require_squarable
 from rstyle.models.linear.sections import Sections, listed
 from rstyle.models.variance.partition import INTERCEPT, Partition, grand_mean, terms_lines
@@ -101,12 +101,10 @@ class StrataFit(Fit):
 
     @verb_method
     def tidy(self) -> pd.DataFrame:
-        tables = [
+        return stacked(
             plain({"stratum": name, **table_columns(each.table())})
             for name, each in self.tested.items()
-        ]
-        joined = pd.concat(tables)
-        return plain({str(name): joined[name].to_numpy() for name in joined})
+        )
 
 
 def _headed(parts: Sequence[tuple[str, Any]]) -> list[str]:

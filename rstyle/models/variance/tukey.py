@@ -76,7 +76,7 @@ def _pairs(cells: Cells, variance: float, df: int, ordered: bool, level: float) 
         raise RStyleError(
             f"The design is too unbalanced for TukeyHSD(): {':'.join(cells.factors)} is partly "
             "confounded with an earlier term, which would bias its differences. Leave it out "
-            "with which=, and compare its levels with linearHypothesis()."
+            "with which=, and compare its levels with pairs(emmeans(...))."
         )
     values = np.array([differences, differences - margins, differences + margins, p]).T
     rows = [f"{names[i]}-{names[j]}" for i, j in zip(later.tolist(), earlier.tolist(), strict=True)]
