@@ -171,6 +171,15 @@ def test_large_weights_do_not_make_the_iteration_run_away(weight):
     assert_allclose(coef(heavy), coef(glm("vs ~ mpg", binomial, mtcars)), 1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::rstyle.RStyleWarning")
+@pytest.mark.parametrize("maxit", [1, 2, 25])
+def test_a_halved_step_keeps_the_share_of_an_aliased_column(maxit):
+    d = {"x": [0, 1, 2, 3, 4, 5], "y": [0, 0, 1, 3, 6, 12]}
+    aliased = glm("y ~ x + I(2 * x)", poisson("identity"), d, start=[3, 1, 1], maxit=maxit)
+    plain = glm("y ~ x", poisson("identity"), d, start=[3, 3], maxit=maxit)
+    assert_allclose(fitted(aliased), fitted(plain), atol=1e-9)
+
+
 def test_the_units_of_the_response_do_not_end_the_iteration():
     plain, tiny = (glm(f"I(mpg * {k}) ~ wt", gaussian("log"), data("mtcars")) for k in (1, 1e-6))
     assert_allclose(coef(tiny)["wt"], coef(plain)["wt"], 1e-4)

@@ -201,19 +201,18 @@ class Irls:
                 triangle = self._with_triangle(origin.eta, reducer).triangle
             assert triangle is not None
             solved, beta = self._solve(triangle)
-            point = full = self._after(origin, triangle, Predictor(beta), reducer)
+            point = self._after(origin, triangle, Predictor(beta), reducer)
             ceiling = least * (1 + _NOISE) + _NOISE
             if origin.eta is not None and not math.isfinite(point.deviance):
-                point, left_range = self._halved(origin, point, _is_out_of_range), True
+                point, left_range = self._halved(origin.eta, triangle, point, _is_outside), True
             if not math.isfinite(point.deviance):
                 raise self._no_estimate("No valid coefficients were found")
             if downhill and origin.eta is not None:
-                point = self._halved(origin, point, functools.partial(_is_too_far, ceiling))
+                too_far = functools.partial(_is_too_far, ceiling)
+                point = self._halved(origin.eta, triangle, point, too_far)
             assert point.eta is not None
-            eta = point.eta
-            if point is not full:  # halving took aliased coefficients for zeros
-                eta = Predictor(eta.beta + 0 * beta)
-            yield Step(origin, eta, point.deviance, solved, left_range, point.deviance > ceiling)
+            rose = point.deviance > ceiling
+            yield Step(origin, point.eta, point.deviance, solved, left_range, rose)
             origin, least = point, min(least, point.deviance)
 
     def _after(self, origin: Point, triangle: Floats, eta: Predictor, reducer: Reducer) -> Point:
@@ -254,12 +253,17 @@ class Irls:
         return self.frame.design.layout.terms.intercept and not (self.held and self.held[0] == 0)
 
     def _halved(
-        self, origin: Point, point: Point, too_far: Callable[[float, float], bool]
+        self, eta: Predictor, triangle: Floats, point: Point, too_far: Callable[..., bool]
     ) -> Point:
-        """Halve a step while it goes `too_far`, by its deviance and that of its half."""
+        """Halve a step from `eta` while it goes `too_far`, by its deviance and that of its half."""
+        assert point.eta is not None
+        origin = eta.known
+        if origin[np.isnan(point.eta.beta)].any():  # the columns that are kept must carry it all
+            columns = triangle[:, :-1]
+            origin = self._solve(np.column_stack([columns, columns.dot(origin)]))[1]
         for _ in range(_MOST_HALVINGS):
-            assert origin.eta is not None and point.eta is not None
-            half = self._at(Predictor((point.eta.known + origin.eta.known) / 2))
+            assert point.eta is not None
+            half = self._at(Predictor((point.eta.beta + origin) / 2))
             if not too_far(point.deviance, half.deviance):
                 break
             point = half
@@ -281,7 +285,7 @@ class Irls:
         return f"the {self.family.name} family with the {self.family.link} link"
 
 
-def _is_out_of_range(deviance: float, at_half: float) -> bool:
+def _is_outside(deviance: float, at_half: float) -> bool:
     return not math.isfinite(deviance)
 
 
