@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from rstyle.classical.hypotheses.association import cor_test
     from rstyle.classical.hypotheses.contingency import chisq_test, fisher_test, mcnemar_test
     from rstyle.classical.hypotheses.means import oneway_test, t_test
-    from rstyle.classical.hypotheses.multiple import p_adjust, pairwise_t_test
+    from rstyle.classical.hypotheses.multiple import p_adjust
+    from rstyle.classical.hypotheses.pairwise import pairwise_t_test
     from rstyle.classical.hypotheses.power import power_prop_test, power_t_test
     from rstyle.classical.hypotheses.proportions import binom_test, prop_test
     from rstyle.classical.hypotheses.ranks import friedman_test, kruskal_test, wilcox_test

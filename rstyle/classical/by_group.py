@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 
 from rstyle.classical.formula_columns import formula_columns
 from rstyle.classical.statistics import statistic_of
-from rstyle.classical.tabulation import levelled, require_few_cells
+from rstyle.classical.tabulation import levelled, named_columns, require_few_cells
 from rstyle.core.arguments import or_formula, public
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
@@ -21,13 +21,11 @@ from rstyle.labelled import Frame, numbered
 from rstyle.labelled.arrays import BlockFrame, Results, labelled_array
 from rstyle.labelled.cells import shown_level
 from rstyle.labelled.constructors import from_columns
-from rstyle.labelled.counts import grid
-from rstyle.labelled.unlabelled import as_given
+from rstyle.labelled.ways import grid
 from rstyle.printing.names import make_unique
 from rstyle.rlang.arguments import paired
 from rstyle.rlang.conversion import is_scalar, to_array
 from rstyle.rlang.levels import as_factor
-from rstyle.rlang.tables import as_pandas
 from rstyle.rlang.values import Factor, Logical, Numeric, Text, Value
 
 Named = list[tuple[str, Any]]
@@ -141,10 +139,8 @@ def aggregate(
 
 def _named(given: Any) -> Named:
     """The vectors in a frame, a dict, a matrix or a list; or one vector. A name may be empty."""
-    own = as_pandas(given)
-    if isinstance(own, pd.DataFrame | Mapping):
-        own = own if isinstance(own, Mapping) else as_given(own, given)
-        return [(str(name), column) for name, column in own.items()]
+    if (columns := named_columns(given)) is not None:
+        return columns
     if isinstance(given, np.ndarray) and given.ndim == 2:
         return [("", column) for column in given.T]
     is_nested = isinstance(given, list | tuple) and len(given) > 0 and not is_scalar(given[0])

@@ -13,8 +13,9 @@ from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import Formula, as_formula, is_formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled import Matrix
-from rstyle.labelled.counts import Counts, CrossCounts, crossed
+from rstyle.labelled.counts import Counts, CrossCounts
 from rstyle.labelled.flat import FlatTable
+from rstyle.labelled.ways import crossed
 from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.tree import DOT, Node
 from rstyle.rlang.tables import as_pandas

@@ -8,7 +8,7 @@ import pandas as pd
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import Frame, frame, numbered
-from rstyle.labelled.counts import grid
+from rstyle.labelled.ways import grid
 from rstyle.rlang.conversion import to_array, to_value
 from rstyle.rlang.tables import as_pandas
 from rstyle.rlang.values import Columns, Factor, Opaque, Text

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
 from rstyle.core.arguments import choice
 from rstyle.core.settings import current
@@ -33,6 +34,10 @@ def sided_p(alternative: str, at_most: Any, at_least: Any) -> float:
     if alternative == "two.sided":
         return min(1.0, 2 * float(min(at_most, at_least)))
     return float(at_most if alternative == "less" else at_least)
+
+
+def t_p(alternative: str, t: float, df: float) -> float:
+    return sided_p(alternative, stdtr(df, t), stdtr(df, -t))
 
 
 def tail_areas(alternative: str, level: float) -> tuple[float, float]:

@@ -9,23 +9,15 @@ import pandas as pd
 
 from rstyle.classical.statistics import statistic_of
 from rstyle.classical.tabulation import require_few_cells
-from rstyle.core.arguments import public, whole_number
+from rstyle.core.arguments import as_list, public, whole_number
 from rstyle.core.errors import RStyleError, nearest_or_all
 from rstyle.labelled import Matrix, Vector, numbered
 from rstyle.labelled.cells import labels
 from rstyle.labelled.constructors import as_index
-from rstyle.labelled.counts import (
-    Counts,
-    CrossCounts,
-    KeepsLayout,
-    axes_of,
-    counts_table,
-    crossed,
-    ways_of,
-)
+from rstyle.labelled.counts import Counts, CrossCounts, counts_table
 from rstyle.labelled.flat import FlatTable
+from rstyle.labelled.ways import KeepsLayout, axes_of, crossed, ways_of
 from rstyle.rlang.arguments import as_numbers
-from rstyle.rlang.conversion import is_scalar
 from rstyle.rlang.tables import as_pandas
 
 
@@ -60,7 +52,7 @@ class Cube(NamedTuple):
         """The positions of the ways that are given by name, or by number from 1."""
         names = [way.name for way in self.ways]
         found = []
-        for way in [] if given is None else [given] if is_scalar(given) else given:
+        for way in as_list(given):
             if isinstance(way, str) and way not in names:
                 hint = nearest_or_all(way, [str(known) for known in names if known], "They are")
                 raise RStyleError(f"{name}= names '{way}', which is not a way of the table.{hint}")

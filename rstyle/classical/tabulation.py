@@ -51,10 +51,7 @@ def table(*vectors: Any, useNA: str = "no", dnn: Sequence[str] | None = None, **
             raise ArgumentError(
                 f"table() has no argument '{name}'. It takes vectors, useNA and dnn."
             )
-    if len(vectors) == 1 and isinstance(whole := as_pandas(vectors[0]), pd.DataFrame | Mapping):
-        whole = whole if isinstance(whole, Mapping) else as_given(whole, vectors[0])
-        ways = [(str(name), column) for name, column in whole.items()]
-    else:
+    if len(vectors) != 1 or (ways := named_columns(vectors[0])) is None:
         ways = [(Caller().name_of(given) or "", given) for given in vectors]
     ways += named.items()
     names = [name for name, _ in ways] if dnn is None else [dnn] if isinstance(dnn, str) else dnn
@@ -129,6 +126,15 @@ def xtabs(
         deparse_lines(Apply("xtabs", (Argument("formula", formula.tree), *given)))
     )
     return result
+
+
+def named_columns(given: Any) -> list[tuple[str, Any]] | None:
+    """Those of a dict, or of a frame of any library. Anything else has none."""
+    own = as_pandas(given)
+    if not isinstance(own, pd.DataFrame | Mapping):
+        return None
+    own = own if isinstance(own, Mapping) else as_given(own, given)
+    return [(str(name), column) for name, column in own.items()]
 
 
 def require_few_cells(widths: Sequence[int], names: Sequence[str]) -> None:

@@ -140,6 +140,12 @@ def whole_number(name: str, value: Any, low: float = -math.inf, high: float = ma
     return int(value)
 
 
+def finite(name: str, value: Any) -> float:
+    if math.isinf(found := number(name, value)):
+        raise RStyleError(f"{name}= must be finite, not {found}.")
+    return found
+
+
 def positive(name: str, value: Any) -> float:
     if not 0 < (found := number(name, value)) < math.inf:
         raise RStyleError(f"{name}= must be a finite number above 0, not {value!r}.")

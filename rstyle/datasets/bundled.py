@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.io.rfiles import on_axes, series_times
+from rstyle.io.rarrays import on_axes, series_times
 from rstyle.labelled import Frame, numbered
 from rstyle.labelled.components import Components
 from rstyle.labelled.unlabelled import unlabelled

@@ -8,13 +8,13 @@ import tarfile
 from typing import Any
 
 from rstyle.core.errors import RStyleError, nearest_or_all
+from rstyle.io.archives import read_past
 from rstyle.io.rfiles import load, read_object, saved_objects
 from rstyle.io.sources import optional, refusing
 from rstyle.io.spaced import read_table
 
 MOST_BYTES = 2**29  # of a download, and of what it unpacks to
 MOST_FILES = 100_000
-_CHUNK_BYTES = 2**20
 
 _CODE, _SAVED = ("R", "r"), ("RData", "rdata", "rda")
 _SEPARATORS = {"tab": "", "txt": "", "TXT": "", "csv": ";", "CSV": ";"}
@@ -23,11 +23,9 @@ _FILE = re.compile(rf"([^/]+)\.({'|'.join(_EXTENSIONS)})(?:\.(?:gz|bz2|xz))?")
 
 
 def within_limit(stream: io.BufferedIOBase, what: str) -> bytes:
-    content = io.BytesIO()
-    while content.write(stream.read(_CHUNK_BYTES)):
-        if content.tell() > MOST_BYTES:
-            raise RStyleError(f"{what} is over the limit of {MOST_BYTES >> 20:,} MB.")
-    return content.getvalue()
+    if len(content := read_past(stream, MOST_BYTES)) > MOST_BYTES:
+        raise RStyleError(f"{what} is over the limit of {MOST_BYTES >> 20:,} MB.")
+    return content
 
 
 class SourcePackage:

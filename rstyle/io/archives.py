@@ -53,11 +53,17 @@ def _only_member(archive: zipfile.ZipFile) -> str:
     return names[0]
 
 
-def _read(stream: IO[bytes], most: int) -> bytes:
+def read_past(stream: IO[bytes] | io.BufferedIOBase, most: int) -> bytes:
+    """All of a stream or, if it is longer than `most`, enough of it to show that."""
     content = io.BytesIO()
-    while content.write(stream.read(_CHUNK_BYTES)):
-        _check_size(content.tell(), most)
+    while content.tell() <= most and content.write(stream.read(_CHUNK_BYTES)):
+        pass
     return content.getvalue()
+
+
+def _read(stream: IO[bytes], most: int) -> bytes:
+    _check_size(len(content := read_past(stream, most)), most)
+    return content
 
 
 def _check_size(size: int, most: int) -> None:

@@ -9,11 +9,11 @@ import pandas as pd
 from rstyle.core.arguments import public
 from rstyle.core.errors import RStyleError, on_behalf_of, warn
 from rstyle.io import formats
-from rstyle.io.rvectors import is_vector, not_data, time_unit, vector_of, xts_times
+from rstyle.io.rarrays import array_axes, matrix_columns, with_labels
+from rstyle.io.rvectors import is_vector, not_data, time_unit, vector_of
 from rstyle.io.serialized import Stored, unserialize
 from rstyle.io.sources import Source, read_bytes, refusing
-from rstyle.labelled import Frame, Matrix, frame, numbered, vector
-from rstyle.labelled.counts import counts_table
+from rstyle.labelled import Frame, frame, numbered
 from rstyle.printing.names import make_unique
 
 _MOST_TOLD = 10  # of the objects that are left out
@@ -110,7 +110,7 @@ class _Reader:
         if "data.frame" in stored.get("class") and stored.kind == "VEC":
             return self.data_frame(stored, path)
         if is_vector(stored):
-            return _labelled(vector_of(stored, self.convert_factors), stored)
+            return with_labels(vector_of(stored, self.convert_factors), stored)
         if stored.kind != "VEC" or (_is_object(stored) and _holds_code(stored)):
             raise not_data(stored)
         return self.list_of(stored, path)
@@ -165,9 +165,13 @@ class _Reader:
             )
         if shape[1:] in ([], [1]):
             return {name: values}
-        suffixes = make_unique(map(str, _axes(stored, shape)[1]))
+        suffixes = make_unique(map(str, array_axes(stored, shape)[1]))
         return dict(
-            zip((f"{name}.{suffix}" for suffix in suffixes), _split(values, shape), strict=True)
+            zip(
+                (f"{name}.{suffix}" for suffix in suffixes),
+                matrix_columns(values, shape),
+                strict=True,
+            )
         )
 
 
@@ -189,84 +193,3 @@ def _row_names(stored: Stored) -> pd.Index:
         return numbered(abs(rows[1]))
     counted = numbered(len(rows))  # older data has them as text
     return counted if list(map(str, rows)) == list(map(str, counted)) else pd.Index(rows)
-
-
-def _split(values: Any, shape: list[int]) -> list[Any]:
-    rows, columns = shape
-    return [values[j * rows : (j + 1) * rows] for j in range(columns)]
-
-
-def _axes(stored: Stored, shape: list[int]) -> list[pd.Index]:
-    """The labels along each dimension: its names, the times of a series, or else 1..n."""
-    axes = [numbered(size) for size in shape]
-    if "dimnames" in stored.attributes:
-        titles = stored.attributes["dimnames"].get("names") or [""] * len(shape)
-        for k, (names, title) in enumerate(zip(stored.get("dimnames"), titles, strict=True)):
-            axes[k] = pd.Index(names.values.tolist() or axes[k], name=title or None)
-    elif "ftable" in stored.get("class"):
-        for k, side in enumerate(("row.vars", "col.vars")):
-            if ways := [way.values for way in stored.get(side)]:
-                named = stored.attributes[side].get("names") or None
-                axes[k] = pd.MultiIndex.from_product(ways, names=named)
-    elif len(shape) == 1 and (names := _names(stored)):
-        axes[0] = pd.Index(names)
-    if "tsp" in stored.attributes:
-        start, _, frequency = stored.get("tsp")
-        axes[0] = series_times(start, frequency, shape[0])
-    elif "zoo" in stored.get("class"):
-        index = stored.attributes["index"]
-        axes[0] = pd.Index(
-            xts_times(index) if "xts" in stored.get("class") else vector_of(index, False)
-        )
-    return axes
-
-
-def series_times(start: float, frequency: float, size: int) -> pd.Index:
-    """The labels of a time series, which are R's `time(x)`."""
-    times = start + np.arange(size) / frequency
-    return pd.Index(times if (times % 1).any() else times.astype(int))
-
-
-def _names(stored: Stored) -> list[Any]:
-    if stored.kind == "VEC":  # POSIXlt has them on its years
-        return stored.values[stored.get("names").index("year")].get("names")
-    return stored.get("names")
-
-
-def _is_table(stored: Stored, axes: list[pd.Index]) -> bool:
-    """Whether it holds counts by level. R gives the class to what `summary()` returns too."""
-    is_numeric_array = stored.kind in ("INT", "REAL") and "dim" in stored.attributes
-    return "table" in stored.get("class") and is_numeric_array and all(a.is_unique for a in axes)
-
-
-def _labelled(values: Any, stored: Stored) -> Any:
-    """A vector, matrix or array, in pandas if it has labels."""
-    shape = stored.get("dim") or [len(values)]
-    unit = time_unit(stored)
-    has_axes = stored.attributes.keys() & {"dimnames", "tsp", "row.vars"}
-    if not (_names(stored) or unit or has_axes or "zoo" in stored.get("class")):
-        if stored.kind == "STR" and isinstance(values, np.ndarray) and None not in values:
-            values = values.astype(str)
-        if len(shape) > 1 and stored.kind == "LGL" and not isinstance(values, np.ndarray):
-            values = values.to_numpy(float, na_value=np.nan)
-        return values if len(shape) == 1 else np.asarray(values).reshape(shape, order="F")
-    axes = _axes(stored, shape)
-    result = on_axes(values, axes, _is_table(stored, axes))
-    if unit and len(shape) == 1:
-        result.attrs["time_units"] = {None: unit}
-    return result
-
-
-def on_axes(values: Any, axes: list[pd.Index], is_table: bool) -> Any:
-    """A table, a matrix or a vector, from values in R's order: the first axis runs fastest."""
-    shape = list(map(len, axes))
-    if is_table:
-        levels = [["<NA>" if pd.isna(level) else level for level in axis] for axis in axes]
-        return counts_table(values.reshape(shape, order="F"), levels, [axis.name for axis in axes])
-    if len(shape) == 2:
-        table = Matrix(dict(enumerate(_split(values, shape))), numbered(shape[0]))
-        return table.set_axis(axes[0]).set_axis(axes[1], axis=1)
-    if len(shape) > 2:
-        by_rows = np.arange(len(values)).reshape(shape, order="F").ravel()
-        return vector(values[by_rows], pd.MultiIndex.from_product(axes))
-    return vector(values, axes[0])

@@ -8,16 +8,9 @@ import pandas as pd
 
 from rstyle.labelled import Frame, Matrix, Vector, layouts
 from rstyle.labelled.cells import cells, r_class
-from rstyle.labelled.counts import (
-    KeepsLayout,
-    axes_of,
-    layer_lines,
-    named_ways,
-    table_cells,
-    ways_of,
-)
-from rstyle.printing.names import make_names
+from rstyle.labelled.ways import KeepsLayout, layer_lines, on_ways, table_cells, ways_of
 from rstyle.printing.text import for_console
+from rstyle.printing.vectors import named_list
 
 
 def _layers(array: Any) -> list[str]:
@@ -50,9 +43,7 @@ class WideArray(KeepsLayout, Matrix):
 
 def labelled_array(values: Any, levels: Sequence[Sequence[str]], names: Sequence[str]) -> Any:
     """An array with an axis for each way, in the shape that a table of these ways has."""
-    axes = axes_of(named_ways(levels, names))
-    kind = LongArray if len(axes) == 1 else WideArray
-    return kind(values.reshape([len(axis) for axis in axes]), *axes)
+    return on_ways(values, levels, names, LongArray, WideArray)
 
 
 class BlockFrame(Frame):
@@ -76,12 +67,8 @@ class Results(dict[Any, Any]):
     """A dict that prints as R's named list."""
 
     def __repr__(self) -> str:
-        lines = []
-        for key, value in self.items():
-            name = key if isinstance(key, str) else ".".join(key)
-            lines += [f"${name}" if make_names([name]) == [name] else f"$`{name}`"]
-            lines += [*_shown(value), ""]
-        return for_console(lines)
+        names = (key if isinstance(key, str) else ".".join(key) for key in self)
+        return for_console(named_list(zip(names, map(_shown, self.values()), strict=True)))
 
 
 def _shown(value: Any) -> list[str]:

@@ -5,17 +5,18 @@ from typing import Self
 
 from rstyle.labelled.classes import Printed
 from rstyle.printing.numbers import format_number
+from rstyle.printing.vectors import named_list
 
 
 class Components(Printed, SimpleNamespace):
     """R's named list: `x$se.fit` is `x.se_fit`."""
 
     def lines(self) -> list[str]:
-        lines = []
+        parts = []
         for name, value in vars(self).items():
             text = f"[1] {format_number(value)}" if isinstance(value, int | float) else repr(value)
-            lines += [f"${name.replace('_', '.')}", *text.split("\n"), ""]
-        return lines
+            parts.append((name.replace("_", "."), text.split("\n")))
+        return named_list(parts)
 
 
 class LogLikelihood(float):

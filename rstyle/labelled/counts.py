@@ -1,9 +1,8 @@
 """Tables of counts, as `table` makes them and as R saves them."""
 
 import functools
-import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -17,15 +16,20 @@ from rstyle.core.verbs import verb_method
 from rstyle.labelled import Matrix, Vector
 from rstyle.labelled.cells import labels
 from rstyle.labelled.classes import Printed
-from rstyle.labelled.constructors import as_index
 from rstyle.labelled.layouts import MAX_PRINT
 from rstyle.labelled.tidy import plain
+from rstyle.labelled.ways import (
+    KeepsLayout,
+    grid,
+    layer_lines,
+    on_ways,
+    table_cells,
+    ways_of,
+)
 from rstyle.printing import numbers
-from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.names import make_unique
 from rstyle.printing.numbers import format_number, format_numbers
 from rstyle.printing.pvalues import format_pvalues
-from rstyle.printing.text import escape, justify
 from rstyle.printing.vectors import named_vector
 
 
@@ -43,29 +47,6 @@ def _summary(object: "_Crossed", digits: int | None = None) -> "TableSummary":
     is_large = bool((expected >= 5).all())
     digits = significant_digits(digits)
     return TableSummary(counts.ndim, n, chisq, df, is_large, p, digits, object.call)
-
-
-class KeepsLayout:
-    """As in R, arithmetic and rounding leave the kind of object as it is, and its `_metadata`."""
-
-    axes: list[pd.Index]
-
-    def holding(self, values: Any) -> Any:
-        """Other values in the same cells."""
-        shaped = values.reshape([len(axis) for axis in self.axes])
-        return cast(Any, type(self))(shaped, *self.axes).__finalize__(self)
-
-    def _kept(self, result: Any) -> Any:
-        axes = getattr(result, "axes", ())
-        if len(axes) != len(self.axes) or not all(map(pd.Index.equals, axes, self.axes)):
-            return result
-        return cast(Any, type(self))(result).__finalize__(self)
-
-    def _arith_method(self, other: Any, op: Any) -> Any:
-        return self._kept(cast(Any, super())._arith_method(other, op))
-
-    def round(self, *args: Any, **kwargs: Any) -> Any:
-        return self._kept(cast(Any, super()).round(*args, **kwargs))
 
 
 class _Crossed(KeepsLayout):
@@ -120,82 +101,11 @@ class CrossCounts(_Crossed, Matrix):
         return CrossCounts(turned).__finalize__(self) if self.index.nlevels == 1 else turned
 
 
-def ways_of(axes: Sequence[pd.Index]) -> list[pd.Index]:
-    """Each level of each axis, with its labels in their order of appearance."""
-    return [
-        _levels(axis, level) if axis.nlevels > 1 else axis
-        for axis in axes
-        for level in range(axis.nlevels)
-    ]
-
-
-def _levels(axis: pd.MultiIndex, level: int) -> pd.Index:
-    """As `axis.unique(level)`, which is slow to find that they are the levels as they stand."""
-    found = axis.levels[level]
-    in_order = pd.unique(axis.codes[level]).tolist() == list(range(len(found)))
-    return found.rename(axis.names[level]) if in_order else axis.unique(level)
-
-
-def grid(shape: Sequence[int]) -> tuple[Any, ...]:
-    """Each cell's position along each way, with the first way varying fastest."""
-    return tuple(np.indices(shape[::-1]).reshape(len(shape), math.prod(shape))[::-1])
-
-
-def table_cells(cube: Any, na: str) -> Any:
-    """All the numbers in one format, with `na` for the missing."""
-    values = cube.ravel()
-    if cube.dtype.kind in "iu":
-        return np.reshape(justify(list(map(str, values.tolist())), right=True), cube.shape)
-    texts = np.array(format_numbers(values, na=na or "NA"), object)
-    if not na:
-        texts[np.isnan(values)] = ""
-    return texts.reshape(cube.shape)
-
-
-def layer_lines(
-    cube: Any, ways: Sequence[pd.Index], columns_of: Callable[[Any], Any], titled: bool
-) -> list[str]:
-    """A matrix of the first two ways for each cell of the others, the third varying fastest."""
-    rows, columns, *others = ways
-    titles = (rows.name or "", columns.name or "") if titled else None
-    headings = [
-        [f"{way.name or ''} = " * titled + escape(level) for level in labels(way)] for way in others
-    ]
-    layers, lines = cube.reshape(len(rows), len(columns), -1, order="F"), []
-    for k, heading in enumerate(itertools.product(*headings[::-1])):
-        cells = columns_of(layers[..., k])
-        layer = matrix_lines(cells, labels(rows), labels(columns), titles=titles)
-        lines += [", , " + ", ".join(heading[::-1]), "", *layer, ""] if others else layer
-    return lines
-
-
-def axes_of(ways: Sequence[pd.Index]) -> list[pd.Index]:
-    """The axes of a Series for one way or over three, and otherwise those of a frame."""
-    return [crossed(ways[:-1]), ways[-1]] if len(ways) in (2, 3) else [crossed(ways)]
-
-
-def crossed(ways: Sequence[pd.Index]) -> pd.Index:
-    """Every combination, the last way varying fastest. Unlike pandas' product, it sorts nothing."""
-    if len(ways) == 1:
-        return ways[0]
-    codes = grid([len(way) for way in ways[::-1]])[::-1]
-    return pd.MultiIndex(ways, codes, names=[way.name for way in ways], verify_integrity=False)
-
-
-def named_ways(levels: Sequence[Sequence[str]], names: Sequence[str | None]) -> list[pd.Index]:
-    ways = [as_index(way) for way in levels]
-    for way, name in zip(ways, names, strict=True):
-        way.name = name or None
-    return ways
-
-
 def counts_table(
     counts: Any, levels: Sequence[Sequence[str]], names: Sequence[str | None]
 ) -> Counts | CrossCounts:
     """A table, from an array with an axis for each way."""
-    axes = axes_of(named_ways(levels, names))
-    kind = Counts if len(axes) == 1 else CrossCounts
-    return kind(counts.reshape([len(axis) for axis in axes]), *axes)
+    return on_ways(counts, levels, names, Counts, CrossCounts)
 
 
 @dataclass(frozen=True, repr=False)

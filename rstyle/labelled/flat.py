@@ -8,8 +8,8 @@ import pandas as pd
 
 from rstyle.labelled import Matrix
 from rstyle.labelled.cells import labels
-from rstyle.labelled.counts import KeepsLayout, table_cells, ways_of
 from rstyle.labelled.layouts import MAX_PRINT
+from rstyle.labelled.ways import KeepsLayout, table_cells, ways_of
 from rstyle.printing.text import escape, escape_all, justify
 
 

@@ -4,6 +4,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from rstyle.printing.text import escape
+
 RESERVED = frozenset(
     {
         *("if", "else", "repeat", "while", "function", "for", "in", "next", "break"),
@@ -16,6 +18,10 @@ RESERVED = frozenset(
 def is_syntactic(name: str) -> bool:
     """Whether R reads this name without backticks."""
     return make_name(name) == name
+
+
+def backticked(name: str) -> str:
+    return name if is_syntactic(name) else "`" + escape(name).replace("`", "\\`") + "`"
 
 
 def make_name(text: str) -> str:

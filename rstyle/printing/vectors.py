@@ -1,9 +1,10 @@
 """Vectors, wrapped at the console's width."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from rstyle.core.settings import current
+from rstyle.printing.names import backticked
 from rstyle.printing.text import display_width, escape_all, justify, widest
 
 
@@ -33,6 +34,11 @@ def plain_vector(cells: Sequence[str], right: bool = True, before: int = 0) -> l
         " ".join([f"[{before + start + 1}]".rjust(prefix), *padded[start : start + per_line]])
         for start in range(0, len(cells), per_line)
     ]
+
+
+def named_list(parts: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+    """The lines of each part, under its `$name`."""
+    return [line for name, lines in parts for line in (f"${backticked(name)}", *lines, "")]
 
 
 def levels_line(levels: Sequence[str], ordered: bool) -> str:

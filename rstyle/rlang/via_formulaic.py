@@ -7,7 +7,8 @@ import numpy as np
 
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
-from rstyle.rlang.syntax.deparse import backticked, deparse
+from rstyle.printing.names import backticked
+from rstyle.rlang.syntax.deparse import deparse
 from rstyle.rlang.syntax.parser import parse
 from rstyle.rlang.syntax.tree import Apply, Name
 

@@ -21,8 +21,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rstyle import RStyleError, RStyleWarning, coef, contr_poly, fitted, lm, model_matrix, predict
+from rstyle.printing.names import backticked
 from rstyle.rlang.library.catalogue import BUILTINS
-from rstyle.rlang.syntax.deparse import backticked, deparse, deparse_lines
+from rstyle.rlang.syntax.deparse import deparse, deparse_lines
 from rstyle.rlang.syntax.parser import parse
 from tests.memory_cap import memory_capped
 

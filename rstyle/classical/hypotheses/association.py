@@ -6,16 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr
 
-from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
-from rstyle.classical.hypotheses.means import t_p
-from rstyle.classical.hypotheses.ranks import too_large
-from rstyle.classical.hypotheses.samples import (
-    FormulaArguments,
-    both_called,
-    complete,
-    constant,
-    require_finite,
-)
+from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, t_p, tail_areas
+from rstyle.classical.hypotheses.refusals import constant, require_finite, too_large
+from rstyle.classical.hypotheses.samples import FormulaArguments, both_called, complete
 from rstyle.core.arguments import choice, confidence_level, or_formula, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn

@@ -10,11 +10,16 @@ import pandas as pd
 from scipy.special import gammaln
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
-from rstyle.classical.hypotheses.samples import array_of, both_called, called, probabilities_for
+from rstyle.classical.hypotheses.counted import (
+    probabilities_for,
+    read_counts,
+    warn_if_few,
+)
+from rstyle.classical.hypotheses.samples import both_called, called
 from rstyle.classical.tabulation import table as tabulated
 from rstyle.core.arguments import confidence_level, count, number, public
 from rstyle.core.arrays import Floats, Ints
-from rstyle.core.errors import RStyleError, warn
+from rstyle.core.errors import RStyleError
 from rstyle.labelled import matrix, vector
 from rstyle.labelled.counts import counts_table
 from rstyle.labelled.unlabelled import has_labels
@@ -25,19 +30,6 @@ from rstyle.printing.numbers import as_character
 
 _MOST_SIMULATED_CASES = 10_000_000
 _DRAWS_AT_ONCE = 1_000_000
-
-
-def read_counts(given: Any, name: str) -> Floats:
-    """A vector or a two-way table of counts."""
-    counts = array_of(given, name)
-    has_layers = isinstance(given, pd.Series | pd.DataFrame) and hasattr(given, "cube")
-    if counts.ndim > 2 or (has_layers and given.index.nlevels > 1):
-        raise RStyleError(f"{name} has more than two ways. Sum over the others, or take one layer.")
-    if not np.isfinite(counts).all():
-        raise RStyleError(f"{name} has missing or infinite counts.")
-    if (counts < 0).any():
-        raise RStyleError(f"{name} has negative counts.")
-    return counts
 
 
 class _Table(NamedTuple):
@@ -115,11 +107,6 @@ def _simulated(
     )
     words = f" with simulated p-value\n\t (based on {as_character(float(replicates))} replicates)"
     return (1 + as_large) / (1 + replicates), words
-
-
-def warn_if_few(expected: Floats) -> None:
-    if expected.min() < 5:
-        warn("The chi-squared approximation may be incorrect: an expected count is below 5.")
 
 
 def _null_shares(p: Any, table: _Table, rescale: bool) -> Floats:

@@ -1,35 +1,22 @@
 """Tests of means: Student's and Welch's."""
 
 import math
-import sys
 from typing import Any
 
-from scipy.special import stdtr
-
-from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
+from rstyle.classical.htest import HTest, htest, read_alternative, t_p, tail_areas
+from rstyle.classical.hypotheses.refusals import constant
 from rstyle.classical.hypotheses.samples import (
     FormulaArguments,
     Samples,
     at_least_two,
-    constant,
     groups_in,
     one_or_two_samples,
 )
-from rstyle.core.arguments import confidence_level, number, or_formula, public
+from rstyle.core.arguments import confidence_level, finite, or_formula, public
 from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import as_formula
 from rstyle.numerics.significance import critical_value, f_p
 from rstyle.rlang.syntax.deparse import deparse
-
-
-def read_mu(mu: Any) -> float:
-    if abs(value := number("mu", mu)) > sys.float_info.max:
-        raise RStyleError("mu= must be finite.")
-    return value
-
-
-def t_p(alternative: str, t: float, df: float) -> float:
-    return sided_p(alternative, stdtr(df, t), stdtr(df, -t))
 
 
 def mean_and_error(
@@ -78,7 +65,7 @@ def t_test(
     mean in group 0 mean in group 1
            17.14737        24.39231
     """
-    side, mu = read_alternative(alternative), read_mu(mu)
+    side, mu = read_alternative(alternative), finite("mu", mu)
     level = confidence_level(conf_level, "conf_level")
     samples = one_or_two_samples("t_test", x, y, FormulaArguments(data, subset, na_action), paired)
     means, error, df = mean_and_error("t_test", samples, var_equal)

@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.special import betainc, betaincinv, ndtr, ndtri
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
-from rstyle.classical.hypotheses.contingency import read_counts, warn_if_few
-from rstyle.classical.hypotheses.samples import called, constant, probabilities_for
+from rstyle.classical.hypotheses.counted import probabilities_for, read_counts, warn_if_few
+from rstyle.classical.hypotheses.refusals import constant
+from rstyle.classical.hypotheses.samples import called
 from rstyle.core.arguments import confidence_level, public, share
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError

@@ -8,17 +8,15 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
-from rstyle.classical.hypotheses.means import read_mu
+from rstyle.classical.hypotheses.counted import array_of
+from rstyle.classical.hypotheses.refusals import constant, require_finite, too_large
 from rstyle.classical.hypotheses.samples import (
     FormulaArguments,
-    array_of,
     called,
-    constant,
     one_or_two_samples,
-    require_finite,
     several_samples,
 )
-from rstyle.core.arguments import confidence_level, number, or_formula, public
+from rstyle.core.arguments import confidence_level, finite, number, or_formula, public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, warn
 from rstyle.numerics import rank_laws
@@ -32,13 +30,6 @@ from rstyle.rlang.values import Value
 
 _MOST_SIGNED_RANKS = 1000
 _MOST_RANK_SUM_STEPS = 300**3
-
-
-def too_large(what: str) -> RStyleError:
-    return RStyleError(
-        f"An exact test is too large to finish: the limit is {what}. Pass exact=False; with so "
-        "many values the approximation is close."
-    )
 
 
 class _Wilcoxon(NamedTuple):
@@ -136,7 +127,7 @@ def wilcox_test(
     >>> round(wilcox_test([1.1, 2.3, 0.4, 3.3], [2.2, 4.1, 6.3, 7.7]).p_value, 4)
     0.1143
     """
-    side, mu = read_alternative(alternative), read_mu(mu)
+    side, mu = read_alternative(alternative), finite("mu", mu)
     level, digits = (
         confidence_level(conf_level, "conf_level"),
         number("digits_rank", digits_rank, 1),

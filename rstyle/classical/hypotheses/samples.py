@@ -1,6 +1,5 @@
 """What a test is given, as vectors or as a formula, read into samples without missing values."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rstyle.classical.hypotheses.refusals import constant, require_finite
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, listing
@@ -15,9 +15,6 @@ from rstyle.design.dataset import Dataset
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.formulas.formula import Formula, as_formula, is_formula
 from rstyle.formulas.terms import Terms, terms_of
-from rstyle.labelled import cells
-from rstyle.labelled.constructors import is_shuffled_count
-from rstyle.labelled.matching import by_label
 from rstyle.numerics.descriptive import mean
 from rstyle.numerics.rank_laws import dot
 from rstyle.printing.names import make_unique
@@ -103,17 +100,6 @@ class Samples(NamedTuple):
         return sizes, means, sums
 
 
-def require_finite(test: str, values: Any) -> None:
-    if not (math.isfinite(values) if isinstance(values, float) else np.isfinite(values).all()):
-        raise RStyleError(
-            f"The data have values that are infinite, or too large for {test}() to square."
-        )
-
-
-def constant(test: str, what: str = "The data are") -> RStyleError:
-    return RStyleError(f"{what} constant, so {test}() has no variation to judge by.")
-
-
 def called(given: Any, otherwise: str) -> str:
     """What R would print for an argument: its variable, its own name, or a few numbers."""
     if isinstance(given, int | float | np.number):
@@ -127,15 +113,11 @@ def called(given: Any, otherwise: str) -> str:
     return otherwise
 
 
-def both_called(x: Any, y: Any) -> str:
-    return f"{called(x, 'x')} and {called(y, 'y')}"
+def both_called(x: Any, y: Any, second: str = "y") -> str:
+    return f"{called(x, 'x')} and {called(y, second)}"
 
 
-def sample_of(given: Any, name: str) -> Floats:
-    return samples_of({name: given})[0]
-
-
-def samples_of(vectors: Mapping[str, Any]) -> list[Floats]:
+def _samples_of(vectors: Mapping[str, Any]) -> list[Floats]:
     """The numbers of vectors that are to be compared, without the missing."""
     values = {name: _value_of(given, name) for name, given in vectors.items()}
     return [x[~gaps] if (gaps := np.isnan(x)).any() else x for x in _in_one_unit(values)]
@@ -159,24 +141,6 @@ def _in_one_unit(values: Mapping[str, Value]) -> list[Floats]:
     if len({each.unit for each in times}) > 1:
         return [each.counted_in("seconds") for each in times]
     return [numbers_in(value, name) for name, value in values.items()]
-
-
-def array_of(given: Any, name: str) -> Floats:
-    """The numbers of a vector or a table, in its shape."""
-    given = as_pandas(given)
-    is_plain = isinstance(given, pd.DataFrame) and given.to_numpy().dtype.kind in "iuf"
-    return as_numbers(given.to_numpy() if is_plain else given, name)
-
-
-def probabilities_for(labels: pd.Index | None, p: Any) -> Floats:
-    """`p=`, by label if it shares any with the counts. A table's labels are text."""
-    if labels is not None and isinstance(p, pd.Series) and len(p) == len(labels):
-        wanted, own = (pd.Index(cells.labels(each)) for each in (labels, p.index))
-        only_counts = is_shuffled_count(p.index) and p.index.is_monotonic_increasing
-        shared = wanted.isin(own)
-        if shared.all() or (shared.any() and not only_counts):
-            p = by_label(wanted, p.set_axis(own), "p=")
-    return as_numbers(p, "p").ravel()
 
 
 def complete(vectors: Mapping[str, Any]) -> list[Value]:
@@ -220,7 +184,7 @@ def several_samples(test: str, x: Any, g: Any, rows: FormulaArguments) -> Sample
         return at_least_two(test, _by_one_factor(test, found[0], found[1].read(found[0])))
     if g is not None:
         variables = dict(zip("xg", complete({"x": x, "g": g}), strict=True))
-        return at_least_two(test, groups_in(variables, f"{called(x, 'x')} and {called(g, 'g')}"))
+        return at_least_two(test, groups_in(variables, both_called(x, g, "g")))
     if isinstance(whole := as_pandas(x), pd.DataFrame | Mapping):
         named = list(whole.items())
     elif isinstance(x, list | tuple) and not any(map(is_scalar, x)):
@@ -228,7 +192,7 @@ def several_samples(test: str, x: Any, g: Any, rows: FormulaArguments) -> Sample
     else:
         raise RStyleError(f'{test}() needs the groups too: pass g=, or a formula, as "y ~ g".')
     told = (f"the sample '{name}'" for name in make_unique([str(name) for name, _ in named]))
-    values = samples_of(dict(zip(told, (given for _, given in named), strict=True)))
+    values = _samples_of(dict(zip(told, (given for _, given in named), strict=True)))
     return at_least_two(test, Samples(values, called(x, "x"), [str(name) for name, _ in named]))
 
 
@@ -248,9 +212,9 @@ def one_or_two_samples(
     if y is None:
         if are_pairs:
             raise RStyleError(f"A paired {test}() needs y as well as x.")
-        return Samples([sample_of(x, "x")], called(x, "x"))
+        return Samples(_samples_of({"x": x}), called(x, "x"))
     if not are_pairs:
-        return Samples(samples_of({"x": x, "y": y}), both_called(x, y))
+        return Samples(_samples_of({"x": x, "y": y}), both_called(x, y))
     pair = dict(zip("xy", complete({"x": x, "y": y}), strict=True))
     return _differences(test, pair, both_called(x, y))
 

@@ -9,13 +9,8 @@ import numpy as np
 from scipy import special
 
 from rstyle.classical.htest import HTest, htest, read_alternative
-from rstyle.classical.hypotheses.ranks import too_large
-from rstyle.classical.hypotheses.samples import (
-    FormulaArguments,
-    constant,
-    one_or_two_samples,
-    require_finite,
-)
+from rstyle.classical.hypotheses.refusals import constant, require_finite, too_large
+from rstyle.classical.hypotheses.samples import FormulaArguments, one_or_two_samples
 from rstyle.core.arguments import count, or_formula, public
 from rstyle.core.arrays import Floats
 from rstyle.core.caller import Caller

@@ -11,6 +11,7 @@ from scipy.special import fdtr, fdtrc, fdtri
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
 from rstyle.classical.hypotheses.means import one_way_f, variances_of
+from rstyle.classical.hypotheses.refusals import require_finite
 from rstyle.classical.hypotheses.samples import (
     FormulaArguments,
     Samples,
@@ -19,11 +20,10 @@ from rstyle.classical.hypotheses.samples import (
     complete,
     groups_in,
     one_or_two_samples,
-    require_finite,
     several_samples,
     variables_in,
 )
-from rstyle.core.arguments import choice, confidence_level, number, or_formula, public
+from rstyle.core.arguments import choice, confidence_level, number, or_formula, positive, public
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import Subject, verb_method
 from rstyle.fit.linear_predictor import AdditiveErrors
@@ -68,8 +68,7 @@ def var_test(
     0.3865615
     """
     side, level = read_alternative(alternative), confidence_level(conf_level, "conf_level")
-    if not 0 < number("ratio", ratio) < math.inf:
-        raise RStyleError(f"ratio= must be a positive number, not {ratio!r}.")
+    positive("ratio", ratio)
     rows = FormulaArguments(data, subset, na_action)
     if (isinstance(x, Subject) or isinstance(y, Subject)) and not rows.formula_in(x, y):
         name, (dfs, variances) = (

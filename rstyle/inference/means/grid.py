@@ -25,6 +25,7 @@ from rstyle.labelled import frame, matrix, numbered
 from rstyle.labelled.classes import Printed
 from rstyle.labelled.tidy import plain, wanted_level
 from rstyle.labelled.unlabelled import unlabelled
+from rstyle.printing.vectors import named_list
 
 
 class EmmGrid(Frozen, Printed):
@@ -216,7 +217,4 @@ class EmmList(Printed, Mapping[str, Any]):
         return parts[name] if name in parts else self._refuse(name)
 
     def lines(self) -> list[str]:
-        lines = []
-        for name, part in self._parts.items():
-            lines += [f"${name}" if name.isidentifier() else f"$`{name}`", *part.lines(), ""]
-        return lines
+        return named_list((name, part.lines()) for name, part in self._parts.items())

@@ -15,8 +15,7 @@ from rstyle.labelled import vector
 from rstyle.labelled.components import Components
 from rstyle.models.fixed_effects.frames import absorbed, absorbed_names, absorption_of
 from rstyle.numerics.significance import critical_value
-from rstyle.rlang.syntax.deparse import deparse
-from rstyle.rlang.syntax.tree import Name
+from rstyle.printing.vectors import named_list
 from rstyle.rlang.values import Coded
 
 if TYPE_CHECKING:
@@ -34,9 +33,7 @@ class FixedEffects(Components):
         return vars(self)[name] if name in vars(self) else super().__getitem__(name)
 
     def lines(self) -> list[str]:
-        lines = []
-        for name, values in vars(self).items():
-            lines += [f"${deparse(Name(name))}", *values.lines(), ""]
+        lines = named_list((name, values.lines()) for name, values in vars(self).items())
         lines += ['attr(,"class")', '[1] "fixest.fixef" "list"        ']
         if len(self.references) > 1:
             lines += ['attr(,"references")', *self.references.lines()]

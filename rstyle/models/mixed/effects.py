@@ -16,8 +16,7 @@ from rstyle.labelled.constructors import as_index
 from rstyle.models.linear.sections import Sections
 from rstyle.models.mixed.caterpillar import plot_effect_quantiles, plot_effects
 from rstyle.models.mixed.conditional import Modes
-from rstyle.rlang.syntax.deparse import deparse
-from rstyle.rlang.syntax.tree import Name
+from rstyle.printing.vectors import named_list
 
 
 def by_groups(modes: Sequence[Modes]) -> dict[str, Frame]:
@@ -36,7 +35,7 @@ def _dropped(table: Frame) -> Any:
 
 
 def _as_list(parts: Sequence[tuple[str, Any]]) -> list[str]:
-    return [line for name, part in parts for line in (f"${deparse(Name(name))}", *part.lines(), "")]
+    return named_list((name, part.lines()) for name, part in parts)
 
 
 class RandomEffects(Sections):

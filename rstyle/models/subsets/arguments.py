@@ -17,7 +17,7 @@ from rstyle.fit.fitter import Fitter
 from rstyle.labelled import numbered
 from rstyle.labelled.unlabelled import as_given, has_labels
 from rstyle.models.subsets.search.search import METHODS, Search
-from rstyle.rlang.syntax.deparse import backticked
+from rstyle.printing.names import backticked
 
 _MOST_OF_EACH_SIZE = 1000
 

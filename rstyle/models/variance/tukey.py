@@ -21,9 +21,9 @@ from rstyle.models.linear.sections import Sections
 from rstyle.models.variance.cells import Cells, cells_of, estimated_terms, experiment
 from rstyle.printing.matrices import numeric_matrix
 from rstyle.printing.numbers import format_number
+from rstyle.printing.vectors import named_list
 from rstyle.rlang.library.studentized_range import ptukey, qtukey
 from rstyle.rlang.syntax.deparse import deparse
-from rstyle.rlang.syntax.tree import Name
 
 MAX_MEANS = 2000  # which make two million pairs
 
@@ -151,5 +151,5 @@ def _listed(tables: Sequence[tuple[str, pd.DataFrame]]) -> list[str]:
         values = table.to_numpy(copy=True)
         values[:, -1] = values[:, -1].round(current().digits)
         body = numeric_matrix(values, labels(table.index), labels(table.columns))
-        lines += [f"${deparse(Name(name))}", *body, ""]
+        lines += named_list([(name, body)])
     return lines

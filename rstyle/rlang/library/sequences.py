@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.core.arguments import number, public
+from rstyle.core.arguments import finite, number, public
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.rlang.arguments import LARGEST_INTEGER, within_limit
@@ -74,9 +74,7 @@ def _finite(name: str, value: Any) -> float | None:
     """The number, as an int where it is whole and a double counts that far."""
     if value is None:
         return None
-    value = number(name, value)
-    if math.isinf(value):
-        raise RStyleError(f"{name}= must be finite, not {value}.")
+    value = finite(name, value)
     return int(value) if value.is_integer() and abs(value) < LONG else value
 
 

@@ -3,9 +3,9 @@
 import math
 from decimal import Decimal
 
-from rstyle.printing.names import is_syntactic
+from rstyle.printing.names import backticked, is_syntactic
 from rstyle.printing.numbers import as_character
-from rstyle.printing.text import escape, quote
+from rstyle.printing.text import quote
 from rstyle.rlang.syntax.tree import (
     Apply,
     Argument,
@@ -38,10 +38,6 @@ def deparse_lines(node: Node, cutoff: float = 60, typed: bool = True) -> list[st
     writer = _Writer(cutoff, typed)
     writer.node(node)
     return ["".join(line) for line in writer.lines]
-
-
-def backticked(name: str) -> str:
-    return name if is_syntactic(name) else "`" + escape(name).replace("`", "\\`") + "`"
 
 
 def _spelt(number: float) -> str:
