@@ -9,7 +9,7 @@ from rstyle.core.arguments import choice
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
-from rstyle.design.rows import subset_positions
+from rstyle.design.subset import subset_positions
 from rstyle.design.vectors import vectors_of
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import terms_of

@@ -14,14 +14,15 @@ import pandas as pd
 from rstyle.core.arrays import Floats, Ints, Mask
 from rstyle.core.errors import RStyleError, about, listing, nearest_or_all, on_behalf_of, warn
 from rstyle.core.settings import current, na_action_name
-from rstyle.design.design import OFFSET, WEIGHTS, Design, find_missing, variable_label
+from rstyle.design.design import OFFSET, WEIGHTS, Design, variable_label
 from rstyle.design.evaluate import evaluate
 from rstyle.design.groups import Groups, evaluated
 from rstyle.design.layout import MAX_COLUMNS, Shape, layout_of
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.outcome import MAX_CATEGORIES, Outcome, OutcomeReader, numeric_outcome
-from rstyle.design.rows import UsedRows, read_subset
+from rstyle.design.rows import UsedRows, find_missing
 from rstyle.design.source import DataSource
+from rstyle.design.subset import read_subset
 from rstyle.formulas.terms import Grouping, Terms
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.contrasts import Contrasts, as_contrasts

@@ -1,30 +1,24 @@
 """A design: the terms, and all that they learned from the training data."""
 
 import itertools
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from rstyle.core.arrays import Mask
 from rstyle.core.errors import RStyleError, about
-from rstyle.core.threads import in_parallel
 from rstyle.design.dataset import Dataset
 from rstyle.design.groups import Groups
 from rstyle.design.layout import Layout, Shape
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.outcome import Outcome
 from rstyle.design.recipes import Recipe, inputs_of, replay
-from rstyle.design.rows import UsedRows
+from rstyle.design.rows import UsedRows, find_missing
 from rstyle.formulas.terms import Terms
 from rstyle.rlang.arguments import numbers_in
 from rstyle.rlang.levels import codes_among
-from rstyle.rlang.values import Columns, Factor, Value
+from rstyle.rlang.values import Factor, Value
 
 WEIGHTS, OFFSET = "(weights)", "(offset)"
-_WORTH_THREADS = 4_000_000  # values to check
 
 
 class NewWeights(NamedTuple):
@@ -128,28 +122,3 @@ class Design:
 
 def variable_label(terms: Terms, key: int | str) -> str:
     return key.strip("()") if isinstance(key, str) else terms.variable_labels[key]
-
-
-def is_all_finite(value: Value) -> bool:
-    """One quick pass. True is certain; False may only mean that a sum overflowed."""
-    values = value.values
-    if values.dtype.kind != "f":
-        return not np.count_nonzero(value.missing())
-    flat = values.ravel("K") if isinstance(value, Columns) else values
-    # On a long vector BLAS would wake its threads, which then spin in the way of ours.
-    return math.isfinite(np.vdot(flat, flat) if len(flat) <= 10_000 else np.einsum("i->", flat))
-
-
-def find_missing(values: Mapping[int | str, Value]) -> tuple[Mask | None, dict[int | str, int]]:
-    """The rows that lack a value, if any do; and, of each variable that may not be all finite,
-    how many it lacks. All have one length."""
-    missing, counts, variables = None, {}, list(values.values())
-    many = bool(variables) and len(variables) * len(variables[0].values) > _WORTH_THREADS
-    finite = (in_parallel if many else map)(is_all_finite, variables)
-    for key, is_finite in zip(values, finite, strict=True):
-        if not is_finite:
-            own = values[key].missing()
-            counts[key] = int(np.count_nonzero(own))
-            if counts[key]:
-                missing = own if missing is None else missing | own
-    return missing, counts

@@ -15,8 +15,8 @@ from rstyle.core.errors import RStyleError, warn
 from rstyle.core.settings import current
 from rstyle.design.frame import ModelFrame
 from rstyle.design.partitioned.data import source_of
-from rstyle.design.rows import Positions
 from rstyle.design.source import DataSource, snapshot
+from rstyle.design.subset import Positions
 from rstyle.fit.fitter import Fitter
 from rstyle.fit.spelling import r_name, spelling
 from rstyle.formulas.formula import Formula, as_formula

@@ -1,1 +1,1 @@
-"""R's formula language: text to tree, tree to text, and tree to terms."""
+"""R's formula language: from a parsed formula to its parts and terms."""

@@ -1,4 +1,4 @@
-"""Bars of heights and counts, and spines of shares."""
+"""Bars of heights and counts."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,28 +10,21 @@ from rstyle.core.arguments import public
 from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import is_formula
-from rstyle.graphics.canvas import CHARACTER_WIDTH, INK, Axes, last_axes, new_axes
-from rstyle.graphics.colours import colours
-from rstyle.graphics.histograms import histogram
+from rstyle.graphics.canvas import INK, Axes, last_axes, new_axes
+from rstyle.graphics.colours import colours, greys
 from rstyle.graphics.legends import legend
-from rstyle.graphics.look import FRAME, finish, name_ticks, number_ticks, read_look, span
+from rstyle.graphics.look import FRAME, finish, name_ticks, read_look
 from rstyle.graphics.marks import MOST_VECTOR_MARKS
 from rstyle.graphics.symbols import magnitudes
-from rstyle.graphics.variables import finite_values, read_variables
+from rstyle.graphics.variables import read_variables
 from rstyle.labelled.cells import labels
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.counts import Counts, CrossCounts
-from rstyle.numerics.plot_statistics import bin_counts
 from rstyle.rlang.arguments import as_numbers
 from rstyle.rlang.levels import as_factor
 from rstyle.rlang.tables import as_pandas
-from rstyle.rlang.values import Factor
 
-_EDGE: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.7}
-
-
-def _greys(lightness: Floats) -> Floats:
-    return lightness[:, None].repeat(3, axis=1)
+EDGE: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.7}
 
 
 @public
@@ -78,7 +71,7 @@ def barplot(
     middles = mids if grouped else mids[0]
     if not plot:
         return middles
-    fills = "grey75" if is_vector else _greys(np.linspace(0.3, 0.9, parts))
+    fills = "grey75" if is_vector else greys(np.linspace(0.3, 0.9, parts))
     look = read_look("barplot", graphics, (*FRAME, "col"), col=fills, **titles)
     names = columns if names_arg is None else labels(pd.Index(np.ravel(names_arg)))
     if names and len(names) not in (groups, mids.size):
@@ -93,7 +86,7 @@ def barplot(
     at, thick = (np.broadcast_to(each, values.shape).ravel("F") for each in (mids, widths))
     ax = last_axes("barplot", ax) if add else new_axes(ax)
     bars = ax.barh if horiz else ax.bar
-    style = _EDGE | {"color": paint, "edgecolor": edges}
+    style = EDGE | {"color": paint, "edgecolor": edges}
     bars(at, values.ravel("F"), thick, bases.ravel("F"), **style)
     vars(ax)["mids"] = middles
     if not add:
@@ -170,72 +163,6 @@ def draw_counts(
 ) -> Axes:
     look = read_look("plot", graphics, (*FRAME, "col"), col="grey80", xlab=label, ylab="Frequency")
     ax, at = new_axes(ax), np.arange(1.0, len(levels) + 1)
-    ax.bar(at, counts, color=colours(look.col), **_EDGE)
+    ax.bar(at, counts, color=colours(look.col), **EDGE)
     name_ticks(ax, "x", at, levels)
     return finish(ax, look)
-
-
-def draw_spinogram(x: Floats, y: Factor, ax: Any, graphics: Mapping[str, Any]) -> Axes:
-    """The shares of a factor's levels within each cell of a histogram of x."""
-    rest, x = dict(graphics), np.where(y.missing(), np.nan, x)
-    cells = histogram(finite_values(x, "x"), rest.pop("breaks", "Sturges"))
-    breaks, x = cells.breaks, np.where(np.isfinite(x), x, np.nan)
-    counts = {
-        level: bin_counts(x[(y.values == code) & (x == x)], breaks, True)
-        for code, level in enumerate(y.levels)
-    }
-    return draw_spines(pd.DataFrame(counts), ax, rest, breaks)
-
-
-def draw_spines(
-    table: pd.DataFrame, ax: Any, graphics: Mapping[str, Any], breaks: Floats | None = None
-) -> Axes:
-    """The shares of the columns within each row, in bars as wide as that row is common."""
-    counts = table.to_numpy().T
-    greys = _greys(np.linspace(0.88, 0.35, len(counts)))
-    look, ax = read_look("plot", graphics, (*FRAME, "col"), col=greys), new_axes(ax)
-    totals = counts.sum(axis=0)
-    widths, shares = totals / (totals.sum() or 1), counts / np.where(totals, totals, 1)
-    rights = (widths + 0.02 * (breaks is None)).cumsum()
-    centres, bottoms = rights - widths / 2, 1 - shares.cumsum(axis=0)
-    fills = np.resize(colours(look.col), (len(counts), 4))
-    for share, bottom, fill in zip(shares, bottoms, fills, strict=True):
-        ax.bar(centres, share, widths, bottom, color=fill, **_EDGE)
-    ax.set(xlim=(rights[0] - widths[0] - 0.01, rights[-1] + 0.01), ylim=(0, 1))
-    if breaks is None:
-        _name_spines(ax, centres, list(labels(table.index)))
-    else:
-        number_ticks(ax, np.append(0, rights), breaks)
-    _name_shares(ax, shares[:, totals.astype(bool).argmax()], list(labels(table.columns)), fills)
-    if look.axes and look.yaxt != "n":
-        scale = ax.secondary_yaxis("right")
-        scale.tick_params(labelsize=9 * (look.cex_axis or 1), length=3, width=0.7, colors=INK)
-        scale.spines[:].set(color=INK, linewidth=0.7)
-    return finish(ax, look)
-
-
-def _name_spines(ax: Axes, centres: Floats, names: Sequence[str]) -> None:
-    """Under narrow bars the names stand on end."""
-    name_ticks(ax, "x", centres, names)
-    longest = [max(map(len, name.split() or [""])) + 1 for name in names]
-    halves = 9 * CHARACTER_WIDTH * np.array(longest) / 2
-    gaps = np.diff(centres) / np.ptp(ax.get_xlim()) * span(ax, "x")
-    if (gaps < halves[1:] + halves[:-1]).any():
-        for label in ax.get_xticklabels():
-            label.set(rotation=90, ha="right", va="center", rotation_mode="anchor")
-
-
-def _name_shares(ax: Axes, first: Floats, names: Sequence[str], fills: Floats) -> None:
-    """Each name has its colour, and lies beside its part of the first bar if all have room."""
-    from matplotlib.transforms import offset_copy
-
-    from rstyle.graphics.figures import figure_of
-
-    if first.min() * span(ax, "y") < 12:
-        first = np.full(len(first), 1 / len(first))
-    at = 1 - first.cumsum() + first / 2
-    name_ticks(ax, "y", at, names)
-    ax.spines["left"].set_visible(False)
-    ax.tick_params("y", length=0, pad=14)
-    beside = offset_copy(ax.get_yaxis_transform(), figure_of(ax), x=-6, units="points")
-    ax.scatter(0 * at, at, 40, fills, marker="s", transform=beside, clip_on=False, **_EDGE)

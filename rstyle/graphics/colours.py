@@ -56,6 +56,10 @@ def colours(given: Any, name: str = "col") -> Floats:
     return to_rgba_array([*PALETTE, "none"])[np.where(numbers, (numbers - 1) % len(PALETTE), -1)]
 
 
+def greys(lightness: Floats) -> Floats:
+    return lightness[:, None].repeat(3, axis=1)
+
+
 def _is_name(text: str) -> bool:
     return is_colour(text) and not text.isdecimal()
 

@@ -10,7 +10,7 @@ import pandas as pd
 from rstyle.core.arguments import checked
 from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import generic
-from rstyle.graphics.bars import draw_counts, draw_spines, draw_spinogram
+from rstyle.graphics.bars import draw_counts
 from rstyle.graphics.boxes import draw_boxes, split
 from rstyle.graphics.canvas import INK, MAX_PANELS, Axes, Par, drawn_on, new_axes, new_page, panels
 from rstyle.graphics.curves import named_curves
@@ -24,6 +24,7 @@ from rstyle.graphics.look import (
     wrapped,
 )
 from rstyle.graphics.marks import draw
+from rstyle.graphics.spines import draw_spines, draw_spinogram
 from rstyle.graphics.variables import Plotted, Variable, read_variables
 from rstyle.labelled.counts import Counts, CrossCounts
 from rstyle.rlang.values import Numeric

@@ -10,8 +10,8 @@ from rstyle.core.arrays import Floats, Ints
 from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
-from rstyle.design.rows import subset_positions
 from rstyle.design.source import is_frame
+from rstyle.design.subset import subset_positions
 from rstyle.design.vectors import vector_of, vectors_of
 from rstyle.formulas.formula import Formula, as_formula, is_formula
 from rstyle.formulas.terms import terms_of

@@ -20,8 +20,9 @@ from rstyle.design.partitioned import samples
 from rstyle.design.partitioned.checksums import checksum
 from rstyle.design.partitioned.engine import Partitions
 from rstyle.design.recipes import Input, Recipe, inputs_of, replay
-from rstyle.design.rows import UsedRows, where_true
+from rstyle.design.rows import UsedRows
 from rstyle.design.source import DataSource
+from rstyle.design.subset import where_true
 from rstyle.formulas.terms import Terms
 from rstyle.rlang.digits import ranks
 from rstyle.rlang.misread import COUNTED_ROWS, as_number

@@ -14,7 +14,7 @@ from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.core.verbs import verb
 from rstyle.design.block import Block
-from rstyle.design.rows import Positions
+from rstyle.design.subset import Positions
 from rstyle.fit.base import Fit
 from rstyle.fit.capabilities import HasCovariance, Likelihood
 from rstyle.fit.linear_predictor import LinearPredictor

@@ -12,7 +12,8 @@ from rstyle.design.groups import Groups
 from rstyle.design.layout import Layout, Shape, layout_of
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.reduction import require_triangle
-from rstyle.design.rows import Positions, UsedRows
+from rstyle.design.rows import UsedRows
+from rstyle.design.subset import Positions
 from rstyle.fit.call import Call
 from rstyle.formulas.expansion import crossed_in
 from rstyle.formulas.terms import Terms

@@ -8,7 +8,7 @@ from rstyle.core.caller import Caller
 from rstyle.core.errors import RStyleError, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.panel import STEPS, Step
-from rstyle.design.rows import subset_positions
+from rstyle.design.subset import subset_positions
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
 from rstyle.formulas.parts import Syntax

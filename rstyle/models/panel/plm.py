@@ -9,7 +9,7 @@ from rstyle.core.arguments import one_of, public
 from rstyle.core.errors import RStyleError, listing, warn
 from rstyle.design.memory_frame import MemoryFrame
 from rstyle.design.reduction import require_triangle
-from rstyle.design.rows import Positions
+from rstyle.design.subset import Positions
 from rstyle.fit.base import Fit
 from rstyle.fit.call import Call
 from rstyle.fit.fitter import Fitter
