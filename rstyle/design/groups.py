@@ -14,7 +14,7 @@ from rstyle.design.block import Block
 from rstyle.design.evaluate import Evaluated
 from rstyle.design.recipes import Input, Recipe, Transform
 from rstyle.formulas.terms import Grouping
-from rstyle.numerics.factors import counted_codes
+from rstyle.numerics.factors import sorted_codes
 from rstyle.rlang.digits import respelt
 from rstyle.rlang.levels import as_coded, as_factor, codes_among
 from rstyle.rlang.syntax.deparse import deparse
@@ -67,7 +67,7 @@ def _cells(*values: Value) -> Factor:
     for other in others:
         size, known = len(other.levels), (codes >= 0) & (other.values >= 0)
         keys = codes[known].astype(np.int64) * size + other.values[known]
-        positions, cells = counted_codes(keys) or np.unique(keys, return_inverse=True)[::-1]
+        positions, cells = sorted_codes(keys)
         codes = np.full(len(codes), -1)
         codes[known] = positions
         levels = tuple(f"{levels[c // size]}:{other.levels[c % size]}" for c in cells.tolist())

@@ -10,7 +10,7 @@ import numpy as np
 
 from rstyle.core.arrays import Ints
 from rstyle.core.errors import RStyleError
-from rstyle.numerics.factors import counted_codes
+from rstyle.numerics.factors import sorted_codes
 from rstyle.rlang.levels import as_coded, as_factor
 from rstyle.rlang.values import LONG, Coded, Numeric, Value
 
@@ -92,7 +92,7 @@ def _periods(units: Ints, time: Value, step: Step) -> Any:
     if step == "within.consecutive":
         ranks = as_factor(time).values
         keys = units * (ranks.max() + 1) + ranks
-        codes, distinct = counted_codes(keys) or np.unique(keys, return_inverse=True)[::-1]
+        codes, distinct = sorted_codes(keys)
         return codes - distinct.searchsorted(keys - ranks)
     if not isinstance(time, Numeric):
         raise RStyleError(

@@ -21,7 +21,6 @@ from rstyle.labelled.cells import labels
 from rstyle.labelled.constructors import is_count
 from rstyle.labelled.counts import Counts, CrossCounts
 from rstyle.rlang.arguments import as_numbers
-from rstyle.rlang.levels import as_factor
 from rstyle.rlang.tables import as_pandas
 
 EDGE: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.7}
@@ -136,7 +135,7 @@ def _from_formula(formula: Any, data: Any, subset: Any) -> tuple[Any, list[str]]
     y, *by = plotted.variables
     if not plotted.has_response or len(by) not in (1, 2):
         raise RStyleError('barplot() takes a formula such as "y ~ a" or "y ~ a + b".')
-    factors = [variable.factor or as_factor(variable.value) for variable in by]
+    factors = [variable.groups for variable in by]
     known = ~np.any([factor.missing() for factor in factors], axis=0)
     cells = tuple(factor.values[known] for factor in factors)
     if pd.MultiIndex.from_arrays(cells).has_duplicates:

@@ -20,7 +20,6 @@ from rstyle.graphics.variables import Variable, columns_of, is_table, read_varia
 from rstyle.numerics.plot_statistics import box_statistics
 from rstyle.rlang.arguments import paired
 from rstyle.rlang.conversion import is_scalar
-from rstyle.rlang.levels import as_factor
 from rstyle.rlang.values import Factor
 
 Groups = list[tuple[str, Floats]]
@@ -86,7 +85,7 @@ def _heights(label: str, column: Any) -> Floats:
 def split(y: Variable, by: Sequence[Variable]) -> Groups:
     """The values in each combination of levels. The first factor varies fastest."""
     values = positions(y.value, y.label)
-    factors = [variable.factor or as_factor(variable.value) for variable in reversed(by)]
+    factors = [variable.groups for variable in reversed(by)]
     count = math.prod(len(factor.levels) for factor in factors)
     _require_few(count)
     cells = np.zeros(len(values), np.int16)

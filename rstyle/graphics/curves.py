@@ -1,13 +1,12 @@
 """Results that are drawn as curves, alone or together."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from rstyle.core.errors import RStyleError
 from rstyle.graphics.canvas import Axes, last_axes, new_axes
-from rstyle.graphics.colours import colours
-from rstyle.graphics.look import AS_TEXT, FRAME, MARKS, Look, finish, read_look, recycled
+from rstyle.graphics.legends import add_legend
+from rstyle.graphics.look import FRAME, MARKS, Look, each_look, finish, read_look
 from rstyle.graphics.marks import line_styles
 from rstyle.labelled.classes import Printed
 
@@ -56,9 +55,7 @@ class SampleCurve(Curve, Printed):
             defaults["col"] = list(range(1, len(curves) + 1))
         verb, allowed = ("lines", MARKS) if add else ("plot", FRAME + MARKS)
         look = read_look(verb, graphics, allowed, **defaults)
-        palette, n = colours(look.col), len(curves)
-        pens = enumerate(zip(recycled(look.lty, n), recycled(look.lwd, n), strict=True))
-        looks = [replace(look, col=palette[[i % len(palette)]], lty=t, lwd=w) for i, (t, w) in pens]
+        looks = each_look(look, len(curves)) if len(curves) > 1 else [look]
         return last_axes(verb, ax) if add else new_axes(ax), look, looks
 
 
@@ -71,6 +68,5 @@ def finish_curves(
         from matplotlib.lines import Line2D
 
         keys = [Line2D([], [], **line_styles(each, 1)[0]) for each in looks]
-        for text in ax.legend(keys, names, frameon=False).get_texts():
-            text.set(**AS_TEXT)
+        add_legend(ax, keys, names)
     return finish(ax, look)

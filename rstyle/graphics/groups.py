@@ -12,12 +12,11 @@ from rstyle.formulas.formula import is_formula
 from rstyle.graphics.boxes import read_groups, split
 from rstyle.graphics.canvas import Axes, last_axes, new_axes
 from rstyle.graphics.legends import legend as draw_legend
-from rstyle.graphics.look import FRAME, MARKS, POINT, finish, name_ticks, read_look, span
+from rstyle.graphics.look import FRAME, MARKS, POINT, each_look, finish, name_ticks, read_look, span
 from rstyle.graphics.marks import SYMBOL_POINTS, draw
-from rstyle.graphics.series import column_symbols, each_look
+from rstyle.graphics.series import column_symbols
 from rstyle.graphics.variables import Variable, is_table
 from rstyle.rlang.arguments import as_numbers, name_of, paired
-from rstyle.rlang.levels import as_factor
 from rstyle.rlang.library.distributions import runif
 
 
@@ -106,7 +105,7 @@ def interaction_plot(
         raise RStyleError("fun= must be a function of a vector, such as median.")
     given = {"x_factor": x_factor, "trace_factor": trace_factor, "response": response}
     x, trace, y = map(Variable, map(name_of, given.values(), given), paired(given)[1])
-    steps, traces = ((v.factor or as_factor(v.value)).levels for v in (x, trace))
+    steps, traces = x.groups.levels, trace.groups.levels
     present = [values[values == values] for _, values in split(y, [x, trace])]
     if not any(map(len, present)):
         raise RStyleError("There is nothing to plot: no row has a response and both factors.")

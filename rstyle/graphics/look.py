@@ -222,3 +222,17 @@ def recycled(given: Any, size: int, read: Callable[[Any], Any] = lambda item: it
     items = np.ravel(np.array(given, dtype=object)).tolist() or [None]
     found = [None if item is None or item != item else read(item) for item in items]
     return [found[i % len(found)] for i in range(size)]
+
+
+def each_look(look: Look, count: int) -> list[Look]:
+    """A look for each of several series, among which the colours and the styles are recycled."""
+    kinds, codes = symbol_codes(look.pch)
+    shared: dict[str, Any] = {
+        name: recycled(getattr(look, name), count) for name in ("lty", "lwd", "cex")
+    }
+    shared["pch"] = [kinds[code] if code >= 0 else None for code in np.resize(codes, count)]
+    shared |= {name: np.resize(colours(getattr(look, name)), (count, 4)) for name in ("col", "bg")}
+    return [
+        dataclasses.replace(look, **{name: each[i : i + 1] for name, each in shared.items()})
+        for i in range(count)
+    ]

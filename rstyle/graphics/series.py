@@ -1,7 +1,6 @@
 """Plots of the columns of a matrix, and of a function."""
 
 import string
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,8 @@ from rstyle.core.errors import RStyleError
 from rstyle.design.dataset import Dataset
 from rstyle.design.evaluate import evaluate
 from rstyle.graphics.canvas import Axes, last_axes, new_axes
-from rstyle.graphics.colours import colours
-from rstyle.graphics.look import FRAME, MARKS, Look, finish, read_look, recycled
+from rstyle.graphics.look import FRAME, MARKS, each_look, finish, read_look, recycled
 from rstyle.graphics.marks import draw
-from rstyle.graphics.symbols import symbol_codes
 from rstyle.graphics.variables import Variable, columns_of, is_table
 from rstyle.rlang.arguments import as_numbers, name_of, numbers_in, paired
 from rstyle.rlang.syntax.parser import parse
@@ -27,20 +24,6 @@ _MOST_STEPS = 10_000_000
 
 def column_symbols(count: int) -> list[str]:
     return recycled(list("1234567890" + string.ascii_letters), count)
-
-
-def each_look(look: Look, count: int) -> list[Look]:
-    """A look for each of several series, among which the colours and the styles are recycled."""
-    kinds, codes = symbol_codes(look.pch)
-    shared: dict[str, Any] = {
-        name: recycled(getattr(look, name), count) for name in ("lty", "lwd", "cex")
-    }
-    shared["pch"] = [kinds[code] if code >= 0 else None for code in np.resize(codes, count)]
-    shared |= {name: np.resize(colours(getattr(look, name)), (count, 4)) for name in ("col", "bg")}
-    return [
-        replace(look, **{name: each[i : i + 1] for name, each in shared.items()})
-        for i in range(count)
-    ]
 
 
 @public

@@ -44,6 +44,11 @@ class Variable(NamedTuple):
         return self.value if isinstance(self.value, Factor) else None
 
     @property
+    def groups(self) -> Factor:
+        """As a factor, even if it is numbers."""
+        return self.factor or as_factor(self.value)
+
+    @property
     def positions(self) -> Floats:
         """Where each value lies on an axis. A factor's levels lie at 1, 2, ..."""
         if (factor := self.factor) is not None:

@@ -29,6 +29,11 @@ def counted_codes(values: NDArray[Any]) -> tuple[Ints, Ints] | None:
     return codes, occurs.nonzero()[0] + int(low)
 
 
+def sorted_codes(keys: Ints) -> tuple[Ints, Ints]:
+    """The same for integers in any range."""
+    return counted_codes(keys) or np.unique(keys, return_inverse=True)[::-1]
+
+
 def is_nested(inner: Ints, size: int, outer: Ints) -> bool:
     """Whether each of the `size` levels of `inner` lies within one level of `outer`."""
     if inner is outer:

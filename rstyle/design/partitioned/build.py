@@ -52,7 +52,8 @@ class _FrameOfPartition:
     def _outcome(self, values: Values, size: int) -> Outcome:
         """A partition alone may lack a category, so it is read with the sample appended."""
         if self.read_outcome is None:
-            return Outcome(np.broadcast_to(np.nan, size))
+            prior = numbers_in(values[WEIGHTS], "weights") if WEIGHTS in values else None
+            return Outcome.unobserved(size, prior)
         both = {
             key: like.holding(np.concatenate([values[key].values, like.values]))
             for key in (0, WEIGHTS)

@@ -13,9 +13,8 @@ from rstyle.graphics.bars import barplot
 from rstyle.graphics.canvas import INK, Axes, new_axes
 from rstyle.graphics.colours import DISTINCT, GREY, RED
 from rstyle.graphics.legends import PLACES, add_legend
-from rstyle.graphics.look import AS_TEXT, FRAME, MARKS, TITLES, finish, read_look
+from rstyle.graphics.look import AS_TEXT, FRAME, MARKS, TITLES, each_look, finish, read_look
 from rstyle.graphics.marks import draw
-from rstyle.graphics.series import each_look
 
 _MOST_LABELS = 500  # more rows are drawn as points, and of more columns only the longest are named
 

@@ -10,6 +10,7 @@ from rstyle.core.errors import RStyleError
 from rstyle.core.verbs import require
 from rstyle.graphics.canvas import INK, new_axes
 from rstyle.graphics.colours import DISTINCT, GREY
+from rstyle.graphics.legends import add_legend
 from rstyle.graphics.look import AS_TEXT, TITLES, finish, read_look
 from rstyle.labelled import frame
 from rstyle.models.fixed_effects.fit import AbsorbedFit
@@ -89,8 +90,7 @@ def iplot(
     )
     ax.set_xticks(places.to_numpy()[::step], levels[::step], **AS_TEXT)
     if len(tables) > 1:
-        for text in ax.legend(frameon=False).get_texts():
-            text.set(**AS_TEXT)
+        add_legend(ax, ax.containers[-len(tables) :], list(map(str, named)))
     return finish(ax, look)
 
 
