@@ -18,6 +18,7 @@ from rstyle.rlang.syntax.tree import (
     Argument,
     Chain,
     Group,
+    Keyword,
     Name,
     Node,
     Number,
@@ -69,7 +70,9 @@ class Formula:
         """With `.` standing for every column that the response does not use."""
         taken = set() if self.response is None else set(names_in(self.response))
         others = [Name(column) for column in columns if column not in taken]
-        everything = joined("+", others) if others else Number(1)
+        # Among other terms, a 1 for no columns would add or remove the intercept.
+        nothing = Number(1) if self.predictors == DOT else Keyword("NULL")
+        everything = joined("+", others) if others else nothing
         predictors = _substitute(_with_dot_powers(self.predictors), everything, in_calls=False)
         return replace(self, predictors=predictors)
 
