@@ -10,7 +10,7 @@ import numpy as np
 
 from rstyle.core.arguments import flag, number, public
 from rstyle.core.arrays import Floats
-from rstyle.core.errors import RStyleError
+from rstyle.core.errors import RStyleError, warn
 from rstyle.formulas.formula import is_formula
 from rstyle.graphics.canvas import INK, Axes, new_axes
 from rstyle.graphics.colours import colours
@@ -119,10 +119,12 @@ def draw_boxes(verb: str, groups: Groups, ax: Any, graphics: Mapping[str, Any]) 
     boxes = {
         at: box_statistics(present, reach)
         for at, (_, values) in enumerate(groups, 1)
-        if len(present := values[np.isfinite(values)])
+        if len(present := values[values == values])
     }
-    if not boxes:
-        raise RStyleError("There is nothing to plot: every value is missing.")
+    if not any(np.isfinite(values).any() for _, values in groups):
+        raise RStyleError("There is nothing to plot: every value is missing or infinite.")
+    if any(np.isinf(values).any() for _, values in groups):
+        warn("Infinite values count towards the hinges, but what is infinite is not drawn.")
     fills, borders = colours(look.col), colours(own["border"], "border")
     turn, largest = -1 if own["horizontal"] else 1, max(box.size for box in boxes.values())
     pens, ax = line_styles(replace(look, col=borders), len(groups)), new_axes(ax)
@@ -135,7 +137,8 @@ def draw_boxes(verb: str, groups: Groups, ax: Any, graphics: Mapping[str, Any]) 
         heights = [lower, median - cut, median, median + cut, upper]
         fill = tuple(fills[(at - 1) % len(fills)])
         outline = [at + np.append(side, -side), heights + heights[::-1]]
-        ax.fill(*outline[::turn], facecolor=fill, edgecolor=border, linewidth=lwd)
+        if math.isfinite(upper - lower):
+            ax.fill(*outline[::turn], facecolor=fill, edgecolor=border, linewidth=lwd)
         pen = {"color": border, "solid_capstyle": "butt"}
         ax.plot(*[[at - waist, at + waist], [median, median]][::turn], linewidth=2.4 * lwd, **pen)
         for hinge, end in ((lower, low), (upper, high)):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.core.arguments import choice, number, public
+from rstyle.core.arrays import Floats
 from rstyle.core.errors import RStyleError
 from rstyle.formulas.formula import is_formula
 from rstyle.graphics.boxes import read_groups, split
@@ -18,6 +19,8 @@ from rstyle.graphics.series import column_symbols
 from rstyle.graphics.variables import Variable, is_table
 from rstyle.rlang.arguments import as_numbers, name_of, paired
 from rstyle.rlang.library.distributions import runif
+from rstyle.rlang.misread import as_number
+from rstyle.rlang.values import Factor
 
 
 @public
@@ -123,12 +126,13 @@ def interaction_plot(
         ylab=ylab,
         **styles,
     )
-    looks, at, ax = each_look(look, count), np.arange(1.0, len(steps) + 1), new_axes(ax)
+    looks, at, ax = each_look(look, count), _level_places(x.groups), new_axes(ax)
     for means, own in zip(cells, looks, strict=True):
         draw(ax, at, means, own)
     name_ticks(ax, "x", at, steps)
     if legend:
-        ax.set_xlim(1 - 0.04 * len(steps), len(steps) + 0.5 * max(len(steps) - 1, 1))
+        reach = np.ptp(at) or 1
+        ax.set_xlim(at.min() - 0.06 * reach, at.max() + 0.5 * reach)
     finish(ax, look)
     if not legend:
         return ax
@@ -140,3 +144,10 @@ def interaction_plot(
     return draw_legend(
         "topright", [traces[i] for i in order], title=heading, bty="n", ax=ax, **keys
     )
+
+
+def _level_places(factor: Factor) -> Floats:
+    """1, 2, ...; but ordered levels that are numbers, such as doses, lie at those numbers."""
+    numbers = np.array(list(map(as_number, factor.levels)))
+    is_scale = factor.ordered and np.isfinite(numbers).all()
+    return numbers if is_scale else np.arange(1.0, len(numbers) + 1)

@@ -1,7 +1,6 @@
 """Histograms."""
 
 import json
-import math
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,21 @@ from rstyle.graphics.marks import MOST_VECTOR_MARKS
 from rstyle.graphics.variables import Variable, finite_values
 from rstyle.labelled.components import Components
 from rstyle.labelled.unnamed import Unnamed
-from rstyle.numerics.descriptive import quantiles
-from rstyle.numerics.plot_statistics import bin_counts, round_breaks
+from rstyle.numerics.plot_statistics import (
+    bin_counts,
+    freedman_diaconis_cells,
+    round_breaks,
+    scott_cells,
+    sturges_cells,
+)
 from rstyle.rlang.arguments import name_of, paired
 from rstyle.rlang.conversion import is_scalar, to_value
+
+_RULES = {
+    "sturges": sturges_cells,
+    "scott": scott_cells,
+    **dict.fromkeys(("fd", "freedman-diaconis"), freedman_diaconis_cells),
+}
 
 
 @public
@@ -101,13 +111,7 @@ def _breaks(x: Floats, given: Any) -> Floats:
             raise RStyleError("breaks= must hold at least two finite numbers.")
         return edges
     if isinstance(given, str):
-        rule = choice("breaks", given.lower(), ("sturges", "scott", "fd", "freedman-diaconis"))
-        if rule == "scott":
-            spread = 3.5 * x.std(ddof=len(x) > 1)
-        else:
-            spread = 2 * np.ptp(quantiles(x, (0.25, 0.75)))
-        by_width = rule != "sturges" and spread > 0
-        cells = np.ptp(x) * len(x) ** (1 / 3) / spread if by_width else math.log2(len(x)) + 1
-        given = min(math.ceil(cells), MOST_VECTOR_MARKS)
+        rule = _RULES[choice("breaks", given.lower(), tuple(_RULES))]
+        given = min(rule(x), MOST_VECTOR_MARKS)
     cells = whole_number("breaks", given, 1, MOST_VECTOR_MARKS)
     return round_breaks(float(x.min()), float(x.max()), cells)

@@ -14,7 +14,7 @@ from rstyle.graphics.canvas import Axes, last_axes, new_axes
 from rstyle.graphics.clouds import draw_cloud, largest, name_points
 from rstyle.graphics.look import FRAME, LINE, MARKS, POINT, finish, read_look
 from rstyle.graphics.marks import draw, line_styles
-from rstyle.graphics.variables import finite_values, sample_values
+from rstyle.graphics.variables import sample_values
 from rstyle.labelled.components import Components
 from rstyle.labelled.unnamed import unnamed
 from rstyle.numerics.descriptive import quantiles
@@ -92,7 +92,7 @@ def qqplot(x: Any, y: Any, plot_it: bool = True, *, ax: Any = None, **graphics: 
     """
     titles = {"xlab": name_of(x, "x"), "ylab": name_of(y, "y")}
     look = read_look("qqplot", graphics, FRAME + MARKS, **titles)
-    samples = [np.sort(finite_values(x, "x")), np.sort(finite_values(y, "y"))]
+    samples = [np.sort(v[v == v]) for v in (sample_values(x, "x"), sample_values(y, "y"))]
     count = min(map(len, samples))
     across, up = (
         np.interp(np.linspace(0, len(each) - 1, count), np.arange(len(each)), each)

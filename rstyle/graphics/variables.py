@@ -190,4 +190,9 @@ def _is_expression(name: str, given: Any, data: Dataset) -> bool:
         return False
     if not any(column in given for column in data.column_names or ()):
         return False  # and it need not parse
-    return any(map(data.is_column, names_in(parse(given))))
+    try:
+        return any(map(data.is_column, names_in(parse(given))))
+    except RStyleError:
+        if name == "labels":  # which may be any words
+            return False
+        raise

@@ -7,6 +7,7 @@ import numpy as np
 
 from rstyle.core.arrays import Floats, Ints
 from rstyle.numerics.descriptive import five_numbers
+from rstyle.printing.numbers import signif
 
 
 class Box(NamedTuple):
@@ -25,9 +26,36 @@ def box_statistics(x: Floats, reach: float) -> Box:
     x, size = np.sort(x), len(x)
     _, lower, median, upper, _ = five_numbers(x).tolist()
     fence = reach * (upper - lower) if reach else math.inf
-    inside = (x >= lower - fence) & (x <= upper + fence)
-    kept = x[inside]
-    return Box((float(kept[0]), lower, median, upper, float(kept[-1])), x[~inside], size)
+    outside = (x < lower - fence) | (x > upper + fence)
+    kept = x[~outside]
+    return Box((float(kept[0]), lower, median, upper, float(kept[-1])), x[outside], size)
+
+
+def sturges_cells(x: Floats) -> int:
+    return math.ceil(math.log2(len(x)) + 1)
+
+
+def scott_cells(x: Floats) -> int:
+    return _cells_for(x, 3.5 * float(x.std(ddof=len(x) > 1)))
+
+
+def freedman_diaconis_cells(x: Floats) -> int:
+    """Where the quartiles agree to five digits, quantiles further out stand in for them."""
+    ordered = np.sort(x)
+
+    def quantile(p: float) -> float:
+        rank = p * (len(x) - 1)
+        low, high = (signif(float(ordered[i]), 5) for i in (math.floor(rank), math.ceil(rank)))
+        return low + rank % 1 * (high - low)
+
+    for tail in (0.5**k for k in range(2, 10)):
+        if (width := quantile(1 - tail) - quantile(tail)) > 0:
+            return _cells_for(x, width / (1 - 2 * tail))
+    return scott_cells(x)
+
+
+def _cells_for(x: Floats, spread: float) -> int:
+    return max(math.ceil(np.ptp(x) / (spread * len(x) ** (-1 / 3))), 1) if spread > 0 else 1
 
 
 def round_breaks(low: float, high: float, cells: int) -> Floats:

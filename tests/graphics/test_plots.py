@@ -291,3 +291,20 @@ def test_formulaics_formula_is_read_as_its_text_is():
     assert r.plot(formula, mtcars).get_ylabel() == "mpg"
     assert r.xtabs(formula, mtcars).equals(r.xtabs("mpg ~ am", mtcars))
     assert r.t_test(formula, mtcars).p_value == r.t_test("mpg ~ am", mtcars).p_value
+
+
+def test_ordered_levels_that_are_numbers_lie_at_those_numbers():
+    d = r.data("ToothGrowth")
+    for ordered, places in ((True, [0.5, 1, 2]), (False, [1, 2, 3])):
+        ax = r.interaction_plot(r.factor(d.dose, ordered=ordered), d.supp, d["len"])
+        assert ax.lines[0].get_xdata().tolist() == ax.get_xticks().tolist() == places
+
+
+def test_a_label_may_have_a_columns_name_among_its_words():
+    assert names(r.text("mpg ~ wt", data=mtcars, labels="low wt", ax=r.plot(1, 1))) == {"low wt"}
+
+
+def test_a_box_with_an_infinite_hinge_is_left_out():
+    with pytest.warns(r.RStyleWarning, match="Infinite"):
+        ax = r.boxplot([-np.inf] * 4 + [1, 2, 3, 4, 5], [1, 2, 3], [np.inf] * 3, notch=True)
+    assert len(ax.patches) == 1
