@@ -56,6 +56,8 @@ def tapply(
     cells, order, ends = _sorted_by_cell(factors)
     found = [statistic(part, *args, **kw) for part in _parts(x, order, ends)]
     is_simple = simplify and all(map(is_scalar, found))
+    if simplify and not is_simple and all(is_scalar(each) or _holds_one(each) for each in found):
+        is_simple, found = True, [each if is_scalar(each) else next(iter(each)) for each in found]
     every = [default] * math.prod(shape)
     for cell, result in zip(cells.tolist(), found, strict=True):
         every[cell] = result
@@ -191,6 +193,12 @@ def _parts(value: Value, order: Ints, ends: Ints) -> list[Any]:
     else:
         values = to_array(value).take(order)
     return [values[start:end] for start, end in itertools.pairwise(ends.tolist())]
+
+
+def _holds_one(result: Any) -> bool:
+    """Whether it is a vector of one value, such as one quantile under its name."""
+    is_vector = isinstance(result, list | tuple) or getattr(result, "ndim", None) == 1
+    return is_vector and len(result) == 1 and is_scalar(next(iter(result)))
 
 
 def _column(results: list[Any]) -> Any:

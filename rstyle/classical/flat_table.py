@@ -74,7 +74,7 @@ def _from_formula(formula: Formula, data: Any) -> tuple[Any, Any, Any]:
     if across is None or down == across == DOT:
         raise RStyleError('ftable() needs a formula of "columns ~ rows", with one dot at most.')
     rows, columns = (None if side == DOT else _variables(side) for side in (down, across))
-    if not isinstance(data, Counts | CrossCounts):
+    if not isinstance(data, Counts | CrossCounts | FlatTable):
         data = xtabs(f"~ {deparse(down)} + {deparse(across)}", data)
     return data, rows, columns
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rstyle.core.arguments import checked, flag
 from rstyle.core.errors import RStyleError, nearest_or_all, type_name
+from rstyle.printing.collation import collation_key
 from rstyle.rlang.library.correlation import var
 from rstyle.rlang.library.summaries import IQR, fivenum, mad, mean, median, quantile, sd
 
@@ -19,13 +20,27 @@ def _reduced(reduce: Callable[[Any], Any], empty: Any, x: Any, na_rm: bool = Fal
     return reduce(values) if len(values) else empty
 
 
+def _end(which: str, x: Any) -> Any:
+    """The "min" or the "max". Text is in R's order, and any missing value makes it missing."""
+    if isinstance(x, np.ndarray) and x.dtype.kind in "biuf":
+        found = getattr(x, which)()
+        return int(found) if x.dtype == bool else found
+    if isinstance(x, pd.Categorical) and not x.ordered:
+        raise RStyleError(f"A factor whose levels have no order has no {which}.")
+    if (gaps := pd.isna(x)).any():
+        return x[gaps][0]
+    if isinstance(x[0], str) and not isinstance(x, pd.Categorical):
+        return getattr(builtins, which)(set(x), key=collation_key)
+    return getattr(x, which)()
+
+
 # Python's own would take no `na_rm`, and its min and max overlook a NaN that is not first.
 _R_MEANINGS: dict[str, Callable[..., Any]] = {
     "len": checked("len", lambda x: len(x)),
     "sum": functools.partial(_reduced, np.sum, 0),
-    "min": functools.partial(_reduced, np.min, np.nan),
-    "max": functools.partial(_reduced, np.max, np.nan),
-    "range": functools.partial(_reduced, lambda x: [np.min(x), np.max(x)], [np.nan] * 2),
+    "min": functools.partial(_reduced, lambda x: _end("min", x), np.nan),
+    "max": functools.partial(_reduced, lambda x: _end("max", x), np.nan),
+    "range": functools.partial(_reduced, lambda x: [_end("min", x), _end("max", x)], [np.nan] * 2),
 }
 _BY_NAME: dict[str, Callable[..., Any]] = {
     **_R_MEANINGS,

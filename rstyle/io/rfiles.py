@@ -118,6 +118,8 @@ class _Reader:
     def list_of(self, stored: Stored, path: str) -> list[Any] | dict[str | int, Any]:
         """An element without a name goes by its position, counted from 1."""
         names = stored.get("names") or [None] * len(stored.values)
+        if len(ways := stored.get("dimnames")) == 1:  # as tapply() and by() name their lists
+            names = ways[0].values.tolist() or names
         unique = iter(make_unique(filter(None, names)))
         keys = [next(unique) if name else position for position, name in enumerate(names, 1)]
         items = zip(keys, (f"{path}[[{key!r}]]" for key in keys), stored.values, strict=True)

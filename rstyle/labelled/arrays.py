@@ -7,22 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rstyle.labelled import Frame, Matrix, Vector, layouts
-from rstyle.labelled.cells import cells, r_class
-from rstyle.labelled.ways import KeepsLayout, layer_lines, on_ways, table_cells, ways_of
+from rstyle.labelled.ways import (
+    KeepsLayout,
+    array_lines,
+    on_ways,
+    table_cells,
+)
 from rstyle.printing.text import for_console
 from rstyle.printing.vectors import named_list
-
-
-def _layers(array: Any) -> list[str]:
-    """Unlike a table's, each column of each layer has its own format."""
-    ways = ways_of(array.axes)
-
-    def columns_of(layer: Any) -> list[list[str]]:
-        columns = (pd.Series(column).infer_objects() for column in layer.T)
-        return [cells(column, r_class(column), quoted=True) for column in columns]
-
-    cube = array.to_numpy().reshape([len(way) for way in ways])
-    return layer_lines(cube, ways, columns_of, titled=any(way.name for way in ways))
 
 
 class LongArray(KeepsLayout, Vector):
@@ -31,14 +23,14 @@ class LongArray(KeepsLayout, Vector):
     def lines(self) -> list[str]:
         if self.index.nlevels == 1:
             return [str(self.index.name)] * bool(self.index.name) + super().lines()
-        return _layers(self) if 0 < self.size <= layouts.MAX_PRINT else super().lines()
+        return array_lines(self) if 0 < self.size <= layouts.MAX_PRINT else super().lines()
 
 
 class WideArray(KeepsLayout, Matrix):
     """An array of two or three ways."""
 
     def lines(self) -> list[str]:
-        return _layers(self) if 0 < self.size <= layouts.MAX_PRINT else super().lines()
+        return array_lines(self) if 0 < self.size <= layouts.MAX_PRINT else super().lines()
 
 
 def labelled_array(values: Any, levels: Sequence[Sequence[str]], names: Sequence[str]) -> Any:

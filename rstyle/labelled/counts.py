@@ -20,6 +20,7 @@ from rstyle.labelled.layouts import MAX_PRINT
 from rstyle.labelled.tidy import plain
 from rstyle.labelled.ways import (
     KeepsLayout,
+    array_lines,
     grid,
     layer_lines,
     on_ways,
@@ -99,6 +100,13 @@ class CrossCounts(_Crossed, Matrix):
     def transpose(self, *args: Any, **kwargs: Any) -> Any:
         turned = super().transpose(*args, **kwargs)
         return CrossCounts(turned).__finalize__(self) if self.index.nlevels == 1 else turned
+
+
+class ExpectedCounts(CrossCounts):
+    """To R these are a plain matrix under a table's titles, so each column has its own format."""
+
+    def lines(self) -> list[str]:
+        return array_lines(self, titled=True) if self.size <= MAX_PRINT else super().lines()
 
 
 def counts_table(

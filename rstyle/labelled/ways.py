@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from rstyle.labelled.cells import labels
+from rstyle.labelled.cells import cells, labels, r_class
 from rstyle.labelled.constructors import as_index
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.numbers import format_numbers
@@ -105,7 +105,20 @@ def layer_lines(
     ]
     layers, lines = cube.reshape(len(rows), len(columns), -1, order="F"), []
     for k, heading in enumerate(itertools.product(*headings[::-1])):
-        cells = columns_of(layers[..., k])
-        layer = matrix_lines(cells, labels(rows), labels(columns), titles=titles)
+        layer = matrix_lines(
+            columns_of(layers[..., k]), labels(rows), labels(columns), titles=titles
+        )
         lines += [", , " + ", ".join(heading[::-1]), "", *layer, ""] if others else layer
     return lines
+
+
+def array_lines(array: Any, titled: bool = False) -> list[str]:
+    """Unlike a table's, each column of each layer has its own format."""
+    ways = ways_of(array.axes)
+
+    def columns_of(layer: Any) -> list[list[str]]:
+        columns = (pd.Series(column).infer_objects() for column in layer.T)
+        return [cells(column, r_class(column), quoted=True) for column in columns]
+
+    cube = array.to_numpy().reshape([len(way) for way in ways])
+    return layer_lines(cube, ways, columns_of, titled or any(way.name for way in ways))

@@ -39,3 +39,19 @@ def test_a_cell_is_found_by_its_labels_whatever_their_order():
     assert table(d)["z", "z", "z", "z"] == 2
     assert table(d[["a", "b", "c"]]).loc[("m", "m"), "m"] == 1
     assert table(d[["a", "b", "c"]]).loc["z"].to_numpy().sum() == 2
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        pd.Categorical(["lo", "hi", "lo", None], ["lo", "hi"], ordered=True),
+        pd.to_datetime(["2020-01-01", "2020-03-01", "2020-01-01", None]),
+        pd.to_datetime(["2020-01-01", "2020-03-01", "2020-01-01", None]).tz_localize("Asia/Tokyo"),
+    ],
+)
+def test_a_missing_value_of_any_kind_makes_the_max_missing(x):
+    x, g = pd.Series(x), [1, 1, 2, 2]
+    first, second = tapply(x, g, max)
+    assert first == x[1]
+    assert pd.isna(second)
+    assert tapply(x, g, max, na_rm=True).tolist() == [x[1], x[2]]

@@ -229,3 +229,9 @@ def test_a_flat_table_keeps_its_labels():
     flat = r.read_rds(FILES / "flat.rds")
     assert (flat.index.names, flat.columns.names) == (["Class", "Sex"], ["Age", "Survived"])
     assert flat.loc[("3rd", "Female"), ("Adult", "No")] == 89
+
+
+def test_a_list_from_tapply_keeps_its_names():
+    ranges = r.read_rds(FILES / "ranges.rds")
+    assert list(ranges) == ["4", "6", "8"]
+    assert ranges["6"].tolist() == [17.8, 21.4]

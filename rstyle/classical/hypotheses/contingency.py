@@ -21,7 +21,7 @@ from rstyle.core.arguments import confidence_level, count, number, public
 from rstyle.core.arrays import Floats, Ints
 from rstyle.core.errors import RStyleError
 from rstyle.labelled import matrix, vector
-from rstyle.labelled.counts import counts_table
+from rstyle.labelled.counts import CrossCounts, ExpectedCounts, counts_table
 from rstyle.labelled.unlabelled import has_labels
 from rstyle.numerics import fixed_margins
 from rstyle.numerics.random.sampling import sample_positions
@@ -65,6 +65,11 @@ class _Table(NamedTuple):
             return (vector if values.ndim == 1 else matrix)(values.copy(), *self.axes)
         names: list[Any] = [axis.name for axis in self.axes]
         return counts_table(values.copy(), [list(axis) for axis in self.axes], names)
+
+    def expecting(self, values: Any) -> Any:
+        """As `like`, but R's expected counts are never a table."""
+        found = self._replace(is_table=self.is_table and values.ndim == 2).like(values)
+        return ExpectedCounts(found) if isinstance(found, CrossCounts) else found
 
     def require_two_ways(self, test: str) -> None:
         if self.counts.ndim != 2 or min(self.counts.shape) < 2:
@@ -192,13 +197,11 @@ def chisq_test(
         warn_if_few(expected)
     cells = {
         "observed": counts.copy(),
-        "expected": expected,
         "residuals": (counts - expected) / np.sqrt(expected),
         "stdres": (counts - expected) / np.sqrt(variance),
     }
     lazily: dict[str, Any] = {k: functools.partial(table.like, v) for k, v in cells.items()}
-    if counts.ndim == 1:
-        lazily["expected"] = functools.partial(table._replace(is_table=False).like, expected)
+    lazily["expected"] = functools.partial(table.expecting, expected)
     return htest(method, table.name, p_value, {"X-squared": value}, {"df": df}, **lazily)
 
 

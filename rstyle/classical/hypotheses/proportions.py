@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, betaincinv, ndtr, ndtri
+from scipy.special import betainc, betaincc, betaincinv, ndtr, ndtri
 
 from rstyle.classical.htest import HTest, htest, read_alternative, sided_p, tail_areas
 from rstyle.classical.hypotheses.counted import probabilities_for, read_counts, warn_if_few
@@ -25,19 +25,24 @@ def _at_least(x: int, n: int, p: float) -> float:
     return 1.0 if x <= 0 else 0.0 if x > n else float(betainc(x, n - x + 1, p))
 
 
+def _at_most(x: int, n: int, p: float) -> float:
+    """Not by way of 1 - p, which would lose the digits of a small p."""
+    return 1.0 if x >= n else 0.0 if x < 0 else float(betaincc(x + 1, n - x, p))
+
+
 def _no_likelier(x: int, n: int, p: float) -> float:
     """The chance of all the counts that are no likelier than x."""
-    if x > n * p:
-        x, p = n - x, 1 - p
-    if x >= n * p or p == 1:
-        return float(x >= n * p)
+    if x == n * p or p in (0, 1):
+        return float(x == n * p)
 
     def rarity(k: int) -> float:
         ways = math.lgamma(k + 1) + math.lgamma(n - k + 1)
         return ways - (k * math.log(p) + (n - k) * math.log1p(-p))
 
-    start = bisect.bisect_left(range(n + 1), rarity(x) - AS_LIKELY, math.ceil(n * p), key=rarity)
-    return min(1.0, _at_least(n - x, n, 1 - p) + _at_least(start, n, p))
+    beyond = range(math.ceil(n * p), n + 1) if x < n * p else range(math.floor(n * p), -1, -1)
+    likelier = bisect.bisect_left(beyond, rarity(x) - AS_LIKELY, key=rarity)
+    low, high = sorted((x, beyond.start + likelier * beyond.step))
+    return min(1.0, _at_most(low, n, p) + _at_least(high, n, p))
 
 
 def _require_trials(x: Any, n: Any) -> None:
@@ -73,14 +78,15 @@ def binom_test(
     x, other = map(round, counts)
     n = x + other if n is None else other
     _require_trials(x, n)
-    tails, (below, above) = (
-        (_at_least(n - x, n, 1 - p), _at_least(x, n, p)),
-        tail_areas(side, level),
-    )
+    if side == "two.sided":
+        p_value = _no_likelier(x, n, p)
+    else:
+        p_value = (_at_most if side == "less" else _at_least)(x, n, p)
+    below, above = tail_areas(side, level)
     return htest(
         "Exact binomial test",
         name,
-        _no_likelier(x, n, p) if side == "two.sided" else sided_p(side, *tails),
+        p_value,
         {"number of successes": float(x)},
         {"number of trials": float(n)},
         estimate={"probability of success": x / n},

@@ -157,11 +157,12 @@ def ks_test(
         exact = len(first) * len(second) < 10_000 if exact is None else exact
         how = "Exact" if exact else "Monte-Carlo" if simulate_p_value else "Asymptotic"
         d, p = _between(first, second, side, how, count("B", B))
-    other = "the null hypothesis" if cdf else "that of y"
+    one, other = samples.levels or "xy"
+    other = "the null hypothesis" if cdf else f"that of {other}"
     symbol, words = {
         "two.sided": ("D", "two-sided"),
-        "less": ("D^-", f"the CDF of x lies below {other}"),
-        "greater": ("D^+", f"the CDF of x lies above {other}"),
+        "less": ("D^-", f"the CDF of {one} lies below {other}"),
+        "greater": ("D^+", f"the CDF of {one} lies above {other}"),
     }[side]
     method = f"{how} {'one' if cdf else 'two'}-sample Kolmogorov-Smirnov test"
     p = min(1.0, max(0.0, p))

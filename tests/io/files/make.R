@@ -90,6 +90,7 @@ save(bytes, closure, d, file = "text.RData", ascii = TRUE)
 many <- list2env(setNames(as.list(1:2000), paste0("x", 1:2000)))
 save(list = names(many), envir = many, file = "many.RData", compress = "xz")
 saveRDS(ftable(Titanic, row.vars = c("Class", "Sex")), "flat.rds")
+saveRDS(tapply(mtcars$mpg, mtcars$cyl, range), "ranges.rds")
 
 # Tables, with what R prints of them.
 tables <- with(mtcars, list(
