@@ -4,6 +4,7 @@ import argparse
 import atexit
 import functools
 import gc
+import inspect
 import os
 import re
 import sys
@@ -98,17 +99,27 @@ _FAMILY = re.compile(r"([^()]+?)(?:\((?:link=)?([^()]*)\))?")
 
 
 # The fitters that need only a formula and data.
+_WITHOUT_SUMMARY = ("glmnet", "cv_glmnet", "lm_ridge")
 _MODELS = [
-    *("lm", "aov", "glm", "glm_nb", "polr", "multinom", "rlm", "rq", "zeroinfl", "hurdle", "tobit"),
-    *("lmer", "glmer", "gls", "feols", "fepois", "ivreg", "plm", "nls", "loess"),
-    *("regsubsets", "ridge", "lasso", "pcr", "plsr"),
+    *("lm", "aov", "manova", "glm", "glm_nb", "polr", "multinom", "rlm", "rq", "zeroinfl"),
+    *("hurdle", "tobit", "lmer", "glmer", "gls", "feols", "fepois", "ivreg", "plm", "nls", "loess"),
+    *("smooth_spline", "regsubsets", "ridge", "lasso", *_WITHOUT_SUMMARY, "pcr", "plsr", "prcomp"),
 ]
+_ADVISED_FITTER = re.compile(rf"\b([Uu]se) ({'|'.join(_MODELS)})\(\)(?=[,.])")
 
 
-def _fitter(model: str | None, family: str | None) -> Callable[..., Any]:
-    name = model.replace(".", "_").casefold() if model else "glm" if family else "lm"
+def _model(text: str | None, family: str | None) -> str:
+    name = text.replace(".", "_").casefold() if text else "glm" if family else "lm"
+    if name in ("logit", "logistic", "probit"):
+        link = name.replace("logistic", "logit")
+        raise RStyleError(f'For a {link}, write --family "binomial({link})" in place of --model.')
     if name not in _MODELS:
-        raise RStyleError(f"--model names no fitter in '{model}'.{nearest_or_all(name, _MODELS)}")
+        # The nearest name is often another model: gam is one letter from glm.
+        raise RStyleError(f"--model names no fitter in '{text}'. There are {', '.join(_MODELS)}.")
+    return name
+
+
+def _fitter(name: str, family: str | None) -> Callable[..., Any]:
     if family is None:
         if name == "glmer":
             raise RStyleError("--model glmer needs --family binomial or --family poisson.")
@@ -148,7 +159,7 @@ def _save_diagnostics(fit: Any, path: str) -> None:
     from matplotlib import pyplot
 
     pyplot.switch_backend("agg")  # it needs no display
-    fit.plot()
+    rstyle.plot(fit)
     figure = pyplot.gcf()
     try:
         figure.savefig(path, dpi=200)
@@ -189,6 +200,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="save the plot of the fit, as in fit.png, fit.pdf or fit.svg",
     )
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help="as R's set.seed, to repeat cross-validation's folds"
+    )
     reading = parser.add_argument_group("reading files")
     for name, (flag, settings) in _FLAGS.items():
         reading.add_argument(flag, dest=name, **settings)
@@ -213,16 +227,33 @@ def _summary(
     model: str | None = None,
     family: str | None = None,
     image: str | None = None,
+    seed: int | None = None,
     **flags: Any,
 ) -> str:
+    model = _model(model, family)
     fitter = _fitter(model, family)
     table = _table(source, flags)
     name = make_name(Path(source).name.partition(".")[0])
+    if seed is not None:
+        rstyle.set_seed(seed)
     with calling_with({name: table}):
-        fit: Any = fitter(formula, data=table)
+        try:
+            fit: Any = fitter(formula, data=table)
+        except RStyleError as error:
+            raise _noting_python(error, model, formula) from None
         if image is not None:
             _save_diagnostics(fit, image)
-        return str(summary(fit))
+        return str(fit if model in _WITHOUT_SUMMARY else summary(fit))
+
+
+def _noting_python(error: RStyleError, model: str, formula: str) -> RStyleError:
+    """The way out may be an argument of the fitter's that has no flag."""
+    for name in inspect.signature(getattr(rstyle, model)).parameters:
+        advice = re.compile(rf"(?<!no )\b{name}=(?!=)")
+        has_flag = name in ("formula", "data", "family")
+        if not has_flag and advice.search(str(error)) and not advice.search(formula):
+            return RStyleError(f"{error} There is no flag for {name}=: call {model}() in Python.")
+    return error
 
 
 def _as_flag(argument: re.Match[str]) -> str:
@@ -233,8 +264,9 @@ def _as_flag(argument: re.Match[str]) -> str:
 
 
 def _tell(kind: str, message: object) -> None:
-    """One line on standard error, with the reader's arguments spelt as flags."""
+    """One line on standard error, with fitters and the reader's arguments spelt as flags."""
     text = re.sub(r"\n *\^+ *$", "", str(message), flags=re.MULTILINE)  # a caret needs its own line
+    text = _ADVISED_FITTER.sub(r"\1 --model \2", text)
     line = " ".join(_ARGUMENT.sub(_as_flag, text).split())
     print(f"rstyle: {kind}: {line}", file=sys.stderr)
 

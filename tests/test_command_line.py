@@ -99,6 +99,10 @@ MODELS = {
     **dict.fromkeys(["ridge", "lasso", "plm"], "y ~ x + z"),
     **dict.fromkeys(["glm_nb", "zeroinfl", "hurdle"], "rare ~ x"),
     **dict.fromkeys(["polr", "multinom"], "factor(w) ~ x"),
+    **dict.fromkeys(["glmnet", "cv_glmnet", "lm_ridge"], "y ~ x + z"),
+    "manova": "cbind(y, z) ~ x",
+    "smooth_spline": "y ~ x",
+    "prcomp": "~ x + z",
     "tobit": "censored ~ x",
     "lmer": "y ~ x + (1 | firm)",
     "ivreg": "y ~ x | u",
@@ -115,9 +119,9 @@ def test_a_model_prints_the_summary_of_its_fitter(run, model):
     panel, formula = rstyle.read_csv("panel.csv"), MODELS.get(model, "won ~ x + (1 | firm)")
     more = {"family": rstyle.binomial} if model == "glmer" else {}
     rstyle.set_seed(1)
-    expected = f"{summary(getattr(rstyle, model)(formula, data=panel, **more))}\n"
-    rstyle.set_seed(1)
-    flags = ["--model", model.upper(), *["--family", "binomial"] * bool(more)]
+    fit = getattr(rstyle, model)(formula, data=panel, **more)
+    expected = f"{fit if model in ('glmnet', 'cv_glmnet', 'lm_ridge') else summary(fit)}\n"
+    flags = ["--model", model.upper(), "--seed", "1", *["--family", "binomial"] * bool(more)]
     assert run(formula, "panel.csv", *flags) == (0, expected, "")
 
 
@@ -180,7 +184,11 @@ def test_a_message_names_the_flag_that_works(run, content, advice, flags):
         (["mpg ~ wt", "mtcars", "--plot", "d.csv"], ".png"),
         (["mpg ~ wt", "mtcars", "--plot", "absent/fit.png"], "Cannot write 'absent/fit.png'"),
         (["am ~ wt", "mtcars", "--family", "binomal"], "Did you mean 'binomial'"),
-        (["am ~ wt", "mtcars", "--model", "lmre"], "Did you mean 'lmer'"),
+        (["am ~ wt", "mtcars", "--model", "gam"], "'gam'. There are lm, aov"),
+        (["am ~ wt", "mtcars", "--model", "probit"], '--family "binomial(probit)"'),
+        (["mpg ~ wt + (1 | cyl)", "mtcars"], "use --model lmer,"),
+        (["mpg ~ wt", "mtcars", "--model", "plm"], "no flag for index=: call plm() in Python"),
+        (["mpg ~ a * wt^b", "mtcars", "--model", "nls"], "no flag for start="),
         (["am ~ wt", "mtcars", "--model", "rq", "--family", "poisson"], "not with rq"),
         (["am ~ (1 | cyl)", "mtcars", "--model", "glmer"], "needs --family"),
         (["am ~ (1 | cyl)", "mtcars", "--model", "glmer", "--family", "nb"], "no negative"),
@@ -197,6 +205,10 @@ def test_bad_input_gets_one_line(run, arguments, message):
     assert (out, err.count("\n")) == ("", 1)
     assert err.startswith("rstyle: error: ")
     assert message in err
+
+
+def test_the_formula_is_not_taken_for_advice(run):
+    assert "no flag" not in run("y=x +* 1", "anscombe")[2]
 
 
 def test_a_warning_is_one_line(run):
