@@ -1,5 +1,6 @@
 """`read_excel()`: a sheet of a workbook, by `read_csv`'s rules but with each cell's own type."""
 
+import contextlib
 import datetime
 import io
 import re
@@ -116,18 +117,15 @@ def _rows(content: bytes, sheet: Any, area: str | None, skip: int) -> tuple[Any,
         named, rows, columns = _area(area)
         sheet = named or sheet
     kind = formats.expect(content, formats.XLSX, formats.XLS)
-    engine = "xlrd" if kind is formats.XLS else "openpyxl"
-    optional(engine, "Excel files")
+    optional("xlrd" if kind is formats.XLS else "openpyxl", "Excel files")
     if not formats.format_of(content):
         raise RStyleError(
             "Cannot read it as an Excel workbook. If it is text, name it .csv, for read_csv()."
         )
-    # openpyxl warns of the styles and extensions that it ignores.
-    with refusing("it as an Excel workbook"), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")
-        with pd.ExcelFile(io.BytesIO(content), engine=engine) as book:
-            name = _sheet_name(sheet, book.sheet_names)
-            grid = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
+    with refusing("it as an Excel workbook"):
+        name, grid = (_xls_sheet if kind is formats.XLS else _xlsx_sheet)(content, sheet)
+    if grid.empty:
+        raise RStyleError(f"The sheet '{name}' is empty.")
     grid = grid.iloc[rows, columns]
     cells = grid.to_numpy(dtype=object, na_value="", copy=True)  # errors, such as #N/A
     is_kept = np.array([any(str(cell).strip() for cell in row) for row in cells], dtype=bool)
@@ -137,6 +135,37 @@ def _rows(content: bytes, sheet: Any, area: str | None, skip: int) -> tuple[Any,
     # The empty columns to the left of a table are no part of it.
     first = 0 if area or not cells.size else (cells != "").any(axis=0).argmax()
     return cells[:, first:], (grid.index[is_kept] + 1).tolist()
+
+
+def _xlsx_sheet(content: bytes, sheet: Any) -> tuple[str, pd.DataFrame]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # of the styles that it ignores
+        with pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
+            name = _sheet_name(sheet, book.sheet_names)
+            return name, pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
+
+
+def _xls_sheet(content: bytes, sheet: Any) -> tuple[str, pd.DataFrame]:
+    """Not through pandas, which has deprecated xlrd."""
+    import xlrd
+
+    book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO())  # or it prints notes
+
+    def value(cell: Any) -> Any:
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return ""
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return bool(cell.value)
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            with contextlib.suppress(OverflowError):  # a number too large for its date format
+                moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+                return moment.time() if 0 <= cell.value < 1 else moment
+        is_whole = isinstance(cell.value, float) and cell.value.is_integer()
+        return int(cell.value) if is_whole else cell.value
+
+    name = _sheet_name(sheet, book.sheet_names())
+    rows = [list(map(value, row)) for row in book.sheet_by_name(name).get_rows()]
+    return name, pd.DataFrame(rows, dtype=object)
 
 
 def _sheet_name(sheet: Any, names: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -125,3 +126,28 @@ def test_text_is_sent_to_its_reader():
 def test_a_plain_number_is_not_taken_for_a_date(number):
     with pytest.raises(RStyleError, match="not formatted as dates"):
         column([DAY, number], col_types=["date", "guess"])
+
+
+OLD_WORKBOOK = (Path(__file__).parent / "files" / "types.xls").read_bytes()  # written by xlwt
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("padding", [b"", b"\0" * 10])  # which xlrd would remark on
+def test_an_xls_file_keeps_its_cells_types_and_is_read_in_silence(padding, capfd):
+    d = read_excel(io.BytesIO(OLD_WORKBOOK + padding), "Data")
+    assert d.drop(columns="x").to_dict("list") == {
+        "zip": ["01234", "Zoë"],
+        "n": [1, 2],
+        "ok": [True, False],
+        "day": [pd.Timestamp("2024-01-15"), pd.Timestamp("2024-02-20 12:00")],
+        "time": [pd.Timedelta(hours=6.5), pd.Timedelta(hours=18)],
+    }
+    np.testing.assert_array_equal(d.x, [1.5, np.nan])
+    assert (d.n.dtype, d.ok.dtype) == (np.int64, bool)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_an_empty_sheet_is_named():
+    for book, sheet in (io.BytesIO(OLD_WORKBOOK), "Empty"), (workbook(ROWS, []), "B"):
+        with pytest.raises(RStyleError, match=f"sheet '{sheet}' is empty"):
+            read_excel(book, sheet)
