@@ -142,3 +142,22 @@ def test_three_categories_are_sent_to_multinom(family):
     with pytest.raises(RStyleError, match=r"use multinom\(\)"):
         glm("y ~ x", family, d)
     assert rstyle.multinom("y ~ x", d).lev == list("abc")
+
+
+@pytest.mark.parametrize(
+    ("verb", "more"),
+    [
+        ("coeftest", []),
+        ("coefci", []),
+        ("Anova", []),
+        ("linearHypothesis", ["wt = hp"]),
+        ("deltaMethod", ["wt / hp"]),
+        ("emtrends", ["~ 1", "wt"]),
+    ],
+)
+def test_the_dot_that_ends_vcov_in_r_may_be_retyped(verb, more):
+    fit, verb = lm("mpg ~ wt + hp", rstyle.data("mtcars")), getattr(rstyle, verb)
+    robust = verb(fit, *more, vcov=rstyle.vcovHC)
+    assert str(verb(fit, *more, vcov_=rstyle.vcovHC)) == str(robust) != str(verb(fit, *more))
+    with pytest.raises(RStyleError, match="one argument"):
+        verb(fit, *more, vcov="HC1", vcov_="HC3")

@@ -18,6 +18,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _REAL = (float, int, Real)  # the first two spare most calls the slow abstract check
+_DOTTED = ("vcov", "bread", "meat")  # R's are `vcov.` and so on, and a dot is retyped as `_`
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
@@ -46,9 +47,16 @@ def checked(name: str, function: Callable[P, R]) -> Callable[P, R]:
         for key, kind in function.__annotations__.items()
         if kind in (bool, bool | None) and key != "return"
     ]
+    named = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    dotted = [f"{key}_" for key in _DOTTED if key in named]
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        for key in dotted:
+            if key in kwargs:
+                if key[:-1] in kwargs:
+                    raise ArgumentError(f"{key[:-1]}= and {key}= are one argument. Give only one.")
+                kwargs[key[:-1]] = kwargs.pop(key)
         for key, place, refuses_none in flags:
             if place < len(args) or key in kwargs:
                 given = args[place] if place < len(args) else kwargs[key]

@@ -46,13 +46,6 @@ def covariance_for(fit: HasCovariance, vcov: Any = None) -> Covariance:
     return replace(own, factor=factor, negative=negative, note=note)
 
 
-def covariance_given(fit: HasCovariance, vcov: Any, vcov_: Any) -> Covariance:
-    """R's name for the argument is `vcov.`."""
-    if vcov is not None and vcov_ is not None:
-        raise RStyleError("vcov= and vcov_= are one argument. Give only one of them.")
-    return covariance_for(fit, vcov if vcov_ is None else vcov_)
-
-
 def white_adjusted(vcov: Any, white_adjust: bool | str) -> Any:
     """car's `white.adjust` is another way to name a covariance."""
     if not white_adjust:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from rstyle.core.arguments import number
+from rstyle.core.arguments import number, public
 from rstyle.core.errors import RStyleError, type_name
 from rstyle.core.verbs import generic, verb, verb_or_other
 from rstyle.fit.capabilities import HasCovariance, absorbed_by, mean_notes
-from rstyle.inference.covariance.choice import covariance_given
+from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.means.averages import averaged
 from rstyle.inference.means.combinations import Combinations
 from rstyle.inference.means.families import ARGUMENTS, METHODS
@@ -48,6 +48,7 @@ class Specs(NamedTuple):
         return cls(left, names_in(right), [])
 
 
+@public
 def grid_on(
     reference: Reference,
     changed: Mapping[str, Value],
@@ -55,10 +56,9 @@ def grid_on(
     offset: Any = None,
     regrid: str | None = None,
     vcov: Any = None,
-    vcov_: Any = None,
 ) -> EmmGrid:
     fit, cells, predicted = reference.fit, reference.cells, reference.mode
-    covariance, df_method = covariance_given(fit, vcov, vcov_), None
+    covariance, df_method = covariance_for(fit, vcov), None
     if covariance.clusters is None and (predicted.df or covariance.df_by_combination):
         covariance, df_method = predicted.with_df(covariance), predicted.df_method
     x, own = reference.regressors(changed)

@@ -10,7 +10,7 @@ from rstyle.core.arguments import choice, number, public
 from rstyle.core.errors import RStyleError, listing
 from rstyle.core.verbs import verb
 from rstyle.fit.capabilities import HasCovariance
-from rstyle.inference.covariance.choice import covariance_given
+from rstyle.inference.covariance.choice import covariance_for
 from rstyle.inference.means.combinations import Combinations
 from rstyle.inference.quantities.delta import Linearised
 from rstyle.inference.simultaneous.hypotheses import (
@@ -47,7 +47,6 @@ def glht(
     rhs: Any = None,
     *,
     vcov: Any = None,
-    vcov_: Any = None,
     df: float | None = None,
 ) -> Glht:
     """General linear hypotheses, for `summary` and `confint` to test and to bound all at once.
@@ -61,7 +60,7 @@ def glht(
         M - L     H - L
     -10.00000 -14.72222
     """
-    covariance, names = covariance_given(model, vcov, vcov_), model.parameter_names
+    covariance, names = covariance_for(model, vcov), model.parameter_names
     if isinstance(linfct, Comparisons):
         found = comparisons_of(model, linfct)
     elif linfct is None:
