@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import count, filterfalse, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -134,7 +134,7 @@ class Body:
         return start if last <= start else content.find(b"\n", last) + 1 or len(content)
 
     def _refusal(self, fault: str) -> RStyleError:
-        """pandas counts rows, the leading zeros too, but a quoted cell may span lines."""
+        """pandas counts rows, the made-up one too, but a quoted cell may span lines."""
         if not (counts := re.search(r"fields in line (\d+), saw (\d+)", fault)):
             return unclosed_quote()
         row, found = map(int, counts.groups())
@@ -157,10 +157,12 @@ class Body:
         return [slice(*ends) for ends in pairwise([*cuts, stop])]
 
     def _parse_piece(self, as_text: Set[int], piece: slice) -> list[Any]:
-        # A row of zeros goes first, since pandas treats the first row unlike the others: it makes
-        # an index of any excess cells there, and shifts every row to the left.
-        zeros = (self.sep or " ").join("0" * self.width).encode()
-        lines = b"\n".join([zeros, memoryview(self.text.content)[piece]])
+        # A made-up row goes first, since pandas treats the first row unlike the others: it makes
+        # an index of any excess cells there, and shifts every row to the left. Its number must be
+        # no code for missing, which would make doubles of every column of integers.
+        filler = next(filterfalse(self.notation.is_gap, map(str, count())))
+        first = (self.sep or " ").join([filler] * self.width).encode()
+        lines = b"\n".join([first, memoryview(self.text.content)[piece]])
         missing = ["", *{"NA", *self.notation.missing}]
         table = pd.read_csv(
             io.BytesIO(lines),
