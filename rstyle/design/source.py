@@ -2,6 +2,7 @@
 
 import copy
 import keyword
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from types import ModuleType
@@ -51,6 +52,8 @@ def snapshot(given: Any) -> Any:
         return given.copy(deep=True)
     if type(given) in (list, tuple) and given and not is_scalar(given[0]):
         return type(given)(map(snapshot, given))
+    if isinstance(given, getattr(sys.modules.get("polars"), "Series", ())):
+        return given.gather(np.arange(len(given)))  # a Polars column's clone shares its array
     if isinstance(given, MutableSequence) or hasattr(type(given), "clone"):  # the second is Polars'
         return copy.copy(given)
     return given

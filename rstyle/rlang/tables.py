@@ -115,7 +115,9 @@ def polars_array(column: Any) -> Any:
             column.fill_null(0).to_numpy(), column.is_null().to_numpy(), copy=True
         )
     # Polars gives its categories no order of their own, so they are sorted like any text.
-    return column.to_numpy()
+    array = column.to_numpy()
+    # A view may be of the very array that the column was made from, which its owner can refill.
+    return array if array.flags.writeable else array.copy()
 
 
 def _way_out(data: Any) -> str:

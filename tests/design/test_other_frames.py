@@ -136,3 +136,14 @@ def test_their_columns_go_by_position_beside_labelled_rows(make):
 def test_a_lazy_frame_must_be_collected(use):
     with pytest.raises(rstyle.RStyleError, match=r"\.collect\(\)"):
         eval(use, {**vars(rstyle), "d": pl.LazyFrame(COLUMNS)})
+
+
+@pytest.mark.parametrize("size", [30, 20_000])
+@pytest.mark.parametrize("table", [pl.DataFrame, dict])
+def test_refilling_the_array_behind_a_polars_column_changes_no_fit(table, size):
+    x, y = np.random.default_rng(1).normal(size=(2, size))
+    expected = rstyle.lm("y ~ x", {"x": x, "y": y})
+    fit = rstyle.lm("y ~ x", table({"x": pl.Series(x), "y": pl.Series(y)}))
+    x[:], y[:] = y, 0
+    np.testing.assert_allclose(fit.resid(), expected.resid())
+    np.testing.assert_allclose(fit.update().coef(), expected.coef())
