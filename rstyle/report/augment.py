@@ -190,7 +190,8 @@ def _require_same(table: pd.DataFrame, model: pd.DataFrame) -> None:
 def _joined(table: pd.DataFrame, added: TidyColumns) -> pd.DataFrame:
     """Row labels other than a count are also a column, as in broom."""
     labels = table.index
-    parts = [pd.DataFrame(table), pd.DataFrame(added, labels, copy=False)]
+    # The array of a Series is read-only, and so would its column be without the copy.
+    parts = [pd.DataFrame(table), pd.DataFrame(added, labels, copy=True)]
     if stale := [name for name in added if name in table.columns]:
         parts[0] = parts[0].drop(columns=stale)
     if not is_count(labels) and ".rownames" not in table:

@@ -163,3 +163,13 @@ def test_a_level_without_an_interval_is_refused():
     for verb in (r.tidy, r.regression_table):
         with pytest.raises(r.RStyleError, match="conf_int=True"):
             verb(r.lm("mpg ~ wt", MTCARS), conf_level=0.9)
+
+
+@pytest.mark.parametrize("newdata", [None, MTCARS])
+def test_the_added_columns_can_be_edited(newdata):
+    fit = FITTERS["lm"]()
+    before = fit.augment(newdata=newdata, se_fit=True, interval="confidence")
+    rows = fit.augment(newdata=newdata, se_fit=True, interval="confidence")
+    for name in rows.select_dtypes(float):
+        rows.loc["Valiant", name] = 0.0
+    assert_frame_equal(fit.augment(newdata=newdata, se_fit=True, interval="confidence"), before)
