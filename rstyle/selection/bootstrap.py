@@ -179,7 +179,7 @@ def _each(resamples: Ints) -> Iterator[Ints]:
 
 def _as_numbers(result: Any) -> Floats:
     try:
-        if isinstance(result, pd.Series):
+        if isinstance(result, pd.Series) and result.dtype == float:  # which NumPy is slow to read
             result = result.to_numpy()
         if result is not None:
             return np.array(result, dtype=float).ravel(order="F")
