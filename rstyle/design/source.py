@@ -2,7 +2,6 @@
 
 import copy
 import keyword
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from types import ModuleType
@@ -19,6 +18,7 @@ from rstyle.labelled.constructors import made_up_labels
 from rstyle.labelled.unlabelled import as_given, has_labels
 from rstyle.rlang.conversion import is_scalar, to_value
 from rstyle.rlang.syntax.tree import Argument, Node, functions_in, names_in
+from rstyle.rlang.tables import is_polars
 from rstyle.rlang.values import Value
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def snapshot(given: Any) -> Any:
         return given.copy(deep=True)
     if type(given) in (list, tuple) and given and not is_scalar(given[0]):
         return type(given)(map(snapshot, given))
-    if isinstance(given, getattr(sys.modules.get("polars"), "Series", ())):
+    if is_polars(given, "Series"):
         return given.gather(np.arange(len(given)))  # a Polars column's clone shares its array
     if isinstance(given, MutableSequence) or hasattr(type(given), "clone"):  # the second is Polars'
         return copy.copy(given)

@@ -36,9 +36,9 @@ def as_pandas(given: Any) -> Any:
     return _labelled(arrow_column(given) if is_arrow else given.to_pandas())
 
 
-def is_polars(data: Any) -> bool:
-    """Whether this is a Polars frame. Asking does not load Polars."""
-    return isinstance(data, getattr(sys.modules.get("polars"), "DataFrame", ()))
+def is_polars(data: Any, kind: str = "DataFrame") -> bool:
+    """Whether this is a Polars frame, or of another `kind`. Asking does not load Polars."""
+    return isinstance(data, getattr(sys.modules.get("polars"), kind, ()))
 
 
 def as_table(data: Any, argument: str) -> pd.DataFrame | Mapping[Any, Any]:

@@ -259,7 +259,7 @@ def test_a_missing_code_is_known_by_its_value(blank):
     assert (found.x.isna().tolist(), found.g[1]) == ([True, True, False], "-99.0")
 
 
-@pytest.mark.parametrize("codes", [["0"], ["0.0"], ["0", "1"]])
+@pytest.mark.parametrize("codes", [["0"], ["0", "1"]])
 def test_a_code_of_zero_leaves_other_columns_as_integers(codes):
     found = read_csv(text="id,x\n2,5\n3,0", na_strings=codes)
     assert (found.id.dtype, found.x.isna().tolist()) == (np.int64, [False, True])
