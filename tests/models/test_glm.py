@@ -171,7 +171,7 @@ def test_large_weights_do_not_make_the_iteration_run_away(weight):
     assert_allclose(coef(heavy), coef(glm("vs ~ mpg", binomial, mtcars)), 1e-6)
 
 
-@pytest.mark.filterwarnings("ignore::rstyle.RStyleWarning")
+@pytest.mark.filterwarnings("ignore:The fit did not converge")
 @pytest.mark.parametrize("maxit", [1, 2, 25])
 def test_a_halved_step_keeps_the_share_of_an_aliased_column(maxit):
     d = {"x": [0, 1, 2, 3, 4, 5], "y": [0, 0, 1, 3, 6, 12]}
