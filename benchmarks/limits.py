@@ -46,7 +46,8 @@ def each(pattern: str, count: int, between: str = " + ") -> str:
 
 # fmt: off
 LIMITS = {
-    "formula's length": Limit(500_000, 'lm(("y ~ " + each("x{}", 40_000)).ljust(n), wide(9, 40_000))'),
+    "formula's length": Limit(
+        500_000, 'lm(("y ~ " + each("x{}", 40_000)).ljust(n), wide(9, 40_000))'),
     "nesting": Limit(95, 'lm("y ~ " + "(" * n + "x" + ")" * n, rows(9))'),
     "crossed terms": Limit(15, 'lm("y ~ " + each("x{}", n, "*"), wide(9, n))'),
     "columns": Limit(49_000, 'lm("y ~ .", wide(9, n))'),
