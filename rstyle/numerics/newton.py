@@ -113,13 +113,14 @@ def _climbed(
     return None
 
 
+@np.errstate(all="ignore")
 def _point(parameters: Floats, found: Derivatives, directions: Floats) -> Point | None:
     value, gradient, hessian = found
-    with np.errstate(all="ignore"):
-        if not math.isfinite(value + gradient.sum() + hessian.sum()):
-            return None
     with serial_blas() if len(parameters) in _TOO_SMALL_FOR_THREADS else contextlib.nullcontext():
-        curvatures, vectors = np.linalg.eigh(-directions.T @ hessian @ directions)
+        information = -directions.T @ hessian @ directions
+        if not math.isfinite(value + gradient.sum() + information.sum()):
+            return None
+        curvatures, vectors = np.linalg.eigh(information)
         axes = directions @ vectors
     slopes = gradient @ axes
     step = slopes / _sizes(curvatures)

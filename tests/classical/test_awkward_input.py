@@ -131,3 +131,10 @@ def test_dates_are_not_added_up_in_a_table():
     d = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=4), "g": list("aabb")})
     with pytest.raises(rstyle.RStyleError, match="dates can't be added up"):
         rstyle.xtabs("day ~ g", d)
+
+
+@pytest.mark.parametrize("test", [rstyle.fisher_test, rstyle.mcnemar_test])
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_table_of_no_cases_is_refused(test, size):
+    with pytest.raises(rstyle.RStyleError, match="a count above 0"):
+        test(np.zeros((size, size)))

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, special, stats
 
 from rstyle import (
     AIC,
@@ -23,12 +23,14 @@ from rstyle import (
     gaussian,
     glm,
     glm_nb,
+    inverse_gaussian,
     lm,
     logLik,
     poisson,
     predict,
     quasipoisson,
     resid,
+    summary,
     vcov,
 )
 
@@ -196,3 +198,42 @@ def test_fits_with_different_links_are_not_nested():
     mtcars = data("mtcars")
     with pytest.raises(RStyleError, match="link"):
         anova(glm("vs ~ 1", binomial, mtcars), glm("vs ~ wt", binomial("probit"), mtcars))
+
+
+def test_a_separated_aliased_fit_predicts_the_rows_that_it_was_fitted_to():
+    d = data_frame(
+        won=[12, 0, 1, 0, 7, 12, 14],
+        lost=[4, 9, 0, 3, 1, 3, 1],
+        g=list("bcaaddd"),
+        x=[19.5517, 17.9276, 18.8543, 19.9598, 19.5715, 20.6897, 20.1376],
+    )
+    with pytest.warns(RStyleWarning, match="separation"):
+        fit = glm("cbind(won, lost) ~ g * cbind(x, x^2)", binomial, d)
+    assert_allclose(fit.predict(d), fit.linear_predictors)
+
+
+def test_a_profile_goes_on_where_a_refit_must_descend():
+    # Scoring oscillates here once the intercept is held under 11.
+    y = [11.3, 31.3, 6.9, 7.6, 18.9, 9.7, 8.3, 25.9, 5.2, 7.1, 7.6, 8.1, 19.2, 11.6, 24.2, 7.8,
+         10.5, 13.9, 11.6, 23.5, 15, 10.8, 5.3, 9.2, 6.5, 15.8, 15, 7, 21.8, 8.8]  # fmt: skip
+    d = data_frame(y=y, g=np.repeat(list("abcd"), [5, 3, 8, 14]))
+    family = inverse_gaussian("identity")
+    fit = glm("y ~ ordered(g)", family, d)
+    x = fit.model_matrix().to_numpy()[:, 1:]
+    for bound in confint(fit, 1).iloc[0]:
+        held = optimize.minimize(
+            lambda beta, bound: np.sum((y / (bound + x @ beta) - 1) ** 2 / y),
+            coef(fit).iloc[1:],
+            bound,
+        )
+        root = np.sqrt((held.fun - deviance(fit)) / summary(fit).dispersion)
+        assert root == pytest.approx(stats.norm.ppf(0.975), abs=0.01)
+
+
+@pytest.mark.parametrize("log_mean", [-30, 0, 30, 40, 60])
+def test_a_negative_binomial_deviance_holds_at_any_mean(log_mean):
+    y, mu = np.array([2, 30, 200, 0, 9]), np.exp([log_mean, 3, 4, 1, 2])
+    fit = glm_nb("y ~ 0 + offset(log(mu))", data_frame(y=y, mu=mu))
+    theta = fit.theta
+    each = special.xlogy(y, y / mu) - (y + theta) * np.log((y + theta) / (mu + theta))
+    assert deviance(fit) == pytest.approx(2 * each.sum())

@@ -76,6 +76,8 @@ class _Table(NamedTuple):
             raise RStyleError(
                 f"{test}() needs a table of at least 2 rows and 2 columns, or vectors x and y."
             )
+        if not self.counts.any():
+            raise RStyleError(f"{test}() needs a count above 0, or a row without a missing value.")
 
 
 def _whole(counts: Floats) -> Ints:

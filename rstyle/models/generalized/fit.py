@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,6 +15,7 @@ from rstyle.core.errors import warn
 from rstyle.core.verbs import verb_method
 from rstyle.design.block import Block, Predictor
 from rstyle.design.frame import ModelFrame
+from rstyle.design.rank import rank_of
 from rstyle.families.family import Family, mean_response, null_deviance
 from rstyle.fit.base import component
 from rstyle.fit.call import Call
@@ -27,6 +29,7 @@ from rstyle.models.generalized.irls import Irls, Iteration, Step, working_respon
 from rstyle.models.generalized.separation import find_separation
 from rstyle.models.generalized.submodels import GeneralizedSubmodels
 from rstyle.models.generalized.summary import aic_text, summarise
+from rstyle.numerics.least_squares import Solution
 from rstyle.printing.models import model_digits, omitted_note, undefined
 from rstyle.printing.numbers import signif
 
@@ -73,6 +76,10 @@ class GeneralizedFit(WorkingProblem, Profiled):
     def working_weights(self, block: Block) -> Floats:
         with np.errstate(all="ignore"):
             return working_response(self.family, self.iteration.last.origin.eta, block)[1]
+
+    def _aliasing(self) -> tuple[Solution, Callable[[Block], Floats | None]]:
+        """Under separation, the working weights all but hide rows that the fit has seen."""
+        return rank_of(self.frame, self.tol), lambda block: block.weights
 
     @cached_property
     def score_scale(self) -> float:

@@ -194,8 +194,10 @@ class Irls:
         origin = self._with_triangle(None if start is None else Predictor(start), reducer)
         if not math.isfinite(origin.deviance):
             raise self._no_estimate("There is no valid starting point")
-        least = origin.deviance if start is not None and self.held is None else math.inf
+        least = math.inf
         while True:
+            if is_feasible := self._is_feasible(origin.eta):
+                least = min(least, origin.deviance)
             triangle = origin.triangle
             if triangle is None:
                 triangle = self._with_triangle(origin.eta, reducer).triangle
@@ -207,13 +209,17 @@ class Irls:
                 point, left_range = self._halved(origin.eta, triangle, point, _is_outside), True
             if not math.isfinite(point.deviance):
                 raise self._no_estimate("No valid coefficients were found")
-            if downhill and origin.eta is not None:
+            if downhill and is_feasible and origin.eta is not None:
                 too_far = functools.partial(_is_too_far, ceiling)
                 point = self._halved(origin.eta, triangle, point, too_far)
             assert point.eta is not None
             rose = point.deviance > ceiling
             yield Step(origin, point.eta, point.deviance, solved, left_range, rose)
-            origin, least = point, min(least, point.deviance)
+            origin = point
+
+    def _is_feasible(self, eta: Predictor | None) -> bool:
+        """Until a held coefficient has reached its value, the deviance may have to rise."""
+        return eta is not None and (self.held is None or eta.beta[self.held[0]] == self.held[1])
 
     def _after(self, origin: Point, triangle: Floats, eta: Predictor, reducer: Reducer) -> Point:
         """Where a step lands. If it is expected to gain too little for another to follow, the next

@@ -33,7 +33,10 @@ class NegativeBinomial(Poisson):
         return mu + mu**2 / self.theta
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
-        return 2 * (y_log_ratio(y, mu) - (y + self.theta) * np.log1p((y - mu) / (mu + self.theta)))
+        # log((y + theta) / (mu + theta)), from the smaller, since log1p has no digits near -1.
+        gap = y - mu
+        ratio = np.copysign(np.log1p(abs(gap) / (np.minimum(y, mu) + self.theta)), gap)
+        return 2 * (y_log_ratio(y, mu) - (y + self.theta) * ratio)
 
     def mustart(self, block: Block) -> Floats:
         return block.y + (block.y == 0) / 6

@@ -33,7 +33,7 @@ def _heading(fit: "TwoPartFit", part: int) -> str:
 
 def _thetas(fit: "TwoPartFit", digits: int) -> dict[str, str]:
     thetas = zip(fit.likelihood.parts_with_theta, np.exp(fit.estimates[fit.spans[-1]]), strict=True)
-    return {part: numbers.format_number(numbers.round(theta, digits)) for part, theta in thetas}
+    return {part: numbers.as_character(numbers.round(theta, digits)) for part, theta in thetas}
 
 
 def fit_lines(fit: "TwoPartFit") -> list[str]:
