@@ -10,7 +10,7 @@ amend("stats", "uniroot", function(f, ..., tol = .Machine$double.eps^0.25) {
 amend("stats", "print.htest", function(x, ...) {
   is <- function(words) grepl(words, x$method)
   if (is.na(x$p.value) || (is("Bartlett|two variances") && x$statistic == Inf) || (is("two variances") && x$statistic == 0)) {
-    if (is("McNemar")) refuse(undefined, "No pair changed")
+    if (is("McNemar")) refuse(undefined, "No pair changed|a count above 0")
     refuse(undefined, if (is("Chi-squared")) "count" else if (is("Friedman")) "lock" else "constant")
   }
   if (is("proportions|Smirnov|Spearman|Kendall") && x$statistic != 0 && abs(x$statistic) < 1e-11) {
@@ -48,7 +48,13 @@ amend("stats", "oneway.test", function(formula, data, var.equal = FALSE) {
 
 amend("stats", "cor.test.default", function(x, y, ...) {
   if (sum(complete.cases(x, y)) < 3) refuse("two pairs have no test of correlation", "too few")
-  modifyList(plain(x, y, ...), list(data.name = "x and y"))
+  found <- plain(x, y, ...)
+  if (names(found$statistic) == "T" && found$estimate > 0 && found$p.value < 1e-9) {
+    departs("Kendall's upper tail keeps its digits")
+    mirrored <- modifyList(list(x = x, y = -y, ...), list(alternative = sub("greater", "less", found$alternative)))
+    found$p.value <- do.call(plain, mirrored)$p.value
+  }
+  modifyList(found, list(data.name = "x and y"))
 })
 
 amend("stats", "pairwise.t.test", function(x, g, ...) {

@@ -45,3 +45,13 @@ amend("stats", "summary.lm", function(object, ...) {
   }
   made
 })
+
+amend("sandwich", "vcovCL", function(x, ...) if (is_empty(x)) matrix(0, 0, 0) else plain(x, ...))
+
+amend("broom", "glance.lm", function(x, ...) {
+  if (!is_empty(x)) return(plain(x, ...))
+  data.frame(
+    r.squared = 0, adj.r.squared = 0, sigma = sigma(x), statistic = NA, p.value = NA, df = NA, logLik = c(logLik(x)),
+    AIC = AIC(x), BIC = BIC(x), deviance = deviance(x), df.residual = x$df.residual, nobs = nobs(x)
+  )
+})

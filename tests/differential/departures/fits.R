@@ -266,7 +266,7 @@ best_theta <- function(y, mu, weights) {
 # MASS's family, with a deviance that keeps its digits when theta is large.
 negative_binomial <- function(theta) {
   modifyList(MASS::negative.binomial(theta), list(dev.resids = function(y, mu, wt) {
-    2 * wt * (y * log(pmax(1, y) / mu) - (y + theta) * log1p((y - mu) / (mu + theta)))
+    2 * wt * (y * log(pmax(1, y) / mu) - (y + theta) * sign(y - mu) * log1p(abs(y - mu) / (pmin(y, mu) + theta)))
   }))
 }
 
@@ -285,7 +285,7 @@ alternate <- function(x, y, weights, offset, family, intercept = TRUE, ...) {
       if (change < 1e-9 || before$change <= change && change < 1e-6) break
     }
     twice <- 2 * sum((problem$weights * dnbinom(y, c(theta), mu = fit$fitted.values, log = TRUE))[problem$weights > 0])
-    modifyList(fit, list(
+    modifyList(without_rounding(fit, problem), list(
       theta = c(theta), SE.theta = attr(best_theta(y, fit$fitted.values, problem$weights), "SE"),
       twologlik = twice, aic = 2 * fit$rank + 2 - twice
     ))

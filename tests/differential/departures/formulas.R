@@ -111,7 +111,7 @@ amend("stats", ".getXlevels", function(Terms, m) {
 })
 
 amend("stats", "model.matrix.default", function(object, data = environment(object), ...) {
-  if (is.null(attr(data, "terms"))) data <- model.frame(object, data)
+  if (is.null(attr(data, "terms"))) object <- terms(data <- model.frame(object, data))
   for (i in removed_variables(attr(data, "terms"))) {
     if (is.numeric(data[[i]]) || nlevels(as.factor(data[[i]])) > 1) next
     departs(REMOVED)

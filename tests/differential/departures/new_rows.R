@@ -143,6 +143,14 @@ amend("stats", "predict.lm", function(object, newdata, ..., interval = "none") {
   blanked(result, incomplete | is_unknowable(object, x))
 })
 
+amend("stats", "predict.mlm", function(object, newdata, ...) {
+  if (missing(newdata)) return(plain(object, ...))
+  terms <- delete.response(object$terms)
+  x <- model.matrix(terms, model.frame(terms, newdata, na.action = na.pass, xlev = object$xlevels), object$contrasts)
+  first <- modifyList(object, list(coefficients = coef(object)[, 1], residuals = object$residuals[, 1]))
+  blanked(plain(object, newdata, ...), is_unknowable(first, x))
+})
+
 # Every fitted row has a partial residual, whether or not its weight let it inform the fit.
 amend("stats", c("residuals.lm", "residuals.glm"), function(object, ...) {
   in_residuals <<- TRUE
@@ -168,7 +176,7 @@ amend("stats", "predict", function(object, ..., marginal = FALSE) {
 amend("boot", "cv.glm", function(data, glmfit, K) {
   FOLDS <- "a fold that can't be scored is refused"
   response <- formula(glmfit)[[2]]
-  if (!identical(frozen(response, data), response)) refuse(FOLDS, "each fold would predict|from the training rows of a fold")
+  if (!identical(frozen(response, data), response)) refuse(FOLDS, "each fold would predict|from the training rows of a fold|With one fold left out")
   present <- rownames(glmfit$model)[prior_weights(glmfit) > 0]
   if (length(present) < nrow(data)) departs("rows that the fit left out are in no fold")
   kept <- glmfit

@@ -4,7 +4,7 @@ NOTHING <- "a test of nothing is refused"
 PERFECT <- "bptest and step refuse a perfect fit"
 REFITTED <- "a table of single terms describes the models that it names"
 
-is_perfect <- function(fit) !inherits(fit, "glm") && deviance(fit) <= 1e-26 * sum(prior_weights(fit) * fit$fitted.values^2)
+is_perfect <- function(fit) (!inherits(fit, "glm") || extractAIC(fit)[2] %in% -Inf) && deviance(fit) <= 1e-26 * sum(prior_weights(fit) * fit$fitted.values^2)
 present_rows <- function(fit) rownames(fit$model)[prior_weights(fit) > 0]
 
 amend("lmtest", "bptest", function(formula, studentize) {

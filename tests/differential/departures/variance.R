@@ -35,3 +35,12 @@ amend("stats", "aov", function(...) {
   departs("a column is judged by its own spread in each stratum")
   structure(whole, call = call)
 })
+
+# 1 - (1 - p)^k is k p to every digit, where it rounds to nothing.
+amend("emmeans", ".adj.p.value", function(t, DF, adjust, ...) {
+  found <- plain(t, DF, adjust, ...)
+  tiny <- if (found$adjust == "sidak") which(found$pval < 1e-9)
+  if (length(tiny)) departs("Sidak's tiny p-values keep their digits")
+  if (length(tiny)) found$pval[tiny] <- plain(t, DF, "bonferroni", ...)$pval[tiny]
+  found
+})
