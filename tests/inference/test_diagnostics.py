@@ -117,3 +117,10 @@ def test_leverages_keep_their_digits_under_collinearity():
     d = pd.DataFrame({"x": np.arange(1, 61) / 10, "y": np.sin(np.arange(60.0))})
     raw = r.lm("y ~ poly(x, 13, raw = TRUE)", d, tol=1e-14)
     assert_allclose(raw.hatvalues(), r.lm("y ~ poly(x, 13)", d).hatvalues(), rtol=0, atol=5e-7)
+
+
+def test_curvature_is_tested_beside_a_factor_of_many_levels():
+    fit = r.lm("weight ~ Time + as.character(Chick)", r.data("ChickWeight"))
+    larger = r.update(fit, ". ~ . + I(Time^2)")
+    found = fit.residualPlots(plot=False).loc["Time"].iloc[0]
+    assert found == pytest.approx(larger.summary().coefficients["t value"].iloc[-1])

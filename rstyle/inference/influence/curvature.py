@@ -29,6 +29,7 @@ from rstyle.labelled.constructors import as_index
 from rstyle.labelled.tables import Table
 from rstyle.numerics.significance import chisq_p, two_sided_p
 from rstyle.printing.coefficients import coefficient_table
+from rstyle.rlang.syntax.tree import Name
 from rstyle.rlang.values import Numeric
 
 
@@ -116,7 +117,13 @@ def _test_of_square(
         x = x - x.mean()
     place, width = len(layout.terms.variables), len(layout.names)
     square = TermColumns(((place, None),), slice(width, width + 1))
-    wider = Layout(layout.terms, (*layout.blocks, square), (*layout.names, "square"))
+    terms = replace(
+        layout.terms,
+        variables=(*layout.terms.variables, Name("square")),
+        variable_labels=(*layout.terms.variable_labels, "square"),
+        members=(*layout.terms.members, (place,)),
+    )
+    wider = Layout(terms, (*layout.blocks, square), (*layout.names, "square"))
     larger = fit.refitted(replace(frame, arrays={**frame.arrays, place: x**2}).with_layout(wider))
     if np.isnan(larger.estimates[-1]) or not larger.dispersion > 0:
         return np.nan, np.nan

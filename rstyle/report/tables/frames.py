@@ -55,14 +55,14 @@ def format_table(
     rename: a label for each of some columns or rows.
     format, file, title, label, notes: as in `regression_table`.
 
-    >>> format_table(anova(lm("len ~ supp + factor(dose)", data("ToothGrowth"))), digits=2)
-    ========================================================
-                   Df    Sum Sq   Mean Sq   F value   Pr(>F)
-    --------------------------------------------------------
-    supp            1    205.35    205.35     14.02   <0.001
-    factor(dose)    2   2426.43   1213.22     82.81   <0.001
-    Residuals      56    820.43     14.65
-    ========================================================
+    >>> format_table(anova(lm("len ~ supp + factor(dose)", data("ToothGrowth"))), digits=3)
+    ==========================================================
+                   Df     Sum Sq    Mean Sq   F value   Pr(>F)
+    ----------------------------------------------------------
+    supp            1    205.350    205.350    14.017   <0.001
+    factor(dose)    2   2426.434   1213.217    82.811   <0.001
+    Residuals      56    820.425     14.650
+    ==========================================================
     Analysis of Variance Table
     Response: len
     """
