@@ -37,8 +37,7 @@ def solve_design(
     tolerances[solved(_centred_triangle(frame, origins), tol).kept] = CONSTANT
     wider = solved(triangle, tolerances)
     # Several such columns may leave enough of each other, and yet together no digit of the fit.
-    sizes = np.abs(wider.r_inverse) * np.hypot.reduce(wider.r, axis=0)[:, None]
-    return wider if sizes.max() < 10 / CONSTANT else solution
+    return solution if len(wider.without_digits) else wider
 
 
 def rank_of(frame: ModelFrame, tol: float = TOLERANCE) -> Solution:

@@ -61,6 +61,12 @@ class Solution:
         slack = slack + 1e-9 * np.abs(x[:, self.kept]) @ np.abs(mixtures)
         return np.asarray(~(np.abs(x[:, aliased] - x[:, self.kept] @ mixtures) > slack).any(axis=1))
 
+    @property
+    def without_digits(self) -> Ints:
+        """Which of the kept columns differ from a mixture of earlier ones by only its rounding."""
+        sizes = np.abs(self.r_inverse) * column_norms(self.r)[:, None]
+        return np.flatnonzero(sizes.max(axis=0, initial=0) >= 10 / CONSTANT)
+
     def leaves_under(self, column_share: float, response_share: float) -> bool:
         """Whether a column's residual on those before it is under `column_share` of its norm, or
         y's is under `response_share`. The smaller they are, the more digits rounding costs."""
@@ -99,26 +105,40 @@ def solve(triangle: Floats, tol: float | Floats, intercept: bool) -> Solution:
     """Take the columns in order. One is aliased if those before it leave under `tol` of it."""
     width = triangle.shape[1] - 1
     norms = column_norms(triangle[:, :width])
-    limits, is_doubtful = tol * norms, False
+    limits = tol * norms
     if 0 < width <= len(triangle) and all(map(operator.gt, _pivots(triangle), limits.tolist())):
-        kept, reduced = np.arange(width), triangle
         coefficients = lapack.dtrtrs(triangle[:width, :width], triangle[:width, width])[0]
-    else:
-        if intercept:
-            # A column such as a clock time is far from constant, though within `tol` of it.
-            spreads = column_norms(triangle[1:, 1:width])
-            shares = np.broadcast_to(tol, width)[1:]
-            floor = np.maximum(shares * spreads, np.minimum(CONSTANT, shares) * norms[1:])
-            limits[1:] = np.where(spreads <= limits[1:], floor, limits[1:])
-        left, reduced = _skip_aliased(triangle, limits)
-        kept = np.flatnonzero(left > limits)
-        is_doubtful = bool(((left <= limits) & (left > CONSTANT * norms)).any())
-        coefficients = np.full(width, np.nan)
-        if rank := len(kept):
-            coefficients[kept] = lapack.dtrtrs(reduced[:rank, kept], reduced[:rank, -1])[0]
+        return _solution(triangle, limits, np.arange(width), triangle, coefficients)
+    if not intercept:
+        return _within(limits, triangle, norms)
+    # A column such as a clock time is far from constant, though within `tol` of it.
+    spreads, shares = column_norms(triangle[1:, 1:width]), np.broadcast_to(tol, width)[1:]
+    floor = np.maximum(shares * spreads, np.minimum(CONSTANT, shares) * norms[1:])
+    is_far = np.append(False, spreads <= limits[1:])
+    limits[is_far] = floor[is_far[1:]]
+    found = _within(limits, triangle, norms)
+    # Its rounding error may be all that it leaves of a later column.
+    while is_far[found.kept].any() and len(lost := found.without_digits):
+        limits[found.kept[lost[0]]] = 2 * abs(found.r[lost[0], lost[0]])
+        found = _within(limits, triangle, norms)
+    return found
+
+
+def _within(limits: Floats, triangle: Floats, norms: Floats) -> Solution:
+    left, reduced = _skip_aliased(triangle, limits)
+    kept, coefficients = np.flatnonzero(left > limits), np.full(len(limits), np.nan)
+    if rank := len(kept):
+        coefficients[kept] = lapack.dtrtrs(reduced[:rank, kept], reduced[:rank, -1])[0]
+    is_doubtful = bool(((left <= limits) & (left > CONSTANT * norms)).any())
+    return _solution(triangle, limits, kept, reduced, coefficients, is_doubtful)
+
+
+def _solution(
+    triangle: Floats, limits: Floats, kept: Ints, reduced: Floats, beta: Floats, doubt: bool = False
+) -> Solution:
     left_over = reduced[len(kept) :, -1]
     rss = float(np.vdot(left_over, left_over))
-    return Solution(triangle, limits, kept, reduced[: len(kept)], coefficients, rss, is_doubtful)
+    return Solution(triangle, limits, kept, reduced[: len(kept)], beta, rss, doubt)
 
 
 def coefficients_of(triangle: Floats, tol: float, intercept: bool) -> Floats:

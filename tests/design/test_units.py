@@ -140,6 +140,14 @@ def test_what_is_constant_up_to_rounding_stays_aliased():
     assert np.isnan(r.coef(r.lm("y ~ 0 + g + t", d))["t"])
 
 
+@pytest.mark.parametrize("rows", [80, 100_000])
+def test_a_far_column_makes_its_own_shift_aliased_in_any_number_of_blocks(rows):
+    p = np.arange(rows) % 21
+    d = r.data_frame(p=p, x=np.cos(np.arange(rows)), y=p + np.sin(np.arange(rows) ** 2))
+    far, near = (r.coef(r.lm(f"y ~ I(p + {shift}) + p + x", d)) for shift in (123456789012, 1))
+    assert far.iloc[1:].tolist() == pytest.approx(near.iloc[1:].tolist(), abs=1e-5, nan_ok=True)
+
+
 def test_a_product_that_would_leave_no_digit_stays_aliased():
     d = made_up(0).assign(p=np.arange(80) % 21)
     fit = r.lm("y ~ I(p + 123456789012) * p", d)
