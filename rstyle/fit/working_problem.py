@@ -24,7 +24,7 @@ from rstyle.numerics.least_squares import Solution
 
 
 class WorkingProblem(Distribution, Likelihood, Leverages, Dispersed):
-    role = "a least-squares problem, as lm() and glm() have"
+    role = "a least-squares problem of the kind that lm() and glm() solve"
 
     solution: Solution
     tol: float  # by which the solution's rank was decided
