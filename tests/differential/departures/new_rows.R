@@ -176,7 +176,7 @@ amend("stats", "predict", function(object, ..., marginal = FALSE) {
 amend("boot", "cv.glm", function(data, glmfit, K) {
   FOLDS <- "a fold that can't be scored is refused"
   response <- formula(glmfit)[[2]]
-  if (!identical(frozen(response, data), response)) refuse(FOLDS, "each fold would predict|from the training rows of a fold|With one fold left out")
+  if (!identical(frozen(response, data), response)) refuse(FOLDS, "each fold would predict|from the training rows of a fold|training rows only|only one level")
   present <- rownames(glmfit$model)[prior_weights(glmfit) > 0]
   if (length(present) < nrow(data)) departs("rows that the fit left out are in no fold")
   kept <- glmfit
