@@ -14,7 +14,7 @@ from rstyle.design.vectors import vectors_of
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.terms import terms_of
 from rstyle.labelled.counts import Counts, CrossCounts
-from rstyle.rlang.syntax.deparse import deparse
+from rstyle.rlang.syntax.deparse import unquoted
 from rstyle.rlang.syntax.tree import DOT, Apply, Name, Node, names_in
 from rstyle.rlang.values import Columns, Text, Value
 
@@ -72,7 +72,7 @@ def _responses(formula: Formula, source: Dataset) -> dict[str, Node]:
         taken = names_in(formula.predictors)
         return {name: Name(name) for name in source.column_names or () if name not in taken}
     if not isinstance(response, Apply) or response.function != "cbind":
-        return {response.name if isinstance(response, Name) else deparse(response): response}
+        return {unquoted(response): response}
     return {
         name or (node.name if isinstance(node, Name) else f"V{j}"): node
         for j, (name, node) in enumerate(response.arguments, 1)

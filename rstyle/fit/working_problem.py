@@ -102,8 +102,8 @@ class WorkingProblem(Distribution, Likelihood, Leverages, Dispersed):
     @cached_property
     def nearly_one(self) -> float:
         """A leverage within rounding error of 1 is 1. The error grows with the collinearity."""
-        scaled = self.bread_root * np.hypot.reduce(self.solution.r, axis=0, initial=0.0)[:, None]
-        return 1 - min(1000 * sys.float_info.epsilon * np.abs(scaled).max(initial=1), 1e-6)
+        magnification = float(self.solution.magnifications.max(initial=1))
+        return 1 - min(1000 * sys.float_info.epsilon * magnification, 1e-6)
 
     def leverages(self) -> Callable[[Block], Floats]:
         """The diagonal of the hat matrix, which is never formed."""

@@ -10,7 +10,7 @@ from rstyle.core.settings import current
 from rstyle.formulas.expansion import Expansion, crossed_in, is_offset
 from rstyle.formulas.formula import Formula
 from rstyle.formulas.parts import PLAIN, Syntax, rejoined
-from rstyle.rlang.syntax.deparse import deparse, label
+from rstyle.rlang.syntax.deparse import deparse, label, unquoted
 from rstyle.rlang.syntax.tree import Chain, Group, Name, Node, Number, joined, precedence, tightness
 
 Term = tuple[int, ...]  # positions among the variables
@@ -75,7 +75,7 @@ class Terms:
         node = self.variables[variable]
         if isinstance(node, Grouping) and not node.operators:
             node = node.operands[0]
-        return node.name if isinstance(node, Name) else deparse(node)
+        return unquoted(node)
 
     def term_tree(self, term: Term) -> Node:
         return joined(":", [self.variables[variable] for variable in term])

@@ -62,10 +62,14 @@ class Solution:
         return np.asarray(~(np.abs(x[:, aliased] - x[:, self.kept] @ mixtures) > slack).any(axis=1))
 
     @property
+    def magnifications(self) -> Floats:
+        """For each kept column, by how much collinearity with earlier ones magnifies rounding."""
+        return (np.abs(self.r_inverse) * column_norms(self.r)[:, None]).max(axis=0, initial=0)
+
+    @property
     def without_digits(self) -> Ints:
         """Which of the kept columns differ from a mixture of earlier ones by only its rounding."""
-        sizes = np.abs(self.r_inverse) * column_norms(self.r)[:, None]
-        return np.flatnonzero(sizes.max(axis=0, initial=0) >= 10 / CONSTANT)
+        return np.flatnonzero(self.magnifications >= 10 / CONSTANT)
 
     def leaves_under(self, column_share: float, response_share: float) -> bool:
         """Whether a column's residual on those before it is under `column_share` of its norm, or

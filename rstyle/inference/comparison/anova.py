@@ -18,8 +18,7 @@ from rstyle.labelled.cells import labels
 from rstyle.numerics.significance import chisq_p
 from rstyle.printing.matrices import matrix_lines
 from rstyle.printing.numbers import format_numbers
-from rstyle.rlang.syntax.deparse import label
-from rstyle.rlang.syntax.tree import Name, Node
+from rstyle.rlang.syntax.deparse import label, unquoted
 
 _PADDED = ("2 x log-lik.", "df", "Df")
 
@@ -73,7 +72,7 @@ def likelihood_ratios(
     df = falls(np.array([fit.df_residual for fit in fits]))
     ratios = falls(np.array([-2 * fit.log_likelihood() for fit in fits]))
     columns = {
-        "Model": [_model_name(fit.layout.terms.formula.predictors) for fit in fits],
+        "Model": [unquoted(fit.layout.terms.formula.predictors, label) for fit in fits],
         **{name: [each[name] for each in described] for name in described[0]},
         "Test": ["", *(f"{i} vs {i + 1}" for i in range(1, len(fits)))],
         df_name: df,
@@ -86,10 +85,6 @@ def likelihood_ratios(
         f"Response: {fits[0].layout.terms.column_name(0)}",
     )
     return table
-
-
-def _model_name(predictors: Node) -> str:
-    return predictors.name if isinstance(predictors, Name) else label(predictors)
 
 
 class RatioTable(Table):

@@ -1,6 +1,7 @@
 """A tree to text, with R's spacing and line breaks."""
 
 import math
+from collections.abc import Callable
 from decimal import Decimal
 
 from rstyle.printing.names import backticked, is_syntactic
@@ -31,6 +32,11 @@ def deparse(node: Node) -> str:
 def label(node: Node) -> str:
     """The expression as it labels a term, where R writes `2L` as 2 and `NA_real_` as NA."""
     return deparse_lines(node, math.inf, typed=False)[0]
+
+
+def unquoted(node: Node, spelt: Callable[[Node], str] = deparse) -> str:
+    """As R's `as.character` has it: a name alone has no backticks."""
+    return node.name if isinstance(node, Name) else spelt(node)
 
 
 def deparse_lines(node: Node, cutoff: float = 60, typed: bool = True) -> list[str]:
